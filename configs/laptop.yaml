@@ -1,0 +1,12 @@
+# Overlay: a small encoder and a short schedule, for a CPU. Give it as a second --config.
+model:
+  init_args:
+    encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+optimizer:
+  learning_rate: 2.0e-4
+  effective_batch_size: 8
+  freeze_embeddings: true
+trainer:
+  max_epochs: 3
+  limit_train_batches: 150
+  limit_val_batches: 25

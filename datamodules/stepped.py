@@ -1,0 +1,65 @@
+"""What the training DataModules share: loaders that hold the effective batch on any number of devices."""
+
+import logging
+import os
+from typing import Any, Protocol
+
+import numpy as np
+from lightning.pytorch import LightningDataModule
+from torch.utils.data import DataLoader
+
+from taiyaku.datamodules.sampler import Share, StepSampler
+from taiyaku.errors import TaiyakuError
+
+log = logging.getLogger(__name__)
+
+
+class Examples(Protocol):
+    """A split that makes a whole batch from a `Share`."""
+
+    targets: np.ndarray
+
+    def __getitem__(self, share: Share) -> Any: ...
+
+
+def run_seed() -> int:
+    """The seed of `seed_everything`, which every rank shares."""
+    return int(os.environ.get("PL_GLOBAL_SEED", 0))
+
+
+class SteppedDataModule(LightningDataModule):
+    """Subclasses give `examples` for `train`, `val` and `test`."""
+
+    def __init__(self, effective_batch_size: int, batch_size: int, num_workers: int) -> None:
+        super().__init__()
+        if min(effective_batch_size, batch_size) < 1 or num_workers < 0:
+            raise TaiyakuError("Batch sizes must be at least 1, and data.num_workers at least 0.")
+        self.effective_batch_size = effective_batch_size
+        self.batch_size = batch_size
+        self.num_workers = num_workers
+
+    def examples(self, split: str) -> Examples:
+        raise NotImplementedError
+
+    def _loader(self, split: str) -> DataLoader:
+        examples: Any = self.examples(split)
+        trainer = self.trainer
+        rank, ranks = (trainer.global_rank, trainer.world_size) if trainer else (0, 1)
+        if not len(examples.targets) and not (trainer and trainer.state.fn == "fit" and split == "val"):
+            raise TaiyakuError(f"The corpus has no documents in its {split} split.")
+        sampler = StepSampler(examples.targets, self.batch_size * ranks, self.batch_size, rank, ranks)
+        if split == "train":
+            sampler.step_size, sampler.seed = self.effective_batch_size, run_seed()
+            if trainer:
+                sampler.epoch = lambda: trainer.current_epoch
+                trainer.accumulate_grad_batches = sampler.accumulation
+        return DataLoader(examples, batch_size=None, sampler=sampler, num_workers=self.num_workers)
+
+    def train_dataloader(self) -> DataLoader:
+        return self._loader("train")
+
+    def val_dataloader(self) -> DataLoader:
+        return self._loader("val")
+
+    def test_dataloader(self) -> DataLoader:
+        return self._loader("test")

@@ -1,0 +1,96 @@
+"""A block of sentence pairs, laid out for the encoder and for link extraction."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from taiyaku.encoders.packed import Packed
+from taiyaku.encoders.subwords import Subwords
+
+WordPair = tuple[Sequence[str], Sequence[str]]
+
+
+@dataclass
+class SubwordBlock:
+    """The N pairs that can be aligned. Their sentences lie end to end, shortest first, in T tokens.
+
+    Attributes:
+        size: How many pairs were given, the ones that cannot be aligned included.
+        too_long: The pairs with more subwords than the encoder takes.
+        pairs: `[N]` each pair's index among those given.
+        tokens: The T tokens, with each sentence's class and separator tokens.
+        words: `[T]` the word that each subword belongs to.
+        starts: `[N, 2]` where each side's subwords begin in the T tokens.
+        lengths: `[N, 2]` how many there are.
+    """
+
+    size: int
+    too_long: list[int]
+    pairs: Tensor
+    tokens: Packed
+    words: Tensor
+    starts: Tensor
+    lengths: Tensor
+
+    @classmethod
+    def of(cls, pairs: Sequence[WordPair], subwords: Subwords, max_length: int) -> "SubwordBlock":
+        kept, too_long, sentences = [], [], []
+        for index, pair in enumerate(pairs):
+            sides = [subwords.of_words(side) for side in pair]
+            sizes = [sum(map(len, side)) for side in sides]
+            if max(sizes) + 2 > max_length:
+                too_long.append(index)
+            elif min(sizes):
+                kept.append(index)
+                sentences += [(size, side) for size, side in zip(sizes, sides, strict=True)]
+        lengths = np.array([size for size, _ in sentences], dtype=np.int64)
+        order = np.argsort(lengths, kind="stable")
+        framed = [[(subwords.cls,), *sentences[index][1], (subwords.sep,)] for index in order]
+        pieces = list(chain.from_iterable(framed))
+        ids = np.fromiter(chain.from_iterable(pieces), np.int64)
+        word_numbers = np.fromiter(chain.from_iterable(range(-1, len(words) - 1) for words in framed), np.int64)
+        ends = np.cumsum(lengths[order] + 2)
+        starts = np.empty_like(lengths)
+        starts[order] = ends - lengths[order] - 1
+        return cls(
+            len(pairs),
+            too_long,
+            torch.tensor(kept, dtype=torch.long),
+            Packed.of(np.split(ids, ends[:-1])),
+            torch.from_numpy(np.repeat(word_numbers, np.fromiter(map(len, pieces), np.int64))),
+            torch.from_numpy(starts).view(-1, 2),
+            torch.from_numpy(lengths).view(-1, 2),
+        )
+
+
+def token_batches(tokens: Packed, budget: int) -> Iterator[Packed]:
+    """`tokens` in consecutive pieces of whole sequences, each within `budget` unless one sequence is not."""
+    start = end = 0
+    runs: list[tuple[int, int]] = []
+    for count, length in tokens.runs:
+        while count:
+            room = (budget - (end - start)) // length
+            if room < 1 and runs:
+                yield Packed(tokens.ids[start:end], tokens.positions[start:end], tuple(runs))
+                start, runs = end, []
+                continue
+            taken = min(count, max(room, 1))
+            runs.append((taken, length))
+            end += taken * length
+            count -= taken
+    yield Packed(tokens.ids[start:end], tokens.positions[start:end], tuple(runs))
+
+
+def pair_batches(lengths: Tensor, budget: int) -> Iterator[Tensor]:
+    """Indices of pairs of like size, whose sides take about `budget` tokens when padded."""
+    longest, order = lengths.amax(1).sort(stable=True)
+    start = 0
+    for end, length in enumerate(longest.tolist()):
+        if end > start and (end - start + 1) * 2 * length > budget:
+            yield order[start:end]
+            start = end
+    yield order[start:]

@@ -1,0 +1,92 @@
+"""A corpus as a stream of numbered blocks to align, and the lines that each block gives."""
+
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from torch.utils.data import IterableDataset, get_worker_info
+
+from taiyaku.alignment.batching import SubwordBlock
+from taiyaku.corpora.links import Link, pharaoh
+from taiyaku.corpora.pairs import TOO_LONG
+from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.text import json_line, split_words
+from taiyaku.corpora.words import TokenizedPair, tokenize_pair
+from taiyaku.encoders.subwords import Subwords
+from taiyaku.workers import blocks_of
+
+
+def default_buffer_size(device_type: str) -> int:
+    """Pairs in a block: about 15 seconds of work on two CPU cores, and about one on a GPU."""
+    return 1024 if device_type == "cpu" else 16_384
+
+
+class CorpusBlock:
+    """Consecutive records, ready for the encoder.
+
+    It is no dataclass, so that Lightning passes it through and does not visit every word.
+    """
+
+    def __init__(self, index: int, pairs: list[TokenizedPair], subwords: Subwords, max_length: int) -> None:
+        self.index = index
+        self.subwords = SubwordBlock.of([(pair.ja, pair.en) for pair in pairs], subwords, max_length)
+        self.lines = [pair.line for pair in pairs]
+        # One string a side crosses from a worker process much faster than a list of words.
+        self.sides = [(" ".join(pair.ja), " ".join(pair.en)) for pair in pairs]
+        self.problems = [pair.problem for pair in pairs]
+        for position in self.subwords.too_long:
+            self.problems[position] = TOO_LONG
+
+
+@dataclass(frozen=True)
+class AlignedBlock:
+    block: CorpusBlock
+    links: list[list[Link]]
+
+    @property
+    def index(self) -> int:
+        return self.block.index
+
+    @property
+    def size(self) -> int:
+        return len(self.links)
+
+    @property
+    def skipped(self) -> list[tuple[int, str]]:
+        return [(line, cause) for line, cause in zip(self.block.lines, self.block.problems, strict=True) if cause]
+
+    def render(self, format: str) -> str:
+        """One line for each record: `pharaoh`, or `jsonl` with the words that the indices refer to."""
+        if format == "pharaoh":
+            return "".join(f"{pharaoh(links)}\n" for links in self.links)
+        block, lines = self.block, []
+        for line, (ja, en), problem, links in zip(block.lines, block.sides, block.problems, self.links, strict=True):
+            record = {"line": line, "source": split_words(ja), "target": split_words(en), "links": links}
+            lines.append(json_line({**record, "skipped": problem} if problem else record))
+        return "".join(lines)
+
+
+@dataclass
+class BlockStream(IterableDataset[CorpusBlock]):
+    """The blocks that fall to this rank and worker.
+
+    Block n always holds the same records, so links do not depend on the number of ranks or workers.
+    """
+
+    corpus: ParallelCorpus
+    subwords: Subwords
+    max_length: int
+    buffer_size: int
+    rank: int = 0
+    ranks: int = 1
+    finished: frozenset[int] = frozenset()
+
+    def __iter__(self) -> Iterator[CorpusBlock]:
+        info = get_worker_info()
+        worker, workers = (info.id, info.num_workers) if info else (0, 1)
+        numbered = enumerate(blocks_of(self.corpus, self.buffer_size))
+        remaining = (block for block in numbered if block[0] not in self.finished)
+        for index, pairs in islice(remaining, worker * self.ranks + self.rank, None, workers * self.ranks):
+            words = [tokenize_pair(pair, self.corpus.tokenized) for pair in pairs]
+            yield CorpusBlock(index, words, self.subwords, self.max_length)

@@ -1,0 +1,1 @@
+"""Pretrained Transformer encoders, run over packed sequences without padding."""

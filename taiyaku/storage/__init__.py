@@ -1,0 +1,1 @@
+"""Files that are written whole, recognised again and versioned."""

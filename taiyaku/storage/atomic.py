@@ -1,0 +1,77 @@
+"""Outputs whose name never holds a partial result."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from filelock import FileLock, Timeout
+from xopen import xopen
+
+from taiyaku.errors import TaiyakuError
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a folder, if it is there."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A free name beside `path`, for a file or folder that takes its place if the block succeeds."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".draft-{os.getpid()}-{path.name}")
+    remove(draft)
+    try:
+        yield draft
+        if draft.is_dir():
+            remove(path)
+        draft.replace(path)
+    finally:
+        remove(draft)
+
+
+def is_stream(path: Path) -> bool:
+    """Whether `path` is a pipe or a device, which is written in place and has no folder to work in."""
+    return path.is_fifo() or path.is_char_device() or path == Path("/dev/stdout")
+
+
+@contextmanager
+def text_output(path: Path | None, stdout: IO[str] | None = None) -> Iterator[IO[str]]:
+    """UTF-8 text to `path`, compressed as its suffix says, or to stdout."""
+    if path is None:
+        yield stdout or sys.stdout
+    elif is_stream(path):
+        with path.open("a", encoding="utf-8") as stream:
+            yield stream
+    else:
+        with replacing(path) as draft, xopen(draft, "wt", encoding="utf-8", newline="\n", threads=0) as file:
+            yield file
+
+
+def check_output(path: Path | None, inputs: Iterable[Path]) -> None:
+    """Refuse, before any work, an output file that is a folder or one of the inputs."""
+    if path is None or not path.exists():
+        return
+    if path.is_dir():
+        raise TaiyakuError(f"{path} is a folder. Give --output the name of a file.")
+    if any(path.samefile(source) for source in inputs):
+        raise TaiyakuError(f"{path} is also an input, and would be lost. Give --output another name.")
+
+
+def claim(folder: Path) -> FileLock:
+    """Hold `folder` against other runs until the lock is released or this process ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock", blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise TaiyakuError(f"Another run is writing {folder}. Wait for it, or name another output.") from None
+    return lock

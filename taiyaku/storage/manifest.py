@@ -1,0 +1,41 @@
+"""`taiyaku.json`, which says what a stored folder holds and in which version of its format."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from taiyaku import __version__
+from taiyaku.errors import TaiyakuError
+
+MANIFEST = "taiyaku.json"
+FORMAT_VERSIONS = {"masked_lm": 1, "checkpoint": 1}
+
+
+def check_version(source: object, kind: str, version: int) -> None:
+    """Refuse what a later release stored."""
+    if kind not in FORMAT_VERSIONS or version > FORMAT_VERSIONS[kind]:
+        raise TaiyakuError(
+            f"{source} is in version {version} of the {kind} format, which Taiyaku {__version__} "
+            "does not know. Upgrade Taiyaku."
+        )
+
+
+def write_manifest(folder: Path, kind: str, settings: dict[str, Any], **records: object) -> None:
+    manifest = {"format_version": FORMAT_VERSIONS[kind], "kind": kind, "taiyaku": __version__}
+    text = json.dumps({**manifest, "settings": settings, **records}, ensure_ascii=False, indent=2)
+    (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
+
+
+def read_manifest(folder: Path, kind: str | None = None) -> dict[str, Any]:
+    """The manifest of `folder`, which must be of `kind` if one is given."""
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise TaiyakuError(f"{folder} is not a Taiyaku {kind or 'model'} folder: it has no {MANIFEST}.")
+    try:
+        manifest = json.loads(path.read_text(encoding="utf-8-sig"))
+        check_version(folder, manifest["kind"], manifest["format_version"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise TaiyakuError(f"{path} is damaged ({error!r}). Copy or build the folder again.") from None
+    if kind and manifest["kind"] != kind:
+        raise TaiyakuError(f"{folder} holds a {manifest['kind']}, but a {kind} is needed here.")
+    return manifest

@@ -1,0 +1,1 @@
+"""Intermediate training on parallel text (Umakoshi, Murawaki and Kurohashi)."""

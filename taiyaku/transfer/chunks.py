@@ -1,0 +1,83 @@
+"""Joining a document's consecutive sentence pairs into chunks, and splitting a corpus by document."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from taiyaku.corpora.pairs import EMPTY_LINE, TOO_LONG, SentencePair, Skipped
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """The subword ids of consecutive sentence pairs, of which the first is on `line`.
+
+    `pronouns` has an entry for each English subword: 0, or the number from 1 of the pronoun it is part of.
+    """
+
+    line: int
+    document: str
+    ja: np.ndarray
+    en: np.ndarray
+    pronouns: np.ndarray
+
+    def followed_by(self, other: "Chunk") -> "Chunk":
+        later = np.where(other.pronouns, other.pronouns + self.pronouns.max(initial=0), 0)
+        joined = zip((self.ja, self.en, self.pronouns), (other.ja, other.en, later), strict=True)
+        return Chunk(self.line, self.document, *map(np.concatenate, joined))
+
+
+def with_documents(pairs: Iterable[SentencePair], lines_per_document: int) -> Iterator[SentencePair]:
+    """Pairs that all have a document. Without ids, one ends at an empty line or after so many lines.
+
+    An empty id continues the document above, as in a sheet that names each document once.
+    """
+    document, lines = "", 0
+    for pair in pairs:
+        if pair.document is not None:
+            document, lines = pair.document or document, 0
+        elif pair.problem == EMPTY_LINE:
+            lines = 0
+        elif not pair.problem:
+            if lines % lines_per_document == 0:
+                document = f"line {pair.line}"
+            lines += 1
+        yield replace(pair, document=document)
+
+
+def join_sentences(sentences: Iterable[Chunk | SentencePair], limit: int, skipped: Skipped) -> Iterator[Chunk]:
+    """Chunks of at most `limit` subwords a side, from one-sentence chunks and unusable pairs.
+
+    A pair that is left out also ends its chunk, whose sentences must be neighbours.
+    """
+    chunk = None
+    for sentence in sentences:
+        usable = isinstance(sentence, Chunk) and max(len(sentence.ja), len(sentence.en)) <= limit
+        if chunk and usable and isinstance(sentence, Chunk) and sentence.document == chunk.document:
+            longer = chunk.followed_by(sentence)
+            if max(len(longer.ja), len(longer.en)) <= limit:
+                chunk = longer
+                continue
+        if chunk:
+            yield chunk
+        chunk = sentence if usable and isinstance(sentence, Chunk) else None
+        if chunk is None:
+            skipped.add(sentence.line, getattr(sentence, "problem", None) or TOO_LONG)
+    if chunk:
+        yield chunk
+
+
+def split_by_document(documents: Sequence[str], held_out: tuple[float, float], seed: int) -> dict[str, np.ndarray]:
+    """The rows of `train`, `val` and `test`, given each row's document and the last two's shares.
+
+    A share above zero gets at least one document, as long as one is left for training.
+    """
+    names = sorted(set(documents), key=lambda name: hashlib.sha256(f"{seed} {name}".encode()).digest())
+    split_of = {}
+    for split, share in zip(("val", "test"), held_out, strict=True):
+        total = len(names) + len(split_of)
+        for _ in range(min(max(round(share * total), share > 0), len(names) - 1)):
+            split_of[names.pop()] = split
+    splits = np.array([split_of.get(name, "train") for name in documents])
+    return {split: np.flatnonzero(splits == split) for split in ("train", "val", "test")}

@@ -1,0 +1,35 @@
+"""A masked language model that computes neither padding nor the logits of unmasked tokens."""
+
+from typing import Any
+
+from torch import Tensor, nn
+
+from taiyaku.encoders.encoder import encode
+from taiyaku.errors import TaiyakuError
+from taiyaku.transfer.masking import MaskedBatch
+
+# The modules that turn hidden states into logits, in order, for each family of models.
+_HEADS = (
+    ("cls",),
+    ("lm_head",),
+    ("vocab_transform", "activation", "vocab_layer_norm", "vocab_projector"),
+    ("head", "decoder"),
+    ("generator_predictions", "generator_lm_head"),
+)
+
+
+class MaskedLanguageModel(nn.Module):
+    def __init__(self, transformer: Any) -> None:
+        super().__init__()
+        self.transformer = transformer
+        head = next((names for names in _HEADS if all(hasattr(transformer, name) for name in names)), None)
+        if head is None:
+            raise TaiyakuError(f"The masked-word head of {type(transformer).__name__} is not supported.")
+        self.head = head
+
+    def forward(self, batch: MaskedBatch) -> Tensor:
+        """Logits `[M, V]` at the M masked positions."""
+        states = encode(self.transformer.base_model, batch.tokens)[batch.masked]
+        for name in self.head:
+            states = getattr(self.transformer, name)(states)
+        return states

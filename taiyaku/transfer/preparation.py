@@ -1,0 +1,99 @@
+"""From a parallel corpus to a memory-mapped table of tagged, tokenised chunks."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from taiyaku.corpora.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Skipped
+from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.words import MAX_SENTENCE_CHARACTERS
+from taiyaku.encoders.loading import load_tokenizer
+from taiyaku.encoders.subwords import Subwords
+from taiyaku.errors import TaiyakuError
+from taiyaku.progress import progress
+from taiyaku.storage.cache import cached_folder
+from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.transfer.chunks import Chunk, join_sentences, with_documents
+from taiyaku.transfer.pronouns import find_pronouns, tagger_version
+from taiyaku.workers import blocks_of, ordered_map
+
+CHUNKS_FILE = "chunks.arrow"
+SKIPPED_FILE = "skipped.txt"
+# Raise this when the same corpus and settings would give other chunks.
+_REVISION = 1
+_SCHEMA = pa.schema(
+    {
+        "line": pa.int64(),
+        "document": pa.string(),
+        "ja": pa.list_(pa.int32()),
+        "en": pa.list_(pa.int32()),
+        "pronouns": pa.list_(pa.int16()),
+    }
+)
+TaggedPair = tuple[SentencePair, list[tuple[int, int]]]
+
+
+@dataclass(frozen=True)
+class Chunking:
+    """`max_tokens` includes a side's two special tokens."""
+
+    max_tokens: int
+    lines_per_document: int
+    max_pairs: int | None
+    tag_pronouns: bool
+
+
+def _tag(pairs: list[SentencePair], wanted: bool) -> list[TaggedPair]:
+    sentences = [pair.en if len(pair.en) <= MAX_SENTENCE_CHARACTERS else "" for pair in pairs]
+    return list(zip(pairs, find_pronouns(sentences) if wanted else [[] for _ in pairs], strict=True))
+
+
+def _encode(tagged: TaggedPair, subwords: Subwords, tokenized: bool) -> Chunk | SentencePair:
+    pair, spans = tagged
+    if pair.problem:
+        return pair
+    if max(len(pair.ja), len(pair.en)) > MAX_SENTENCE_CHARACTERS:
+        return SentencePair(pair.line, problem=TOO_LONG)
+    # The encoder was pretrained on Japanese without spaces.
+    ja, _ = subwords.with_offsets(pair.ja.replace(" ", "") if tokenized else pair.ja)
+    en, offsets = subwords.with_offsets(pair.en)
+    if not ja or not en:
+        return SentencePair(pair.line, problem=EMPTY_SIDE)
+    starts, ends = np.array(offsets).T
+    pronouns = np.zeros(len(en), np.int16)
+    for number, (start, end) in enumerate(spans, 1):
+        pronouns[(starts < end) & (ends > start)] = number
+    return Chunk(pair.line, pair.document or "", np.array(ja, np.int32), np.array(en, np.int32), pronouns)
+
+
+def _build(folder: Path, corpus: ParallelCorpus, subwords: Subwords, chunking: Chunking) -> None:
+    total = min(corpus.size, chunking.max_pairs or corpus.size)
+    skipped = Skipped(corpus.path, corpus.options.strict)
+
+    def sentences() -> Iterator[Chunk | SentencePair]:
+        blocks = blocks_of(with_documents(islice(corpus, total), chunking.lines_per_document), 512)
+        tag = partial(_tag, wanted=chunking.tag_pronouns)
+        with progress("Preparing", "pairs", total=total) as bar:
+            for block in ordered_map(tag, blocks, None if chunking.tag_pronouns else 1):
+                yield from (_encode(tagged, subwords, corpus.tokenized) for tagged in block)
+                bar.update(len(block))
+
+    with pa.ipc.new_stream(str(folder / CHUNKS_FILE), _SCHEMA) as writer:
+        for chunks in blocks_of(join_sentences(sentences(), chunking.max_tokens - 2, skipped), 1000):
+            writer.write_batch(pa.RecordBatch.from_pylist([asdict(chunk) for chunk in chunks], _SCHEMA))
+    if skipped.counts.total() == total:
+        raise TaiyakuError(f"{corpus.path} has no pair that fits {chunking.max_tokens} tokens a side: {skipped}.")
+    (folder / SKIPPED_FILE).write_text(str(skipped), encoding="utf-8")
+
+
+def prepare_chunks(corpus: ParallelCorpus, encoder: str, chunking: Chunking, cache_dir: str | None) -> Path:
+    """The cache folder for this corpus, tokeniser, tagger and chunking, built if it is new."""
+    subwords = Subwords(load_tokenizer(encoder))
+    tagger = tagger_version() if chunking.tag_pronouns else None
+    key = fingerprint(_REVISION, corpus.fingerprint, subwords.fingerprint, chunking, tagger)
+    return cached_folder(cache_dir, f"chunks-{key}", lambda folder: _build(folder, corpus, subwords, chunking))

@@ -1,0 +1,55 @@
+"""English pronouns by the rule of the paper's appendix A, from spaCy's tags."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from importlib import metadata
+from typing import Any
+
+from taiyaku.errors import TaiyakuError
+
+TAGGER = "en_core_web_sm"
+
+# Tagging is nearly all the time of preparing a corpus, so only sentences with a word that could be a
+# pronoun are tagged. A determiner becomes PRON by its role in the parse, which only those sentences need.
+_PERSONAL = re.compile(
+    r"\b(i|me|mine|we|us|ours|you|yours|u|ya|thou|thee|thy|ye|he|him|his|she|her|hers|it|its|they|them|theirs|em|"
+    r"one|\w+sel(f|ves)|im|ive|you(re|ve|ll|d)|hes|shes|they(re|ve|ll|d))\b|\blet['’]?s\b|['’]t",
+    re.IGNORECASE,
+)
+_DETERMINER = re.compile(
+    r"\b(this|thats?|these|those|all|some|any|each|both|either|neither|another|half)\b", re.IGNORECASE
+)
+
+
+def tagger_version() -> str:
+    try:
+        return metadata.version(TAGGER)
+    except metadata.PackageNotFoundError:
+        raise TaiyakuError(
+            f"Finding pronouns needs spaCy's English model. Install it: python -m spacy download {TAGGER}"
+        ) from None
+
+
+@cache
+def _tagger() -> Any:
+    import spacy
+
+    tagger_version()
+    return spacy.load(TAGGER, exclude=["lemmatizer", "ner", "senter"])
+
+
+def is_pronoun(token: Any) -> bool:
+    return token.tag_ == "PRP" or (token.pos_ == "PRON" and token.tag_ == "DT")
+
+
+def find_pronouns(sentences: Sequence[str]) -> list[list[tuple[int, int]]]:
+    """The character spans of each sentence's pronouns."""
+    spans: list[list[tuple[int, int]]] = [[] for _ in sentences]
+    to_parse = {index for index, sentence in enumerate(sentences) if _DETERMINER.search(sentence)}
+    to_tag = {index for index, sentence in enumerate(sentences) if _PERSONAL.search(sentence)} - to_parse
+    for indices, unused in ((sorted(to_parse), []), (sorted(to_tag), ["parser", "attribute_ruler"])):
+        parsed = _tagger().pipe((sentences[index] for index in indices), disable=unused, batch_size=64)
+        for index, tokens in zip(indices, parsed, strict=True):
+            spans[index] = [(token.idx, token.idx + len(token)) for token in tokens if is_pronoun(token)]
+    return spans

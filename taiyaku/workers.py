@@ -1,0 +1,47 @@
+"""Spreading a stream of work over processes, in order and in bounded memory."""
+
+import multiprocessing
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from itertools import chain, islice
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Starting a process takes about a second, which a short stream does not earn back.
+_FEWEST_FOR_PROCESSES = 8
+
+
+def available_cores() -> int:
+    """The cores that this process may use, which a scheduler can set below the machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def blocks_of(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    """Consecutive lists of `size` items; the last may be shorter."""
+    stream = iter(items)
+    while block := list(islice(stream, size)):
+        yield block
+
+
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None
+) -> Iterator[Result]:
+    """`map` over several processes. Unlike `Executor.map`, it reads only a few items ahead."""
+    workers = workers or available_cores()
+    stream = iter(items)
+    first = list(islice(stream, _FEWEST_FOR_PROCESSES))
+    if workers == 1 or len(first) < _FEWEST_FOR_PROCESSES:
+        yield from map(function, chain(first, stream))
+        return
+    pending: deque[Future[Result]] = deque()
+    with ProcessPoolExecutor(workers, mp_context=multiprocessing.get_context("spawn")) as pool:
+        for item in chain(first, stream):
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
