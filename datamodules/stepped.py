@@ -1,6 +1,5 @@
 """What the training DataModules share: loaders that hold the effective batch on any number of devices."""
 
-import logging
 import os
 from typing import Any, Protocol
 
@@ -11,7 +10,6 @@ from torch.utils.data import DataLoader
 from taiyaku.datamodules.sampler import Share, StepSampler
 from taiyaku.errors import TaiyakuError
 
-log = logging.getLogger(__name__)
 
 
 class Examples(Protocol):
@@ -41,10 +39,14 @@ class SteppedDataModule(LightningDataModule):
     def examples(self, split: str) -> Examples:
         raise NotImplementedError
 
+    @property
+    def rank_and_count(self) -> tuple[int, int]:
+        return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
+
     def _loader(self, split: str) -> DataLoader:
         examples: Any = self.examples(split)
         trainer = self.trainer
-        rank, ranks = (trainer.global_rank, trainer.world_size) if trainer else (0, 1)
+        rank, ranks = self.rank_and_count
         if not len(examples.targets) and not (trainer and trainer.state.fn == "fit" and split == "val"):
             raise TaiyakuError(f"The corpus has no documents in its {split} split.")
         sampler = StepSampler(examples.targets, self.batch_size * ranks, self.batch_size, rank, ranks)

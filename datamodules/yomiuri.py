@@ -11,13 +11,14 @@ import pyarrow.compute as pc
 
 from taiyaku.corpora.options import ReadOptions
 from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.splits import split_by_document
 from taiyaku.datamodules.sampler import Share
 from taiyaku.datamodules.stepped import SteppedDataModule, run_seed
 from taiyaku.encoders.encoder import max_length
 from taiyaku.encoders.loading import load_config, load_tokenizer
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
-from taiyaku.transfer.chunks import Chunk, split_by_document
+from taiyaku.transfer.chunks import Chunk
 from taiyaku.transfer.masking import MaskedBatch, Masker, mask_budget
 from taiyaku.transfer.preparation import CHUNKS_FILE, SKIPPED_FILE, Chunking, prepare_chunks
 

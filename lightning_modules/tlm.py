@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
-from torchmetrics import Metric
 
 from taiyaku.encoders.loading import load_masked_lm
 from taiyaku.lightning_modules.training import Optimization, TrainedModule
@@ -29,44 +28,33 @@ class TLMModule(TrainedModule):
         transformer = load_masked_lm(encoder)
         super().__init__(encoder, transformer, optimizer)
         self.model = MaskedLanguageModel(transformer)
-        self.scores = nn.ModuleDict({f"{stage}_": MaskedWordScores() for stage in ("train", "val", "test")})
+        self.train_scores, self.held_out_scores = MaskedWordScores(), MaskedWordScores()
 
-    def _metric(self, stage: str) -> Metric:
-        metric = self.scores[f"{stage}_"]
-        assert isinstance(metric, Metric)
-        return metric
-
-    def _losses(self, batch: MaskedBatch, stage: str) -> Tensor:
+    def _losses(self, batch: MaskedBatch, scores: MaskedWordScores) -> Tensor:
         logits = self.model(batch)
         losses = F.cross_entropy(logits, batch.labels, reduction="none")
         if batch.weight:
-            self._metric(stage).update(losses.detach(), logits.argmax(1) == batch.labels, batch.kinds)
+            scores.update(losses.detach(), logits.argmax(1) == batch.labels, batch.kinds)
         return losses
 
-    def _log_epoch(self, stage: str) -> None:
-        metric = self._metric(stage)
-        self.log_dict({f"{stage}/{name}": value for name, value in metric.compute().items()})
-        metric.reset()
-
     def training_step(self, batch: MaskedBatch) -> Tensor:
-        losses = self._losses(batch, "train")
+        losses = self._losses(batch, self.train_scores)
         self.log("loss", losses.sum() / max(len(losses), 1), prog_bar=True, batch_size=1)
         return losses.sum() * batch.weight
 
     def validation_step(self, batch: MaskedBatch) -> None:
-        self._losses(batch, "val")
+        self._losses(batch, self.held_out_scores)
 
-    def test_step(self, batch: MaskedBatch) -> None:
-        self._losses(batch, "test")
+    test_step = validation_step
 
     def on_train_epoch_end(self) -> None:
-        self._log_epoch("train")
+        self.log_scores("train", self.train_scores)
 
     def on_validation_epoch_end(self) -> None:
-        self._log_epoch("val")
+        self.log_scores("val", self.held_out_scores)
 
     def on_test_epoch_end(self) -> None:
-        self._log_epoch("test")
+        self.log_scores("test", self.held_out_scores)
 
     def export(self, folder: Path, settings: dict[str, Any]) -> None:
         self.model.transformer.save_pretrained(folder)

@@ -6,8 +6,10 @@ from typing import Any
 
 import torch
 from lightning.pytorch import LightningModule
+from torchmetrics import Metric
 from transformers import PreTrainedModel, get_linear_schedule_with_warmup
 
+from taiyaku.encoders.allocator import keep_freed_memory
 from taiyaku.encoders.loading import load_tokenizer
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.manifest import FORMAT_VERSIONS, check_version
@@ -74,6 +76,15 @@ class TrainedModule(LightningModule):
             raise TaiyakuError("The learning rate decays to an end: set --trainer.max_epochs or --trainer.max_steps.")
         schedule = get_linear_schedule_with_warmup(optimizer, int(settings.warmup * steps), int(steps))
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def on_train_start(self) -> None:
+        if self.device.type == "cpu":
+            keep_freed_memory()
+
+    def log_scores(self, stage: str, metric: Metric) -> None:
+        """Log an epoch's scores, gathered from every rank, and start the metric afresh."""
+        self.log_dict({f"{stage}/{name}": value for name, value in metric.compute().items()})
+        metric.reset()
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["taiyaku_format_version"] = FORMAT_VERSIONS["checkpoint"]

@@ -12,9 +12,10 @@ COMMANDS = {
     "fit": ("trainer", "Train the recipe of a config"),
     "validate": ("trainer", "Score a model on the validation split"),
     "test": ("trainer", "Score a model on the test split"),
-    "predict": ("trainer", "Align a corpus"),
+    "predict": ("trainer", "Align a parallel corpus, or analyse KNP documents"),
     "tokenize": ("tokenize", "Write a parallel corpus as tokenised `ja ||| en` lines"),
     "score-links": ("score_links", "Score word links against gold links"),
+    "score-cohesion": ("score_cohesion", "Score cohesion analyses against gold KNP"),
     "demo": ("demo", "Train briefly and align the bundled sample"),
 }
 

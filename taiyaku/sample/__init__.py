@@ -4,3 +4,4 @@ from pathlib import Path
 
 SAMPLE = "taiyaku:sample"
 PARALLEL = Path(__file__).with_name("parallel.tsv")
+KNP = Path(__file__).with_name("documents.knp")

@@ -8,7 +8,7 @@ from taiyaku import __version__
 from taiyaku.errors import TaiyakuError
 
 MANIFEST = "taiyaku.json"
-FORMAT_VERSIONS = {"masked_lm": 1, "checkpoint": 1}
+FORMAT_VERSIONS = {"masked_lm": 1, "cohesion": 1, "checkpoint": 1}
 
 
 def check_version(source: object, kind: str, version: int) -> None:

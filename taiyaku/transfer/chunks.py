@@ -1,7 +1,6 @@
-"""Joining a document's consecutive sentence pairs into chunks, and splitting a corpus by document."""
+"""Joining a document's consecutive sentence pairs into chunks."""
 
-import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -66,18 +65,3 @@ def join_sentences(sentences: Iterable[Chunk | SentencePair], limit: int, skippe
             skipped.add(sentence.line, getattr(sentence, "problem", None) or TOO_LONG)
     if chunk:
         yield chunk
-
-
-def split_by_document(documents: Sequence[str], held_out: tuple[float, float], seed: int) -> dict[str, np.ndarray]:
-    """The rows of `train`, `val` and `test`, given each row's document and the last two's shares.
-
-    A share above zero gets at least one document, as long as one is left for training.
-    """
-    names = sorted(set(documents), key=lambda name: hashlib.sha256(f"{seed} {name}".encode()).digest())
-    split_of = {}
-    for split, share in zip(("val", "test"), held_out, strict=True):
-        total = len(names) + len(split_of)
-        for _ in range(min(max(round(share * total), share > 0), len(names) - 1)):
-            split_of[names.pop()] = split
-    splits = np.array([split_of.get(name, "train") for name in documents])
-    return {split: np.flatnonzero(splits == split) for split in ("train", "val", "test")}

@@ -1,0 +1,1 @@
+"""Cohesion analysis with CAModel (Ueda, Kawahara and Kurohashi)."""

@@ -1,0 +1,69 @@
+"""Running CAModel over documents, and what it answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import torch
+
+from taiyaku.cohesion.batches import CohesionBatch
+from taiyaku.cohesion.model import CAModel
+from taiyaku.cohesion.windows import Window
+from taiyaku.corpora.documents import AUTHOR, COREFERENCE, NA, NULL, READER, Answer, Document, Referent, Relations
+from taiyaku.encoders.packed import Packed
+from taiyaku.workers import blocks_of
+
+
+class Choice(NamedTuple):
+    """The likeliest candidate. `referent` is None for [NULL] and [NA]."""
+
+    referent: Referent | None
+    probability: float
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A choice for each (base phrase, relation) that was asked."""
+
+    document: Document
+    choices: dict[tuple[int, str], Choice] = field(default_factory=dict)
+
+    def relations(self) -> Relations:
+        """The choices as a corpus would hold them: a mention corefers with its whole chain."""
+        relations: Relations = {}
+        chain_of: dict[int, list[Referent]] = {}
+        # The author and the reader are each one entity; two mentions of 不特定:人 need not be.
+        chains: dict[Referent, list[Referent]] = {AUTHOR: [AUTHOR], READER: [READER]}
+        for (index, relation), (referent, _) in sorted(self.choices.items()):
+            if referent is None:
+                continue
+            referents: tuple[Referent, ...] = (referent,)
+            if relation == COREFERENCE:
+                chain = chain_of.setdefault(referent, [referent]) if referent >= 0 else chains.get(referent, [referent])
+                referents = tuple(reversed(chain))
+                chain.append(index)
+                chain_of[index] = chain
+            relations[index, relation] = Answer(referents, referents)
+        return relations
+
+
+def _on_device(batch: CohesionBatch, device: torch.device) -> CohesionBatch:
+    tokens = Packed(batch.tokens.ids.to(device), batch.tokens.positions.to(device), batch.tokens.runs)
+    moved = {name: value.to(device) for name, value in vars(batch).items() if isinstance(value, torch.Tensor)}
+    return CohesionBatch(tokens=tokens, weight=batch.weight, **moved)
+
+
+@torch.no_grad()
+def analyze(model: CAModel, documents: Sequence[Sequence[Window]], batch_size: int) -> list[Analysis]:
+    """One analysis for each document's windows, running `batch_size` windows at a time."""
+    analyses = [Analysis(windows[0].document) for windows in documents]
+    work = [(window, analysis) for windows, analysis in zip(documents, analyses, strict=True) for window in windows]
+    device = model.scorer.special_tokens.device
+    for block in blocks_of(sorted(work, key=lambda item: len(item[0].ids)), batch_size):
+        batch = _on_device(CohesionBatch.of([window for window, _ in block]), device)
+        best, columns = model(batch).max(1, keepdim=True)
+        referents, probabilities = batch.referents.gather(1, columns)[:, 0].tolist(), best[:, 0].exp().tolist()
+        questions = ((analysis, question) for window, analysis in block for question in window.questions)
+        for (analysis, question), referent, probability in zip(questions, referents, probabilities, strict=True):
+            analysis.choices[question] = Choice(None if referent in (NULL, NA) else referent, probability)
+    return analyses

@@ -1,0 +1,84 @@
+"""CAModel: equations (1) and (2) of the zero-anaphora paper, and its model folder."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from taiyaku.cohesion.batches import CohesionBatch
+from taiyaku.cohesion.pair_scores import pair_scores
+from taiyaku.corpora.documents import RELATIONS
+from taiyaku.encoders.encoder import encode
+from taiyaku.encoders.loading import load_tokenizer, load_transformer
+from taiyaku.encoders.subwords import Subwords
+from taiyaku.errors import TaiyakuError
+from taiyaku.storage.manifest import MANIFEST, read_manifest, write_manifest
+
+_KIND = "cohesion"
+_HEAD_FILE = "cohesion.safetensors"
+# Each special token starts as the mean of these words' subwords, in the order of SPECIAL_REFERENTS.
+_SPECIAL_WORDS = ("著者", "読者", "不特定の人", "NULL", "NA")
+
+
+class PairScorer(nn.Module):
+    """Everything that CAModel adds to the encoder.
+
+    The special tokens have a table of their own. The encoder's vocabulary then stays as it was, and
+    `[NULL]` in a text is ordinary text.
+    """
+
+    def __init__(self, width: int, special_tokens: Tensor) -> None:
+        super().__init__()
+        self.special_tokens = nn.Parameter(special_tokens)
+        self.candidate = nn.Linear(width, len(RELATIONS) * width)
+        self.anaphor = nn.Linear(width, len(RELATIONS) * width, bias=False)
+        self.score = nn.Linear(width, 1, bias=False)
+
+    def forward(self, nodes: Tensor, candidates: Tensor, anaphors: Tensor, relations: Tensor) -> Tensor:
+        """Equation (2), s_c(t_j, t_i) = v · tanh(W_c t_j + U_c t_i): `[N, H]` and three `[P]` to `[P]`."""
+        w, u = (layer(nodes).view(-1, nodes.shape[1]) for layer in (self.candidate, self.anaphor))
+        rows_w, rows_u = (node * len(RELATIONS) + relations for node in (candidates, anaphors))
+        return pair_scores(w, u, self.score.weight[0], rows_w, rows_u)
+
+
+class CAModel(nn.Module):
+    def __init__(self, transformer: Any, subwords: Subwords) -> None:
+        super().__init__()
+        self.transformer = transformer
+        table = transformer.get_input_embeddings().weight.detach()
+        spelled = [[piece for piece in ids if piece != subwords.word_start] for ids in subwords.of_words(_SPECIAL_WORDS)]
+        special_tokens = torch.stack([table[ids or [subwords.sep]].mean(0) for ids in spelled])
+        self.scorer = PairScorer(transformer.config.hidden_size, special_tokens)
+        self.trained = False
+
+    def forward(self, batch: CohesionBatch) -> Tensor:
+        """Equation (1): the log-probability `[Q, C]` of each question's candidates."""
+        words = self.transformer.get_input_embeddings()(batch.tokens.ids)
+        words = words.index_put((batch.specials,), self.scorer.special_tokens.to(words.dtype))
+        nodes = encode(self.transformer, batch.tokens, words).index_select(0, batch.nodes)
+        question, column = (batch.candidates >= 0).nonzero(as_tuple=True)
+        pairs = self.scorer(nodes, batch.candidates[question, column], batch.anaphors[question], batch.relations[question])
+        scores = pairs.new_full(batch.candidates.shape, -torch.inf).index_put((question, column), pairs)
+        return F.log_softmax(scores, dim=1)
+
+    @classmethod
+    def load(cls, name: str) -> "CAModel":
+        """A trained analyser from its folder, or a new one on any encoder."""
+        model = cls(load_transformer(name), Subwords(load_tokenizer(name)))
+        if (Path(name) / MANIFEST).is_file() and read_manifest(Path(name))["kind"] == _KIND:
+            try:
+                model.scorer.load_state_dict(load_file(Path(name) / _HEAD_FILE))
+            except (SafetensorError, RuntimeError):
+                raise TaiyakuError(f"{Path(name) / _HEAD_FILE} is damaged. Copy the folder again.") from None
+            model.trained = True
+        return model
+
+    def save(self, folder: Path, tokenizer: Any, settings: dict[str, Any]) -> None:
+        self.transformer.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        save_file(self.scorer.state_dict(), folder / _HEAD_FILE)
+        write_manifest(folder, _KIND, settings)

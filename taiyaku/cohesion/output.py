@@ -1,0 +1,61 @@
+"""Analyses as KNP and as JSON Lines."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from taiyaku.cohesion.analysis import Analysis
+from taiyaku.cohesion.scores import kind_of
+from taiyaku.cohesion.targets import head_index
+from taiyaku.corpora.documents import EXOPHORA, Referent
+from taiyaku.corpora.knp_text import KnpDocument
+from taiyaku.corpora.text import json_line
+
+
+def _heads(analysis: Analysis) -> list[str]:
+    return [phrase.morphemes[head_index(phrase)].text for phrase in analysis.document.phrases]
+
+
+def to_knp(source: KnpDocument, analysis: Analysis) -> str:
+    relations: dict[int, list[tuple[str, Referent]]] = defaultdict(list)
+    for (index, relation), (referent, _) in analysis.choices.items():
+        if referent is not None:
+            relations[index].append((relation, referent))
+    return source.with_relations(relations, _heads(analysis))
+
+
+def to_record(source: KnpDocument, analysis: Analysis) -> dict[str, object]:
+    """`referent` is a base phrase's index, an exophor's name, or null for no argument."""
+    document = analysis.document
+    relations: dict[int, dict[str, object]] = defaultdict(dict)
+    for (index, relation), (referent, probability) in analysis.choices.items():
+        relations[index][relation] = {
+            "referent": None if referent is None else EXOPHORA.get(referent, referent),
+            "kind": None if referent is None else kind_of(document, index, relation, referent),
+            "probability": round(probability, 4),
+        }
+    phrases = [
+        {"sentence": source.sentences[phrase.sentence].id, "text": phrase.text, "head": head, "relations": relations[i]}
+        for i, (phrase, head) in enumerate(zip(document.phrases, _heads(analysis), strict=True))
+    ]
+    return {"document": document.id, "phrases": phrases}
+
+
+@dataclass(frozen=True)
+class AnalysedBlock:
+    """Consecutive documents of the input, numbered `index`."""
+
+    index: int
+    sources: list[KnpDocument]
+    analyses: list[Analysis]
+
+    @property
+    def size(self) -> int:
+        return len(self.sources)
+
+    @property
+    def skipped(self) -> list[tuple[int, str]]:
+        return []
+
+    def render(self, format: str) -> str:
+        pairs = zip(self.sources, self.analyses, strict=True)
+        return "".join(to_knp(*pair) if format == "knp" else json_line(to_record(*pair)) for pair in pairs)

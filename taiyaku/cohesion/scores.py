@@ -1,0 +1,128 @@
+"""Precision, recall and F of cohesion analysis, counted as the CAModel authors count them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from taiyaku.cohesion.targets import Roles, find_roles, marked_roles
+from taiyaku.corpora.documents import (
+    BRIDGING,
+    CASES,
+    COREFERENCE,
+    RELATIONS,
+    Answer,
+    Document,
+    Referent,
+    Relations,
+)
+from taiyaku.corpora.knp import read_document
+from taiyaku.corpora.knp_corpus import KnpCorpus
+from taiyaku.errors import TaiyakuError
+
+TASKS = ("verbal", "nominal", "bridging", "coreference")
+KINDS = ("overt", "dep", "intra", "inter", "exophora")
+ZERO_KINDS = ("intra", "inter", "exophora")
+COUNTS_SHAPE = (len(TASKS), len(RELATIONS), len(KINDS), 3)
+"""Counts have these axes; the last holds the right, predicted and gold answers."""
+_RIGHT, _PREDICTED, _GOLD = range(3)
+_NO_ANSWER = Answer((), ())
+_PARTICLES = {"ガ": "が", "ヲ": "を", "ニ": "に"}
+
+
+def kind_of(document: Document, anaphor: int, relation: str, referent: Referent) -> str:
+    """How an argument stands to its predicate. The last three kinds are zero anaphora."""
+    if referent < 0:
+        return "exophora"
+    own, other = document.phrases[anaphor], document.phrases[referent]
+    if other.parent == anaphor:
+        last = other.morphemes[-1]
+        return "overt" if last.subpos == "格助詞" and last.text in (relation, _PARTICLES.get(relation)) else "dep"
+    if own.parent == referent:
+        return "dep"
+    return "intra" if own.sentence == other.sentence else "inter"
+
+
+def _task(roles: Roles, relation: str) -> int:
+    if relation in CASES:
+        return TASKS.index("verbal" if roles.verbal else "nominal")
+    return TASKS.index("bridging" if relation == BRIDGING else "coreference")
+
+
+def count_document(gold: Document, predicted: Relations) -> np.ndarray:
+    """Counts over the gold corpus's marked targets or, if it has no marks, over ours.
+
+    An answer is right if any coreferent mention of it is labelled. It then counts toward recall even where
+    the gold relation is one that is accepted but not asked for.
+    """
+    counts = np.zeros(COUNTS_SHAPE, np.int64)
+    for index, roles in enumerate(marked_roles(gold) or find_roles(gold)):
+        for relation in roles.relations:
+            labelled, accepted = gold.relations.get((index, relation), _NO_ANSWER)
+            answers = predicted.get((index, relation), _NO_ANSWER).labelled
+            answers = answers if relation == COREFERENCE else answers[:1]
+            if right := [answer for answer in answers if answer in accepted]:
+                outcomes = [(right[0], column) for column in (_RIGHT, _PREDICTED, _GOLD)]
+            else:
+                outcomes = [(r[0], column) for r, column in ((answers, _PREDICTED), (labelled, _GOLD)) if r]
+            for referent, column in outcomes:
+                kind = KINDS.index(kind_of(gold, index, relation, referent))
+                counts[_task(roles, relation), RELATIONS.index(relation), kind, column] += 1
+    return counts
+
+
+@dataclass(frozen=True)
+class Score:
+    precision: float
+    recall: float
+    f1: float
+    right: int
+    predicted: int
+    gold: int
+
+
+def _score(counts: np.ndarray, task: str, relations: Iterable[str], kinds: Iterable[str]) -> Score:
+    cells = np.ix_([RELATIONS.index(relation) for relation in relations], [KINDS.index(kind) for kind in kinds])
+    right, predicted, gold = counts[TASKS.index(task)][cells].sum((0, 1)).tolist()
+    return Score(right / max(predicted, 1), right / max(gold, 1), 2 * right / max(predicted + gold, 1), right, predicted, gold)
+
+
+def summarize(counts: np.ndarray) -> dict[str, dict[str, Score]]:
+    """Scores by task, each for `all` and by case or kind. Overt arguments, being trivial, stand apart."""
+
+    def by_case(task: str, kinds: tuple[str, ...]) -> dict[str, Score]:
+        return {"all": _score(counts, task, CASES, kinds)} | {c: _score(counts, task, [c], kinds) for c in CASES}
+
+    zero = by_case("verbal", ZERO_KINDS)
+    by_kind = {kind: _score(counts, "verbal", CASES, [kind]) for kind in ZERO_KINDS}
+    return {
+        "zero": {"all": zero["all"]} | by_kind | zero,
+        "case": by_case("verbal", ("dep",)),
+        "overt": by_case("verbal", ("overt",)),
+        "verbal": by_case("verbal", KINDS[1:]),
+        "nominal": by_case("nominal", KINDS[1:]),
+        "bridging": {"all": _score(counts, "bridging", [BRIDGING], KINDS)},
+        "coreference": {"all": _score(counts, "coreference", [COREFERENCE], KINDS)},
+    }
+
+
+def score_corpora(gold: KnpCorpus, predicted: KnpCorpus) -> dict[str, Any]:
+    """`summarize` for the documents that were predicted, with how many they are."""
+    answers = {source.id: read_document(source) for source in predicted}
+    counts, scored, available, marked = np.zeros(COUNTS_SHAPE, np.int64), len(answers), 0, False
+    for source in gold:
+        available += 1
+        if answer := answers.pop(source.id, None):
+            document = read_document(source)
+            if len(answer.phrases) != len(document.phrases):
+                raise TaiyakuError(
+                    f"Document {source.id} has {len(document.phrases)} base phrases in {gold.path} but "
+                    f"{len(answer.phrases)} in {predicted.path}. Predict from the gold segmentation."
+                )
+            counts += count_document(document, answer.relations)
+            marked |= marked_roles(document) is not None
+    if answers:
+        raise TaiyakuError(f"{gold.path} lacks {len(answers)} of the predicted documents, such as {min(answers)}.")
+    targets = "marks" if marked else "parts of speech"
+    return {"documents": scored, "gold_documents": available, "targets": targets, **summarize(counts)}

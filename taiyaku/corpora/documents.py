@@ -1,0 +1,91 @@
+"""Documents of base phrases, and the relations between them."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+CASES = ("ガ", "ヲ", "ニ", "ガ２")
+BRIDGING = "ノ"
+COREFERENCE = "="
+RELATIONS = (*CASES, BRIDGING, COREFERENCE)
+
+Referent = int
+"""A base phrase's index in its document, or one of the negative numbers below."""
+AUTHOR, READER, SOMEONE, NULL, NA = -1, -2, -3, -4, -5
+EXOPHORA = {AUTHOR: "著者", READER: "読者", SOMEONE: "不特定:人"}
+
+
+class Morpheme(NamedTuple):
+    """A word, with its part of speech and inflected form in the JUMAN system."""
+
+    text: str
+    lemma: str
+    pos: str
+    subpos: str
+    form: str
+
+
+@dataclass(frozen=True)
+class BasePhrase:
+    """A content word with the function words around it.
+
+    Attributes:
+        sentence: The index of its sentence.
+        parent: The index in the document of the base phrase that it depends on.
+        ends_phrase: Whether it is the last of its phrase (bunsetsu).
+        marks: The corpus's own 用言, 非用言格解析 and 体言 marks. Only scoring reads them.
+    """
+
+    morphemes: tuple[Morpheme, ...]
+    sentence: int
+    parent: int | None
+    ends_phrase: bool
+    marks: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return "".join(morpheme.text for morpheme in self.morphemes)
+
+
+class Answer(NamedTuple):
+    """`labelled` referents are those written in the corpus; `accepted` adds their coreferent mentions."""
+
+    labelled: tuple[Referent, ...]
+    accepted: tuple[Referent, ...]
+
+
+Relations = dict[tuple[int, str], Answer]
+"""The answer for a base phrase's index and a relation. Those without a referent are left out."""
+
+
+@dataclass(frozen=True)
+class Document:
+    """`dropped` counts the `rel` tags that point at nothing in the document."""
+
+    id: str
+    phrases: tuple[BasePhrase, ...]
+    relations: Relations = field(default_factory=dict)
+    dropped: int = 0
+
+    def is_candidate(self, anaphor: int, relation: str, other: int) -> bool:
+        """Earlier base phrases are candidates, and but for coreference, later ones of the same sentence."""
+        if other <= anaphor or relation == COREFERENCE:
+            return other < anaphor
+        return self.phrases[other].sentence == self.phrases[anaphor].sentence
+
+    def to_record(self) -> list:
+        """Plain lists for JSON."""
+        phrases = [[p.morphemes, p.sentence, p.parent, p.ends_phrase, p.marks] for p in self.phrases]
+        return [self.id, phrases, list(self.relations.items()), self.dropped]
+
+    @classmethod
+    def from_record(cls, record: list) -> "Document":
+        name, phrases, relations, dropped = record
+        return cls(
+            name,
+            tuple(
+                BasePhrase(tuple(map(Morpheme._make, words)), sentence, parent, ends_phrase, tuple(marks))
+                for words, sentence, parent, ends_phrase, marks in phrases
+            ),
+            {(index, relation): Answer(*map(tuple, answer)) for (index, relation), answer in relations},
+            dropped,
+        )
