@@ -5,7 +5,7 @@ from pathlib import Path
 from lightning.pytorch import LightningDataModule
 from torch.utils.data import DataLoader
 
-from taiyaku.alignment.stream import BlockStream, default_buffer_size
+from taiyaku.alignment.stream import BlockStream, default_buffer_size, default_workers
 from taiyaku.corpora.options import ReadOptions
 from taiyaku.corpora.pairs import Skipped
 from taiyaku.corpora.parallel import ParallelCorpus
@@ -13,9 +13,6 @@ from taiyaku.encoders.encoder import max_length
 from taiyaku.encoders.loading import load_config, load_tokenizer
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
-from taiyaku.workers import available_cores
-
-_MOST_WORKERS = 8
 
 
 class JParaCrawlDataModule(LightningDataModule):
@@ -85,10 +82,11 @@ class JParaCrawlDataModule(LightningDataModule):
 
     def predict_dataloader(self) -> DataLoader:
         trainer = self.trainer
-        rank, ranks, local = (trainer.global_rank, trainer.world_size, trainer.num_devices) if trainer else (0, 1, 1)
-        workers = self.num_workers
-        if workers is None:
-            spare = min(available_cores() // local - 1, _MOST_WORKERS)
-            workers = 1 if self._device_type == "cpu" else max(spare, 1)
-        stream = BlockStream(self.corpus, self.subwords, self.max_length, self.block_size, rank, ranks, self.finished)
+        rank, ranks, local = (
+            (trainer.global_rank, trainer.world_size, trainer.num_devices) if trainer else (0, 1, 1)
+        )
+        workers = default_workers(self._device_type, local) if self.num_workers is None else self.num_workers
+        stream = BlockStream(
+            self.corpus, self.subwords, self.max_length, self.block_size, rank, ranks, self.finished
+        )
         return DataLoader(stream, batch_size=None, num_workers=workers)

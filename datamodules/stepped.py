@@ -11,7 +11,6 @@ from taiyaku.datamodules.sampler import Share, StepSampler
 from taiyaku.errors import TaiyakuError
 
 
-
 class Examples(Protocol):
     """A split that makes a whole batch from a `Share`."""
 

@@ -24,7 +24,9 @@ class CohesionModule(TrainedModule):
     headline = ("zero_f1", "all/f1")
     monitor = "val/zero_f1"
 
-    def __init__(self, encoder: str, patience: int | None = None, optimizer: Optimization | None = None) -> None:
+    def __init__(
+        self, encoder: str, patience: int | None = None, optimizer: Optimization | None = None
+    ) -> None:
         """
         Args:
             encoder: A Hugging Face name, a model folder, or the model folder of a trained analyser.
@@ -78,7 +80,9 @@ class CohesionModule(TrainedModule):
     test_step = validation_step
 
     def predict_step(self, batch: DocumentBlock) -> AnalysedBlock:
-        return AnalysedBlock(batch.index, batch.sources, analyze(self.model, batch.windows, self._data.batch_size))
+        return AnalysedBlock(
+            batch.index, batch.sources, analyze(self.model, batch.windows, self._data.batch_size)
+        )
 
     def on_validation_epoch_end(self) -> None:
         self.log_scores("val", self.scores)

@@ -31,14 +31,18 @@ class CollapseGuard(Callback):
     def on_train_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: CohesionBatch, batch_idx: int
     ) -> None:
-        patience = self.patience or max(_FEWEST_STEPS, int(_SHARE_OF_SCHEDULE * trainer.estimated_stepping_batches))
+        patience = self.patience or max(
+            _FEWEST_STEPS, int(_SHARE_OF_SCHEDULE * trainer.estimated_stepping_batches)
+        )
         if not patience - _STEPS_WATCHED < trainer.global_step <= patience:
             return
         in_text = batch.referents >= 0
         right = batch.labels & in_text
         best = outputs["log_probabilities"].masked_fill(~in_text, -torch.inf).argmax(1, keepdim=True)
         by_chance = (right.sum(1) / in_text.sum(1).clamp(min=1)).sum()
-        self.tally += torch.stack([right.gather(1, best).sum(), by_chance, right.any(1).sum()]).cpu() * bool(batch.weight)
+        self.tally += torch.stack([right.gather(1, best).sum(), by_chance, right.any(1).sum()]).cpu() * bool(
+            batch.weight
+        )
         if trainer.global_step < patience:
             return
         found, by_chance, asked = trainer.strategy.reduce(self.tally.to(pl_module.device), reduce_op="sum")

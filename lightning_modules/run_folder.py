@@ -21,7 +21,16 @@ log = logging.getLogger(__name__)
 _OWN = ("checkpoints", "logs", "model", "config.yaml")
 _INHERITED = "TAIYAKU_RUN_FOLDER"
 # A run may go on with other hardware; these settings do not change what it learns.
-_HARDWARE = {"accelerator", "devices", "num_nodes", "strategy", "precision", "num_workers", "cache_dir", "corpus"}
+_HARDWARE = {
+    "accelerator",
+    "devices",
+    "num_nodes",
+    "strategy",
+    "precision",
+    "num_workers",
+    "cache_dir",
+    "corpus",
+}
 
 
 def _without_hardware(settings: object) -> object:
@@ -76,7 +85,10 @@ class RunFolder:
         last = ModelCheckpoint(filename="last", save_on_train_epoch_end=True, **shared)
         if monitor is None:
             return [last]
-        return [ModelCheckpoint(filename="best", monitor=monitor, mode="max", save_weights_only=True, **shared), last]
+        return [
+            ModelCheckpoint(filename="best", monitor=monitor, mode="max", save_weights_only=True, **shared),
+            last,
+        ]
 
     def export(self, module: TrainedModule, settings: dict[str, Any]) -> None:
         if module.monitor and self.best.is_file():

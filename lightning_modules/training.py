@@ -54,7 +54,9 @@ class TrainedModule(LightningModule):
         self.tokenizer = load_tokenizer(encoder)
         self.optimization = optimizer or Optimization()
         if self.optimization.learning_rate < 0 or not 0 <= self.optimization.warmup <= 1:
-            raise TaiyakuError("optimizer.learning_rate must not be negative, and optimizer.warmup is from 0 to 1.")
+            raise TaiyakuError(
+                "optimizer.learning_rate must not be negative, and optimizer.warmup is from 0 to 1."
+            )
         transformer.get_input_embeddings().requires_grad_(not self.optimization.freeze_embeddings)
 
     def configure_optimizers(self) -> Any:
@@ -73,7 +75,9 @@ class TrainedModule(LightningModule):
         )
         steps = self.trainer.estimated_stepping_batches
         if steps in (-1, float("inf")):
-            raise TaiyakuError("The learning rate decays to an end: set --trainer.max_epochs or --trainer.max_steps.")
+            raise TaiyakuError(
+                "The learning rate decays to an end: set --trainer.max_epochs or --trainer.max_steps."
+            )
         schedule = get_linear_schedule_with_warmup(optimizer, int(settings.warmup * steps), int(steps))
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
@@ -93,7 +97,9 @@ class TrainedModule(LightningModule):
         check_version("The checkpoint", "checkpoint", checkpoint.get("taiyaku_format_version", 1))
         shapes = {name: weight.shape for name, weight in checkpoint["state_dict"].items()}
         if shapes != {name: weight.shape for name, weight in self.state_dict().items()}:
-            raise TaiyakuError("The checkpoint is of another model. Use the config.yaml of the run that made it.")
+            raise TaiyakuError(
+                "The checkpoint is of another model. Use the config.yaml of the run that made it."
+            )
 
     def export(self, folder: Path, settings: dict[str, Any]) -> None:
         """Write a model folder, recording the run's `settings`."""

@@ -47,7 +47,13 @@ class OrderedWriter(Callback):
     """
 
     def __init__(
-        self, source: Source, output: Path | None, stdout: IO[str], format: str, fingerprint: str, leader: bool
+        self,
+        source: Source,
+        output: Path | None,
+        stdout: IO[str],
+        format: str,
+        fingerprint: str,
+        leader: bool,
     ) -> None:
         self.source, self.output, self.stdout, self.format = source, output, stdout, format
         self.parts = Parts(Path())

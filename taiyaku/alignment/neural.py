@@ -48,7 +48,11 @@ class NeuralAligner:
         if len(block.pairs):
             with torch.inference_mode(), torch.autocast(self.encoder.device.type, enabled=False):
                 keys = self._link_keys(block)
-            pairs, sources, targets = keys >> 2 * _WORD_BITS, keys >> _WORD_BITS & _WORD_MASK, keys & _WORD_MASK
+            pairs, sources, targets = (
+                keys >> 2 * _WORD_BITS,
+                keys >> _WORD_BITS & _WORD_MASK,
+                keys & _WORD_MASK,
+            )
             for pair, source, target in zip(pairs.tolist(), sources.tolist(), targets.tolist(), strict=True):
                 links[pair].append((source, target))
         return links
@@ -77,7 +81,9 @@ class NeuralAligner:
             found = []
             for chosen in METHODS[self.method](left @ right.mT, real):
                 b, s, t = chosen.nonzero(as_tuple=True)
-                found.append(pairs[b] << 2 * _WORD_BITS | words[source[b, s]] << _WORD_BITS | words[target[b, t]])
+                found.append(
+                    pairs[b] << 2 * _WORD_BITS | words[source[b, s]] << _WORD_BITS | words[target[b, t]]
+                )
             keys.append(reduce(lambda first, second: first[torch.isin(first, second)], found))
         return torch.cat(keys).unique().cpu()
 

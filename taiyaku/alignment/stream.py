@@ -1,6 +1,5 @@
 """A corpus as a stream of numbered blocks to align, and the lines that each block gives."""
 
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -14,12 +13,17 @@ from taiyaku.corpora.parallel import ParallelCorpus
 from taiyaku.corpora.text import json_line, split_words
 from taiyaku.corpora.words import TokenizedPair, tokenize_pair
 from taiyaku.encoders.subwords import Subwords
-from taiyaku.workers import blocks_of
+from taiyaku.workers import available_cores, blocks_of
 
 
 def default_buffer_size(device_type: str) -> int:
     """Pairs in a block: about 15 seconds of work on two CPU cores, and about one on a GPU."""
     return 1024 if device_type == "cpu" else 16_384
+
+
+def default_workers(device_type: str, devices: int = 1) -> int:
+    """Tokenising processes for each of a node's `devices`. One keeps up with a CPU; a GPU needs several."""
+    return 1 if device_type == "cpu" else max(min(available_cores() // devices - 1, 8), 1)
 
 
 class CorpusBlock:
@@ -54,14 +58,18 @@ class AlignedBlock:
 
     @property
     def skipped(self) -> list[tuple[int, str]]:
-        return [(line, cause) for line, cause in zip(self.block.lines, self.block.problems, strict=True) if cause]
+        return [
+            (line, cause) for line, cause in zip(self.block.lines, self.block.problems, strict=True) if cause
+        ]
 
     def render(self, format: str) -> str:
         """One line for each record: `pharaoh`, or `jsonl` with the words that the indices refer to."""
         if format == "pharaoh":
             return "".join(f"{pharaoh(links)}\n" for links in self.links)
         block, lines = self.block, []
-        for line, (ja, en), problem, links in zip(block.lines, block.sides, block.problems, self.links, strict=True):
+        for line, (ja, en), problem, links in zip(
+            block.lines, block.sides, block.problems, self.links, strict=True
+        ):
             record = {"line": line, "source": split_words(ja), "target": split_words(en), "links": links}
             lines.append(json_line({**record, "skipped": problem} if problem else record))
         return "".join(lines)

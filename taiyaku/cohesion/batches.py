@@ -74,7 +74,9 @@ class CohesionBatch:
             end = start + len(window.ids)
             specials.append(np.arange(end - 1 - len(SPECIAL_REFERENTS), end - 1))
             nodes += [start + window.heads, specials[-1]]
-            node = {referent: first_node + i for i, referent in enumerate((*window.phrases, *SPECIAL_REFERENTS))}
+            node = {
+                referent: first_node + i for i, referent in enumerate((*window.phrases, *SPECIAL_REFERENTS))
+            }
             for anaphor, relation in window.questions:
                 right = labels(window, anaphor, relation)
                 asked.append((node[anaphor], RELATIONS.index(relation)))

@@ -50,7 +50,10 @@ class CAModel(nn.Module):
         super().__init__()
         self.transformer = transformer
         table = transformer.get_input_embeddings().weight.detach()
-        spelled = [[piece for piece in ids if piece != subwords.word_start] for ids in subwords.of_words(_SPECIAL_WORDS)]
+        spelled = [
+            [piece for piece in ids if piece != subwords.word_start]
+            for ids in subwords.of_words(_SPECIAL_WORDS)
+        ]
         special_tokens = torch.stack([table[ids or [subwords.sep]].mean(0) for ids in spelled])
         self.scorer = PairScorer(transformer.config.hidden_size, special_tokens)
         self.trained = False
@@ -61,7 +64,9 @@ class CAModel(nn.Module):
         words = words.index_put((batch.specials,), self.scorer.special_tokens.to(words.dtype))
         nodes = encode(self.transformer, batch.tokens, words).index_select(0, batch.nodes)
         question, column = (batch.candidates >= 0).nonzero(as_tuple=True)
-        pairs = self.scorer(nodes, batch.candidates[question, column], batch.anaphors[question], batch.relations[question])
+        pairs = self.scorer(
+            nodes, batch.candidates[question, column], batch.anaphors[question], batch.relations[question]
+        )
         scores = pairs.new_full(batch.candidates.shape, -torch.inf).index_put((question, column), pairs)
         return F.log_softmax(scores, dim=1)
 

@@ -34,7 +34,12 @@ def to_record(source: KnpDocument, analysis: Analysis) -> dict[str, object]:
             "probability": round(probability, 4),
         }
     phrases = [
-        {"sentence": source.sentences[phrase.sentence].id, "text": phrase.text, "head": head, "relations": relations[i]}
+        {
+            "sentence": source.sentences[phrase.sentence].id,
+            "text": phrase.text,
+            "head": head,
+            "relations": relations[i],
+        }
         for i, (phrase, head) in enumerate(zip(document.phrases, _heads(analysis), strict=True))
     ]
     return {"document": document.id, "phrases": phrases}

@@ -6,6 +6,7 @@ from typing import NoReturn
 
 from taiyaku.corpora.options import ReadOptions
 from taiyaku.errors import TaiyakuError
+from taiyaku.workers import available_cores
 
 
 class Parser(argparse.ArgumentParser):
@@ -34,7 +35,9 @@ class Parser(argparse.ArgumentParser):
             help="whether words are separated by spaces (default: told from the text)",
         )
         self.add_argument("--strict", action="store_true", help="stop at a line that cannot be used")
-        self.add_argument("--threads", type=positive, help="cores to use (default: all)")
+        self.add_argument(
+            "--threads", type=positive, default=available_cores(), help="cores to use (default: all)"
+        )
 
 
 def positive(text: str) -> int:

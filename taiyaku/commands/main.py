@@ -14,8 +14,10 @@ COMMANDS = {
     "test": ("trainer", "Score a model on the test split"),
     "predict": ("trainer", "Align a parallel corpus, or analyse KNP documents"),
     "tokenize": ("tokenize", "Write a parallel corpus as tokenised `ja ||| en` lines"),
+    "align-statistical": ("align_statistical", "Align a corpus with IBM Model 1 or 2, or an HMM"),
     "score-links": ("score_links", "Score word links against gold links"),
     "score-cohesion": ("score_cohesion", "Score cohesion analyses against gold KNP"),
+    "paraphrase": ("paraphrase", "Build, search and evaluate a paraphrase dictionary"),
     "demo": ("demo", "Train briefly and align the bundled sample"),
 }
 
@@ -27,7 +29,9 @@ def _usage() -> str:
 
 def _set_up_logging() -> None:
     """Logs go to stderr, and only the first rank reports progress."""
-    rank = next((os.environ[name] for name in ("RANK", "SLURM_PROCID", "LOCAL_RANK") if name in os.environ), "0")
+    rank = next(
+        (os.environ[name] for name in ("RANK", "SLURM_PROCID", "LOCAL_RANK") if name in os.environ), "0"
+    )
     logger = logging.getLogger("taiyaku")
     logger.handlers = [logging.StreamHandler()]
     logger.propagate = False

@@ -32,7 +32,12 @@ from taiyaku.storage.fingerprint import fingerprint
 
 log = logging.getLogger(__name__)
 
-_TRAINER_DEFAULTS = {"devices": 1, "enable_model_summary": False, "num_sanity_val_steps": 0, "log_every_n_steps": 10}
+_TRAINER_DEFAULTS = {
+    "devices": 1,
+    "enable_model_summary": False,
+    "num_sanity_val_steps": 0,
+    "log_every_n_steps": 10,
+}
 _PRECISIONS = {torch.bfloat16: "bf16-mixed", torch.float16: "16-mixed", torch.float32: "32-true"}
 _NOT_SETTINGS = ("output", "overwrite", "ckpt_path", "weights_only", "config")
 # Lightning's advice that does not apply: our loaders shard themselves, and our metrics are already reduced.
@@ -65,9 +70,13 @@ class TaiyakuCLI(LightningCLI):
         )
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
-        parser.add_argument("--output", type=str | None, help="The run's folder for fit; else the file to write.")
+        parser.add_argument(
+            "--output", type=str | None, help="The run's folder for fit; else the file to write."
+        )
         if self.command == "fit":
-            parser.add_argument("--overwrite", action="store_true", help="Replace the run that --output holds.")
+            parser.add_argument(
+                "--overwrite", action="store_true", help="Replace the run that --output holds."
+            )
         if self.command == "predict":
             parser.add_argument("--format", type=str | None, help="jsonl, or the recipe's plain format.")
         parser.add_class_arguments(Optimization, "optimizer")
@@ -84,9 +93,13 @@ class TaiyakuCLI(LightningCLI):
         if SAMPLE in str(self.given.get("data.init_args.corpus")):
             log.info("Using the bundled, model-written sample. Select a real corpus with --data.corpus PATH.")
         if self.given.get("data") is None:
-            raise TaiyakuError("The config has no data section. Start from a recipe, such as configs/tlm_pr.yaml.")
+            raise TaiyakuError(
+                "The config has no data section. Start from a recipe, such as configs/tlm_pr.yaml."
+            )
         if self.given.trainer.accumulate_grad_batches != 1:
-            raise TaiyakuError("Accumulation follows from --optimizer.effective_batch_size: set that instead.")
+            raise TaiyakuError(
+                "Accumulation follows from --optimizer.effective_batch_size: set that instead."
+            )
         if (checkpoint := self.given.ckpt_path) and not zipfile.is_zipfile(checkpoint):
             raise TaiyakuError(f"The checkpoint {checkpoint} is missing or damaged.")
         self.output = Path(self.given.output).expanduser() if self.given.output else None
@@ -127,7 +140,9 @@ class TaiyakuCLI(LightningCLI):
         """Read the corpus before other ranks start: a fault is then told once, and no rank times out."""
         trainer = self.datamodule.trainer = self.trainer
         self.datamodule.setup(self.command)
-        log.info("%d × %s, precision %s", trainer.world_size, trainer.strategy.root_device.type, trainer.precision)
+        log.info(
+            "%d × %s, precision %s", trainer.world_size, trainer.strategy.root_device.type, trainer.precision
+        )
 
     def fit(self, **kwargs: Any) -> None:
         trainer, run = self.trainer, self.run
@@ -142,7 +157,9 @@ class TaiyakuCLI(LightningCLI):
             log.info("Going on from %s", checkpoint)
         trainer.fit(**{**kwargs, "ckpt_path": checkpoint, "weights_only": True})
         if trainer.is_global_zero:
-            run.export(self.model, {key: settings[key] for key in ("seed_everything", "model", "data", "optimizer")})
+            run.export(
+                self.model, {key: settings[key] for key in ("seed_everything", "model", "data", "optimizer")}
+            )
             run.lock.release()
 
     def _score(self, **kwargs: Any) -> None:
@@ -158,14 +175,20 @@ class TaiyakuCLI(LightningCLI):
     def predict(self, **kwargs: Any) -> None:
         trainer, formats = self.trainer, self.model.formats
         check_output(self.output, self.datamodule.files)
-        format = self.given.format or ("jsonl" if format_suffix(self.output or Path()) == ".jsonl" else formats[0])
+        format = self.given.format or (
+            "jsonl" if format_suffix(self.output or Path()) == ".jsonl" else formats[0]
+        )
         if format not in formats:
             raise TaiyakuError(f"--format is {' or '.join(formats)} for this recipe, not {format}.")
         if self.given.trainer.limit_predict_batches is not None or self.given.trainer.fast_dev_run:
-            raise TaiyakuError("predict answers for every line of its input. To try a part, give it a shorter file.")
+            raise TaiyakuError(
+                "predict answers for every line of its input. To try a part, give it a shorter file."
+            )
         self._prepare()
         checkpoints = [Path(kwargs["ckpt_path"])] if kwargs["ckpt_path"] else []
-        key = fingerprint(self.model.identity, self.datamodule.identity, trainer.precision, format, files=checkpoints)
+        key = fingerprint(
+            self.model.identity, self.datamodule.identity, trainer.precision, format, files=checkpoints
+        )
         writer = OrderedWriter(self.datamodule, self.output, self.stdout, format, key, trainer.is_global_zero)
         trainer.callbacks.append(writer)  # type: ignore[attr-defined]
         trainer.predict(**{**kwargs, "return_predictions": False, "weights_only": True})
@@ -173,12 +196,18 @@ class TaiyakuCLI(LightningCLI):
 
 def _with_packaged_configs(arguments: list[str]) -> list[str]:
     """`--config tlm_pr` is the packaged recipe of that name, unless there is a file of that name."""
-    resolved = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--config=") else [word])]
+    resolved = [
+        part
+        for word in arguments
+        for part in (word.split("=", 1) if word.startswith("--config=") else [word])
+    ]
     for index, name in enumerate(resolved):
         if index and resolved[index - 1] in ("--config", "-c") and not Path(name).is_file():
             packaged = {path.stem: path for path in sorted(Path(configs.__file__).parent.glob("*.yaml"))}
             if name not in packaged:
-                raise TaiyakuError(f"The config {name} does not exist. The packaged ones are {', '.join(packaged)}.")
+                raise TaiyakuError(
+                    f"The config {name} does not exist. The packaged ones are {', '.join(packaged)}."
+                )
             resolved[index] = str(packaged[name])
     return resolved
 

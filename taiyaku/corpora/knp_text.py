@@ -13,7 +13,9 @@ from taiyaku.errors import TaiyakuError
 # KC puts a running number before the parent's.
 _UNIT = re.compile(r"([*+])(?: [0-9]+)? (-1|[0-9]{1,6})([DPAI])(?: +(<.*))? *")
 _WORD = r"[^ ]+| "
-_MORPHEME = re.compile(rf"({_WORD}) ({_WORD}) (?:({_WORD}) )?([^ ]+) [0-9]+ ([^ ]+) [0-9]+ [^ ]+ [0-9]+ ([^ ]+) [0-9]+( .*)?")
+_MORPHEME = re.compile(
+    rf"({_WORD}) ({_WORD}) (?:({_WORD}) )?([^ ]+) [0-9]+ ([^ ]+) [0-9]+ [^ ]+ [0-9]+ ([^ ]+) [0-9]+( .*)?"
+)
 _SENTENCE_ID = re.compile(r"# ?S-ID: ?([^ \t]+)")
 # Ids of KWDLC, the Wikipedia corpus and KC may end in a part number after the sentence's.
 _DOCUMENT_ID = re.compile(r"(w[0-9]{6}-[0-9]{10}|wiki[0-9]{8}|[0-9]{9})(?:-[0-9]+)+|(.+)-[0-9]+")
@@ -85,7 +87,9 @@ def _classify(text: str) -> KnpLine | None:
         return KnpLine(unit[1], f"{unit[1]} {unit[2]}{unit[3]} {unit[4] or ''}".rstrip(" "))
     if word := _MORPHEME.fullmatch(text):
         # Some of KC's lines lack the lemma, which other readers need.
-        return KnpLine("m", text if word[3] else f"{word[1]} {word[2]} {word[1]}{text[word.end(2) :]}".rstrip(" "))
+        return KnpLine(
+            "m", text if word[3] else f"{word[1]} {word[2]} {word[1]}{text[word.end(2) :]}".rstrip(" ")
+        )
     return KnpLine("#", text) if text.startswith(("#", "@ ")) else None
 
 
@@ -99,7 +103,9 @@ def _check(sentence: KnpSentence, path: Path) -> KnpSentence:
     for kind in "*+":
         parents = [int(line.text.split(" ")[1][:-1]) for line in sentence.lines if line.kind == kind]
         if max(parents) >= len(parents):
-            raise TaiyakuError(f"{where}: a {kind} line depends on unit {max(parents)}, which the sentence lacks.")
+            raise TaiyakuError(
+                f"{where}: a {kind} line depends on unit {max(parents)}, which the sentence lacks."
+            )
     words = [line.text.split(" ")[0] for line in sentence.lines if line.kind == "m"]
     if words[0].startswith("0-") and all(_OFFSETS.fullmatch(word) for word in words):
         raise TaiyakuError(
@@ -131,7 +137,9 @@ def read_sentences(path: Path, encoding: str = "utf-8") -> Iterator[KnpSentence]
         yield KnpSentence(ids[0], start, tuple(lines))
         lines = []
     if any(line.kind != "#" for line in lines):
-        raise TaiyakuError(f"{path}, line {start}: the last sentence does not end with EOS. Is the file cut short?")
+        raise TaiyakuError(
+            f"{path}, line {start}: the last sentence does not end with EOS. Is the file cut short?"
+        )
 
 
 def read_knp(paths: Iterable[Path], encoding: str = "utf-8") -> Iterator[KnpDocument]:
@@ -145,5 +153,7 @@ def read_knp(paths: Iterable[Path], encoding: str = "utf-8") -> Iterator[KnpDocu
         for name, group in groupby(read_sentences(path, encoding), document_id):
             sentences = tuple(_check(sentence, path) for sentence in group)
             if len({sentence.id for sentence in sentences}) < len(sentences):
-                raise TaiyakuError(f"{path}, line {sentences[0].line}: document {name} uses a sentence id twice.")
+                raise TaiyakuError(
+                    f"{path}, line {sentences[0].line}: document {name} uses a sentence id twice."
+                )
             yield KnpDocument(name, path, sentences)

@@ -8,7 +8,9 @@ import numpy as np
 SPLITS = ("train", "val", "test")
 
 
-def split_by_document(documents: Sequence[str], held_out: tuple[float, float], seed: int) -> dict[str, np.ndarray]:
+def split_by_document(
+    documents: Sequence[str], held_out: tuple[float, float], seed: int
+) -> dict[str, np.ndarray]:
     """The rows of `train`, `val` and `test`, given each row's document and the last two's shares.
 
     A share above zero gets at least one document, as long as one is left for training.

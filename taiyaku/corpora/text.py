@@ -44,7 +44,9 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         raise
 
 
-def decode_lines(file: IO[bytes], name: object, encoding: str, max_characters: int = MAX_LINE_CHARACTERS) -> Iterator[str]:
+def decode_lines(
+    file: IO[bytes], name: object, encoding: str, max_characters: int = MAX_LINE_CHARACTERS
+) -> Iterator[str]:
     """Lines without their ends. Only LF and CRLF end a line: U+2028 or a stray CR would shift the rest."""
     try:
         codec = codecs.lookup(encoding).name

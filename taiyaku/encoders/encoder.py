@@ -51,10 +51,17 @@ def encode(transformer: Any, batch: Packed, words: Tensor | None = None, layer: 
     for block in transformer.encoder.layer[: None if layer < 0 else layer]:
         own, merge = block.attention.self, block.attention.output
         context = self_attention(
-            own.query(states), own.key(states), own.value(states), batch, own.num_attention_heads, attention_rate
+            own.query(states),
+            own.key(states),
+            own.value(states),
+            batch,
+            own.num_attention_heads,
+            attention_rate,
         )
         states = merge.LayerNorm(states + dropout(merge.dense(context), rate))
-        states = block.output.LayerNorm(states + dropout(block.output.dense(block.intermediate(states)), rate))
+        states = block.output.LayerNorm(
+            states + dropout(block.output.dense(block.intermediate(states)), rate)
+        )
     return states
 
 
@@ -65,5 +72,7 @@ def _encode_run_by_run(transformer: Any, batch: Packed, words: Tensor, layer: in
     for vectors, places in zip(batch.by_run(words), batch.by_run(positions), strict=True):
         extra = {"position_ids": places} if takes_positions else {}
         output = transformer(inputs_embeds=vectors, output_hidden_states=layer >= 0, **extra)
-        outputs.append((output.hidden_states[layer] if layer >= 0 else output.last_hidden_state).flatten(0, 1))
+        outputs.append(
+            (output.hidden_states[layer] if layer >= 0 else output.last_hidden_state).flatten(0, 1)
+        )
     return torch.cat(outputs)

@@ -53,7 +53,10 @@ def load_config(name: str) -> Any:
 def _cached_tokenizer(name: str, _: object) -> Any:
     with _opening(name):
         tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    if not hasattr(tokenizer, "backend_tokenizer") or None in (tokenizer.cls_token_id, tokenizer.sep_token_id):
+    if not hasattr(tokenizer, "backend_tokenizer") or None in (
+        tokenizer.cls_token_id,
+        tokenizer.sep_token_id,
+    ):
         raise TaiyakuError(f"{name} needs a tokenizer.json with class and separator tokens, as BERT's has.")
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise TaiyakuError(f"{name} has no tokeniser files. Save the tokeniser beside the model.")

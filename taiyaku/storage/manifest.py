@@ -8,7 +8,14 @@ from taiyaku import __version__
 from taiyaku.errors import TaiyakuError
 
 MANIFEST = "taiyaku.json"
-FORMAT_VERSIONS = {"masked_lm": 1, "cohesion": 1, "checkpoint": 1}
+FORMAT_VERSIONS = {
+    "masked_lm": 1,
+    "cohesion": 1,
+    "statistical_aligner": 1,
+    "dictionary": 1,
+    "rating_key": 1,
+    "checkpoint": 1,
+}
 
 
 def check_version(source: object, kind: str, version: int) -> None:
@@ -39,3 +46,11 @@ def read_manifest(folder: Path, kind: str | None = None) -> dict[str, Any]:
     if kind and manifest["kind"] != kind:
         raise TaiyakuError(f"{folder} holds a {manifest['kind']}, but a {kind} is needed here.")
     return manifest
+
+
+def check_folder_output(folder: Path, kind: str, own: str = MANIFEST) -> None:
+    """Refuse an output folder that holds anything but an earlier `kind`, or the start of one named `own`."""
+    if (folder / MANIFEST).is_file():
+        read_manifest(folder, kind)
+    elif folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not (folder / own).exists()):
+        raise TaiyakuError(f"{folder} exists and is not a Taiyaku {kind}. Name a new or empty folder.")

@@ -34,7 +34,10 @@ class Parts:
         return frozenset(int(path.name) for path in self.folder.iterdir() if path.name.isdecimal())
 
     def write(self, index: int, text: str, skipped: list[tuple[int, str]]) -> None:
-        with replacing(self.folder / str(index)) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        with (
+            replacing(self.folder / str(index)) as draft,
+            draft.open("w", encoding="utf-8", newline="\n") as file,
+        ):
             file.write(f"{json.dumps(skipped)}\n{text}")
             file.flush()
             os.fsync(file.fileno())

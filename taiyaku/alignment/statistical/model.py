@@ -1,0 +1,118 @@
+"""A statistical aligner: training it, aligning with it, and its folder."""
+
+import json
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from taiyaku.alignment.statistical.expectation import Parameters, Stretch, posteriors, stretches
+from taiyaku.alignment.statistical.hmm import NEAR
+from taiyaku.alignment.statistical.ibm import POSITIONS
+from taiyaku.alignment.statistical.lexicon import entries, from_entries
+from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS, decode
+from taiyaku.alignment.statistical.training import SCHEDULES, initial_parameters, train
+from taiyaku.corpora.indexed import Ragged
+from taiyaku.errors import TaiyakuError
+from taiyaku.progress import progress
+from taiyaku.storage.atomic import replacing
+from taiyaku.storage.manifest import read_manifest, write_manifest
+from taiyaku.workers import blocks_of
+
+KIND = "statistical_aligner"
+_WORDS_FILE, _WEIGHTS_FILE = "words.json", "model.safetensors"
+
+
+def default_symmetrization(model: str) -> str:
+    """The paper's choice for the IBM models, and the one that suits the HMM best."""
+    return "grow-diag-final-and" if model == "hmm" else "grow-diag-final"
+
+
+@dataclass(frozen=True)
+class StatisticalAligner:
+    """Sentences are numbers into the word lists. The number after a list's last stands for unknown words."""
+
+    model: str
+    source_words: list[str]
+    target_words: list[str]
+    parameters: Parameters
+
+    @classmethod
+    def train(
+        cls,
+        model: str,
+        source: Ragged,
+        target: Ragged,
+        source_words: list[str],
+        target_words: list[str],
+        threads: int,
+    ) -> "StatisticalAligner":
+        schedule = SCHEDULES[model]
+        parameters = initial_parameters(source, target, len(source_words) + 1, len(target_words) + 1)
+        iterations = train(parameters, stretches(source, target), schedule, threads)
+        for trained, _ in progress(f"Training {model}", "iterations", iterations, len(schedule.steps)):
+            parameters = trained
+        return cls(model, source_words, target_words, parameters)
+
+    def align(
+        self, source: Ragged, target: Ragged, symmetrization: str | None, threads: int
+    ) -> Iterator[Ragged]:
+        """The packed links of each sentence pair, in order and a stretch at a time."""
+        method = SYMMETRIZATIONS.index(symmetrization or default_symmetrization(self.model))
+
+        def links(stretch: Stretch) -> Ragged:
+            return Ragged.with_lengths(*decode(stretch, posteriors(stretch, self.parameters), method))
+
+        with ThreadPoolExecutor(threads) as pool:
+            for block in blocks_of(stretches(source, target), 16 * threads):
+                yield from pool.map(links, block)
+
+    def save(self, folder: Path) -> None:
+        tables = dict(
+            zip(("sources", "targets", "probabilities"), entries(self.parameters.lexicon), strict=True)
+        )
+        tables |= {name: getattr(self.parameters, name) for name in Parameters._fields[1:]}
+        with replacing(folder) as draft:
+            draft.mkdir()
+            save_file(tables, draft / _WEIGHTS_FILE)
+            words = {"source": self.source_words, "target": self.target_words}
+            (draft / _WORDS_FILE).write_text(json.dumps(words, ensure_ascii=False), encoding="utf-8")
+            write_manifest(draft, KIND, {"model": self.model})
+
+    @classmethod
+    def load(cls, folder: Path) -> "StatisticalAligner":
+        manifest = read_manifest(folder, KIND)
+        try:
+            words = json.loads((folder / _WORDS_FILE).read_text(encoding="utf-8"))
+            tables = load_file(folder / _WEIGHTS_FILE)
+            _check_tables(tables, len(words["source"]) + 1, len(words["target"]) + 1)
+            lexicon = from_entries(
+                tables["sources"], tables["targets"], tables["probabilities"], len(words["source"]) + 1
+            )
+            parameters = Parameters(lexicon, *(tables[name] for name in Parameters._fields[1:]))
+            return cls(manifest["settings"]["model"], words["source"], words["target"], parameters)
+        except (SafetensorError, ValueError, KeyError, TypeError) as error:
+            raise TaiyakuError(f"{folder} is damaged ({error}). Copy or train the model again.") from None
+
+
+def _check_tables(tables: dict[str, np.ndarray], source_words: int, target_words: int) -> None:
+    """Compiled code does not check its indices, so the tables must agree with each other."""
+    size = len(tables["sources"])
+    shapes = {
+        "targets": [(size,)],
+        "probabilities": [(size, 2)],
+        "null_source": [(source_words,)],
+        "null_target": [(target_words,)],
+        "positions": [(2, rows, POSITIONS, POSITIONS + 1) for rows in (0, POSITIONS + 1)],
+        "jumps": [(2, 0), (2, NEAR + 1)],
+    }
+    in_range = all(
+        np.all((tables[name] >= 0) & (tables[name] < words))
+        for name, words in (("sources", source_words), ("targets", target_words))
+    )
+    if not in_range or any(tables[name].shape not in allowed for name, allowed in shapes.items()):
+        raise ValueError("its tables do not match its words")

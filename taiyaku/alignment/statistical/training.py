@@ -1,0 +1,111 @@
+"""Expectation-maximisation for Models 1 and 2 and the HMM, over threads."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from taiyaku.alignment.statistical.expectation import (
+    Parameters,
+    Posteriors,
+    Stretch,
+    count_pairs,
+    count_rest,
+    posteriors,
+)
+from taiyaku.alignment.statistical.hmm import NEAR, initial_jumps, reestimate_jumps
+from taiyaku.alignment.statistical.ibm import POSITIONS, reestimate_positions, uniform_positions
+from taiyaku.alignment.statistical.lexicon import entries, from_entries, reestimate, uniform_lexicon
+from taiyaku.corpora.indexed import Ragged
+from taiyaku.workers import blocks_of
+
+_STRETCHES_A_THREAD = 4
+# With agreement, a word's counts are divided as if it had also been seen this often with nothing. That
+# keeps rare words from collecting the words around them (Moore 2004).
+SMOOTHING = 8.0
+# Pairs with a smaller expected count leave the lexicon, which shrinks it to a tenth or less.
+LEAST_COUNT = 1e-3
+NO_POSITIONS = np.zeros((2, 0, POSITIONS, POSITIONS + 1), np.float32)
+NO_JUMPS = np.zeros((2, 0), np.float32)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Iterations of each model, in turn. With `agreement`, the two directions learn from each other."""
+
+    ibm1: int
+    ibm2: int = 0
+    hmm: int = 0
+    agreement: bool = False
+
+    @property
+    def steps(self) -> list[str]:
+        return ["ibm1"] * self.ibm1 + ["ibm2"] * self.ibm2 + ["hmm"] * self.hmm
+
+
+SCHEDULES = {"ibm1": Schedule(5), "ibm2": Schedule(5, ibm2=5), "hmm": Schedule(2, hmm=3, agreement=True)}
+
+
+def initial_parameters(source: Ragged, target: Ragged, source_words: int, target_words: int) -> Parameters:
+    null_target, null_source = (
+        np.full(words, 1 / words, np.float32) for words in (target_words, source_words)
+    )
+    lexicon = uniform_lexicon(source, target, source_words, target_words)
+    return Parameters(lexicon, null_target, null_source, NO_POSITIONS, NO_JUMPS)
+
+
+def _count_share(
+    thread: int, wave: list[tuple[Stretch, Posteriors]], counts: np.ndarray, threads: int
+) -> None:
+    for stretch, found in wave:
+        count_pairs(stretch, found, counts, thread, threads)
+
+
+def _iterate(
+    model: Parameters, corpus: list[Stretch], agreement: bool, prune: bool, threads: int
+) -> tuple[Parameters, np.ndarray]:
+    counts = np.zeros((len(model.lexicon.targets), 1 if agreement else 2))
+    null_target, null_source = np.zeros(len(model.null_target)), np.zeros(len(model.null_source))
+    positions, jumps, likelihoods = np.zeros(model.positions.shape), np.zeros((2, 2, NEAR + 1)), np.zeros(2)
+    with ThreadPoolExecutor(threads) as pool:
+        for stretches in blocks_of(corpus, _STRETCHES_A_THREAD * threads):
+            wave = list(zip(stretches, pool.map(partial(posteriors, model=model), stretches), strict=True))
+            shares = pool.map(
+                partial(_count_share, wave=wave, counts=counts, threads=threads), range(threads)
+            )
+            for stretch, found in wave:
+                count_rest(stretch, found, null_target, null_source, positions)
+                jumps += found.jump_counts
+                likelihoods += found.likelihoods
+            list(shares)
+    lexicon = model.lexicon
+    reestimate(lexicon, counts, len(null_target), SMOOTHING if agreement else 0.0)
+    if prune:
+        wanted = (counts >= LEAST_COUNT).any(1)
+        del counts
+        lexicon = from_entries(*entries(lexicon, wanted), len(null_source))
+    reestimate_positions(model.positions, positions)
+    if model.jumps.size:
+        model.jumps[:] = [reestimate_jumps(direction) for direction in jumps]
+    nulls = ((null / max(null.sum(), 1e-300)).astype(np.float32) for null in (null_target, null_source))
+    return Parameters(lexicon, next(nulls), next(nulls), model.positions, model.jumps), likelihoods
+
+
+def train(
+    model: Parameters, corpus: list[Stretch], schedule: Schedule, threads: int
+) -> Iterator[tuple[Parameters, np.ndarray]]:
+    """After each iteration: the new parameters, and each direction's log-likelihood under the old ones.
+
+    Models 1 and 2 run plain EM on the whole lexicon, which is pruned only at the end.
+    """
+    for number, step in enumerate(schedule.steps, 1):
+        if step == "ibm2" and not model.positions.size:
+            model = model._replace(positions=np.stack([uniform_positions()] * 2))
+        if step == "hmm" and not model.jumps.size:
+            model = model._replace(positions=NO_POSITIONS, jumps=np.stack([initial_jumps()] * 2))
+        agreement = schedule.agreement
+        prune = number == len(schedule.steps) or (agreement and number >= schedule.ibm1)
+        model, likelihoods = _iterate(model, corpus, agreement, prune, threads)
+        yield model, likelihoods

@@ -1,0 +1,1 @@
+"""A Japanese paraphrase dictionary by bilingual pivoting (Kondo, Kajiwara and Ninomiya)."""

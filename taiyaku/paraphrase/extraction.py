@@ -1,0 +1,150 @@
+"""Step 2: the phrase pairs that are consistent with a sentence pair's links, as Moses extracts them."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numba import njit
+
+from taiyaku.corpora.indexed import LINK_BITS, LINK_MASK, Ragged
+from taiyaku.paraphrase.filters import PhraseSet, passes_symbol_filter, phrase_spans
+
+PAIR_SCHEMA = pa.schema({"ja": pa.large_string(), "en": pa.large_string(), "count": pa.int32()})
+"""A null side is a phrase that word2phrase removes. Such rows are kept because the paper takes relative
+frequencies before that filter; they need only the other side's total."""
+
+
+@njit(cache=True, nogil=True)
+def consistent_spans(links: np.ndarray, ja_size: int, en_size: int, max_length: int) -> np.ndarray:
+    """`[pairs, 4]`: the start and end of the Japanese span and of the English one, ends excluded.
+
+    A pair holds a link and has none leaving it. Every extension over unlinked edge words is a pair too.
+    """
+    first_en, last_en = np.full(ja_size, en_size), np.full(ja_size, -1)
+    first_ja, last_ja = np.full(en_size, ja_size), np.full(en_size, -1)
+    for link in links:
+        i, j = link >> LINK_BITS, link & LINK_MASK
+        first_en[i], last_en[i] = min(first_en[i], j), max(last_en[i], j)
+        first_ja[j], last_ja[j] = min(first_ja[j], i), max(last_ja[j], i)
+    spans, count = np.empty((ja_size * max_length**3, 4), np.int32), 0
+    for start in range(ja_size):
+        low, high = en_size, -1
+        for last in range(start, min(start + max_length, ja_size)):
+            low, high = min(low, first_en[last]), max(high, last_en[last])
+            if high < 0 or high - low >= max_length:
+                continue
+            if first_ja[low : high + 1].min() < start or last_ja[low : high + 1].max() > last:
+                continue
+            left = low
+            while left >= 0 and high - left < max_length and (left == low or last_ja[left] < 0):
+                right = high
+                while right < en_size and right - left < max_length and (right == high or last_ja[right] < 0):
+                    spans[count, 0], spans[count, 1], spans[count, 2], spans[count, 3] = (
+                        start,
+                        last + 1,
+                        left,
+                        right + 1,
+                    )
+                    count += 1
+                    right += 1
+                left -= 1
+    return spans[:count]
+
+
+class Language(NamedTuple):
+    """The UTF-8 of each word, the phrases that are kept, and the bytes that go between words."""
+
+    spellings: Ragged
+    phrases: PhraseSet
+    gap: int
+
+    @classmethod
+    def of(cls, words: list[str], phrases: PhraseSet, spaced: bool) -> "Language":
+        encoded = [word.encode() for word in words]
+        text = np.frombuffer(b"".join(encoded), np.uint8)
+        return cls(Ragged.with_lengths(text, np.array([len(word) for word in encoded])), phrases, int(spaced))
+
+
+@njit(cache=True, nogil=True)
+def _rows(
+    ja: Ragged,
+    en: Ragged,
+    links: Ragged,
+    classes: np.ndarray,
+    ja_set: PhraseSet,
+    en_set: PhraseSet,
+    max_length: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """`[rows, 5]`: two spans of the batch's words, a removed one being empty, and a count. Also the totals
+    extracted, past the symbol filter and past word2phrase."""
+    rows, totals = [(0, 0, 0, 0, 0)], np.zeros(3, np.int64)
+    for n in range(len(ja.offsets) - 1):
+        a, b = ja.offsets[n], en.offsets[n]
+        ja_words, en_words = ja.values[a : ja.offsets[n + 1]], en.values[b : en.offsets[n + 1]]
+        if len(ja_words) == 0:
+            continue
+        ja_kept, en_kept = (
+            phrase_spans(ja_words, ja_set, max_length),
+            phrase_spans(en_words, en_set, max_length),
+        )
+        ja_alone, en_alone = np.zeros(ja_kept.shape, np.int64), np.zeros(en_kept.shape, np.int64)
+        own = links.values[links.offsets[n] : links.offsets[n + 1]]
+        for span in consistent_spans(own, len(ja_words), len(en_words), max_length):
+            i, i_end, j, j_end = span[0], span[1], span[2], span[3]
+            totals[0] += 1
+            if not passes_symbol_filter(ja_words[i:i_end], classes):
+                continue
+            totals[1] += 1
+            keep_ja, keep_en = ja_kept[i, i_end - i - 1], en_kept[j, j_end - j - 1]
+            if keep_ja and keep_en:
+                totals[2] += 1
+                rows.append((a + i, a + i_end, b + j, b + j_end, 1))
+            else:
+                ja_alone[i, i_end - i - 1] += keep_ja
+                en_alone[j, j_end - j - 1] += keep_en
+        for start, extra in zip(*np.nonzero(ja_alone)):  # noqa: B905 (Numba has no strict zip)
+            rows.append((a + start, a + start + extra + 1, 0, 0, ja_alone[start, extra]))
+        for start, extra in zip(*np.nonzero(en_alone)):  # noqa: B905
+            rows.append((0, 0, b + start, b + start + extra + 1, en_alone[start, extra]))
+    return np.array(rows)[1:], totals
+
+
+@njit(cache=True, nogil=True)
+def _spell(words: np.ndarray, spans: np.ndarray, spellings: Ragged, gap: int) -> Ragged:
+    ends = np.zeros(len(spans) + 1, np.int64)
+    for n in range(len(spans)):
+        size = -gap
+        for word in words[spans[n, 0] : spans[n, 1]]:
+            size += spellings.offsets[word + 1] - spellings.offsets[word] + gap
+        ends[n + 1] = ends[n] + max(size, 0)
+    text = np.full(ends[-1], ord(" "), np.uint8)
+    for n in range(len(spans)):
+        position = ends[n]
+        for word in words[spans[n, 0] : spans[n, 1]]:
+            for byte in spellings.values[spellings.offsets[word] : spellings.offsets[word + 1]]:
+                text[position] = byte
+                position += 1
+            position += gap
+    return Ragged(text, ends)
+
+
+def _strings(words: Ragged, spans: np.ndarray, language: Language) -> pa.Array:
+    text = _spell(words.values, np.ascontiguousarray(spans), language.spellings, language.gap)
+    present = np.packbits(text.lengths > 0, bitorder="little")
+    return pa.LargeStringArray.from_buffers(
+        len(spans), *map(pa.py_buffer, (text.offsets, text.values, present))
+    )
+
+
+def extract(
+    ja: Ragged,
+    en: Ragged,
+    links: Ragged,
+    classes: np.ndarray,
+    languages: tuple[Language, Language],
+    max_length: int,
+) -> tuple[pa.Table, np.ndarray]:
+    """A batch's rows of `PAIR_SCHEMA`, and how many pairs were extracted and passed each filter."""
+    rows, totals = _rows(ja, en, links, classes, languages[0].phrases, languages[1].phrases, max_length)
+    columns = [_strings(ja, rows[:, :2], languages[0]), _strings(en, rows[:, 2:4], languages[1])]
+    return pa.table([*columns, rows[:, 4].astype(np.int32)], schema=PAIR_SCHEMA), totals

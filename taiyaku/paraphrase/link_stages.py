@@ -1,0 +1,88 @@
+"""The links of each sentence pair as Parquet: from a file, the statistical aligner or the neural one."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from taiyaku.alignment.statistical.model import StatisticalAligner
+from taiyaku.corpora.indexed import LINK_BITS, Ragged
+from taiyaku.corpora.links import read_links
+from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.errors import TaiyakuError
+from taiyaku.paraphrase.sentences import ROWS_IN_A_BATCH, SENTENCES_FILE, read_column, read_side, read_words
+from taiyaku.paraphrase.stages import Counts
+from taiyaku.progress import progress
+from taiyaku.storage.atomic import remove
+from taiyaku.workers import blocks_of
+
+LINKS_FILE = "links.parquet"
+_SCHEMA = pa.schema({"links": pa.list_(pa.int32())})
+
+
+def _write(folder: Path, lines: Iterable[list[int]]) -> Counts:
+    total = 0
+    with pq.ParquetWriter(folder / LINKS_FILE, _SCHEMA, compression="zstd") as writer:
+        for rows in blocks_of(lines, ROWS_IN_A_BATCH):
+            writer.write_table(pa.table([rows], schema=_SCHEMA))
+            total += sum(map(len, rows))
+    return {"links": total}
+
+
+def check_link_count(path: Path, corpus: ParallelCorpus) -> None:
+    """Refuse a file that has not one line for each record. Empty lines after the last do no harm."""
+    count = last_filled = 0
+    for count, links in enumerate(read_links(path), 1):
+        last_filled = count if links.possible else last_filled
+    if not last_filled <= corpus.size <= count:
+        raise TaiyakuError(
+            f"{path} has {count} lines but {corpus.path} has {corpus.size}. Line n of the links must belong to "
+            "line n of the corpus."
+        )
+
+
+def import_links(folder: Path, path: Path, sentences: Path) -> Counts:
+    """Any tool's Pharaoh file, whose links must lie within their sentences."""
+
+    def sizes(column: str) -> Iterator[int]:
+        return chain.from_iterable(
+            batch.to_pylist() for batch in read_column(sentences / SENTENCES_FILE, column)
+        )
+
+    def lines() -> Iterator[list[int]]:
+        pairs = zip(sizes("ja_size"), sizes("en_size"), read_links(path), strict=False)
+        for number, (ja, en, links) in enumerate(progress("Reading links", "lines", pairs), 1):
+            for i, j in links.possible if ja else ():
+                if i >= ja or j >= en:
+                    raise TaiyakuError(
+                        f"{path}, line {number}: the link {i}-{j} is outside a pair of {ja} Japanese and {en} "
+                        "English words. Links count from 0, Japanese first, over the words that `tokenize` gives."
+                    )
+            yield sorted(i << LINK_BITS | j for i, j in links.possible) if ja else []
+
+    return _write(folder, lines())
+
+
+def statistical_links(folder: Path, sentences: Path, model: str, symmetrization: str, threads: int) -> Counts:
+    ja, en = (Ragged.joined(list(read_side(sentences, language))) for language in ("ja", "en"))
+    aligner = StatisticalAligner.train(
+        model, ja, en, read_words(sentences, "ja"), read_words(sentences, "en"), threads
+    )
+    stretches = aligner.align(ja, en, symmetrization, threads)
+    return _write(folder, chain.from_iterable(links.lists() for links in stretches))
+
+
+def neural_links(
+    folder: Path, corpus: ParallelCorpus, sentences: Path, encoder: str, method: str, key: str
+) -> Counts:
+    """This takes hours on a CPU, so finished blocks are kept beside the stage until all are done."""
+    from taiyaku.alignment.bulk import align_in_parts
+
+    work = folder.parent / ".neural-parts"
+    work.mkdir(exist_ok=True)
+    align_in_parts(corpus, encoder, method, work, key, work / "links")
+    counts = import_links(folder, work / "links", sentences)
+    remove(work)
+    return counts

@@ -1,0 +1,73 @@
+"""Step 1: the tokenised, cleaned corpus as Parquet lists of word numbers."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from taiyaku.corpora.indexed import Ragged, Vocabulary
+from taiyaku.corpora.pairs import Skipped
+from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.words import tokenize_corpus
+from taiyaku.errors import TaiyakuError
+from taiyaku.paraphrase.stages import Counts
+from taiyaku.workers import blocks_of
+
+SENTENCES_FILE = "sentences.parquet"
+ROWS_IN_A_BATCH = 2048
+_NUMBERS = pa.list_(pa.int32())
+# A dropped pair has no words, but keeps its sizes: links from other tools are checked against them.
+_SCHEMA = pa.schema({"ja": _NUMBERS, "en": _NUMBERS, "ja_size": pa.int32(), "en_size": pa.int32()})
+
+
+def to_arrow(lists: Ragged) -> pa.Array:
+    return pa.ListArray.from_arrays(pa.array(lists.offsets, pa.int32()), pa.array(lists.values, pa.int32()))
+
+
+def from_arrow(column: pa.Array) -> Ragged:
+    return Ragged.with_lengths(np.array(column.flatten(), np.int32), column.value_lengths().to_numpy())
+
+
+def read_column(path: Path, name: str) -> Iterator[pa.Array]:
+    """One column in batches of `ROWS_IN_A_BATCH` rows, so that columns of different files keep step."""
+    file = pq.ParquetFile(path)
+    for group in range(file.num_row_groups):
+        yield file.read_row_group(group, [name], use_threads=False).column(0).combine_chunks()
+
+
+def read_side(stage: Path, language: str) -> Iterator[Ragged]:
+    return map(from_arrow, read_column(stage / SENTENCES_FILE, language))
+
+
+def read_words(stage: Path, language: str) -> list[str]:
+    return pq.ParquetFile(stage / f"{language}_words.parquet").read().column("word").to_pylist()
+
+
+def write_sentences(folder: Path, corpus: ParallelCorpus, max_words: int, threads: int) -> Counts:
+    """One row for each record. English is put in lower case, so that "The cat" and "the cat" are one pivot."""
+    ja, en, skipped = Vocabulary(), Vocabulary(), Skipped(corpus.path, corpus.options.strict)
+    too_long = 0
+    with pq.ParquetWriter(folder / SENTENCES_FILE, _SCHEMA, compression="zstd") as writer:
+        for pairs in blocks_of(tokenize_corpus(corpus, threads), ROWS_IN_A_BATCH):
+            rows = []
+            for pair in pairs:
+                if pair.problem:
+                    skipped.add(pair.line, pair.problem)
+                fits = max(len(pair.ja), len(pair.en)) <= max_words
+                too_long += not fits
+                words = (ja.numbers(pair.ja), en.numbers(map(str.lower, pair.en))) if fits else ([], [])
+                rows.append((*words, len(pair.ja), len(pair.en)))
+            writer.write_table(pa.table(list(map(list, zip(*rows, strict=True))), schema=_SCHEMA))
+    kept = corpus.size - skipped.counts.total() - too_long
+    if not kept:
+        raise TaiyakuError(f"{corpus.path} has no usable pair of at most {max_words} words a side.")
+    for language, words in (("ja", ja), ("en", en)):
+        pq.write_table(pa.table({"word": list(words)}), folder / f"{language}_words.parquet")
+    return {
+        "lines": corpus.size,
+        "pairs kept": kept,
+        f"over {max_words} words": too_long,
+        "bad lines": str(skipped),
+    }
