@@ -5,6 +5,7 @@ model:
   class_path: taiyaku.lightning_modules.cohesion.CohesionModule
   init_args:
     encoder: FacebookAI/xlm-roberta-large
+    scorer_rate_factor: 20  # the paper has 1, with which the new layers learn slowly
 data:
   class_path: taiyaku.datamodules.cohesion.CohesionDataModule
   init_args:

@@ -45,9 +45,7 @@ class HeldOutDocuments:
 
     def __getitem__(self, share: Share) -> DocumentBlock:
         chosen = [self.documents[index] for index in share.indices if share.weight]
-        return DocumentBlock(
-            0, [self.windows_of(document) for _, document in chosen], [name for name, _ in chosen], []
-        )
+        return DocumentBlock(0, [self.windows_of(document) for _, document in chosen], [name for name, _ in chosen], [])
 
 
 class CohesionDataModule(SteppedDataModule):
@@ -81,14 +79,10 @@ class CohesionDataModule(SteppedDataModule):
             encoding: The files' encoding, such as euc-jp.
         """
         super().__init__(effective_batch_size, batch_size, num_workers)
-        self.corpora = [
-            KnpCorpus(path, encoding) for path in ([corpus] if isinstance(corpus, str) else corpus)
-        ]
+        self.corpora = [KnpCorpus(path, encoding) for path in ([corpus] if isinstance(corpus, str) else corpus)]
         self.names = [corpus.name for corpus in self.corpora]
         if not self.names or len(set(self.names)) < len(self.names):
-            raise TaiyakuError(
-                f"data.corpus needs one or more corpora with different names, not {self.names}."
-            )
+            raise TaiyakuError(f"data.corpus needs one or more corpora with different names, not {self.names}.")
         if max_tokens <= FRAME:
             raise TaiyakuError(f"data.max_tokens must be above {FRAME}, the number of special tokens.")
         subwords, limit = Subwords(load_tokenizer(encoder)), max_length(load_config(encoder))
@@ -113,17 +107,13 @@ class CohesionDataModule(SteppedDataModule):
             self.splits = [corpus.splits(self.cache_dir) for corpus in self.corpora]
             for corpus, splits in zip(self.corpora, self.splits, strict=True):
                 if not any(document.relations for documents in splits.values() for document in documents):
-                    raise TaiyakuError(
-                        f"{corpus.path} has no rel tags in its splits, so it cannot train or score."
-                    )
+                    raise TaiyakuError(f"{corpus.path} has no rel tags in its splits, so it cannot train or score.")
 
     def examples(self, split: str) -> Examples:
         named = zip(self.names, self.splits, strict=True)
         documents = [(name, document) for name, splits in named for document in splits[split]]
         if split == "train":
-            return TrainingWindows(
-                [window for _, document in documents for window in self.windows_of(document)]
-            )
+            return TrainingWindows([window for _, document in documents for window in self.windows_of(document)])
         return HeldOutDocuments(documents, self.windows_of)
 
     @cached_property
@@ -132,9 +122,7 @@ class CohesionDataModule(SteppedDataModule):
         wanted = []
         for corpus in self.corpora:
             present = [source.id for source in corpus]
-            wanted.append(
-                corpus.split_ids(present)[self.split].intersection(present) if self.split else set(present)
-            )
+            wanted.append(corpus.split_ids(present)[self.split].intersection(present) if self.split else set(present))
         return wanted
 
     @property
@@ -153,6 +141,4 @@ class CohesionDataModule(SteppedDataModule):
         remaining = (block for block in numbered if block[0] not in self.finished)
         rank, ranks = self.rank_and_count
         for index, sources in islice(remaining, rank, None, ranks):
-            yield DocumentBlock(
-                index, [self.windows_of(read_phrases(source)) for source in sources], [], sources
-            )
+            yield DocumentBlock(index, [self.windows_of(read_phrases(source)) for source in sources], [], sources)

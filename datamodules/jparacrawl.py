@@ -82,11 +82,7 @@ class JParaCrawlDataModule(LightningDataModule):
 
     def predict_dataloader(self) -> DataLoader:
         trainer = self.trainer
-        rank, ranks, local = (
-            (trainer.global_rank, trainer.world_size, trainer.num_devices) if trainer else (0, 1, 1)
-        )
+        rank, ranks, local = (trainer.global_rank, trainer.world_size, trainer.num_devices) if trainer else (0, 1, 1)
         workers = default_workers(self._device_type, local) if self.num_workers is None else self.num_workers
-        stream = BlockStream(
-            self.corpus, self.subwords, self.max_length, self.block_size, rank, ranks, self.finished
-        )
+        stream = BlockStream(self.corpus, self.subwords, self.max_length, self.block_size, rank, ranks, self.finished)
         return DataLoader(stream, batch_size=None, num_workers=workers)

@@ -50,18 +50,10 @@ class StepSampler:
 
     def __iter__(self) -> Iterator[Share]:
         epoch, count = self.epoch(), len(self.targets)
-        order = (
-            np.arange(count)
-            if self.seed is None
-            else np.random.default_rng([self.seed, epoch]).permutation(count)
-        )
+        order = np.arange(count) if self.seed is None else np.random.default_rng([self.seed, epoch]).permutation(count)
         passes = self.ranks * self.accumulation
         for start in range(0, count, self.step_size):
             step = order[start : start + self.step_size]
             weight = passes / max(int(self.targets[step].sum()), 1)
             for indices in np.array_split(step, passes)[self.rank :: self.ranks]:
-                yield (
-                    Share(indices.tolist(), epoch, weight)
-                    if len(indices)
-                    else Share([int(step[0])], epoch, 0.0)
-                )
+                yield (Share(indices.tolist(), epoch, weight) if len(indices) else Share([int(step[0])], epoch, 0.0))

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from lightning.pytorch import Callback
+from torch import nn
 
 from taiyaku.cohesion.analysis import analyze
 from taiyaku.cohesion.batches import CohesionBatch, DocumentBlock
@@ -25,11 +26,16 @@ class CohesionModule(TrainedModule):
     monitor = "val/zero_f1"
 
     def __init__(
-        self, encoder: str, patience: int | None = None, optimizer: Optimization | None = None
+        self,
+        encoder: str,
+        scorer_rate_factor: float = 1.0,
+        patience: int | None = None,
+        optimizer: Optimization | None = None,
     ) -> None:
         """
         Args:
             encoder: A Hugging Face name, a model folder, or the model folder of a trained analyser.
+            scorer_rate_factor: The pair scorer's learning rate as a multiple of the encoder's.
             patience: The step by which learning must have begun; null is a quarter of the run and at
                 least 200, and 0 turns the check off.
             optimizer: The optimiser's settings.
@@ -37,6 +43,7 @@ class CohesionModule(TrainedModule):
         model = CAModel.load(encoder)
         super().__init__(encoder, model.transformer, optimizer)
         self.model = model
+        self.scorer_rate_factor = scorer_rate_factor
         self.patience = patience
 
     @property
@@ -46,6 +53,9 @@ class CohesionModule(TrainedModule):
     @property
     def _data(self) -> Any:
         return self.trainer.datamodule  # type: ignore[attr-defined]
+
+    def rate_factors(self) -> list[tuple[nn.Module, float]]:
+        return [(self.model.transformer, 1.0), (self.model.scorer, self.scorer_rate_factor)]
 
     def configure_callbacks(self) -> list[Callback]:
         return [] if self.patience == 0 else [CollapseGuard(self.patience)]
@@ -80,9 +90,7 @@ class CohesionModule(TrainedModule):
     test_step = validation_step
 
     def predict_step(self, batch: DocumentBlock) -> AnalysedBlock:
-        return AnalysedBlock(
-            batch.index, batch.sources, analyze(self.model, batch.windows, self._data.batch_size)
-        )
+        return AnalysedBlock(batch.index, batch.sources, analyze(self.model, batch.windows, self._data.batch_size))
 
     def on_validation_epoch_end(self) -> None:
         self.log_scores("val", self.scores)

@@ -31,9 +31,7 @@ class CollapseGuard(Callback):
     def on_train_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: CohesionBatch, batch_idx: int
     ) -> None:
-        patience = self.patience or max(
-            _FEWEST_STEPS, int(_SHARE_OF_SCHEDULE * trainer.estimated_stepping_batches)
-        )
+        patience = self.patience or max(_FEWEST_STEPS, int(_SHARE_OF_SCHEDULE * trainer.estimated_stepping_batches))
         if not patience - _STEPS_WATCHED < trainer.global_step <= patience:
             return
         in_text = batch.referents >= 0

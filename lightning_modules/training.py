@@ -54,19 +54,26 @@ class TrainedModule(LightningModule):
         self.tokenizer = load_tokenizer(encoder)
         self.optimization = optimizer or Optimization()
         if self.optimization.learning_rate < 0 or not 0 <= self.optimization.warmup <= 1:
-            raise TaiyakuError(
-                "optimizer.learning_rate must not be negative, and optimizer.warmup is from 0 to 1."
-            )
+            raise TaiyakuError("optimizer.learning_rate must not be negative, and optimizer.warmup is from 0 to 1.")
         transformer.get_input_embeddings().requires_grad_(not self.optimization.freeze_embeddings)
+
+    def rate_factors(self) -> list[tuple[torch.nn.Module, float]]:
+        """The module's parts, each with its multiple of the learning rate."""
+        return [(self, 1.0)]
 
     def configure_optimizers(self) -> Any:
         settings = self.optimization
-        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        groups = [
+            {
+                "params": [p for p in part.parameters() if p.requires_grad and (p.ndim > 1) == decays],
+                "lr": settings.learning_rate * factor,
+                "weight_decay": settings.weight_decay * decays,
+            }
+            for part, factor in self.rate_factors()
+            for decays in (True, False)
+        ]
         optimizer = torch.optim.AdamW(
-            [
-                {"params": [p for p in trained if p.ndim > 1], "weight_decay": settings.weight_decay},
-                {"params": [p for p in trained if p.ndim <= 1], "weight_decay": 0.0},
-            ],
+            groups,
             lr=settings.learning_rate,
             betas=settings.betas,
             eps=settings.eps,
@@ -75,9 +82,7 @@ class TrainedModule(LightningModule):
         )
         steps = self.trainer.estimated_stepping_batches
         if steps in (-1, float("inf")):
-            raise TaiyakuError(
-                "The learning rate decays to an end: set --trainer.max_epochs or --trainer.max_steps."
-            )
+            raise TaiyakuError("The learning rate decays to an end: set --trainer.max_epochs or --trainer.max_steps.")
         schedule = get_linear_schedule_with_warmup(optimizer, int(settings.warmup * steps), int(steps))
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
@@ -97,9 +102,7 @@ class TrainedModule(LightningModule):
         check_version("The checkpoint", "checkpoint", checkpoint.get("taiyaku_format_version", 1))
         shapes = {name: weight.shape for name, weight in checkpoint["state_dict"].items()}
         if shapes != {name: weight.shape for name, weight in self.state_dict().items()}:
-            raise TaiyakuError(
-                "The checkpoint is of another model. Use the config.yaml of the run that made it."
-            )
+            raise TaiyakuError("The checkpoint is of another model. Use the config.yaml of the run that made it.")
 
     def export(self, folder: Path, settings: dict[str, Any]) -> None:
         """Write a model folder, recording the run's `settings`."""

@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from taiyaku.errors import TaiyakuError
+from taiyaku.version import __version__
 
 if TYPE_CHECKING:
     from taiyaku.paraphrase.dictionary import ParaphraseDictionary
 
-__version__ = "0.1.0"
-__all__ = ["ParaphraseDictionary", "TaiyakuError"]
+__all__ = ["ParaphraseDictionary", "TaiyakuError", "__version__"]
 
 
 def __getattr__(name: str) -> Any:

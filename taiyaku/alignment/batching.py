@@ -52,9 +52,7 @@ class SubwordBlock:
         framed = [[(subwords.cls,), *sentences[index][1], (subwords.sep,)] for index in order]
         pieces = list(chain.from_iterable(framed))
         ids = np.fromiter(chain.from_iterable(pieces), np.int64)
-        word_numbers = np.fromiter(
-            chain.from_iterable(range(-1, len(words) - 1) for words in framed), np.int64
-        )
+        word_numbers = np.fromiter(chain.from_iterable(range(-1, len(words) - 1) for words in framed), np.int64)
         ends = np.cumsum(lengths[order] + 2)
         starts = np.empty_like(lengths)
         starts[order] = ends - lengths[order] - 1

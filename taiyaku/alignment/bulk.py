@@ -19,9 +19,7 @@ from taiyaku.storage.atomic import text_output
 from taiyaku.storage.parts import Parts
 
 
-def align_in_parts(
-    corpus: ParallelCorpus, encoder: str, method: str, work: Path, key: str, output: Path
-) -> None:
+def align_in_parts(corpus: ParallelCorpus, encoder: str, method: str, work: Path, key: str, output: Path) -> None:
     """Write the Pharaoh file that `predict` would, going on from the parts in `work` that have this `key`."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     size = default_buffer_size(device.type)
@@ -30,9 +28,7 @@ def align_in_parts(
     aligner = NeuralAligner(frozen, cast(Method, method))
     subwords, limit = Subwords(load_tokenizer(encoder)), max_length(load_config(encoder))
     stream = BlockStream(corpus, subwords, limit, size, finished=parts.finished())
-    with progress(
-        "Aligning", "pairs", total=corpus.size, initial=min(size * len(stream.finished), corpus.size)
-    ) as bar:
+    with progress("Aligning", "pairs", total=corpus.size, initial=min(size * len(stream.finished), corpus.size)) as bar:
         for block in DataLoader(stream, batch_size=None, num_workers=default_workers(device.type)):
             aligned = AlignedBlock(block, aligner(block.subwords))
             parts.write(aligned.index, aligned.render("pharaoh"), aligned.skipped)

@@ -19,8 +19,7 @@ def _best_each_way(scores: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
     """The best allowed cell of each row, and of each column."""
     scores = scores.masked_fill(~allowed, -torch.inf)
     rows, columns = (
-        torch.zeros_like(allowed).scatter_(axis, scores.argmax(axis, keepdim=True), True) & allowed
-        for axis in (2, 1)
+        torch.zeros_like(allowed).scatter_(axis, scores.argmax(axis, keepdim=True), True) & allowed for axis in (2, 1)
     )
     return rows, columns
 

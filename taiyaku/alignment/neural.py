@@ -81,9 +81,7 @@ class NeuralAligner:
             found = []
             for chosen in METHODS[self.method](left @ right.mT, real):
                 b, s, t = chosen.nonzero(as_tuple=True)
-                found.append(
-                    pairs[b] << 2 * _WORD_BITS | words[source[b, s]] << _WORD_BITS | words[target[b, t]]
-                )
+                found.append(pairs[b] << 2 * _WORD_BITS | words[source[b, s]] << _WORD_BITS | words[target[b, t]])
             keys.append(reduce(lambda first, second: first[torch.isin(first, second)], found))
         return torch.cat(keys).unique().cpu()
 

@@ -58,19 +58,14 @@ def score_links(gold: Sequence[SentenceLinks], predicted: Sequence[SentenceLinks
     links, right, sure, found = (sum(column) for column in zip(*counts, strict=True))
     pooled = Accuracy.of(_ratio(right, links), _ratio(found, sure))
     per_sentence = Accuracy.of(
-        fmean(
-            [_ratio(row[1], row[0]) for row, theirs in zip(counts, gold, strict=True) if theirs.possible]
-            or [0]
-        ),
+        fmean([_ratio(row[1], row[0]) for row, theirs in zip(counts, gold, strict=True) if theirs.possible] or [0]),
         fmean([row[3] / row[2] for row in counts if row[2]] or [0]),
     )
     aer = 1 - _ratio(right + found, links + sure)
     return LinkScores(len(counts), links, pooled.precision, pooled.recall, pooled.f1, aer, per_sentence)
 
 
-def score_files(
-    gold_path: Path, links_path: Path, one_based: bool = False, encoding: str = "utf-8"
-) -> LinkScores:
+def score_files(gold_path: Path, links_path: Path, one_based: bool = False, encoding: str = "utf-8") -> LinkScores:
     """`one_based` is about the gold file alone: aligners count from 0."""
     gold = list(read_links(gold_path, one_based, encoding))
     predicted = list(read_links(links_path, encoding=encoding))

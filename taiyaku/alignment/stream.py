@@ -58,18 +58,14 @@ class AlignedBlock:
 
     @property
     def skipped(self) -> list[tuple[int, str]]:
-        return [
-            (line, cause) for line, cause in zip(self.block.lines, self.block.problems, strict=True) if cause
-        ]
+        return [(line, cause) for line, cause in zip(self.block.lines, self.block.problems, strict=True) if cause]
 
     def render(self, format: str) -> str:
         """One line for each record: `pharaoh`, or `jsonl` with the words that the indices refer to."""
         if format == "pharaoh":
             return "".join(f"{pharaoh(links)}\n" for links in self.links)
         block, lines = self.block, []
-        for line, (ja, en), problem, links in zip(
-            block.lines, block.sides, block.problems, self.links, strict=True
-        ):
+        for line, (ja, en), problem, links in zip(block.lines, block.sides, block.problems, self.links, strict=True):
             record = {"line": line, "source": split_words(ja), "target": split_words(en), "links": links}
             lines.append(json_line({**record, "skipped": problem} if problem else record))
         return "".join(lines)

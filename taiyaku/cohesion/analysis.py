@@ -49,11 +49,7 @@ class Analysis:
                 continue
             referents: tuple[Referent, ...] = (referent,)
             if relation == COREFERENCE:
-                chain = (
-                    chain_of.setdefault(referent, [referent])
-                    if referent >= 0
-                    else chains.get(referent, [referent])
-                )
+                chain = chain_of.setdefault(referent, [referent]) if referent >= 0 else chains.get(referent, [referent])
                 referents = tuple(reversed(chain))
                 chain.append(index)
                 chain_of[index] = chain
@@ -71,11 +67,7 @@ def _on_device(batch: CohesionBatch, device: torch.device) -> CohesionBatch:
 def analyze(model: CAModel, documents: Sequence[Sequence[Window]], batch_size: int) -> list[Analysis]:
     """One analysis for each document's windows, running `batch_size` windows at a time."""
     analyses = [Analysis(windows[0].document) for windows in documents]
-    work = [
-        (window, analysis)
-        for windows, analysis in zip(documents, analyses, strict=True)
-        for window in windows
-    ]
+    work = [(window, analysis) for windows, analysis in zip(documents, analyses, strict=True) for window in windows]
     device = model.scorer.special_tokens.device
     for block in blocks_of(sorted(work, key=lambda item: len(item[0].ids)), batch_size):
         batch = _on_device(CohesionBatch.of([window for window, _ in block]), device)
@@ -85,8 +77,6 @@ def analyze(model: CAModel, documents: Sequence[Sequence[Window]], batch_size: i
             best[:, 0].exp().tolist(),
         )
         questions = ((analysis, question) for window, analysis in block for question in window.questions)
-        for (analysis, question), referent, probability in zip(
-            questions, referents, probabilities, strict=True
-        ):
+        for (analysis, question), referent, probability in zip(questions, referents, probabilities, strict=True):
             analysis.choices[question] = Choice(None if referent in (NULL, NA) else referent, probability)
     return analyses

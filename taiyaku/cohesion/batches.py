@@ -74,9 +74,7 @@ class CohesionBatch:
             end = start + len(window.ids)
             specials.append(np.arange(end - 1 - len(SPECIAL_REFERENTS), end - 1))
             nodes += [start + window.heads, specials[-1]]
-            node = {
-                referent: first_node + i for i, referent in enumerate((*window.phrases, *SPECIAL_REFERENTS))
-            }
+            node = {referent: first_node + i for i, referent in enumerate((*window.phrases, *SPECIAL_REFERENTS))}
             for anaphor, relation in window.questions:
                 right = labels(window, anaphor, relation)
                 asked.append((node[anaphor], RELATIONS.index(relation)))
@@ -106,7 +104,5 @@ class DocumentBlock:
     It is no dataclass, so that Lightning passes it through as it is.
     """
 
-    def __init__(
-        self, index: int, windows: list[list[Window]], corpora: list[str], sources: list[KnpDocument]
-    ) -> None:
+    def __init__(self, index: int, windows: list[list[Window]], corpora: list[str], sources: list[KnpDocument]) -> None:
         self.index, self.windows, self.corpora, self.sources = index, windows, corpora, sources

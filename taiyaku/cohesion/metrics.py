@@ -19,9 +19,7 @@ class CohesionScores(Metric):
     def __init__(self, corpora: Sequence[str]) -> None:
         super().__init__()
         self.corpora = list(corpora)
-        self.add_state(
-            "counts", torch.zeros(len(corpora), *COUNTS_SHAPE, dtype=torch.long), dist_reduce_fx="sum"
-        )
+        self.add_state("counts", torch.zeros(len(corpora), *COUNTS_SHAPE, dtype=torch.long), dist_reduce_fx="sum")
 
     def update(self, corpus: str, analysis: Analysis) -> None:
         counts = count_document(analysis.document, analysis.relations())

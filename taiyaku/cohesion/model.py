@@ -51,8 +51,7 @@ class CAModel(nn.Module):
         self.transformer = transformer
         table = transformer.get_input_embeddings().weight.detach()
         spelled = [
-            [piece for piece in ids if piece != subwords.word_start]
-            for ids in subwords.of_words(_SPECIAL_WORDS)
+            [piece for piece in ids if piece != subwords.word_start] for ids in subwords.of_words(_SPECIAL_WORDS)
         ]
         special_tokens = torch.stack([table[ids or [subwords.sep]].mean(0) for ids in spelled])
         self.scorer = PairScorer(transformer.config.hidden_size, special_tokens)

@@ -38,11 +38,7 @@ def kind_of(document: Document, anaphor: int, relation: str, referent: Referent)
     own, other = document.phrases[anaphor], document.phrases[referent]
     if other.parent == anaphor:
         last = other.morphemes[-1]
-        return (
-            "overt"
-            if last.subpos == "格助詞" and last.text in (relation, _PARTICLES.get(relation))
-            else "dep"
-        )
+        return "overt" if last.subpos == "格助詞" and last.text in (relation, _PARTICLES.get(relation)) else "dep"
     if own.parent == referent:
         return "dep"
     return "intra" if own.sentence == other.sentence else "inter"
@@ -87,9 +83,7 @@ class Score:
 
 
 def _score(counts: np.ndarray, task: str, relations: Iterable[str], kinds: Iterable[str]) -> Score:
-    cells = np.ix_(
-        [RELATIONS.index(relation) for relation in relations], [KINDS.index(kind) for kind in kinds]
-    )
+    cells = np.ix_([RELATIONS.index(relation) for relation in relations], [KINDS.index(kind) for kind in kinds])
     right, predicted, gold = counts[TASKS.index(task)][cells].sum((0, 1)).tolist()
     return Score(
         right / max(predicted, 1),
@@ -105,9 +99,7 @@ def summarize(counts: np.ndarray) -> dict[str, dict[str, Score]]:
     """Scores by task, each for `all` and by case or kind. Overt arguments, being trivial, stand apart."""
 
     def by_case(task: str, kinds: tuple[str, ...]) -> dict[str, Score]:
-        return {"all": _score(counts, task, CASES, kinds)} | {
-            c: _score(counts, task, [c], kinds) for c in CASES
-        }
+        return {"all": _score(counts, task, CASES, kinds)} | {c: _score(counts, task, [c], kinds) for c in CASES}
 
     zero = by_case("verbal", ZERO_KINDS)
     by_kind = {kind: _score(counts, "verbal", CASES, [kind]) for kind in ZERO_KINDS}
@@ -138,8 +130,6 @@ def score_corpora(gold: KnpCorpus, predicted: KnpCorpus) -> dict[str, Any]:
             counts += count_document(document, answer.relations)
             marked |= marked_roles(document) is not None
     if answers:
-        raise TaiyakuError(
-            f"{gold.path} lacks {len(answers)} of the predicted documents, such as {min(answers)}."
-        )
+        raise TaiyakuError(f"{gold.path} lacks {len(answers)} of the predicted documents, such as {min(answers)}.")
     targets = "marks" if marked else "parts of speech"
     return {"documents": scored, "gold_documents": available, "targets": targets, **summarize(counts)}

@@ -43,9 +43,7 @@ def _acts_as_predicate(head: Morpheme, phrase: BasePhrase, cases: set[str]) -> b
         return True
     if head.subpos == "サ変名詞" and ending == "の" and words[0] in ("ご", "お"):  # ご利用の
         return True
-    return ending == "なら" or (
-        head.subpos == "サ変名詞" and not ending and words[-1] == "、" and bool(cases)
-    )
+    return ending == "なら" or (head.subpos == "サ変名詞" and not ending and words[-1] == "、" and bool(cases))
 
 
 def _roles(phrase: BasePhrase, last: bool, cases: set[str]) -> Roles:
@@ -65,9 +63,7 @@ def _roles(phrase: BasePhrase, last: bool, cases: set[str]) -> Roles:
     if category == "predicate" and (last or not stem or "と" in particles or words[-1].text == "、"):
         return Roles(verbal=True, nominal_predicate=False, noun=False)
     if category == "other":
-        adverb_as_noun = head.pos == "副詞" and (
-            not phrase.ends_phrase or bool(particles & set("のがをでに"))
-        )
+        adverb_as_noun = head.pos == "副詞" and (not phrase.ends_phrase or bool(particles & set("のがをでに")))
         noun = adverb_as_noun or (head.pos == "特殊" and head.text != "・")
     else:
         noun = (head.subpos, head.text) != ("形式名詞", "の")
@@ -84,9 +80,7 @@ def find_roles(document: Document) -> list[Roles]:
         if phrase.parent is not None and phrase.morphemes[-1].text in ("が", "を", "に"):
             cases[phrase.parent].add(phrase.morphemes[-1].text)
     return [
-        _roles(
-            phrase, index + 1 == len(phrases) or phrases[index + 1].sentence != phrase.sentence, cases[index]
-        )
+        _roles(phrase, index + 1 == len(phrases) or phrases[index + 1].sentence != phrase.sentence, cases[index])
         for index, phrase in enumerate(phrases)
     ]
 
@@ -95,7 +89,4 @@ def marked_roles(document: Document) -> list[Roles] | None:
     """The roles that the corpus itself marks, if it does."""
     if not any(phrase.marks for phrase in document.phrases):
         return None
-    return [
-        Roles(*(mark in phrase.marks for mark in ("用言", "非用言格解析", "体言")))
-        for phrase in document.phrases
-    ]
+    return [Roles(*(mark in phrase.marks for mark in ("用言", "非用言格解析", "体言"))) for phrase in document.phrases]

@@ -67,20 +67,14 @@ def make_windows(document: Document, subwords: Subwords, max_tokens: int, encode
     analysed in pieces, each seeing the piece before it.
     """
     room, limit = min(max_tokens, encoder_limit) - FRAME, encoder_limit - FRAME
-    pieces = [
-        _tokenize(phrase, subwords, min(_MOST_TOKENS_IN_A_PHRASE, limit // 2)) for phrase in document.phrases
-    ]
+    pieces = [_tokenize(phrase, subwords, min(_MOST_TOKENS_IN_A_PHRASE, limit // 2)) for phrase in document.phrases]
     offsets = [0, *accumulate(len(ids) for ids, _ in pieces)]
     units, roles = _units(document, offsets, limit), find_roles(document)
     opening = max(sum(offsets[unit.stop] <= room for unit in units), 1)
     windows = []
     for number in range(opening - 1, len(units)):
         analysed, first = range(0 if number < opening else units[number].start, units[number].stop), number
-        if (
-            number
-            and document.phrases[units[number - 1].start].sentence
-            == document.phrases[analysed.start].sentence
-        ):
+        if number and document.phrases[units[number - 1].start].sentence == document.phrases[analysed.start].sentence:
             first -= 1
         while first and offsets[analysed.stop] - offsets[units[first - 1].start] <= room:
             first -= 1

@@ -35,9 +35,7 @@ class Parser(argparse.ArgumentParser):
             help="whether words are separated by spaces (default: told from the text)",
         )
         self.add_argument("--strict", action="store_true", help="stop at a line that cannot be used")
-        self.add_argument(
-            "--threads", type=positive, default=available_cores(), help="cores to use (default: all)"
-        )
+        self.add_argument("--threads", type=positive, default=available_cores(), help="cores to use (default: all)")
 
 
 def positive(text: str) -> int:

@@ -20,9 +20,7 @@ def _taiyaku(*arguments: object) -> None:
 
 def run(command: str, arguments: list[str]) -> None:
     parser = Parser(command, __doc__)
-    parser.add_argument(
-        "--output", type=Path, default=Path("runs/demo"), help="its folder (default: runs/demo)"
-    )
+    parser.add_argument("--output", type=Path, default=Path("runs/demo"), help="its folder (default: runs/demo)")
     parser.add_argument("--encoder", help="the encoder to start from (default: the laptop overlay's)")
     given = parser.parse_args(arguments)
     training, links = given.output / "demo-encoder", given.output / "demo-links.jsonl"
@@ -34,6 +32,4 @@ def run(command: str, arguments: list[str]) -> None:
         source, target = pair["source"], pair["target"]
         print(f"\n{' '.join(source)}\n{' '.join(target)}")
         print("   ", "  ".join(f"{source[i]}–{target[j]} ({i}-{j})" for i, j in pair["links"]))
-    print(
-        f"\nAll links are in {links}. The sample is model-written, and this briefly trained model is not accurate."
-    )
+    print(f"\nAll links are in {links}. The sample is model-written, and this briefly trained model is not accurate.")

@@ -5,8 +5,8 @@ import logging
 import os
 import sys
 
-from taiyaku import __version__
 from taiyaku.errors import TaiyakuError
+from taiyaku.version import __version__
 
 COMMANDS = {
     "fit": ("trainer", "Train the recipe of a config"),
@@ -29,9 +29,7 @@ def _usage() -> str:
 
 def _set_up_logging() -> None:
     """Logs go to stderr, and only the first rank reports progress."""
-    rank = next(
-        (os.environ[name] for name in ("RANK", "SLURM_PROCID", "LOCAL_RANK") if name in os.environ), "0"
-    )
+    rank = next((os.environ[name] for name in ("RANK", "SLURM_PROCID", "LOCAL_RANK") if name in os.environ), "0")
     logger = logging.getLogger("taiyaku")
     logger.handlers = [logging.StreamHandler()]
     logger.propagate = False

@@ -41,9 +41,7 @@ def build(parser: Parser, arguments: list[str]) -> None:
     )
     add("--statistical-model", choices=SCHEDULES, help="default: ibm2 for the paper recipe, else hmm")
     add("--symmetrize", choices=SYMMETRIZATIONS, help="default: as for align-statistical")
-    add(
-        "--neural-links", type=Path, metavar="FILE", help="Pharaoh links to use instead of running an encoder"
-    )
+    add("--neural-links", type=Path, metavar="FILE", help="Pharaoh links to use instead of running an encoder")
     add(
         "--encoder",
         default="google-bert/bert-base-multilingual-cased",
@@ -81,9 +79,7 @@ def build(parser: Parser, arguments: list[str]) -> None:
         top=given.top,
     )
     corpus = ParallelCorpus(given.corpus, read_options(given))
-    build_dictionary(
-        corpus, given.output, recipe, parse_memory(given.memory), given.threads, given.count_all_pairs
-    )
+    build_dictionary(corpus, given.output, recipe, parse_memory(given.memory), given.threads, given.count_all_pairs)
 
 
 def lookup(parser: Parser, arguments: list[str]) -> None:
@@ -115,17 +111,13 @@ def score(parser: Parser, arguments: list[str]) -> None:
         print_json(scores)
         return
     for name, row in [("all", scores), *scores["by_domain"].items()]:
-        print(
-            f"recall@10 {row['recall_at_10']:.3f}  MRR {row['mrr']:.3f}  {row['references']:>7,} references  {name}"
-        )
+        print(f"recall@10 {row['recall_at_10']:.3f}  MRR {row['mrr']:.3f}  {row['references']:>7,} references  {name}")
 
 
 def sample(parser: Parser, arguments: list[str]) -> None:
     """Write a blind, shuffled rating sheet for one or more dictionaries, and its key."""
     parser.add_argument("dictionaries", type=Path, nargs="+", metavar="DICT")
-    parser.add_argument(
-        "--references", type=Path, required=True, help="gives the queries, and the recall for F"
-    )
+    parser.add_argument("--references", type=Path, required=True, help="gives the queries, and the recall for F")
     parser.add_argument("--output", type=Path, required=True, metavar="SHEET.csv")
     parser.add_argument("--queries", type=positive, default=100, help="how many (default: 100)")
     parser.add_argument("--seed", type=int, default=0)
@@ -137,9 +129,7 @@ def sample(parser: Parser, arguments: list[str]) -> None:
 
 def ratings(parser: Parser, arguments: list[str]) -> None:
     """Give precision by majority, F and weighted kappa from filled rating sheets."""
-    parser.add_argument(
-        "sheets", type=Path, nargs="+", metavar="SHEET", help="one filled copy for each rater"
-    )
+    parser.add_argument("sheets", type=Path, nargs="+", metavar="SHEET", help="one filled copy for each rater")
     parser.add_argument("--key", type=Path, required=True, help="the .key.json that sample wrote")
     parser.add_encoding()
     parser.add_json()
@@ -149,9 +139,7 @@ def ratings(parser: Parser, arguments: list[str]) -> None:
         print_json(scores)
         return
     for name, row in scores["dictionaries"].items():
-        print(
-            f"precision {row['precision']:.3f}  recall@10 {row['recall_at_10']:.3f}  F {row['f1']:.3f}  {name}"
-        )
+        print(f"precision {row['precision']:.3f}  recall@10 {row['recall_at_10']:.3f}  F {row['f1']:.3f}  {name}")
     for row in scores["weighted_kappa"]:
         kappa = "undefined" if row["kappa"] is None else f"{row['kappa']:.3f}"
         print(f"weighted kappa {kappa}  {' and '.join(row['sheets'])}")
@@ -160,7 +148,7 @@ def ratings(parser: Parser, arguments: list[str]) -> None:
 def run(command: str, arguments: list[str]) -> None:
     actions = {action.__name__: action for action in (build, lookup, score, sample, ratings)}
     parser = Parser(command, __doc__)
-    choices = parser.add_subparsers(dest="action", required=True, parser_class=argparse.ArgumentParser)  # type: ignore[type-var]
+    choices = parser.add_subparsers(dest="action", required=True, parser_class=argparse.ArgumentParser)
     for name, action in actions.items():
         choices.add_parser(name, help=action.__doc__, add_help=False)
     name = parser.parse_args(arguments[:1]).action

@@ -18,14 +18,10 @@ def run(command: str, arguments: list[str]) -> None:
     tasks = {task: parts for task, parts in result.items() if isinstance(parts, dict)}
     if given.json:
         scores = {task: {part: score.f1 for part, score in parts.items()} for task, parts in tasks.items()}
-        details = {
-            task: {part: asdict(score) for part, score in parts.items()} for task, parts in tasks.items()
-        }
+        details = {task: {part: asdict(score) for part, score in parts.items()} for task, parts in tasks.items()}
         print_json(result | scores | {"details": details})
         return
-    print(
-        f"{result['documents']:,} of {result['gold_documents']:,} documents; targets from {result['targets']}"
-    )
+    print(f"{result['documents']:,} of {result['gold_documents']:,} documents; targets from {result['targets']}")
     print(f"{'':<12}precision  recall       F     gold")
     for task, parts in tasks.items():
         for part, score in parts.items():

@@ -13,6 +13,4 @@ def run(command: str, arguments: list[str]) -> None:
     parser.add_argument("--output", type=Path, help="the file to write (default: stdout)")
     parser.add_argument("--lowercase", action="store_true", help="write every word in lower case")
     given = parser.parse_args(arguments)
-    write_tokenized(
-        ParallelCorpus(given.corpus, read_options(given)), given.output, given.lowercase, given.threads
-    )
+    write_tokenized(ParallelCorpus(given.corpus, read_options(given)), given.output, given.lowercase, given.threads)

@@ -49,6 +49,9 @@ _IRRELEVANT_WARNINGS = (
     "LeafSpec",
     "was called before the ``update`` method",
     "DataLoader will create",
+    "JsonargparseDeprecationWarning",
+    "deprecated in v4",
+    "across ranks is zero",
 )
 
 
@@ -70,13 +73,9 @@ class TaiyakuCLI(LightningCLI):
         )
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
-        parser.add_argument(
-            "--output", type=str | None, help="The run's folder for fit; else the file to write."
-        )
+        parser.add_argument("--output", type=str | None, help="The run's folder for fit; else the file to write.")
         if self.command == "fit":
-            parser.add_argument(
-                "--overwrite", action="store_true", help="Replace the run that --output holds."
-            )
+            parser.add_argument("--overwrite", action="store_true", help="Replace the run that --output holds.")
         if self.command == "predict":
             parser.add_argument("--format", type=str | None, help="jsonl, or the recipe's plain format.")
         parser.add_class_arguments(Optimization, "optimizer")
@@ -93,19 +92,24 @@ class TaiyakuCLI(LightningCLI):
         if SAMPLE in str(self.given.get("data.init_args.corpus")):
             log.info("Using the bundled, model-written sample. Select a real corpus with --data.corpus PATH.")
         if self.given.get("data") is None:
-            raise TaiyakuError(
-                "The config has no data section. Start from a recipe, such as configs/tlm_pr.yaml."
-            )
+            raise TaiyakuError("The config has no data section. Start from a recipe, such as configs/tlm_pr.yaml.")
         if self.given.trainer.accumulate_grad_batches != 1:
-            raise TaiyakuError(
-                "Accumulation follows from --optimizer.effective_batch_size: set that instead."
-            )
+            raise TaiyakuError("Accumulation follows from --optimizer.effective_batch_size: set that instead.")
         if (checkpoint := self.given.ckpt_path) and not zipfile.is_zipfile(checkpoint):
             raise TaiyakuError(f"The checkpoint {checkpoint} is missing or damaged.")
         self.output = Path(self.given.output).expanduser() if self.given.output else None
 
     def _parse_ckpt_path(self) -> None:
         """Lightning would let a checkpoint's settings override the command line. Ours hold none."""
+
+    def instantiate_classes(self) -> None:
+        try:
+            super().instantiate_classes()
+        except ValueError as error:
+            # jsonargparse wraps what a constructor raises in a report about the class's type.
+            if isinstance(error.__cause__, TaiyakuError | OSError):
+                raise error.__cause__ from None
+            raise
 
     def instantiate_trainer(self, **kwargs: Any) -> Trainer:
         commands = getattr(self.model, "commands", ())
@@ -129,8 +133,8 @@ class TaiyakuCLI(LightningCLI):
             if given.enable_progress_bar is not False:
                 callbacks.append(Reporter(self.model.headline))
             kwargs["callbacks"] = callbacks
-        elif given.logger is None:
-            kwargs["logger"] = False
+        else:
+            kwargs.update(logger=self.config_init[self.command].trainer.logger or False, enable_checkpointing=False)
         try:
             return super().instantiate_trainer(**kwargs)
         except ValueError as error:
@@ -140,13 +144,11 @@ class TaiyakuCLI(LightningCLI):
         """Read the corpus before other ranks start: a fault is then told once, and no rank times out."""
         trainer = self.datamodule.trainer = self.trainer
         self.datamodule.setup(self.command)
-        log.info(
-            "%d × %s, precision %s", trainer.world_size, trainer.strategy.root_device.type, trainer.precision
-        )
+        log.info("%d × %s, precision %s", trainer.world_size, trainer.strategy.root_device.type, trainer.precision)
 
     def fit(self, **kwargs: Any) -> None:
         trainer, run = self.trainer, self.run
-        settings = yaml.safe_load(self._parser("fit").dump(self.given, skip_none=False))
+        settings = yaml.safe_load(self._parser("fit").dump(self.given))
         settings = {key: value for key, value in settings.items() if key not in _NOT_SETTINGS}
         self._prepare()
         checkpoint, overwrite = kwargs["ckpt_path"], self.given.overwrite
@@ -157,9 +159,7 @@ class TaiyakuCLI(LightningCLI):
             log.info("Going on from %s", checkpoint)
         trainer.fit(**{**kwargs, "ckpt_path": checkpoint, "weights_only": True})
         if trainer.is_global_zero:
-            run.export(
-                self.model, {key: settings[key] for key in ("seed_everything", "model", "data", "optimizer")}
-            )
+            run.export(self.model, {key: settings[key] for key in ("seed_everything", "model", "data", "optimizer")})
             run.lock.release()
 
     def _score(self, **kwargs: Any) -> None:
@@ -175,20 +175,14 @@ class TaiyakuCLI(LightningCLI):
     def predict(self, **kwargs: Any) -> None:
         trainer, formats = self.trainer, self.model.formats
         check_output(self.output, self.datamodule.files)
-        format = self.given.format or (
-            "jsonl" if format_suffix(self.output or Path()) == ".jsonl" else formats[0]
-        )
+        format = self.given.format or ("jsonl" if format_suffix(self.output or Path()) == ".jsonl" else formats[0])
         if format not in formats:
             raise TaiyakuError(f"--format is {' or '.join(formats)} for this recipe, not {format}.")
         if self.given.trainer.limit_predict_batches is not None or self.given.trainer.fast_dev_run:
-            raise TaiyakuError(
-                "predict answers for every line of its input. To try a part, give it a shorter file."
-            )
+            raise TaiyakuError("predict answers for every line of its input. To try a part, give it a shorter file.")
         self._prepare()
         checkpoints = [Path(kwargs["ckpt_path"])] if kwargs["ckpt_path"] else []
-        key = fingerprint(
-            self.model.identity, self.datamodule.identity, trainer.precision, format, files=checkpoints
-        )
+        key = fingerprint(self.model.identity, self.datamodule.identity, trainer.precision, format, files=checkpoints)
         writer = OrderedWriter(self.datamodule, self.output, self.stdout, format, key, trainer.is_global_zero)
         trainer.callbacks.append(writer)  # type: ignore[attr-defined]
         trainer.predict(**{**kwargs, "return_predictions": False, "weights_only": True})
@@ -196,18 +190,12 @@ class TaiyakuCLI(LightningCLI):
 
 def _with_packaged_configs(arguments: list[str]) -> list[str]:
     """`--config tlm_pr` is the packaged recipe of that name, unless there is a file of that name."""
-    resolved = [
-        part
-        for word in arguments
-        for part in (word.split("=", 1) if word.startswith("--config=") else [word])
-    ]
+    resolved = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--config=") else [word])]
     for index, name in enumerate(resolved):
         if index and resolved[index - 1] in ("--config", "-c") and not Path(name).is_file():
             packaged = {path.stem: path for path in sorted(Path(configs.__file__).parent.glob("*.yaml"))}
             if name not in packaged:
-                raise TaiyakuError(
-                    f"The config {name} does not exist. The packaged ones are {', '.join(packaged)}."
-                )
+                raise TaiyakuError(f"The config {name} does not exist. The packaged ones are {', '.join(packaged)}.")
             resolved[index] = str(packaged[name])
     return resolved
 

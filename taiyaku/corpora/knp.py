@@ -35,7 +35,7 @@ def read_phrases(source: KnpDocument) -> Document:
     """The document without its relations."""
     phrases: list[BasePhrase] = []
     for number, sentence in enumerate(source.sentences):
-        first = len(phrases)
+        first, size = len(phrases), sentence.size
         lines = [line for line in sentence.lines if line.kind != "#"]
         for start, line in enumerate(lines):
             if line.kind == "+":
@@ -45,7 +45,8 @@ def read_phrases(source: KnpDocument) -> Document:
                     BasePhrase(
                         tuple(Morpheme(*morpheme_fields(word)) for word in lines[start + 1 : end]),
                         number,
-                        None if parent < 0 else first + parent,
+                        # The Wikipedia corpus has parents past the end of their sentence.
+                        first + parent if 0 <= parent < size else None,
                         end == len(lines) or lines[end].kind == "*",
                         tuple(_MARKS.findall(line.text)),
                     )
@@ -71,9 +72,7 @@ def _skeleton(source: KnpDocument) -> tuple[str, int]:
                 if tag["sid"] is None:
                     tags += tag[0]
                 elif (place := places.get(tag["sid"] or sentence.id)) and int(tag["id"]) < place[1]:
-                    tags += (
-                        f'<rel type="{tag["type"]}"{mode} target="x" sid="d-{place[0]}" id="{tag["id"]}"/>'
-                    )
+                    tags += f'<rel type="{tag["type"]}"{mode} target="x" sid="d-{place[0]}" id="{tag["id"]}"/>'
             dropped += line.text.count("<rel ") - tags.count("<rel ")
             lines += [f"+ -1D {tags}".rstrip(), "x x x 名詞 6 普通名詞 1 * 0 * 0"]
         lines.append("EOS")
@@ -102,9 +101,7 @@ def _answers(phrase: rhoknp.BasePhrase) -> dict[str, tuple[list[Referent], list[
         # The labelled ones are read first: asking for more adds to rhoknp's own list.
         labelled = _referents(phrase.pas.get_arguments(relation, relax=False))
         names = (relation, _ALSO_ACCEPTED[relation]) if relation in _ALSO_ACCEPTED else (relation,)
-        arguments = [
-            found for name in names for found in phrase.pas.get_arguments(name, include_nonidentical=True)
-        ]
+        arguments = [found for name in names for found in phrase.pas.get_arguments(name, include_nonidentical=True)]
         answers[relation] = labelled, _referents(arguments)
     same, similar = (
         [mention.global_index for mention in phrase.get_coreferents(include_nonidentical=loosely)]
@@ -122,18 +119,12 @@ def read_document(source: KnpDocument) -> Document:
     try:
         parsed = rhoknp.Document.from_knp(skeleton)
     except ValueError as error:
-        raise TaiyakuError(
-            f"{source.path}, document {source.id}: a rel tag cannot be read ({error})."
-        ) from None
+        raise TaiyakuError(f"{source.path}, document {source.id}: a rel tag cannot be read ({error}).") from None
     relations: Relations = {}
     for index, phrase in enumerate(parsed.base_phrases):
         for relation, found in _answers(phrase).items():
             labelled, accepted = (
-                tuple(
-                    dict.fromkeys(
-                        other for other in referents if document.is_candidate(index, relation, other)
-                    )
-                )
+                tuple(dict.fromkeys(other for other in referents if document.is_candidate(index, relation, other)))
                 for referents in found
             )
             if accepted:

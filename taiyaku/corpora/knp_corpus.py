@@ -33,9 +33,7 @@ class KnpCorpus:
 
     def __init__(self, path: str | Path, encoding: str = "utf-8") -> None:
         self.path = sample.KNP if str(path) == sample.SAMPLE else Path(path).expanduser()
-        self.name = (
-            "sample" if self.path == sample.KNP else self.path.absolute().name.split(".")[0] or "corpus"
-        )
+        self.name = "sample" if self.path == sample.KNP else self.path.absolute().name.split(".")[0] or "corpus"
         self.encoding = encoding
         if not self.path.exists():
             raise TaiyakuError(f"{self.path} does not exist.")
@@ -74,12 +72,9 @@ class KnpCorpus:
     def split_ids(self, present: list[str]) -> dict[str, set[str]]:
         """The official splits, or else a tenth each of the documents for validation and for test."""
         if self.split_files:
-            return {
-                split: {line.strip() for line in read_lines(path)} for split, path in self.split_files.items()
-            }
+            return {split: {line.strip() for line in read_lines(path)} for split, path in self.split_files.items()}
         return {
-            split: {present[row] for row in rows}
-            for split, rows in split_by_document(present, (0.1, 0.1), 0).items()
+            split: {present[row] for row in rows} for split, rows in split_by_document(present, (0.1, 0.1), 0).items()
         }
 
     def splits(self, cache_dir: str | None) -> dict[str, list[Document]]:
@@ -94,9 +89,7 @@ class KnpCorpus:
         with (folder / "documents.jsonl").open(encoding="utf-8") as file:
             documents = [Document.from_record(json.loads(line)) for line in file]
         ids = self.split_ids([document.id for document in documents])
-        splits = {
-            split: [document for document in documents if document.id in ids[split]] for split in SPLITS
-        }
+        splits = {split: [document for document in documents if document.id in ids[split]] for split in SPLITS}
         log.info(
             "%s: %s documents (%s); %d relations that point at nothing were dropped.",
             self.name,

@@ -87,9 +87,7 @@ def _classify(text: str) -> KnpLine | None:
         return KnpLine(unit[1], f"{unit[1]} {unit[2]}{unit[3]} {unit[4] or ''}".rstrip(" "))
     if word := _MORPHEME.fullmatch(text):
         # Some of KC's lines lack the lemma, which other readers need.
-        return KnpLine(
-            "m", text if word[3] else f"{word[1]} {word[2]} {word[1]}{text[word.end(2) :]}".rstrip(" ")
-        )
+        return KnpLine("m", text if word[3] else f"{word[1]} {word[2]} {word[1]}{text[word.end(2) :]}".rstrip(" "))
     return KnpLine("#", text) if text.startswith(("#", "@ ")) else None
 
 
@@ -100,12 +98,6 @@ def _check(sentence: KnpSentence, path: Path) -> KnpSentence:
         raise TaiyakuError(
             f"{where}: a sentence needs phrase (*) lines, each with base phrase (+) lines, each with morphemes."
         )
-    for kind in "*+":
-        parents = [int(line.text.split(" ")[1][:-1]) for line in sentence.lines if line.kind == kind]
-        if max(parents) >= len(parents):
-            raise TaiyakuError(
-                f"{where}: a {kind} line depends on unit {max(parents)}, which the sentence lacks."
-            )
     words = [line.text.split(" ")[0] for line in sentence.lines if line.kind == "m"]
     if words[0].startswith("0-") and all(_OFFSETS.fullmatch(word) for word in words):
         raise TaiyakuError(
@@ -137,9 +129,7 @@ def read_sentences(path: Path, encoding: str = "utf-8") -> Iterator[KnpSentence]
         yield KnpSentence(ids[0], start, tuple(lines))
         lines = []
     if any(line.kind != "#" for line in lines):
-        raise TaiyakuError(
-            f"{path}, line {start}: the last sentence does not end with EOS. Is the file cut short?"
-        )
+        raise TaiyakuError(f"{path}, line {start}: the last sentence does not end with EOS. Is the file cut short?")
 
 
 def read_knp(paths: Iterable[Path], encoding: str = "utf-8") -> Iterator[KnpDocument]:
@@ -153,7 +143,5 @@ def read_knp(paths: Iterable[Path], encoding: str = "utf-8") -> Iterator[KnpDocu
         for name, group in groupby(read_sentences(path, encoding), document_id):
             sentences = tuple(_check(sentence, path) for sentence in group)
             if len({sentence.id for sentence in sentences}) < len(sentences):
-                raise TaiyakuError(
-                    f"{path}, line {sentences[0].line}: document {name} uses a sentence id twice."
-                )
+                raise TaiyakuError(f"{path}, line {sentences[0].line}: document {name} uses a sentence id twice.")
             yield KnpDocument(name, path, sentences)

@@ -21,9 +21,7 @@ def has_bars(path: Path, encoding: str) -> bool:
     """Whether the file is in `a ||| b` lines, and not a table that merely mentions the bars."""
     head = list(islice(read_lines(path, encoding), HEAD_ROWS))
     barred = sum(bool(_BARS.search(line)) for line in head)
-    table_like = sum(
-        not _BARS.search(line) and ("\t" in line or format_suffix(path) == ".csv") for line in head
-    )
+    table_like = sum(not _BARS.search(line) and ("\t" in line or format_suffix(path) == ".csv") for line in head)
     return barred > table_like
 
 
@@ -48,16 +46,13 @@ def two_file_pairs(ja: Path, en: Path, options: ReadOptions) -> Iterator[Sentenc
             shorter, longer = number - 1, number + sum(1 for _ in lines)
             ja_count, en_count = (shorter, longer) if left is None else (longer, shorter)
             raise TaiyakuError(
-                f"{ja} has {ja_count} lines but {en} has {en_count}. Line n of one must translate line n "
-                "of the other."
+                f"{ja} has {ja_count} lines but {en} has {en_count}. Line n of one must translate line n of the other."
             )
         yield SentencePair.of(number, left, right)
 
 
 def delimited_pairs(path: Path, options: ReadOptions) -> Iterator[SentencePair]:
-    return table_pairs(
-        read_rows(read_lines(path, options.encoding), path, format_suffix(path)), path, options
-    )
+    return table_pairs(read_rows(read_lines(path, options.encoding), path, format_suffix(path)), path, options)
 
 
 def archive_pairs(path: Path, options: ReadOptions) -> Iterator[SentencePair]:

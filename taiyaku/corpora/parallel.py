@@ -67,11 +67,7 @@ class ParallelCorpus:
         if path.is_file():
             read = _BY_SUFFIX.get(format_suffix(path))
             if read is None:
-                read = (
-                    lines.barred_pairs
-                    if lines.has_bars(path, self.options.encoding)
-                    else lines.delimited_pairs
-                )
+                read = lines.barred_pairs if lines.has_bars(path, self.options.encoding) else lines.delimited_pairs
             if read is lines.delimited_pairs and format_suffix(path) in (".ja", ".en"):
                 raise TaiyakuError(f"{path} is one side of a corpus. Name the prefix that both files share.")
             ignores_scores = read in (lines.barred_pairs, records.tmx_pairs)
@@ -84,9 +80,7 @@ class ParallelCorpus:
             ignores_scores = True
             files, reader = [ja, en], partial(lines.two_file_pairs, ja, en)
         if ignores_scores and self.options.min_score is not None:
-            raise TaiyakuError(
-                f"{path} has no scores, so a lowest score cannot be applied. Drop that option."
-            )
+            raise TaiyakuError(f"{path} has no scores, so a lowest score cannot be applied. Drop that option.")
         return files, reader
 
     def _has_spaced_japanese(self) -> bool:

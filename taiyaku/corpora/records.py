@@ -36,9 +36,7 @@ def _record_pairs(records: Iterable[object], path: Path, options: ReadOptions) -
     keys = list(dict.fromkeys(key for record in head for key in _fields(record) or ()))
     unnamed = options.ja_column is None or options.en_column is None
     if unnamed and not named_columns(keys, options).keys() >= {"ja", "en"}:
-        raise TaiyakuError(
-            f"{path} has no fields called ja and en, only {keys}. Name them with {COLUMN_OPTIONS}."
-        )
+        raise TaiyakuError(f"{path} has no fields called ja and en, only {keys}. Name them with {COLUMN_OPTIONS}.")
     numbered = {"ja": options.ja_column, "en": options.en_column}
     header = list(keys)
     for role, column in numbered.items():
@@ -111,9 +109,7 @@ def dataset_pairs(path: Path, options: ReadOptions) -> Iterator[SentencePair]:
     dataset = datasets.load_from_disk(str(path))
     if isinstance(dataset, datasets.DatasetDict):
         if len(dataset) > 1:
-            raise TaiyakuError(
-                f"{path} has the splits {list(dataset)}. Name one: {path / next(iter(dataset))}"
-            )
+            raise TaiyakuError(f"{path} has the splits {list(dataset)}. Name one: {path / next(iter(dataset))}")
         (dataset,) = dataset.values()
     batches = dataset.with_format("arrow").iter(4096)
     return _record_pairs((row for batch in batches for row in batch.to_pylist()), path, options)

@@ -50,9 +50,7 @@ def _number(cell: str) -> float:
 def _chosen(options: ReadOptions) -> dict[str, int | str]:
     given = {"ja": options.ja_column, "en": options.en_column, "document": options.document_column}
     return {
-        role: int(column) if str(column).isdecimal() else column
-        for role, column in given.items()
-        if column is not None
+        role: int(column) if str(column).isdecimal() else column for role, column in given.items() if column is not None
     }
 
 
@@ -75,9 +73,7 @@ def _usual_columns(rows: list[list[str]], width: int) -> dict[str, int]:
         return {"ja": 0, "en": 1}
     if width == 3:
         return {"document": 0, "ja": 1, "en": 2}
-    scored = sum(
-        len(cells) == width and not math.isnan(_number(cells[width - 3])) for cells in rows if width > 3
-    )
+    scored = sum(len(cells) == width and not math.isnan(_number(cells[width - 3])) for cells in rows if width > 3)
     if width in (4, 5) and 2 * scored > len(rows):
         return {"score": width - 3, "en": width - 2, "ja": width - 1}
     return {}
@@ -88,9 +84,7 @@ def _columns(name: object, found: dict[str, int], width: int, options: ReadOptio
     for role, column in chosen.items():
         if isinstance(column, int):
             if not 1 <= column <= width:
-                raise TaiyakuError(
-                    f"{name} has {width} columns, counted from 1: there is no column {column}."
-                )
+                raise TaiyakuError(f"{name} has {width} columns, counted from 1: there is no column {column}.")
             found[role] = column - 1
     if "ja" not in found or "en" not in found or found["ja"] == found["en"]:
         raise TaiyakuError(
@@ -100,9 +94,7 @@ def _columns(name: object, found: dict[str, int], width: int, options: ReadOptio
     if "document" not in chosen and found.get("document") in (found["ja"], found["en"]):
         del found["document"]
     if options.min_score is not None and "score" not in found:
-        raise TaiyakuError(
-            f"{name} has no score column, so a lowest score cannot be applied. Drop that option."
-        )
+        raise TaiyakuError(f"{name} has no score column, so a lowest score cannot be applied. Drop that option.")
     return Columns(width, found["ja"], found["en"], found.get("document"), found.get("score"))
 
 
@@ -131,9 +123,7 @@ def _pair(line: int, cells: list[str], columns: Columns, min_score: float | None
     if min_score is not None and columns.score is not None:
         score = _number(cells[columns.score])
         if not score >= min_score:
-            return SentencePair(
-                line, document=document, problem=MALFORMED if math.isnan(score) else LOW_SCORE
-            )
+            return SentencePair(line, document=document, problem=MALFORMED if math.isnan(score) else LOW_SCORE)
     return SentencePair.of(line, cells[columns.ja].strip(" "), cells[columns.en].strip(" "), document)
 
 

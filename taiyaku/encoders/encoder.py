@@ -59,9 +59,7 @@ def encode(transformer: Any, batch: Packed, words: Tensor | None = None, layer: 
             attention_rate,
         )
         states = merge.LayerNorm(states + dropout(merge.dense(context), rate))
-        states = block.output.LayerNorm(
-            states + dropout(block.output.dense(block.intermediate(states)), rate)
-        )
+        states = block.output.LayerNorm(states + dropout(block.output.dense(block.intermediate(states)), rate))
     return states
 
 
@@ -72,7 +70,5 @@ def _encode_run_by_run(transformer: Any, batch: Packed, words: Tensor, layer: in
     for vectors, places in zip(batch.by_run(words), batch.by_run(positions), strict=True):
         extra = {"position_ids": places} if takes_positions else {}
         output = transformer(inputs_embeds=vectors, output_hidden_states=layer >= 0, **extra)
-        outputs.append(
-            (output.hidden_states[layer] if layer >= 0 else output.last_hidden_state).flatten(0, 1)
-        )
+        outputs.append((output.hidden_states[layer] if layer >= 0 else output.last_hidden_state).flatten(0, 1))
     return torch.cat(outputs)

@@ -24,18 +24,15 @@ class _Linear:
             device.type == "cpu"
             and torch.backends.mkldnn.is_available()
             and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-            and (
-                dtype == torch.float32
-                or (dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported())
-            )
+            and (dtype == torch.float32 or (dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported()))
         )
         if self.prepacked:
             self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, 1024)
 
     def __call__(self, states: Tensor) -> Tensor:
         if self.prepacked:
-            after = ("gelu", [], "none") if self.gelu else ("none", [], "")
-            return torch.ops.mkldnn._linear_pointwise(states, self.weight, self.bias, *after)
+            activation, approximation = ("gelu", "none") if self.gelu else ("none", "")
+            return torch.ops.mkldnn._linear_pointwise(states, self.weight, self.bias, activation, [], approximation)
         states = F.linear(states, self.weight, self.bias)
         return F.gelu(states) if self.gelu else states
 
@@ -75,9 +72,7 @@ class FrozenEncoder:
     @torch.inference_mode()
     def __call__(self, batch: Packed) -> Tensor:
         """`[T, H]` on this encoder's device."""
-        ids, positions = (
-            values.to(self.device, non_blocking=True) for values in (batch.ids, batch.positions)
-        )
+        ids, positions = (values.to(self.device, non_blocking=True) for values in (batch.ids, batch.positions))
         batch = Packed(ids, positions, batch.runs)
         if self._blocks is None:
             return encode(self._transformer, batch, layer=self.layer)

@@ -55,9 +55,7 @@ def dropout(values: Tensor, rate: float) -> Tensor:
     return values * keep / (1 - rate)
 
 
-def self_attention(
-    query: Tensor, key: Tensor, value: Tensor, batch: Packed, heads: int, rate: float
-) -> Tensor:
+def self_attention(query: Tensor, key: Tensor, value: Tensor, batch: Packed, heads: int, rate: float) -> Tensor:
     """Attention within each sequence, with dropout at `rate`: three `[T, H]` to `[T, H]`."""
     split = (batch.by_run(states.unflatten(1, (heads, -1))) for states in (query, key, value))
     outputs = []

@@ -5,6 +5,7 @@ import shutil
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from taiyaku.alignment.statistical.model import default_symmetrization
 from taiyaku.corpora.parallel import ParallelCorpus
@@ -40,7 +41,7 @@ class Recipe:
     word2phrase: tuple[float, ...]
     top: int
 
-    def aligner(self, source: str) -> dict[str, object]:
+    def aligner(self, source: str) -> dict[str, Any]:
         """Where one source's links come from. `paper` has the paper's Model 2 unless another is asked for."""
         if source in self.links:
             return {"file": self.links[source].name, "fingerprint": fingerprint(files=[self.links[source]])}
@@ -55,9 +56,7 @@ def _check(corpus: ParallelCorpus, recipe: Recipe) -> dict[str, object]:
     corpus.require_japanese()
     for source, path in recipe.links.items():
         if source not in RECIPES[recipe.name]:
-            raise TaiyakuError(
-                f"The {recipe.name} recipe does not use --{source}-links. Choose another --recipe."
-            )
+            raise TaiyakuError(f"The {recipe.name} recipe does not use --{source}-links. Choose another --recipe.")
         link_stages.check_link_count(path, corpus)
     identities: dict[str, object] = {source: recipe.aligner(source) for source in RECIPES[recipe.name]}
     if "neural" in identities and "neural" not in recipe.links:
@@ -80,9 +79,7 @@ def _links(
         build = partial(link_stages.import_links, path=recipe.links[source])
     elif source == "neural":
         key = fingerprint(corpus.fingerprint, identity)
-        build = partial(
-            link_stages.neural_links, corpus=corpus, encoder=recipe.encoder, method=recipe.method, key=key
-        )
+        build = partial(link_stages.neural_links, corpus=corpus, encoder=recipe.encoder, method=recipe.method, key=key)
     else:
         build = partial(link_stages.statistical_links, threads=workspace.threads, **recipe.aligner(source))
     # Only the statistical aligner sees the cleaned corpus, so the hours of the neural one outlast --max-words.
@@ -103,9 +100,7 @@ def _run_stages(
     )
     # Files first: a link that is out of range then stops the build before any aligner runs.
     sources = sorted(identities, key=lambda source: source not in recipe.links)
-    links = {
-        source: _links(source, identities[source], corpus, sentences, recipe, workspace) for source in sources
-    }
+    links = {source: _links(source, identities[source], corpus, sentences, recipe, workspace) for source in sources}
     phrases = None
     if recipe.word2phrase:
         phrases = workspace.stage(
@@ -123,9 +118,7 @@ def _run_stages(
             max_length=recipe.max_length,
             threads=threads,
         )
-        pairs = workspace.stage(
-            f"pairs-{source}", [sentences, links[source], phrases, recipe.max_length], extract
-        )
+        pairs = workspace.stage(f"pairs-{source}", [sentences, links[source], phrases, recipe.max_length], extract)
         count = partial(write_table, pairs=pairs.folder, workspace=workspace)
         tables.append(workspace.stage(f"table-{source}", [pairs], count))
     return tables
@@ -154,9 +147,7 @@ def build_dictionary(
         with replacing(output / ENTRIES_FILE) as draft:
             shutil.copyfile(paraphrases.folder / ENTRIES_FILE, draft)
         settings = {"recipe": recipe.name, **{source: recipe.aligner(source) for source in identities}}
-        settings |= {
-            name: getattr(recipe, name) for name in ("max_words", "max_length", "word2phrase", "top")
-        }
+        settings |= {name: getattr(recipe, name) for name in ("max_words", "max_length", "word2phrase", "top")}
         source = {
             "name": corpus.path.name,
             "lines": lines,

@@ -98,7 +98,6 @@ class ParaphraseDictionary:
         for spelling in dict.fromkeys(map(as_phrase, (phrase, unicodedata.normalize("NFKC", phrase)))):
             if rows := self._entries(spelling):
                 return [
-                    Paraphrase(row["paraphrase"], row["score"], tuple(row["pivots"]))
-                    for row in rows[:top].to_pylist()
+                    Paraphrase(row["paraphrase"], row["score"], tuple(row["pivots"])) for row in rows[:top].to_pylist()
                 ]
         return []

@@ -131,9 +131,7 @@ def _spell(words: np.ndarray, spans: np.ndarray, spellings: Ragged, gap: int) ->
 def _strings(words: Ragged, spans: np.ndarray, language: Language) -> pa.Array:
     text = _spell(words.values, np.ascontiguousarray(spans), language.spellings, language.gap)
     present = np.packbits(text.lengths > 0, bitorder="little")
-    return pa.LargeStringArray.from_buffers(
-        len(spans), *map(pa.py_buffer, (text.offsets, text.values, present))
-    )
+    return pa.LargeStringArray.from_buffers(len(spans), *map(pa.py_buffer, (text.offsets, text.values, present)))
 
 
 def extract(

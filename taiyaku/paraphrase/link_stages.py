@@ -47,9 +47,7 @@ def import_links(folder: Path, path: Path, sentences: Path) -> Counts:
     """Any tool's Pharaoh file, whose links must lie within their sentences."""
 
     def sizes(column: str) -> Iterator[int]:
-        return chain.from_iterable(
-            batch.to_pylist() for batch in read_column(sentences / SENTENCES_FILE, column)
-        )
+        return chain.from_iterable(batch.to_pylist() for batch in read_column(sentences / SENTENCES_FILE, column))
 
     def lines() -> Iterator[list[int]]:
         pairs = zip(sizes("ja_size"), sizes("en_size"), read_links(path), strict=False)
@@ -67,16 +65,12 @@ def import_links(folder: Path, path: Path, sentences: Path) -> Counts:
 
 def statistical_links(folder: Path, sentences: Path, model: str, symmetrization: str, threads: int) -> Counts:
     ja, en = (Ragged.joined(list(read_side(sentences, language))) for language in ("ja", "en"))
-    aligner = StatisticalAligner.train(
-        model, ja, en, read_words(sentences, "ja"), read_words(sentences, "en"), threads
-    )
+    aligner = StatisticalAligner.train(model, ja, en, read_words(sentences, "ja"), read_words(sentences, "en"), threads)
     stretches = aligner.align(ja, en, symmetrization, threads)
     return _write(folder, chain.from_iterable(links.lists() for links in stretches))
 
 
-def neural_links(
-    folder: Path, corpus: ParallelCorpus, sentences: Path, encoder: str, method: str, key: str
-) -> Counts:
+def neural_links(folder: Path, corpus: ParallelCorpus, sentences: Path, encoder: str, method: str, key: str) -> Counts:
     """This takes hours on a CPU, so finished blocks are kept beside the stage until all are done."""
     from taiyaku.alignment.bulk import align_in_parts
 

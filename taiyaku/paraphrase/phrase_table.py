@@ -35,20 +35,14 @@ def write_phrases(folder: Path, sentences: Path, thresholds: Sequence[float], wo
         words = len(read_words(sentences, language))
         with workspace.database() as database:
             phrases = find_phrases(partial(read_side, sentences, language), words, thresholds, database)
-        pq.write_table(
-            pa.table({"words": pa.array(phrases, pa.list_(pa.int32()))}), folder / f"{language}.parquet"
-        )
+        pq.write_table(pa.table({"words": pa.array(phrases, pa.list_(pa.int32()))}), folder / f"{language}.parquet")
         counts[f"{language} phrases"] = len(phrases)
     return counts
 
 
 def _language(sentences: Path, phrases: Path | None, language: str) -> Language:
     """Japanese is written without spaces, so that two segmentations of one string are one phrase."""
-    kept = (
-        None
-        if phrases is None
-        else pq.ParquetFile(phrases / f"{language}.parquet").read()["words"].to_pylist()
-    )
+    kept = None if phrases is None else pq.ParquetFile(phrases / f"{language}.parquet").read()["words"].to_pylist()
     return Language.of(read_words(sentences, language), PhraseSet.of(kept), spaced=language == "en")
 
 
@@ -59,6 +53,7 @@ def write_pairs(
     languages = _language(sentences, phrases, "ja"), _language(sentences, phrases, "en")
     sides = (read_side(sentences, language) for language in ("ja", "en"))
     batches = zip(*sides, map(from_arrow, read_column(links / LINKS_FILE, "links")), strict=True)
+    work = partial(extract, classes=classes, languages=languages, max_length=max_length)
     totals, size = np.zeros(3, np.int64), pq.ParquetFile(sentences / SENTENCES_FILE).metadata.num_rows
     with (
         pq.ParquetWriter(folder / PAIRS_FILE, PAIR_SCHEMA, compression="zstd") as writer,
@@ -66,21 +61,15 @@ def write_pairs(
         progress("Extracting", "pairs", total=size) as bar,
     ):
         for block in blocks_of(batches, threads):
-            for rows, counts in pool.map(
-                lambda batch: extract(*batch, classes, languages, max_length), block
-            ):
+            for rows, counts in pool.map(work, *zip(*block, strict=True)):
                 writer.write_table(rows, row_group_size=122_880)
                 totals += counts
             bar.update(sum(len(batch[0].lengths) for batch in block))
-    return dict(
-        zip(("extracted", "after the symbol filter", "after word2phrase"), totals.tolist(), strict=True)
-    )
+    return dict(zip(("extracted", "after the symbol filter", "after word2phrase"), totals.tolist(), strict=True))
 
 
 def write_table(folder: Path, pairs: Path, workspace: Workspace) -> Counts:
     with workspace.database() as database:
         query = _TABLE.format(pairs=scan(pairs / PAIRS_FILE))
-        database.execute(
-            f"COPY ({query}) TO {literal(folder / TABLE_FILE)} (FORMAT parquet, COMPRESSION zstd)"
-        )
+        database.execute(f"COPY ({query}) TO {literal(folder / TABLE_FILE)} (FORMAT parquet, COMPRESSION zstd)")
     return {"distinct phrase pairs": pq.ParquetFile(folder / TABLE_FILE).metadata.num_rows}

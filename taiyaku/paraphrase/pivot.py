@@ -111,9 +111,7 @@ def _forget(scratch: Scratch, phrase: int, count: int) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _terms(
-    data: PivotTables, table: int, phrase: int, other: int, pivots: np.ndarray, terms: np.ndarray
-) -> int:
+def _terms(data: PivotTables, table: int, phrase: int, other: int, pivots: np.ndarray, terms: np.ndarray) -> int:
     """Fill in the pivots that two phrases share and p(e2|f) p(f|e1) for each; give how many they are."""
     starts, ids, base = data.pivots.starts, data.pivots.ids, table * data.phrase_count
     a, a_end, b, b_end = (
@@ -211,6 +209,6 @@ def count_paraphrases(data: PivotTables, first: int, last: int, scratch: Scratch
     total, bounds = 0, np.zeros(data.tables)
     for phrase in range(first, last):
         count = _read_deeper(data, phrase, 0, data.phrase_count, scratch, 0, bounds)
-        total += np.count_nonzero(_products(scratch, count, bounds))
+        total += int(np.count_nonzero(_products(scratch, count, bounds)))
         _forget(scratch, phrase, count)
     return total

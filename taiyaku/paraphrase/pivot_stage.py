@@ -37,16 +37,12 @@ def _mapped(database: duckdb.DuckDBPyConnection, query: str, lists: int, folder:
                 column.to_numpy().tofile(file)
         for file in files:
             file.write(bytes(8))  # An empty file cannot be mapped.
-    columns = [
-        np.asarray(np.memmap(folder / field.name, field.type.to_pandas_dtype(), "r")) for field in fields
-    ]
+    columns = [np.asarray(np.memmap(folder / field.name, field.type.to_pandas_dtype(), "r")) for field in fields]
     return [np.concatenate([[0], np.cumsum(lengths)]), *columns]
 
 
 @contextmanager
-def _pivot_tables(
-    tables: list[Path], workspace: Workspace
-) -> Iterator[tuple[PivotTables, pa.Array, pa.Array]]:
+def _pivot_tables(tables: list[Path], workspace: Workspace) -> Iterator[tuple[PivotTables, pa.Array, pa.Array]]:
     """The tables, and the text of each phrase and pivot. Phrases are numbered in the order of their text."""
     rows = " UNION ALL ".join(
         f"SELECT {n} AS source, * FROM {scan(table / TABLE_FILE)}" for n, table in enumerate(tables)
@@ -67,9 +63,7 @@ def _pivot_tables(
             )
             phrases, pivots = map(len, texts)
             by_ja = f"SELECT source * {phrases} + ja_id, en_id, en_given_ja, ja_given_en FROM numbered ORDER BY 1, 2"
-            by_en = (
-                f"SELECT source * {pivots} + en_id, ja_id, ja_given_en FROM numbered ORDER BY 1, 3 DESC, 2"
-            )
+            by_en = f"SELECT source * {pivots} + en_id, ja_id, ja_given_en FROM numbered ORDER BY 1, 3 DESC, 2"
             *forward, backward = _mapped(database, by_ja, len(tables) * phrases, Path(scratch, "ja"))
             ranked = _mapped(database, by_en, len(tables) * pivots, Path(scratch, "en"))
         yield (
@@ -79,9 +73,7 @@ def _pivot_tables(
         )
 
 
-def _over_phrases(
-    data: PivotTables, work: Callable[[int, int, Scratch], Result], threads: int
-) -> Iterator[Result]:
+def _over_phrases(data: PivotTables, work: Callable[[int, int, Scratch], Result], threads: int) -> Iterator[Result]:
     scratches = [Scratch.of(data) for _ in range(threads)]
     with ThreadPoolExecutor(threads) as pool, progress("Pivoting", "phrases", total=data.phrase_count) as bar:
         for firsts in blocks_of(range(0, data.phrase_count, _PHRASES_IN_A_TASK), threads):

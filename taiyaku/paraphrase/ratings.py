@@ -23,9 +23,7 @@ from taiyaku.storage.manifest import FORMAT_VERSIONS, check_version
 
 log = logging.getLogger(__name__)
 
-SCALE = (
-    "1 not equivalent; 2 equivalent, but cannot replace it; 3 can replace it in some contexts; 4 always can"
-)
+SCALE = "1 not equivalent; 2 equivalent, but cannot replace it; 3 can replace it in some contexts; 4 always can"
 _RATING = re.compile(r"([1-4])(?:[.,]0+)?")
 _LOWEST_RIGHT = 3
 _KIND = "rating_key"
@@ -36,9 +34,7 @@ def key_path(sheet: Path) -> Path:
     return sheet.with_suffix(".key.json")
 
 
-def write_sheet(
-    folders: Sequence[Path], references: Sequence[Reference], sheet: Path, size: int, seed: int
-) -> None:
+def write_sheet(folders: Sequence[Path], references: Sequence[Reference], sheet: Path, size: int, seed: int) -> None:
     """Each distinct pair once, shuffled, for `size` queries that every dictionary answers.
 
     Which dictionary gave which pair is only in the key beside the sheet, which raters should not see.
@@ -84,9 +80,7 @@ def _read_key(path: Path) -> dict[str, tuple[float, list[tuple[str, str]]]]:
         entries = key["dictionaries"].items()
         return {name: (entry["recall_at_10"], [(a, b) for a, b in entry["pairs"]]) for name, entry in entries}
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise TaiyakuError(
-            f"{path} is not the key that `paraphrase sample` wrote beside the sheet."
-        ) from None
+        raise TaiyakuError(f"{path} is not the key that `paraphrase sample` wrote beside the sheet.") from None
 
 
 def _read_ratings(path: Path, pairs: list[tuple[str, str]], encoding: str) -> list[int]:
@@ -103,9 +97,7 @@ def _read_ratings(path: Path, pairs: list[tuple[str, str]], encoding: str) -> li
         if ratings.setdefault(pair, int(rating[1])) != int(rating[1]):
             raise TaiyakuError(f"{where}: {pair[0]} → {pair[1]} was given another rating above.")
     if missing := sorted(wanted - ratings.keys()):
-        raise TaiyakuError(
-            f"{path} lacks {len(missing)} of the {len(pairs)} pairs, such as {' → '.join(missing[0])}."
-        )
+        raise TaiyakuError(f"{path} lacks {len(missing)} of the {len(pairs)} pairs, such as {' → '.join(missing[0])}.")
     return [ratings[pair] for pair in pairs]
 
 

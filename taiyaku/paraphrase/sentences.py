@@ -63,8 +63,8 @@ def write_sentences(folder: Path, corpus: ParallelCorpus, max_words: int, thread
     kept = corpus.size - skipped.counts.total() - too_long
     if not kept:
         raise TaiyakuError(f"{corpus.path} has no usable pair of at most {max_words} words a side.")
-    for language, words in (("ja", ja), ("en", en)):
-        pq.write_table(pa.table({"word": list(words)}), folder / f"{language}_words.parquet")
+    for language, vocabulary in (("ja", ja), ("en", en)):
+        pq.write_table(pa.table({"word": list(vocabulary)}), folder / f"{language}_words.parquet")
     return {
         "lines": corpus.size,
         "pairs kept": kept,

@@ -24,36 +24,24 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(unicodedata.normalize("NFKC", cell)) else cell
 
 
-def read_sheet(
-    path: Path, columns: dict[str, tuple[str, ...]], required: int, encoding: str
-) -> list[SheetRow]:
+def read_sheet(path: Path, columns: dict[str, tuple[str, ...]], required: int, encoding: str) -> list[SheetRow]:
     """Rows by column, where `columns` gives each one's header names and the first `required` must be there.
 
     Without a header the columns are taken in that order. A title above a header and empty rows are skipped.
     """
-    rows = [
-        row
-        for row in read_rows(read_lines(path, encoding), path, format_suffix(path))
-        if not is_blank(row[1])
-    ]
+    rows = [row for row in read_rows(read_lines(path, encoding), path, format_suffix(path)) if not is_blank(row[1])]
     places, start = {column: index for index, column in enumerate(columns)}, 0
     for index, (_, cells) in enumerate(rows[:_HEADER_WITHIN]):
         names = [cell.strip().casefold() for cell in cells]
-        found = {
-            column: names.index(name) for column, known in columns.items() for name in known if name in names
-        }
+        found = {column: names.index(name) for column, known in columns.items() for name in known if name in names}
         if found.keys() >= set(list(columns)[:required]):
             places, start = found, index + 1
             break
     sheet = []
     for line, cells in rows[start:]:
         if any(places[column] >= len(cells) for column in list(columns)[:required]):
-            raise TaiyakuError(
-                f"{path}, line {line}: expected the columns {', '.join(columns)}, but found {cells}."
-            )
-        sheet.append(
-            SheetRow(line, {column: cells[i].strip() for column, i in places.items() if i < len(cells)})
-        )
+            raise TaiyakuError(f"{path}, line {line}: expected the columns {', '.join(columns)}, but found {cells}.")
+        sheet.append(SheetRow(line, {column: cells[i].strip() for column, i in places.items() if i < len(cells)}))
     if not sheet:
         raise TaiyakuError(f"{path} is empty: it holds no rows.")
     return sheet

@@ -69,8 +69,7 @@ class Workspace:
             note = f"{seconds} s"
         counts = record["counts"]
         shown = (
-            f"{label} {value:,}" if isinstance(value, int) else f"{label} {value}"
-            for label, value in counts.items()
+            f"{label} {value:,}" if isinstance(value, int) else f"{label} {value}" for label, value in counts.items()
         )
         log.info("[%s] %s (%s)", name, "; ".join(shown), note)
         self.records[name] = {"counts": counts, "seconds": record["seconds"]}
@@ -102,9 +101,7 @@ class Workspace:
                 connection.execute("SET enable_progress_bar = false")
                 yield connection
         except duckdb.OutOfMemoryException:
-            raise TaiyakuError(
-                "--memory is too small for this stage. Raise it; finished stages are kept."
-            ) from None
+            raise TaiyakuError("--memory is too small for this stage. Raise it; finished stages are kept.") from None
         except duckdb.IOException as error:
             raise TaiyakuError(f"{error}. Finished stages are kept.") from None
         finally:

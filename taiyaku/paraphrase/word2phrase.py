@@ -61,9 +61,7 @@ def _scoring_pairs(
     query = f"SELECT pair, count(*) AS n FROM neighbours GROUP BY pair HAVING n > {MIN_COUNT} ORDER BY pair"
     pairs, together = map(np.asarray, database.execute(query).fetchnumpy().values())
     scores = (
-        (together - MIN_COUNT)
-        * float(counts.sum())
-        / (counts[pairs >> 32] * counts[pairs & 0xFFFFFFFF].astype(float))
+        (together - MIN_COUNT) * float(counts.sum()) / (counts[pairs >> 32] * counts[pairs & 0xFFFFFFFF].astype(float))
     )
     return pairs[scores > threshold]
 

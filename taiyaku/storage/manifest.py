@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from taiyaku import __version__
 from taiyaku.errors import TaiyakuError
+from taiyaku.version import __version__
 
 MANIFEST = "taiyaku.json"
 FORMAT_VERSIONS = {

@@ -45,9 +45,7 @@ def with_documents(pairs: Iterable[SentencePair], lines_per_document: int) -> It
         yield replace(pair, document=document)
 
 
-def join_sentences(
-    sentences: Iterable[Chunk | SentencePair], limit: int, skipped: Skipped
-) -> Iterator[Chunk]:
+def join_sentences(sentences: Iterable[Chunk | SentencePair], limit: int, skipped: Skipped) -> Iterator[Chunk]:
     """Chunks of at most `limit` subwords a side, from one-sentence chunks and unusable pairs.
 
     A pair that is left out also ends its chunk, whose sentences must be neighbours.

@@ -54,9 +54,7 @@ class MaskedBatch:
             [sequence.kinds for sequence in ordered],
         )
         masked, labels, kinds = (torch.from_numpy(np.concatenate(column)).long() for column in columns)
-        tokens = Packed.of(
-            [sequence.ids for sequence in ordered], [sequence.positions for sequence in ordered]
-        )
+        tokens = Packed.of([sequence.ids for sequence in ordered], [sequence.positions for sequence in ordered])
         return cls(tokens, masked, labels, kinds, weight)
 
 
@@ -66,16 +64,14 @@ def mask_budget(length: int | np.ndarray, ratio: float) -> np.ndarray:
     return np.minimum(rounded, length).astype(np.int64)
 
 
-def choose_masked(
-    length: int, budget: int, first: np.ndarray | None, random: np.random.Generator
-) -> np.ndarray:
+def choose_masked(length: int, budget: int, first: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
     """`budget` of `length` positions: the words numbered from 1 in `first`, then others at random.
 
     If those words do not all fit, a random choice of them does.
     """
     order = random.permutation(length)
     if first is not None and first.any():
-        turn = np.concatenate([[length], random.permutation(int(first.max()))])
+        turn = np.concatenate([[first.max()], random.permutation(int(first.max()))])
         order = order[np.argsort(turn[first[order]], kind="stable")]
     return np.sort(order[:budget])
 
@@ -87,9 +83,7 @@ class Masker:
         self, subwords: Subwords, ja_ratio: float, en_ratio: float, pronouns_first: bool, english_start: int
     ) -> None:
         if subwords.mask is None:
-            raise TaiyakuError(
-                "The encoder's tokeniser has no mask token, so it cannot be trained on masked words."
-            )
+            raise TaiyakuError("The encoder's tokeniser has no mask token, so it cannot be trained on masked words.")
         self.cls, self.sep, self.mask = subwords.cls, subwords.sep, subwords.mask
         self.ordinary = np.setdiff1d(np.arange(subwords.size), list(subwords.special))
         self.ja_ratio, self.en_ratio = ja_ratio, en_ratio

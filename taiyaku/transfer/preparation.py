@@ -87,9 +87,7 @@ def _build(folder: Path, corpus: ParallelCorpus, subwords: Subwords, chunking: C
         for chunks in blocks_of(join_sentences(sentences(), chunking.max_tokens - 2, skipped), 1000):
             writer.write_batch(pa.RecordBatch.from_pylist([asdict(chunk) for chunk in chunks], _SCHEMA))
     if skipped.counts.total() == total:
-        raise TaiyakuError(
-            f"{corpus.path} has no pair that fits {chunking.max_tokens} tokens a side: {skipped}."
-        )
+        raise TaiyakuError(f"{corpus.path} has no pair that fits {chunking.max_tokens} tokens a side: {skipped}.")
     (folder / SKIPPED_FILE).write_text(str(skipped), encoding="utf-8")
 
 
@@ -98,6 +96,4 @@ def prepare_chunks(corpus: ParallelCorpus, encoder: str, chunking: Chunking, cac
     subwords = Subwords(load_tokenizer(encoder))
     tagger = tagger_version() if chunking.tag_pronouns else None
     key = fingerprint(_REVISION, corpus.fingerprint, subwords.fingerprint, chunking, tagger)
-    return cached_folder(
-        cache_dir, f"chunks-{key}", lambda folder: _build(folder, corpus, subwords, chunking)
-    )
+    return cached_folder(cache_dir, f"chunks-{key}", lambda folder: _build(folder, corpus, subwords, chunking))

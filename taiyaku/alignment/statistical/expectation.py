@@ -51,9 +51,7 @@ class Posteriors(NamedTuple):
 def stretches(source: Ragged, target: Ragged) -> list[Stretch]:
     """Views of the corpus that are a thread's unit of work. They do not depend on the number of threads."""
     cells = np.concatenate([[0], np.cumsum(source.lengths * target.lengths)])
-    cuts = np.unique(
-        [0, *np.searchsorted(cells, np.arange(0, cells[-1], _CELLS_IN_A_STRETCH)), len(cells) - 1]
-    )
+    cuts = np.unique([0, *np.searchsorted(cells, np.arange(0, cells[-1], _CELLS_IN_A_STRETCH)), len(cells) - 1])
 
     def view(side: Ragged, start: int, end: int) -> Ragged:
         offsets = side.offsets[start : end + 1]
@@ -66,9 +64,7 @@ def stretches(source: Ragged, target: Ragged) -> list[Stretch]:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def pair_views(
-    stretch: Stretch, found: Posteriors, n: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def pair_views(stretch: Stretch, found: Posteriors, n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Pair n's `forward`, `backward`, `null_target` and `null_source`."""
     null_source = found.null_source[stretch.source.offsets[n] : stretch.source.offsets[n + 1]]
     null_target = found.null_target[stretch.target.offsets[n] : stretch.target.offsets[n + 1]]
@@ -109,7 +105,7 @@ def posteriors(stretch: Stretch, model: Parameters) -> Posteriors:
         forward, backward, null_target, null_source = pair_views(stretch, found, n)
         if forward.size == 0:
             continue
-        slots = found.slots[stretch.cells[n] : stretch.cells[n + 1]].reshape(backward.shape)
+        slots: np.ndarray = found.slots[stretch.cells[n] : stretch.cells[n + 1]].reshape(backward.shape)
         words = source.values[source.offsets[n] : source.offsets[n + 1]]
         _look_up(model.lexicon, words, target.values[target.offsets[n] : target.offsets[n + 1]], slots)
         for i in range(slots.shape[0]):
@@ -136,7 +132,7 @@ def count_pairs(stretch: Stretch, found: Posteriors, counts: np.ndarray, thread:
     """
     for n in range(len(stretch.cells) - 1):
         forward, backward, _, _ = pair_views(stretch, found, n)
-        slots = found.slots[stretch.cells[n] : stretch.cells[n + 1]].reshape(backward.shape)
+        slots: np.ndarray = found.slots[stretch.cells[n] : stretch.cells[n + 1]].reshape(backward.shape)
         for i in range(slots.shape[0]):
             if stretch.source.values[stretch.source.offsets[n] + i] % threads != thread:
                 continue

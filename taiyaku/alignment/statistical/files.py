@@ -25,9 +25,7 @@ def _known_words(words: list[str]) -> Numbering:
     return lambda sentence: [numbers.get(word, len(words)) for word in sentence]
 
 
-def _read(
-    corpus: ParallelCorpus, numberings: list[Numbering], skipped: Skipped, threads: int
-) -> list[Ragged]:
+def _read(corpus: ParallelCorpus, numberings: list[Numbering], skipped: Skipped, threads: int) -> list[Ragged]:
     """Both sides in lower case. A pair that cannot be used keeps its place, with no words."""
     builders = RaggedBuilder(), RaggedBuilder()
     for pair in tokenize_corpus(corpus, threads):

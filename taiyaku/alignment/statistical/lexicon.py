@@ -27,7 +27,7 @@ class Lexicon(NamedTuple):
 @njit(cache=True, nogil=True, inline="always")
 def probe(targets: np.ndarray, start: int, size: int, target: int) -> int:
     """The slot, counted from `start`, that holds `target`, or else the free one where it would go."""
-    slot = ((np.int64(target) * 2654435761 & 0xFFFFFFFF) * size) >> 32
+    slot = int(((np.int64(target) * 2654435761 & 0xFFFFFFFF) * size) >> 32)
     while targets[start + slot] != target and targets[start + slot] != _FREE:
         slot = slot + 1 if slot + 1 < size else 0
     return slot
@@ -56,9 +56,7 @@ def _visit_partners(
                     seen_with[partner] = word
                     if fill:
                         start = lexicon.starts[word]
-                        slot = start + probe(
-                            lexicon.targets, start, lexicon.starts[word + 1] - start, partner
-                        )
+                        slot = start + probe(lexicon.targets, start, lexicon.starts[word + 1] - start, partner)
                         lexicon.targets[slot] = partner
                     else:
                         sizes[word] += 1
@@ -113,16 +111,12 @@ def entries(lexicon: Lexicon, wanted: np.ndarray | bool = True) -> tuple[np.ndar
 def _insert(lexicon: Lexicon, sources: np.ndarray, targets: np.ndarray, probabilities: np.ndarray) -> None:
     for index in range(len(sources)):
         start = lexicon.starts[sources[index]]
-        slot = start + probe(
-            lexicon.targets, start, lexicon.starts[sources[index] + 1] - start, targets[index]
-        )
+        slot = start + probe(lexicon.targets, start, lexicon.starts[sources[index] + 1] - start, targets[index])
         lexicon.targets[slot] = targets[index]
         lexicon.probabilities[slot, 0], lexicon.probabilities[slot, 1] = probabilities[index]
 
 
-def from_entries(
-    sources: np.ndarray, targets: np.ndarray, probabilities: np.ndarray, source_words: int
-) -> Lexicon:
+def from_entries(sources: np.ndarray, targets: np.ndarray, probabilities: np.ndarray, source_words: int) -> Lexicon:
     lexicon = _empty(np.bincount(sources, minlength=source_words))
     _insert(lexicon, sources, targets, probabilities)
     return lexicon

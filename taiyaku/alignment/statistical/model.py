@@ -58,9 +58,7 @@ class StatisticalAligner:
             parameters = trained
         return cls(model, source_words, target_words, parameters)
 
-    def align(
-        self, source: Ragged, target: Ragged, symmetrization: str | None, threads: int
-    ) -> Iterator[Ragged]:
+    def align(self, source: Ragged, target: Ragged, symmetrization: str | None, threads: int) -> Iterator[Ragged]:
         """The packed links of each sentence pair, in order and a stretch at a time."""
         method = SYMMETRIZATIONS.index(symmetrization or default_symmetrization(self.model))
 
@@ -72,9 +70,7 @@ class StatisticalAligner:
                 yield from pool.map(links, block)
 
     def save(self, folder: Path) -> None:
-        tables = dict(
-            zip(("sources", "targets", "probabilities"), entries(self.parameters.lexicon), strict=True)
-        )
+        tables = dict(zip(("sources", "targets", "probabilities"), entries(self.parameters.lexicon), strict=True))
         tables |= {name: getattr(self.parameters, name) for name in Parameters._fields[1:]}
         with replacing(folder) as draft:
             draft.mkdir()
@@ -102,7 +98,7 @@ class StatisticalAligner:
 def _check_tables(tables: dict[str, np.ndarray], source_words: int, target_words: int) -> None:
     """Compiled code does not check its indices, so the tables must agree with each other."""
     size = len(tables["sources"])
-    shapes = {
+    shapes: dict[str, list[tuple[int, ...]]] = {
         "targets": [(size,)],
         "probabilities": [(size, 2)],
         "null_source": [(source_words,)],

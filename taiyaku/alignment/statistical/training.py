@@ -49,16 +49,12 @@ SCHEDULES = {"ibm1": Schedule(5), "ibm2": Schedule(5, ibm2=5), "hmm": Schedule(2
 
 
 def initial_parameters(source: Ragged, target: Ragged, source_words: int, target_words: int) -> Parameters:
-    null_target, null_source = (
-        np.full(words, 1 / words, np.float32) for words in (target_words, source_words)
-    )
+    null_target, null_source = (np.full(words, 1 / words, np.float32) for words in (target_words, source_words))
     lexicon = uniform_lexicon(source, target, source_words, target_words)
     return Parameters(lexicon, null_target, null_source, NO_POSITIONS, NO_JUMPS)
 
 
-def _count_share(
-    thread: int, wave: list[tuple[Stretch, Posteriors]], counts: np.ndarray, threads: int
-) -> None:
+def _count_share(thread: int, wave: list[tuple[Stretch, Posteriors]], counts: np.ndarray, threads: int) -> None:
     for stretch, found in wave:
         count_pairs(stretch, found, counts, thread, threads)
 
@@ -72,9 +68,7 @@ def _iterate(
     with ThreadPoolExecutor(threads) as pool:
         for stretches in blocks_of(corpus, _STRETCHES_A_THREAD * threads):
             wave = list(zip(stretches, pool.map(partial(posteriors, model=model), stretches), strict=True))
-            shares = pool.map(
-                partial(_count_share, wave=wave, counts=counts, threads=threads), range(threads)
-            )
+            shares = pool.map(partial(_count_share, wave=wave, counts=counts, threads=threads), range(threads))
             for stretch, found in wave:
                 count_rest(stretch, found, null_target, null_source, positions)
                 jumps += found.jump_counts
@@ -83,7 +77,7 @@ def _iterate(
     lexicon = model.lexicon
     reestimate(lexicon, counts, len(null_target), SMOOTHING if agreement else 0.0)
     if prune:
-        wanted = (counts >= LEAST_COUNT).any(1)
+        wanted = np.asarray((counts >= LEAST_COUNT).any(1))
         del counts
         lexicon = from_entries(*entries(lexicon, wanted), len(null_source))
     reestimate_positions(model.positions, positions)

@@ -1,0 +1,63 @@
+"""Timing commands and steps, and finding the benchmark data."""
+
+import json
+import lzma
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+DATA = Path(os.environ.get("TAIYAKU_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+MBERT, XLMR = "google-bert/bert-base-multilingual-cased", "FacebookAI/xlm-roberta-base"
+TAIYAKU = (sys.executable, "-m", "taiyaku")
+
+
+@dataclass(frozen=True)
+class Cost:
+    """`peak_gb` is the highest resident memory of any one of the command's processes."""
+
+    seconds: float
+    peak_gb: float
+
+
+def run(*command: object, stdout: Path | None = None, env: Mapping[str, str] | None = None) -> Cost:
+    start = time.perf_counter()
+    with Path(stdout or os.devnull).open("w") as output:
+        process = subprocess.Popen(list(map(str, command)), stdout=output, env={**os.environ, **(env or {})})
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {command}")
+    return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9)
+
+
+def scores(*arguments: object) -> Any:
+    """The JSON of a scoring command."""
+    return json.loads(subprocess.check_output([*TAIYAKU, *map(str, arguments), "--json"]))
+
+
+def kyoto_rows(path: Path, every: int = 1, limit: int | None = None) -> Path:
+    """Write every so many rows of kyoto-wikipedia, from the first, to `path`."""
+    with lzma.open(DATA / "kyoto-wikipedia.tsv.xz") as file:
+        path.write_bytes(b"".join(file.readlines()[::every][:limit]))
+    return path
+
+
+def kftt_test() -> list[tuple[list[str], list[str]]]:
+    sides = ((DATA / f"kftt-gold/test.{side}").read_text(encoding="utf-8").split("\n")[:-1] for side in ("ja", "en"))
+    return [(ja.strip(" ").split(" "), en.strip(" ").split(" ")) for ja, en in zip(*sides, strict=True)]
+
+
+def median_seconds(steps: Sequence[Callable[[], object]], rounds: int) -> list[float]:
+    """Each step's median time. The steps take turns, so a busy moment hits them alike; a first turn is free."""
+    times: list[list[float]] = [[] for _ in steps]
+    for _ in range(rounds + 1):
+        for step, own in zip(steps, times, strict=True):
+            start = time.perf_counter()
+            step()
+            own.append(time.perf_counter() - start)
+    return [median(own[1:]) for own in times]

@@ -1,0 +1,100 @@
+"""The forward and backward pass of one batch with XLM-R base, beside the stock transformers models.
+
+The optimiser's update is the same work for both, and is left out.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torch.nn.utils.rnn import pad_sequence
+
+from benchmarks.measure import XLMR, kyoto_rows, median_seconds
+from taiyaku.cohesion.model import CAModel
+from taiyaku.datamodules.cohesion import CohesionDataModule
+from taiyaku.datamodules.yomiuri import YomiuriDataModule
+from taiyaku.encoders.allocator import keep_freed_memory
+from taiyaku.encoders.encoder import encode, first_position
+from taiyaku.encoders.loading import load_masked_lm
+from taiyaku.encoders.packed import Packed
+from taiyaku.encoders.precision import fastest_dtype
+from taiyaku.transfer.masked_lm import MaskedLanguageModel
+
+DTYPE = fastest_dtype("cpu")
+
+
+def padded(tokens: Packed, values: Tensor, filler: int) -> Tensor:
+    return pad_sequence([row for run in tokens.by_run(values) for row in run], True, filler)
+
+
+def stock_inputs(tokens: Packed, transformer: nn.Module) -> dict[str, Tensor]:
+    """Padded only to the longest sequence, which is less than the paper's layout would need."""
+    return {
+        "input_ids": padded(tokens, tokens.ids, transformer.config.pad_token_id),
+        "attention_mask": padded(tokens, torch.ones_like(tokens.ids), 0),
+        "position_ids": padded(tokens, tokens.positions + first_position(transformer.config), 0),
+    }
+
+
+def step(model: nn.Module, loss: Callable[[], Tensor]) -> Callable[[], None]:
+    def forward_and_backward() -> None:
+        with torch.autocast("cpu", DTYPE, enabled=torch.float32 != DTYPE):
+            value = loss()
+        value.backward()
+        model.zero_grad()
+
+    return forward_and_backward
+
+
+def tlm(folder: Path) -> None:
+    data = YomiuriDataModule(str(kyoto_rows(folder / "rows.tsv", limit=500)), XLMR, cache_dir=str(folder))
+    data.setup("fit")
+    batch, stock = next(iter(data.train_dataloader())), load_masked_lm(XLMR)
+    ours, inputs = MaskedLanguageModel(stock), stock_inputs(batch.tokens, stock)
+    labels = padded(
+        batch.tokens, torch.full_like(batch.tokens.ids, -100).index_put((batch.masked,), batch.labels), -100
+    )
+    losses = [lambda: stock(**inputs, labels=labels).loss, lambda: F.cross_entropy(ours(batch), batch.labels)]
+    with torch.no_grad():
+        ours.eval()
+        print("TLM loss without dropout: stock {:.5f}, Taiyaku {:.5f}".format(*(loss() for loss in losses)))
+        ours.train()
+    theirs, own = median_seconds([step(stock, loss) for loss in losses], 3)
+    print(
+        f"TLM, {len(batch.tokens.ids)} tokens: stock {theirs:.2f} s, Taiyaku {own:.2f} s, {theirs / own:.2f}x as fast"
+    )
+
+
+def cohesion(corpus: str) -> None:
+    data = CohesionDataModule(corpus, XLMR)
+    data.setup("fit")
+    batch, model = next(iter(data.train_dataloader())), CAModel.load(XLMR)
+    inputs = stock_inputs(batch.tokens, model.transformer)
+    losses = [
+        lambda: model.transformer(**inputs).last_hidden_state.square().mean(),
+        lambda: encode(model.transformer, batch.tokens).square().mean(),
+        lambda: -model(batch)[batch.labels].mean(),
+    ]
+    stock, packed, own = median_seconds([step(model, loss) for loss in losses], 7)
+    print(
+        f"CAModel, {len(batch.tokens.ids)} tokens: {own:.2f} s, {own / stock:.2f}x the stock encoder alone "
+        f"and {own / packed:.2f}x the packed encoder alone"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kwdlc", help="the KWDLC folder")
+    given = parser.parse_args()
+    keep_freed_memory()
+    with tempfile.TemporaryDirectory() as folder:
+        tlm(Path(folder))
+    cohesion(given.kwdlc)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+import simalign
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from taiyaku.alignment.batching import SubwordBlock, token_batches
+from taiyaku.alignment.extraction import METHODS
+from taiyaku.alignment.neural import NeuralAligner, load_encoder
+from taiyaku.encoders.loading import load_tokenizer
+from taiyaku.encoders.packed import Packed
+from taiyaku.encoders.subwords import Subwords
+
+MBERT, XLMR = "google-bert/bert-base-multilingual-cased", "FacebookAI/xlm-roberta-base"
+PEER = simalign.SentenceAligner
+
+
+def plain_pmi(cosine):
+    joint = np.exp(cosine) / np.exp(cosine).sum()
+    return PEER.get_alignment_matrix(np.log(joint / np.outer(joint.sum(1), joint.sum(0))))
+
+
+PLAIN = {
+    "argmax": lambda cosine: [np.multiply(*PEER.get_alignment_matrix(cosine))],
+    "itermax": lambda cosine: [PEER.iter_max((cosine + 1) / 2)],
+    "match": lambda cosine: [PEER.get_max_weight_match((cosine + 1) / 2)],
+    "pmi": plain_pmi,
+}
+
+
+@pytest.mark.parametrize("method", METHODS)
+@given(st.lists(st.tuples(st.integers(2, 7), st.integers(2, 7)), min_size=1, max_size=4), st.integers(0, 999))
+def test_a_padded_batch_gives_each_pairs_plain_links(method, sizes, seed):
+    cosine, real = np.random.default_rng(seed).uniform(-1, 1, (len(sizes), 7, 7)), np.zeros((len(sizes), 7, 7), bool)
+    for cells, (rows, columns) in zip(real, sizes, strict=True):
+        cells[:rows, :columns] = True
+    masks = METHODS[method](torch.tensor(cosine), torch.tensor(real))
+    for n, (rows, columns) in enumerate(sizes):
+        for mask, expected in zip(masks, PLAIN[method](cosine[n, :rows, :columns]), strict=True):
+            assert mask[n].nonzero().tolist() == np.argwhere(expected).tolist()
+
+
+@given(st.lists(st.integers(1, 9), min_size=1, max_size=30), st.integers(1, 30))
+def test_token_batches_hold_every_sequence_within_the_budget(lengths, budget):
+    tokens = Packed.of([np.full(length, n) for n, length in enumerate(sorted(lengths))])
+    batches = list(token_batches(tokens, budget))
+    rows = [row.tolist() for batch in batches for run in batch.by_run(batch.ids) for row in run]
+    assert rows == [[n] * length for n, length in enumerate(sorted(lengths))]
+    assert all(len(batch.ids) <= budget or batch.runs == ((1, len(batch.ids)),) for batch in batches)
+
+
+def test_links_on_real_text_are_those_of_the_simalign_package(data):
+    sides = ((data / f"kftt-gold/dev.{side}").read_text().split("\n")[:12] for side in ("ja", "en"))
+    pairs = [(ja.split(), en.split()) for ja, en in zip(*sides, strict=True)]
+    peer = PEER(MBERT, matching_methods="ai")
+    expected = [peer.get_word_aligns(*pair) for pair in pairs]
+    encoder = load_encoder(MBERT, 8, torch.device("cpu"), torch.float32)
+    block = SubwordBlock.of(pairs, Subwords(load_tokenizer(MBERT)), 512)
+    for method, name in (("argmax", "inter"), ("itermax", "itermax")):
+        assert NeuralAligner(encoder, method, 200)(block) == [links[name] for links in expected]
+
+
+@pytest.mark.parametrize(
+    ("config", "encoder", "published"),
+    [("simalign", MBERT, 0.606), ("pmi", MBERT, 0.622), ("simalign", XLMR, 0.535), ("pmi", XLMR, 0.565)],
+)
+def test_table_1_is_reproduced(cli, data, tmp_path, config, encoder, published):
+    options = ["--model.encoder", encoder, "--data.corpus", data / "kftt-gold/test", "--output", tmp_path / "links"]
+    cli("predict", "--config", f"align_{config}", *options)
+    scores = cli("score-links", data / "kftt-gold/test.align", tmp_path / "links", "--json").json
+    assert scores["per_sentence"]["f1"] == pytest.approx(published, abs=0.01)
+
+
+def test_awkward_lines_keep_their_places_and_indices(cli, inputs):
+    result = cli("predict", "--config", "align_pmi", "--data.corpus", inputs / "awkward-pairs.txt")
+    assert [number for number, line in enumerate(result.lines, 1) if not line] == [2, 3, 8, 10]
+    assert result.lines[3] == result.lines[4] == "0-1 3-2"
+    assert result.lines[6] == "0-0 1-1 2-2 3-3 4-4"
+    assert "2-2" in result.lines[10]
+    assert "too long: 1 (line 10)" in result.err

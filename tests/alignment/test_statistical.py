@@ -1,0 +1,149 @@
+from collections import defaultdict
+from itertools import pairwise, product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from nltk.translate import AlignedSent, IBMModel1
+
+from taiyaku.alignment.statistical.expectation import stretches
+from taiyaku.alignment.statistical.hmm import NEAR, NULL_PROBABILITY, REACH, hmm_posteriors
+from taiyaku.alignment.statistical.lexicon import entries
+from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS, symmetrize
+from taiyaku.alignment.statistical.training import Schedule, initial_parameters, train
+from taiyaku.corpora.indexed import Ragged
+
+
+def corpora(unique):
+    sentence = st.lists(st.integers(0, 5), min_size=1, max_size=5, unique=unique)
+    return st.lists(st.tuples(sentence, sentence), min_size=1, max_size=8)
+
+
+def iterations(pairs, schedule):
+    source, target = (Ragged.of(side) for side in zip(*pairs, strict=True))
+    return list(train(initial_parameters(source, target, 6, 6), stretches(source, target), schedule, 2))
+
+
+@given(corpora(unique=False))
+def test_em_never_lowers_the_likelihood_of_models_1_and_2(pairs):
+    likelihoods = [both for _, both in iterations(pairs, Schedule(5, ibm2=5))]
+    assert all((later >= earlier - 1e-4).all() for earlier, later in pairwise(likelihoods))
+    assert (likelihoods[-1] > likelihoods[0] - 1e-4).all()
+
+
+@given(corpora(unique=True))
+def test_model_1_has_nltks_probabilities_in_both_directions(pairs):
+    # NLTK counts a word that is repeated in a sentence only once, so these sentences have none.
+    sources, targets, probabilities = entries(iterations(pairs, Schedule(3))[-1][0].lexicon)
+    forward = IBMModel1([AlignedSent(b, a) for a, b in pairs], 3).translation_table
+    backward = IBMModel1([AlignedSent(a, b) for a, b in pairs], 3).translation_table
+    expected = [(forward[b][a], backward[a][b]) for a, b in zip(sources, targets, strict=True)]
+    np.testing.assert_allclose(probabilities, expected, atol=1e-4)
+
+
+def test_model_2_learns_positions_that_model_1_cannot():
+    pairs = [([0], [0]), ([1], [1]), ([0, 1], [1, 0]), ([1, 0], [0, 1]), ([2, 3], [2, 3])]
+    for schedule, least, most in ((Schedule(10), 0.49, 0.51), (Schedule(5, ibm2=5), 0.9, 1)):
+        sources, targets, probabilities = entries(iterations(pairs, schedule)[-1][0].lexicon)
+        assert least <= probabilities[(sources == 2) & (targets == 3), 0].item() <= most
+
+
+@pytest.mark.parametrize(("steps", "states"), [(1, 1), (3, 4), (3, 11)])
+def test_forward_backward_equals_a_sum_over_every_path(steps, states):
+    random = np.random.default_rng(states)
+    cells, null = random.random((steps, states), np.float32), random.random(steps, np.float32)
+    jumps = np.append(1 + 9 * random.random(NEAR), 1).astype(np.float32)
+
+    def bucket(jump):
+        return REACH + jump if abs(jump) <= REACH else NEAR
+
+    total, links, made = 0, defaultdict(float), np.zeros(NEAR + 1)
+    for at, *path in product(range(states), *[[*range(states), None]] * steps):
+        weight, taken = 1 / states, []
+        for j, i in enumerate(path):
+            if i is None:
+                weight *= NULL_PROBABILITY * null[j]
+                continue
+            choices = sum(jumps[bucket(other - at)] for other in range(states))
+            weight *= (1 - NULL_PROBABILITY) * jumps[bucket(i - at)] / choices * cells[j, i]
+            taken.append(bucket(i - at))
+            at = i
+        total += float(weight)
+        np.add.at(made, taken, weight)
+        for j, i in enumerate(path):
+            links[j, i] += float(weight)
+    counts = np.zeros((2, NEAR + 1))
+    assert hmm_posteriors(cells, null, jumps, counts) == pytest.approx(np.log(total), abs=1e-4)
+    expected = np.array([[links[j, i] for i in (*range(states), None)] for j in range(steps)]) / total
+    np.testing.assert_allclose(np.column_stack([cells, null]), expected, atol=1e-4)
+    np.testing.assert_allclose(counts[0], made / total, atol=1e-4)
+
+
+def links_of(source_of, target_of, name):
+    found = symmetrize(np.array(source_of), np.array(target_of), SYMMETRIZATIONS.index(name))
+    return set(map(tuple, np.argwhere(found).tolist()))
+
+
+def test_each_symmetrisation_adds_what_koehn_describes():
+    source_of, target_of = [0, 0, -1, -1, 3, -1, 0], [0, -1, -1, -1]
+    assert {name: links_of(source_of, target_of, name) - {(0, 0)} for name in SYMMETRIZATIONS} == {
+        "intersection": set(),
+        "grow-diag": {(0, 1)},
+        "grow-diag-final-and": {(0, 1), (3, 4)},
+        "grow-diag-final": {(0, 1), (3, 4), (0, 6)},
+        "union": {(0, 1), (3, 4), (0, 6)},
+    }
+
+
+@given(*[st.lists(st.integers(-1, 5), min_size=6, max_size=6)] * 2)
+def test_growing_starts_from_the_intersection_and_stops_only_when_nothing_can_be_added(source_of, target_of):
+    forward = {(i, j) for j, i in enumerate(source_of) if i >= 0}
+    backward = {(i, j) for i, j in enumerate(target_of) if j >= 0}
+    both, either, grown, final, final_and = (links_of(source_of, target_of, name) for name in SYMMETRIZATIONS)
+    assert (both, either) == (forward & backward, forward | backward)
+    assert both <= grown <= final & final_and <= final | final_and <= either
+
+    def free_ends(links, i, j):
+        return all(i != row for row, _ in links) + all(j != column for _, column in links)
+
+    for i, j in either:
+        assert free_ends(final, i, j) == 0
+        assert free_ends(final_and, i, j) < 2
+        assert not (free_ends(grown, i, j) and any(max(abs(i - a), abs(j - b)) == 1 for a, b in grown))
+
+
+@pytest.mark.parametrize("model", ["ibm2", "hmm"])
+def test_links_are_the_same_on_any_threads_and_from_the_saved_model(cli, kyoto, write, tmp_path, model):
+    corpus, saved = write("corpus.tsv", "".join(kyoto[:2500])), tmp_path / "model"
+    links = cli("align-statistical", corpus, "--model", model, "--threads", 1, "--save-model", saved).lines
+    assert sum(map(bool, links)) > 2400
+    assert cli("align-statistical", corpus, "--model", model, "--threads", 3).lines == links
+    assert (
+        cli("align-statistical", write("part.tsv", "".join(kyoto[900:1000])), "--load-model", saved).lines
+        == links[900:1000]
+    )
+    (new,) = cli("align-statistical", write("new.txt", "未見語 京都 ||| Kyoto unseen\n"), "--load-model", saved).lines
+    assert "1-0" in new.split()
+    (saved / "words.json").write_text('{"source": [], "target": []}')
+    assert "damaged" in cli.error("align-statistical", corpus, "--load-model", saved)
+
+
+def test_bad_lines_keep_their_places(cli, inputs):
+    result = cli("align-statistical", inputs / "awkward-pairs.txt", "--symmetrize", "union", "--model", "ibm2")
+    assert [number for number, line in enumerate(result.lines, 1) if not line] == [2, 3, 8]
+    assert len(result.lines) == 11
+
+
+def test_a_users_folder_is_not_taken_for_a_model(cli, inputs, write):
+    folder = write("mine/notes.txt", "keep").parent
+    assert "is not a Taiyaku" in cli.error("align-statistical", inputs / "documents.tsv", "--save-model", folder)
+    assert (folder / "notes.txt").read_text() == "keep"
+
+
+def test_the_default_reaches_eflomals_accuracy_on_kftt(cli, data, kyoto, write):
+    sides = ((data / f"kftt-gold/test.{side}").read_text().split("\n")[:-1] for side in ("ja", "en"))
+    test = "".join(f"{ja} ||| {en}\n" for ja, en in zip(*sides, strict=True))
+    corpus = write("corpus.txt", test + cli("tokenize", write("quarter.tsv", "".join(kyoto[::4]))).out)
+    links = write("links", "\n".join(cli("align-statistical", corpus).lines[:582]) + "\n")
+    assert cli("score-links", data / "kftt-gold/test.align", links, "--json").json["f1"] >= 0.49

@@ -1,0 +1,54 @@
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, taiyaku.commands.main as m; m.main(['--help']); print({'torch', 'numpy'} & {*sys.modules})"
+    lines = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.splitlines()
+    assert (lines[0], lines[-1]) == ("usage: taiyaku COMMAND [options]", "set()")
+
+
+def test_an_unknown_command_or_option_gets_one_message(cli):
+    assert "no command 'fitt'" in cli.error("fitt")
+    assert "--colour" in cli.error("tokenize", "corpus", "--colour")
+    assert "invalid choice" in cli.error("paraphrase", "find")
+
+
+@pytest.mark.parametrize(
+    ("config", "command"),
+    [
+        (path.stem, "predict" if path.stem.startswith("align") else "fit")
+        for path in sorted(ROOT.glob("configs/*.yaml"))
+        if "class_path" in path.read_text()
+    ],
+)
+def test_every_recipe_takes_the_overlays(cli, capsys, config, command):
+    with pytest.raises(SystemExit, match="0"):
+        cli(command, "--config", config, "--config", "laptop", "--config", "ddp", "--print_config")
+    resolved = yaml.safe_load(capsys.readouterr().out)
+    assert "MiniLM" in resolved["model"]["init_args"]["encoder"]
+    assert (resolved["trainer"]["strategy"], resolved["data"]["init_args"]["corpus"]) == ("ddp", "taiyaku:sample")
+
+
+def test_every_package_is_listed_for_installation():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    found = {
+        *ROOT.glob("taiyaku/__init__.py"),
+        *ROOT.glob("taiyaku/*/__init__.py"),
+        *ROOT.glob("taiyaku/*/*/__init__.py"),
+    }
+    assert set(listed) == {".".join(path.parent.relative_to(ROOT).parts) for path in found}
+
+
+def test_the_demo_trains_aligns_and_shows_links(cli, tmp_path):
+    shown = cli("demo", "--output", tmp_path).out
+    assert "気 が 向い たら 行く よ 。\nI will go if I feel like it ." in shown
+    assert "駅–station" in shown
+    assert len((tmp_path / "demo-links.jsonl").read_text().splitlines()) == 120

@@ -1,0 +1,73 @@
+import copy
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoConfig, AutoModel
+
+from taiyaku import TaiyakuError
+from taiyaku.encoders.encoder import encode
+from taiyaku.encoders.frozen import FrozenEncoder
+from taiyaku.encoders.loading import load_masked_lm, load_transformer
+from taiyaku.encoders.packed import Packed, dropout
+
+SEQUENCES = [np.random.default_rng(n).integers(5, 90, length) for n, length in enumerate((3, 7, 7, 12, 4))]
+
+
+def model_of(kind, **settings):
+    torch.manual_seed(0)
+    sizes = {"vocab_size": 99, "hidden_size": 32, "num_attention_heads": 4, "num_hidden_layers": 3}
+    return AutoModel.from_config(AutoConfig.for_model(kind, initializer_range=0.3, **sizes, **settings)).eval()
+
+
+def stock(model, layer):
+    with torch.no_grad():
+        outputs = (model(torch.tensor(ids)[None], output_hidden_states=True) for ids in SEQUENCES)
+        return torch.cat([output.hidden_states[layer][0] for output in outputs])
+
+
+@pytest.mark.parametrize("kind", ["bert", "xlm-roberta", "distilbert", "deberta-v2"])
+@pytest.mark.parametrize("layer", [0, 2, 3])
+def test_packed_sequences_give_the_stock_models_states(kind, layer):
+    model, batch = model_of(kind), Packed.of(SEQUENCES)
+    frozen = FrozenEncoder(copy.deepcopy(model), layer, torch.device("cpu"), torch.float32)
+    for states in (encode(model, batch, layer=layer), frozen(batch)):
+        torch.testing.assert_close(states, stock(model, layer), atol=1e-4, rtol=1e-4)
+
+
+def test_attention_with_dropout_is_the_same_attention():
+    model = model_of("bert", hidden_dropout_prob=0.0, attention_probs_dropout_prob=1e-9)
+    expected = stock(model, 3)
+    torch.testing.assert_close(encode(model.train(), Packed.of(SEQUENCES)), expected, atol=1e-4, rtol=1e-4)
+
+
+def test_dropout_drops_its_share_everywhere_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropped = dropout(torch.ones(100_001, 4), 0.1)
+    assert (dropped == 0).float().mean(0).tolist() == pytest.approx([0.1] * 4, abs=0.004)
+    assert dropped.mean() == pytest.approx(1, abs=0.003)
+
+
+def test_a_loaded_model_trains_with_dropout_and_has_no_pooler(tiny_bert):
+    for model in (load_transformer(tiny_bert), load_masked_lm(tiny_bert)):
+        assert all(module.training for module in model.modules())
+        assert not any("pooler" in name for name, _ in model.named_parameters())
+
+
+def test_a_folder_that_is_not_a_model_is_named(tmp_path):
+    with pytest.raises(TaiyakuError, match=r"no config\.json"):
+        load_transformer(str(tmp_path))
+    with pytest.raises(TaiyakuError, match="does not exist"):
+        load_transformer(str(tmp_path / "absent"))
+
+
+def test_a_later_format_is_refused(tmp_path):
+    (tmp_path / "taiyaku.json").write_text('{"kind": "masked_lm", "format_version": 99}')
+    with pytest.raises(TaiyakuError, match=r"version 99 .* Upgrade"):
+        load_transformer(str(tmp_path))
+
+
+def test_special_tokens_in_a_text_are_ordinary_text(sentencepiece):
+    ids, _ = sentencepiece.with_offsets("a </s> b<mask><s> <pad> [SEP]")
+    assert len(ids) > 12
+    assert sentencepiece.special.isdisjoint(ids)

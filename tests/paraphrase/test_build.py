@@ -1,0 +1,153 @@
+import json
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+from taiyaku import ParaphraseDictionary
+from taiyaku.paraphrase.extraction import consistent_spans
+from taiyaku.paraphrase.filters import JAPANESE, SYMBOL, word_class
+
+CORPUS = "不気味 な ||| Eerie\n奇妙 な ||| eerie\n奇妙 な ||| strange\n\n変 ||| strange\n変 ! ||| it's\n"
+LINKS = "0-0 1-0\n0-0 1-0\n0-0 1-0\n\n0-0\n0-0 1-0\n"
+
+
+@pytest.fixture
+def build(write, tmp_path):
+    files = (write("corpus.txt", CORPUS), "--statistical-links", write("links", LINKS))
+    return (
+        "paraphrase",
+        "build",
+        *files,
+        "--recipe",
+        "statistical",
+        "--no-word2phrase",
+        "--output",
+        tmp_path / "it's [a]",
+    )
+
+
+@pytest.fixture(scope="module")
+def real(quiet_cli, kyoto, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("real")
+    (folder / "raw.tsv").write_text("".join(kyoto[:4000]))
+    quiet_cli("tokenize", folder / "raw.tsv", "--output", folder / "words.txt")
+    quiet_cli("paraphrase", "build", folder / "raw.tsv", "--recipe", "statistical", "--output", folder / "dict")
+    return folder
+
+
+def rebuilt(result):
+    return re.findall(r"(?m)^\[(.*)\]$", result.err)
+
+
+def test_a_phrase_is_looked_up_as_people_type_it(cli, build):
+    cli(*build)
+    assert cli("paraphrase", "lookup", build[-1], "奇妙な", "--json").json == [
+        {"paraphrase": "不気味な", "score": 0.25, "pivots": ["eerie"]},
+        {"paraphrase": "変", "score": 0.25, "pivots": ["strange"]},
+    ]
+    dictionary = ParaphraseDictionary.open(build[-1])
+    assert [(hit.paraphrase, hit.score) for hit in dictionary.lookup(" 不気味\u3000な", top=1)] == [("奇妙な", 0.5)]
+    assert [dictionary.lookup(text) for text in ("", "!", "奇妙", "' OR 1=1 --", "𠮷")] == [[]] * 5
+
+
+def test_the_paper_recipe_multiplies_on_the_pairs_that_both_found(cli, build, write):
+    neural = write("neural", LINKS.replace("\n0-0\n", "\n\n"))
+    cli(*build, "--recipe", "paper", "--neural-links", neural)
+    hits = ParaphraseDictionary.open(build[-1]).lookup("奇妙な")
+    assert [(hit.paraphrase, hit.score) for hit in hits] == [("不気味な", 0.25 * 0.25)]
+
+
+def test_only_stages_whose_inputs_changed_run_again(cli, build, tmp_path):
+    later = ["pairs-statistical", "table-statistical", "paraphrases"]
+    assert rebuilt(cli(*build)) == ["sentences", "links-statistical", *later]
+    assert rebuilt(cli(*build, "--memory", "1GB", "--threads", 1)) == []
+    assert rebuilt(cli(*build, "--top", 1)) == ["paraphrases"]
+    (build[-1] / "stages/table-statistical/table.parquet").write_bytes(b"cut")
+    assert rebuilt(cli(*build, "--top", 1)) == ["table-statistical"]
+    (tmp_path / "links").write_text("\n" * 6)
+    assert rebuilt(cli(*build)) == ["links-statistical", *later]
+    assert ParaphraseDictionary.open(build[-1]).lookup("変") == []
+
+
+@pytest.mark.parametrize(
+    ("links", "cause"),
+    [
+        (LINKS + "0-0\n", "has 7 lines but .* has 6"),
+        ("0-0\n", "has 1 lines but"),
+        ("0-1" + LINKS[3:], "line 1: the link 0-1"),
+    ],
+)
+def test_links_that_do_not_match_the_corpus_are_refused(cli, build, write, links, cause):
+    write("links", links)
+    assert re.search(cause, cli.error(*build))
+    assert not list(build[-1].glob("stages/pairs-*"))
+
+
+def test_a_users_folder_is_not_taken_for_a_dictionary(cli, build, tmp_path):
+    assert "is not a Taiyaku dictionary" in cli.error(*build[:-1], tmp_path)
+
+
+def test_a_damaged_or_later_dictionary_gets_a_message(cli, build):
+    cli(*build)
+    (build[-1] / "entries.parquet").write_bytes(b"PAR1")
+    assert "is damaged" in cli.error("paraphrase", "lookup", build[-1], "変")
+    (build[-1] / "taiyaku.json").write_text('{"kind": "dictionary", "format_version": 2}')
+    assert "Upgrade" in cli.error("paraphrase", "lookup", build[-1], "変")
+
+
+def test_frequencies_on_real_text_are_taken_before_word2phrase_removes_pairs(real):
+    stages, counts = real / "dict/stages", Counter()
+    links = pq.read_table(stages / "links-statistical/links.parquet")["links"].to_pylist()
+    for line, packed in zip((real / "words.txt").read_text().split("\n"), links, strict=False):
+        ja, en = (side.split(" ") for side in line.split(" ||| "))
+        classes = list(map(word_class, ja))
+        for a, b, c, d in consistent_spans(np.array(packed, np.int32), len(ja), len(en), 7).tolist():
+            if SYMBOL not in classes[a:b] and JAPANESE in classes[a:b]:
+                counts[tuple(ja[a:b]), tuple(word.lower() for word in en[c:d])] += 1
+    kept = []
+    for side in ("ja", "en"):
+        words = pq.read_table(stages / f"sentences/{side}_words.parquet")["word"].to_pylist()
+        phrases = pq.read_table(stages / f"phrases/{side}.parquet")["words"].to_pylist()
+        kept.append({(word,) for word in words} | {tuple(words[n] for n in phrase) for phrase in phrases})
+    pairs, by_ja, by_en = Counter(), Counter(), Counter()
+    for (ja, en), count in counts.items():
+        by_ja["".join(ja)] += count * (ja in kept[0])
+        by_en[" ".join(en)] += count
+        pairs["".join(ja), " ".join(en)] += count * (ja in kept[0] and en in kept[1])
+    expected = {(ja, en, n, n / by_ja[ja], n / by_en[en]) for (ja, en), n in pairs.items() if n}
+    assert 5000 < len(expected) < len(counts) / 4
+    assert {
+        tuple(row.values()) for row in pq.read_table(stages / "table-statistical/table.parquet").to_pylist()
+    } == expected
+
+
+def test_every_entry_is_found_without_the_stages_and_without_torch(real, tmp_path):
+    for name in ("taiyaku.json", "entries.parquet"):
+        shutil.copy(real / "dict" / name, tmp_path)
+    entries, dictionary = pq.read_table(tmp_path / "entries.parquet").to_pylist(), ParaphraseDictionary.open(tmp_path)
+    phrases = sorted({entry["phrase"] for entry in entries})
+    assert len(phrases) > 2000
+    found = [(phrase, hit.paraphrase) for phrase in phrases for hit in dictionary.lookup(phrase, 20)]
+    assert found == [(entry["phrase"], entry["paraphrase"]) for entry in entries]
+    assert json.loads((tmp_path / "taiyaku.json").read_text())["settings"]["statistical"]["model"] == "hmm"
+    lookup = f"taiyaku.ParaphraseDictionary.open({str(tmp_path)!r}).lookup('寺')"
+    code = f"import sys, taiyaku; {lookup}; print('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "False\n"
+
+
+def test_the_default_recipe_runs_both_aligners_and_takes_predicts_links_alike(cli, tiny_bert, tmp_path):
+    build = ("paraphrase", "build", "taiyaku:sample", "--output")
+    cli(*build, tmp_path / "a", "--encoder", tiny_bert)
+    cli("predict", "--config", "align_pmi", "--model.encoder", tiny_bert, "--output", tmp_path / "links")
+    cli(*build, tmp_path / "b", "--neural-links", tmp_path / "links")
+    own, given = (pq.read_table(tmp_path / name / "entries.parquet") for name in "ab")
+    assert len(own) > 0
+    assert own == given
+    settings = ParaphraseDictionary.open(tmp_path / "a").settings
+    assert settings["statistical"] == {"model": "ibm2", "symmetrization": "grow-diag-final"}
