@@ -1,6 +1,7 @@
 """The `taiyaku` program. A command's module is imported only when that command runs."""
 
 import importlib
+import io
 import logging
 import os
 import sys
@@ -37,6 +38,8 @@ def _set_up_logging() -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if name in ("-h", "--help", "--version"):
         print(__version__ if name == "--version" else _usage())

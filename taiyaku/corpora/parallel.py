@@ -89,15 +89,14 @@ class ParallelCorpus:
 
     def require_japanese(self) -> None:
         """Refuse a corpus whose first side is not the Japanese one."""
-        left = sum(len(JAPANESE.findall(pair.ja)) for pair in self._head)
-        right = sum(len(JAPANESE.findall(pair.en)) for pair in self._head)
-        if right > left:
+        counts = [(len(JAPANESE.findall(pair.ja)), len(JAPANESE.findall(pair.en))) for pair in self._head]
+        if sum(right > left for left, right in counts) > sum(left > right for left, right in counts):
             raise TaiyakuError(
                 f"{self.path}: the sides seem swapped, with English where Japanese belongs: line "
                 f"{self._head[0].line} has {self._head[0].ja[:40]!r}. Swap them, or name the columns with "
                 f"{COLUMN_OPTIONS}."
             )
-        if self._head and not left and not self.options.tokenized:
+        if self._head and not any(left for left, _ in counts) and not self.options.tokenized:
             raise TaiyakuError(
                 f"{self.path}: the Japanese side holds no Japanese: line {self._head[0].line} has "
                 f"{self._head[0].ja[:40]!r}. Check the encoding, or name the columns with {COLUMN_OPTIONS}."

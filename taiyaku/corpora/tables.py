@@ -72,7 +72,9 @@ def _usual_columns(rows: list[list[str]], width: int) -> dict[str, int]:
     if width == 2:
         return {"ja": 0, "en": 1}
     if width == 3:
-        return {"document": 0, "ja": 1, "en": 2}
+        first, last = (sum(cells[i].strip().count(" ") for cells in rows if len(cells) == 3) for i in (0, 2))
+        # With sentences first and ids last, the usual layout would align Japanese with the ids.
+        return {"document": 0, "ja": 1, "en": 2} if first <= last else {}
     scored = sum(len(cells) == width and not math.isnan(_number(cells[width - 3])) for cells in rows if width > 3)
     if width in (4, 5) and 2 * scored > len(rows):
         return {"score": width - 3, "en": width - 2, "ja": width - 1}

@@ -11,7 +11,7 @@ from typing import Any
 from taiyaku.corpora.lines import barred_line
 from taiyaku.corpora.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Skipped
 from taiyaku.corpora.parallel import ParallelCorpus
-from taiyaku.corpora.text import split_words
+from taiyaku.corpora.text import compose_kana, split_words
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import check_output, text_output
 from taiyaku.workers import blocks_of, ordered_map
@@ -50,7 +50,7 @@ def _moses() -> Any:
 
 
 def japanese_words(text: str) -> list[str]:
-    return split_words(_mecab().parse(_CONTROLS.sub(" ", text)))
+    return split_words(_mecab().parse(compose_kana(_CONTROLS.sub(" ", text))))
 
 
 def english_words(text: str) -> list[str]:

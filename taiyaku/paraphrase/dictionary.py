@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from taiyaku.corpora.text import compose_kana
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.manifest import read_manifest
 
@@ -51,7 +52,7 @@ def write_entries(path: Path, tables: Iterable[pa.Table]) -> dict[str, int]:
 
 def as_phrase(text: str) -> str:
     """Text as the dictionary spells it, without spaces."""
-    return "".join(text.split())
+    return "".join(compose_kana(text).split())
 
 
 class ParaphraseDictionary:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from taiyaku.corpora.text import compose_kana
 from taiyaku.paraphrase.extraction import PAIR_SCHEMA, Language, extract
 from taiyaku.paraphrase.filters import PhraseSet, word_class
 from taiyaku.paraphrase.link_stages import LINKS_FILE
@@ -43,7 +44,9 @@ def write_phrases(folder: Path, sentences: Path, thresholds: Sequence[float], wo
 def _language(sentences: Path, phrases: Path | None, language: str) -> Language:
     """Japanese is written without spaces, so that two segmentations of one string are one phrase."""
     kept = None if phrases is None else pq.ParquetFile(phrases / f"{language}.parquet").read()["words"].to_pylist()
-    return Language.of(read_words(sentences, language), PhraseSet.of(kept), spaced=language == "en")
+    return Language.of(
+        list(map(compose_kana, read_words(sentences, language))), PhraseSet.of(kept), spaced=language == "en"
+    )
 
 
 def write_pairs(

@@ -37,9 +37,9 @@ def read_sheet(path: Path, columns: dict[str, tuple[str, ...]], required: int, e
         if found.keys() >= set(list(columns)[:required]):
             places, start = found, index + 1
             break
-    sheet = []
+    sheet, width = [], len(rows[start - 1][1]) if start else len(columns)
     for line, cells in rows[start:]:
-        if any(places[column] >= len(cells) for column in list(columns)[:required]):
+        if any(places[column] >= len(cells) for column in list(columns)[:required]) or not is_blank(cells[width:]):
             raise TaiyakuError(f"{path}, line {line}: expected the columns {', '.join(columns)}, but found {cells}.")
         sheet.append(SheetRow(line, {column: cells[i].strip() for column, i in places.items() if i < len(cells)}))
     if not sheet:

@@ -149,6 +149,7 @@ def test_columns_are_chosen_by_name_or_number(write):
     ("name", "text", "cause"),
     [
         ("swapped.tsv", table("{2}\t{1}\n"), "swapped"),
+        ("ids-last.tsv", table("{2}\t{1}\t{0}\n"), "cannot tell which"),
         ("empty.tsv", "", "is empty"),
         ("empty.jsonl", "\n", "is empty"),
         ("header.csv", "ja,en\n", "is empty"),

@@ -36,3 +36,12 @@ def test_the_input_is_not_overwritten(cli, write):
     corpus = write("a.tsv", "猫\tcat\n")
     assert "also an input" in cli.error("tokenize", corpus, "--output", corpus)
     assert corpus.read_text() == "猫\tcat\n"
+
+
+def test_decomposed_kana_gives_the_same_words():
+    assert japanese_words("猫か\u3099ハ\u309aンを食へ\u3099る") == ["猫", "が", "パン", "を", "食べる"]
+
+
+def test_output_is_utf_8_in_any_locale(cli, inputs, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert cli.apart("tokenize", inputs / "documents.tsv").out.startswith("気 が 向い たら")
