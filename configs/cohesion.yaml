@@ -5,7 +5,6 @@ model:
   class_path: taiyaku.lightning_modules.cohesion.CohesionModule
   init_args:
     encoder: FacebookAI/xlm-roberta-large
-    scorer_rate_factor: 20  # the paper has 1, with which the new layers learn slowly
 data:
   class_path: taiyaku.datamodules.cohesion.CohesionDataModule
   init_args:
@@ -14,6 +13,7 @@ data:
     batch_size: 8
 optimizer:
   learning_rate: 5.0e-5
+  new_layer_learning_rate: 1.0e-3  # not in the paper; null gives its single rate
   effective_batch_size: 8
   warmup: 0.1
   weight_decay: 0.01

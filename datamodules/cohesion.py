@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -22,7 +21,7 @@ from taiyaku.encoders.encoder import max_length
 from taiyaku.encoders.loading import load_config, load_tokenizer
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
-from taiyaku.workers import blocks_of
+from taiyaku.workers import dealt_blocks
 
 
 class TrainingWindows:
@@ -137,8 +136,5 @@ class CohesionDataModule(SteppedDataModule):
             yield from (source for source in corpus if source.id in wanted)
 
     def predict_dataloader(self) -> Iterator[DocumentBlock]:
-        numbered = enumerate(blocks_of(self._sources(), self.block_size))
-        remaining = (block for block in numbered if block[0] not in self.finished)
-        rank, ranks = self.rank_and_count
-        for index, sources in islice(remaining, rank, None, ranks):
+        for index, sources in dealt_blocks(self._sources(), self.block_size, self.finished, *self.rank_and_count):
             yield DocumentBlock(index, [self.windows_of(read_phrases(source)) for source in sources], [], sources)

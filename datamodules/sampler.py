@@ -1,7 +1,7 @@
 """Dealing each optimiser step's examples out to ranks and accumulation steps."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,8 @@ class Share:
     indices: list[int]
     epoch: int
     weight: float
+    step: Sequence[int] = ()
+    """Every example of the optimiser step, for a second loss with its own number of terms."""
 
 
 @dataclass
@@ -56,4 +58,4 @@ class StepSampler:
             step = order[start : start + self.step_size]
             weight = passes / max(int(self.targets[step].sum()), 1)
             for indices in np.array_split(step, passes)[self.rank :: self.ranks]:
-                yield (Share(indices.tolist(), epoch, weight) if len(indices) else Share([int(step[0])], epoch, 0.0))
+                yield Share(indices.tolist() or [int(step[0])], epoch, weight if len(indices) else 0.0, step.tolist())

@@ -1,7 +1,8 @@
 """Chunks of a document-ordered parallel corpus, such as Yomiuri's, masked anew each epoch."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -36,14 +37,18 @@ class MaskedChunks:
     english: bool
     seed: int
 
+    def chunk(self, index: int) -> Chunk:
+        stored = self.table[int(self.rows[index])]
+        ja, en, pronouns = (np.array(stored[name], np.int64) for name in ("ja", "en", "pronouns"))
+        return Chunk(stored["line"], stored["document"], ja, en, pronouns)
+
     def __getitem__(self, share: Share) -> MaskedBatch:
         sequences = []
-        for row in self.rows[share.indices].tolist():
-            stored = self.table[row]
-            ja, en, pronouns = (np.array(stored[name], np.int64) for name in ("ja", "en", "pronouns"))
-            end = None if self.english else 0
-            chunk = Chunk(stored["line"], stored["document"], ja, en[:end], pronouns[:end])
-            sequences.append(self.masker(chunk, np.random.default_rng([self.seed, share.epoch, row])))
+        for index in share.indices:
+            chunk = self.chunk(index)
+            if not self.english:
+                chunk = replace(chunk, en=chunk.en[:0], pronouns=chunk.pronouns[:0])
+            sequences.append(self.masker(chunk, np.random.default_rng([self.seed, share.epoch, self.rows[index]])))
         return MaskedBatch.of(sequences, share.weight)
 
 
@@ -108,14 +113,19 @@ class YomiuriDataModule(SteppedDataModule):
         room = max_length(load_config(encoder)) // (1 + self.english)
         if not 3 <= max_tokens <= room:
             raise TaiyakuError(f"data.max_tokens must be from 3 to {room} for {encoder}.")
-        options = ReadOptions(encoding, ja_column, en_column, document_column, None, tokenized, strict)
-        self.corpus = ParallelCorpus(corpus, options)
-        self.corpus.require_japanese()
-        self.encoder = encoder
-        self.masker = Masker(Subwords(load_tokenizer(encoder)), *ratios, task == "tlm_pr", max_tokens)
+        self.path, self.encoder = corpus, encoder
+        self.options = ReadOptions(encoding, ja_column, en_column, document_column, None, tokenized, strict)
+        self.subwords = Subwords(load_tokenizer(encoder))
+        self.masker = Masker(self.subwords, *ratios, task == "tlm_pr", max_tokens)
         self.chunking = Chunking(max_tokens, lines_per_document, max_pairs, tag_pronouns=self.english)
         self.held_out, self.split_seed, self.cache_dir = held_out, split_seed, cache_dir
         self.rows: dict[str, np.ndarray] = {}
+
+    @cached_property
+    def corpus(self) -> ParallelCorpus:
+        corpus = ParallelCorpus(self.path, self.options)
+        corpus.require_japanese()
+        return corpus
 
     @property
     def files(self) -> list[Path]:

@@ -25,17 +25,10 @@ class CohesionModule(TrainedModule):
     headline = ("zero_f1", "all/f1")
     monitor = "val/zero_f1"
 
-    def __init__(
-        self,
-        encoder: str,
-        scorer_rate_factor: float = 1.0,
-        patience: int | None = None,
-        optimizer: Optimization | None = None,
-    ) -> None:
+    def __init__(self, encoder: str, patience: int | None = None, optimizer: Optimization | None = None) -> None:
         """
         Args:
             encoder: A Hugging Face name, a model folder, or the model folder of a trained analyser.
-            scorer_rate_factor: The pair scorer's learning rate as a multiple of the encoder's.
             patience: The step by which learning must have begun; null is a quarter of the run and at
                 least 200, and 0 turns the check off.
             optimizer: The optimiser's settings.
@@ -43,7 +36,6 @@ class CohesionModule(TrainedModule):
         model = CAModel.load(encoder)
         super().__init__(encoder, model.transformer, optimizer)
         self.model = model
-        self.scorer_rate_factor = scorer_rate_factor
         self.patience = patience
 
     @property
@@ -51,17 +43,14 @@ class CohesionModule(TrainedModule):
         return model_identity(self.encoder)
 
     @property
-    def _data(self) -> Any:
-        return self.trainer.datamodule  # type: ignore[attr-defined]
-
-    def rate_factors(self) -> list[tuple[nn.Module, float]]:
-        return [(self.model.transformer, 1.0), (self.model.scorer, self.scorer_rate_factor)]
+    def new_layers(self) -> nn.Module:
+        return self.model.scorer
 
     def configure_callbacks(self) -> list[Callback]:
         return [] if self.patience == 0 else [CollapseGuard(self.patience)]
 
     def setup(self, stage: str) -> None:
-        self.scores = CohesionScores(self._data.names)
+        self.scores = CohesionScores(self.data.names)
         self.model.trained |= stage == "fit"
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
@@ -83,14 +72,14 @@ class CohesionModule(TrainedModule):
         return {"loss": losses.sum() * batch.weight, "log_probabilities": log_probabilities.detach()}
 
     def validation_step(self, batch: DocumentBlock) -> None:
-        analyses = analyze(self.model, batch.windows, self._data.batch_size)
+        analyses = analyze(self.model, batch.windows, self.data.batch_size)
         for corpus, analysis in zip(batch.corpora, analyses, strict=True):
             self.scores.update(corpus, analysis)
 
     test_step = validation_step
 
     def predict_step(self, batch: DocumentBlock) -> AnalysedBlock:
-        return AnalysedBlock(batch.index, batch.sources, analyze(self.model, batch.windows, self._data.batch_size))
+        return AnalysedBlock(batch.index, batch.sources, analyze(self.model, batch.windows, self.data.batch_size))
 
     def on_validation_epoch_end(self) -> None:
         self.log_scores("val", self.scores)

@@ -6,16 +6,12 @@ import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from taiyaku.cohesion.batches import CohesionBatch
-from taiyaku.errors import TaiyakuError
+from taiyaku.errors import NeverLearned
 
 _FEWEST_STEPS = 200
 _SHARE_OF_SCHEDULE = 0.25
 _STEPS_WATCHED = 50
 _TIMES_CHANCE = 2
-
-
-class NeverLearned(TaiyakuError):
-    """The seed is a bad one; the paper discards such runs and repeats them."""
 
 
 class CollapseGuard(Callback):

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from lightning.pytorch import LightningModule
-from torchmetrics import Metric
+from torchmetrics import Metric, MetricCollection
 from transformers import PreTrainedModel, get_linear_schedule_with_warmup
 
 from taiyaku.encoders.allocator import keep_freed_memory
@@ -21,6 +21,8 @@ class Optimization:
 
     Attributes:
         learning_rate: The rate at the end of the warm-up.
+        new_layer_learning_rate: The rate of CAModel's scorer and the translation decoder, which start from
+            nothing; null is `learning_rate`.
         effective_batch_size: Examples in one optimiser step, on any number of devices.
         warmup: The share of all steps that warm up.
         weight_decay: Applied to matrices, not to biases and norms.
@@ -31,6 +33,7 @@ class Optimization:
     """
 
     learning_rate: float = 5e-5
+    new_layer_learning_rate: float | None = None
     effective_batch_size: int = 8
     warmup: float = 0.1
     weight_decay: float = 0.01
@@ -57,19 +60,26 @@ class TrainedModule(LightningModule):
             raise TaiyakuError("optimizer.learning_rate must not be negative, and optimizer.warmup is from 0 to 1.")
         transformer.get_input_embeddings().requires_grad_(not self.optimization.freeze_embeddings)
 
-    def rate_factors(self) -> list[tuple[torch.nn.Module, float]]:
-        """The module's parts, each with its multiple of the learning rate."""
-        return [(self, 1.0)]
+    @property
+    def data(self) -> Any:
+        return self.trainer.datamodule  # type: ignore[attr-defined]
+
+    @property
+    def new_layers(self) -> torch.nn.Module:
+        """The part that is not pretrained."""
+        return torch.nn.Identity()
 
     def configure_optimizers(self) -> Any:
         settings = self.optimization
+        new, new_rate = set(self.new_layers.parameters()), settings.new_layer_learning_rate
+        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
         groups = [
             {
-                "params": [p for p in part.parameters() if p.requires_grad and (p.ndim > 1) == decays],
-                "lr": settings.learning_rate * factor,
+                "params": [p for p in trained if (p in new, p.ndim > 1) == (is_new, decays)],
+                "lr": new_rate if is_new and new_rate is not None else settings.learning_rate,
                 "weight_decay": settings.weight_decay * decays,
             }
-            for part, factor in self.rate_factors()
+            for is_new in (False, True)
             for decays in (True, False)
         ]
         optimizer = torch.optim.AdamW(
@@ -90,7 +100,7 @@ class TrainedModule(LightningModule):
         if self.device.type == "cpu":
             keep_freed_memory()
 
-    def log_scores(self, stage: str, metric: Metric) -> None:
+    def log_scores(self, stage: str, metric: Metric | MetricCollection) -> None:
         """Log an epoch's scores, gathered from every rank, and start the metric afresh."""
         self.log_dict({f"{stage}/{name}": value for name, value in metric.compute().items()})
         metric.reset()

@@ -1,5 +1,11 @@
-"""The one exception that users are meant to see."""
+"""The exceptions that users are meant to see."""
 
 
 class TaiyakuError(Exception):
     """A fault that the user can mend. The message names the place, the cause and the remedy."""
+
+
+class NeverLearned(TaiyakuError):
+    """A training run with a bad seed. The paper discards such runs and repeats them."""
+
+    EXIT_STATUS = 3

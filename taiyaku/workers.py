@@ -3,7 +3,7 @@
 import multiprocessing
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
@@ -25,6 +25,14 @@ def blocks_of(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     stream = iter(items)
     while block := list(islice(stream, size)):
         yield block
+
+
+def dealt_blocks(
+    items: Iterable[Item], size: int, finished: Container[int], player: int, players: int
+) -> Iterator[tuple[int, list[Item]]]:
+    """One player's numbered blocks, when those that are not `finished` are dealt out in turn."""
+    remaining = (block for block in enumerate(blocks_of(items, size)) if block[0] not in finished)
+    return islice(remaining, player, None, players)
 
 
 def ordered_map(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 from torch.utils.data import IterableDataset, get_worker_info
 
@@ -13,7 +12,7 @@ from taiyaku.corpora.parallel import ParallelCorpus
 from taiyaku.corpora.text import json_line, split_words
 from taiyaku.corpora.words import TokenizedPair, tokenize_pair
 from taiyaku.encoders.subwords import Subwords
-from taiyaku.workers import available_cores, blocks_of
+from taiyaku.workers import available_cores, dealt_blocks
 
 
 def default_buffer_size(device_type: str) -> int:
@@ -89,8 +88,7 @@ class BlockStream(IterableDataset[CorpusBlock]):
     def __iter__(self) -> Iterator[CorpusBlock]:
         info = get_worker_info()
         worker, workers = (info.id, info.num_workers) if info else (0, 1)
-        numbered = enumerate(blocks_of(self.corpus, self.buffer_size))
-        remaining = (block for block in numbered if block[0] not in self.finished)
-        for index, pairs in islice(remaining, worker * self.ranks + self.rank, None, workers * self.ranks):
+        player, players = worker * self.ranks + self.rank, workers * self.ranks
+        for index, pairs in dealt_blocks(self.corpus, self.buffer_size, self.finished, player, players):
             words = [tokenize_pair(pair, self.corpus.tokenized) for pair in pairs]
             yield CorpusBlock(index, words, self.subwords, self.max_length)

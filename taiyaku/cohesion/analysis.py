@@ -1,7 +1,7 @@
 """Running CAModel over documents, and what it answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import torch
@@ -20,7 +20,6 @@ from taiyaku.corpora.documents import (
     Referent,
     Relations,
 )
-from taiyaku.encoders.packed import Packed
 from taiyaku.workers import blocks_of
 
 
@@ -58,9 +57,7 @@ class Analysis:
 
 
 def _on_device(batch: CohesionBatch, device: torch.device) -> CohesionBatch:
-    tokens = Packed(batch.tokens.ids.to(device), batch.tokens.positions.to(device), batch.tokens.runs)
-    moved = {name: value.to(device) for name, value in vars(batch).items() if isinstance(value, torch.Tensor)}
-    return CohesionBatch(tokens=tokens, weight=batch.weight, **moved)
+    return replace(batch, **{name: value.to(device) for name, value in vars(batch).items() if hasattr(value, "to")})
 
 
 @torch.no_grad()

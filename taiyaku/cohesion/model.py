@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -13,10 +12,9 @@ from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.pair_scores import pair_scores
 from taiyaku.corpora.documents import RELATIONS
 from taiyaku.encoders.encoder import encode
-from taiyaku.encoders.loading import load_tokenizer, load_transformer
+from taiyaku.encoders.loading import load_tokenizer, load_transformer, load_weights
 from taiyaku.encoders.subwords import Subwords
-from taiyaku.errors import TaiyakuError
-from taiyaku.storage.manifest import MANIFEST, read_manifest, write_manifest
+from taiyaku.storage.manifest import manifest_if, write_manifest
 
 _KIND = "cohesion"
 _HEAD_FILE = "cohesion.safetensors"
@@ -73,11 +71,8 @@ class CAModel(nn.Module):
     def load(cls, name: str) -> "CAModel":
         """A trained analyser from its folder, or a new one on any encoder."""
         model = cls(load_transformer(name), Subwords(load_tokenizer(name)))
-        if (Path(name) / MANIFEST).is_file() and read_manifest(Path(name))["kind"] == _KIND:
-            try:
-                model.scorer.load_state_dict(load_file(Path(name) / _HEAD_FILE))
-            except (SafetensorError, RuntimeError):
-                raise TaiyakuError(f"{Path(name) / _HEAD_FILE} is damaged. Copy the folder again.") from None
+        if manifest_if(name, _KIND):
+            load_weights(model.scorer, Path(name) / _HEAD_FILE)
             model.trained = True
         return model
 

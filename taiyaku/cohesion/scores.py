@@ -1,6 +1,6 @@
 """Precision, recall and F of cohesion analysis, counted as the CAModel authors count them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -114,22 +114,35 @@ def summarize(counts: np.ndarray) -> dict[str, dict[str, Score]]:
     }
 
 
-def score_corpora(gold: KnpCorpus, predicted: KnpCorpus) -> dict[str, Any]:
-    """`summarize` for the documents that were predicted, with how many they are."""
+def _counted(gold: KnpCorpus, predicted: KnpCorpus) -> Iterator[tuple[Document, np.ndarray] | None]:
+    """For each gold document: it and its counts, or None if it was not predicted."""
     answers = {source.id: read_document(source) for source in predicted}
-    counts, scored, available, marked = np.zeros(COUNTS_SHAPE, np.int64), len(answers), 0, False
     for source in gold:
-        available += 1
-        if answer := answers.pop(source.id, None):
-            document = read_document(source)
-            if len(answer.phrases) != len(document.phrases):
-                raise TaiyakuError(
-                    f"Document {source.id} has {len(document.phrases)} base phrases in {gold.path} but "
-                    f"{len(answer.phrases)} in {predicted.path}. Predict from the gold segmentation."
-                )
-            counts += count_document(document, answer.relations)
-            marked |= marked_roles(document) is not None
+        if (answer := answers.pop(source.id, None)) is None:
+            yield None
+            continue
+        document = read_document(source)
+        if len(answer.phrases) != len(document.phrases):
+            raise TaiyakuError(
+                f"Document {source.id} has {len(document.phrases)} base phrases in {gold.path} but "
+                f"{len(answer.phrases)} in {predicted.path}. Predict from the gold segmentation."
+            )
+        yield document, count_document(document, answer.relations)
     if answers:
         raise TaiyakuError(f"{gold.path} lacks {len(answers)} of the predicted documents, such as {min(answers)}.")
-    targets = "marks" if marked else "parts of speech"
-    return {"documents": scored, "gold_documents": available, "targets": targets, **summarize(counts)}
+
+
+def score_corpora(gold: KnpCorpus, predicted: KnpCorpus) -> dict[str, Any]:
+    """`summarize` for the documents that were predicted, with how many they are."""
+    available = list(_counted(gold, predicted))
+    documents, counts = zip(*filter(None, available), strict=True)
+    targets = "marks" if any(map(marked_roles, documents)) else "parts of speech"
+    sizes = {"documents": len(documents), "gold_documents": len(available)}
+    return {**sizes, "targets": targets, **summarize(np.sum(counts, axis=0))}
+
+
+def zero_counts_by_document(gold: KnpCorpus, predicted: KnpCorpus) -> dict[str, list[list[int]]]:
+    """Each predicted document's right, predicted and gold answers for each of `ZERO_KINDS`."""
+    kinds = [KINDS.index(kind) for kind in ZERO_KINDS]
+    counted = filter(None, _counted(gold, predicted))
+    return {document.id: counts[TASKS.index("verbal")].sum(0)[kinds].tolist() for document, counts in counted}

@@ -6,14 +6,15 @@ import logging
 import os
 import sys
 
-from taiyaku.errors import TaiyakuError
+from taiyaku.errors import NeverLearned, TaiyakuError
 from taiyaku.version import __version__
 
 COMMANDS = {
     "fit": ("trainer", "Train the recipe of a config"),
     "validate": ("trainer", "Score a model on the validation split"),
     "test": ("trainer", "Score a model on the test split"),
-    "predict": ("trainer", "Align a parallel corpus, or analyse KNP documents"),
+    "predict": ("trainer", "Align a parallel corpus, analyse KNP documents, or translate"),
+    "experiment": ("experiment", "Run a grid of intermediate tasks and seeds, and report on it"),
     "tokenize": ("tokenize", "Write a parallel corpus as tokenised `ja ||| en` lines"),
     "align-statistical": ("align_statistical", "Align a corpus with IBM Model 1 or 2, or an HMM"),
     "score-links": ("score_links", "Score word links against gold links"),
@@ -54,6 +55,9 @@ def main(arguments: list[str] | None = None) -> None:
         # The reader, such as `head`, has had enough. Python would complain again while it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
+    except NeverLearned as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(NeverLearned.EXIT_STATUS)
     except (TaiyakuError, OSError) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:

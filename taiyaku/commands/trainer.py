@@ -4,6 +4,7 @@ import argparse
 import json
 import logging
 import pickle
+import re
 import sys
 import warnings
 import zipfile
@@ -18,7 +19,7 @@ from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.loggers import CSVLogger
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
-from taiyaku import configs
+from taiyaku.configs import find_config
 from taiyaku.corpora.text import format_suffix
 from taiyaku.encoders.precision import fastest_dtype
 from taiyaku.errors import TaiyakuError
@@ -55,6 +56,12 @@ _IRRELEVANT_WARNINGS = (
 )
 
 
+def _plain_message(report: str) -> str:
+    """jsonargparse's report of a bad value, without its account of the types that it tried."""
+    noise = r"Does not validate against .*|Subtypes: .*|Errors:|- Expected a <class 'NoneType'>|Given value.*"
+    return " ".join(re.sub(noise, "", report).split())
+
+
 class TaiyakuCLI(LightningCLI):
     model: Any
     datamodule: Any
@@ -87,7 +94,7 @@ class TaiyakuCLI(LightningCLI):
         try:
             self.config = parser.parse_args([self.command, *self.arguments])
         except argparse.ArgumentError as error:
-            raise TaiyakuError(" ".join(str(error).split())) from None
+            raise TaiyakuError(_plain_message(str(error))) from None
         self.given = self.config[self.command]
         if SAMPLE in str(self.given.get("data.init_args.corpus")):
             log.info("Using the bundled, model-written sample. Select a real corpus with --data.corpus PATH.")
@@ -144,6 +151,8 @@ class TaiyakuCLI(LightningCLI):
         """Read the corpus before other ranks start: a fault is then told once, and no rank times out."""
         trainer = self.datamodule.trainer = self.trainer
         self.datamodule.setup(self.command)
+        if self.command != "fit":
+            check_output(self.output, self.datamodule.files)
         log.info("%d × %s, precision %s", trainer.world_size, trainer.strategy.root_device.type, trainer.precision)
 
     def fit(self, **kwargs: Any) -> None:
@@ -163,7 +172,6 @@ class TaiyakuCLI(LightningCLI):
             run.lock.release()
 
     def _score(self, **kwargs: Any) -> None:
-        check_output(self.output, self.datamodule.files)
         self._prepare()
         (scores,) = getattr(self.trainer, self.command)(**{**kwargs, "verbose": False, "weights_only": True})
         if self.trainer.is_global_zero:
@@ -174,7 +182,6 @@ class TaiyakuCLI(LightningCLI):
 
     def predict(self, **kwargs: Any) -> None:
         trainer, formats = self.trainer, self.model.formats
-        check_output(self.output, self.datamodule.files)
         format = self.given.format or ("jsonl" if format_suffix(self.output or Path()) == ".jsonl" else formats[0])
         if format not in formats:
             raise TaiyakuError(f"--format is {' or '.join(formats)} for this recipe, not {format}.")
@@ -192,11 +199,8 @@ def _with_packaged_configs(arguments: list[str]) -> list[str]:
     """`--config tlm_pr` is the packaged recipe of that name, unless there is a file of that name."""
     resolved = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--config=") else [word])]
     for index, name in enumerate(resolved):
-        if index and resolved[index - 1] in ("--config", "-c") and not Path(name).is_file():
-            packaged = {path.stem: path for path in sorted(Path(configs.__file__).parent.glob("*.yaml"))}
-            if name not in packaged:
-                raise TaiyakuError(f"The config {name} does not exist. The packaged ones are {', '.join(packaged)}.")
-            resolved[index] = str(packaged[name])
+        if index and resolved[index - 1] in ("--config", "-c"):
+            resolved[index] = str(find_config(name))
     return resolved
 
 

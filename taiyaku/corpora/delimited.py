@@ -1,6 +1,8 @@
 """Rows of cells from TSV and CSV text."""
 
 import csv
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -11,6 +13,7 @@ Row = tuple[int, list[str]]
 """A row's first line number, from 1, and its cells."""
 
 HEAD_ROWS = 200
+_FORMULA = re.compile(r"[=+\-@'\t\r]|[0-9.,:/%eE+-]+$")
 
 
 def _delimiter(head: list[str], suffix: str) -> str:
@@ -55,3 +58,8 @@ def read_rows(lines: Iterable[str], name: object, suffix: str) -> Iterator[Row]:
 
 def is_blank(cells: list[str]) -> bool:
     return not any(map(str.strip, cells))
+
+
+def as_text(cell: str) -> str:
+    """A cell that a spreadsheet will not take for a formula, a number or a date."""
+    return f"'{cell}" if _FORMULA.match(unicodedata.normalize("NFKC", cell)) else cell

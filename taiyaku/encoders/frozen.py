@@ -72,11 +72,10 @@ class FrozenEncoder:
     @torch.inference_mode()
     def __call__(self, batch: Packed) -> Tensor:
         """`[T, H]` on this encoder's device."""
-        ids, positions = (values.to(self.device, non_blocking=True) for values in (batch.ids, batch.positions))
-        batch = Packed(ids, positions, batch.runs)
+        batch = batch.to(self.device)
         if self._blocks is None:
             return encode(self._transformer, batch, layer=self.layer)
-        states = embed(self._transformer, batch, self._transformer.get_input_embeddings()(ids)).to(self.dtype)
+        states = embed(self._transformer, batch, self._transformer.get_input_embeddings()(batch.ids)).to(self.dtype)
         for block in self._blocks:
             states = block(states, batch)
         return states

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 import transformers
 from safetensors import SafetensorError
+from safetensors.torch import load_file
 from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer, PreTrainedModel
 
 from taiyaku.errors import TaiyakuError
@@ -101,3 +102,11 @@ def load_masked_lm(name: str) -> PreTrainedModel:
     if missing:
         log.info("%s comes without a masked-word head, so a new one is trained.", name)
     return model
+
+
+def load_weights(module: torch.nn.Module, path: Path) -> None:
+    """Fill the layers that a model folder keeps beside its encoder."""
+    try:
+        module.load_state_dict(load_file(path))
+    except (SafetensorError, RuntimeError):
+        raise TaiyakuError(f"{path} is damaged. Copy the folder again.") from None

@@ -40,6 +40,9 @@ class Packed:
             tuple((len(list(run)), length) for length, run in groupby(lengths)),
         )
 
+    def to(self, device: torch.device) -> "Packed":
+        return Packed(self.ids.to(device, non_blocking=True), self.positions.to(device, non_blocking=True), self.runs)
+
     def by_run(self, values: Tensor) -> list[Tensor]:
         """`[T, ...]` as one `[count, length, ...]` view for each run."""
         parts = values.split([count * length for count, length in self.runs])

@@ -14,10 +14,11 @@ from typing import Any
 
 import numpy as np
 
+from taiyaku.corpora.delimited import as_text
 from taiyaku.errors import TaiyakuError
 from taiyaku.paraphrase.dictionary import ParaphraseDictionary
 from taiyaku.paraphrase.recall import TOP, Reference, score_dictionary
-from taiyaku.paraphrase.sheets import as_text, read_sheet
+from taiyaku.paraphrase.sheets import read_sheet
 from taiyaku.storage.atomic import text_output
 from taiyaku.storage.manifest import FORMAT_VERSIONS, check_version
 

@@ -1,7 +1,5 @@
 """Small tables that people edit: references and rating sheets."""
 
-import re
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,18 +8,12 @@ from taiyaku.corpora.text import format_suffix, read_lines
 from taiyaku.errors import TaiyakuError
 
 _HEADER_WITHIN = 10
-_FORMULA = re.compile(r"[=+\-@'\t\r]|[0-9.,:/%eE+-]+$")
 
 
 @dataclass(frozen=True)
 class SheetRow:
     line: int
     cells: dict[str, str]
-
-
-def as_text(cell: str) -> str:
-    """A cell that a spreadsheet will not take for a formula, a number or a date."""
-    return f"'{cell}" if _FORMULA.match(unicodedata.normalize("NFKC", cell)) else cell
 
 
 def read_sheet(path: Path, columns: dict[str, tuple[str, ...]], required: int, encoding: str) -> list[SheetRow]:

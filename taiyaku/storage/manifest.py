@@ -10,6 +10,7 @@ from taiyaku.version import __version__
 MANIFEST = "taiyaku.json"
 FORMAT_VERSIONS = {
     "masked_lm": 1,
+    "translation": 1,
     "cohesion": 1,
     "statistical_aligner": 1,
     "dictionary": 1,
@@ -46,6 +47,12 @@ def read_manifest(folder: Path, kind: str | None = None) -> dict[str, Any]:
     if kind and manifest["kind"] != kind:
         raise TaiyakuError(f"{folder} holds a {manifest['kind']}, but a {kind} is needed here.")
     return manifest
+
+
+def manifest_if(name: str, kind: str) -> dict[str, Any] | None:
+    """The manifest of `name` if it is a model folder of this `kind`, and not just any encoder."""
+    manifest = read_manifest(Path(name)) if (Path(name) / MANIFEST).is_file() else None
+    return manifest if manifest and manifest["kind"] == kind else None
 
 
 def check_folder_output(folder: Path, kind: str, own: str = MANIFEST) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from taiyaku.encoders.encoder import encode
+from taiyaku.encoders.packed import Packed
 from taiyaku.errors import TaiyakuError
 from taiyaku.transfer.masking import MaskedBatch
 
@@ -29,7 +30,12 @@ class MaskedLanguageModel(nn.Module):
 
     def forward(self, batch: MaskedBatch) -> Tensor:
         """Logits `[M, V]` at the M masked positions."""
-        states = encode(self.transformer.base_model, batch.tokens)[batch.masked]
+        return self.logits(self.encode(batch.tokens)[batch.masked])
+
+    def encode(self, tokens: Packed) -> Tensor:
+        return encode(self.transformer.base_model, tokens)
+
+    def logits(self, states: Tensor) -> Tensor:
         for name in self.head:
             states = getattr(self.transformer, name)(states)
         return states

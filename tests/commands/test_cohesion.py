@@ -7,6 +7,8 @@ import rhoknp
 from taiyaku import sample
 
 LEARNING = (
+    "--optimizer.new_layer_learning_rate",
+    "null",
     "--optimizer.learning_rate",
     1e-2,
     "--optimizer.freeze_embeddings",
@@ -99,10 +101,22 @@ def test_the_exported_model_is_the_best_on_validation_not_the_last(cli, analyser
     assert json.loads((tmp_path / "model/taiyaku.json").read_text())["kind"] == "cohesion"
 
 
-def test_a_run_that_never_learns_is_stopped(cli, tiny_bert, tmp_path):
-    options = ("--optimizer.learning_rate", 0, "--trainer.max_epochs", 20, "--model.patience", 6, "--output", tmp_path)
-    message = cli.error("fit", "--config", "cohesion", "--model.encoder", tiny_bert, *options)
-    assert "not started to learn: after 6 steps" in message
+def test_a_run_that_never_learns_is_stopped(cli, capsys, tiny_bert, tmp_path):
+    options = (
+        "--optimizer.learning_rate",
+        0,
+        "--optimizer.new_layer_learning_rate",
+        0,
+        "--trainer.max_epochs",
+        20,
+        "--model.patience",
+        6,
+        "--output",
+        tmp_path,
+    )
+    with pytest.raises(SystemExit, match="3"):
+        cli("fit", "--config", "cohesion", "--model.encoder", tiny_bert, *options)
+    assert "not started to learn: after 6 steps" in capsys.readouterr().err
     assert not (tmp_path / "model").exists()
 
 

@@ -30,15 +30,16 @@ def weights(run):
     return {name: value for path in run.glob("model/*.safetensors") for name, value in load_file(path).items()}
 
 
-@pytest.mark.parametrize("config", ["mlm", "tlm", "tlm_pr"])
+@pytest.mark.parametrize("config", ["mlm", "tlm", "tlm_pr", "mt_mlm"])
 def test_an_intermediate_task_leaves_a_model_that_camodel_and_transformers_open(cli, fit, tiny_bert, tmp_path, config):
     run = tmp_path / "run"
     assert cli(*fit(config, run)).err.startswith("Using the bundled, model-written sample. Select a real corpus with")
-    assert logged(run, "val/loss")[1] < logged(run, "val/loss")[0]
-    assert bool(logged(run, "train/pronoun_accuracy")) == (config != "mlm")
+    losses = logged(run, "val/mlm_loss" if config == "mt_mlm" else "val/loss")
+    assert losses[1] < losses[0]
+    assert bool(logged(run, "train/pronoun_accuracy")) == config.startswith("tlm")
     manifest = json.loads((run / "model/taiyaku.json").read_text())
-    assert (manifest["format_version"], manifest["kind"]) == (1, "masked_lm")
-    assert manifest["settings"]["data"]["init_args"]["task"] == config
+    assert (manifest["format_version"], manifest["kind"]) == (1, "translation" if config == "mt_mlm" else "masked_lm")
+    assert manifest["settings"]["data"]["init_args"].get("task", "mt_mlm") == config
     before, after = (
         AutoModel.from_pretrained(path).encoder.layer[0].output.dense.weight for path in (tiny_bert, run / "model")
     )
@@ -55,10 +56,13 @@ def test_the_resolved_config_and_checkpoint_give_the_last_validation_again(cli, 
     assert scores["val/loss"] == pytest.approx(logged(tmp_path, "val/loss")[-1])
 
 
-@pytest.mark.parametrize(("config", "metric"), [("tlm_pr", "val/loss"), ("cohesion", "val/zero_f1")])
+@pytest.mark.parametrize(
+    ("config", "metric"), [("tlm_pr", "val/loss"), ("mt_mlm", "val/mt_loss"), ("cohesion", "val/zero_f1")]
+)
 def test_two_processes_learn_what_one_does(cli, fit, tmp_path, config, metric):
     # With a large epsilon a step is proportional to its gradient, so a wrong scale would show.
-    shared = ["--optimizer.eps", 1, "--optimizer.learning_rate", 0.3]
+    shared = ["--optimizer.eps", 1, "--optimizer.learning_rate", 0.3, "--optimizer.new_layer_learning_rate", 0.3]
+    shared += ["--model.dropout", 0, "--model.decoder_layers", 1] if config == "mt_mlm" else []
     cli(*fit(config, tmp_path / "one", *shared))
     two = ["--config", "ddp", "--trainer.devices", 2, "--data.batch_size", 2, "--data.cache_dir", tmp_path / "cache"]
     assert "2 × cpu" in cli.apart(*fit(config, tmp_path / "two", *shared, *two, "--trainer.accelerator", "cpu")).err

@@ -1,0 +1,124 @@
+"""Machine translation with masked language modelling as a LightningModule."""
+
+from pathlib import Path
+from typing import Any
+
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torchmetrics import MeanMetric, MetricCollection
+from torchmetrics.text import SacreBLEUScore
+
+from taiyaku.encoders.loading import load_tokenizer, model_identity
+from taiyaku.encoders.subwords import Subwords
+from taiyaku.errors import TaiyakuError
+from taiyaku.lightning_modules.training import Optimization, TrainedModule
+from taiyaku.transfer.translation import SentenceBlock, TranslatedBlock, TranslationBatch, Translator
+from taiyaku.workers import blocks_of
+
+
+class MTMLMModule(TrainedModule):
+    """The encoder reads masked Japanese; its own head fills the masks, and a new decoder writes the English."""
+
+    commands = ("fit", "validate", "test", "predict")
+    formats = ("text",)
+    headline = ("loss", "bleu")
+
+    def __init__(
+        self,
+        encoder: str,
+        decoder_layers: int = 6,
+        decoder_width: int | None = None,
+        vocabulary_size: int = 32_000,
+        mlm_weight: float = 1.0,
+        frozen_share: float = 0.0,
+        label_smoothing: float = 0.1,
+        dropout: float = 0.1,
+        beam_size: int = 1,
+        optimizer: Optimization | None = None,
+    ) -> None:
+        """
+        Args:
+            encoder: A Hugging Face name or a model folder. A trained translator's brings its decoder.
+            decoder_layers: The depth of a new decoder.
+            decoder_width: Its width, a multiple of 64; null is the encoder's.
+            vocabulary_size: It writes this many of the most frequent English subwords of the corpus.
+            mlm_weight: The weight of the mean masked-word loss beside the mean translation loss.
+            frozen_share: The share of all steps, at the start, in which only the decoder learns.
+            label_smoothing: For the translation loss in training.
+            dropout: The decoder's.
+            beam_size: Hypotheses kept while translating; 1 is greedy.
+            optimizer: The optimiser's settings.
+        """
+        if min(decoder_layers, vocabulary_size, beam_size) < 1 or (decoder_width or 64) % 64:
+            raise TaiyakuError("Decoder sizes and model.beam_size are at least 1, and the width a multiple of 64.")
+        model = Translator(encoder, Subwords(load_tokenizer(encoder)), dropout)
+        super().__init__(encoder, model.encoder.transformer, optimizer)
+        self.model = model
+        self.sizes = (vocabulary_size, decoder_layers, decoder_width)
+        self.mlm_weight, self.frozen_share, self.label_smoothing = mlm_weight, frozen_share, label_smoothing
+        self.beam_size = beam_size
+        self.scores = MetricCollection(
+            {"mt_loss": MeanMetric(), "mlm_loss": MeanMetric(), "bleu": SacreBLEUScore()}, compute_groups=False
+        )
+
+    @property
+    def identity(self) -> object:
+        return model_identity(self.encoder), self.beam_size
+
+    @property
+    def new_layers(self) -> nn.Module:
+        assert self.model.decoder is not None
+        return self.model.decoder
+
+    def setup(self, stage: str) -> None:
+        if self.model.decoder is None:
+            if stage == "predict":
+                raise TaiyakuError(
+                    f"{self.encoder} has no decoder. Train one with fit, then give --model.encoder RUN/model."
+                )
+            self.model.add_decoder(self.data.english_counts(), *self.sizes)
+
+    def _losses(self, batch: TranslationBatch, smoothing: float) -> tuple[Tensor, Tensor]:
+        masked, written, labels = self.model(batch)
+        translation = F.cross_entropy(written, labels, reduction="none", label_smoothing=smoothing)
+        return translation, F.cross_entropy(masked, batch.source.labels, reduction="none")
+
+    def training_step(self, batch: TranslationBatch) -> Tensor:
+        translation, masked = self._losses(batch, self.label_smoothing)
+        self.log_dict({"mt_loss": translation.mean(), "mlm_loss": masked.mean()}, prog_bar=True, batch_size=1)
+        return translation.sum() * batch.weight + masked.sum() * batch.source.weight * self.mlm_weight
+
+    def on_before_optimizer_step(self, optimizer: Any) -> None:
+        # The encoder's gradients are computed and dropped, because DDP waits for every parameter's.
+        if self.frozen_share and self.global_step < self.frozen_share * self.trainer.estimated_stepping_batches:
+            self.model.encoder.zero_grad()
+
+    def _text(self, sentences: list[list[int]]) -> list[str]:
+        return [self.tokenizer.decode(ids, skip_special_tokens=True) for ids in sentences]
+
+    def validation_step(self, batch: TranslationBatch) -> None:
+        if batch.weight:
+            for name, losses in zip(("mt_loss", "mlm_loss"), self._losses(batch, 0.0), strict=True):
+                self.scores[name].update(losses.float())
+            translations = self._text(self.model.translate(batch.unmasked(), self.beam_size))
+            self.scores["bleu"].update(translations, [[text] for text in self._text(batch.references())])
+
+    test_step = validation_step
+
+    def on_validation_epoch_end(self) -> None:
+        self.log_scores("val", self.scores)
+
+    def on_test_epoch_end(self) -> None:
+        self.log_scores("test", self.scores)
+
+    def predict_step(self, batch: SentenceBlock) -> TranslatedBlock:
+        sentences, texts = batch.sentences, {}
+        wanted = sorted((n for n, ids in enumerate(sentences) if ids), key=lambda n: len(sentences[n]))
+        for numbers in blocks_of(wanted, self.data.batch_size):
+            translations = self.model.translate([sentences[n] for n in numbers], self.beam_size)
+            texts.update(zip(numbers, self._text(translations), strict=True))
+        return TranslatedBlock(batch.index, [texts.get(n, "") for n in range(len(sentences))], batch.skipped)
+
+    def export(self, folder: Path, settings: dict[str, Any]) -> None:
+        self.model.save(folder, settings)
+        self.tokenizer.save_pretrained(folder)

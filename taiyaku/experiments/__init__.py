@@ -1,0 +1,1 @@
+"""Grids of intermediate task, setting and seed, and their reports."""

@@ -1,0 +1,181 @@
+"""The jobs of a grid. Each runs the ordinary commands in processes of its own, and ends in `result.json`."""
+
+import json
+import logging
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from taiyaku.cohesion.scores import zero_counts_by_document
+from taiyaku.configs import find_config
+from taiyaku.corpora.knp_corpus import KnpCorpus
+from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.errors import NeverLearned, TaiyakuError
+from taiyaku.experiments.plan import BASELINE, Options, Plan, Row
+from taiyaku.storage.atomic import claim, remove, text_output
+from taiyaku.storage.fingerprint import fingerprint
+
+log = logging.getLogger(__name__)
+
+_ATTEMPTS = 3
+_NEW_SEED_STEP = 1000
+# Where a job runs does not change its result.
+_HARDWARE = ("trainer.accelerator", "trainer.devices", "trainer.num_nodes", "trainer.strategy", "data.num_workers")
+
+
+def _flags(options: Options) -> list[str]:
+    return [f"--{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in options.items()]
+
+
+@dataclass(frozen=True)
+class Job:
+    """`key` covers the job's configs, options and data, so a changed job never reuses an earlier folder."""
+
+    name: str
+    root: Path
+    key: str
+    configs: list[Path]
+    options: Options
+    seed: int
+
+    @property
+    def folder(self) -> Path:
+        return self.root / f"{self.name}-{self.key[:8]}"
+
+    @property
+    def result(self) -> dict[str, Any] | None:
+        path = self.folder / "result.json"
+        return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else None
+
+    def _call(self, command: str, options: Options) -> None:
+        arguments = [command, *(f"--config={path}" for path in self.configs), *_flags(self.options | options)]
+        path = self.folder / "log.txt"
+        with path.open("a", encoding="utf-8") as file:
+            print(f"$ taiyaku {' '.join(arguments)}", file=file, flush=True)
+            status = subprocess.run(
+                [sys.executable, "-m", "taiyaku", *arguments], stdout=file, stderr=file, check=False
+            ).returncode
+        if status:
+            last = (
+                path.read_text(encoding="utf-8", errors="replace").rstrip().rpartition("\n")[2].rpartition("error: ")[2]
+            )
+            raise (NeverLearned if status == NeverLearned.EXIT_STATUS else TaiyakuError)(f"{last} (see {path})")
+
+    def _fit(self, run: Path, seed: int) -> Path:
+        """`fit` goes on from its own checkpoint. Checkpoints are deleted afterwards: a grid's would fill a disk."""
+        if not (run / "model").is_dir():
+            self._call("fit", {"seed_everything": seed, "output": str(run)})
+        remove(run / "checkpoints")
+        return run / "model"
+
+    def _work(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def run(self) -> None:
+        lock = claim(self.folder)
+        try:
+            if self.result is None:
+                result = self._work()
+                with text_output(self.folder / "result.json") as file:
+                    json.dump(result, file, ensure_ascii=False)
+        finally:
+            lock.release()
+
+
+class EncoderJob(Job):
+    """Intermediate training, and its scores on the parallel corpus's test split."""
+
+    @property
+    def model(self) -> Path:
+        return self.folder / "run" / "model"
+
+    def _work(self) -> dict[str, Any]:
+        scores = self.folder / "scores.json"
+        self._call("test", {"model.encoder": str(self._fit(self.model.parent, self.seed)), "output": str(scores)})
+        return {"scores": json.loads(scores.read_text(encoding="utf-8"))}
+
+
+@dataclass(frozen=True)
+class CellJob(Job):
+    """CAModel on one encoder with one seed, and its counts on each test document."""
+
+    row: Row
+    encoder: EncoderJob | None
+
+    def _train(self) -> tuple[Path, list[int]]:
+        discarded: list[int] = []
+        for seed in range(self.seed, self.seed + _ATTEMPTS * _NEW_SEED_STEP, _NEW_SEED_STEP):
+            run, mark = self.folder / f"seed-{seed}", self.folder / f"seed-{seed}.never-learned"
+            try:
+                if not mark.exists():
+                    return self._fit(run, seed), discarded
+            except NeverLearned:
+                log.info("%s: seed %d never started to learn.", self.name, seed)
+                remove(run / "checkpoints")
+                mark.touch()
+            discarded.append(seed)
+        raise TaiyakuError(f"None of the seeds {discarded} started to learn (see {self.folder / 'log.txt'}).")
+
+    def _work(self) -> dict[str, Any]:
+        if self.encoder and self.encoder.result is None:
+            raise TaiyakuError(f"It needs {self.encoder.name}, which has not finished.")
+        model, discarded = self._train()
+        counts = {}
+        for path in self.options["data.corpus"]:
+            gold = KnpCorpus(path)
+            predicted = self.folder / f"{gold.name}.knp"
+            options = {"model.encoder": str(model), "data.corpus": path, "data.split": "test", "output": str(predicted)}
+            self._call("predict", options)
+            counts[gold.name] = zero_counts_by_document(gold, KnpCorpus(predicted))
+        return {"discarded_seeds": discarded, "counts": counts}
+
+
+def plan_jobs(plan: Plan, root: Path) -> list[Job]:
+    """Every job, each after the one that it needs. An encoder that cells share is listed once."""
+    parallel = ParallelCorpus(plan.parallel_corpus).fingerprint if set(plan.tasks) - {BASELINE} else None
+    annotated = [KnpCorpus(path).fingerprint for path in plan.cohesion_corpus]
+
+    def described(
+        name: str, config: str, options: Options, seed: int, data: object
+    ) -> tuple[str, Path, str, list[Path], Options, int]:
+        configs = [find_config(name) for name in (config, *plan.overlays)]
+        settings = {
+            key: value for key, value in options.items() if key not in (*_HARDWARE, "data.corpus", "model.encoder")
+        }
+        return name, root, fingerprint(plan.encoder, settings, seed, data, files=configs), configs, options, seed
+
+    jobs: dict[str, Job] = {}
+    for row in plan.rows:
+        for seed in plan.seeds:
+            encoder = None
+            if row.task != BASELINE:
+                own_seed = seed if plan.encoder_per_seed else plan.seeds[0]
+                options = {"model.encoder": plan.encoder, "data.corpus": plan.parallel_corpus}
+                options |= plan.intermediate_options | plan.task_options.get(row.task, {}) | dict(row.setting)
+                encoder = EncoderJob(
+                    *described(f"encoders/{row.name}/{own_seed}", row.task, options, own_seed, parallel)
+                )
+                jobs[encoder.name] = encoder
+            start = {"model.encoder": str(encoder.model) if encoder else plan.encoder}
+            options = plan.cohesion_options | start | {"data.corpus": plan.cohesion_corpus}
+            data = annotated, encoder and encoder.key
+            cell = CellJob(*described(f"cells/{row.name}/{seed}", "cohesion", options, seed, data), row, encoder)
+            jobs[cell.name] = cell
+    return list(jobs.values())
+
+
+def run_jobs(jobs: list[Job]) -> list[str]:
+    """Run what is not finished, and give the names of the jobs that failed."""
+    failed = []
+    for number, job in enumerate(jobs, 1):
+        log.info(
+            "[%d/%d] %s: %s", number, len(jobs), job.name, "finished before" if job.result else job.folder / "log.txt"
+        )
+        try:
+            job.run()
+        except TaiyakuError as error:
+            log.warning("%s failed: %s", job.name, error)
+            failed.append(job.name)
+    return failed

@@ -1,0 +1,165 @@
+import csv
+import json
+import shlex
+
+import numpy as np
+import pytest
+import yaml
+from scipy import stats
+
+from taiyaku.errors import NeverLearned, TaiyakuError
+from taiyaku.experiments.jobs import CellJob, Job, plan_jobs
+from taiyaku.experiments.plan import read_plan
+from taiyaku.experiments.statistics import paired_interval
+
+SHORT = {"trainer.max_epochs": 1}
+
+
+@pytest.fixture
+def experiment(write, tiny_bert, tmp_path):
+    def arguments(**keys):
+        plan = {"tasks": ["baseline", "tlm"], "seeds": [0], "encoder": tiny_bert}
+        plan |= {"intermediate_options": SHORT, "cohesion_options": SHORT}
+        return "experiment", "--config", write("plan.yaml", yaml.safe_dump(plan | keys)), "--output", tmp_path / "grid"
+
+    return arguments
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """The commands that jobs run, which still run for real."""
+    made, call = [], Job._call
+
+    def recorded(job, command, options):
+        made.append((job.name, command))
+        call(job, command, options)
+
+    monkeypatch.setattr(Job, "_call", recorded)
+    return made
+
+
+def job_names(result):
+    return [shlex.split(line)[-1] for line in result.lines]
+
+
+def test_a_grid_goes_on_after_an_interruption_and_past_a_failure(cli, experiment, calls, monkeypatch, tmp_path):
+    arguments = experiment(tasks=["mlm", "tlm"], task_options={"mlm": {"data.ja_mask_ratio": 7}})
+    recorded = Job._call
+
+    def interrupted(job, command, options):
+        if command == "predict":
+            raise KeyboardInterrupt
+        recorded(job, command, options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Job, "_call", interrupted)
+        with pytest.raises(SystemExit, match="130"):
+            cli(*arguments)
+    assert calls == [
+        ("encoders/mlm/0", "fit"),
+        ("encoders/tlm/0", "fit"),
+        ("encoders/tlm/0", "test"),
+        ("cells/tlm/0", "fit"),
+    ]
+    calls.clear()
+    cli(*arguments, "--job", "cells/tlm/0")
+    assert calls == [("cells/tlm/0", "predict")]
+    assert job_names(cli(*arguments, "--dry-run")) == ["encoders/mlm/0", "cells/mlm/0"]
+    assert "It needs encoders/mlm/0" in cli.error(*arguments, "--job", "cells/mlm/0")
+    report = cli(*arguments, "--report-only").out
+    assert "| tlm | 1 |" in report
+    assert "`cells/mlm/0` has not finished" in report
+    (predicted,) = tmp_path.glob("grid/cells/tlm/*/sample.knp")
+    zero = cli("score-cohesion", "taiyaku:sample", predicted, "--json").json["details"]["zero"]["all"]
+    counts = np.sum(
+        list(json.loads(predicted.with_name("result.json").read_text())["counts"]["sample"].values()), (0, 1)
+    )
+    assert counts.tolist() == [zero["right"], zero["predicted"], zero["gold"]]
+
+
+def test_a_seed_that_never_learns_is_repeated_and_reported(cli, experiment, monkeypatch):
+    call = Job._call
+
+    def first_seed_cannot_learn(job, command, options):
+        stuck = {"optimizer.learning_rate": 0, "optimizer.new_layer_learning_rate": 0, "model.patience": 2}
+        call(job, command, options | stuck if options.get("seed_everything") == 0 else options)
+
+    monkeypatch.setattr(Job, "_call", first_seed_cannot_learn)
+    report = cli(*experiment(tasks=["baseline"])).out
+    assert "`cells/baseline/0` was repeated with a new seed: [0] never started to learn." in report
+    assert "| baseline | 1 |" in report
+
+
+@pytest.mark.parametrize(("failure", "attempts"), [(NeverLearned, 6), (TaiyakuError, 2)])
+def test_a_failed_cell_fails_the_command_after_the_others(cli, experiment, monkeypatch, failure, attempts):
+    seeds = []
+
+    def fail(job, command, options):
+        seeds.append(options["seed_everything"])
+        raise failure("no")
+
+    monkeypatch.setattr(Job, "_call", fail)
+    assert "cells/baseline/0, cells/baseline/1 failed" in cli.error(*experiment(tasks=["baseline"], seeds=[0, 1]))
+    assert len(set(seeds)) == attempts
+
+
+def test_seeds_share_an_encoder_unless_told_otherwise(cli, experiment):
+    cells = ["cells/baseline/3", "cells/baseline/4", "encoders/tlm/3", "cells/tlm/3", "cells/tlm/4"]
+    assert job_names(cli(*experiment(seeds=[3, 4]), "--dry-run")) == cells
+    assert "encoders/tlm/4" in job_names(cli(*experiment(seeds=[3, 4], encoder_per_seed=True), "--dry-run"))
+
+
+@pytest.mark.parametrize(("name", "jobs"), [("tables", 4 + 15), ("figure_3", 5 + 18), ("laptop", 4 + 10)])
+def test_the_packaged_grids_list_their_jobs(cli, name, jobs, tmp_path):
+    assert len(cli("experiment", "--config", name, "--output", tmp_path, "--dry-run").lines) == jobs
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"seed": 1}, "no key 'seed'"),
+        ({"seeds": 1}, "seeds must be"),
+        ({"tasks": ["nsp"]}, "nsp does not exist"),
+        ({"seeds": [1, 1]}, "distinct"),
+    ],
+)
+def test_a_mistake_in_the_plan_is_named(cli, experiment, keys, cause):
+    assert cause in cli.error(*experiment(**keys))
+
+
+def test_the_report_gives_means_spreads_intervals_and_the_correlation(cli, experiment, tmp_path):
+    ratios = {"data.en_mask_ratio": [0.1, 0.2, 0.3]}
+    arguments = experiment(seeds=[0, 1], settings=ratios)
+    right, accuracy = {None: 4, 0.1: 8, 0.2: 4, 0.3: 1}, {0.1: 0.6, 0.2: 0.5, 0.3: 0.2}
+    # Made-up results, in which every document has 10 gold and 10 predicted answers of each kind.
+    for job in plan_jobs(read_plan(arguments[2], {}), arguments[4]):
+        if isinstance(job, CellJob):
+            counts = [[right[dict(job.row.setting).get("data.en_mask_ratio")] + job.seed, 10, 10]] * 3
+            result = {"discarded_seeds": [], "counts": {"web_1": {f"d{n}": counts for n in range(5)}}}
+        else:
+            result = {"scores": {"test/en_accuracy": accuracy[job.options["data.en_mask_ratio"]]}}
+        job.folder.mkdir(parents=True)
+        (job.folder / "result.json").write_text(json.dumps(result))
+    report = cli(*arguments).out
+    assert f"| tlm,en_mask_ratio=0.1 | 2 | {'85.0 ± 7.1 | ' * 4}+40.0 (+40.0 to +40.0): gain |" in report
+    assert "(+0.0 to +0.0): no gain shown" in report
+    assert f"over 3 settings: {stats.pearsonr([0.6, 0.5, 0.2], [85, 45, 15])[0]:.3f}." in report
+    assert r"tlm,en\_mask\_ratio=0.3 & 2 & 15.0 $\pm$ 7.1" in (tmp_path / "grid/report.tex").read_text()
+    rows = list(csv.DictReader((tmp_path / "grid/report.csv").read_text().splitlines()))
+    assert (len(rows), rows[-1]["kind"], float(rows[-1]["difference"])) == (16, "exophora", pytest.approx(-30))
+    assert (tmp_path / "grid/figure-1.png").read_bytes().startswith(b"\x89PNG")
+    changed = experiment(seeds=[0, 1], settings=ratios, intermediate_options={"trainer.max_epochs": 2})
+    assert len(cli(*changed, "--dry-run").lines) == 3 + 6
+
+
+def test_the_interval_is_that_of_scipys_paired_bootstrap():
+    random = np.random.default_rng(1)
+    gold = random.integers(1, 12, 80)
+    counts = [np.stack([random.binomial(gold, p, (2, 80)), *[np.tile(gold, (2, 1))] * 2], -1) for p in (0.65, 0.6)]
+
+    def difference(documents):
+        ours, theirs = (own[:, documents, 0].sum(1).mean() / gold[documents].sum() for own in counts)
+        return ours - theirs
+
+    expected = stats.bootstrap((np.arange(80),), difference, method="percentile", rng=random).confidence_interval
+    assert paired_interval(*counts) == pytest.approx(tuple(expected), abs=0.003)
