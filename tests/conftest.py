@@ -4,6 +4,7 @@ import gc
 import json
 import lzma
 import os
+import socket
 import subprocess
 import sys
 import tarfile
@@ -130,7 +131,12 @@ class CommandLine:
         return message
 
     @staticmethod
-    def apart(*arguments, launcher=()):
+    def apart(*arguments, torchrun=False):
+        launcher = []
+        if torchrun:
+            with socket.create_server(("127.0.0.1", 0)) as free:
+                address = ["--master_addr", "127.0.0.1", "--master_port", str(free.getsockname()[1])]
+            launcher = ["-m", "torch.distributed.run", "--nproc_per_node", "2", *address]
         command = [sys.executable, *launcher, str(ROOT / "cli.py"), *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
         assert done.returncode == 0, done.stderr

@@ -65,7 +65,8 @@ def test_two_processes_learn_what_one_does(cli, fit, tmp_path, config, metric):
     shared += ["--model.dropout", 0, "--model.decoder_layers", 1] if config == "mt_mlm" else []
     cli(*fit(config, tmp_path / "one", *shared))
     two = ["--config", "ddp", "--trainer.devices", 2, "--data.batch_size", 2, "--data.cache_dir", tmp_path / "cache"]
-    assert "2 × cpu" in cli.apart(*fit(config, tmp_path / "two", *shared, *two, "--trainer.accelerator", "cpu")).err
+    arguments = fit(config, tmp_path / "two", *shared, *two, "--trainer.accelerator", "cpu")
+    assert "2 × cpu" in cli.apart(*arguments, torchrun=config == "cohesion").err
     torch.testing.assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"), atol=2e-5, rtol=1e-3)
     assert logged(tmp_path / "two", metric) == pytest.approx(logged(tmp_path / "one", metric), rel=1e-4)
     assert sum(path.is_dir() for path in (tmp_path / "cache").iterdir()) == 1

@@ -23,19 +23,9 @@ def test_two_processes_write_what_one_writes(cli, predict, tmp_path):
 
 def test_fewer_pairs_than_ranks_are_written_also_through_torchrun(cli, predict, write):
     options = (*predict, "--data.corpus", write("one.txt", "猫 が 寝る ||| the cat sleeps\n"))
-    torchrun = (
-        "-m",
-        "torch.distributed.run",
-        "--nproc_per_node",
-        "2",
-        "--master_addr",
-        "127.0.0.1",
-        "--master_port",
-        "29641",
-    )
     (expected,) = cli(*options).lines
     assert expected
-    assert cli.apart(*options, *TWO_RANKS, launcher=torchrun).lines == [expected]
+    assert cli.apart(*options, *TWO_RANKS, torchrun=True).lines == [expected]
 
 
 def test_the_order_does_not_depend_on_workers_or_the_buffer(cli, predict):
