@@ -1,6 +1,7 @@
 """A parallel corpus of any size, such as JParaCrawl, streamed for alignment."""
 
 from pathlib import Path
+from typing import Any
 
 from lightning.pytorch import LightningDataModule
 from torch.utils.data import DataLoader
@@ -9,9 +10,6 @@ from taiyaku.alignment.stream import BlockStream, default_buffer_size, default_w
 from taiyaku.corpora.options import ReadOptions
 from taiyaku.corpora.pairs import Skipped
 from taiyaku.corpora.parallel import ParallelCorpus
-from taiyaku.encoders.encoder import max_length
-from taiyaku.encoders.loading import load_config, load_tokenizer
-from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
 
 
@@ -23,7 +21,6 @@ class JParaCrawlDataModule(LightningDataModule):
     def __init__(
         self,
         corpus: str,
-        encoder: str,
         min_score: float | None = None,
         buffer_size: int | None = None,
         num_workers: int | None = None,
@@ -36,9 +33,8 @@ class JParaCrawlDataModule(LightningDataModule):
         """
         Args:
             corpus: A file, folder or prefix.
-            encoder: The model whose tokeniser is used.
             min_score: Give pairs with a lower Bicleaner score an empty line.
-            buffer_size: Pairs that are sorted by length together; null is 1,024 on a CPU and 16,384 on a GPU.
+            buffer_size: Pairs that are sorted by length together; null is 128 on a CPU and 8,192 on a GPU.
             num_workers: Processes that tokenise for each device; null is 1 on a CPU and up to 8 for a GPU.
             encoding: The text's encoding, such as cp932.
             ja_column: The Japanese column's name, or its number from 1.
@@ -51,8 +47,6 @@ class JParaCrawlDataModule(LightningDataModule):
             raise TaiyakuError("data.buffer_size must be at least 1, and data.num_workers at least 0.")
         options = ReadOptions(encoding, ja_column, en_column, None, min_score, tokenized, strict)
         self.corpus = ParallelCorpus(corpus, options)
-        self.subwords = Subwords(load_tokenizer(encoder))
-        self.max_length = max_length(load_config(encoder))
         self.buffer_size, self.num_workers = buffer_size, num_workers
         self.finished: frozenset[int] = frozenset()
 
@@ -81,8 +75,9 @@ class JParaCrawlDataModule(LightningDataModule):
         return Skipped(self.corpus.path, self.corpus.options.strict)
 
     def predict_dataloader(self) -> DataLoader:
-        trainer = self.trainer
-        rank, ranks, local = (trainer.global_rank, trainer.world_size, trainer.num_devices) if trainer else (0, 1, 1)
-        workers = default_workers(self._device_type, local) if self.num_workers is None else self.num_workers
-        stream = BlockStream(self.corpus, self.subwords, self.max_length, self.block_size, rank, ranks, self.finished)
+        trainer: Any = self.trainer
+        workers = self.num_workers
+        workers = default_workers(self._device_type, trainer.num_devices) if workers is None else workers
+        maker, ranks = trainer.lightning_module.settings.block_maker(), (trainer.global_rank, trainer.world_size)
+        stream = BlockStream(self.corpus, maker, self.block_size, *ranks, self.finished)
         return DataLoader(stream, batch_size=None, num_workers=workers)

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from taiyaku.alignment.languages import Scope, japanese_side
 from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.subwords import Subwords
 
@@ -26,6 +27,8 @@ class SubwordBlock:
         words: `[T]` the word that each subword belongs to.
         starts: `[N, 2]` where each side's subwords begin in the T tokens.
         lengths: `[N, 2]` how many there are.
+        learned: `[N]` the pairs for the learned decoder, which are in lower case.
+        swapped: `[N]` those of them whose sides changed places, so that Japanese is first.
     """
 
     size: int
@@ -35,17 +38,27 @@ class SubwordBlock:
     words: Tensor
     starts: Tensor
     lengths: Tensor
+    learned: Tensor
+    swapped: Tensor
 
     @classmethod
-    def of(cls, pairs: Sequence[WordPair], subwords: Subwords, max_length: int) -> "SubwordBlock":
-        kept, too_long, sentences = [], [], []
+    def of(
+        cls, pairs: Sequence[WordPair], subwords: Subwords, max_length: int, scope: Scope = "none"
+    ) -> "SubwordBlock":
+        kept, too_long, sentences, firsts = [], [], [], []
         for index, pair in enumerate(pairs):
+            first = japanese_side(*pair) if scope == "japanese" else 0 if scope == "all" else None
+            if first is not None:
+                pair = [word.lower() for word in pair[first]], [word.lower() for word in pair[1 - first]]
             sides = [subwords.of_words(side) for side in pair]
+            if first is not None:
+                sides = [[subwords.without_lone_start(word) for word in side] for side in sides]
             sizes = [sum(map(len, side)) for side in sides]
             if max(sizes) + 2 > max_length:
                 too_long.append(index)
             elif min(sizes):
                 kept.append(index)
+                firsts.append(first)
                 sentences += [(size, side) for size, side in zip(sizes, sides, strict=True)]
         lengths = np.array([size for size, _ in sentences], dtype=np.int64)
         order = np.argsort(lengths, kind="stable")
@@ -64,7 +77,21 @@ class SubwordBlock:
             torch.from_numpy(np.repeat(word_numbers, np.fromiter(map(len, pieces), np.int64))),
             torch.from_numpy(starts).view(-1, 2),
             torch.from_numpy(lengths).view(-1, 2),
+            torch.tensor([first is not None for first in firsts], dtype=torch.bool),
+            torch.tensor([first == 1 for first in firsts], dtype=torch.bool),
         )
+
+
+@dataclass(frozen=True)
+class BlockMaker:
+    """What a worker process needs to lay out pairs for one aligner."""
+
+    subwords: Subwords
+    max_length: int
+    scope: Scope = "none"
+
+    def __call__(self, pairs: Sequence[WordPair]) -> SubwordBlock:
+        return SubwordBlock.of(pairs, self.subwords, self.max_length, self.scope)
 
 
 def token_batches(tokens: Packed, budget: int) -> Iterator[Packed]:
@@ -93,4 +120,5 @@ def pair_batches(lengths: Tensor, budget: int) -> Iterator[Tensor]:
         if end > start and (end - start + 1) * 2 * length > budget:
             yield order[start:end]
             start = end
-    yield order[start:]
+    if len(order):
+        yield order[start:]

@@ -13,6 +13,7 @@ from torch import Tensor
 
 Method = Literal["argmax", "itermax", "match", "pmi"]
 _HALF_LINKED_DISCOUNT = 0.9
+_SHARPNESS = 20
 
 
 def _best_each_way(scores: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
@@ -60,6 +61,12 @@ def pmi(cosine: Tensor, real: Tensor) -> tuple[Tensor, ...]:
     """The best pointwise mutual information in each direction, which discounts subwords like everything."""
     joint = cosine.masked_fill(~real, -torch.inf).flatten(1).softmax(1).view_as(cosine)
     return _best_each_way(joint / (joint.sum(2, keepdim=True) * joint.sum(1, keepdim=True)), real)
+
+
+def confidence(cosine: Tensor, real: Tensor) -> Tensor:
+    """The geometric mean of a cell's softmax in its row and in its column. It ranks links but is not calibrated."""
+    sharp = (cosine * _SHARPNESS).masked_fill(~real, -1e4)
+    return (sharp.softmax(1) * sharp.softmax(2)).sqrt()
 
 
 METHODS: dict[Method, Callable[[Tensor, Tensor], tuple[Tensor, ...]]] = {

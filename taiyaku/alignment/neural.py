@@ -1,93 +1,124 @@
 """Word alignment from a multilingual encoder's subword vectors."""
 
-from functools import reduce
+import logging
+from collections.abc import Iterator
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from taiyaku.alignment.batching import SubwordBlock, pair_batches, token_batches
-from taiyaku.alignment.extraction import METHODS, Method
-from taiyaku.encoders.encoder import has_bert_layout
+from taiyaku.alignment.decoder import DEFAULT_THRESHOLD, LinkDecoder
+from taiyaku.alignment.extraction import METHODS, Method, confidence
+from taiyaku.alignment.word_vectors import Rows, real_cells
 from taiyaku.encoders.frozen import FrozenEncoder
-from taiyaku.encoders.loading import load_config, load_transformer
 from taiyaku.errors import TaiyakuError
+
+log = logging.getLogger(__name__)
+
+Links = dict[tuple[int, int], float]
+"""Each (source word, target word) that is linked, in order, with its probability."""
 
 # A link is one integer, (pair, source word, target word), so that a batch is deduplicated in one call.
 _WORD_BITS = 16
 _WORD_MASK = 2**_WORD_BITS - 1
 
 
-def choose_layer(encoder: str, layer: int | None) -> int:
-    """`layer`, or two thirds of the way up: layer 8 of 12, where SimAlign found alignment best."""
-    depth = load_config(encoder).num_hidden_layers
-    if layer is None:
-        return max(1, round(depth * 2 / 3))
-    if not 0 <= layer <= depth:
-        raise TaiyakuError(f"{encoder} has layers 0 to {depth}, and no layer {layer}. Set --model.layer.")
-    return layer
-
-
-def load_encoder(name: str, layer: int, device: torch.device, dtype: torch.dtype) -> FrozenEncoder:
-    cut = layer if has_bert_layout(load_config(name)) else None
-    return FrozenEncoder(load_transformer(name, cut), layer, device, dtype)
-
-
 class NeuralAligner:
-    """Encodes each sentence alone, then links subwords by `method` and maps the links to words."""
+    """Encodes each sentence alone. The `decoder` links the block's `learned` pairs, and `method` the others.
 
-    def __init__(self, encoder: FrozenEncoder, method: Method, batch_tokens: int | None = None) -> None:
-        self.encoder = encoder
-        self.method = method
+    Without a `threshold`, the decoder has its default and `method` keeps every link that it finds.
+    """
+
+    def __init__(
+        self,
+        encoder: FrozenEncoder,
+        method: Method,
+        batch_tokens: int | None = None,
+        decoder: LinkDecoder | None = None,
+        threshold: float | None = None,
+    ) -> None:
+        self.encoder, self.method, self.threshold = encoder, method, threshold
+        self.decoder = decoder.to(encoder.device).eval() if decoder else None
         # A CPU is fastest while a batch stays in its cache; a GPU needs far more to be kept busy.
         self.batch_tokens = batch_tokens or (1024 if encoder.device.type == "cpu" else 65_536)
 
-    def __call__(self, block: SubwordBlock) -> list[list[tuple[int, int]]]:
-        """The sorted links of each of the block's pairs."""
-        links: list[list[tuple[int, int]]] = [[] for _ in range(block.size)]
+    def __call__(self, block: SubwordBlock) -> list[Links]:
+        """The links of each of the block's pairs."""
+        links: list[Links] = [{} for _ in range(block.size)]
         if len(block.pairs):
-            with torch.inference_mode(), torch.autocast(self.encoder.device.type, enabled=False):
-                keys = self._link_keys(block)
-            pairs, sources, targets = (
-                keys >> 2 * _WORD_BITS,
-                keys >> _WORD_BITS & _WORD_MASK,
-                keys & _WORD_MASK,
-            )
-            for pair, source, target in zip(pairs.tolist(), sources.tolist(), targets.tolist(), strict=True):
-                links[pair].append((source, target))
+            keys, probabilities = self._within_memory(block)
+            columns = keys >> 2 * _WORD_BITS, keys >> _WORD_BITS & _WORD_MASK, keys & _WORD_MASK, probabilities
+            for pair, source, target, probability in zip(*(column.tolist() for column in columns), strict=True):
+                links[pair][source, target] = probability
         return links
 
+    def _within_memory(self, block: SubwordBlock) -> tuple[Tensor, Tensor]:
+        """Batches are halved, for good, whenever the device runs out of memory."""
+        while True:
+            try:
+                with torch.inference_mode(), torch.autocast(self.encoder.device.type, enabled=False):
+                    return self._link_keys(block)
+            except RuntimeError as error:
+                if not isinstance(error, torch.OutOfMemoryError) and "can't allocate memory" not in str(error):
+                    raise
+            if self.batch_tokens == 1:
+                raise TaiyakuError("The device is out of memory, even for one sentence. Lower --data.buffer_size.")
+            self.batch_tokens //= 2
+            log.warning("The device is out of memory. Going on with %d tokens at a time.", self.batch_tokens)
+
+    def _link_keys(self, block: SubwordBlock) -> tuple[Tensor, Tensor]:
+        keys, probabilities = map(torch.cat, zip(*self._batches(block), strict=True))
+        keys, places = keys.unique(return_inverse=True)
+        best = probabilities.new_zeros(len(keys)).scatter_reduce_(0, places, probabilities, "amax")
+        return keys.cpu(), best.cpu()
+
     def _vectors(self, block: SubwordBlock) -> Tensor:
-        """`[T, H]`."""
+        """`[T, D]`."""
         encoder = self.encoder
-        vectors = torch.empty(len(block.words), encoder.width, dtype=encoder.dtype, device=encoder.device)
+        vectors = torch.empty(len(block.words), encoder.output_width, dtype=encoder.dtype, device=encoder.device)
         start = 0
         for batch in token_batches(block.tokens, self.batch_tokens):
             vectors[start : start + len(batch.ids)] = encoder(batch)
             start += len(batch.ids)
         return vectors
 
-    def _link_keys(self, block: SubwordBlock) -> Tensor:
+    def _batches(self, block: SubwordBlock) -> Iterator[tuple[Tensor, Tensor]]:
+        """The keys and probabilities of links, a few pairs at a time."""
         device = self.encoder.device
         vectors, words = self._vectors(block), block.words.to(device)
-        keys = []
-        for batch in pair_batches(block.lengths, self.batch_tokens):
-            source, real_source = _padded_rows(block.starts[batch, 0], block.lengths[batch, 0], device)
-            target, real_target = _padded_rows(block.starts[batch, 1], block.lengths[batch, 1], device)
-            # Cosines are in float32: in half precision, too many of them tie for the best.
-            left, right = (F.normalize(vectors[rows].float(), dim=2) for rows in (source, target))
-            real = real_source[:, :, None] & real_target[:, None, :]
-            pairs = block.pairs[batch].to(device)
-            found = []
-            for chosen in METHODS[self.method](left @ right.mT, real):
-                b, s, t = chosen.nonzero(as_tuple=True)
-                found.append(pairs[b] << 2 * _WORD_BITS | words[source[b, s]] << _WORD_BITS | words[target[b, t]])
-            keys.append(reduce(lambda first, second: first[torch.isin(first, second)], found))
-        return torch.cat(keys).unique().cpu()
+        for learned in (False, True):
+            (members,) = (block.learned == learned).nonzero(as_tuple=True)
+            for places in pair_batches(block.lengths[members], self.batch_tokens):
+                batch = members[places]
+                source, target = (
+                    Rows.of_subwords(vectors, words, block.starts[batch, side], block.lengths[batch, side])
+                    for side in (0, 1)
+                )
+                pairs, swapped = block.pairs[batch].to(device), block.swapped[batch].to(device)
+                yield (self._decoded if learned else self._extracted)(source, target, pairs, swapped)
+
+    def _decoded(self, source: Rows, target: Rows, pairs: Tensor, swapped: Tensor) -> tuple[Tensor, Tensor]:
+        assert self.decoder
+        source, target = source.by_word(), target.by_word()
+        probabilities = self.decoder(source, target).sigmoid()
+        threshold = DEFAULT_THRESHOLD if self.threshold is None else self.threshold
+        chosen = (probabilities >= threshold) & real_cells(source, target)
+        return _keys(chosen, source, target, pairs, swapped), probabilities[chosen]
+
+    def _extracted(self, source: Rows, target: Rows, pairs: Tensor, swapped: Tensor) -> tuple[Tensor, Tensor]:
+        # Cosines are in float32: in half precision, too many of them tie for the best.
+        left, right = (F.normalize(side.vectors[:, :, -self.encoder.width :], dim=2) for side in (source, target))
+        cosine, real = left @ right.mT, real_cells(source, target)
+        first, *others = METHODS[self.method](cosine, real)
+        keys, probabilities = _keys(first, source, target, pairs, swapped), confidence(cosine, real)[first]
+        kept = probabilities >= (self.threshold or 0)
+        for other in others:
+            kept &= torch.isin(keys, _keys(other, source, target, pairs, swapped))
+        return keys[kept], probabilities[kept]
 
 
-def _padded_rows(starts: Tensor, lengths: Tensor, device: torch.device) -> tuple[Tensor, Tensor]:
-    """The token indices `[B, L]` of B sentences, and which of them are real."""
-    steps = torch.arange(int(lengths.max()), device=device)
-    real = steps < lengths.to(device)[:, None]
-    return (starts.to(device)[:, None] + steps) * real, real
+def _keys(chosen: Tensor, source: Rows, target: Rows, pairs: Tensor, swapped: Tensor) -> Tensor:
+    b, s, t = chosen.nonzero(as_tuple=True)
+    i, j = source.words[b, s], target.words[b, t]
+    return pairs[b] << 2 * _WORD_BITS | torch.where(swapped[b], j << _WORD_BITS | i, i << _WORD_BITS | j)

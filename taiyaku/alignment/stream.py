@@ -5,19 +5,19 @@ from dataclasses import dataclass
 
 from torch.utils.data import IterableDataset, get_worker_info
 
-from taiyaku.alignment.batching import SubwordBlock
-from taiyaku.corpora.links import Link, pharaoh
+from taiyaku.alignment.batching import BlockMaker
+from taiyaku.alignment.neural import Links
+from taiyaku.corpora.links import pharaoh
 from taiyaku.corpora.pairs import TOO_LONG
 from taiyaku.corpora.parallel import ParallelCorpus
 from taiyaku.corpora.text import json_line, split_words
 from taiyaku.corpora.words import TokenizedPair, tokenize_pair
-from taiyaku.encoders.subwords import Subwords
 from taiyaku.workers import available_cores, dealt_blocks
 
 
 def default_buffer_size(device_type: str) -> int:
-    """Pairs in a block: about 15 seconds of work on two CPU cores, and about one on a GPU."""
-    return 1024 if device_type == "cpu" else 16_384
+    """Pairs in a block: some seconds of work on two CPU cores, and about one on a GPU."""
+    return 128 if device_type == "cpu" else 8192
 
 
 def default_workers(device_type: str, devices: int = 1) -> int:
@@ -31,9 +31,9 @@ class CorpusBlock:
     It is no dataclass, so that Lightning passes it through and does not visit every word.
     """
 
-    def __init__(self, index: int, pairs: list[TokenizedPair], subwords: Subwords, max_length: int) -> None:
+    def __init__(self, index: int, pairs: list[TokenizedPair], maker: BlockMaker) -> None:
         self.index = index
-        self.subwords = SubwordBlock.of([(pair.ja, pair.en) for pair in pairs], subwords, max_length)
+        self.subwords = maker([(pair.ja, pair.en) for pair in pairs])
         self.lines = [pair.line for pair in pairs]
         # One string a side crosses from a worker process much faster than a list of words.
         self.sides = [(" ".join(pair.ja), " ".join(pair.en)) for pair in pairs]
@@ -45,7 +45,7 @@ class CorpusBlock:
 @dataclass(frozen=True)
 class AlignedBlock:
     block: CorpusBlock
-    links: list[list[Link]]
+    links: list[Links]
 
     @property
     def index(self) -> int:
@@ -65,7 +65,8 @@ class AlignedBlock:
             return "".join(f"{pharaoh(links)}\n" for links in self.links)
         block, lines = self.block, []
         for line, (ja, en), problem, links in zip(block.lines, block.sides, block.problems, self.links, strict=True):
-            record = {"line": line, "source": split_words(ja), "target": split_words(en), "links": links}
+            record = {"line": line, "source": split_words(ja), "target": split_words(en), "links": list(links)}
+            record["probabilities"] = [round(probability, 3) for probability in links.values()]
             lines.append(json_line({**record, "skipped": problem} if problem else record))
         return "".join(lines)
 
@@ -78,8 +79,7 @@ class BlockStream(IterableDataset[CorpusBlock]):
     """
 
     corpus: ParallelCorpus
-    subwords: Subwords
-    max_length: int
+    maker: BlockMaker
     buffer_size: int
     rank: int = 0
     ranks: int = 1
@@ -91,4 +91,4 @@ class BlockStream(IterableDataset[CorpusBlock]):
         player, players = worker * self.ranks + self.rank, workers * self.ranks
         for index, pairs in dealt_blocks(self.corpus, self.buffer_size, self.finished, player, players):
             words = [tokenize_pair(pair, self.corpus.tokenized) for pair in pairs]
-            yield CorpusBlock(index, words, self.subwords, self.max_length)
+            yield CorpusBlock(index, words, self.maker)

@@ -35,9 +35,7 @@ class Window:
 
 def _tokenize(phrase: BasePhrase, subwords: Subwords, limit: int) -> tuple[list[int], int]:
     """A base phrase's subwords and its head's place among them. Of a huge one, the head's side is kept."""
-    words = subwords.of_words([morpheme.text for morpheme in phrase.morphemes])
-    # Pretraining saw no spaces between Japanese words, so the lone ▁ before each is dropped (appendix B).
-    words = [word[1:] if word[:1] == (subwords.word_start,) else word for word in words]
+    words = list(map(subwords.without_lone_start, subwords.of_words([morpheme.text for morpheme in phrase.morphemes])))
     head = head_index(phrase)
     words[head] = words[head] or (subwords.sep if subwords.unk is None else subwords.unk,)
     ids, start = [piece for word in words for piece in word], sum(map(len, words[:head]))

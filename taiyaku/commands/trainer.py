@@ -127,6 +127,8 @@ class TaiyakuCLI(LightningCLI):
         if given.precision is None:
             gpu = given.accelerator in ("auto", "gpu", "cuda") and torch.cuda.is_available()
             kwargs["precision"] = _PRECISIONS[fastest_dtype("cuda" if gpu else "cpu")]
+        elif hasattr(self.model, "keep_precision"):
+            self.model.keep_precision()
         if self.command == "fit":
             name = Path(str(self.given.config[0])).stem if self.given.config else "run"
             self.run = RunFolder(self.output) if self.output else RunFolder.unused(name)

@@ -1,4 +1,4 @@
-"""Keeping a training step's memory for the next one."""
+"""Keeping a step's memory for the next one."""
 
 import ctypes
 import platform

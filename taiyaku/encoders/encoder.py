@@ -1,6 +1,7 @@
 """A pretrained Transformer's own weights, run over packed sequences."""
 
 import inspect
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -35,20 +36,31 @@ def embed(transformer: Any, batch: Packed, words: Tensor) -> Tensor:
     return tables.LayerNorm(words + tables.token_type_embeddings.weight[0] + positions)
 
 
-def encode(transformer: Any, batch: Packed, words: Tensor | None = None, layer: int = -1) -> Tensor:
-    """The hidden states `[T, H]` of `layer`, as the model's own forward gives them for real tokens.
+def encode(transformer: Any, batch: Packed, words: Tensor | None = None) -> Tensor:
+    """The last hidden states `[T, H]`, as the model's own forward gives them for real tokens.
 
     `words` `[T, E]` replaces the embeddings of `batch.ids`.
     """
+    return encode_layers(transformer, batch, (-1,), words)
+
+
+def encode_layers(transformer: Any, batch: Packed, layers: Sequence[int], words: Tensor | None = None) -> Tensor:
+    """The hidden states of K `layers` side by side, `[T, K × H]`. Layer 0 is the input's."""
     if words is None:
         words = transformer.get_input_embeddings()(batch.ids)
     if not has_bert_layout(transformer.config):
-        return _encode_run_by_run(transformer, batch, words, layer)
+        return _encode_run_by_run(transformer, batch, words, layers)
+    states = list(_bert_states(transformer, batch, words))
+    return states[layers[0]] if len(layers) == 1 else torch.cat([states[layer] for layer in layers], 1)
+
+
+def _bert_states(transformer: Any, batch: Packed, words: Tensor) -> Iterator[Tensor]:
     config = transformer.config
     rate = config.hidden_dropout_prob if transformer.training else 0.0
     attention_rate = config.attention_probs_dropout_prob if transformer.training else 0.0
     states = dropout(embed(transformer, batch, words), rate)
-    for block in transformer.encoder.layer[: None if layer < 0 else layer]:
+    yield states
+    for block in transformer.encoder.layer:
         own, merge = block.attention.self, block.attention.output
         context = self_attention(
             own.query(states),
@@ -60,15 +72,16 @@ def encode(transformer: Any, batch: Packed, words: Tensor | None = None, layer: 
         )
         states = merge.LayerNorm(states + dropout(merge.dense(context), rate))
         states = block.output.LayerNorm(states + dropout(block.output.dense(block.intermediate(states)), rate))
-    return states
+        yield states
 
 
-def _encode_run_by_run(transformer: Any, batch: Packed, words: Tensor, layer: int) -> Tensor:
+def _encode_run_by_run(transformer: Any, batch: Packed, words: Tensor, layers: Sequence[int]) -> Tensor:
     takes_positions = "position_ids" in inspect.signature(transformer.forward).parameters
     positions = batch.positions + first_position(transformer.config)
     outputs = []
     for vectors, places in zip(batch.by_run(words), batch.by_run(positions), strict=True):
         extra = {"position_ids": places} if takes_positions else {}
-        output = transformer(inputs_embeds=vectors, output_hidden_states=layer >= 0, **extra)
-        outputs.append((output.hidden_states[layer] if layer >= 0 else output.last_hidden_state).flatten(0, 1))
+        output = transformer(inputs_embeds=vectors, output_hidden_states=True, **extra)
+        states = [output.hidden_states[layer] if layer >= 0 else output.last_hidden_state for layer in layers]
+        outputs.append(torch.cat(states, 2).flatten(0, 1))
     return torch.cat(outputs)

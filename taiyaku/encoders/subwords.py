@@ -46,6 +46,10 @@ class Subwords:
             offsets += [(start, end)] * len(pieces)
         return ids, offsets
 
+    def without_lone_start(self, word: tuple[int, ...]) -> tuple[int, ...]:
+        """Pretraining saw no spaces between Japanese words, so SentencePiece has a lone ▁ before most of them."""
+        return word[1:] if word[:1] == (self.word_start,) else word
+
     def of_words(self, words: Sequence[str]) -> list[tuple[int, ...]]:
         """The ids of each word, tokenised alone. A word such as U+200B has none."""
         known = self._words

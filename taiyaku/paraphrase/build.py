@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from taiyaku.alignment.statistical.model import default_symmetrization
+from taiyaku.corpora.labelled import check_link_count
 from taiyaku.corpora.parallel import ParallelCorpus
 from taiyaku.errors import TaiyakuError
 from taiyaku.paraphrase import link_stages
@@ -57,7 +58,7 @@ def _check(corpus: ParallelCorpus, recipe: Recipe) -> dict[str, object]:
     for source, path in recipe.links.items():
         if source not in RECIPES[recipe.name]:
             raise TaiyakuError(f"The {recipe.name} recipe does not use --{source}-links. Choose another --recipe.")
-        link_stages.check_link_count(path, corpus)
+        check_link_count(path, corpus)
     identities: dict[str, object] = {source: recipe.aligner(source) for source in RECIPES[recipe.name]}
     if "neural" in identities and "neural" not in recipe.links:
         from taiyaku.encoders.loading import load_tokenizer, model_identity

@@ -9,9 +9,9 @@ import pyarrow.parquet as pq
 
 from taiyaku.alignment.statistical.model import StatisticalAligner
 from taiyaku.corpora.indexed import LINK_BITS, Ragged
+from taiyaku.corpora.labelled import check_link_range
 from taiyaku.corpora.links import read_links
 from taiyaku.corpora.parallel import ParallelCorpus
-from taiyaku.errors import TaiyakuError
 from taiyaku.paraphrase.sentences import ROWS_IN_A_BATCH, SENTENCES_FILE, read_column, read_side, read_words
 from taiyaku.paraphrase.stages import Counts
 from taiyaku.progress import progress
@@ -31,18 +31,6 @@ def _write(folder: Path, lines: Iterable[list[int]]) -> Counts:
     return {"links": total}
 
 
-def check_link_count(path: Path, corpus: ParallelCorpus) -> None:
-    """Refuse a file that has not one line for each record. Empty lines after the last do no harm."""
-    count = last_filled = 0
-    for count, links in enumerate(read_links(path), 1):
-        last_filled = count if links.possible else last_filled
-    if not last_filled <= corpus.size <= count:
-        raise TaiyakuError(
-            f"{path} has {count} lines but {corpus.path} has {corpus.size}. Line n of the links must belong to "
-            "line n of the corpus."
-        )
-
-
 def import_links(folder: Path, path: Path, sentences: Path) -> Counts:
     """Any tool's Pharaoh file, whose links must lie within their sentences."""
 
@@ -52,12 +40,8 @@ def import_links(folder: Path, path: Path, sentences: Path) -> Counts:
     def lines() -> Iterator[list[int]]:
         pairs = zip(sizes("ja_size"), sizes("en_size"), read_links(path), strict=False)
         for number, (ja, en, links) in enumerate(progress("Reading links", "lines", pairs), 1):
-            for i, j in links.possible if ja else ():
-                if i >= ja or j >= en:
-                    raise TaiyakuError(
-                        f"{path}, line {number}: the link {i}-{j} is outside a pair of {ja} Japanese and {en} "
-                        "English words. Links count from 0, Japanese first, over the words that `tokenize` gives."
-                    )
+            if ja:
+                check_link_range(links, (ja, en), path, number)
             yield sorted(i << LINK_BITS | j for i, j in links.possible) if ja else []
 
     return _write(folder, lines())

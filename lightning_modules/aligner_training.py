@@ -1,0 +1,73 @@
+"""Training an aligner on gold links, or on a teacher's, as a LightningModule."""
+
+from pathlib import Path
+from typing import Any
+
+from torch import Tensor, nn
+
+from taiyaku.alignment.decoder import DecoderShape, LinkDecoder
+from taiyaku.alignment.settings import choose_layer, decoder_for
+from taiyaku.alignment.supervised import LinkAccuracy, LinkBatch, TrainedAligner, link_loss
+from taiyaku.encoders.loading import load_transformer
+from taiyaku.lightning_modules.training import Optimization, TrainedModule
+
+
+class AlignerTrainingModule(TrainedModule):
+    """An encoder's lower layers and a convolutional decoder, with binary cross-entropy on every pair of words."""
+
+    commands = ("fit", "validate")
+    headline = ("precision", "recall", "f1")
+    monitor = "val/f1"
+
+    def __init__(
+        self,
+        encoder: str,
+        layer: int | None = None,
+        freeze_encoder: bool = False,
+        new_decoder: bool = False,
+        dropout: float = 0.2,
+        optimizer: Optimization | None = None,
+    ) -> None:
+        """
+        Args:
+            encoder: A Hugging Face name or a model folder.
+            layer: How many of its layers are kept; null is two thirds, or all of a trained aligner's.
+            freeze_encoder: Train the decoder alone, on word vectors that are kept in memory.
+            new_decoder: Start from nothing, even if the encoder has a decoder for that layer.
+            dropout: The decoder's dropout on word vectors.
+            optimizer: The optimiser's settings.
+        """
+        top = choose_layer(encoder, layer)
+        transformer = load_transformer(encoder, top)
+        super().__init__(encoder, transformer, optimizer)
+        layers = tuple(sorted({top // 4, top * 5 // 8, top}))
+        decoder = None if new_decoder else decoder_for(encoder, top)
+        decoder = decoder or LinkDecoder(DecoderShape(transformer.config.hidden_size, layers))
+        decoder.dropout = dropout
+        if freeze_encoder:
+            transformer.requires_grad_(False)
+        self.model = TrainedAligner(transformer, decoder, freeze_encoder)
+        self.accuracy = LinkAccuracy()
+
+    @property
+    def new_layers(self) -> nn.Module:
+        return self.model.decoder
+
+    def setup(self, stage: str) -> None:
+        self.model.decoder.scope = self.data.scope
+
+    def training_step(self, batch: LinkBatch) -> Tensor:
+        logits, labels = self.model(batch)
+        loss = link_loss(logits, labels)
+        self.log("loss", loss / len(batch.lines), prog_bar=True, batch_size=1)
+        return loss * batch.weight
+
+    def validation_step(self, batch: LinkBatch) -> None:
+        if batch.weight:
+            self.accuracy.update(*self.model(batch), batch.labels)
+
+    def on_validation_epoch_end(self) -> None:
+        self.log_scores("val", self.accuracy)
+
+    def export(self, folder: Path, settings: dict[str, Any]) -> None:
+        self.model.save(folder, self.tokenizer, settings)

@@ -1,0 +1,121 @@
+"""A small learned decoder from two sentences' word vectors to the probability of each link."""
+
+import json
+import math
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from taiyaku.alignment.languages import Scope
+from taiyaku.alignment.word_vectors import Rows, real_cells
+from taiyaku.errors import TaiyakuError
+from taiyaku.storage.manifest import FORMAT_VERSIONS, check_version, manifest_if
+
+KIND = "aligner"
+DECODER_FILE = "aligner.safetensors"
+DEFAULT_THRESHOLD = 0.4
+_SHIPPED = {"sentence-transformers/LaBSE": Path(__file__).with_name("labse.safetensors")}
+_HEAD_WIDTH = 32
+
+
+@dataclass(frozen=True)
+class DecoderShape:
+    """`layers` are those of the encoder that are read, in rising order; each is `width` wide."""
+
+    width: int
+    layers: tuple[int, ...]
+    heads: int = 4
+    channels: int = 24
+    blocks: int = 3
+
+
+class _Block(nn.Module):
+    """A cell sees its neighbours, and the strongest rivals in its row and its column."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.neighbours = nn.Conv2d(channels, channels, 3, padding=1)
+        self.row, self.column = nn.Linear(channels, channels), nn.Linear(channels, channels)
+
+    def forward(self, cells: Tensor, real: Tensor) -> Tensor:
+        """`[B, S, T, C]` to the same. Padding is zero, like a sentence's edge, so it changes nothing."""
+        active = cells.relu() * real
+        rivals = self.row(active.amax(2, keepdim=True)) + self.column(active.amax(1, keepdim=True))
+        return cells + _convolved(self.neighbours, active) + rivals
+
+
+def _convolved(convolution: nn.Conv2d, cells: Tensor) -> Tensor:
+    return convolution(cells.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+
+
+class LinkDecoder(nn.Module):
+    """Convolutions over similarity matrices: the cosines at several layers, and in a few learned subspaces.
+
+    Each word also tells the cells of its row or column what kind of word it is, since particles and articles
+    are linked by convention more than by similarity.
+    """
+
+    def __init__(self, shape: DecoderShape, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.shape, self.dropout = shape, dropout
+        self.scope: Scope = "all"
+        views = len(shape.layers) + shape.heads
+        self.subspaces = nn.Linear(shape.width, shape.heads * _HEAD_WIDTH, bias=False)
+        self.log_sharpness = nn.Parameter(torch.full((views, 1, 1), math.log(15)))
+        self.source_kind, self.target_kind = (nn.Linear(shape.width, shape.channels) for _ in range(2))
+        self.entry = nn.Conv2d(3 * views, shape.channels, 3, padding=1)
+        self.blocks = nn.ModuleList(_Block(shape.channels) for _ in range(shape.blocks))
+        self.exit = nn.Linear(shape.channels, 1)
+        # About one cell in twenty is a link.
+        nn.init.constant_(self.exit.bias, -3.0)
+
+    def forward(self, source: Rows, target: Rows) -> Tensor:
+        """Words with the vectors of `shape.layers` side by side, to the logit `[B, S, T]` of each link."""
+        real = real_cells(source, target)
+        layers = [side.vectors.unflatten(2, (-1, self.shape.width)) for side in (source, target)]
+        tops = [F.dropout(side[:, :, -1], self.dropout, self.training) for side in layers]
+        subspaces = [self.subspaces(top).unflatten(2, (-1, _HEAD_WIDTH)) for top in tops]
+        cosines = torch.cat([_cosines(*layers), _cosines(*subspaces)], 1)
+        sharp = (cosines * self.log_sharpness.exp()).masked_fill(~real[:, None], -1e4)
+        views = torch.cat([cosines, sharp.softmax(2), sharp.softmax(3)], 1) * (2 * real[:, None])
+        kinds = self.source_kind(tops[0])[:, :, None] + self.target_kind(tops[1])[:, None]
+        cells = _convolved(self.entry, views.permute(0, 2, 3, 1).contiguous()) + 0.3 * kinds
+        for block in self.blocks:
+            cells = block(cells, real[..., None])
+        return self.exit(cells.relu())[..., 0]
+
+    def save(self, path: Path) -> None:
+        record = {"format_version": FORMAT_VERSIONS[KIND], "scope": self.scope, "shape": asdict(self.shape)}
+        save_file(
+            {name: weight.contiguous() for name, weight in self.state_dict().items()},
+            path,
+            {"taiyaku": json.dumps(record)},
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> "LinkDecoder":
+        try:
+            with safe_open(path, "pt") as file:
+                record = json.loads(file.metadata()["taiyaku"])
+                check_version(path, KIND, record["format_version"])
+                decoder = cls(DecoderShape(**record["shape"] | {"layers": tuple(record["shape"]["layers"])}))
+                decoder.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+                decoder.scope = record["scope"]
+        except (SafetensorError, RuntimeError, ValueError, KeyError, TypeError, FileNotFoundError):
+            raise TaiyakuError(f"{path} is missing or damaged. Copy the folder again.") from None
+        return decoder
+
+
+def _cosines(source: Tensor, target: Tensor) -> Tensor:
+    """`[B, S, V, H]` and `[B, T, V, H]` to `[B, V, S, T]`."""
+    return F.normalize(source, dim=3).transpose(1, 2) @ F.normalize(target, dim=3).permute(0, 2, 3, 1)
+
+
+def decoder_file(encoder: str) -> Path | None:
+    """The decoder in a trained aligner's folder, or the one that is shipped for a public encoder."""
+    return Path(encoder) / DECODER_FILE if manifest_if(encoder, KIND) else _SHIPPED.get(encoder)

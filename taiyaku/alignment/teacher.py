@@ -1,0 +1,33 @@
+"""A teacher's link probabilities on a sample of a corpus, computed once."""
+
+from pathlib import Path
+
+from taiyaku.alignment.bulk import align_in_parts
+from taiyaku.alignment.settings import AlignerSettings
+from taiyaku.corpora.lines import barred_line
+from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.words import tokenize_pair
+from taiyaku.storage.atomic import remove, text_output
+from taiyaku.storage.cache import cached_folder
+from taiyaku.storage.fingerprint import fingerprint
+
+# Doubtful links tell a student more than a bare yes or no.
+_LOWEST_PROBABILITY = 0.02
+
+
+def teacher_links(corpus: ParallelCorpus, teacher: str, max_pairs: int, cache_dir: str | None) -> Path:
+    """JSON Lines as `predict` writes them. Labelling that was stopped goes on from its finished blocks."""
+    settings = AlignerSettings(teacher, threshold=_LOWEST_PROBABILITY)
+    key = fingerprint(corpus.fingerprint, settings.identity, max_pairs)
+
+    def build(folder: Path) -> None:
+        work, size = folder.with_name(f".teacher-{key}.parts"), corpus.size
+        with text_output(work / "sample.txt") as sample:
+            for number, record in enumerate(corpus):
+                if number * max_pairs % size < max_pairs:
+                    pair = tokenize_pair(record, corpus.tokenized)
+                    sample.write("" if pair.problem else f"{barred_line(pair.ja, pair.en)}\n")
+        align_in_parts(ParallelCorpus(work / "sample.txt"), settings, work, key, folder / "links.jsonl")
+        remove(work)
+
+    return cached_folder(cache_dir, f"teacher-{key}", build) / "links.jsonl"

@@ -1,0 +1,78 @@
+"""Linear layers in 8-bit integers on x86 CPUs, with ranges fixed in advance on a calibration text.
+
+One range for a whole input costs much accuracy, because a few of an encoder's channels are far larger than the
+rest. Here each channel has its own centre and step, which are folded into the weights (SmoothQuant, Xiao et al.).
+Ranges do not depend on the batch, so neither does a sentence's rounding.
+"""
+
+import numpy as np
+import torch
+from numba import njit, types
+from numba.extending import intrinsic
+from torch import Tensor
+
+# Other text exceeds the calibration text's range a little.
+_MARGIN = 1.2
+_LOWEST_GELU, _LEAST_GELU_RANGE = -0.17, 2.0
+# This many of GELU's units, which can reach a hundred times the others, stay in floats.
+_OUTLIERS = 32
+
+
+@intrinsic
+def _float_of_bits(context, bits):  # type: ignore[no-untyped-def]
+    def generate(context, builder, signature, arguments):  # type: ignore[no-untyped-def]
+        return builder.bitcast(arguments[0], context.get_value_type(types.float32))
+
+    return types.float32(types.int32), generate
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _quantize(bits: np.ndarray, shift: int, gain: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    """`[T, I]` floats to bytes in one pass, ten times as fast as torch's four. A bfloat16 is half a float32."""
+    whole = np.empty(bits.shape, np.uint8)
+    for row in range(bits.shape[0]):
+        for column in range(bits.shape[1]):
+            value = _float_of_bits(np.int32(np.int32(bits[row, column]) << shift)) * gain[column] + offset[column]
+            whole[row, column] = np.int32(min(max(value, np.float32(0)), np.float32(255)))
+    return whole
+
+
+class Int8Linear:
+    """`weight` is `[O, I]`, and `inputs` `[T, I]` are typical. The output has their type."""
+
+    def __init__(self, weight: Tensor, bias: Tensor, inputs: Tensor, gelu: bool, after_gelu: bool) -> None:
+        self.dtype, inputs = inputs.dtype, inputs.float()
+        low, high = inputs.aminmax(dim=0)
+        self.outliers = None
+        if after_gelu:
+            self.outliers = high.topk(min(_OUTLIERS, len(high) // 2)).indices
+            self.outlier_weight = weight[:, self.outliers].T.contiguous().to(self.dtype)
+            weight = weight.index_fill(1, self.outliers, 0)
+            # A unit that is silent on the calibration text still fires on other text.
+            low, high = _LOWEST_GELU, high.index_fill(0, self.outliers, 0).clamp(min=_LEAST_GELU_RANGE)
+        radius, sizes = ((high - low) / 2 * _MARGIN).clamp(min=1e-2), weight.norm(dim=0)
+        # The square root shares a channel's excess evenly between the input and the weights.
+        step = (radius / sizes.clamp(min=0.1 * float(sizes.mean()) + 1e-9)).sqrt()
+        step *= (radius / step).max() / 127
+        # Most of GELU's outputs are zero, which must stay exact.
+        centre = (128 - (-_LOWEST_GELU / step).ceil()) * step if after_gelu else (low + high) / 2
+        self.gain, self.offset = (1 / step).numpy(), (128.5 - centre / step).numpy()
+        folded = weight * step
+        # Without VNNI, two products are added in 16 bits, which full 8-bit weights would overflow.
+        levels = 127 if torch.cpu._is_vnni_supported() else 63
+        self.scales = folded.abs().amax(1).clamp(min=1e-12) / levels
+        whole = (folded / self.scales[:, None]).round()
+        # The bias takes up the centres, and the mean error of rounding the weights.
+        mean = inputs.mean(0)
+        self.bias = bias + weight @ mean - whole @ ((mean - centre) / step) * self.scales
+        self.weight = torch.ops.onednn.qlinear_prepack(whole.to(torch.int8), None)
+        self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        self.activation = ("gelu", [], "none") if gelu else ("none", [], "")
+
+    def __call__(self, states: Tensor) -> Tensor:
+        kind, shift = (torch.int16, 16) if states.dtype == torch.bfloat16 else (torch.int32, 0)
+        whole = torch.from_numpy(_quantize(states.contiguous().view(kind).numpy(), shift, self.gain, self.offset))
+        output = torch.ops.onednn.qlinear_pointwise(
+            whole, 1.0, 128, self.weight, self.scales, self.zeros, self.bias, 1.0, 0, self.dtype, *self.activation
+        )
+        return output if self.outliers is None else output.addmm_(states[:, self.outliers], self.outlier_weight)
