@@ -79,5 +79,4 @@ class JParaCrawlDataModule(LightningDataModule):
         workers = self.num_workers
         workers = default_workers(self._device_type, trainer.num_devices) if workers is None else workers
         maker, ranks = trainer.lightning_module.settings.block_maker(), (trainer.global_rank, trainer.world_size)
-        stream = BlockStream(self.corpus, maker, self.block_size, *ranks, self.finished)
-        return DataLoader(stream, batch_size=None, num_workers=workers)
+        return BlockStream(self.corpus, maker, self.block_size, *ranks, self.finished).loader(workers)

@@ -31,7 +31,7 @@ class StepSampler:
         step_size: Examples in an optimiser step.
         batch_size: The most examples in one forward pass.
         seed: Shuffles anew each epoch; None keeps the order.
-        epoch: Tells the current epoch. It is asked for when the first batch is drawn.
+        position: Tells the epoch, and how many of its steps are already done, when its first batch is drawn.
     """
 
     targets: np.ndarray
@@ -40,7 +40,7 @@ class StepSampler:
     rank: int = 0
     ranks: int = 1
     seed: int | None = None
-    epoch: Callable[[], int] = int
+    position: Callable[[], tuple[int, int]] = lambda: (0, 0)
 
     @property
     def accumulation(self) -> int:
@@ -51,10 +51,10 @@ class StepSampler:
         return math.ceil(len(self.targets) / self.step_size) * self.accumulation
 
     def __iter__(self) -> Iterator[Share]:
-        epoch, count = self.epoch(), len(self.targets)
+        (epoch, done), count = self.position(), len(self.targets)
         order = np.arange(count) if self.seed is None else np.random.default_rng([self.seed, epoch]).permutation(count)
         passes = self.ranks * self.accumulation
-        for start in range(0, count, self.step_size):
+        for start in range(done * self.step_size, count, self.step_size):
             step = order[start : start + self.step_size]
             weight = passes / max(int(self.targets[step].sum()), 1)
             for indices in np.array_split(step, passes)[self.rank :: self.ranks]:

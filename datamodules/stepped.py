@@ -1,6 +1,7 @@
 """What the training DataModules share: loaders that hold the effective batch on any number of devices."""
 
 import os
+import signal
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,6 +10,7 @@ from torch.utils.data import DataLoader
 
 from taiyaku.datamodules.sampler import Share, StepSampler
 from taiyaku.errors import TaiyakuError
+from taiyaku.workers import exit_with
 
 
 class Examples(Protocol):
@@ -19,9 +21,10 @@ class Examples(Protocol):
     def __getitem__(self, share: Share) -> Any: ...
 
 
-def run_seed() -> int:
-    """The seed of `seed_everything`, which every rank shares."""
-    return int(os.environ.get("PL_GLOBAL_SEED", 0))
+def _leave_sigterm_to_the_trainer(worker: int) -> None:
+    """A scheduler signals every process, and the trainer needs batches until it has saved."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    exit_with(os.getppid())
 
 
 class SteppedDataModule(LightningDataModule):
@@ -34,6 +37,23 @@ class SteppedDataModule(LightningDataModule):
         self.effective_batch_size = effective_batch_size
         self.batch_size = batch_size
         self.num_workers = num_workers
+        self.resumed = (0, 0)
+
+    def state_dict(self) -> dict[str, int]:
+        """The next step to take. It is in steps, not batches, so that it holds on any number of devices."""
+        trainer: Any = self.trainer
+        batches = trainer.fit_loop.epoch_loop.batch_progress.current.ready
+        if batches >= trainer.num_training_batches:
+            return {"epoch": trainer.current_epoch + 1, "steps": 0}
+        return {"epoch": trainer.current_epoch, "steps": batches // trainer.accumulate_grad_batches}
+
+    def load_state_dict(self, state_dict: dict[str, int]) -> None:
+        self.resumed = state_dict["epoch"], state_dict["steps"]
+
+    @property
+    def seed(self) -> int:
+        """The seed of `seed_everything`, which every rank shares."""
+        return int(os.environ.get("PL_GLOBAL_SEED", 0))
 
     def examples(self, split: str) -> Examples:
         raise NotImplementedError
@@ -50,11 +70,12 @@ class SteppedDataModule(LightningDataModule):
             raise TaiyakuError(f"The corpus has no documents in its {split} split.")
         sampler = StepSampler(examples.targets, self.batch_size * ranks, self.batch_size, rank, ranks)
         if split == "train":
-            sampler.step_size, sampler.seed = self.effective_batch_size, run_seed()
+            sampler.step_size, sampler.seed = self.effective_batch_size, self.seed
             if trainer:
-                sampler.epoch = lambda: trainer.current_epoch
+                # Workers draw their first batches before Lightning has restored its own epoch.
+                sampler.position = lambda: max(self.resumed, (trainer.current_epoch, 0))
                 trainer.accumulate_grad_batches = sampler.accumulation
-        return DataLoader(examples, batch_size=None, sampler=sampler, num_workers=self.num_workers)
+        return DataLoader(examples, batch_size=None, sampler=sampler, num_workers=self.num_workers, worker_init_fn=_leave_sigterm_to_the_trainer)
 
     def train_dataloader(self) -> DataLoader:
         return self._loader("train")

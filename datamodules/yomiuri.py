@@ -14,7 +14,7 @@ from taiyaku.corpora.options import ReadOptions
 from taiyaku.corpora.parallel import ParallelCorpus
 from taiyaku.corpora.splits import split_by_document
 from taiyaku.datamodules.sampler import Share
-from taiyaku.datamodules.stepped import SteppedDataModule, run_seed
+from taiyaku.datamodules.stepped import SteppedDataModule
 from taiyaku.encoders.encoder import max_length
 from taiyaku.encoders.loading import load_config, load_tokenizer
 from taiyaku.encoders.subwords import Subwords
@@ -149,5 +149,5 @@ class YomiuriDataModule(SteppedDataModule):
         targets = mask_budget(ja, self.masker.ja_ratio) + mask_budget(en, self.masker.en_ratio)
         rows = self.rows[split]
         # Held-out chunks keep one mask for every epoch and seed, so that their scores can be compared.
-        seed = run_seed() if split == "train" else self.split_seed
+        seed = self.seed if split == "train" else self.split_seed
         return MaskedChunks(self.table, rows, targets[rows], self.masker, self.english, seed)

@@ -6,14 +6,14 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import torch
 import yaml
 from lightning.pytorch import Callback
 from lightning.pytorch.callbacks import ModelCheckpoint
 
 from taiyaku.errors import TaiyakuError
+from taiyaku.lightning_modules.checkpoints import WithinEpochCheckpoint, load_checkpoint
 from taiyaku.lightning_modules.training import TrainedModule
-from taiyaku.storage.atomic import claim, remove, replacing
+from taiyaku.storage.atomic import claim, remove, remove_drafts, replacing
 from taiyaku.storage.fingerprint import fingerprint
 
 log = logging.getLogger(__name__)
@@ -30,6 +30,7 @@ _HARDWARE = {
     "num_workers",
     "cache_dir",
     "corpus",
+    "batch_size",
 }
 
 
@@ -63,6 +64,7 @@ class RunFolder:
         if self.path.is_file():
             raise TaiyakuError(f"{self.path} is a file. Give --output the name of a folder.")
         self.lock = claim(self.path)
+        remove_drafts(self.last.parent)
         stamp = fingerprint(_without_hardware(settings), data)
         ours = self.stamp.is_file()
         resumes = ours and self.stamp.read_text() == stamp and self.last.is_file() and not self.model.exists()
@@ -79,20 +81,19 @@ class RunFolder:
         text = yaml.safe_dump(settings, allow_unicode=True, sort_keys=False)
         (self.path / "config.yaml").write_text(text, encoding="utf-8")
 
-    def checkpoints(self, monitor: str | None) -> list[Callback]:
-        """`last.ckpt` after each epoch, to go on from, and `best.ckpt` if there is a metric to `monitor`."""
+    def checkpoints(self, monitor: str | None, minutes: float) -> list[Callback]:
+        """`last.ckpt` to go on from, and `best.ckpt` if there is a metric to `monitor`."""
         shared: dict[str, Any] = {"dirpath": self.last.parent, "enable_version_counter": False}
         last = ModelCheckpoint(filename="last", save_on_train_epoch_end=True, **shared)
-        if monitor is None:
-            return [last]
-        return [
-            ModelCheckpoint(filename="best", monitor=monitor, mode="max", save_weights_only=True, **shared),
-            last,
-        ]
+        callbacks = [last, WithinEpochCheckpoint(self.last, minutes)]
+        if monitor:
+            best = ModelCheckpoint(filename="best", monitor=monitor, mode="max", save_weights_only=True, **shared)
+            callbacks.insert(0, best)
+        return callbacks
 
     def export(self, module: TrainedModule, settings: dict[str, Any]) -> None:
         if module.monitor and self.best.is_file():
-            module.load_state_dict(torch.load(self.best, "cpu", weights_only=True, mmap=True)["state_dict"])
+            module.load_state_dict(load_checkpoint(self.best)["state_dict"])
         with replacing(self.model) as draft:
             module.export(draft, settings)
         log.info("The model is in %s; use it with --model.encoder %s", self.model, self.model)

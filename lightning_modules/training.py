@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from lightning.pytorch import LightningModule
 from torchmetrics import Metric, MetricCollection
@@ -12,7 +13,7 @@ from transformers import PreTrainedModel, get_linear_schedule_with_warmup
 from taiyaku.encoders.allocator import keep_freed_memory
 from taiyaku.encoders.loading import load_tokenizer
 from taiyaku.errors import TaiyakuError
-from taiyaku.storage.manifest import FORMAT_VERSIONS, check_version
+from taiyaku.storage.manifest import FORMAT_VERSIONS
 
 
 @dataclass
@@ -21,8 +22,8 @@ class Optimization:
 
     Attributes:
         learning_rate: The rate at the end of the warm-up.
-        new_layer_learning_rate: The rate of CAModel's scorer and the translation decoder, which start from
-            nothing; null is `learning_rate`.
+        new_layer_learning_rate: The rate of CAModel's scorer and of the translation and link decoders; null
+            is `learning_rate`.
         effective_batch_size: Examples in one optimiser step, on any number of devices.
         warmup: The share of all steps that warm up.
         weight_decay: Applied to matrices, not to biases and norms.
@@ -100,6 +101,11 @@ class TrainedModule(LightningModule):
         if self.device.type == "cpu":
             keep_freed_memory()
 
+    def on_train_batch_start(self, batch: object, batch_idx: int) -> None:
+        """Dropout follows from the seed and the batch's place, so a resumed run draws what an unbroken one does."""
+        place = self.data.seed, self.global_step, batch_idx % self.trainer.accumulate_grad_batches, self.global_rank
+        torch.manual_seed(int(np.random.SeedSequence(place).generate_state(1)[0]))
+
     def log_scores(self, stage: str, metric: Metric | MetricCollection) -> None:
         """Log an epoch's scores, gathered from every rank, and start the metric afresh."""
         self.log_dict({f"{stage}/{name}": value for name, value in metric.compute().items()})
@@ -109,7 +115,6 @@ class TrainedModule(LightningModule):
         checkpoint["taiyaku_format_version"] = FORMAT_VERSIONS["checkpoint"]
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        check_version("The checkpoint", "checkpoint", checkpoint.get("taiyaku_format_version", 1))
         shapes = {name: weight.shape for name, weight in checkpoint["state_dict"].items()}
         if shapes != {name: weight.shape for name, weight in self.state_dict().items()}:
             raise TaiyakuError("The checkpoint is of another model. Use the config.yaml of the run that made it.")

@@ -1,7 +1,7 @@
 """Writing predictions in input order, from any number of ranks."""
 
 import logging
-import tempfile
+import signal
 from pathlib import Path
 from typing import IO, Any, Protocol
 
@@ -9,8 +9,8 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 
 from taiyaku.corpora.pairs import Skipped
 from taiyaku.progress import progress
-from taiyaku.storage.atomic import claim, is_stream, remove, text_output
-from taiyaku.storage.parts import Parts, work_folder
+from taiyaku.storage.atomic import text_output
+from taiyaku.storage.parts import Parts, WorkFolder, folder_for
 
 log = logging.getLogger(__name__)
 
@@ -58,19 +58,16 @@ class OrderedWriter(Callback):
         self.source, self.output, self.stdout, self.format = source, output, stdout, format
         self.parts = Parts(Path())
         if leader:
-            if output is None or is_stream(output):
-                self.temporary = tempfile.TemporaryDirectory(prefix="taiyaku-", ignore_cleanup_errors=True)
-                self.work = Path(self.temporary.name)
-            else:
-                self.work = work_folder(output)
-            self.lock = claim(self.work)
-            self.parts = Parts.start(self.work, fingerprint)
+            self.work = WorkFolder(output)
+            self.parts = Parts(folder_for(self.work.path, fingerprint))
 
     def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
         finished = self.parts.finished() if trainer.is_global_zero else frozenset()
         self.parts, self.source.finished = trainer.strategy.broadcast((self.parts, finished))
 
     def on_predict_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        # Lightning's handler would ignore the signal here. Finished blocks are already safe.
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
         source = self.source
         if trainer.is_global_zero:
             done = min(len(source.finished) * source.block_size, source.size)
@@ -100,6 +97,5 @@ class OrderedWriter(Callback):
             for index in range(-(-source.size // source.block_size)):
                 for line, cause in self.parts.copy(index, output):
                     skipped.add(line, cause)
-        remove(self.work)
-        self.lock.release()
+        self.work.finish()
         log.info("Wrote %s %s to %s; %s.", f"{source.size:,}", source.unit, self.output or "stdout", skipped)

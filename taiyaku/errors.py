@@ -9,3 +9,9 @@ class NeverLearned(TaiyakuError):
     """A training run with a bad seed. The paper discards such runs and repeats them."""
 
     EXIT_STATUS = 3
+
+
+class Terminated(TaiyakuError):
+    """A training run that has saved its state because of SIGTERM."""
+
+    EXIT_STATUS = 143

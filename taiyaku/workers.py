@@ -2,6 +2,8 @@
 
 import multiprocessing
 import os
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -18,6 +20,17 @@ _FEWEST_FOR_PROCESSES = 8
 def available_cores() -> int:
     """The cores that this process may use, which a scheduler can set below the machine's."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def exit_with(parent: int) -> None:
+    """End this process when its `parent` has ended, so that a killed run leaves nothing that works on."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def blocks_of(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
@@ -46,7 +59,7 @@ def ordered_map(
         yield from map(function, chain(first, stream))
         return
     pending: deque[Future[Result]] = deque()
-    with ProcessPoolExecutor(workers, mp_context=multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), exit_with, (os.getpid(),)) as pool:
         for item in chain(first, stream):
             pending.append(pool.submit(function, item))
             if len(pending) > 2 * workers:

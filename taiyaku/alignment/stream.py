@@ -1,9 +1,10 @@
 """A corpus as a stream of numbered blocks to align, and the lines that each block gives."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from torch.utils.data import IterableDataset, get_worker_info
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from taiyaku.alignment.batching import BlockMaker
 from taiyaku.alignment.neural import Links
@@ -12,7 +13,7 @@ from taiyaku.corpora.pairs import TOO_LONG
 from taiyaku.corpora.parallel import ParallelCorpus
 from taiyaku.corpora.text import json_line, split_words
 from taiyaku.corpora.words import TokenizedPair, tokenize_pair
-from taiyaku.workers import available_cores, dealt_blocks
+from taiyaku.workers import available_cores, dealt_blocks, exit_with
 
 
 def default_buffer_size(device_type: str) -> int:
@@ -85,8 +86,12 @@ class BlockStream(IterableDataset[CorpusBlock]):
     ranks: int = 1
     finished: frozenset[int] = frozenset()
 
+    def loader(self, workers: int) -> DataLoader:
+        return DataLoader(self, batch_size=None, num_workers=workers)
+
     def __iter__(self) -> Iterator[CorpusBlock]:
-        info = get_worker_info()
+        if info := get_worker_info():
+            exit_with(os.getppid())
         worker, workers = (info.id, info.num_workers) if info else (0, 1)
         player, players = worker * self.ranks + self.rank, workers * self.ranks
         for index, pairs in dealt_blocks(self.corpus, self.buffer_size, self.finished, player, players):

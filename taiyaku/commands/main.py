@@ -6,22 +6,29 @@ import logging
 import os
 import sys
 
-from taiyaku.errors import NeverLearned, TaiyakuError
+from taiyaku.commands.failures import explain
+from taiyaku.errors import NeverLearned, Terminated
 from taiyaku.version import __version__
+from taiyaku.workers import exit_with
 
 COMMANDS = {
     "fit": ("trainer", "Train the recipe of a config"),
     "validate": ("trainer", "Score a model on the validation split"),
     "test": ("trainer", "Score a model on the test split"),
     "predict": ("trainer", "Align a parallel corpus, analyse KNP documents, or translate"),
+    "analyze": ("analyze", "Find each predicate's arguments in raw Japanese text"),
     "experiment": ("experiment", "Run a grid of intermediate tasks and seeds, and report on it"),
     "tokenize": ("tokenize", "Write a parallel corpus as tokenised `ja ||| en` lines"),
     "align-statistical": ("align_statistical", "Align a corpus with IBM Model 1 or 2, or an HMM"),
+    "zero-pronouns": ("zero_pronouns", "List English pronouns that the Japanese leaves out"),
     "score-links": ("score_links", "Score word links against gold links"),
     "score-cohesion": ("score_cohesion", "Score cohesion analyses against gold KNP"),
-    "paraphrase": ("paraphrase", "Build, search and evaluate a paraphrase dictionary"),
-    "demo": ("demo", "Train briefly and align the bundled sample"),
+    "paraphrase": ("paraphrase", "Build, search, evaluate and export a paraphrase dictionary"),
+    "report": ("report", "Make an HTML page of a run, links, analyses or a dictionary"),
+    "download": ("download", "Fetch a public corpus"),
+    "demo": ("demo", "Run both papers' pipelines on the bundled sample"),
 }
+_PARENT = "TAIYAKU_PARENT"
 
 
 def _usage() -> str:
@@ -48,6 +55,10 @@ def main(arguments: list[str] | None = None) -> None:
     if name not in COMMANDS:
         sys.exit(f"error: there is no command {name!r}. The commands are {', '.join(COMMANDS)}.")
     _set_up_logging()
+    # Ranks and jobs that this program starts are this program again.
+    if os.environ.get(_PARENT) == str(os.getppid()):
+        exit_with(os.getppid())
+    os.environ[_PARENT] = str(os.getpid())
     try:
         importlib.import_module(f"taiyaku.commands.{COMMANDS[name][0]}").run(name, rest)
         sys.stdout.flush()
@@ -55,10 +66,12 @@ def main(arguments: list[str] | None = None) -> None:
         # The reader, such as `head`, has had enough. Python would complain again while it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
-    except NeverLearned as error:
+    except (NeverLearned, Terminated) as error:
         print(f"error: {error}", file=sys.stderr)
-        sys.exit(NeverLearned.EXIT_STATUS)
-    except (TaiyakuError, OSError) as error:
-        sys.exit(f"error: {error}")
+        sys.exit(error.EXIT_STATUS)
+    except Exception as error:
+        if (message := explain(error)) is None:
+            raise
+        sys.exit(f"error: {message}")
     except KeyboardInterrupt:
         sys.exit(130)

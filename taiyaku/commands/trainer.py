@@ -3,10 +3,7 @@
 import argparse
 import json
 import logging
-import pickle
-import re
 import sys
-import warnings
 import zipfile
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -19,6 +16,9 @@ from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.loggers import CSVLogger
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
+from taiyaku.commands.lightning_messages import plain_message, quieten_lightning
+from taiyaku.lightning_modules.checkpoints import WholeCheckpoints
+from taiyaku.version import __version__
 from taiyaku.configs import find_config
 from taiyaku.corpora.text import format_suffix
 from taiyaku.encoders.precision import fastest_dtype
@@ -40,26 +40,7 @@ _TRAINER_DEFAULTS = {
     "log_every_n_steps": 10,
 }
 _PRECISIONS = {torch.bfloat16: "bf16-mixed", torch.float16: "16-mixed", torch.float32: "32-true"}
-_NOT_SETTINGS = ("output", "overwrite", "ckpt_path", "weights_only", "config")
-# Lightning's advice that does not apply: our loaders shard themselves, and our metrics are already reduced.
-_IRRELEVANT_WARNINGS = (
-    "does not have many workers",
-    "sync_dist=True",
-    "smaller than the logging interval",
-    "exists and is not empty",
-    "LeafSpec",
-    "was called before the ``update`` method",
-    "DataLoader will create",
-    "JsonargparseDeprecationWarning",
-    "deprecated in v4",
-    "across ranks is zero",
-)
-
-
-def _plain_message(report: str) -> str:
-    """jsonargparse's report of a bad value, without its account of the types that it tried."""
-    noise = r"Does not validate against .*|Subtypes: .*|Errors:|- Expected a <class 'NoneType'>|Given value.*"
-    return " ".join(re.sub(noise, "", report).split())
+_NOT_SETTINGS = ("output", "overwrite", "ckpt_path", "weights_only", "config", "checkpoint_minutes")
 
 
 class TaiyakuCLI(LightningCLI):
@@ -83,6 +64,7 @@ class TaiyakuCLI(LightningCLI):
         parser.add_argument("--output", type=str | None, help="The run's folder for fit; else the file to write.")
         if self.command == "fit":
             parser.add_argument("--overwrite", action="store_true", help="Replace the run that --output holds.")
+            parser.add_argument("--checkpoint_minutes", type=float, default=15, help="The time between checkpoints.")
         if self.command == "predict":
             parser.add_argument("--format", type=str | None, help="jsonl, or the recipe's plain format.")
         parser.add_class_arguments(Optimization, "optimizer")
@@ -94,7 +76,7 @@ class TaiyakuCLI(LightningCLI):
         try:
             self.config = parser.parse_args([self.command, *self.arguments])
         except argparse.ArgumentError as error:
-            raise TaiyakuError(_plain_message(str(error))) from None
+            raise TaiyakuError(plain_message(str(error))) from None
         self.given = self.config[self.command]
         if SAMPLE in str(self.given.get("data.init_args.corpus")):
             log.info("Using the bundled, model-written sample. Select a real corpus with --data.corpus PATH.")
@@ -124,6 +106,8 @@ class TaiyakuCLI(LightningCLI):
             raise TaiyakuError(f"This recipe has no {self.command}. It is run with {' or '.join(commands)}.")
         given = self.given.trainer
         kwargs.update(use_distributed_sampler=False, enable_progress_bar=False)
+        if given.plugins is None:
+            kwargs["plugins"] = [WholeCheckpoints()]
         if given.precision is None:
             gpu = given.accelerator in ("auto", "gpu", "cuda") and torch.cuda.is_available()
             kwargs["precision"] = _PRECISIONS[fastest_dtype("cuda" if gpu else "cpu")]
@@ -138,7 +122,7 @@ class TaiyakuCLI(LightningCLI):
             callbacks = self.config_init[self.command].trainer.callbacks or []
             callbacks = [*callbacks] if isinstance(callbacks, list) else [callbacks]
             if given.enable_checkpointing is not False:
-                callbacks += self.run.checkpoints(self.model.monitor)
+                callbacks += self.run.checkpoints(self.model.monitor, self.given.checkpoint_minutes)
             if given.enable_progress_bar is not False:
                 callbacks.append(Reporter(self.model.headline))
             kwargs["callbacks"] = callbacks
@@ -191,7 +175,9 @@ class TaiyakuCLI(LightningCLI):
             raise TaiyakuError("predict answers for every line of its input. To try a part, give it a shorter file.")
         self._prepare()
         checkpoints = [Path(kwargs["ckpt_path"])] if kwargs["ckpt_path"] else []
-        key = fingerprint(self.model.identity, self.datamodule.identity, trainer.precision, format, files=checkpoints)
+        key = fingerprint(
+            __version__, self.model.identity, self.datamodule.identity, trainer.precision, format, files=checkpoints
+        )
         writer = OrderedWriter(self.datamodule, self.output, self.stdout, format, key, trainer.is_global_zero)
         trainer.callbacks.append(writer)  # type: ignore[attr-defined]
         trainer.predict(**{**kwargs, "return_predictions": False, "weights_only": True})
@@ -207,14 +193,11 @@ def _with_packaged_configs(arguments: list[str]) -> list[str]:
 
 
 def run(command: str, arguments: list[str]) -> None:
-    for name in ("lightning", "lightning.pytorch", "lightning.fabric"):
-        logging.getLogger(name).setLevel(logging.WARNING)
-    for text in _IRRELEVANT_WARNINGS:
-        warnings.filterwarnings("ignore", f"(?s).*{text}")
+    quieten_lightning()
     arguments, stdout = _with_packaged_configs(arguments), sys.stdout
     prints_itself = any(word.split("=")[0].endswith(("-h", "help", "print_config")) for word in arguments)
     try:
         with redirect_stdout(stdout if prints_itself else sys.stderr):
             TaiyakuCLI(command, arguments, stdout)
-    except (MisconfigurationException, pickle.UnpicklingError) as error:
+    except MisconfigurationException as error:
         raise TaiyakuError(str(error).splitlines()[0]) from None

@@ -18,6 +18,7 @@ _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 # These TMX elements hold the source file's formatting codes, not its text.
 _TMX_CODES = {"bpt", "ept", "it", "ph", "ut"}
 _UNREADABLE = object()
+_DEEPEST_XML = 100
 
 
 def _fields(record: object) -> dict[str, Any] | None:
@@ -133,6 +134,8 @@ def tmx_pairs(path: Path, _: ReadOptions) -> Iterator[SentencePair]:
             for event, element in ElementTree.iterparse(file, events=("start", "end")):
                 if event == "start":
                     parents.append(element)
+                    if len(parents) > _DEEPEST_XML:
+                        raise TaiyakuError(f"{path} nests elements more than {_DEEPEST_XML} deep. Is it TMX?")
                     continue
                 parents.pop()
                 if element.tag.rpartition("}")[2] != "tu" or not parents:

@@ -1,6 +1,7 @@
 """An experiment's config, and the rows and cells of its grid."""
 
 import re
+import reprlib
 from dataclasses import dataclass, field, fields
 from itertools import product
 from pathlib import Path
@@ -62,7 +63,7 @@ def _fits(value: object, annotation: Any) -> bool:
 def read_plan(path: Path, overrides: Options) -> Plan:
     try:
         given = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError) as error:
         raise TaiyakuError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     given = {**(given if isinstance(given, dict) else {}), **overrides}
     types = {key.name: key.type for key in fields(Plan)}
@@ -70,7 +71,7 @@ def read_plan(path: Path, overrides: Options) -> Plan:
         if key not in types:
             raise TaiyakuError(f"{path}: there is no key {key!r}. The keys are {', '.join(types)}.")
         if not _fits(value, types[key]):
-            raise TaiyakuError(f"{path}: {key} must be of the type {types[key]}, not {value!r}.")
+            raise TaiyakuError(f"{path}: {key} must be of the type {types[key]}, not {reprlib.repr(value)}.")
     if missing := [key for key in ("tasks", "seeds", "encoder") if not given.get(key)]:
         raise TaiyakuError(f"{path} is not an experiment: it needs {' and '.join(missing)}.")
     plan = Plan(**given)

@@ -19,7 +19,7 @@ from taiyaku.paraphrase.sentences import write_sentences
 from taiyaku.paraphrase.stages import Stage, Workspace
 from taiyaku.storage.atomic import claim, remove, replacing
 from taiyaku.storage.fingerprint import fingerprint
-from taiyaku.storage.manifest import check_folder_output, write_manifest
+from taiyaku.storage.manifest import MANIFEST, check_folder_output, manifest_text
 
 log = logging.getLogger(__name__)
 
@@ -155,7 +155,8 @@ def build_dictionary(
             "fingerprint": corpus.fingerprint,
             **asdict(corpus.options),
         }
-        write_manifest(output, KIND, settings, corpus=source, stages=workspace.records)
+        with replacing(output / MANIFEST) as draft:
+            draft.write_text(manifest_text(KIND, settings, corpus=source, stages=workspace.records), encoding="utf-8")
     finally:
         lock.release()
     log.info("The dictionary is in %s, with %s phrases.", output, f"{paraphrases.counts['phrases']:,}")

@@ -22,20 +22,36 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def _flush_to_disk(draft: Path) -> None:
+    """A machine that loses power can otherwise keep a file's new name without its contents."""
+    for path in filter(Path.is_file, draft.rglob("*") if draft.is_dir() else [draft]):
+        with path.open("rb") as file:
+            os.fsync(file.fileno())
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A free name beside `path`, for a file or folder that takes its place if the block succeeds."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".draft-{os.getpid()}-{path.name}")
+    draft, earlier = (path.with_name(f".draft-{os.getpid()}{mark}-{path.name}") for mark in ("", "old"))
     remove(draft)
     try:
         yield draft
-        if draft.is_dir():
-            remove(path)
+        _flush_to_disk(draft)
+        if draft.is_dir() and path.exists():
+            path.replace(earlier)
         draft.replace(path)
     finally:
         remove(draft)
+        remove(earlier)
+
+
+def remove_drafts(folder: Path, name: str | None = None) -> None:
+    """Delete what killed runs left of `name`, or of anything. Only the holder of a lock may do this."""
+    for draft in folder.glob(".draft-*"):
+        if name in (None, draft.name.split("-", 2)[-1]):
+            remove(draft)
 
 
 def is_stream(path: Path) -> bool:
@@ -69,9 +85,11 @@ def check_output(path: Path | None, inputs: Iterable[Path]) -> None:
 def claim(folder: Path) -> FileLock:
     """Hold `folder` against other runs until the lock is released or this process ends."""
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock", blocking=False)
+    # A killed run's workers share its lock, and take a moment to follow it.
+    lock = FileLock(folder / ".lock", timeout=1)
     try:
         lock.acquire()
     except Timeout:
         raise TaiyakuError(f"Another run is writing {folder}. Wait for it, or name another output.") from None
+    remove_drafts(folder)
     return lock

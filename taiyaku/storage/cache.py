@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from taiyaku.storage.atomic import replacing
+from taiyaku.storage.atomic import remove_drafts, replacing
 
 
 def cached_folder(root: str | None, name: str, build: Callable[[Path], None]) -> Path:
@@ -19,6 +19,7 @@ def cached_folder(root: str | None, name: str, build: Callable[[Path], None]) ->
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not folder.is_dir():
+                remove_drafts(folder.parent, name)
                 with replacing(folder) as draft:
                     draft.mkdir()
                     build(draft)

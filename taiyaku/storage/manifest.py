@@ -29,10 +29,13 @@ def check_version(source: object, kind: str, version: int) -> None:
         )
 
 
-def write_manifest(folder: Path, kind: str, settings: dict[str, Any], **records: object) -> None:
+def manifest_text(kind: str, settings: dict[str, Any], **records: object) -> str:
     manifest = {"format_version": FORMAT_VERSIONS[kind], "kind": kind, "taiyaku": __version__}
-    text = json.dumps({**manifest, "settings": settings, **records}, ensure_ascii=False, indent=2)
-    (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
+    return json.dumps({**manifest, "settings": settings, **records}, ensure_ascii=False, indent=2) + "\n"
+
+
+def write_manifest(folder: Path, kind: str, settings: dict[str, Any]) -> None:
+    (folder / MANIFEST).write_text(manifest_text(kind, settings), encoding="utf-8")
 
 
 def read_manifest(folder: Path, kind: str | None = None) -> dict[str, Any]:
@@ -43,7 +46,9 @@ def read_manifest(folder: Path, kind: str | None = None) -> dict[str, Any]:
     try:
         manifest = json.loads(path.read_text(encoding="utf-8-sig"))
         check_version(folder, manifest["kind"], manifest["format_version"])
-    except (ValueError, KeyError, TypeError) as error:
+        if not isinstance(manifest["settings"], dict):
+            raise TypeError("its settings are not a mapping")
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise TaiyakuError(f"{path} is damaged ({error!r}). Copy or build the folder again.") from None
     if kind and manifest["kind"] != kind:
         raise TaiyakuError(f"{folder} holds a {manifest['kind']}, but a {kind} is needed here.")

@@ -22,5 +22,5 @@ def test_each_step_has_the_same_examples_and_mean_on_any_number_of_ranks(counts,
 
 
 def test_each_epoch_has_another_order():
-    first, second = (next(iter(StepSampler(np.ones(30), 30, 30, seed=0, epoch=lambda n=n: n))) for n in (0, 1))
+    first, second = (next(iter(StepSampler(np.ones(30), 30, 30, seed=0, position=lambda n=n: (n, 0)))) for n in (0, 1))
     assert first.indices != second.indices

@@ -4,15 +4,18 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from taiyaku.alignment.statistical.model import KIND, StatisticalAligner
+from taiyaku.alignment.statistical.model import StatisticalAligner, check_model_output
+from taiyaku.alignment.statistical.checkpoint import Checkpoint
 from taiyaku.corpora.indexed import Ragged, RaggedBuilder, Vocabulary, unpack_links
 from taiyaku.corpora.links import pharaoh
 from taiyaku.corpora.pairs import TOO_LONG, Skipped
 from taiyaku.corpora.parallel import ParallelCorpus
 from taiyaku.corpora.words import tokenize_corpus
 from taiyaku.errors import TaiyakuError
-from taiyaku.storage.atomic import check_output, text_output
-from taiyaku.storage.manifest import check_folder_output
+from taiyaku.storage.atomic import check_output, remove_drafts, text_output
+from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.storage.parts import WorkFolder, folder_for
+from taiyaku.version import __version__
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +42,22 @@ def _read(corpus: ParallelCorpus, numberings: list[Numbering], skipped: Skipped,
     return [builder.build() for builder in builders]
 
 
+def _numbered(
+    corpus: ParallelCorpus, checkpoint: Checkpoint, threads: int
+) -> tuple[list[Ragged], list[list[str]], str]:
+    """Both sides, their words, and the summary of skipped lines."""
+    if saved := checkpoint.load("corpus"):
+        log.info("Going on with the words that an earlier run read.")
+        arrays, (words, summary) = saved
+        return [Ragged(arrays[f"values{side}"], arrays[f"offsets{side}"]) for side in (0, 1)], words, summary
+    skipped, vocabularies = Skipped(corpus.path, corpus.options.strict), (Vocabulary(), Vocabulary())
+    sides = _read(corpus, [vocabulary.numbers for vocabulary in vocabularies], skipped, threads)
+    words = [list(vocabulary) for vocabulary in vocabularies]
+    arrays = {f"{name}{n}": array for n, side in enumerate(sides) for name, array in side._asdict().items()}
+    checkpoint.save("corpus", arrays, [words, str(skipped)])
+    return sides, words, str(skipped)
+
+
 def align_corpus(
     corpus: ParallelCorpus,
     output: Path | None,
@@ -50,18 +69,23 @@ def align_corpus(
     """Write one line of links for each record, training first if `model` is the name of a model."""
     check_output(output, corpus.files)
     if save_to:
-        check_folder_output(save_to, KIND)
-    skipped = Skipped(corpus.path, corpus.options.strict)
+        check_model_output(save_to)
+        if output and output.resolve().is_relative_to(save_to.resolve()):
+            raise TaiyakuError(f"The model replaces all of {save_to}. Put --output outside it.")
+    size, work = corpus.size, WorkFolder(output)
+    if isinstance(model, str):
+        checkpoint = Checkpoint(folder_for(work.path, fingerprint(corpus.fingerprint, model, __version__)))
+        (source, target), (left, right), summary = _numbered(corpus, checkpoint, threads)
+        model = StatisticalAligner.train(model, source, target, left, right, threads, checkpoint)
+    else:
+        skipped = Skipped(corpus.path, corpus.options.strict)
+        numberings = [_known_words(model.source_words), _known_words(model.target_words)]
+        (source, target), summary = _read(corpus, numberings, skipped, threads), str(skipped)
     with text_output(output) as file:
-        if isinstance(model, str):
-            left, right = Vocabulary(), Vocabulary()
-            source, target = _read(corpus, [left.numbers, right.numbers], skipped, threads)
-            model = StatisticalAligner.train(model, source, target, list(left), list(right), threads)
-        else:
-            numberings = [_known_words(model.source_words), _known_words(model.target_words)]
-            source, target = _read(corpus, numberings, skipped, threads)
         for links in model.align(source, target, symmetrization, threads):
             file.writelines(f"{pharaoh(unpack_links(packed))}\n" for packed in links.lists())
     if save_to:
+        remove_drafts(save_to.resolve().parent, save_to.name)
         model.save(save_to)
-    log.info("Wrote %s lines to %s; %s.", f"{corpus.size:,}", output or "stdout", skipped)
+    work.finish()
+    log.info("Wrote %s lines to %s; %s.", f"{size:,}", output or "stdout", summary)

@@ -10,6 +10,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
+from taiyaku.alignment.statistical.checkpoint import Checkpoint
 from taiyaku.alignment.statistical.expectation import Parameters, Stretch, posteriors, stretches
 from taiyaku.alignment.statistical.hmm import NEAR
 from taiyaku.alignment.statistical.ibm import POSITIONS
@@ -20,7 +21,7 @@ from taiyaku.corpora.indexed import Ragged
 from taiyaku.errors import TaiyakuError
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import replacing
-from taiyaku.storage.manifest import read_manifest, write_manifest
+from taiyaku.storage.manifest import MANIFEST, check_folder_output, read_manifest, write_manifest
 from taiyaku.workers import blocks_of
 
 KIND = "statistical_aligner"
@@ -30,6 +31,13 @@ _WORDS_FILE, _WEIGHTS_FILE = "words.json", "model.safetensors"
 def default_symmetrization(model: str) -> str:
     """The paper's choice for the IBM models, and the one that suits the HMM best."""
     return "grow-diag-final-and" if model == "hmm" else "grow-diag-final"
+
+
+def check_model_output(folder: Path) -> None:
+    """Saving replaces the whole folder, so it may hold nothing but an earlier model."""
+    check_folder_output(folder, KIND)
+    if others := {path.name for path in folder.glob("*")} - {MANIFEST, _WORDS_FILE, _WEIGHTS_FILE}:
+        raise TaiyakuError(f"{folder} also holds {min(others)}, which would be lost. Name a new or empty folder.")
 
 
 @dataclass(frozen=True)
@@ -50,12 +58,16 @@ class StatisticalAligner:
         source_words: list[str],
         target_words: list[str],
         threads: int,
+        checkpoint: Checkpoint | None = None,
     ) -> "StatisticalAligner":
         schedule = SCHEDULES[model]
-        parameters = initial_parameters(source, target, len(source_words) + 1, len(target_words) + 1)
-        iterations = train(parameters, stretches(source, target), schedule, threads)
-        for trained, _ in progress(f"Training {model}", "iterations", iterations, len(schedule.steps)):
-            parameters = trained
+        saved, sizes = checkpoint and checkpoint.load_iteration(), (len(source_words) + 1, len(target_words) + 1)
+        parameters, done = saved or (initial_parameters(source, target, *sizes), 0)
+        iterations = train(parameters, stretches(source, target), schedule, threads, done)
+        for parameters, _ in progress(f"Training {model}", "iterations", iterations, len(schedule.steps), done):
+            done += 1
+            if checkpoint:
+                checkpoint.save_iteration(parameters, done)
         return cls(model, source_words, target_words, parameters)
 
     def align(self, source: Ragged, target: Ragged, symmetrization: str | None, threads: int) -> Iterator[Ragged]:

@@ -88,13 +88,13 @@ def _iterate(
 
 
 def train(
-    model: Parameters, corpus: list[Stretch], schedule: Schedule, threads: int
+    model: Parameters, corpus: list[Stretch], schedule: Schedule, threads: int, done: int = 0
 ) -> Iterator[tuple[Parameters, np.ndarray]]:
-    """After each iteration: the new parameters, and each direction's log-likelihood under the old ones.
+    """After each iteration past `done`: the new parameters, and each direction's log-likelihood under the old ones.
 
     Models 1 and 2 run plain EM on the whole lexicon, which is pruned only at the end.
     """
-    for number, step in enumerate(schedule.steps, 1):
+    for number, step in enumerate(schedule.steps[done:], done + 1):
         if step == "ibm2" and not model.positions.size:
             model = model._replace(positions=np.stack([uniform_positions()] * 2))
         if step == "hmm" and not model.jumps.size:

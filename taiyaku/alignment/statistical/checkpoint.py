@@ -1,0 +1,53 @@
+"""What a statistical run keeps so that it can go on after a kill: its numbered corpus and its last iteration."""
+
+import json
+import logging
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import safe_open
+from safetensors.numpy import save_file
+
+from taiyaku.alignment.statistical.expectation import Parameters
+from taiyaku.alignment.statistical.lexicon import Lexicon
+from taiyaku.storage.atomic import remove_drafts, replacing
+
+log = logging.getLogger(__name__)
+
+# Work of a few seconds is quicker to repeat than to store.
+SECONDS_BETWEEN = 5.0
+
+
+class Checkpoint:
+    """`folder` belongs to one corpus and model."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.saved_at = folder, time.monotonic()
+        remove_drafts(folder)
+
+    def save(self, name: str, arrays: dict[str, np.ndarray], record: object) -> None:
+        text = np.frombuffer(json.dumps(record).encode(), np.uint8)
+        with replacing(self.folder / name) as draft:
+            save_file({**arrays, "record": text}, draft)
+        self.saved_at = time.monotonic()
+
+    def load(self, name: str) -> tuple[dict[str, np.ndarray], Any] | None:
+        if not (self.folder / name).is_file():
+            return None
+        with safe_open(self.folder / name, "np") as file:
+            arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+        return arrays, json.loads(arrays.pop("record").tobytes())
+
+    def save_iteration(self, parameters: Parameters, number: int) -> None:
+        if time.monotonic() - self.saved_at >= SECONDS_BETWEEN:
+            arrays = parameters._asdict()
+            self.save("iteration", arrays.pop("lexicon")._asdict() | arrays, number)
+
+    def load_iteration(self) -> tuple[Parameters, int] | None:
+        if not (saved := self.load("iteration")):
+            return None
+        arrays, number = saved
+        log.info("Going on after iteration %d, which an earlier run finished.", number)
+        return Parameters(Lexicon(*map(arrays.pop, Lexicon._fields)), **arrays), number

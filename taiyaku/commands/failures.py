@@ -1,0 +1,37 @@
+"""One plain message for each way in which the machine, and not the input, can stop a run."""
+
+import errno
+import os
+from collections.abc import Iterator
+
+from taiyaku.errors import TaiyakuError
+
+_GO_ON = "Finished work is kept: run the same command to go on."
+DEAD_RANK = f"Another process of this run has died, perhaps for lack of memory. {_GO_ON}"
+# Libraries in C++ and Rust give these only as text.
+_NO_ROOM = [os.strerror(number) for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
+_LOST_PEER = ("Connection closed by peer", "Connection reset by peer", "NCCL error", "DataLoader worker (pid")
+_NO_MEMORY = ("can't allocate memory", "out of memory")
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    """A failed write is often followed by a failed close, which hides it."""
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def explain(error: Exception) -> str | None:
+    """None for a fault of ours, whose traceback should be seen."""
+    text = " ".join(str(link) for link in _chain(error) if not isinstance(link, TaiyakuError))
+    if cause := next((cause for cause in _NO_ROOM if cause in text), None):
+        return f"The disk is full ({cause}). Make room beside the output and in the cache. {_GO_ON}"
+    if isinstance(error, TaiyakuError):
+        return str(error)
+    if type(error).__name__ == "BrokenProcessPool" or any(sign in text for sign in _LOST_PEER):
+        return DEAD_RANK
+    if isinstance(error, MemoryError) or any(sign in text for sign in _NO_MEMORY):
+        return f"Out of memory. Lower --data.batch_size or --memory, or use a larger machine. {_GO_ON}"
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"Cannot use {error.filename}: {error.strerror}. Check the path and its permissions."
+    return str(error) if isinstance(error, OSError) else None
