@@ -1,7 +1,17 @@
-"""`paraphrase build --recipe statistical` on a tenth of kyoto-wikipedia and on all of it, and lookups."""
+"""`paraphrase build` on a tenth, a third and all of kyoto-wikipedia, stage by stage, and lookups.
 
+At each size, `--recipe statistical --memory 4GB` is built from nothing. `best --no-neural --memory 1GB` then takes
+over its sentences and links.
+"""
+
+import json
+import re
+import subprocess
 import tempfile
+import threading
 import time
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -25,21 +35,49 @@ def time_lookups(folder: Path) -> None:
     print(f"opening {1000 * opening:.0f} ms; lookup median {median:.2f} ms, 99th percentile {slow:.2f} ms")
 
 
+def build_by_stage(corpus: Path, folder: Path, *options: str) -> None:
+    """Print the time, the highest resident memory and the disk of each stage that runs."""
+    command, peaks, stages = (
+        [*TAIYAKU, "paraphrase", "build", corpus, "--output", folder, *options],
+        Counter[str](),
+        [""],
+    )
+    start = time.perf_counter()
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        follow = (match[1] for line in process.stderr if (match := re.fullmatch(r"\[(.*)\]\n", line)))
+        threading.Thread(target=stages.extend, args=[follow]).start()
+        while process.poll() is None:
+            with suppress(OSError):
+                peaks[stages[-1]] = max(
+                    peaks[stages[-1]], 4096 * int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
+                )
+            time.sleep(0.05)
+    seconds, found = time.perf_counter() - start, scores("paraphrase", "score", folder, REFERENCES)
+    print(
+        f"{' '.join(options)}: {seconds:.0f} s, {max(peaks.values()) / 1e9:.2f} GB, recall@10 {found['recall_at_10']:.3f}"
+    )
+    records = json.loads((folder / "taiyaku.json").read_text(encoding="utf-8"))["stages"]
+    for stage in stages[1:]:
+        disk = sum(path.stat().st_size for path in (folder / "stages" / stage).rglob("*"))
+        print(
+            f"  {stage:<20}{records[stage]['seconds']:7.1f} s {peaks[stage] / 1e9:5.2f} GB {disk / 1e6:6.0f} MB",
+            flush=True,
+        )
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
-        folder, build = Path(name), (*TAIYAKU, "paraphrase", "build", "--recipe", "statistical", "--memory", "4GB")
+        folder, recipes = (
+            Path(name),
+            [("--recipe", "statistical", "--memory", "4GB"), ("--no-neural", "--memory", "1GB")],
+        )
         # Numba compiles once for an installation, not once a run.
-        run(*build, "taiyaku:sample", "--output", folder / "sample")
-        times = []
-        for every in (10, 1):
-            cost = run(*build, kyoto_rows(folder / "corpus.tsv", every), "--output", folder / str(every))
-            times.append(cost.seconds)
-            found = scores("paraphrase", "score", folder / str(every), REFERENCES)
-            domains = ", ".join(f"{domain} {row['recall_at_10']:.3f}" for domain, row in found["by_domain"].items())
-            print(
-                f"1 row in {every:<2}: {cost.seconds:.0f} s ({cost.seconds / times[0]:.1f}x), {cost.peak_gb:.2f} GB, "
-                f"recall@10 {found['recall_at_10']:.3f} ({domains}), MRR {found['mrr']:.3f}"
-            )
+        for options in recipes:
+            run(*TAIYAKU, "paraphrase", "build", "taiyaku:sample", "--output", folder / "sample", *options)
+        for every in (10, 3, 1):
+            print(f"1 row in {every}")
+            for options in recipes:
+                build_by_stage(kyoto_rows(folder / "corpus.tsv", every), folder / str(every), *options)
         time_lookups(folder / "1")
 
 

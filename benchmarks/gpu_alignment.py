@@ -51,8 +51,8 @@ def main() -> None:
     torch.manual_seed(0)
     model = BertModel(BertConfig(vocab_size=119_547, num_hidden_layers=LAYERS), add_pooling_layer=False)
     matrices = sum(weight.numel() for weight in model.encoder.parameters() if weight.ndim == 2)
-    reference = NeuralAligner(FrozenEncoder(copy.deepcopy(model), LAYERS, torch.device("cpu"), torch.float32), "pmi")
-    aligner = NeuralAligner(FrozenEncoder(model, LAYERS, device, dtype), "pmi", given.batch_tokens)
+    reference = NeuralAligner(FrozenEncoder(copy.deepcopy(model), (LAYERS,), torch.device("cpu"), torch.float32), "pmi")
+    aligner = NeuralAligner(FrozenEncoder(model, (LAYERS,), device, dtype), "pmi", given.batch_tokens)
 
     check, block = random_block(32), random_block(given.pairs)
     expected, found = ({(n, *link) for n, links in enumerate(a(check)) for link in links} for a in (reference, aligner))

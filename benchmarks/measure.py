@@ -14,6 +14,7 @@ from typing import Any
 
 DATA = Path(os.environ.get("TAIYAKU_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 MBERT, XLMR = "google-bert/bert-base-multilingual-cased", "FacebookAI/xlm-roberta-base"
+ALIGNERS = Path("runs/aligners.json")
 TAIYAKU = (sys.executable, "-m", "taiyaku")
 
 
@@ -61,3 +62,10 @@ def median_seconds(steps: Sequence[Callable[[], object]], rounds: int) -> list[f
             step()
             own.append(time.perf_counter() - start)
     return [median(own[1:]) for own in times]
+
+
+def record_aligner(name: str, rate: float, f1: float) -> None:
+    """Keep pairs a second and pooled F for `benchmarks.chart`."""
+    points = json.loads(ALIGNERS.read_text()) if ALIGNERS.is_file() else {}
+    ALIGNERS.parent.mkdir(exist_ok=True)
+    ALIGNERS.write_text(json.dumps(points | {name: [rate, f1]}))

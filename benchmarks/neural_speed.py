@@ -1,41 +1,70 @@
-"""Pairs a second and F on the KFTT test set, beside the simalign package: mBERT, layer 8, itermax.
+"""Pairs a second and F on the KFTT test set, beside the simalign package (mBERT, layer 8, itermax).
 
-Both get tokenised words and a loaded model, and run on the CPU with all its cores.
+All get tokenised words and a loaded model, and run on the CPU with all its cores.
 """
 
+import argparse
 import time
+from collections.abc import Callable
 
 import simalign
 import torch
 
-from benchmarks.measure import DATA, MBERT, kftt_test
-from taiyaku.alignment.batching import SubwordBlock
-from taiyaku.alignment.neural import NeuralAligner, load_encoder
+from benchmarks.gpu_alignment import measured_peak
+from benchmarks.measure import DATA, MBERT, kftt_test, record_aligner
 from taiyaku.alignment.scores import score_links
+from taiyaku.alignment.settings import AlignerSettings
+from taiyaku.alignment.stream import default_buffer_size
 from taiyaku.corpora.links import SentenceLinks, read_links
-from taiyaku.encoders.loading import load_tokenizer
+from taiyaku.encoders.loading import load_config
 from taiyaku.encoders.precision import fastest_dtype
-from taiyaku.encoders.subwords import Subwords
+from taiyaku.workers import blocks_of
+
+CPU, DTYPE = torch.device("cpu"), fastest_dtype("cpu")
+
+
+def measure(name: str, align: Callable[[list], list], baseline: float | None) -> float:
+    pairs, gold = kftt_test(), list(read_links(DATA / "kftt-gold/test.align"))
+    align([(ja[::-1], en[::-1]) for ja, en in pairs[:8]])
+    start = time.perf_counter()
+    links = align(pairs)
+    rate = len(pairs) / (time.perf_counter() - start)
+    found = score_links(gold, [SentenceLinks(frozenset(own), frozenset(own)) for own in links])
+    figures = f"per-sentence F {found.per_sentence.f1:.4f}  pooled F {found.f1:.4f}"
+    print(f"{name:<26}{rate:6.1f} pairs/s {rate / (baseline or rate):5.1f}x  {figures}", flush=True)
+    if "floats" not in name:
+        record_aligner(name, rate, found.f1)
+    return rate
+
+
+def measure_ours(name: str, settings: AlignerSettings, baseline: float) -> float:
+    """Gives the operations a second in the encoder's matrices."""
+    maker, aligner, config = settings.block_maker(), settings.load(CPU, DTYPE), load_config(settings.encoder)
+    size = default_buffer_size("cpu")
+    rate = measure(
+        name, lambda pairs: [links for block in blocks_of(pairs, size) for links in aligner(maker(block))], baseline
+    )
+    weights = settings.top * config.hidden_size * (4 * config.hidden_size + 2 * config.intermediate_size)
+    return 2 * weights * rate * len(maker(kftt_test()).words) / len(kftt_test())
 
 
 def main() -> None:
-    pairs, gold = kftt_test(), list(read_links(DATA / "kftt-gold/test.align"))
-    peer = simalign.SentenceAligner(MBERT, matching_methods="i")
-    aligners = {"simalign": lambda: [peer.get_word_aligns(*pair)["itermax"] for pair in pairs]}
-    for dtype in dict.fromkeys((fastest_dtype("cpu"), torch.float32)):
-        ours = NeuralAligner(load_encoder(MBERT, 8, torch.device("cpu"), dtype), "itermax")
-        subwords = Subwords(load_tokenizer(MBERT))
-        aligners[f"taiyaku {dtype}"] = lambda a=ours, s=subwords: a(SubwordBlock.of(pairs, s, 512))
-    rates = []
-    for name, align in aligners.items():
-        start = time.perf_counter()
-        links = align()
-        rates.append(len(pairs) / (time.perf_counter() - start))
-        scores = score_links(gold, [SentenceLinks(frozenset(found), frozenset(found)) for found in links])
-        print(
-            f"{name:<24}{rates[-1]:6.1f} pairs/s {rates[-1] / rates[0]:5.1f}x  "
-            f"per-sentence F {scores.per_sentence.f1:.4f}  pooled F {scores.f1:.4f}"
-        )
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tuned", metavar="MODEL", help="the model of fit --config align_finetune")
+    parser.add_argument("--student", metavar="MODEL", help="the model of fit --config align_distil")
+    given, peer = parser.parse_args(), simalign.SentenceAligner(MBERT, matching_methods="i")
+    baseline = measure("simalign", lambda pairs: [peer.get_word_aligns(*pair)["itermax"] for pair in pairs], None)
+    floats = measure_ours("align_simalign in floats", AlignerSettings(MBERT, "itermax", int8=False), baseline)
+    integers = measure_ours("align_simalign", AlignerSettings(MBERT, "itermax"), baseline)
+    measure_ours("align_pmi", AlignerSettings(MBERT, "pmi"), baseline)
+    measure_ours("align", AlignerSettings(), baseline)
+    for name, model in (("align_finetune", given.tuned), ("align_distil", given.student)):
+        if model:
+            measure_ours(name, AlignerSettings(model), baseline)
+    peak = measured_peak(CPU, DTYPE)
+    print(
+        f"Of a large {DTYPE} product's {peak / 1e9:.0f} GFLOP/s: floats {floats / peak:.0%}, int8 {integers / peak:.0%}"
+    )
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import DATA, TAIYAKU, Cost, kftt_test, kyoto_rows, run
+from benchmarks.measure import DATA, TAIYAKU, Cost, kftt_test, kyoto_rows, record_aligner, run
 from taiyaku.alignment.scores import score_links
 from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS, symmetrize
 from taiyaku.corpora.lines import barred_line
@@ -44,6 +44,10 @@ def compare(folder: Path, fast_align: str | None) -> None:
     def report(name: str, cost: Cost, links: list[SentenceLinks]) -> None:
         times.append(cost.seconds)
         found = score_links(gold, links[: len(gold)])
+        if name != "taiyaku ibm2":
+            record_aligner(
+                name.replace("taiyaku hmm", "align-statistical"), (len(rest) + len(gold)) / cost.seconds, found.f1
+            )
         print(
             f"{name:<14}{cost.seconds:6.1f} s ({cost.seconds / times[0]:.1f}x) {cost.peak_gb:5.2f} GB {found.links:7,} "
             f"links  per-sentence F {found.per_sentence.f1:.3f}  pooled F {found.f1:.3f}",

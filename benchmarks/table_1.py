@@ -1,4 +1,4 @@
-"""The neural rows of the paraphrase paper's Table 1, and LaBSE, through `predict` on the KFTT test set."""
+"""The neural rows of the paraphrase paper's Table 1, through `predict` on the KFTT test set."""
 
 import tempfile
 from pathlib import Path
@@ -10,7 +10,6 @@ ROWS = (
     ("align_simalign", XLMR),
     ("align_pmi", MBERT),
     ("align_pmi", XLMR),
-    ("align", "sentence-transformers/LaBSE"),
 )
 
 

@@ -158,7 +158,13 @@ class TeacherLinksDataModule(LinksDataModule):
         super().__init__(**kwargs)
         if max_pairs < 1:
             raise TaiyakuError("data.max_pairs must be at least 1.")
-        self.path, self.teacher, self.links, self.max_pairs, self.cache_dir = corpus, teacher, links, max_pairs, cache_dir
+        self.path, self.teacher, self.links, self.max_pairs, self.cache_dir = (
+            corpus,
+            teacher,
+            links,
+            max_pairs,
+            cache_dir,
+        )
 
     def labelled(self) -> Iterable[LabelledPair]:
         if self.links:

@@ -75,7 +75,13 @@ class SteppedDataModule(LightningDataModule):
                 # Workers draw their first batches before Lightning has restored its own epoch.
                 sampler.position = lambda: max(self.resumed, (trainer.current_epoch, 0))
                 trainer.accumulate_grad_batches = sampler.accumulation
-        return DataLoader(examples, batch_size=None, sampler=sampler, num_workers=self.num_workers, worker_init_fn=_leave_sigterm_to_the_trainer)
+        return DataLoader(
+            examples,
+            batch_size=None,
+            sampler=sampler,
+            num_workers=self.num_workers,
+            worker_init_fn=_leave_sigterm_to_the_trainer,
+        )
 
     def train_dataloader(self) -> DataLoader:
         return self._loader("train")

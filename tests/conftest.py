@@ -8,13 +8,16 @@ import socket
 import subprocess
 import sys
 import tarfile
+import threading
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from taiyaku import sample
 from taiyaku.commands.main import main
 
 ROOT = Path(__file__).parents[1]
@@ -163,3 +166,68 @@ def write(tmp_path):
         return path
 
     return write_file
+
+
+@pytest.fixture(scope="session")
+def knp_corpus(tmp_path_factory):
+    """The sample in KWDLC's layout, with every document in every split so that a tiny model can score."""
+    folder = tmp_path_factory.mktemp("corpus") / "Web"
+    (folder / "id").mkdir(parents=True)
+    (folder / "knp").mkdir()
+    (folder / "knp/all.knp").write_bytes(sample.KNP.read_bytes())
+    for name, count in (("train", 12), ("dev", 12), ("test", 11)):
+        (folder / f"id/{name}.id").write_text("".join(f"sample{n + 1:02}\n" for n in range(count)))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cohesion_run(quiet_cli, knp_corpus, tiny_xlmr, tmp_path_factory):
+    """A tiny analyser that has learnt the sample by heart."""
+    folder = tmp_path_factory.mktemp("run")
+    rates = ("--optimizer.new_layer_learning_rate", "null", "--optimizer.learning_rate", 1e-2)
+    exact = ("--optimizer.freeze_embeddings", "true", "--trainer.precision", "32-true")
+    schedule = ("--trainer.max_epochs", 60, "--trainer.check_val_every_n_epoch", 10, "--model.patience", 100)
+    options = ("--model.encoder", tiny_xlmr, "--data.corpus", knp_corpus, "--output", folder)
+    quiet_cli("fit", "--config", "cohesion", *options, *rates, *exact, *schedule)
+    return folder
+
+
+@pytest.fixture
+def store_dictionary(tmp_path):
+    """Writes a dictionary from each phrase's paraphrases, which score 1, 1/2, 1/3 and so on."""
+    from taiyaku.paraphrase.dictionary import Paraphrase, as_table, publish, write_entries
+
+    def store(name, answers, pivot="x", variants=()):
+        entries = [
+            (phrase, [Paraphrase(word, 1 / n, (pivot,), word in variants) for n, word in enumerate(answers[phrase], 1)])
+            for phrase in sorted(answers)
+        ]
+        publish(tmp_path / name, lambda path: write_entries(path, [as_table(entries)]), {"max_length": 5})
+        return tmp_path / name
+
+    return store
+
+
+@pytest.fixture
+def mirror(tmp_path_factory):
+    """A folder, and the address of a local server for it. A file named `NAME.length` fakes NAME's length."""
+    folder = tmp_path_factory.mktemp("mirror")
+
+    class Handler(SimpleHTTPRequestHandler):
+        def send_header(self, keyword, value):
+            promised = folder / f"{self.path[1:]}.length"
+            super().send_header(
+                keyword, promised.read_text() if keyword == "Content-Length" and promised.exists() else value
+            )
+
+        def log_message(self, *_):
+            pass
+
+    with (
+        HTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("no_proxy", f"127.0.0.1,{os.environ.get('no_proxy', '')}")
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield folder, f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()

@@ -6,15 +6,15 @@ from functools import cached_property
 import torch
 
 from taiyaku import sample
-from taiyaku.encoders.allocator import keep_freed_memory
-from taiyaku.encoders.packed import Packed
 from taiyaku.alignment.batching import BlockMaker
 from taiyaku.alignment.decoder import KIND, LinkDecoder, decoder_file
 from taiyaku.alignment.extraction import Method
 from taiyaku.alignment.neural import NeuralAligner
+from taiyaku.encoders.allocator import keep_freed_memory
 from taiyaku.encoders.encoder import has_bert_layout, max_length
 from taiyaku.encoders.frozen import FrozenEncoder
 from taiyaku.encoders.loading import load_config, load_tokenizer, load_transformer, model_identity
+from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.fingerprint import fingerprint

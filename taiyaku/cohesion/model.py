@@ -16,7 +16,7 @@ from taiyaku.encoders.loading import load_tokenizer, load_transformer, load_weig
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.storage.manifest import manifest_if, write_manifest
 
-_KIND = "cohesion"
+KIND = "cohesion"
 _HEAD_FILE = "cohesion.safetensors"
 # Each special token starts as the mean of these words' subwords, in the order of SPECIAL_REFERENTS.
 _SPECIAL_WORDS = ("著者", "読者", "不特定の人", "NULL", "NA")
@@ -71,7 +71,7 @@ class CAModel(nn.Module):
     def load(cls, name: str) -> "CAModel":
         """A trained analyser from its folder, or a new one on any encoder."""
         model = cls(load_transformer(name), Subwords(load_tokenizer(name)))
-        if manifest_if(name, _KIND):
+        if manifest_if(name, KIND):
             load_weights(model.scorer, Path(name) / _HEAD_FILE)
             model.trained = True
         return model
@@ -80,4 +80,4 @@ class CAModel(nn.Module):
         self.transformer.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
         save_file(self.scorer.state_dict(), folder / _HEAD_FILE)
-        write_manifest(folder, _KIND, settings)
+        write_manifest(folder, KIND, settings)

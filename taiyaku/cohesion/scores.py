@@ -28,7 +28,7 @@ COUNTS_SHAPE = (len(TASKS), len(RELATIONS), len(KINDS), 3)
 """Counts have these axes; the last holds the right, predicted and gold answers."""
 _RIGHT, _PREDICTED, _GOLD = range(3)
 _NO_ANSWER = Answer((), ())
-_PARTICLES = {"ガ": "が", "ヲ": "を", "ニ": "に"}
+PARTICLES = {"ガ": "が", "ヲ": "を", "ニ": "に"}
 
 
 def kind_of(document: Document, anaphor: int, relation: str, referent: Referent) -> str:
@@ -38,7 +38,7 @@ def kind_of(document: Document, anaphor: int, relation: str, referent: Referent)
     own, other = document.phrases[anaphor], document.phrases[referent]
     if other.parent == anaphor:
         last = other.morphemes[-1]
-        return "overt" if last.subpos == "格助詞" and last.text in (relation, _PARTICLES.get(relation)) else "dep"
+        return "overt" if last.subpos == "格助詞" and last.text in (relation, PARTICLES.get(relation)) else "dep"
     if own.parent == referent:
         return "dep"
     return "intra" if own.sentence == other.sentence else "inter"
@@ -50,6 +50,10 @@ def _task(roles: Roles, relation: str) -> int:
     return TASKS.index("bridging" if relation == BRIDGING else "coreference")
 
 
+def scored_roles(gold: Document) -> list[Roles]:
+    return marked_roles(gold) or find_roles(gold)
+
+
 def count_document(gold: Document, predicted: Relations) -> np.ndarray:
     """Counts over the gold corpus's marked targets or, if it has no marks, over ours.
 
@@ -57,7 +61,7 @@ def count_document(gold: Document, predicted: Relations) -> np.ndarray:
     the gold relation is one that is accepted but not asked for.
     """
     counts = np.zeros(COUNTS_SHAPE, np.int64)
-    for index, roles in enumerate(marked_roles(gold) or find_roles(gold)):
+    for index, roles in enumerate(scored_roles(gold)):
         for relation in roles.relations:
             labelled, accepted = gold.relations.get((index, relation), _NO_ANSWER)
             answers = predicted.get((index, relation), _NO_ANSWER).labelled
@@ -114,8 +118,8 @@ def summarize(counts: np.ndarray) -> dict[str, dict[str, Score]]:
     }
 
 
-def _counted(gold: KnpCorpus, predicted: KnpCorpus) -> Iterator[tuple[Document, np.ndarray] | None]:
-    """For each gold document: it and its counts, or None if it was not predicted."""
+def paired_documents(gold: KnpCorpus, predicted: KnpCorpus) -> Iterator[tuple[Document, Document] | None]:
+    """For each gold document: it and its prediction, or None if it was not predicted."""
     answers = {source.id: read_document(source) for source in predicted}
     for source in gold:
         if (answer := answers.pop(source.id, None)) is None:
@@ -127,15 +131,16 @@ def _counted(gold: KnpCorpus, predicted: KnpCorpus) -> Iterator[tuple[Document, 
                 f"Document {source.id} has {len(document.phrases)} base phrases in {gold.path} but "
                 f"{len(answer.phrases)} in {predicted.path}. Predict from the gold segmentation."
             )
-        yield document, count_document(document, answer.relations)
+        yield document, answer
     if answers:
         raise TaiyakuError(f"{gold.path} lacks {len(answers)} of the predicted documents, such as {min(answers)}.")
 
 
 def score_corpora(gold: KnpCorpus, predicted: KnpCorpus) -> dict[str, Any]:
     """`summarize` for the documents that were predicted, with how many they are."""
-    available = list(_counted(gold, predicted))
-    documents, counts = zip(*filter(None, available), strict=True)
+    available = list(paired_documents(gold, predicted))
+    documents = [document for document, _ in filter(None, available)]
+    counts = [count_document(document, answer.relations) for document, answer in filter(None, available)]
     targets = "marks" if any(map(marked_roles, documents)) else "parts of speech"
     sizes = {"documents": len(documents), "gold_documents": len(available)}
     return {**sizes, "targets": targets, **summarize(np.sum(counts, axis=0))}
@@ -144,5 +149,7 @@ def score_corpora(gold: KnpCorpus, predicted: KnpCorpus) -> dict[str, Any]:
 def zero_counts_by_document(gold: KnpCorpus, predicted: KnpCorpus) -> dict[str, list[list[int]]]:
     """Each predicted document's right, predicted and gold answers for each of `ZERO_KINDS`."""
     kinds = [KINDS.index(kind) for kind in ZERO_KINDS]
-    counted = filter(None, _counted(gold, predicted))
-    return {document.id: counts[TASKS.index("verbal")].sum(0)[kinds].tolist() for document, counts in counted}
+    return {
+        document.id: count_document(document, answer.relations)[TASKS.index("verbal")].sum(0)[kinds].tolist()
+        for document, answer in filter(None, paired_documents(gold, predicted))
+    }

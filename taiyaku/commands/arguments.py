@@ -22,9 +22,9 @@ class Parser(argparse.ArgumentParser):
     def add_json(self) -> None:
         self.add_argument("--json", action="store_true", help="print JSON")
 
-    def add_corpus(self) -> None:
+    def add_corpus(self, name: str = "corpus", threads: bool = True) -> None:
         """The options that `read_options` collects."""
-        self.add_argument("corpus", help="a file, folder or prefix in any format of docs/formats.md")
+        self.add_argument(name, help="a file, folder or prefix in any format of docs/formats.md")
         self.add_encoding()
         self.add_argument("--ja-column", help="the Japanese column's name, or its number from 1")
         self.add_argument("--en-column", help="the English column's name, or its number from 1")
@@ -35,7 +35,8 @@ class Parser(argparse.ArgumentParser):
             help="whether words are separated by spaces (default: told from the text)",
         )
         self.add_argument("--strict", action="store_true", help="stop at a line that cannot be used")
-        self.add_argument("--threads", type=positive, default=available_cores(), help="cores to use (default: all)")
+        if threads:
+            self.add_argument("--threads", type=positive, default=available_cores(), help="cores to use (default: all)")
 
 
 def positive(text: str) -> int:

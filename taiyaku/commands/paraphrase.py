@@ -1,85 +1,44 @@
-"""Build, search and evaluate a Japanese paraphrase dictionary."""
+"""Build, search, evaluate and export a Japanese paraphrase dictionary."""
 
 import argparse
 from dataclasses import asdict
 from pathlib import Path
 
-from taiyaku.commands.arguments import Parser, positive, print_json, read_options
-from taiyaku.paraphrase.dictionary import ParaphraseDictionary
+from taiyaku.commands.arguments import Parser, positive, print_json
+from taiyaku.corpora.options import ReadOptions
+from taiyaku.paraphrase.dictionary import CONTEXT_ENCODER, ParaphraseDictionary
+from taiyaku.paraphrase.domain import adapt_dictionary
+from taiyaku.paraphrase.export import FORMATS, export_dictionary
 from taiyaku.paraphrase.ratings import score_ratings, write_sheet
 from taiyaku.paraphrase.recall import read_references, score_dictionary
 
 
-def _phrase_length(text: str) -> int:
-    if positive(text) > 20:
-        raise argparse.ArgumentTypeError("a phrase has at most 20 words")
-    return int(text)
-
-
 def build(parser: Parser, arguments: list[str]) -> None:
     """Build a dictionary from a parallel corpus. Run again, it skips the stages that have not changed."""
-    from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS
-    from taiyaku.alignment.statistical.training import SCHEDULES
-    from taiyaku.corpora.parallel import ParallelCorpus
-    from taiyaku.paraphrase.build import RECIPES, Recipe, build_dictionary
-    from taiyaku.paraphrase.stages import parse_memory
+    from taiyaku.commands import paraphrase_build
 
-    parser.add_corpus()
-    add = parser.add_argument
-    add("--output", type=Path, required=True, metavar="DICT", help="the dictionary's folder")
-    add(
-        "--recipe",
-        choices=RECIPES,
-        default="paper",
-        help="paper, the default, is the product of the other two",
-    )
-    add(
-        "--statistical-links",
-        type=Path,
-        metavar="FILE",
-        help="Pharaoh links to use instead of training a model",
-    )
-    add("--statistical-model", choices=SCHEDULES, help="default: ibm2 for the paper recipe, else hmm")
-    add("--symmetrize", choices=SYMMETRIZATIONS, help="default: as for align-statistical")
-    add("--neural-links", type=Path, metavar="FILE", help="Pharaoh links to use instead of running an encoder")
-    add(
-        "--encoder",
-        default="google-bert/bert-base-multilingual-cased",
-        help="the neural aligner's (default: mBERT)",
-    )
-    add("--method", choices=("argmax", "itermax", "match", "pmi"), default="pmi", help="the neural aligner's")
-    add("--max-words", type=positive, default=100, help="drop pairs with a longer side (default: 100)")
-    add("--max-phrase-words", type=_phrase_length, default=7, help="the longest phrase (default: 7)")
-    filtering = parser.add_mutually_exclusive_group()
-    filtering.add_argument(
-        "--word2phrase",
-        type=float,
-        nargs="+",
-        metavar="THRESHOLD",
-        default=(200.0, 100.0, 50.0, 25.0),
-        help="the threshold of each pass (default: 200 100 50 25)",
-    )
-    filtering.add_argument("--no-word2phrase", action="store_true", help="keep every multi-word phrase")
-    add("--top", type=positive, default=20, help="paraphrases kept for each phrase (default: 20)")
-    add("--count-all-pairs", action="store_true", help="also count the pairs that the top leaves out; slow")
-    add("--engine", choices=("duckdb",), default="duckdb", help="what counts and joins")
-    add("--memory", default="4GB", help="the limit for counting and joins (default: 4GB)")
+    paraphrase_build.run(parser, arguments)
+
+
+def adapt(parser: Parser, arguments: list[str]) -> None:
+    """Rerank a dictionary for the domain of a Japanese text."""
+    parser.add_argument("dictionary", type=Path)
+    parser.add_argument("text", help="a .txt or .ja file of Japanese lines, or a parallel corpus")
+    parser.add_argument("--output", type=Path, required=True, metavar="DICT", help="the new dictionary's folder")
+    parser.add_encoding()
     given = parser.parse_args(arguments)
-    links = {"statistical": given.statistical_links, "neural": given.neural_links}
-    recipe = Recipe(
-        name=given.recipe,
-        links={source: path for source, path in links.items() if path},
-        statistical_model=given.statistical_model,
-        symmetrization=given.symmetrize,
-        encoder=given.encoder,
-        method=given.method,
-        max_words=given.max_words,
-        max_length=given.max_phrase_words,
-        word2phrase=() if given.no_word2phrase else tuple(given.word2phrase),
-        top=given.top,
-    )
-    corpus = ParallelCorpus(given.corpus, read_options(given))
-    build_dictionary(corpus, given.output, recipe, parse_memory(given.memory), given.threads, given.count_all_pairs)
+    adapt_dictionary(given.dictionary, given.text, ReadOptions(given.encoding), given.output)
+
+
+def export(parser: Parser, arguments: list[str]) -> None:
+    """Write a dictionary in another tool's format."""
+    parser.add_argument("dictionary", type=Path)
+    parser.add_argument("--format", choices=FORMATS, required=True, help="tsv is the layout of EhiMerPPDB")
+    parser.add_argument("--output", type=Path, help="the file to write (default: stdout)")
+    parser.add_argument("--top", type=positive, help="the most paraphrases of a phrase (default: all)")
+    parser.add_argument("--min-score", type=float, default=0.0, help="the lowest score")
+    given = parser.parse_args(arguments)
+    export_dictionary(given.dictionary, given.format, given.output, given.top, given.min_score)
 
 
 def lookup(parser: Parser, arguments: list[str]) -> None:
@@ -87,14 +46,17 @@ def lookup(parser: Parser, arguments: list[str]) -> None:
     parser.add_argument("dictionary", type=Path)
     parser.add_argument("phrase")
     parser.add_argument("--top", type=positive, default=10, help="how many (default: 10)")
+    parser.add_argument("--context", metavar="SENTENCE", help="rank by fit in this sentence, which holds the phrase")
+    parser.add_argument("--encoder", default=CONTEXT_ENCODER, help="the masked language model for --context")
     parser.add_json()
     given = parser.parse_args(arguments)
-    hits = ParaphraseDictionary.open(given.dictionary).lookup(given.phrase, given.top)
+    dictionary = ParaphraseDictionary.open(given.dictionary)
+    hits = dictionary.lookup(given.phrase, given.top, context=given.context, encoder=given.encoder)
     if given.json:
         print_json([asdict(hit) for hit in hits])
         return
     for hit in hits:
-        print(f"{hit.paraphrase}\t{hit.score:.4g}\t{', '.join(hit.pivots)}")
+        print(f"{hit.paraphrase}\t{hit.score:.4g}\t{', '.join(hit.pivots)}" + "\t(spelling variant)" * hit.variant)
 
 
 def score(parser: Parser, arguments: list[str]) -> None:
@@ -146,7 +108,7 @@ def ratings(parser: Parser, arguments: list[str]) -> None:
 
 
 def run(command: str, arguments: list[str]) -> None:
-    actions = {action.__name__: action for action in (build, lookup, score, sample, ratings)}
+    actions = {action.__name__: action for action in (build, lookup, adapt, export, score, sample, ratings)}
     parser = Parser(command, __doc__)
     choices = parser.add_subparsers(dest="action", required=True, parser_class=argparse.ArgumentParser)
     for name, action in actions.items():

@@ -17,12 +17,11 @@ from lightning.pytorch.loggers import CSVLogger
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from taiyaku.commands.lightning_messages import plain_message, quieten_lightning
-from taiyaku.lightning_modules.checkpoints import WholeCheckpoints
-from taiyaku.version import __version__
 from taiyaku.configs import find_config
 from taiyaku.corpora.text import format_suffix
 from taiyaku.encoders.precision import fastest_dtype
 from taiyaku.errors import TaiyakuError
+from taiyaku.lightning_modules.checkpoints import WholeCheckpoints
 from taiyaku.lightning_modules.reporting import Reporter
 from taiyaku.lightning_modules.run_folder import RunFolder
 from taiyaku.lightning_modules.training import Optimization
@@ -30,6 +29,7 @@ from taiyaku.lightning_modules.writer import OrderedWriter
 from taiyaku.sample import SAMPLE
 from taiyaku.storage.atomic import check_output, text_output
 from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.version import __version__
 
 log = logging.getLogger(__name__)
 

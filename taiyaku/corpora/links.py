@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from taiyaku.corpora.text import read_lines
@@ -15,33 +15,41 @@ _LINK = re.compile(r"([0-9]{1,6})([-pP?])([0-9]{1,6})")
 
 @dataclass(frozen=True, slots=True)
 class SentenceLinks:
-    """The links of one pair, from 0. `possible` includes `sure`."""
+    """The links of one pair, from 0. `possible` includes `sure`. Only JSON Lines have `probabilities`."""
 
     sure: frozenset[Link]
     possible: frozenset[Link]
+    probabilities: dict[Link, float] = field(default_factory=dict, compare=False)
 
 
 def pharaoh(links: Iterable[Link]) -> str:
     return " ".join(f"{i}-{j}" for i, j in links)
 
 
+def _from_json(line: str) -> tuple[str, list[float]]:
+    try:
+        record = json.loads(line)
+        links, probabilities = record["links"], [float(value) for value in record.get("probabilities", ())]
+        if len(probabilities) in (0, len(links)) and all(0 <= value <= 1 for value in probabilities):
+            return pharaoh(links), probabilities
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+        raise ValueError('not a JSON object with "links": [[i, j], ...]') from None
+    raise ValueError('"probabilities" needs a number from 0 to 1 for each link')
+
+
 def _parse(line: str, base: int) -> SentenceLinks:
-    if line.startswith("{"):
-        try:
-            line = pharaoh(json.loads(line)["links"])
-        except (ValueError, KeyError, TypeError, RecursionError):
-            raise ValueError('not a JSON object with "links": [[i, j], ...]') from None
-    sure, possible = set(), set()
+    line, probabilities = _from_json(line) if line.startswith("{") else (line, [])
+    sure, possible = set(), []
     for text in line.split():
         if not (match := _LINK.fullmatch(text)):
             raise ValueError(f"{text[:30]!r} is not a link. Write links as 0-1 2-3, separated by spaces")
         link = (int(match[1]) - base, int(match[3]) - base)
         if min(link) < 0:
             raise ValueError(f"{text} has a word 0, so the file does not count from 1. Drop --one-based")
-        possible.add(link)
+        possible.append(link)
         if match[2] == "-":
             sure.add(link)
-    return SentenceLinks(frozenset(sure), frozenset(possible))
+    return SentenceLinks(frozenset(sure), frozenset(possible), dict(zip(possible, probabilities, strict=False)))
 
 
 def read_links(path: Path, one_based: bool = False, encoding: str = "utf-8") -> Iterator[SentenceLinks]:

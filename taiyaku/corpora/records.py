@@ -1,5 +1,6 @@
 """Sentence pairs from formats with named fields: JSON Lines, Parquet, Hugging Face data sets, BSD and TMX."""
 
+import io
 import json
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -19,6 +20,8 @@ _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _TMX_CODES = {"bpt", "ept", "it", "ph", "ut"}
 _UNREADABLE = object()
 _DEEPEST_XML = 100
+# An array is parsed whole, at several times its size in memory.
+_LARGEST_JSON = 500_000_000
 
 
 def _fields(record: object) -> dict[str, Any] | None:
@@ -76,7 +79,10 @@ def json_pairs(path: Path, options: ReadOptions) -> Iterator[SentencePair]:
         if file.read(64).translate(None, b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{"):
             return jsonl_pairs(path, options)
     with open_bytes(path) as file:
-        lines = decode_lines(file, path, options.encoding, max_characters=2**31)
+        data = file.read(_LARGEST_JSON + 1)
+        if len(data) > _LARGEST_JSON:
+            raise TaiyakuError(f"{path} is a JSON array of over {_LARGEST_JSON // 10**6} MB. Save it as JSON Lines.")
+        lines = decode_lines(io.BytesIO(data), path, options.encoding, max_characters=_LARGEST_JSON)
         try:
             items = json.loads("\n".join(lines))
         except (ValueError, RecursionError) as error:

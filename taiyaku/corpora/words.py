@@ -49,12 +49,16 @@ def _moses() -> Any:
     return MosesTokenizer("en")
 
 
+def without_controls(text: str) -> str:
+    return _CONTROLS.sub(" ", text)
+
+
 def japanese_words(text: str) -> list[str]:
-    return split_words(_mecab().parse(compose_kana(_CONTROLS.sub(" ", text))))
+    return split_words(_mecab().parse(compose_kana(without_controls(text))))
 
 
 def english_words(text: str) -> list[str]:
-    return [word for word in _moses().tokenize(_CONTROLS.sub(" ", text)) if word]
+    return [word for word in _moses().tokenize(without_controls(text)) if word]
 
 
 def tokenize_pair(pair: SentencePair, tokenized: bool) -> TokenizedPair:

@@ -55,7 +55,9 @@ class _CalibratedOnFirstUse:
 class _Block:
     def __init__(self, block: Any, product: ProductMaker, device: torch.device, dtype: torch.dtype) -> None:
         def fused(place: str, *layers: nn.Linear) -> Product:
-            weight, bias = (torch.cat([getattr(layer, part).detach() for layer in layers]) for part in ("weight", "bias"))
+            weight, bias = (
+                torch.cat([getattr(layer, part).detach() for layer in layers]) for part in ("weight", "bias")
+            )
             return product(weight, bias, place)
 
         own = block.attention.self
@@ -115,7 +117,9 @@ class FrozenEncoder:
             with _one_thread():
                 floats, integers = (self(calibration)[:, -self.width :].float() for _ in range(2))
             self.int8 = bool(F.cosine_similarity(floats, integers).mean() >= _LEAST_INT8_COSINE)
-            log.info("Products are in 8-bit integers." if self.int8 else "8-bit integers are too coarse for this encoder.")
+            log.info(
+                "Products are in 8-bit integers." if self.int8 else "8-bit integers are too coarse for this encoder."
+            )
         if not self.int8:
             self._blocks = [_Block(block, self._product, device, dtype) for block in blocks]
 

@@ -1,6 +1,7 @@
 """Opening Hugging Face models and tokenisers. No code that comes with a model is ever run."""
 
 import logging
+import pickle
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -36,7 +37,7 @@ def _opening(name: str) -> Iterator[None]:
     transformers.logging.disable_progress_bar()
     try:
         yield
-    except (OSError, ValueError, SafetensorError) as error:
+    except (OSError, ValueError, SafetensorError, pickle.UnpicklingError) as error:
         raise TaiyakuError(
             f"Cannot open the encoder {name}: give a model folder, or a Hugging Face name while online. "
             f"({str(error).splitlines()[0]})"
@@ -96,9 +97,11 @@ def load_transformer(name: str, layers: int | None = None) -> PreTrainedModel:
     return _load(AutoModel, name, **({} if layers is None else {"num_hidden_layers": layers}))[0]
 
 
-def load_masked_lm(name: str) -> PreTrainedModel:
-    """The encoder with its vocabulary head, in training mode."""
+def load_masked_lm(name: str, trained: bool = False) -> PreTrainedModel:
+    """The encoder with its vocabulary head, in training mode. The head may be new, unless it must be `trained`."""
     model, missing = _load(AutoModelForMaskedLM, name)
+    if missing and trained:
+        raise TaiyakuError(f"{name} comes without a masked-word head. Name an encoder that has one.")
     if missing:
         log.info("%s comes without a masked-word head, so a new one is trained.", name)
     return model

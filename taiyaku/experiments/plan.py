@@ -63,7 +63,7 @@ def _fits(value: object, annotation: Any) -> bool:
 def read_plan(path: Path, overrides: Options) -> Plan:
     try:
         given = yaml.safe_load(path.read_bytes())
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise TaiyakuError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     given = {**(given if isinstance(given, dict) else {}), **overrides}
     types = {key.name: key.type for key in fields(Plan)}

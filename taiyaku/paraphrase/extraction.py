@@ -1,24 +1,27 @@
 """Step 2: the phrase pairs that are consistent with a sentence pair's links, as Moses extracts them."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from numba import njit
 
 from taiyaku.corpora.indexed import LINK_BITS, LINK_MASK, Ragged
-from taiyaku.paraphrase.filters import PhraseSet, passes_symbol_filter, phrase_spans
-
-PAIR_SCHEMA = pa.schema({"ja": pa.large_string(), "en": pa.large_string(), "count": pa.int32()})
-"""A null side is a phrase that word2phrase removes. Such rows are kept because the paper takes relative
-frequencies before that filter; they need only the other side's total."""
+from taiyaku.paraphrase.engine import write_part
+from taiyaku.paraphrase.filters import PhraseSet, passes_symbol_filter, phrase_spans, word_classes
+from taiyaku.paraphrase.link_stages import read_stage_links
+from taiyaku.paraphrase.sentences import read_task_sides, read_words, task_batches
+from taiyaku.paraphrase.spelling import Spelling, spell
+from taiyaku.paraphrase.word2phrase import read_phrases
 
 
 @njit(cache=True, nogil=True)
-def consistent_spans(links: np.ndarray, ja_size: int, en_size: int, max_length: int) -> np.ndarray:
+def consistent_spans(links: np.ndarray, ja_size: int, en_size: int, max_length: int, tight: bool) -> np.ndarray:
     """`[pairs, 4]`: the start and end of the Japanese span and of the English one, ends excluded.
 
-    A pair holds a link and has none leaving it. Every extension over unlinked edge words is a pair too.
+    A pair holds a link and has none leaving it. Unless `tight`, every extension over unlinked edge words is a pair too.
     """
     first_en, last_en = np.full(ja_size, en_size), np.full(ja_size, -1)
     first_ja, last_ja = np.full(en_size, ja_size), np.full(en_size, -1)
@@ -35,34 +38,20 @@ def consistent_spans(links: np.ndarray, ja_size: int, en_size: int, max_length: 
                 continue
             if first_ja[low : high + 1].min() < start or last_ja[low : high + 1].max() > last:
                 continue
+            if tight:
+                if last_en[start] >= 0 and last_en[last] >= 0:
+                    spans[count] = start, last + 1, low, high + 1
+                    count += 1
+                continue
             left = low
             while left >= 0 and high - left < max_length and (left == low or last_ja[left] < 0):
                 right = high
                 while right < en_size and right - left < max_length and (right == high or last_ja[right] < 0):
-                    spans[count, 0], spans[count, 1], spans[count, 2], spans[count, 3] = (
-                        start,
-                        last + 1,
-                        left,
-                        right + 1,
-                    )
+                    spans[count] = start, last + 1, left, right + 1
                     count += 1
                     right += 1
                 left -= 1
     return spans[:count]
-
-
-class Language(NamedTuple):
-    """The UTF-8 of each word, the phrases that are kept, and the bytes that go between words."""
-
-    spellings: Ragged
-    phrases: PhraseSet
-    gap: int
-
-    @classmethod
-    def of(cls, words: list[str], phrases: PhraseSet, spaced: bool) -> "Language":
-        encoded = [word.encode() for word in words]
-        text = np.frombuffer(b"".join(encoded), np.uint8)
-        return cls(Ragged.with_lengths(text, np.array([len(word) for word in encoded])), phrases, int(spaced))
 
 
 @njit(cache=True, nogil=True)
@@ -89,7 +78,7 @@ def _rows(
         )
         ja_alone, en_alone = np.zeros(ja_kept.shape, np.int64), np.zeros(en_kept.shape, np.int64)
         own = links.values[links.offsets[n] : links.offsets[n + 1]]
-        for span in consistent_spans(own, len(ja_words), len(en_words), max_length):
+        for span in consistent_spans(own, len(ja_words), len(en_words), max_length, False):
             i, i_end, j, j_end = span[0], span[1], span[2], span[3]
             totals[0] += 1
             if not passes_symbol_filter(ja_words[i:i_end], classes):
@@ -109,40 +98,33 @@ def _rows(
     return np.array(rows)[1:], totals
 
 
-@njit(cache=True, nogil=True)
-def _spell(words: np.ndarray, spans: np.ndarray, spellings: Ragged, gap: int) -> Ragged:
-    ends = np.zeros(len(spans) + 1, np.int64)
-    for n in range(len(spans)):
-        size = -gap
-        for word in words[spans[n, 0] : spans[n, 1]]:
-            size += spellings.offsets[word + 1] - spellings.offsets[word] + gap
-        ends[n + 1] = ends[n] + max(size, 0)
-    text = np.full(ends[-1], ord(" "), np.uint8)
-    for n in range(len(spans)):
-        position = ends[n]
-        for word in words[spans[n, 0] : spans[n, 1]]:
-            for byte in spellings.values[spellings.offsets[word] : spellings.offsets[word + 1]]:
-                text[position] = byte
-                position += 1
-            position += gap
-    return Ragged(text, ends)
+@dataclass
+class MosesExtraction:
+    """A task that writes rows of (ja, en, count) to `output`.
 
+    A null side is a phrase that word2phrase removes. Such rows are kept because the paper takes relative
+    frequencies before that filter; they need only the other side's total.
+    """
 
-def _strings(words: Ragged, spans: np.ndarray, language: Language) -> pa.Array:
-    text = _spell(words.values, np.ascontiguousarray(spans), language.spellings, language.gap)
-    present = np.packbits(text.lengths > 0, bitorder="little")
-    return pa.LargeStringArray.from_buffers(len(spans), *map(pa.py_buffer, (text.offsets, text.values, present)))
+    sentences: Path
+    links: Path
+    phrases: Path | None
+    max_length: int
+    output: Path
 
+    @cached_property
+    def _languages(self) -> tuple[np.ndarray, list[Spelling], list[PhraseSet]]:
+        words = {language: read_words(self.sentences, language) for language in ("ja", "en")}
+        kept = [PhraseSet.of(self.phrases and read_phrases(self.phrases, language)) for language in words]
+        return word_classes(words["ja"]), [Spelling.of(own, language) for language, own in words.items()], kept
 
-def extract(
-    ja: Ragged,
-    en: Ragged,
-    links: Ragged,
-    classes: np.ndarray,
-    languages: tuple[Language, Language],
-    max_length: int,
-) -> tuple[pa.Table, np.ndarray]:
-    """A batch's rows of `PAIR_SCHEMA`, and how many pairs were extracted and passed each filter."""
-    rows, totals = _rows(ja, en, links, classes, languages[0].phrases, languages[1].phrases, max_length)
-    columns = [_strings(ja, rows[:, :2], languages[0]), _strings(en, rows[:, 2:4], languages[1])]
-    return pa.table([*columns, rows[:, 4].astype(np.int32)], schema=PAIR_SCHEMA), totals
+    def __call__(self, number: int) -> dict[str, int]:
+        classes, spellings, kept = self._languages
+        (ja, en), (links, _) = (
+            read_task_sides(self.sentences, number),
+            read_stage_links(self.links, task_batches(number)),
+        )
+        rows, totals = _rows(ja, en, links, classes, kept[0], kept[1], self.max_length)
+        sides = {"ja": spell(ja, rows[:, :2], spellings[0]), "en": spell(en, rows[:, 2:4], spellings[1])}
+        write_part(pa.table({**sides, "count": rows[:, 4].astype(np.int32)}), self.output, number)
+        return dict(zip(("extracted", "after the symbol filter", "after word2phrase"), totals.tolist(), strict=True))

@@ -19,6 +19,10 @@ def word_class(word: str) -> int:
     return ALPHANUMERIC if latin else JAPANESE
 
 
+def word_classes(words: Sequence[str]) -> np.ndarray:
+    return np.array(list(map(word_class, words)), np.int8)
+
+
 @njit(cache=True, nogil=True, inline="always")
 def passes_symbol_filter(words: np.ndarray, classes: np.ndarray) -> bool:
     """Whether a Japanese phrase holds no symbol, and more than letters and digits."""

@@ -17,28 +17,38 @@ from taiyaku.workers import blocks_of
 
 SENTENCES_FILE = "sentences.parquet"
 ROWS_IN_A_BATCH = 2048
+_BATCHES_IN_A_TASK = 2
 _NUMBERS = pa.list_(pa.int32())
 # A dropped pair has no words, but keeps its sizes: links from other tools are checked against them.
 _SCHEMA = pa.schema({"ja": _NUMBERS, "en": _NUMBERS, "ja_size": pa.int32(), "en_size": pa.int32()})
-
-
-def to_arrow(lists: Ragged) -> pa.Array:
-    return pa.ListArray.from_arrays(pa.array(lists.offsets, pa.int32()), pa.array(lists.values, pa.int32()))
 
 
 def from_arrow(column: pa.Array) -> Ragged:
     return Ragged.with_lengths(np.array(column.flatten(), np.int32), column.value_lengths().to_numpy())
 
 
-def read_column(path: Path, name: str) -> Iterator[pa.Array]:
+def read_column(path: Path, name: str, batches: slice = slice(None)) -> Iterator[pa.Array]:
     """One column in batches of `ROWS_IN_A_BATCH` rows, so that columns of different files keep step."""
     file = pq.ParquetFile(path)
-    for group in range(file.num_row_groups):
+    for group in range(file.num_row_groups)[batches]:
         yield file.read_row_group(group, [name], use_threads=False).column(0).combine_chunks()
 
 
-def read_side(stage: Path, language: str) -> Iterator[Ragged]:
-    return map(from_arrow, read_column(stage / SENTENCES_FILE, language))
+def read_side(stage: Path, language: str, batches: slice = slice(None)) -> Iterator[Ragged]:
+    return map(from_arrow, read_column(stage / SENTENCES_FILE, language, batches))
+
+
+def task_batches(number: int) -> slice:
+    """The batches of sentences that one task of extraction takes."""
+    return slice(number * _BATCHES_IN_A_TASK, (number + 1) * _BATCHES_IN_A_TASK)
+
+
+def read_task_sides(stage: Path, number: int) -> list[Ragged]:
+    return [Ragged.joined(list(read_side(stage, language, task_batches(number)))) for language in ("ja", "en")]
+
+
+def count_tasks(stage: Path) -> int:
+    return -(-pq.ParquetFile(stage / SENTENCES_FILE).num_row_groups // _BATCHES_IN_A_TASK)
 
 
 def read_words(stage: Path, language: str) -> list[str]:

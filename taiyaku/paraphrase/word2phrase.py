@@ -1,14 +1,21 @@
 """Step 4: the multi-word phrases that word2phrase (Mikolov et al. 2013) forms in one language."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import duckdb
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 from numba import njit
 
 from taiyaku.corpora.indexed import Ragged
+from taiyaku.paraphrase.engine import LocalEngine
+from taiyaku.paraphrase.sentences import read_side, read_words
+from taiyaku.paraphrase.stages import Counts
+from taiyaku.progress import progress
 
 MIN_COUNT = 5
 _PAIR_SCHEMA = pa.schema({"pair": pa.int64()})
@@ -100,3 +107,18 @@ def find_phrases(
         passes.append((Joins(pairs, tokens), np.zeros(len(pairs), bool)))
         counts = token_counts()
     return sorted({spellings[token] for joins, formed in passes for token in joins.tokens[formed]})
+
+
+def write_phrases(folder: Path, sentences: Path, thresholds: Sequence[float], engine: LocalEngine) -> Counts:
+    counts: Counts = {}
+    for language in progress("word2phrase", "languages", ("ja", "en")):
+        words = len(read_words(sentences, language))
+        with engine.database() as database:
+            phrases = find_phrases(partial(read_side, sentences, language), words, thresholds, database)
+        pq.write_table(pa.table({"words": pa.array(phrases, pa.list_(pa.int32()))}), folder / f"{language}.parquet")
+        counts[f"{language} phrases"] = len(phrases)
+    return counts
+
+
+def read_phrases(stage: Path, language: str) -> list[list[int]]:
+    return pq.ParquetFile(stage / f"{language}.parquet").read()["words"].to_pylist()

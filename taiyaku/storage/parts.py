@@ -1,8 +1,8 @@
 """A long output kept as numbered parts, so that ranks can share it and a stopped run can go on."""
 
 import json
-import tempfile
 import shutil
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO

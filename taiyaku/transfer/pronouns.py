@@ -43,6 +43,14 @@ def is_pronoun(token: Any) -> bool:
     return token.tag_ == "PRP" or (token.pos_ == "PRON" and token.tag_ == "DT")
 
 
+def may_hold_pronoun(sentence: str) -> bool:
+    return bool(_PERSONAL.search(sentence) or _DETERMINER.search(sentence))
+
+
+def parse(sentences: Sequence[str]) -> list[Any]:
+    return list(_tagger().pipe(sentences, batch_size=64))
+
+
 def find_pronouns(sentences: Sequence[str]) -> list[list[tuple[int, int]]]:
     """The character spans of each sentence's pronouns."""
     spans: list[list[tuple[int, int]]] = [[] for _ in sentences]

@@ -5,9 +5,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from taiyaku import TaiyakuError
 from taiyaku.alignment.batching import SubwordBlock, token_batches
 from taiyaku.alignment.extraction import METHODS
-from taiyaku.alignment.neural import NeuralAligner, load_encoder
+from taiyaku.alignment.neural import NeuralAligner
+from taiyaku.alignment.settings import AlignerSettings
+from taiyaku.encoders.frozen import FrozenEncoder
 from taiyaku.encoders.loading import load_tokenizer
 from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.subwords import Subwords
@@ -55,10 +58,10 @@ def test_links_on_real_text_are_those_of_the_simalign_package(data):
     pairs = [(ja.split(), en.split()) for ja, en in zip(*sides, strict=True)]
     peer = PEER(MBERT, matching_methods="ai")
     expected = [peer.get_word_aligns(*pair) for pair in pairs]
-    encoder = load_encoder(MBERT, 8, torch.device("cpu"), torch.float32)
+    encoder = AlignerSettings(MBERT, int8=False).load(torch.device("cpu"), torch.float32).encoder
     block = SubwordBlock.of(pairs, Subwords(load_tokenizer(MBERT)), 512)
     for method, name in (("argmax", "inter"), ("itermax", "itermax")):
-        assert NeuralAligner(encoder, method, 200)(block) == [links[name] for links in expected]
+        assert list(map(list, NeuralAligner(encoder, method, 200)(block))) == [links[name] for links in expected]
 
 
 @pytest.mark.parametrize(
@@ -79,3 +82,21 @@ def test_awkward_lines_keep_their_places_and_indices(cli, inputs):
     assert result.lines[6] == "0-0 1-1 2-2 3-3 4-4"
     assert "2-2" in result.lines[10]
     assert "too long: 1 (line 10)" in result.err
+
+
+def test_a_device_that_runs_out_of_memory_gets_smaller_batches_and_the_same_links(tiny_bert, monkeypatch):
+    settings = AlignerSettings(tiny_bert, int8=False)
+    aligner = settings.load(torch.device("cpu"), torch.float32)
+    block = settings.block_maker()([(["猫", "が", "寝る"] * n, ["the", "cat"] * n) for n in range(1, 9)])
+    expected, encode = list(map(list, aligner(block))), FrozenEncoder.__call__
+
+    def within_40_tokens(self, batch):
+        if len(batch.ids) > 40:
+            raise torch.OutOfMemoryError
+        return encode(self, batch)
+
+    monkeypatch.setattr(FrozenEncoder, "__call__", within_40_tokens)
+    assert list(map(list, aligner(block))) == expected
+    assert aligner.batch_tokens == 32
+    with pytest.raises(TaiyakuError, match="even for one sentence"):
+        aligner(settings.block_maker()([(["猫"] * 50, ["cat"])]))

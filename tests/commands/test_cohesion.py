@@ -6,60 +6,28 @@ import rhoknp
 
 from taiyaku import sample
 
-LEARNING = (
-    "--optimizer.new_layer_learning_rate",
-    "null",
-    "--optimizer.learning_rate",
-    1e-2,
-    "--optimizer.freeze_embeddings",
-    "true",
-    "--trainer.precision",
-    "32-true",
-)
-
-
-@pytest.fixture(scope="module")
-def corpus(tmp_path_factory):
-    """The sample in KWDLC's layout, with every document in every split so that a tiny model can score."""
-    folder = tmp_path_factory.mktemp("corpus") / "Web"
-    (folder / "id").mkdir(parents=True)
-    (folder / "knp").mkdir()
-    (folder / "knp/all.knp").write_bytes(sample.KNP.read_bytes())
-    for name, count in (("train", 12), ("dev", 12), ("test", 11)):
-        (folder / f"id/{name}.id").write_text("".join(f"sample{n + 1:02}\n" for n in range(count)))
-    return folder
-
-
-@pytest.fixture(scope="module")
-def run(quiet_cli, corpus, tiny_xlmr, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("run")
-    schedule = ("--trainer.max_epochs", 60, "--trainer.check_val_every_n_epoch", 10, "--model.patience", 100)
-    options = ("--model.encoder", tiny_xlmr, "--data.corpus", corpus, "--output", folder)
-    quiet_cli("fit", "--config", "cohesion", *options, *LEARNING, *schedule)
-    return folder
-
 
 @pytest.fixture
-def analyser(run):
-    return "--config", "cohesion", "--model.encoder", run / "model", "--trainer.precision", "32-true"
+def analyser(cohesion_run):
+    return "--config", "cohesion", "--model.encoder", cohesion_run / "model", "--trainer.precision", "32-true"
 
 
-def test_all_four_tasks_are_learnt_and_test_agrees_with_scoring_the_predictions(cli, analyser, corpus, tmp_path):
-    tested = cli("test", *analyser, "--data.corpus", corpus).json
-    cli("predict", *analyser, "--data.corpus", corpus, "--data.split", "test", "--output", tmp_path / "out.knp")
-    scored = cli("score-cohesion", corpus, tmp_path / "out.knp", "--json").json
+def test_all_four_tasks_are_learnt_and_test_agrees_with_scoring_the_predictions(cli, analyser, knp_corpus, tmp_path):
+    tested = cli("test", *analyser, "--data.corpus", knp_corpus).json
+    cli("predict", *analyser, "--data.corpus", knp_corpus, "--data.split", "test", "--output", tmp_path / "out.knp")
+    scored = cli("score-cohesion", knp_corpus, tmp_path / "out.knp", "--json").json
     assert scored["documents"] == 11
     for task in ("zero", "nominal", "bridging", "coreference"):
         assert tested[f"test/Web/{task}/all/f1"] == pytest.approx(scored[task]["all"])
         assert scored[task]["all"] > 0.5
 
 
-def test_mixed_corpora_are_scored_apart_and_alike_on_two_processes(cli, analyser, corpus):
+def test_mixed_corpora_are_scored_apart_and_alike_on_two_processes(cli, analyser, knp_corpus):
     options = (
         "test",
         *analyser,
         "--data.corpus",
-        f"[{corpus}, taiyaku:sample]",
+        f"[{knp_corpus}, taiyaku:sample]",
         "--data.max_tokens",
         20,
         "--data.batch_size",
@@ -88,15 +56,23 @@ def test_every_predicate_of_a_long_sentence_gets_an_answer_with_a_probability(cl
     assert all(0 < answer["probability"] <= 1 for phrase in phrases for answer in phrase["relations"].values())
 
 
-def test_the_exported_model_is_the_best_on_validation_not_the_last(cli, analyser, run, corpus, tmp_path):
+def test_the_exported_model_is_the_best_on_validation_not_the_last(cli, analyser, knp_corpus, tmp_path):
     # A learning rate that keeps rising ruins the trained model, so its first epoch is its best.
     ruin = ("--optimizer.learning_rate", 1, "--optimizer.warmup", 1, "--trainer.max_epochs", 8)
     log = cli(
-        "fit", *analyser, "--data.corpus", corpus, *ruin, "--optimizer.effective_batch_size", 12, "--output", tmp_path
+        "fit",
+        *analyser,
+        "--data.corpus",
+        knp_corpus,
+        *ruin,
+        "--optimizer.effective_batch_size",
+        12,
+        "--output",
+        tmp_path,
     )
     scores = [float(score) for score in re.findall(r"val/zero_f1 ([\d.]+)", log.err)]
     assert scores[-1] < max(scores)
-    exported = cli("validate", *analyser, "--model.encoder", tmp_path / "model", "--data.corpus", corpus).json
+    exported = cli("validate", *analyser, "--model.encoder", tmp_path / "model", "--data.corpus", knp_corpus).json
     assert exported["val/zero_f1"] == pytest.approx(max(scores), abs=1e-4)
     assert json.loads((tmp_path / "model/taiyaku.json").read_text())["kind"] == "cohesion"
 

@@ -1,12 +1,14 @@
 import csv
+import gc
 import json
+import signal
 
 import pytest
 import torch
 from safetensors.torch import load_file
 from transformers import AutoModel
 
-from taiyaku.lightning_modules.tlm import TLMModule
+from taiyaku.lightning_modules.training import TrainedModule
 
 
 @pytest.fixture
@@ -57,34 +59,71 @@ def test_the_resolved_config_and_checkpoint_give_the_last_validation_again(cli, 
 
 
 @pytest.mark.parametrize(
-    ("config", "metric"), [("tlm_pr", "val/loss"), ("mt_mlm", "val/mt_loss"), ("cohesion", "val/zero_f1")]
+    ("config", "metric"),
+    [("tlm_pr", "val/loss"), ("mt_mlm", "val/mt_loss"), ("cohesion", "val/zero_f1"), ("align_finetune", "val/f1")],
 )
-def test_two_processes_learn_what_one_does(cli, fit, tmp_path, config, metric):
+def test_two_processes_learn_what_one_does(cli, fit, tmp_path, monkeypatch, config, metric):
     # With a large epsilon a step is proportional to its gradient, so a wrong scale would show.
     shared = ["--optimizer.eps", 1, "--optimizer.learning_rate", 0.3, "--optimizer.new_layer_learning_rate", 0.3]
     shared += ["--model.dropout", 0, "--model.decoder_layers", 1] if config == "mt_mlm" else []
+    shared += ["--model.dropout", 0] if config == "align_finetune" else []
     cli(*fit(config, tmp_path / "one", *shared))
-    two = ["--config", "ddp", "--trainer.devices", 2, "--data.batch_size", 2, "--data.cache_dir", tmp_path / "cache"]
+    two = ["--config", "ddp", "--trainer.devices", 2, "--data.batch_size", 2]
+    monkeypatch.setenv("TAIYAKU_CACHE", str(tmp_path / "cache"))
     arguments = fit(config, tmp_path / "two", *shared, *two, "--trainer.accelerator", "cpu")
     assert "2 × cpu" in cli.apart(*arguments, torchrun=config == "cohesion").err
     torch.testing.assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"), atol=2e-5, rtol=1e-3)
     assert logged(tmp_path / "two", metric) == pytest.approx(logged(tmp_path / "one", metric), rel=1e-4)
-    assert sum(path.is_dir() for path in (tmp_path / "cache").iterdir()) == 1
+    assert sum(path.is_dir() for path in tmp_path.glob("cache/*")) == (config != "align_finetune")
 
 
-def test_a_stopped_run_goes_on_from_its_last_epoch(cli, fit, tmp_path, monkeypatch):
-    cli(*fit("tlm_pr", tmp_path / "whole"))
+def after_step(monkeypatch, step, action):
+    def hook(self, *_):
+        if self.global_step == step:
+            action()
 
-    def stop_in_the_second_epoch(self, *_):
-        if self.current_epoch == 1:
-            raise OSError("stopped")
+    monkeypatch.setattr(TrainedModule, "on_train_batch_end", hook, raising=False)
 
+
+def crash():
+    raise OSError("stopped")
+
+
+@pytest.mark.parametrize(
+    ("config", "step", "options"),
+    [
+        ("tlm_pr", 2, ["--data.batch_size", 2]),
+        ("tlm_pr", 5, ["--data.num_workers", 2]),
+        ("mt_mlm", 4, ["--model.decoder_layers", 1, "--model.dropout", 0.3]),
+        ("tlm_pr", 5, ["--trainer.max_epochs", 3, "--trainer.max_steps", 10]),
+    ],
+)
+@pytest.mark.parametrize("cause", ["sigterm", "crash"])
+def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
+    cli, fit, tmp_path, monkeypatch, config, step, options, cause
+):
+    # An epoch has four steps.
+    cli(*fit(config, tmp_path / "whole", *options))
+    broken = fit(config, tmp_path / "broken", *options, "--checkpoint_minutes", 0 if cause == "crash" else 15)
     with monkeypatch.context() as patch:
-        patch.setattr(TLMModule, "on_train_batch_end", stop_in_the_second_epoch)
-        cli.error(*fit("tlm_pr", tmp_path / "broken"))
-    assert "other settings" in cli.error(*fit("tlm", tmp_path / "broken"))
-    assert "Going on from" in cli(*fit("tlm_pr", tmp_path / "broken")).err
+        after_step(patch, step, crash if cause == "crash" else lambda: signal.raise_signal(signal.SIGTERM))
+        with pytest.raises(SystemExit, match="stopped" if cause == "crash" else "143"):
+            cli(*broken)
+    gc.collect()
+    assert step - 1 <= torch.load(tmp_path / "broken/checkpoints/last.ckpt")["global_step"] <= step + 1
+    assert "other settings" in cli.error(*broken, "--optimizer.warmup", 0.5)
+    assert "Going on from" in cli(*broken).err
     torch.testing.assert_close(weights(tmp_path / "broken"), weights(tmp_path / "whole"))
+
+
+def test_a_run_stopped_within_an_epoch_goes_on_with_two_processes(cli, fit, tmp_path, monkeypatch):
+    options = ("--optimizer.eps", 1, "--optimizer.learning_rate", 0.3, "--checkpoint_minutes", 0)
+    cli(*fit("tlm", tmp_path / "whole", *options))
+    after_step(monkeypatch, 3, crash)
+    cli.error(*fit("tlm", tmp_path / "broken", *options))
+    two = ("--config", "ddp", "--trainer.devices", 2, "--trainer.accelerator", "cpu", "--data.batch_size", 2)
+    assert "Going on from" in cli.apart(*fit("tlm", tmp_path / "broken", *options, *two)).err
+    torch.testing.assert_close(weights(tmp_path / "broken"), weights(tmp_path / "whole"), atol=2e-5, rtol=1e-3)
 
 
 def test_a_finished_run_is_replaced_only_when_asked(cli, fit, tmp_path):

@@ -24,7 +24,7 @@ def test_an_unknown_command_or_option_gets_one_message(cli):
 @pytest.mark.parametrize(
     ("config", "command"),
     [
-        (path.stem, "predict" if path.stem.startswith("align") else "fit")
+        (path.stem, "fit" if "optimizer" in path.read_text() else "predict")
         for path in sorted(ROOT.glob("configs/*.yaml"))
         if "class_path" in path.read_text()
     ],
@@ -47,8 +47,14 @@ def test_every_package_is_listed_for_installation():
     assert set(listed) == {".".join(path.parent.relative_to(ROOT).parts) for path in found}
 
 
-def test_the_demo_trains_aligns_and_shows_links(cli, tmp_path):
-    shown = cli("demo", "--output", tmp_path).out
-    assert "気 が 向い たら 行く よ 。\nI will go if I feel like it ." in shown
-    assert "駅–station" in shown
-    assert len((tmp_path / "demo-links.jsonl").read_text().splitlines()) == 120
+def test_the_demo_shows_both_pipelines_and_ends_with_a_page(cli, tiny_bert, tmp_path):
+    shown = cli("demo", "--output", tmp_path, "--encoder", tiny_bert)
+    assert "気 が 向い たら 行く よ 。\nI will go if I feel like it ." in shown.out
+    assert "\n  行く: " in shown.out
+    assert "not accurate" in shown.lines[-2]
+    page = Path(shown.lines[-1]).read_text()
+    assert all(f"<h2>{part}: " in page for part in ("Analyses", "Links", "Dictionary", "Run"))
+
+
+def test_the_demo_leaves_a_users_folder_alone(cli, write):
+    assert "Name a new or empty folder" in cli.error("demo", "--output", write("mine/text.txt", "keep").parent)

@@ -38,7 +38,14 @@ def test_json_lines_give_the_words_and_the_cause_of_a_skip(cli, predict, inputs,
     records = list(map(json.loads, (tmp_path / "links.jsonl").read_text().splitlines()))
     assert [record["line"] for record in records] == list(range(1, 12))
     assert records[5]["source"] == ["猫", "\u2028", "が", "寝る"]
-    assert records[7] == {"line": 8, "source": [], "target": [], "links": [], "skipped": "malformed line"}
+    assert records[7] == {
+        "line": 8,
+        "source": [],
+        "target": [],
+        "links": [],
+        "probabilities": [],
+        "skipped": "malformed line",
+    }
 
 
 def test_a_stopped_run_goes_on_unless_a_setting_has_changed(cli, predict, tmp_path, monkeypatch):

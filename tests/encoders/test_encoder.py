@@ -6,10 +6,12 @@ import torch
 from transformers import AutoConfig, AutoModel
 
 from taiyaku import TaiyakuError
-from taiyaku.encoders.encoder import encode
+from taiyaku.encoders.encoder import encode, encode_layers
 from taiyaku.encoders.frozen import FrozenEncoder
+from taiyaku.encoders.int8 import Int8Linear
 from taiyaku.encoders.loading import load_masked_lm, load_transformer
 from taiyaku.encoders.packed import Packed, dropout
+from taiyaku.encoders.precision import has_x86_kernels
 
 SEQUENCES = [np.random.default_rng(n).integers(5, 90, length) for n, length in enumerate((3, 7, 7, 12, 4))]
 
@@ -30,8 +32,8 @@ def stock(model, layer):
 @pytest.mark.parametrize("layer", [0, 2, 3])
 def test_packed_sequences_give_the_stock_models_states(kind, layer):
     model, batch = model_of(kind), Packed.of(SEQUENCES)
-    frozen = FrozenEncoder(copy.deepcopy(model), layer, torch.device("cpu"), torch.float32)
-    for states in (encode(model, batch, layer=layer), frozen(batch)):
+    frozen = FrozenEncoder(copy.deepcopy(model), (layer,), torch.device("cpu"), torch.float32)
+    for states in (encode_layers(model, batch, (layer,)), frozen(batch)):
         torch.testing.assert_close(states, stock(model, layer), atol=1e-4, rtol=1e-4)
 
 
@@ -71,3 +73,16 @@ def test_special_tokens_in_a_text_are_ordinary_text(sentencepiece):
     ids, _ = sentencepiece.with_offsets("a </s> b<mask><s> <pad> [SEP]")
     assert len(ids) > 12
     assert sentencepiece.special.isdisjoint(ids)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_8_bit_products_stay_close_to_floats_though_a_channel_is_huge(dtype):
+    if not has_x86_kernels(torch.device("cpu")):
+        pytest.skip("8-bit products need an x86 CPU")
+    torch.manual_seed(0)
+    weight, bias, inputs = torch.randn(48, 64), torch.randn(48), torch.randn(600, 64)
+    inputs[:, 3] += 500
+    layer = Int8Linear(weight, bias, inputs[:500].to(dtype), gelu=False, after_gelu=False)
+    exact = inputs[500:].to(dtype).float() @ weight.T + bias
+    error = layer(inputs[500:].to(dtype)).float() - exact
+    assert (error.abs() <= 0.01 * exact.abs() + 0.1 * exact.std(0)).float().mean() > 0.99

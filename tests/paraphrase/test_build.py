@@ -48,8 +48,8 @@ def rebuilt(result):
 def test_a_phrase_is_looked_up_as_people_type_it(cli, build):
     cli(*build)
     assert cli("paraphrase", "lookup", build[-1], "奇妙な", "--json").json == [
-        {"paraphrase": "不気味な", "score": 0.25, "pivots": ["eerie"]},
-        {"paraphrase": "変", "score": 0.25, "pivots": ["strange"]},
+        {"paraphrase": "不気味な", "score": 0.25, "pivots": ["eerie"], "variant": False},
+        {"paraphrase": "変", "score": 0.25, "pivots": ["strange"], "variant": False},
     ]
     dictionary = ParaphraseDictionary.open(build[-1])
     assert [(hit.paraphrase, hit.score) for hit in dictionary.lookup(" 不気味\u3000な", top=1)] == [("奇妙な", 0.5)]
@@ -68,7 +68,7 @@ def test_only_stages_whose_inputs_changed_run_again(cli, build, tmp_path):
     assert rebuilt(cli(*build)) == ["sentences", "links-statistical", *later]
     assert rebuilt(cli(*build, "--memory", "1GB", "--threads", 1)) == []
     assert rebuilt(cli(*build, "--top", 1)) == ["paraphrases"]
-    (build[-1] / "stages/table-statistical/table.parquet").write_bytes(b"cut")
+    next(build[-1].glob("stages/table-statistical/rows/*")).write_bytes(b"cut")
     assert rebuilt(cli(*build, "--top", 1)) == ["table-statistical"]
     (tmp_path / "links").write_text("\n" * 6)
     assert rebuilt(cli(*build)) == ["links-statistical", *later]
@@ -107,7 +107,7 @@ def test_frequencies_on_real_text_are_taken_before_word2phrase_removes_pairs(rea
     for line, packed in zip((real / "words.txt").read_text().split("\n"), links, strict=False):
         ja, en = (side.split(" ") for side in line.split(" ||| "))
         classes = list(map(word_class, ja))
-        for a, b, c, d in consistent_spans(np.array(packed, np.int32), len(ja), len(en), 7).tolist():
+        for a, b, c, d in consistent_spans(np.array(packed, np.int32), len(ja), len(en), 7, False).tolist():
             if SYMBOL not in classes[a:b] and JAPANESE in classes[a:b]:
                 counts[tuple(ja[a:b]), tuple(word.lower() for word in en[c:d])] += 1
     kept = []
@@ -122,9 +122,7 @@ def test_frequencies_on_real_text_are_taken_before_word2phrase_removes_pairs(rea
         pairs["".join(ja), " ".join(en)] += count * (ja in kept[0] and en in kept[1])
     expected = {(ja, en, n, n / by_ja[ja], n / by_en[en]) for (ja, en), n in pairs.items() if n}
     assert 5000 < len(expected) < len(counts) / 4
-    assert {
-        tuple(row.values()) for row in pq.read_table(stages / "table-statistical/table.parquet").to_pylist()
-    } == expected
+    assert {tuple(row.values()) for row in pq.read_table(stages / "table-statistical/rows").to_pylist()} == expected
 
 
 def test_every_entry_is_found_without_the_stages_and_without_torch(real, tmp_path):
@@ -141,13 +139,13 @@ def test_every_entry_is_found_without_the_stages_and_without_torch(real, tmp_pat
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "False\n"
 
 
-def test_the_default_recipe_runs_both_aligners_and_takes_predicts_links_alike(cli, tiny_bert, tmp_path):
-    build = ("paraphrase", "build", "taiyaku:sample", "--output")
+@pytest.mark.parametrize(("options", "model"), [((), "hmm"), (("--recipe", "paper"), "ibm2")])
+def test_a_recipe_runs_both_aligners_and_takes_predicts_links_alike(cli, tiny_bert, tmp_path, options, model):
+    build = ("paraphrase", "build", "taiyaku:sample", *options, "--output")
     cli(*build, tmp_path / "a", "--encoder", tiny_bert)
-    cli("predict", "--config", "align_pmi", "--model.encoder", tiny_bert, "--output", tmp_path / "links")
-    cli(*build, tmp_path / "b", "--neural-links", tmp_path / "links")
+    cli("predict", "--config", "align", "--model.encoder", tiny_bert, "--output", tmp_path / "links.jsonl")
+    cli(*build, tmp_path / "b", "--neural-links", tmp_path / "links.jsonl")
     own, given = (pq.read_table(tmp_path / name / "entries.parquet") for name in "ab")
     assert len(own) > 0
     assert own == given
-    settings = ParaphraseDictionary.open(tmp_path / "a").settings
-    assert settings["statistical"] == {"model": "ibm2", "symmetrization": "grow-diag-final"}
+    assert ParaphraseDictionary.open(tmp_path / "a").settings["statistical"]["model"] == model

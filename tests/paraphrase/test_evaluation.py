@@ -1,36 +1,23 @@
 import csv
 
-import pyarrow as pa
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
-from taiyaku.paraphrase.dictionary import ENTRY_SCHEMA, write_entries
 from taiyaku.paraphrase.ratings import weighted_kappa
-from taiyaku.storage.manifest import write_manifest
 
 REFERENCES = "車\t自動車\tnews\n車\t遠い\tnews\n本\t書籍\ttravel\n猫\tネコ\ttravel\n"
 
 
-def stored(folder, answers):
-    folder.mkdir()
-    rows = [
-        (phrase, word, 1 / rank, ["x"]) for phrase in sorted(answers) for rank, word in enumerate(answers[phrase], 1)
-    ]
-    write_entries(folder / "entries.parquet", [pa.table(list(zip(*rows, strict=True)), schema=ENTRY_SCHEMA)])
-    write_manifest(folder, "dictionary", {})
-    return folder
+@pytest.fixture
+def first(store_dictionary):
+    return store_dictionary("first", {"車": ["自動車", *"一二三四五六七八九", "遠い"], "本": ["=1+1", "書籍"]})
 
 
 @pytest.fixture
-def first(tmp_path):
-    return stored(tmp_path / "first", {"車": ["自動車", *"一二三四五六七八九", "遠い"], "本": ["=1+1", "書籍"]})
-
-
-@pytest.fixture
-def sheet(cli, first, write, tmp_path):
-    second = stored(tmp_path / "second", {"車": ["自動車"], "本": ["雑誌"], "猫": ["ネコ"]})
+def sheet(cli, first, store_dictionary, write, tmp_path):
+    second = store_dictionary("second", {"車": ["自動車"], "本": ["雑誌"], "猫": ["ネコ"]})
     options = ("--references", write("references.tsv", REFERENCES), "--output", tmp_path / "sheet.csv")
     cli("paraphrase", "sample", first, second, *options)
     assert "exists" in cli.error("paraphrase", "sample", first, *options)

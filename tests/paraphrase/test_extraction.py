@@ -16,9 +16,9 @@ from taiyaku.paraphrase.word2phrase import find_phrases
 LINKS = st.sets(st.tuples(st.integers(0, 5), st.integers(0, 6)), max_size=8)
 
 
-def spans(links, max_length):
+def spans(links, max_length, tight=False):
     packed = np.array([i << LINK_BITS | j for i, j in links], np.int32)
-    return sorted(map(tuple, consistent_spans(packed, 6, 7, max_length).tolist()))
+    return sorted(map(tuple, consistent_spans(packed, 6, 7, max_length, tight).tolist()))
 
 
 @given(LINKS, st.integers(1, 7))
@@ -29,6 +29,10 @@ def test_extraction_equals_trying_every_pair_of_spans(links, max_length):
         if max(b - a, d - c) <= max_length and (True, True) in inside and all(x == y for x, y in inside):
             expected.append((a, b, c, d))
     assert spans(links, max_length) == expected
+    ja, en = {i for i, _ in links}, {j for _, j in links}
+    assert spans(links, max_length, True) == [
+        (a, b, c, d) for a, b, c, d in expected if {a, b - 1} <= ja and {c, d - 1} <= en
+    ]
 
 
 @given(LINKS)

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from taiyaku.alignment.statistical.model import StatisticalAligner, check_model_output
 from taiyaku.alignment.statistical.checkpoint import Checkpoint
+from taiyaku.alignment.statistical.model import StatisticalAligner, check_model_output
 from taiyaku.corpora.indexed import Ragged, RaggedBuilder, Vocabulary, unpack_links
 from taiyaku.corpora.links import pharaoh
 from taiyaku.corpora.pairs import TOO_LONG, Skipped

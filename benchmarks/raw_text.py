@@ -1,0 +1,78 @@
+"""Zero-anaphora F and speed on the raw text of a KWDLC split, beside the same model on gold segmentation.
+
+A base phrase stands for the gold one that holds the first character of its head. A predicate that the gold
+segmentation lacks counts against precision with each omitted argument that it is given.
+"""
+
+import argparse
+import time
+from bisect import bisect_right
+from collections import Counter
+from itertools import accumulate
+
+import numpy as np
+import torch
+
+from taiyaku import CohesionAnalyzer
+from taiyaku.api.analyzer import analyze_texts
+from taiyaku.cohesion.analysis import Analysis, analyze
+from taiyaku.cohesion.scores import ZERO_KINDS, count_document, kind_of, scored_roles, summarize
+from taiyaku.cohesion.targets import find_roles, head_index
+from taiyaku.corpora.documents import CASES, Answer, Document, Relations
+from taiyaku.corpora.knp_corpus import KnpCorpus
+from taiyaku.corpora.segmentation import SegmentedText
+from taiyaku.encoders.precision import fastest_dtype
+
+
+def on_gold_phrases(gold: Document, text: SegmentedText, analysis: Analysis, tally: Counter[str]) -> Relations:
+    starts, relations = list(accumulate(len(phrase.text) for phrase in gold.phrases)), Relations()
+    place = [
+        bisect_right(starts, words[head_index(p)].start)
+        for words, p in zip(text.words, text.document.phrases, strict=True)
+    ]
+    ours, theirs = find_roles(analysis.document), scored_roles(gold)
+    for (index, case), (referent, _) in sorted(analysis.choices.items()):
+        if case not in CASES or referent is None or not ours[index].verbal:
+            continue
+        omitted, target = (
+            kind_of(text.document, index, case, referent) in ZERO_KINDS,
+            place[referent] if referent >= 0 else referent,
+        )
+        if not theirs[place[index]].verbal or (place[index], case) in relations:
+            tally["extra"] += omitted
+        elif target != place[index]:
+            relations[place[index], case] = Answer((target,), (target,))
+            tally["answers"] += 1
+            tally["marked right"] += omitted == (kind_of(gold, place[index], case, target) in ZERO_KINDS)
+    return relations
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model")
+    parser.add_argument("kwdlc")
+    parser.add_argument("--split", choices=("val", "test"), default="test")
+    given, dtype, tally = parser.parse_args(), fastest_dtype("cpu"), Counter[str]()
+    documents, analyzer = KnpCorpus(given.kwdlc).splits(None)[given.split], CohesionAnalyzer.load(given.model, "cpu")
+    with torch.autocast("cpu", dtype, enabled=dtype != torch.float32):
+        analyses = analyze(analyzer._model, list(map(analyzer._windows, documents)), 8)
+    gold = summarize(np.sum([count_document(one.document, one.relations()) for one in analyses], 0))["zero"]["all"]
+    texts, start = ["".join(phrase.text for phrase in document.phrases) for document in documents], time.perf_counter()
+    results = list(analyze_texts(analyzer, texts))
+    seconds = time.perf_counter() - start
+    counts = [
+        count_document(one, on_gold_phrases(one, *result, tally))
+        for one, result in zip(documents, results, strict=True)
+    ]
+    raw = summarize(np.sum(counts, 0))["zero"]["all"]
+    print(
+        f"F on gold segmentation {gold.f1:.3f}; on raw text {2 * raw.right / (raw.predicted + tally['extra'] + raw.gold):.3f}"
+    )
+    print(
+        f"{tally['extra']} answers for extra predicates; {tally['marked right'] / tally['answers']:.1%} rightly marked omitted or not"
+    )
+    print(f"{len(texts) / seconds:.1f} documents/s, {sum(map(len, texts)) / seconds:,.0f} characters/s")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,105 @@
+"""Word alignment of sentence pairs in memory."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from taiyaku.alignment.extraction import METHODS, Method
+from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
+from taiyaku.alignment.stream import default_buffer_size
+from taiyaku.corpora.offsets import Offsets, locate
+from taiyaku.corpora.pairs import EMPTY_SIDE, JAPANESE, TOO_LONG
+from taiyaku.corpora.words import MAX_SENTENCE_CHARACTERS, english_words, japanese_words
+from taiyaku.encoders.precision import best_device, fastest_dtype
+from taiyaku.errors import TaiyakuError
+from taiyaku.reports.links import Grid, grids_section
+from taiyaku.reports.page import fragment
+from taiyaku.workers import blocks_of
+
+Side = str | Sequence[str]
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """One pair's links. A notebook draws it as a grid.
+
+    Attributes:
+        source: The first side's words.
+        target: The second side's words.
+        links: (source word, target word) in order, counting from 0.
+        probabilities: One for each link.
+        source_offsets: Each word's start and end in the text as given, or in its words joined by spaces.
+        target_offsets: The same for the second side.
+        skipped: Why the pair could not be aligned, or None.
+    """
+
+    source: list[str]
+    target: list[str]
+    links: list[tuple[int, int]]
+    probabilities: list[float]
+    source_offsets: list[Offsets]
+    target_offsets: list[Offsets]
+    skipped: str | None
+
+    def _repr_html_(self) -> str:
+        links = dict(zip(self.links, self.probabilities, strict=True))
+        return fragment(grids_section([Grid(None, self.source, self.target, links, None, self.skipped)]))
+
+
+def _words(side: Side) -> tuple[list[str], list[Offsets]]:
+    if not isinstance(side, str):
+        return list(side), locate(side, " ".join(side), str)
+    if len(side) > MAX_SENTENCE_CHARACTERS:
+        return [], []
+    words = japanese_words(side) if JAPANESE.search(side) else english_words(side)
+    return words, locate(words, side)
+
+
+class Aligner:
+    """Links the words of sentence pairs. A side is raw text, or a list of words.
+
+    >>> aligner = Aligner.load()
+    >>> (pair,) = aligner.align([("猫が寝る。", "The cat sleeps.")])
+    >>> pair.source, pair.source_offsets
+    (['猫', 'が', '寝る', '。'], [(0, 1), (1, 2), (2, 4), (4, 5)])
+    >>> [pair.target[j] for i, j in pair.links if pair.source[i] == "寝る"]
+    ['sleeps']
+    """
+
+    def __init__(self, settings: AlignerSettings, device: torch.device) -> None:
+        self._make_block, self._block_size = settings.block_maker(), default_buffer_size(device.type)
+        self._aligner = settings.load(device, fastest_dtype(device.type))
+
+    @classmethod
+    def load(
+        cls,
+        encoder: str | Path = DEFAULT_ENCODER,
+        *,
+        method: Method | None = None,
+        layer: int | None = None,
+        threshold: float | None = None,
+        device: str | None = None,
+    ) -> "Aligner":
+        """The aligner of `align.yaml`, whose options these are. `encoder` may be a trained `RUN/model`."""
+        if method not in (None, *METHODS):
+            raise TaiyakuError(f"The method is {', '.join(METHODS)} or None, not {method!r}.")
+        settings = AlignerSettings(str(encoder), method, layer, threshold)
+        return cls(settings, torch.device(device) if device else best_device())
+
+    def align(self, pairs: Iterable[tuple[Side, Side]]) -> list[Alignment]:
+        """One result for each pair. Raw Japanese is split by MeCab, and other raw text by Moses."""
+        results = []
+        for block in blocks_of(pairs, self._block_size):
+            if any(isinstance(pair, str) or len(pair) != 2 for pair in block):
+                raise TypeError("align takes a list of pairs, such as [(japanese, english)]")
+            sides = [(_words(source), _words(target)) for source, target in block]
+            subwords = self._make_block([(source[0], target[0]) for source, target in sides])
+            for n, (links, (source, target)) in enumerate(zip(self._aligner(subwords), sides, strict=True)):
+                too_long = n in subwords.too_long or max(map(len, block[n])) > MAX_SENTENCE_CHARACTERS
+                skipped = TOO_LONG if too_long else None if source[0] and target[0] else EMPTY_SIDE
+                results.append(
+                    Alignment(source[0], target[0], list(links), list(links.values()), source[1], target[1], skipped)
+                )
+        return results

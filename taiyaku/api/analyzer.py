@@ -1,0 +1,123 @@
+"""Cohesion analysis of raw Japanese text."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+import torch
+
+from taiyaku.api.text_analysis import Anaphor, Argument, Span, TextAnalysis
+from taiyaku.cohesion.analysis import Analysis, analyze
+from taiyaku.cohesion.model import KIND, CAModel
+from taiyaku.cohesion.reattachment import reattached
+from taiyaku.cohesion.scores import ZERO_KINDS, kind_of
+from taiyaku.cohesion.targets import find_roles, head_index
+from taiyaku.cohesion.windows import make_windows
+from taiyaku.corpora.documents import CASES, EXOPHORA
+from taiyaku.corpora.juman import Word
+from taiyaku.corpora.segmentation import SegmentedText
+from taiyaku.encoders.encoder import max_length
+from taiyaku.encoders.loading import load_tokenizer
+from taiyaku.encoders.precision import best_device, fastest_dtype
+from taiyaku.encoders.subwords import Subwords
+from taiyaku.errors import TaiyakuError
+from taiyaku.storage.manifest import manifest_if
+from taiyaku.workers import blocks_of
+
+_DOCUMENTS_IN_A_BLOCK = 64
+
+
+class CohesionAnalyzer:
+    """Finds each predicate's arguments in raw Japanese text, the omitted ones too.
+
+    >>> analyzer = CohesionAnalyzer.load("runs/ca/model")
+    >>> predicate = analyzer.analyze("気が向いたら行くよ。").predicates[-1]
+    >>> predicate.text, predicate.start, predicate.end
+    ('行く', 6, 8)
+    >>> [(argument.case, argument.text, argument.omitted) for argument in predicate.arguments][0]
+    ('ガ', '著者', True)
+    """
+
+    def __init__(self, folder: str | Path, device: str | None = None) -> None:
+        name = str(Path(folder).expanduser())
+        if not (manifest := manifest_if(name, KIND)):
+            hint = (
+                f"Use {Path(name, 'model')}" if Path(name, "model").is_dir() else "Train one with fit --config cohesion"
+            )
+            raise TaiyakuError(f"{name} is not the model folder of a trained analyser. {hint}.")
+        self._device = torch.device(device) if device else best_device()
+        self._model = CAModel.load(name).to(self._device).eval()
+        self._windows = partial(
+            make_windows,
+            subwords=Subwords(load_tokenizer(name)),
+            max_tokens=manifest["settings"]["data"]["init_args"]["max_tokens"],
+            encoder_limit=max_length(self._model.transformer.config),
+        )
+
+    @classmethod
+    def load(cls, folder: str | Path, device: str | None = None) -> "CohesionAnalyzer":
+        """Open the `RUN/model` of `fit --config cohesion`, on `device` or else on a GPU if there is one."""
+        return cls(folder, device)
+
+    def analyze(self, text: str) -> TextAnalysis:
+        """Analyse one document of any length."""
+        return next(self.analyze_many([text]))
+
+    def analyze_many(self, texts: Iterable[str]) -> Iterator[TextAnalysis]:
+        """Analyse documents in batches, in order."""
+        if isinstance(texts, str):
+            raise TypeError("analyze_many takes a list of documents; give one to analyze")
+        return (describe(*result) for result in analyze_texts(self, texts))
+
+
+def analyze_texts(analyzer: CohesionAnalyzer, texts: Iterable[str]) -> Iterator[tuple[SegmentedText, Analysis]]:
+    device = analyzer._device.type
+    dtype = fastest_dtype(device)
+    for block in blocks_of(map(SegmentedText.of, texts), _DOCUMENTS_IN_A_BLOCK):
+        windows = [analyzer._windows(text.document) for text in block if text.words]
+        with torch.autocast(device, dtype, enabled=dtype != torch.float32):
+            analyses = iter(analyze(analyzer._model, windows, 8 if device == "cpu" else 64))
+        for text in block:
+            analysis = next(analyses) if text.words else Analysis(text.document)
+            yield replace(text, document=reattached(analysis)), analysis
+
+
+def _span(text: str, words: list[Word]) -> Span:
+    return Span(text[words[0].start : words[-1].end], words[0].start, words[-1].end)
+
+
+def _core(words: list[Word], head: int) -> list[Word]:
+    """A base phrase without the particles and punctuation at its ends."""
+    kept = [n for n, word in enumerate(words) if n == head or word.morpheme.pos not in ("助詞", "特殊")]
+    return words[kept[0] : kept[-1] + 1]
+
+
+def describe(segmented: SegmentedText, analysis: Analysis) -> TextAnalysis:
+    text, document, groups = segmented.text, segmented.document, segmented.words
+    cores = [
+        _span(text, _core(words, head_index(phrase))) for words, phrase in zip(groups, document.phrases, strict=True)
+    ]
+    found: dict[tuple[bool, int], list[Argument]] = defaultdict(list)
+    found.update({(True, index): [] for index, roles in enumerate(find_roles(analysis.document)) if roles.verbal})
+    for (index, case), (referent, probability) in analysis.choices.items():
+        if referent is not None:
+            kind = kind_of(document, index, case, referent)
+            name, start, end = (EXOPHORA[referent], None, None) if referent < 0 else vars(cores[referent]).values()
+            omitted = case in CASES and kind in ZERO_KINDS
+            found[case in CASES, index].append(Argument(case, name, start, end, kind, omitted, round(probability, 4)))
+    predicates, mentions = (
+        tuple(Anaphor(**vars(cores[n]), arguments=tuple(found[kind, n])) for kind, n in sorted(found) if kind == wanted)
+        for wanted in (True, False)
+    )
+    sentences = groupby(range(len(groups)), lambda index: document.phrases[index].sentence)
+    return TextAnalysis(
+        text,
+        tuple(_span(text, [word for index in members for word in groups[index]]) for _, members in sentences),
+        tuple(_span(text, words) for words in groups),
+        tuple(_span(text, [word]) for words in groups for word in words),
+        predicates,
+        mentions,
+    )

@@ -1,0 +1,44 @@
+"""The spaCy component `taiyaku_cohesion`. spaCy imports this file whenever it starts, so it must stay light."""
+
+from collections.abc import Iterable, Iterator
+from itertools import tee
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc, Token
+
+
+def _arguments(token: Token) -> list[dict[str, Any]]:
+    analysis = token.doc._.cohesion or {"predicates": (), "mentions": ()}
+    anaphors = (*analysis["predicates"], *analysis["mentions"])
+    return [
+        one for anaphor in anaphors if 0 <= anaphor["start"] - token.idx < len(token) for one in anaphor["arguments"]
+    ]
+
+
+class CohesionComponent:
+    """Sets `doc._.cohesion` to `TextAnalysis.to_dict()`, which spaCy can store.
+
+    `token._.arguments` gives those of the predicate or noun that begins in the token.
+    """
+
+    def __init__(self, model: str) -> None:
+        from taiyaku.api.analyzer import CohesionAnalyzer
+
+        self._analyzer = CohesionAnalyzer.load(model)
+        Doc.set_extension("cohesion", default=None, force=True)
+        Token.set_extension("arguments", getter=_arguments, force=True)
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, docs: Iterable[Doc], **_: object) -> Iterator[Doc]:
+        waiting, read = tee(docs)
+        for doc, analysis in zip(waiting, self._analyzer.analyze_many(doc.text for doc in read), strict=True):
+            doc._.cohesion = analysis.to_dict()
+            yield doc
+
+
+@Language.factory("taiyaku_cohesion")
+def make_component(nlp: Language, name: str, model: str) -> CohesionComponent:
+    return CohesionComponent(model)

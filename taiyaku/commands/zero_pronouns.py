@@ -1,0 +1,23 @@
+"""List the English pronouns with no Japanese counterpart, each beside the predicate that its verb aligns to."""
+
+from pathlib import Path
+
+from taiyaku.commands.arguments import Parser, read_options
+from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.text import format_suffix
+from taiyaku.zero_pronouns import write_zero_pronouns
+
+
+def run(command: str, arguments: list[str]) -> None:
+    parser = Parser(command, __doc__)
+    parser.add_corpus(threads=False)
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--links", type=Path, metavar="FILE", help="the corpus's links, to use instead of aligning")
+    source.add_argument("--encoder", help="the aligner's encoder or model folder (default: that of align.yaml)")
+    parser.add_argument("--output", type=Path, help="the file to write (default: stdout)")
+    parser.add_argument("--format", choices=("tsv", "jsonl"), help="default: tsv, unless --output is named .jsonl")
+    given = parser.parse_args(arguments)
+    format = given.format or ("jsonl" if format_suffix(given.output or Path()) == ".jsonl" else "tsv")
+    write_zero_pronouns(
+        ParallelCorpus(given.corpus, read_options(given)), given.links, given.encoder, given.output, format
+    )

@@ -1,0 +1,122 @@
+"""Fetching and unpacking the public corpora."""
+
+import gzip
+import http.client
+import logging
+import shutil
+import tarfile
+import urllib.request
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from taiyaku.errors import TaiyakuError
+from taiyaku.progress import progress
+from taiyaku.storage.atomic import replacing
+from taiyaku.storage.parts import WorkFolder
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class PublicCorpus:
+    """`use` is the path to give to other commands, inside the unpacked folder. `copies` gives files new names."""
+
+    url: str
+    licence: str
+    use: str = ""
+    copies: dict[str, str] = field(default_factory=dict)
+
+
+_KFTT_SIDES = {"japanese": "ja", "english": "en", "align": "align"}
+PUBLIC = {
+    "kwdlc": PublicCorpus(
+        "https://github.com/ku-nlp/KWDLC/archive/refs/heads/master.tar.gz",
+        "KWDLC, by Kyoto University, is for research. Its web text belongs to its authors: see its README.",
+    ),
+    "wikipedia": PublicCorpus(
+        "https://github.com/ku-nlp/WikipediaAnnotatedCorpus/archive/refs/heads/main.tar.gz",
+        "The Wikipedia Annotated Corpus, by Kyoto University, is under CC BY-SA 4.0.",
+    ),
+    "kftt": PublicCorpus(
+        "https://www.phontron.com/kftt/download/kftt-data-1.0.tar.gz",
+        "The Kyoto Free Translation Task, by Graham Neubig from NICT's corpus, is under CC BY-SA 3.0.",
+        "data/orig/kyoto-train",
+    ),
+    "kftt-gold": PublicCorpus(
+        "https://www.phontron.com/kftt/download/kftt-alignments.tar.gz",
+        "The word links of the Kyoto Free Translation Task, by Graham Neubig, are under CC BY-SA 3.0.",
+        "dev",
+        {
+            f"data/{side}-{split}.txt": f"{split}.{suffix}"
+            for side, suffix in _KFTT_SIDES.items()
+            for split in ("dev", "test")
+        },
+    ),
+    "jparacrawl": PublicCorpus(
+        "https://www.kecl.ntt.co.jp/icl/lirg/jparacrawl/release/3.0/bitext/en-ja.tar.gz",
+        "JParaCrawl, by NTT, is for research only, and so is data derived from it. Its terms are at "
+        "https://www.kecl.ntt.co.jp/icl/lirg/jparacrawl/",
+    ),
+}
+_KC = (
+    "The Kyoto Corpus's annotations are at https://github.com/ku-nlp/KyotoCorpus, but its text is the Mainichi "
+    "Shimbun 1995 CD-ROM, which is sold by Nichigai Associates. Run the corpus's auto_conv on it, then give the "
+    "folder as --data.corpus."
+)
+COMMERCIAL = {
+    "yomiuri": "The Yomiuri Shimbun's Japanese-English corpus is licensed for a fee, through Nichigai Associates. Save "
+    "it as a table of document id, Japanese and English, then give that as --data.corpus.",
+    "kc": _KC,
+}
+
+
+def _fetch(url: str, path: Path) -> None:
+    try:
+        with urllib.request.urlopen(url, timeout=60) as response, path.open("wb") as file:
+            size = int(response.headers.get("Content-Length", 0))
+            with progress("Downloading", "bytes", total=size or None) as bar:
+                while block := response.read(2**20):
+                    bar.update(file.write(block))
+            if file.tell() < size:
+                raise ValueError(f"it stopped after {file.tell():,} of {size:,} bytes")
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        raise TaiyakuError(f"Cannot download {url}: {error}. Try again, or name a --mirror.") from error
+
+
+def _unpack(archive: Path, folder: Path, url: str) -> Path:
+    try:
+        with gzip.open(archive) as file, tarfile.open(fileobj=file, mode="r|") as members:
+            # This filter refuses a member or a link that leads out of the folder.
+            members.extractall(folder, filter="data")
+            # gzip's checksum comes after the last member.
+            while file.read(2**20):
+                pass
+    except (tarfile.TarError, gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise TaiyakuError(f"{url} is not a sound .tar.gz archive ({error}). Nothing was kept.") from None
+    inside = list(folder.glob("*"))
+    if not inside:
+        raise TaiyakuError(f"{url} is an empty archive.")
+    return inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
+
+
+def download(name: str, output: Path, mirror: str | None) -> Path:
+    """Gives the path that other commands take. A `mirror` has the archive as NAME.tar.gz."""
+    if name in COMMERCIAL:
+        raise TaiyakuError(f"{name} cannot be downloaded. {COMMERCIAL[name]}")
+    corpus = PUBLIC[name]
+    log.info("Licence: %s", corpus.licence)
+    if output.is_file() or any(output.glob("*")):
+        raise TaiyakuError(f"{output} already exists. Use it, or name another --output.")
+    url, work = f"{mirror.rstrip('/')}/{name}.tar.gz" if mirror else corpus.url, WorkFolder(output)
+    try:
+        _fetch(url, work.path / "archive")
+        shutil.rmtree(work.path / "files", ignore_errors=True)
+        folder = _unpack(work.path / "archive", work.path / "files", url)
+        for old, new in corpus.copies.items():
+            shutil.copyfile(folder / old, folder / new)
+        with replacing(output) as draft:
+            folder.rename(draft)
+    finally:
+        work.finish()
+    return output / corpus.use

@@ -1,0 +1,53 @@
+"""IPADIC's parts of speech, for text and for words that are already split."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from taiyaku.corpora.words import without_controls
+
+_KNOWN = r"%m\\t%f[0]\\t%f[1]\\t%f[5]\\t%f[6]\\t%f[7]\\n"
+_UNKNOWN = r"%m\\t%f[0]\\t%f[1]\\t\\t%m\\t%m\\n"
+
+
+class Tag(NamedTuple):
+    """`form` is the inflected form, or empty. An unknown word is its own lemma and reading."""
+
+    text: str
+    pos: str
+    subpos: str
+    form: str
+    lemma: str
+    reading: str
+
+
+@cache
+def _mecab() -> Any:
+    import fugashi
+    import ipadic
+
+    return fugashi.GenericTagger(f'{ipadic.MECAB_ARGS} -F "{_KNOWN}" -U "{_UNKNOWN}" -E ""')
+
+
+@lru_cache(maxsize=200_000)
+def _tag(line: str) -> Tag:
+    # fugashi strips white space from the end of its output, which takes the fields of a last word that is a space.
+    return Tag(*[*line.split("\t"), "", "", "", "", ""][:6])
+
+
+def tag_text(text: str) -> list[Tag]:
+    return [_tag(line) for line in _mecab().parse(without_controls(text)).split("\n") if line]
+
+
+def tag_words(words: Sequence[str]) -> list[list[Tag]]:
+    """Each word's tags in its sentence: several if IPADIC would split it, and none for a control character."""
+    text = " ".join(words)
+    starts, position = list(accumulate(len(word) + 1 for word in words)), 0
+    grouped: list[list[Tag]] = [[] for _ in words]
+    for tag in tag_text(text):
+        position = text.index(tag.text, position)
+        grouped[bisect_right(starts, position)].append(tag)
+        position += len(tag.text)
+    return grouped

@@ -1,0 +1,72 @@
+"""Reranking a dictionary by the wording of a user's own text."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from taiyaku.corpora.japanese import JapaneseSentences
+from taiyaku.corpora.options import ReadOptions
+from taiyaku.corpora.pairs import JAPANESE
+from taiyaku.corpora.words import japanese_words
+from taiyaku.errors import TaiyakuError
+from taiyaku.paraphrase.dictionary import (
+    ParaphraseDictionary,
+    as_table,
+    by_phrase,
+    entry_groups,
+    publish,
+    reranked,
+    write_entries,
+)
+from taiyaku.progress import progress
+from taiyaku.storage.atomic import claim
+from taiyaku.storage.manifest import MANIFEST, check_folder_output
+
+log = logging.getLogger(__name__)
+
+# A score is multiplied by (1 + the paraphrase's count in the text) to this power.
+WEIGHT = 0.5
+
+
+def count_phrases(sentences: Iterable[str], phrases: set[str], longest: int) -> Counter[str]:
+    """How often each phrase is a run of up to `longest` whole words."""
+    counts: Counter[str] = Counter()
+    for sentence in sentences:
+        words = japanese_words(sentence)
+        for start in range(len(words)):
+            counts.update(filter(phrases.__contains__, accumulate(words[start : start + longest])))
+    return counts
+
+
+def adapt_dictionary(folder: Path, text: str, options: ReadOptions, output: Path) -> None:
+    """`text` is a file of Japanese lines, or a parallel corpus."""
+    dictionary, sentences = ParaphraseDictionary.open(folder), JapaneseSentences(text, options)
+    if output.exists() and output.samefile(dictionary.folder):
+        raise TaiyakuError(f"{output} is the dictionary to adapt, and would be lost. Give --output another name.")
+    check_folder_output(output, "dictionary", ".lock")
+    if (output / MANIFEST).is_file() and "domain" not in ParaphraseDictionary.open(output).settings:
+        raise TaiyakuError(f"{output} holds a built dictionary, which would be lost. Give --output another name.")
+    phrases = {phrase for rows in entry_groups(dictionary) for phrase in pc.unique(rows["paraphrase"]).to_pylist()}
+    lines = progress("Counting", "lines", (pair.ja for pair in sentences if JAPANESE.search(pair.ja)))
+    counts = count_phrases(lines, phrases, dictionary.settings["max_length"])
+    if not counts:
+        raise TaiyakuError(f"{text} holds none of the dictionary's phrases. Is it Japanese text?")
+
+    def entries() -> Iterator[pa.Table]:
+        for rows in progress("Reranking", "groups", entry_groups(dictionary)):
+            yield as_table(
+                (phrase, reranked(hits, ((1 + counts[hit.paraphrase]) ** WEIGHT for hit in hits)))
+                for phrase, hits in by_phrase(rows)
+            )
+
+    lock = claim(output)
+    try:
+        publish(output, lambda path: write_entries(path, entries()), dictionary.settings | {"domain": Path(text).name})
+    finally:
+        lock.release()
+    log.info("The dictionary is in %s. The text holds %s of its phrases.", output, f"{len(counts):,}")

@@ -1,0 +1,62 @@
+"""Word links as grids, beside gold links if there are any."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from markupsafe import Markup
+
+from taiyaku.alignment.scores import LinkScores, score_files
+from taiyaku.corpora.labelled import check_link_count, check_link_range, read_predicted
+from taiyaku.corpora.links import Link, SentenceLinks, read_links
+from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.words import tokenize_pair
+from taiyaku.reports.page import section
+
+
+@dataclass(frozen=True)
+class Grid:
+    line: int | None
+    source: list[str]
+    target: list[str]
+    links: dict[Link, float]
+    gold: SentenceLinks | None
+    skipped: str | None
+
+    def verdict(self, i: int, j: int) -> str:
+        if (i, j) not in self.links:
+            return "missed" if self.gold and (i, j) in self.gold.sure else ""
+        return "link" if self.gold is None else "right" if (i, j) in self.gold.possible else "wrong"
+
+
+def grids_section(grids: list[Grid], name: str | None = None, scores: LinkScores | None = None) -> Markup:
+    return section("links", grids=grids, name=name, scores=scores)
+
+
+def _grids(path: Path, corpus: ParallelCorpus | None) -> Iterator[Grid]:
+    if corpus is None:
+        yield from (
+            Grid(pair.line, pair.source, pair.target, pair.labels, None, pair.problem) for pair in read_predicted(path)
+        )
+        return
+    check_link_count(path, corpus)
+    for number, (record, links) in enumerate(zip(corpus, read_links(path), strict=False), 1):
+        pair = tokenize_pair(record, corpus.tokenized)
+        if not pair.problem:
+            check_link_range(links, (len(pair.ja), len(pair.en)), path, number)
+        probabilities = {link: links.probabilities.get(link, 1.0) for link in links.possible}
+        yield Grid(pair.line, pair.ja, pair.en, probabilities, None, pair.problem)
+
+
+def links_section(path: Path, corpus: ParallelCorpus | None, gold: Path | None, one_based: bool, limit: int) -> Markup:
+    """The scores are of the whole file, and the grids of its first pairs."""
+    grids = list(islice(_grids(path, corpus), limit))
+    if gold is None:
+        return grids_section(grids, path.name)
+    scores = score_files(gold, path, one_based)
+    for number, links in zip(range(len(grids)), read_links(gold, one_based), strict=False):
+        grid = grids[number] = replace(grids[number], gold=links)
+        if not grid.skipped:
+            check_link_range(links, (len(grid.source), len(grid.target)), gold, number + 1, " Or add --one-based.")
+    return grids_section(grids, path.name, scores)

@@ -1,0 +1,28 @@
+"""Sections of HTML, and the page that holds them. Everything that goes into a template is escaped."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+GENERATOR = '<meta name="generator" content="Taiyaku">'
+
+
+@cache
+def _templates() -> Environment:
+    loader = PackageLoader("taiyaku.reports")
+    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+
+
+def section(template: str, **values: object) -> Markup:
+    return Markup(_templates().get_template(f"{template}.html").render(values))
+
+
+def fragment(*sections: Markup) -> str:
+    """For a notebook. Its styles reach nothing outside it."""
+    return str(section("fragment", sections=sections))
+
+
+def page(sections: Sequence[Markup]) -> str:
+    return f"{section('page', sections=sections)}\n"

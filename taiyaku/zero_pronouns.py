@@ -1,0 +1,140 @@
+"""Likely zero pronouns: English pronouns with no Japanese counterpart, and the predicates that leave them out."""
+
+import logging
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import astuple, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from taiyaku.corpora.delimited import as_text
+from taiyaku.corpora.labelled import check_link_count, check_link_range
+from taiyaku.corpora.links import Link, read_links
+from taiyaku.corpora.offsets import locate
+from taiyaku.corpora.pairs import TOO_LONG, Skipped
+from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.parts_of_speech import Tag, tag_words
+from taiyaku.corpora.text import json_line
+from taiyaku.corpora.words import TokenizedPair, tokenize_pair, without_controls
+from taiyaku.progress import progress
+from taiyaku.storage.atomic import check_output, text_output
+from taiyaku.transfer.pronouns import is_pronoun, may_hold_pronoun, parse, tagger_version
+from taiyaku.workers import blocks_of
+
+log = logging.getLogger(__name__)
+
+_ROLES = {"nsubj": "subject", "nsubjpass": "subject", "dobj": "object", "dative": "object", "pobj": "oblique"}
+Linker = Callable[[list[tuple[int, TokenizedPair]]], Sequence[Collection[Link] | None]]
+"""The links of numbered records, or None for one that is too long."""
+
+
+@dataclass(frozen=True)
+class ZeroPronoun:
+    """The indices count words from 0, as links do."""
+
+    line: int
+    pronoun: str
+    role: str
+    verb: str
+    predicate: str
+    pronoun_index: int
+    predicate_index: int
+    ja: str
+    en: str
+
+
+def _is_independent(tags: list[Tag], kinds: tuple[str, ...]) -> bool:
+    return bool(tags) and tags[0].pos in kinds and tags[0].subpos not in ("非自立", "接尾")
+
+
+def _predicate(index: int, words: list[str], tags: list[list[Tag]]) -> str:
+    """The word with its する and inflection."""
+    end = index + 1
+    while end < len(words) and tags[end]:
+        tag = tags[end][0]
+        inflects = tag.pos == "助動詞" or (tag.pos == "動詞" and (tag.subpos != "自立" or tag.lemma == "する"))
+        if not (inflects or (tag.subpos == "接続助詞" and tag.text in ("て", "で", "ば"))):
+            break
+        end += 1
+    return "".join(words[index:end])
+
+
+def find_zero_pronouns(pair: TokenizedPair, ja: str, parsed: Any, links: Collection[Link]) -> Iterator[ZeroPronoun]:
+    """A pronoun has a counterpart if it is linked to a noun or a demonstrative."""
+    spans, tags = locate(pair.en, parsed.text), tag_words(pair.ja)
+
+    def place(token: Any) -> int:
+        return next((j for j, (_, end) in enumerate(spans) if end > token.idx), -1)
+
+    def linked(token: Any, *kinds: str) -> list[int]:
+        return sorted(i for i, j in links if j == place(token) and _is_independent(tags[i], kinds))
+
+    for token in parsed:
+        if not is_pronoun(token) or token.dep_ not in _ROLES or linked(token, "名詞", "連体詞"):
+            continue
+        verb = token.head.head if token.dep_ == "pobj" else token.head
+        # Japanese has the complement of "be" as its predicate.
+        heads = [*(child for child in verb.children if child.dep_ in ("acomp", "attr") and verb.pos_ == "AUX"), verb]
+        found = [i for head in heads for i in linked(head, "動詞", "形容詞", "名詞")]
+        if found and verb.pos_ in ("VERB", "AUX"):
+            words = token.text, _ROLES[token.dep_], verb.text, _predicate(found[0], pair.ja, tags)
+            yield ZeroPronoun(pair.line, *words, place(token), found[0], ja, parsed.text)
+
+
+def file_linker(path: Path, corpus: ParallelCorpus) -> Linker:
+    check_link_count(path, corpus)
+    lines = enumerate(read_links(path))
+
+    def links_of(number: int, pair: TokenizedPair) -> Collection[Link]:
+        links = next(links for index, links in lines if index == number)
+        check_link_range(links, (len(pair.ja), len(pair.en)), path, number + 1)
+        return links.possible
+
+    return lambda pairs: [links_of(*pair) for pair in pairs]
+
+
+def neural_linker(encoder: str | None) -> Linker:
+    from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
+    from taiyaku.encoders.precision import best_device, fastest_dtype
+
+    settings, device = AlignerSettings(encoder or DEFAULT_ENCODER), best_device()
+    maker, aligner = settings.block_maker(), settings.load(device, fastest_dtype(device.type))
+
+    def align(pairs: list[tuple[int, TokenizedPair]]) -> list[Collection[Link] | None]:
+        block = maker([(pair.ja, pair.en) for _, pair in pairs])
+        return [None if n in block.too_long else links for n, links in enumerate(aligner(block))]
+
+    return align
+
+
+def write_zero_pronouns(
+    corpus: ParallelCorpus, links: Path | None, encoder: str | None, output: Path | None, format: str
+) -> None:
+    """Only pairs that may hold a pronoun are parsed and aligned."""
+    check_output(output, [*corpus.files, *([links] if links and links.exists() else [])])
+    corpus.require_japanese()
+    tagger_version()
+    size, skipped, count = corpus.size, Skipped(corpus.path, corpus.options.strict), 0
+    linker = file_linker(links, corpus) if links else neural_linker(encoder)
+
+    def candidates() -> Iterator[tuple[int, TokenizedPair, str, str]]:
+        for number, record in enumerate(progress("Searching", "pairs", corpus, size)):
+            if record.problem or may_hold_pronoun(record.en):
+                pair = tokenize_pair(record, corpus.tokenized)
+                if pair.problem:
+                    skipped.add(pair.line, pair.problem)
+                else:
+                    yield number, pair, record.ja, without_controls(record.en)
+
+    with text_output(output) as file:
+        if format == "tsv":
+            print(*(column.name for column in fields(ZeroPronoun)), sep="\t", file=file)
+        for block in blocks_of(candidates(), 256):
+            parses, found = parse([row[3] for row in block]), linker([row[:2] for row in block])
+            for (_, pair, ja, _), parsed, own in zip(block, parses, found, strict=True):
+                if own is None:
+                    skipped.add(pair.line, TOO_LONG)
+                for zero in find_zero_pronouns(pair, ja, parsed, own or ()):
+                    cells = (as_text(without_controls(v)) if isinstance(v, str) else str(v) for v in astuple(zero))
+                    file.write("\t".join(cells) + "\n" if format == "tsv" else json_line(vars(zero)))
+                    count += 1
+    log.info("Found %s likely zero pronouns in %s pairs; %s.", f"{count:,}", f"{size:,}", skipped)

@@ -1,0 +1,150 @@
+import json
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from taiyaku import Aligner, sample
+from taiyaku.alignment.decoder import DecoderShape, LinkDecoder, decoder_file
+from taiyaku.alignment.languages import japanese_side
+from taiyaku.alignment.settings import DEFAULT_ENCODER
+from taiyaku.alignment.supervised import link_loss
+from taiyaku.alignment.word_vectors import Rows
+from taiyaku.corpora.labelled import POSSIBLE
+
+
+def test_the_installed_aligner_is_better_than_the_papers(cli, data, tmp_path):
+    cli("predict", "--config", "align", "--data.corpus", data / "kftt-gold/test", "--output", tmp_path / "links")
+    assert cli("score-links", data / "kftt-gold/test.align", tmp_path / "links", "--json").json["f1"] >= 0.68
+    assert decoder_file(DEFAULT_ENCODER).stat().st_size < 3_000_000
+
+
+def test_other_languages_get_pmi_and_japanese_may_stand_second(data):
+    lines = (data / "en-fr-gold/enfr.src-tgt").read_text().splitlines()[:20]
+    french = [tuple(side.split() for side in line.split(" ||| ")) for line in lines]
+    ja, en = "駅で待っています", "I am waiting at the station"
+    *default, forward, backward = Aligner.load().align([*french, (ja, en), (en, ja)])
+    *plain, without_decoder = Aligner.load(method="pmi").align([*french, (ja, en)])
+    assert [pair.links for pair in default] == [pair.links for pair in plain]
+    assert sorted((j, i) for i, j in backward.links) == forward.links != without_decoder.links
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "side"),
+    [
+        ("猫が寝る", "cat", 0),
+        ("cat", "京都", 1),
+        ("猫在睡觉", "cat", None),
+        ("猫が寝る", "고양이", None),
+        ("chat", "cat", None),
+    ],
+)
+def test_the_decoder_takes_only_japanese_beside_latin_script(source, target, side):
+    assert japanese_side([source], [target]) == side
+
+
+@settings(max_examples=20)
+@given(st.lists(st.tuples(st.integers(1, 6), st.integers(1, 6)), min_size=1, max_size=3))
+def test_padding_does_not_change_a_pairs_logits(sizes):
+    torch.manual_seed(0)
+    decoder, vectors = LinkDecoder(DecoderShape(8, (1, 2))).eval(), torch.randn(2, len(sizes), 6, 16)
+    real = torch.arange(6) < torch.tensor(sizes).T[..., None]
+    together = decoder(*(Rows(vectors[side], None, real[side]) for side in (0, 1)))
+    for n, size in enumerate(sizes):
+        alone = decoder(*(Rows(vectors[s, [n], : size[s]], None, real[s, [n], : size[s]]) for s in (0, 1)))
+        torch.testing.assert_close(together[n, : size[0], : size[1]], alone[0], atol=1e-4, rtol=1e-4)
+
+
+def test_a_possible_link_costs_nothing():
+    assert float(link_loss(torch.tensor([0.0, 0.0, 5.0]), torch.tensor([1.0, 0.0, POSSIBLE]))) == pytest.approx(
+        2 * 0.693147
+    )
+
+
+@pytest.fixture(scope="module")
+def gold(quiet_cli, tmp_path_factory):
+    """Twelve of the sample's pairs as PREFIX.ja, .en and .align."""
+    prefix = tmp_path_factory.mktemp("gold") / "gold"
+    quiet_cli("tokenize", sample.PARALLEL, "--output", prefix.with_name("words"))
+    sides = zip(*(line.split(" ||| ") for line in prefix.with_name("words").read_text().splitlines()), strict=True)
+    for suffix, lines in zip(
+        (".ja", ".en", ".align"), (*sides, sample.PARALLEL.with_suffix(".align").read_text().splitlines()), strict=True
+    ):
+        prefix.with_suffix(suffix).write_text("".join(f"{line}\n" for line in lines[:12]))
+    return prefix
+
+
+def learning(encoder):
+    rates = ("--optimizer.learning_rate", 3e-3, "--optimizer.new_layer_learning_rate", 3e-3, "--model.dropout", 0)
+    schedule = (
+        "--trainer.max_epochs",
+        40,
+        "--optimizer.effective_batch_size",
+        4,
+        "--trainer.enable_checkpointing",
+        "false",
+    )
+    return "--model.encoder", encoder, "--model.layer", 2, "--data.held_out", 0, *rates, *schedule
+
+
+@pytest.fixture(scope="module")
+def tuned(quiet_cli, gold, tiny_bert):
+    quiet_cli(
+        "fit",
+        "--config",
+        "align_finetune",
+        "--data.corpus",
+        gold,
+        *learning(tiny_bert),
+        "--output",
+        gold.parent / "run",
+    )
+    return gold.parent / "run/model"
+
+
+def predicted(cli, model, gold, *options):
+    return cli("predict", "--config", "align", "--model.encoder", model, "--data.corpus", gold, *options)
+
+
+def test_gold_links_are_learnt_and_a_student_learns_the_teachers(cli, gold, tuned, tiny_bert, write, tmp_path):
+    cli(
+        "fit",
+        "--config",
+        "align_distil",
+        "--data.corpus",
+        gold,
+        "--data.teacher",
+        tuned,
+        *learning(tiny_bert),
+        "--output",
+        tmp_path,
+    )
+    untrained, teacher, student = (
+        cli("score-links", gold.with_suffix(".align"), write("links", predicted(cli, model, gold).out), "--json").json[
+            "f1"
+        ]
+        for model in (tiny_bert, tuned, tmp_path / "model")
+    )
+    assert untrained < 0.4
+    assert min(teacher, student) > 0.8
+
+
+def test_a_threshold_keeps_the_links_with_at_least_that_probability(cli, gold, tuned):
+    loose, strict = (
+        list(map(json.loads, predicted(cli, tuned, gold, "--format", "jsonl", "--model.threshold", value).lines))
+        for value in (0.01, 0.8005)
+    )
+    expected = [
+        [link for link, p in zip(pair["links"], pair["probabilities"], strict=True) if p > 0.8005] for pair in loose
+    ]
+    assert [pair["links"] for pair in strict] == expected != [pair["links"] for pair in loose]
+
+
+@pytest.mark.parametrize(
+    ("links", "cause"), [("0-0\n", "has 1 lines but"), ("0-99\n" * 12, "one_based"), ("\n" * 12, "no links")]
+)
+def test_gold_links_that_do_not_fit_are_refused_before_any_work(cli, gold, tiny_bert, write, tmp_path, links, cause):
+    options = ("--data.corpus", gold, "--data.links", write("links", links), "--output", tmp_path / "run")
+    assert cause in cli.error("fit", "--config", "align_finetune", "--model.encoder", tiny_bert, *options)
+    assert not (tmp_path / "run").exists()

@@ -1,0 +1,48 @@
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from taiyaku import Aligner, sample
+from taiyaku.corpora.links import pharaoh
+
+
+@pytest.fixture(scope="module")
+def aligner(tiny_bert):
+    return Aligner.load(tiny_bert)
+
+
+def test_raw_pairs_get_the_links_of_predict(cli, aligner, tiny_bert):
+    pairs = [line.split("\t")[1:] for line in sample.PARALLEL.read_text().splitlines()[1:]]
+    expected = cli("predict", "--config", "align", "--model.encoder", tiny_bert).lines
+    assert [pharaoh(pair.links) for pair in aligner.align(pairs)] == expected
+
+
+@given(
+    st.lists(st.sampled_from([*"猫が。 \u3000\0\n&<'\"-.,é", "か\u3099", "e\u0301", "ｶﾞ", "don't", "...", "U.S."])).map(
+        "".join
+    )
+)
+def test_offsets_give_each_word_in_the_text_as_given(aligner, text):
+    ja, en = f"猫{text}", "A " + "".join(c for c in text if ord(c) < 0x3001)
+    (pair,) = aligner.align([(ja, en)])
+    for side, words, offsets in ((ja, pair.source, pair.source_offsets), (en, pair.target, pair.target_offsets)):
+        found = [side[start:end] for start, end in offsets]
+        assert [unicodedata.normalize("NFC", word) for word in found] == [
+            unicodedata.normalize("NFC", word) for word in words
+        ]
+
+
+def test_pairs_that_cannot_be_aligned_keep_their_places(aligner):
+    results = aligner.align([("", "cat"), (["猫"] * 600, ["cat"]), (["\u200b", "猫"], ["cat"])])
+    assert [(pair.skipped, pair.links) for pair in results] == [("empty side", []), ("too long", []), (None, [(1, 0)])]
+    assert aligner.align([]) == []
+    with pytest.raises(TypeError, match="list of pairs"):
+        aligner.align(("猫が", "the cat"))
+
+
+def test_a_notebook_gets_a_grid_in_which_markup_is_text(aligner):
+    drawn = aligner.align([(["<script>"], ["cat"])])[0]._repr_html_()
+    assert "<script>" not in drawn
+    assert drawn.count('class="link" title="&lt;script&gt; – cat') == 1

@@ -1,0 +1,98 @@
+import doctest
+import io
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+import rhoknp
+import spacy
+
+import taiyaku
+from taiyaku import CohesionAnalyzer
+
+TEXT = "気が向いたら行くよ。駅に着いたら電話する。"
+
+
+@pytest.fixture(scope="module")
+def model(cohesion_run):
+    return cohesion_run / "model"
+
+
+@pytest.fixture(scope="module")
+def analyzer(model):
+    return CohesionAnalyzer.load(model)
+
+
+def answers(analysis):
+    return [(p.text, a.case, a.text, a.omitted) for p in analysis.predicates for a in p.arguments]
+
+
+def test_stated_and_omitted_arguments_are_told_apart(analyzer):
+    assert answers(analyzer.analyze(TEXT)) == [
+        ("向いたら", "ガ", "気", False),
+        ("行く", "ガ", "著者", True),
+        ("着いたら", "ガ", "著者", True),
+        ("着いたら", "ニ", "駅", False),
+        ("電話する", "ガ", "著者", True),
+        ("電話する", "ニ", "読者", True),
+    ]
+
+
+def test_offsets_refer_to_the_text_as_given(analyzer):
+    text = "\u3000気か\u3099 向いたら\r\n\nｶﾞｲﾄﾞと😀<mask>を見る。"
+    analysis = analyzer.analyze(text)
+    arguments = [a for p in analysis.predicates for a in p.arguments if a.start is not None]
+    spans = [*analysis.sentences, *analysis.phrases, *analysis.words, *analysis.predicates, *arguments]
+    assert [text[span.start : span.end] for span in spans] == [span.text for span in spans]
+    assert "ｶﾞｲﾄﾞ" in [word.text for word in analysis.words]
+
+
+def test_empty_and_long_documents_keep_their_places(analyzer):
+    empty, long, unbroken, short = analyzer.analyze_many(["", "本を読む。" * 300, "本を読んで" * 600, TEXT])
+    assert [len(analysis.predicates) for analysis in (empty, long, unbroken)] == [0, 300, 600]
+    assert answers(short) == answers(analyzer.analyze(TEXT))
+
+
+def test_every_format_says_the_same(cli, model, write, tmp_path, monkeypatch):
+    path = write("text.txt", f"\ufeff{TEXT[:10]}\r\n{TEXT[10:]}\r\n\r\n\r\n私は本を借りた。\r\n")
+    first, second = map(json.loads, cli("analyze", model, path, "--format", "json").lines)
+    assert (first["line"], second["line"], first["predicates"][1]["arguments"][0]["text"]) == (1, 5, "著者")
+    assert len(cli("analyze", model, "--format", "json", "--lines", path).lines) == 5
+    knp = rhoknp.Document.from_knp(cli("analyze", model, path, "--format", "knp").out.split("# S-ID:line5")[0])
+    assert list(map(str, knp.base_phrases[2].pas.get_arguments("ガ", relax=False))) == ["著者"]
+    cli("analyze", model, path, "--output", tmp_path / "page.html")
+    assert re.search('行くよ。</b><span class="chip omitted">ガ 著者', (tmp_path / "page.html").read_text())
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(TEXT.encode())))
+    assert cli("analyze", model).lines[2].startswith("  行く: ガ 著者 (omitted, ")
+
+
+def test_a_mistake_gets_its_remedy(cli, model, write):
+    assert f"Use {model}" in cli.error("analyze", model.parent, write("a.txt", TEXT))
+    assert "--encoding" in cli.error("analyze", model, write("b.txt", TEXT.encode("cp932")))
+    assert "no Japanese" in cli.error("analyze", model, write("c.txt", "\n"))
+
+
+def test_spacy_finds_the_component_and_stores_its_results(model):
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("taiyaku_cohesion", config={"model": str(model)})
+    words = ["気", "が", "向い", "たら", "行く", "よ", "。", "駅に着いたら電話する。"]
+    (doc,) = nlp.pipe([spacy.tokens.Doc(nlp.vocab, words, [False] * len(words))])
+    restored = spacy.tokens.Doc(nlp.vocab).from_bytes(doc.to_bytes())
+    assert [[one["text"] for one in token._.arguments] for token in restored][:5] == [[], [], ["気"], [], ["著者"]]
+    code = "import spacy; print(spacy.blank('xx').has_factory('taiyaku_cohesion'))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True\n"
+
+
+@pytest.mark.parametrize("name", ["Aligner", "CohesionAnalyzer", "ParaphraseDictionary"])
+def test_the_docstring_examples_hold(name, model, store_dictionary, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    store_dictionary("dict", {"不気味な": ["奇妙な", "変な"]}, "eerie")
+    (tmp_path / "runs").mkdir()
+    (tmp_path / "runs/ca").symlink_to(model.parent)
+    example = doctest.DocTestParser().get_doctest(
+        getattr(taiyaku, name).__doc__, {name: getattr(taiyaku, name)}, name, None, 0
+    )
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert (failed, attempted > 2) == (0, True)

@@ -1,0 +1,61 @@
+from itertools import accumulate
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from taiyaku.corpora.juman import split_sentences
+from taiyaku.corpora.knp import read_phrases
+from taiyaku.corpora.knp_corpus import KnpCorpus
+from taiyaku.corpora.segmentation import SegmentedText
+
+AWKWARD = st.lists(
+    st.sampled_from([*'猫がを走る。「」（、１2a,"*+# \u3000\n\t\0\u2028\u200b😀Ð', "ｶﾞ", "か\u3099", "ﾞ", "EOS", "する"])
+)
+
+
+def test_base_phrases_and_their_parents_are_mostly_kwdlcs(unpacked):
+    corpus = KnpCorpus(unpacked("kwdlc"))
+    held_out, sides = corpus.split_ids([])["val"], ({}, {})
+    for gold in (read_phrases(source) for source in corpus if source.id in held_out):
+        text = "".join(phrase.text for phrase in gold.phrases)
+        ours = SegmentedText.of(text)
+        gold_starts = [0, *accumulate(len(phrase.text) for phrase in gold.phrases)]
+        for side, document, starts in zip(
+            sides, (gold, ours.document), (gold_starts, [w[0].start for w in ours.words]), strict=True
+        ):
+            side.update(
+                {
+                    (gold.id, start): p.parent and starts[p.parent]
+                    for start, p in zip(starts, document.phrases, strict=False)
+                }
+            )
+    shared = sides[0].keys() & sides[1].keys()
+    assert 2 * len(shared) / sum(map(len, sides)) > 0.95
+    assert sum(sides[0][key] == sides[1][key] for key in shared) / len(shared) > 0.7
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["行くよ。", "本当？！", "うん"],
+        ["「行く。帰る。」と言った。", "円周率は３．１４だ．"],
+        ["「" + "あ" * 101 + "。", "次。"],
+    ],
+)
+def test_a_sentence_ends_at_a_full_stop_outside_brackets(sentences):
+    text = "".join(sentences)
+    assert [text[start:end] for start, end in split_sentences(text) if start < end] == sentences
+
+
+@given(AWKWARD.map("".join))
+def test_words_cover_the_text_as_given_and_make_knp_that_is_read_back(tmp_path_factory, text):
+    segmented = SegmentedText.of(text)
+    covered = "".join(text[word.start : word.end] for words in segmented.words for word in words)
+    assert covered == "".join(text.replace("\0", "").split())
+    if covered:
+        path = tmp_path_factory.getbasetemp() / "segmented.knp"
+        path.write_text(segmented.to_knp("a").with_relations({}, []))
+        (read,) = map(read_phrases, KnpCorpus(path))
+        assert [phrase.parent for phrase in read.phrases] == [phrase.parent for phrase in segmented.document.phrases]
+        assert "".join(phrase.text for phrase in read.phrases) == covered

@@ -1,0 +1,62 @@
+import csv
+import math
+
+import duckdb
+import pytest
+
+
+@pytest.fixture
+def export(cli, store_dictionary):
+    folder = store_dictionary("dict", {"子供": ["子ども", "小さな子"], "走る": ["駆ける"]}, "child", {"子ども"})
+    return lambda format, *options: cli("paraphrase", "export", folder, "--format", format, *options)
+
+
+def test_the_table_has_the_layout_of_ehimerppdb_and_takes_cut_offs(export):
+    assert export("tsv").lines == ["子供\t子ども\t1", "子供\t小さな 子\t0.5", "走る\t駆ける\t1"]
+    assert (
+        export("tsv", "--top", 1).lines
+        == export("tsv", "--min-score", 0.6).lines
+        == ["子供\t子ども\t1", "走る\t駆ける\t1"]
+    )
+
+
+def test_parquet_is_read_by_duckdb(export, tmp_path):
+    export("parquet", "--output", tmp_path / "out.parquet", "--top", 1)
+    rows = duckdb.read_parquet(str(tmp_path / "out.parquet")).fetchall()
+    assert rows == [("子供", "子ども", 1, ["child"], True), ("走る", "駆ける", 1, ["child"], False)]
+
+
+def test_ppdb_has_its_six_fields(export):
+    label, phrase, paraphrase, features, links, relation = export("ppdb").lines[1].split(" ||| ")
+    assert (label, phrase, paraphrase, links, relation) == ("[X]", "子供", "小さな 子", "0-0", "OtherRelated")
+    values = {name: float(value) for name, value in (feature.split("=") for feature in features.split())}
+    assert values == pytest.approx({"PPDB2.0Score": 0.5, "-logp(e2|e1)": math.log(2)}, abs=1e-5)
+
+
+def test_solr_rules_keep_the_phrase_and_escape_its_syntax(cli, export, store_dictionary):
+    assert (
+        export("solr").lines
+        == export("elasticsearch").lines
+        == ["子供 => 子供, 子ども, 小さな子", "走る => 走る, 駆ける"]
+    )
+    awkward = store_dictionary("awkward", {"#猫": ["a,b", "c=>d", "e\\"]})
+    assert cli("paraphrase", "export", awkward, "--format", "solr").lines == [r"\#猫 => \#猫, a\,b, c\=>d, e\\"]
+
+
+def test_sudachi_groups_expand_one_way_and_mark_variants(export):
+    assert [",".join(row) for row in csv.reader(export("sudachi").lines)] == [
+        "000001,1,0,1,0,0,0,(),子供,,",
+        "000001,1,1,1,0,0,2,(),子ども,,",
+        "000001,1,1,3,0,0,0,(),小さな子,,",
+        "",
+        "000002,2,0,1,0,0,0,(),走る,,",
+        "000002,2,1,2,0,0,0,(),駆ける,,",
+        "",
+    ]
+
+
+def test_the_dictionary_is_not_overwritten(cli, store_dictionary):
+    folder = store_dictionary("dict", {"車": ["自動車"]})
+    assert "also an input" in cli.error(
+        "paraphrase", "export", folder, "--format", "parquet", "--output", folder / "entries.parquet"
+    )

@@ -1,0 +1,68 @@
+import os
+import signal
+import time
+
+import pyarrow.parquet as pq
+import pytest
+
+from tests.processes import descendants, read_until, started
+
+
+@pytest.fixture(scope="module")
+def inputs_with_links(quiet_cli, kyoto, tmp_path_factory):
+    """Enough pairs for two tasks of extraction."""
+    folder = tmp_path_factory.mktemp("spark")
+    (folder / "corpus.tsv").write_text("".join([row for row in kyoto[:20_000] if len(row) < 130][:5000]))
+    for name, method in (("dense", "union"), ("sparse", "grow-diag")):
+        quiet_cli("align-statistical", folder / "corpus.tsv", "--symmetrize", method, "--output", folder / name)
+    return (
+        "paraphrase",
+        "build",
+        folder / "corpus.tsv",
+        "--statistical-links",
+        folder / "dense",
+        "--neural-links",
+        folder / "sparse",
+    )
+
+
+def assert_same_entries(first, second):
+    ours, theirs = (pq.ParquetFile(folder / "entries.parquet").read() for folder in (first, second))
+    assert len(set(zip(ours["phrase"].to_pylist(), ours["score"].to_pylist(), strict=True))) < len(ours) - 100, (
+        "no ties"
+    )
+    assert ours == theirs
+
+
+def test_spark_gives_duckdbs_entries_in_the_same_order(cli, inputs_with_links, tmp_path):
+    build = (*inputs_with_links, "--recipe", "paper", "--memory", "1GB", "--output")
+    cli(*build, tmp_path / "duckdb")
+    cli.apart(*build, tmp_path / "it's [a] 辞書", "--engine", "spark")
+    assert_same_entries(tmp_path / "duckdb", tmp_path / "it's [a] 辞書")
+
+
+def test_a_killed_executor_changes_nothing(cli, inputs_with_links, tmp_path):
+    cli(*inputs_with_links, "--output", tmp_path / "duckdb")
+    cluster = ("--engine", "spark", "--spark-master", "local-cluster[2,1,1024]", "--memory", "1GB")
+    with started(*inputs_with_links, *cluster, "--output", tmp_path / "spark") as process:
+        read_until(process, "[pairs-best]")
+        busy = []
+        while not busy and process.poll() is None:
+            executors = (
+                pid for pid, line in descendants(process.pid).items() if "CoarseGrainedExecutorBackend" in line
+            )
+            busy = [pid for pid in executors if any("pyspark" in line for line in descendants(pid).values())]
+            time.sleep(0.1)
+        os.kill(busy[0], signal.SIGKILL)
+        log = process.stderr.read()
+        assert process.wait() == 0, log
+    assert "Lost executor" in log
+    assert_same_entries(tmp_path / "duckdb", tmp_path / "spark")
+
+
+def test_a_missing_java_is_named_before_any_work(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    assert "needs Java" in cli.error(
+        "paraphrase", "build", "taiyaku:sample", "--engine", "spark", "--output", tmp_path / "dict"
+    )
+    assert not (tmp_path / "dict").exists()

@@ -1,0 +1,49 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+
+from taiyaku.storage.manifest import FORMAT_VERSIONS
+
+STORED = Path(__file__).with_name("stored")
+EXACT = ("--trainer.precision", "32-true", "--trainer.accelerator", "cpu")
+COMMANDS = {
+    "masked_lm": ("validate", "--config", "mlm", *EXACT, "--model.encoder", "masked_lm"),
+    "checkpoint": ("validate", "--config", "mlm", *EXACT, "--model.encoder", "aligner", "--ckpt_path", "checkpoint"),
+    "translation": ("validate", "--config", "mt_mlm", *EXACT, "--model.encoder", "translation"),
+    "cohesion": ("predict", "--config", "cohesion", *EXACT, "--model.encoder", "cohesion", "--format", "jsonl"),
+    "aligner": ("predict", "--config", "align", *EXACT, "--model.encoder", "aligner", "--format", "jsonl"),
+    "statistical_aligner": ("align-statistical", "taiyaku:sample", "--load-model", "statistical_aligner"),
+    "dictionary": ("paraphrase", "lookup", "dictionary", "本", "--json"),
+    "rating_key": ("paraphrase", "ratings", "sheet.csv", "--key", "rating_key", "--json"),
+}
+
+
+def leaves(value):
+    if isinstance(value, dict | list):
+        return [leaf for item in (value.values() if isinstance(value, dict) else value) for leaf in leaves(item)]
+    return [value]
+
+
+def first_result(output):
+    return leaves(json.JSONDecoder().raw_decode(output)[0]) if output[0] in "[{" else output.splitlines()[:10]
+
+
+@pytest.mark.parametrize("kind", FORMAT_VERSIONS)
+def test_what_an_earlier_release_stored_gives_the_same_results(cli, monkeypatch, kind):
+    monkeypatch.chdir(STORED)
+    expected = json.loads(Path("expected.json").read_text())[kind]
+    assert first_result(cli(*COMMANDS[kind]).out) == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize("kind", FORMAT_VERSIONS)
+def test_what_a_later_release_stored_is_refused(cli, monkeypatch, tmp_path, kind):
+    monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "stored"))
+    if kind == "checkpoint":
+        torch.save(torch.load(kind) | {"taiyaku_format_version": 99}, kind)
+    else:
+        path = Path(kind, "taiyaku.json") if Path(kind).is_dir() else Path(kind)
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 99}))
+    assert f"version 99 of the {kind} format" in cli.error(*COMMANDS[kind])
