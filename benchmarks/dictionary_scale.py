@@ -53,9 +53,7 @@ def build_by_stage(corpus: Path, folder: Path, *options: str) -> None:
                 )
             time.sleep(0.05)
     seconds, found = time.perf_counter() - start, scores("paraphrase", "score", folder, REFERENCES)
-    print(
-        f"{' '.join(options)}: {seconds:.0f} s, {max(peaks.values()) / 1e9:.2f} GB, recall@10 {found['recall_at_10']:.3f}"
-    )
+    print(*options, f"{seconds:.0f} s, {max(peaks.values()) / 1e9:.2f} GB, recall@10 {found['recall_at_10']:.3f}")
     records = json.loads((folder / "taiyaku.json").read_text(encoding="utf-8"))["stages"]
     for stage in stages[1:]:
         disk = sum(path.stat().st_size for path in (folder / "stages" / stage).rglob("*"))

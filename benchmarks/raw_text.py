@@ -65,12 +65,12 @@ def main() -> None:
         for one, result in zip(documents, results, strict=True)
     ]
     raw = summarize(np.sum(counts, 0))["zero"]["all"]
-    print(
-        f"F on gold segmentation {gold.f1:.3f}; on raw text {2 * raw.right / (raw.predicted + tally['extra'] + raw.gold):.3f}"
+    raw_f1, marked = (
+        2 * raw.right / (raw.predicted + tally["extra"] + raw.gold),
+        tally["marked right"] / tally["answers"],
     )
-    print(
-        f"{tally['extra']} answers for extra predicates; {tally['marked right'] / tally['answers']:.1%} rightly marked omitted or not"
-    )
+    print(f"F on gold segmentation {gold.f1:.3f}; on raw text {raw_f1:.3f}")
+    print(f"{tally['extra']} answers for extra predicates; {marked:.1%} rightly marked omitted or not")
     print(f"{len(texts) / seconds:.1f} documents/s, {sum(map(len, texts)) / seconds:,.0f} characters/s")
 
 

@@ -62,7 +62,8 @@ def python_names():
     for kind in (taiyaku.Aligner, taiyaku.CohesionAnalyzer, taiyaku.ParaphraseDictionary, *results):
         for name, method in inspect.getmembers(kind, inspect.isroutine):
             for place, parameter in enumerate(inspect.signature(method).parameters.values() if name[0] != "_" else ()):
-                yield f"{kind.__name__}.{name}({'*' if parameter.kind == parameter.KEYWORD_ONLY else place}: {parameter.name})"
+                where = "*" if parameter.kind == parameter.KEYWORD_ONLY else place
+                yield f"{kind.__name__}.{name}({where}: {parameter.name})"
 
 
 def test_the_public_surface_is_the_listed_one(cli, capsys, monkeypatch, tmp_path):

@@ -34,8 +34,8 @@ def manifest_text(kind: str, settings: dict[str, Any], **records: object) -> str
     return json.dumps({**manifest, "settings": settings, **records}, ensure_ascii=False, indent=2) + "\n"
 
 
-def write_manifest(folder: Path, kind: str, settings: dict[str, Any]) -> None:
-    (folder / MANIFEST).write_text(manifest_text(kind, settings), encoding="utf-8")
+def write_manifest(folder: Path, kind: str, settings: dict[str, Any], **records: object) -> None:
+    (folder / MANIFEST).write_text(manifest_text(kind, settings, **records), encoding="utf-8")
 
 
 def read_manifest(folder: Path, kind: str | None = None) -> dict[str, Any]:
