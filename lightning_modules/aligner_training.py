@@ -64,7 +64,8 @@ class AlignerTrainingModule(TrainedModule):
 
     def validation_step(self, batch: LinkBatch) -> None:
         if batch.weight:
-            self.accuracy.update(*self.model(batch), batch.labels)
+            logits, labels = self.model(batch)
+            self.accuracy.update(logits, labels, batch.labels)
 
     def on_validation_epoch_end(self) -> None:
         self.log_scores("val", self.accuracy)

@@ -112,7 +112,7 @@ class MTMLMModule(TrainedModule):
         self.log_scores("test", self.scores)
 
     def predict_step(self, batch: SentenceBlock) -> TranslatedBlock:
-        sentences, texts = batch.sentences, {}
+        sentences, texts = batch.sentences, dict[int, str]()
         wanted = sorted((n for n, ids in enumerate(sentences) if ids), key=lambda n: len(sentences[n]))
         for numbers in blocks_of(wanted, self.data.batch_size):
             translations = self.model.translate([sentences[n] for n in numbers], self.beam_size)

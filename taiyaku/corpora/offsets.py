@@ -1,22 +1,32 @@
 """Keeping the place in a user's text of what a tokeniser returns."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 
 from taiyaku.corpora.text import compose_kana
 
 Offsets = tuple[int, int]
 """A start and an end, in characters, as in a slice."""
-_CHARACTER = re.compile("[\u3041-\u30ff\uff66-\uff9d][\u3099\u309a\uff9e\uff9f]|.", re.DOTALL)
+_KANA = map(chr, (*range(0x3041, 0x3100), *range(0xFF66, 0xFF9E)))
+_VOICED = (kana + mark for kana in _KANA for mark in "\u3099\u309a\uff9e\uff9f")
+# A kana and a voicing mark that compose count as one character.
+_CHARACTER = re.compile(
+    "|".join([*(pair for pair in _VOICED if len(unicodedata.normalize("NFKC", pair)) == 1), "."]), re.DOTALL
+)
 
 
 def locate(words: Sequence[str], text: str, change: Callable[[str], str] = compose_kana) -> list[Offsets]:
     """Where each word is in `text`, if they were found after each of its characters went through `change`.
 
-    A word that the tokeniser has rewritten gets an empty span.
+    `change` gives one character, or its input. A word that the tokeniser has rewritten gets an empty span.
     """
-    characters = [(change(match[0]), match.span()) for match in _CHARACTER.finditer(text)]
-    changed, spans = "".join(new for new, _ in characters), [span for new, span in characters for _ in new]
+    pieces: list[str] = []
+    spans: list[Offsets] = []
+    for match in _CHARACTER.finditer(text):
+        pieces.append(change(match[0]))
+        spans += [match.span()] if len(pieces[-1]) == 1 else [(n, n + 1) for n in range(*match.span())]
+    changed = "".join(pieces)
     found: list[Offsets] = []
     position = 0
     for word in words:

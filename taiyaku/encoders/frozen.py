@@ -30,13 +30,15 @@ def _float_product(weight: Tensor, bias: Tensor, gelu: bool) -> Product:
     )
     if native and has_x86_kernels(weight.device):
         packed = torch.ops.mkldnn._reorder_linear_weight(weight, 1024)
-        activation = ("gelu", [], "none") if gelu else ("none", [], "")
+        activation: tuple[str, list, str] = ("gelu", [], "none") if gelu else ("none", [], "")
         return lambda states: torch.ops.mkldnn._linear_pointwise(states, packed, bias, *activation)
     return lambda states: F.gelu(F.linear(states, weight, bias)) if gelu else F.linear(states, weight, bias)
 
 
 class _CalibratedOnFirstUse:
     """Answers its first input in floats, and learns from it the ranges of the integers for all later ones."""
+
+    integers: Product
 
     def __init__(self, weight: Tensor, bias: Tensor, place: str) -> None:
         self.floats: tuple[Tensor, Tensor] | None = weight, bias

@@ -32,7 +32,8 @@ def _quantize(bits: np.ndarray, shift: int, gain: np.ndarray, offset: np.ndarray
     whole = np.empty(bits.shape, np.uint8)
     for row in range(bits.shape[0]):
         for column in range(bits.shape[1]):
-            value = _float_of_bits(np.int32(np.int32(bits[row, column]) << shift)) * gain[column] + offset[column]
+            value = _float_of_bits(np.int32(np.int32(bits[row, column]) << shift))  # type: ignore[call-arg]
+            value = value * gain[column] + offset[column]
             whole[row, column] = np.int32(min(max(value, np.float32(0)), np.float32(255)))
     return whole
 
@@ -49,7 +50,8 @@ class Int8Linear:
             self.outlier_weight = weight[:, self.outliers].T.contiguous().to(self.dtype)
             weight = weight.index_fill(1, self.outliers, 0)
             # A unit that is silent on the calibration text still fires on other text.
-            low, high = _LOWEST_GELU, high.index_fill(0, self.outliers, 0).clamp(min=_LEAST_GELU_RANGE)
+            low = torch.full_like(low, _LOWEST_GELU)
+            high = high.index_fill(0, self.outliers, 0).clamp(min=_LEAST_GELU_RANGE)
         radius, sizes = ((high - low) / 2 * _MARGIN).clamp(min=1e-2), weight.norm(dim=0)
         # The square root shares a channel's excess evenly between the input and the weights.
         step = (radius / sizes.clamp(min=0.1 * float(sizes.mean()) + 1e-9)).sqrt()
@@ -67,7 +69,7 @@ class Int8Linear:
         self.bias = bias + weight @ mean - whole @ ((mean - centre) / step) * self.scales
         self.weight = torch.ops.onednn.qlinear_prepack(whole.to(torch.int8), None)
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
-        self.activation = ("gelu", [], "none") if gelu else ("none", [], "")
+        self.activation: tuple[str, list, str] = ("gelu", [], "none") if gelu else ("none", [], "")
 
     def __call__(self, states: Tensor) -> Tensor:
         kind, shift = (torch.int16, 16) if states.dtype == torch.bfloat16 else (torch.int32, 0)

@@ -152,7 +152,7 @@ def plan_jobs(plan: Plan, root: Path) -> list[Job]:
             encoder = None
             if row.task != BASELINE:
                 own_seed = seed if plan.encoder_per_seed else plan.seeds[0]
-                options = {"model.encoder": plan.encoder, "data.corpus": plan.parallel_corpus}
+                options: Options = {"model.encoder": plan.encoder, "data.corpus": plan.parallel_corpus}
                 options |= plan.intermediate_options | plan.task_options.get(row.task, {}) | dict(row.setting)
                 encoder = EncoderJob(
                     *described(f"encoders/{row.name}/{own_seed}", row.task, options, own_seed, parallel)

@@ -5,7 +5,7 @@ import reprlib
 from dataclasses import dataclass, field, fields
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_origin
 
 import yaml
 
@@ -53,7 +53,7 @@ class Plan:
 
 
 def _fits(value: object, annotation: Any) -> bool:
-    kind, inner = getattr(annotation, "__origin__", annotation), getattr(annotation, "__args__", ())
+    kind, inner = get_origin(annotation) or annotation, get_args(annotation)
     if kind is Any:
         return True
     members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()

@@ -115,7 +115,7 @@ class MosesExtraction:
     @cached_property
     def _languages(self) -> tuple[np.ndarray, list[Spelling], list[PhraseSet]]:
         words = {language: read_words(self.sentences, language) for language in ("ja", "en")}
-        kept = [PhraseSet.of(self.phrases and read_phrases(self.phrases, language)) for language in words]
+        kept = [PhraseSet.of(read_phrases(self.phrases, language) if self.phrases else None) for language in words]
         return word_classes(words["ja"]), [Spelling.of(own, language) for language, own in words.items()], kept
 
     def __call__(self, number: int) -> dict[str, int]:

@@ -37,7 +37,7 @@ def _number(side: str, rows: str, tables: dict[str, Path], folder: Path, engine:
         yield [np.zeros(0, np.uint8), np.zeros(1, np.int64)]
         for number, batch in enumerate(read_batches(folder / f"{side}_sorted")):
             ids = np.arange(ends[0], ends[0] + len(batch), dtype=np.int32)
-            write_part(batch.append_column(f"{side}_id", [ids]), folder / f"{side}_ids", number)
+            write_part(pa.table({side: batch[0], f"{side}_id": ids}), folder / f"{side}_ids", number)
             encoded = batch[0].cast(pa.binary()).to_pylist()
             offsets = ends[1] + np.cumsum([0, *map(len, encoded)])
             yield [np.frombuffer(b"".join(encoded), np.uint8), offsets[1:]]

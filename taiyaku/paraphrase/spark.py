@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -61,8 +62,8 @@ def spark_engine(master: str | None, memory: int, threads: int) -> Iterator[Spar
     builder = SparkSession.builder.appName("taiyaku").master(master).config("spark.log.level", "ERROR")
     builder.config("spark.driver.memory", f"{max(memory // 2**20, _LEAST_HEAP_MB)}m")
     try:
-        with builder.getOrCreate() as session:
+        with warnings.catch_warnings(action="ignore", category=FutureWarning), builder.getOrCreate() as session:
             yield SparkEngine(session)
     except (Py4JError, PySparkException) as error:
-        causes = re.findall(r"\w+(?:Error|Exception): .*", str(error)) or str(error).splitlines()
+        causes = re.findall(r"\w+(?:Error|Exception): .*", str(error)) or str(error).splitlines()[:1]
         raise TaiyakuError(f"Spark failed ({causes[-1]}). Finished stages are kept.") from None

@@ -26,6 +26,20 @@ def inputs_with_links(quiet_cli, kyoto, tmp_path_factory):
     )
 
 
+@pytest.fixture(autouse=True)
+def _small_spark(write, monkeypatch):
+    """Every table has three parts, as a large one has many. The rest makes a short job start sooner."""
+    settings = {
+        "sql.adaptive.enabled": "false",
+        "sql.shuffle.partitions": 3,
+        "sql.codegen.wholeStage": "false",
+        "ui.enabled": "false",
+    }
+    text = "".join(f"spark.{name} {value}\n" for name, value in settings.items())
+    monkeypatch.setenv("SPARK_CONF_DIR", str(write("conf/spark-defaults.conf", text).parent))
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+
+
 def assert_same_entries(first, second):
     ours, theirs = (pq.ParquetFile(folder / "entries.parquet").read() for folder in (first, second))
     assert len(set(zip(ours["phrase"].to_pylist(), ours["score"].to_pylist(), strict=True))) < len(ours) - 100, (
