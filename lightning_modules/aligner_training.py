@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from taiyaku.alignment.decoder import DecoderShape, LinkDecoder
 from taiyaku.alignment.settings import choose_layer, decoder_for
 from taiyaku.alignment.supervised import LinkAccuracy, LinkBatch, TrainedAligner, link_loss
-from taiyaku.encoders.loading import load_transformer
+from taiyaku.encoders.loading import load_config, load_transformer
 from taiyaku.lightning_modules.training import Optimization, TrainedModule
 
 
@@ -31,13 +31,13 @@ class AlignerTrainingModule(TrainedModule):
         """
         Args:
             encoder: A Hugging Face name or a model folder.
-            layer: How many of its layers are kept; null is two thirds, or all of a trained aligner's.
+            layer: The most layers that are kept; null is two thirds, or all of a trained aligner's.
             freeze_encoder: Train the decoder alone, on word vectors that are kept in memory.
             new_decoder: Start from nothing, even if the encoder has a decoder for that layer.
             dropout: The decoder's dropout on word vectors.
             optimizer: The optimiser's settings.
         """
-        top = choose_layer(encoder, layer)
+        top = choose_layer(encoder, layer and min(layer, load_config(encoder).num_hidden_layers))
         transformer = load_transformer(encoder, top)
         super().__init__(encoder, transformer, optimizer)
         layers = tuple(sorted({top // 4, top * 5 // 8, top}))

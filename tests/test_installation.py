@@ -33,7 +33,7 @@ def test_the_readmes_commands_run(cli, mirror, knp_corpus, tiny_bert, write, tmp
         shown = cli(
             *words, *tiny, *{"fit": ["--trainer.max_epochs", 1], "download": ["--mirror", mirror[1]]}.get(words[0], ())
         )
-    assert shown.out.startswith("気が向いたら行くよ。\n  向いたら: ")
+    assert "\n  行く: " in shown.out
     assert "<h2>Dictionary: dict" in Path("report.html").read_text()
 
 

@@ -1,15 +1,19 @@
 """A teacher's link probabilities on a sample of a corpus, computed once."""
 
+import logging
 from pathlib import Path
 
 from taiyaku.alignment.bulk import align_in_parts
 from taiyaku.alignment.settings import AlignerSettings
 from taiyaku.corpora.lines import barred_line
+from taiyaku.corpora.pairs import Skipped
 from taiyaku.corpora.parallel import ParallelCorpus
 from taiyaku.corpora.words import tokenize_pair
 from taiyaku.storage.atomic import remove, text_output
 from taiyaku.storage.cache import cached_folder
 from taiyaku.storage.fingerprint import fingerprint
+
+log = logging.getLogger(__name__)
 
 # Doubtful links tell a student more than a bare yes or no.
 _LOWEST_PROBABILITY = 0.02
@@ -22,11 +26,16 @@ def teacher_links(corpus: ParallelCorpus, teacher: str, max_pairs: int, cache_di
 
     def build(folder: Path) -> None:
         work, size = folder.with_name(f".teacher-{key}.parts"), corpus.size
+        skipped = Skipped(corpus.path, corpus.options.strict)
         with text_output(work / "sample.txt") as sample:
             for number, record in enumerate(corpus):
                 if number * max_pairs % size < max_pairs:
                     pair = tokenize_pair(record, corpus.tokenized)
-                    sample.write("" if pair.problem else f"{barred_line(pair.ja, pair.en)}\n")
+                    if pair.problem:
+                        skipped.add(pair.line, pair.problem)
+                    else:
+                        sample.write(f"{barred_line(pair.ja, pair.en)}\n")
+        log.info("The teacher labels %s pairs; %s.", f"{min(size, max_pairs) - skipped.counts.total():,}", skipped)
         align_in_parts(ParallelCorpus(work / "sample.txt"), settings, work, key, folder / "links.jsonl")
         remove(work)
 

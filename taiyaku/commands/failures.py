@@ -2,7 +2,6 @@
 
 import errno
 import os
-from collections.abc import Iterator
 
 from taiyaku.errors import TaiyakuError
 
@@ -14,11 +13,13 @@ _LOST_PEER = ("Connection closed by peer", "Connection reset by peer", "NCCL err
 _NO_MEMORY = ("can't allocate memory", "out of memory")
 
 
-def _chain(error: BaseException | None) -> Iterator[BaseException]:
-    """A failed write is often followed by a failed close, which hides it."""
-    while error:
-        yield error
+def _chain(error: BaseException | None) -> list[BaseException]:
+    """A failed close can hide the failed write before it. A cause that was raised again makes a loop."""
+    chain: list[BaseException] = []
+    while error and error not in chain:
+        chain.append(error)
         error = error.__cause__ or error.__context__
+    return chain
 
 
 def explain(error: Exception) -> str | None:

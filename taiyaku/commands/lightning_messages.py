@@ -21,6 +21,7 @@ _IRRELEVANT_WARNINGS = (
     "deprecated in v4",
     "across ranks is zero",
     "dataloader is not resumable",
+    "callbacks used to create the checkpoint",
 )
 
 

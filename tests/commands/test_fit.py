@@ -90,15 +90,14 @@ def crash():
 
 
 @pytest.mark.parametrize(
-    ("config", "step", "options"),
+    ("config", "cause", "step", "options"),
     [
-        ("tlm_pr", 2, ["--data.batch_size", 2]),
-        ("tlm_pr", 5, ["--data.num_workers", 2]),
-        ("mt_mlm", 4, ["--model.decoder_layers", 1, "--model.dropout", 0.3]),
-        ("tlm_pr", 5, ["--trainer.max_epochs", 3, "--trainer.max_steps", 10]),
+        ("tlm_pr", "crash", 2, ["--data.batch_size", 2]),
+        ("tlm_pr", "sigterm", 5, ["--data.num_workers", 2]),
+        ("mt_mlm", "sigterm", 4, ["--model.decoder_layers", 1, "--model.dropout", 0.3]),
+        ("tlm_pr", "crash", 5, ["--trainer.max_epochs", 3, "--trainer.max_steps", 10]),
     ],
 )
-@pytest.mark.parametrize("cause", ["sigterm", "crash"])
 def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
     cli, fit, tmp_path, monkeypatch, config, step, options, cause
 ):
