@@ -26,8 +26,8 @@ class Parser(argparse.ArgumentParser):
         """The options that `read_options` collects."""
         self.add_argument(name, help="a file, folder or prefix in any format of docs/formats.md")
         self.add_encoding()
-        self.add_argument("--ja-column", help="the Japanese column's name, or its number from 1")
-        self.add_argument("--en-column", help="the English column's name, or its number from 1")
+        self.add_argument("--ja-column", type=text, help="the Japanese column's name, or its number from 1")
+        self.add_argument("--en-column", type=text, help="the English column's name, or its number from 1")
         self.add_argument("--min-score", type=float, help="skip pairs with a lower Bicleaner score")
         self.add_argument(
             "--tokenized",
@@ -39,10 +39,15 @@ class Parser(argparse.ArgumentParser):
             self.add_argument("--threads", type=positive, default=available_cores(), help="cores to use (default: all)")
 
 
-def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
+def text(argument: str) -> str:
+    """An argument as UTF-8, also where the locale is ASCII."""
+    return argument.encode(errors="surrogateescape").decode()
+
+
+def positive(number: str) -> int:
+    if not number.isdecimal() or int(number) < 1:
+        raise argparse.ArgumentTypeError(f"{number!r} is not a whole number above 0")
+    return int(number)
 
 
 def read_options(given: argparse.Namespace) -> ReadOptions:

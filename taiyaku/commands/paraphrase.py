@@ -4,7 +4,7 @@ import argparse
 from dataclasses import asdict
 from pathlib import Path
 
-from taiyaku.commands.arguments import Parser, positive, print_json
+from taiyaku.commands.arguments import Parser, positive, print_json, text
 from taiyaku.corpora.options import ReadOptions
 from taiyaku.paraphrase.dictionary import CONTEXT_ENCODER, ParaphraseDictionary
 from taiyaku.paraphrase.domain import adapt_dictionary
@@ -44,9 +44,11 @@ def export(parser: Parser, arguments: list[str]) -> None:
 def lookup(parser: Parser, arguments: list[str]) -> None:
     """Print a phrase's paraphrases, with their scores and English pivots."""
     parser.add_argument("dictionary", type=Path)
-    parser.add_argument("phrase")
+    parser.add_argument("phrase", type=text)
     parser.add_argument("--top", type=positive, default=10, help="how many (default: 10)")
-    parser.add_argument("--context", metavar="SENTENCE", help="rank by fit in this sentence, which holds the phrase")
+    parser.add_argument(
+        "--context", type=text, metavar="SENTENCE", help="rank by fit in this sentence, which holds the phrase"
+    )
     parser.add_argument("--encoder", default=CONTEXT_ENCODER, help="the masked language model for --context")
     parser.add_json()
     given = parser.parse_args(arguments)

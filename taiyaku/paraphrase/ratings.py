@@ -92,7 +92,7 @@ def _read_ratings(path: Path, pairs: list[tuple[str, str]], encoding: str) -> li
         rating = _RATING.fullmatch(unicodedata.normalize("NFKC", row.cells["rating"]))
         where = f"{path}, line {row.line}"
         if pair not in wanted:
-            raise TaiyakuError(f"{where}: {pair[0]} → {pair[1]} is not in the key. Was the text changed?")
+            raise TaiyakuError(f"{where}: {pair[0]!r} → {pair[1]!r} is not in the key. Was the text changed?")
         if not rating:
             raise TaiyakuError(f"{where}: the rating is {row.cells['rating']!r}, but must be 1, 2, 3 or 4.")
         if ratings.setdefault(pair, int(rating[1])) != int(rating[1]):

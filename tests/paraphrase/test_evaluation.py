@@ -89,3 +89,9 @@ def test_weighted_kappa_is_scikit_learns(pairs):
     assume(len({*first, *second}) > 1)
     expected = cohen_kappa_score(first, second, labels=[1, 2, 3, 4], weights="quadratic")
     assert weighted_kappa(first, second) == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_phrase_is_found_in_an_ascii_locale(cli, first, monkeypatch):
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    assert cli.apart("paraphrase", "lookup", first, "車").out.startswith("自動車\t1\t")
