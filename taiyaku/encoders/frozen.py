@@ -72,8 +72,10 @@ class _Block:
         self.output_norm = block.output.LayerNorm.to(device, dtype)
 
     def __call__(self, states: Tensor, batch: Packed) -> Tensor:
-        query, key, value = self.project(states).chunk(3, dim=1)
-        context = self_attention(query, key, value, batch, self.heads, 0.0)
+        projected = self.project(states)
+        # At a sentence's length, a CPU's attention kernel is faster in float32 than in bfloat16.
+        query, key, value = (projected.float() if states.is_cpu else projected).chunk(3, dim=1)
+        context = self_attention(query, key, value, batch, self.heads, 0.0).to(states.dtype)
         states = self.attention_norm(self.merge(context).add_(states))
         return self.output_norm(self.contract(self.expand(states)).add_(states))
 
