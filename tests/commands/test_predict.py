@@ -61,7 +61,7 @@ def test_a_stopped_run_goes_on_unless_a_setting_has_changed(cli, predict, tmp_pa
         (tmp_path / "links").write_text("earlier")
         with monkeypatch.context() as patch:
             patch.setattr(AlignerModule, "predict_step", stop_at_the_third_block)
-            cli.error(*options)
+            cli.error(*options, "--model.method", "pmi")
         assert (tmp_path / "links").read_text() == "earlier"
         assert ("after the 100 pairs" in cli(*options, "--model.method", method).err) == resumed
         assert (tmp_path / "links").read_text() == cli(*options[:-2], "--model.method", method).out

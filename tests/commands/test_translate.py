@@ -26,28 +26,10 @@ def corpus(tmp_path_factory):
 def translator(quiet_cli, corpus, tiny_bert, tmp_path_factory):
     run = tmp_path_factory.mktemp("run")
     rates = ("--optimizer.learning_rate", 3e-3, "--optimizer.new_layer_learning_rate", 3e-3)
-    schedule = (
-        "--optimizer.effective_batch_size",
-        8,
-        "--trainer.max_epochs",
-        20,
-        "--trainer.check_val_every_n_epoch",
-        20,
-    )
-    quiet_cli(
-        "fit",
-        "--config",
-        "mt_mlm",
-        "--model.encoder",
-        tiny_bert,
-        "--data.corpus",
-        corpus,
-        *SMALL,
-        *rates,
-        *schedule,
-        "--output",
-        run,
-    )
+    schedule = ("--optimizer.effective_batch_size", 8, "--trainer.max_epochs", 40)
+    exact = ("--trainer.precision", "32-true", "--trainer.check_val_every_n_epoch", 40)
+    options = ("--model.encoder", tiny_bert, "--data.corpus", corpus, "--trainer.enable_checkpointing", "false")
+    quiet_cli("fit", "--config", "mt_mlm", *options, *SMALL, *rates, *schedule, *exact, "--output", run)
     return "--config", "mt_mlm", "--model.encoder", run / "model"
 
 
