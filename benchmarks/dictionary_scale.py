@@ -1,9 +1,10 @@
 """`paraphrase build` on a tenth, a third and all of kyoto-wikipedia, stage by stage, and lookups.
 
-At each size, `--recipe statistical --memory 4GB` is built from nothing. `best --no-neural --memory 1GB` then takes
-over its sentences and links.
+At each size, `--recipe statistical --memory 4GB` is built from nothing. With `--best`,
+`best --no-neural --memory 1GB` then takes over its sentences and links.
 """
 
+import argparse
 import json
 import re
 import subprocess
@@ -64,11 +65,13 @@ def build_by_stage(corpus: Path, folder: Path, *options: str) -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--best", action="store_true", help="build best too")
+    recipes = [("--recipe", "statistical", "--memory", "4GB")]
+    if parser.parse_args().best:
+        recipes.append(("--no-neural", "--memory", "1GB"))
     with tempfile.TemporaryDirectory() as name:
-        folder, recipes = (
-            Path(name),
-            [("--recipe", "statistical", "--memory", "4GB"), ("--no-neural", "--memory", "1GB")],
-        )
+        folder = Path(name)
         # Numba compiles once for an installation, not once a run.
         for options in recipes:
             run(*TAIYAKU, "paraphrase", "build", "taiyaku:sample", "--output", folder / "sample", *options)
