@@ -32,7 +32,7 @@ def _quantize(bits: np.ndarray, shift: int, gain: np.ndarray, offset: np.ndarray
     whole = np.empty(bits.shape, np.uint8)
     for row in range(bits.shape[0]):
         for column in range(bits.shape[1]):
-            value = _float_of_bits(np.int32(np.int32(bits[row, column]) << shift))  # type: ignore[call-arg]
+            value: float = _float_of_bits(np.int32(np.int32(bits[row, column]) << shift))  # type: ignore[call-arg]
             value = value * gain[column] + offset[column]
             whole[row, column] = np.int32(min(max(value, np.float32(0)), np.float32(255)))
     return whole

@@ -147,3 +147,11 @@ def test_the_default_reaches_eflomals_accuracy_on_kftt(cli, data, kyoto, write):
     corpus = write("corpus.txt", test + cli("tokenize", write("quarter.tsv", "".join(kyoto[::4]))).out)
     links = write("links", "\n".join(cli("align-statistical", corpus).lines[:582]) + "\n")
     assert cli("score-links", data / "kftt-gold/test.align", links, "--json").json["f1"] >= 0.49
+
+
+def test_training_repeats_to_the_last_bit_wherever_its_arrays_lie(cli, kyoto, write, tmp_path):
+    corpus, models = write("corpus.tsv", "".join(kyoto[:1500])), set()
+    for _ in range(4):
+        cli("align-statistical", corpus, "--threads", 2, "--save-model", tmp_path / "model")
+        models.add((tmp_path / "model/model.safetensors").read_bytes())
+    assert len(models) == 1

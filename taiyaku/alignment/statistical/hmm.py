@@ -7,6 +7,8 @@ weight each and all longer ones share one, so a step costs S Ã— REACH and not SÂ
 import numpy as np
 from numba import njit
 
+from taiyaku.alignment.statistical.summation import quick_sum
+
 REACH = 7
 NEAR = 2 * REACH + 1
 """Jump d has weight `jumps[REACH + d]`, and `jumps[NEAR]` is that of a longer one."""
@@ -17,7 +19,7 @@ def initial_jumps() -> np.ndarray:
     return np.append(1 + 4 * 0.5 ** np.abs(np.arange(NEAR) - REACH - 1), 1).astype(np.float32)
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@njit(cache=True, nogil=True, inline="always")
 def _spread(padded: np.ndarray, extra: np.ndarray, base: float, out: np.ndarray) -> None:
     for i in range(len(out)):
         total = base
@@ -26,7 +28,7 @@ def _spread(padded: np.ndarray, extra: np.ndarray, base: float, out: np.ndarray)
         out[i] = total
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True)
 def hmm_posteriors(cells: np.ndarray, null: np.ndarray, jumps: np.ndarray, jump_counts: np.ndarray) -> float:
     """Forward-backward. Turns translation probabilities `[T, S]` and the null word's `[T]` into posteriors.
 
@@ -47,15 +49,13 @@ def hmm_posteriors(cells: np.ndarray, null: np.ndarray, jumps: np.ndarray, jump_
     at[0], scales, likelihood = 1 / states, np.empty(steps, np.float32), 0.0
     for j in range(steps):
         before, after, row, own = at[j], at[j + 1], cells[j], real[j]
-        mass = np.float32(0)
         for i in range(states):
             inner[i] = before[i] * share[i]
-            mass += inner[i]
-        _spread(padded, mirrored, far * mass, moved)
-        total = empty = stay * null[j]
+        _spread(padded, mirrored, far * quick_sum(inner), moved)
+        empty = stay * null[j]
         for i in range(states):
             own[i] = moved[i] * row[i]
-            total += own[i]
+        total = empty + quick_sum(own)
         scales[j] = scale = np.float32(1) / total
         likelihood += np.log(total)
         for i in range(states):
@@ -66,13 +66,10 @@ def hmm_posteriors(cells: np.ndarray, null: np.ndarray, jumps: np.ndarray, jump_
     near = np.zeros(NEAR, np.float32)
     for j in range(steps - 1, -1, -1):
         before, row, own, scale = at[j], cells[j], real[j], scales[j]
-        mass = linked = np.float32(0)
         for i in range(states):
             inner[i] = rest[i] * row[i] * scale
-            mass += inner[i]
             row[i] = own[i] * rest[i]
-            linked += row[i]
-        _spread(padded, extra, far * mass, moved)
+        _spread(padded, extra, far * quick_sum(inner), moved)
         empty = stay * null[j] * scale
         for i in range(states):
             weight = before[i] * share[i]
@@ -80,7 +77,7 @@ def hmm_posteriors(cells: np.ndarray, null: np.ndarray, jumps: np.ndarray, jump_
                 near[d] += weight * padded[i + d]
             departures[i] += weight * moved[i]
             rest[i] = share[i] * moved[i] + empty * rest[i]
-        null[j] = max(1 - linked, 0)
+        null[j] = max(1 - quick_sum(row), 0)
 
     jump_counts[0, :NEAR] += near * jumps[:NEAR]
     jump_counts[0, NEAR] += departures.sum() - (near * jumps[:NEAR]).sum()

@@ -7,6 +7,8 @@ a(i | j, S). Model 1 is the case of a table with no rows.
 import numpy as np
 from numba import njit
 
+from taiyaku.alignment.statistical.summation import quick_sum
+
 POSITIONS = 100
 """Longer sentences, and later words, have Model 1's uniform positions."""
 
@@ -17,7 +19,7 @@ def uniform_positions() -> np.ndarray:
     return ((np.arange(POSITIONS + 1) <= sizes) / (sizes + 1) * np.ones((1, POSITIONS, 1))).astype(np.float32)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True)
 def ibm_posteriors(cells: np.ndarray, null: np.ndarray, positions: np.ndarray) -> float:
     """Turn translation probabilities `[T, S]` and the null word's `[T]` into posteriors; give the log-likelihood."""
     steps, states = cells.shape
@@ -31,9 +33,7 @@ def ibm_posteriors(cells: np.ndarray, null: np.ndarray, positions: np.ndarray) -
             null[j] *= prior[states]
         else:
             likelihood -= np.log(states + 1)
-        total = null[j] + 1e-30
-        for i in range(states):
-            total += row[i]
+        total = null[j] + 1e-30 + quick_sum(row)
         likelihood += np.log(total)
         scale = np.float32(1 / total)
         for i in range(states):
