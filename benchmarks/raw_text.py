@@ -1,6 +1,6 @@
 """Zero-anaphora F and speed on the raw text of a KWDLC split, beside the same model on gold segmentation.
 
-A base phrase stands for the gold one that holds the first character of its head. A predicate that the gold
+A base phrase stands for the gold one that holds the last character of its head. A predicate that the gold
 segmentation lacks counts against precision with each omitted argument that it is given.
 """
 
@@ -27,7 +27,7 @@ from taiyaku.encoders.precision import fastest_dtype
 def on_gold_phrases(gold: Document, text: SegmentedText, analysis: Analysis, tally: Counter[str]) -> Relations:
     starts, relations = list(accumulate(len(phrase.text) for phrase in gold.phrases)), Relations()
     place = [
-        bisect_right(starts, words[head_index(p)].start)
+        bisect_right(starts, words[head_index(p)].end - 1)
         for words, p in zip(text.words, text.document.phrases, strict=True)
     ]
     ours, theirs = find_roles(analysis.document), scored_roles(gold)

@@ -13,6 +13,8 @@ _MARKS = re.compile(r"(?P<open>[「『（(])|(?P<close>[」』）)])|(?:[。｡�
 _LONGEST_SENTENCE = 2000
 # A full stop this far into an open bracket ends the sentence, for the bracket may never be closed.
 _LONGEST_QUOTATION = 100
+_AFTER_NOUNS = {"が", "を", "に", "の", "で", "と", "は", "も", "や", "へ", "から", "」", "・"}
+_GOING = {"行く", "いく", "来る", "くる", "出かける", "なる"}
 _POS_NUMBERS = "特殊 動詞 形容詞 判定詞 助動詞 名詞 指示詞 副詞 助詞 接続詞 連体詞 感動詞 接頭辞 接尾辞 未定義語"
 
 
@@ -74,4 +76,19 @@ def split_words(text: str, sentence: Offsets) -> list[Word]:
         lemma, reading = (surface if name == "*" else name for name in names[:2])
         start, end = (sentence[0] + offset for offset in span)
         words.append(Word(Morpheme(surface, lemma, pos, subpos, form), reading, conjugation, start, end))
-    return words
+    return [_as_noun(word) if _is_verbal_noun(words, index) else word for index, word in enumerate(words)]
+
+
+def _is_verbal_noun(words: list[Word], index: int) -> bool:
+    """The dictionary has 香り in 香りを as a verb, and the corpora as a noun. 遊び in 遊びに行く stays a verb."""
+    word, *following = (word.morpheme for word in words[index : index + 3])
+    if (word.pos, word.form) != ("動詞", "基本連用形") or len(word.text) < 2 or not following:
+        return False
+    if following[0].text == "に" and following[-1].pos == "動詞":
+        return following[-1].lemma not in _GOING
+    return following[0].text in _AFTER_NOUNS
+
+
+def _as_noun(word: Word) -> Word:
+    text = word.morpheme.text
+    return word._replace(morpheme=Morpheme(text, text, "名詞", "普通名詞", "*"), conjugation="*")

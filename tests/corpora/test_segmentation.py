@@ -59,3 +59,11 @@ def test_words_cover_the_text_as_given_and_make_knp_that_is_read_back(tmp_path_f
         (read,) = map(read_phrases, KnpCorpus(path))
         assert [phrase.parent for phrase in read.phrases] == [phrase.parent for phrase in segmented.document.phrases]
         assert "".join(phrase.text for phrase in read.phrases) == covered
+
+
+def test_a_verbs_stem_before_a_particle_is_a_noun_unless_someone_goes_to_do_it():
+    def parts_of_speech(text):
+        return {word.text: word.pos for phrase in SegmentedText.of(text).document.phrases for word in phrase.morphemes}
+
+    assert parts_of_speech("花の香りを楽しむ。")["香り"] == "名詞"
+    assert parts_of_speech("本を借りに行く。")["借り"] == "動詞"
