@@ -1,9 +1,10 @@
 """Time and peak memory of each command, at one size of input and at ten times that size.
 
-`paraphrase build` at full size is in `dictionary_scale`. `fit` takes ten steps at either size.
+`paraphrase build` at full size is in `dictionary_scale`. `fit` takes two steps at either size.
 """
 
 import argparse
+import re
 import tempfile
 from pathlib import Path
 
@@ -16,7 +17,7 @@ def commands(folder: Path, times: int, given: argparse.Namespace) -> dict[str, t
     links, dictionary, knp, text = (folder / name for name in ("links", "dict", "gold.knp", "text.txt"))
     knp.write_bytes(b"".join(path.read_bytes() for path in KnpCorpus(given.kwdlc).files[: 40 * times]))
     text.write_text("".join(row.split("\t")[1] + "\n" for row in small.read_text().split("\n")[: 100 * times]))
-    briefly = ("--config", "laptop", "--trainer.max_steps", 10, "--trainer.enable_checkpointing", "false")
+    briefly = ("--config", "laptop", "--trainer.max_steps", 2, "--trainer.limit_val_batches", 0)
     analyser = ("--config", "cohesion", "--model.encoder", given.analyser, "--data.corpus", knp)
     return {
         "tokenize, 5,000 pairs": ("tokenize", large),
@@ -64,10 +65,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("analyser", help="the model of fit --config cohesion")
     parser.add_argument("kwdlc")
+    parser.add_argument("--only", default="", help="a pattern for the rows to measure")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as ten:
         small, large = commands(Path(one), 1, given), commands(Path(ten), 10, given)
-        for name in small:
+        for name in filter(re.compile(given.only).search, small):
             a, b = (run(*TAIYAKU, *own[name], env={"TAIYAKU_CACHE": one}) for own in (small, large))
             print(f"| {name} | {a.seconds:.1f} | {b.seconds:.1f} | {a.peak_gb:.2f} | {b.peak_gb:.2f} |", flush=True)
 

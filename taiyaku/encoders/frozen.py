@@ -115,6 +115,8 @@ class FrozenEncoder:
         blocks = transformer.encoder.layer[: max(layers)]
         del transformer.encoder
         self._transformer = transformer.to(device).eval()
+        # The subword table is mapped from its file. Read once now, it does not make memory grow with the corpus.
+        self._transformer.get_input_embeddings().weight.detach().sum()
         if calibration and has_x86_kernels(device):
             self._blocks = [_Block(block, _CalibratedOnFirstUse, device, dtype) for block in blocks]
             # Sums depend on the number of threads, and every rank must find the same ranges.
