@@ -64,7 +64,10 @@ def test_links_on_real_text_are_those_of_the_simalign_package(data):
         assert list(map(list, NeuralAligner(encoder, method, 200)(block))) == [links[name] for links in expected]
 
 
-@pytest.mark.parametrize(("config", "encoder", "published"), [("simalign", MBERT, 0.606), ("pmi", XLMR, 0.565)])
+@pytest.mark.parametrize(
+    ("config", "encoder", "published"),
+    [("simalign", MBERT, 0.606), ("pmi", MBERT, 0.622), ("simalign", XLMR, 0.535), ("pmi", XLMR, 0.565)],
+)
 def test_table_1_is_reproduced(cli, data, tmp_path, config, encoder, published):
     options = ["--model.encoder", encoder, "--data.corpus", data / "kftt-gold/test", "--output", tmp_path / "links"]
     cli("predict", "--config", f"align_{config}", *options)
