@@ -31,20 +31,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, default=Path("runs/ablation"))
     parser.add_argument("--neural-links", type=Path, help="JSON Lines of `predict --config align`, to save aligning")
-    parser.add_argument("--no-neural", action="store_true", help="the HMM's links alone, in every row")
     parser.add_argument("--paper", type=Path, help="the dictionary that table_2 leaves, for the last row")
     given = parser.parse_args()
     given.output.mkdir(parents=True, exist_ok=True)
     corpus, folder = ParallelCorpus(kyoto_rows(given.output / "corpus.tsv", every=4)), given.output / "dictionary"
     best = Recipe(links={"neural": given.neural_links} if given.neural_links else {})
     recipes = {"HMM links alone": Recipe(without="neural"), "Neural links alone": replace(best, without="statistical")}
-    if given.no_neural:
-        best, recipes = Recipe(without="neural"), {}
-    for name, undone in reversed(UNDONE.items()):
-        # The HMM's links have no probabilities.
-        if undone.weigh_links or not given.no_neural:
-            recipes[name] = replace(best, refinements=undone)
-    recipes["best"] = best
+    recipes |= {name: replace(best, refinements=undone) for name, undone in reversed(UNDONE.items())} | {"best": best}
     print("| Recipe | Pairs extracted | Distinct, after filters | Recall@10 | MRR | Recall@10, tuning half |")
 
     def report(name: str, folder: Path) -> None:
