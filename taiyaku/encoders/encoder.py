@@ -14,7 +14,7 @@ _BERT_LAYOUT = {"bert", "camembert", "roberta", "xlm-roberta"}
 
 
 def has_bert_layout(config: Any) -> bool:
-    """Whether the layers are BERT's, which are run here directly. Other models run their own forward."""
+    """Whether the layers are BERT's, by their names too."""
     absolute = getattr(config, "position_embedding_type", "absolute") == "absolute"
     return config.model_type in _BERT_LAYOUT and absolute
 
@@ -45,12 +45,18 @@ def encode(transformer: Any, batch: Packed, words: Tensor | None = None) -> Tens
 
 
 def encode_layers(transformer: Any, batch: Packed, layers: Sequence[int], words: Tensor | None = None) -> Tensor:
-    """The hidden states of K `layers` side by side, `[T, K × H]`. Layer 0 is the input's."""
+    """The hidden states of K `layers` side by side, `[T, K × H]`. Layer 0 is the input's.
+
+    BERT's and DistilBERT's layers are run here, on all sequences at once. Other models run their own forward.
+    """
     if words is None:
         words = transformer.get_input_embeddings()(batch.ids)
-    if not has_bert_layout(transformer.config):
+    if has_bert_layout(transformer.config):
+        states = list(_bert_states(transformer, batch, words))
+    elif transformer.config.model_type == "distilbert":
+        states = list(_distilbert_states(transformer, batch, words))
+    else:
         return _encode_run_by_run(transformer, batch, words, layers)
-    states = list(_bert_states(transformer, batch, words))
     return states[layers[0]] if len(layers) == 1 else torch.cat([states[layer] for layer in layers], 1)
 
 
@@ -72,6 +78,20 @@ def _bert_states(transformer: Any, batch: Packed, words: Tensor) -> Iterator[Ten
         )
         states = merge.LayerNorm(states + dropout(merge.dense(context), rate))
         states = block.output.LayerNorm(states + dropout(block.output.dense(block.intermediate(states)), rate))
+        yield states
+
+
+def _distilbert_states(transformer: Any, batch: Packed, words: Tensor) -> Iterator[Tensor]:
+    config, tables = transformer.config, transformer.embeddings
+    rate, attention_rate = (config.dropout, config.attention_dropout) if transformer.training else (0.0, 0.0)
+    states = dropout(tables.LayerNorm(words + tables.position_embeddings(batch.positions)), rate)
+    yield states
+    for block in transformer.transformer.layer:
+        own, ffn = block.attention, block.ffn
+        query, key, value = own.q_lin(states), own.k_lin(states), own.v_lin(states)
+        context = self_attention(query, key, value, batch, config.n_heads, attention_rate)
+        states = block.sa_layer_norm(states + own.out_lin(context))
+        states = block.output_layer_norm(states + dropout(ffn.lin2(ffn.activation(ffn.lin1(states))), rate))
         yield states
 
 
