@@ -14,7 +14,8 @@ _LONGEST_SENTENCE = 2000
 # A full stop this far into an open bracket ends the sentence, for the bracket may never be closed.
 _LONGEST_QUOTATION = 100
 _AFTER_NOUNS = {"が", "を", "に", "の", "で", "と", "は", "も", "や", "へ", "から", "」", "・"}
-_GOING = {"行く", "いく", "来る", "くる", "出かける", "なる"}
+# A verb's stem stays a verb before に and one of these: 買いに行く, お読みになる.
+_AFTER_VERB_STEMS = {"行く", "いく", "来る", "くる", "出かける", "なる"}
 _POS_NUMBERS = "特殊 動詞 形容詞 判定詞 助動詞 名詞 指示詞 副詞 助詞 接続詞 連体詞 感動詞 接頭辞 接尾辞 未定義語"
 
 
@@ -85,7 +86,7 @@ def _is_verbal_noun(words: list[Word], index: int) -> bool:
     if (word.pos, word.form) != ("動詞", "基本連用形") or len(word.text) < 2 or not following:
         return False
     if following[0].text == "に" and following[-1].pos == "動詞":
-        return following[-1].lemma not in _GOING
+        return following[-1].lemma not in _AFTER_VERB_STEMS
     return following[0].text in _AFTER_NOUNS
 
 
