@@ -1,8 +1,4 @@
-"""`paraphrase build` on a tenth, a third and all of kyoto-wikipedia, stage by stage, and lookups.
-
-At each size, `--recipe statistical --memory 4GB` is built from nothing. With `--best`,
-`best --no-neural --memory 1GB` then takes over its sentences and links.
-"""
+"""`paraphrase build` from nothing on a tenth, a third and all of kyoto-wikipedia, stage by stage, and lookups."""
 
 import argparse
 import json
@@ -22,6 +18,7 @@ from taiyaku import ParaphraseDictionary
 from taiyaku.paraphrase.recall import read_references
 
 REFERENCES = DATA / "paraphrase-references.tsv"
+RECIPES = {"statistical": ("--recipe", "statistical", "--memory", "4GB"), "best": ("--no-neural", "--memory", "1GB")}
 
 
 def time_lookups(folder: Path) -> None:
@@ -66,19 +63,15 @@ def build_by_stage(corpus: Path, folder: Path, *options: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--best", action="store_true", help="build best too")
-    recipes = [("--recipe", "statistical", "--memory", "4GB")]
-    if parser.parse_args().best:
-        recipes.append(("--no-neural", "--memory", "1GB"))
+    parser.add_argument("recipe", choices=RECIPES)
+    options = RECIPES[parser.parse_args().recipe]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         # Numba compiles once for an installation, not once a run.
-        for options in recipes:
-            run(*TAIYAKU, "paraphrase", "build", "taiyaku:sample", "--output", folder / "sample", *options)
+        run(*TAIYAKU, "paraphrase", "build", "taiyaku:sample", "--output", folder / "sample", *options)
         for every in (10, 3, 1):
             print(f"1 row in {every}")
-            for options in recipes:
-                build_by_stage(kyoto_rows(folder / "corpus.tsv", every), folder / str(every), *options)
+            build_by_stage(kyoto_rows(folder / "corpus.tsv", every), folder / str(every), *options)
         time_lookups(folder / "1")
 
 
