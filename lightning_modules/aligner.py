@@ -29,7 +29,7 @@ class AlignerModule(LightningModule):
             method: How similarities become links; null is the encoder's learned decoder, or else pmi.
             layer: The layer whose vectors are compared; null is two thirds of the way up, 8 of 12.
             threshold: The lowest probability of a link; null is 0.4 for a learned decoder, and else none.
-            batch_tokens: Tokens in one pass of the encoder; null is 1,024 on a CPU and 65,536 on a GPU.
+            batch_tokens: Tokens in one pass of the encoder; null is 512 on a CPU and 65,536 on a GPU.
             int8: Multiply in 8-bit integers on an x86 CPU; null does unless `trainer.precision` is given.
         """
         super().__init__()
@@ -49,6 +49,7 @@ class AlignerModule(LightningModule):
         dtypes = {"bf16": torch.bfloat16, "16": torch.float16}
         dtype = dtypes.get(str(self.trainer.precision).split("-")[0], torch.float32)
         self.aligner = self.settings.load(self.trainer.strategy.root_device, dtype)
+        self.aligner.encoder.read_subword_table()
 
     def predict_step(self, batch: CorpusBlock) -> AlignedBlock:
         return AlignedBlock(batch, self.aligner(batch.subwords))

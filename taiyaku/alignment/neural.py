@@ -1,7 +1,7 @@
 """Word alignment from a multilingual encoder's subword vectors."""
 
 import logging
-from collections.abc import Iterator
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -12,6 +12,7 @@ from taiyaku.alignment.decoder import DEFAULT_THRESHOLD, LinkDecoder
 from taiyaku.alignment.extraction import METHODS, Method, confidence
 from taiyaku.alignment.word_vectors import Rows, real_cells
 from taiyaku.encoders.frozen import FrozenEncoder
+from taiyaku.encoders.threads import side_by_side
 from taiyaku.errors import TaiyakuError
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ class NeuralAligner:
         self.encoder, self.method, self.threshold = encoder, method, threshold
         self.decoder = decoder.to(encoder.device).eval() if decoder else None
         # A CPU is fastest while a batch stays in its cache; a GPU needs far more to be kept busy.
-        self.batch_tokens = batch_tokens or (1024 if encoder.device.type == "cpu" else 65_536)
+        self.batch_tokens = batch_tokens or (512 if encoder.device.type == "cpu" else 65_536)
 
     def __call__(self, block: SubwordBlock) -> list[Links]:
         """The links of each of the block's pairs."""
@@ -68,35 +69,31 @@ class NeuralAligner:
             log.warning("The device is out of memory. Going on with %d tokens at a time.", self.batch_tokens)
 
     def _link_keys(self, block: SubwordBlock) -> tuple[Tensor, Tensor]:
-        keys, probabilities = map(torch.cat, zip(*self._batches(block), strict=True))
+        device = self.encoder.device
+        groups = ((block.learned == learned).nonzero()[:, 0] for learned in (False, True))
+        batches = [own[places] for own in groups for places in pair_batches(block.lengths[own], self.batch_tokens)]
+        link = partial(self._linked, block, self._vectors(block), block.words.to(device))
+        keys, probabilities = map(torch.cat, zip(*side_by_side(link, batches, device), strict=True))
         keys, places = keys.unique(return_inverse=True)
         best = probabilities.new_zeros(len(keys)).scatter_reduce_(0, places, probabilities, "amax")
         return keys.cpu(), best.cpu()
 
     def _vectors(self, block: SubwordBlock) -> Tensor:
         """`[T, D]`."""
-        encoder = self.encoder
+        encoder, batches = self.encoder, list(token_batches(block.tokens, self.batch_tokens))
         vectors = torch.empty(len(block.words), encoder.output_width, dtype=encoder.dtype, device=encoder.device)
-        start = 0
-        for batch in token_batches(block.tokens, self.batch_tokens):
-            vectors[start : start + len(batch.ids)] = encoder(batch)
-            start += len(batch.ids)
+        parts = list(zip(batches, vectors.split([len(batch.ids) for batch in batches]), strict=True))
+        # The longest sentences go first, so that the threads end together.
+        side_by_side(lambda part: part[1].copy_(encoder(part[0])), parts[::-1], encoder.device)
         return vectors
 
-    def _batches(self, block: SubwordBlock) -> Iterator[tuple[Tensor, Tensor]]:
-        """The keys and probabilities of links, a few pairs at a time."""
-        device = self.encoder.device
-        vectors, words = self._vectors(block), block.words.to(device)
-        for learned in (False, True):
-            (members,) = (block.learned == learned).nonzero(as_tuple=True)
-            for places in pair_batches(block.lengths[members], self.batch_tokens):
-                batch = members[places]
-                source, target = (
-                    Rows.of_subwords(vectors, words, block.starts[batch, side], block.lengths[batch, side])
-                    for side in (0, 1)
-                )
-                pairs, swapped = block.pairs[batch].to(device), block.swapped[batch].to(device)
-                yield (self._decoded if learned else self._extracted)(source, target, pairs, swapped)
+    def _linked(self, block: SubwordBlock, vectors: Tensor, words: Tensor, batch: Tensor) -> tuple[Tensor, Tensor]:
+        """The keys and probabilities of the links of a few pairs, which all take the decoder or all the method."""
+        source, target = (
+            Rows.of_subwords(vectors, words, block.starts[batch, side], block.lengths[batch, side]) for side in (0, 1)
+        )
+        pairs, swapped = block.pairs[batch].to(words.device), block.swapped[batch].to(words.device)
+        return (self._decoded if block.learned[batch[0]] else self._extracted)(source, target, pairs, swapped)
 
     def _decoded(self, source: Rows, target: Rows, pairs: Tensor, swapped: Tensor) -> tuple[Tensor, Tensor]:
         assert self.decoder

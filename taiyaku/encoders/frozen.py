@@ -1,8 +1,7 @@
 """An encoder arranged for inference: cut at one layer, cast once, with fused and prepacked matrices."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -12,6 +11,7 @@ from torch.nn import functional as F
 from taiyaku.encoders.encoder import embed, encode_layers, has_bert_layout
 from taiyaku.encoders.packed import Packed, self_attention
 from taiyaku.encoders.precision import has_x86_kernels
+from taiyaku.encoders.threads import threads_limited
 
 log = logging.getLogger(__name__)
 
@@ -80,16 +80,6 @@ class _Block:
         return self.output_norm(self.contract(self.expand(states)).add_(states))
 
 
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
-
-
 class FrozenEncoder:
     """Gives what `encode_layers` gives. It takes `transformer` over, which cannot be used afterwards.
 
@@ -115,12 +105,10 @@ class FrozenEncoder:
         blocks = transformer.encoder.layer[: max(layers)]
         del transformer.encoder
         self._transformer = transformer.to(device).eval()
-        # The subword table is mapped from its file. Read once now, it does not make memory grow with the corpus.
-        self._transformer.get_input_embeddings().weight.detach().sum()
         if calibration and has_x86_kernels(device):
             self._blocks = [_Block(block, _CalibratedOnFirstUse, device, dtype) for block in blocks]
             # Sums depend on the number of threads, and every rank must find the same ranges.
-            with _one_thread():
+            with threads_limited(1):
                 floats, integers = (self(calibration)[:, -self.width :].float() for _ in range(2))
             self.int8 = bool(F.cosine_similarity(floats, integers).mean() >= _LEAST_INT8_COSINE)
             log.info(
@@ -128,6 +116,11 @@ class FrozenEncoder:
             )
         if not self.int8:
             self._blocks = [_Block(block, self._product, device, dtype) for block in blocks]
+
+    def read_subword_table(self) -> None:
+        """A CPU maps the table from its file. Reading it all first keeps a long job's memory from creeping up."""
+        if self.device.type == "cpu":
+            self._transformer.get_input_embeddings().weight.detach().sum()
 
     def _product(self, weight: Tensor, bias: Tensor, place: str) -> Product:
         return _float_product(weight.to(self.device, self.dtype), bias.to(self.device, self.dtype), place == "expand")

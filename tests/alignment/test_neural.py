@@ -5,7 +5,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from taiyaku import TaiyakuError
+from taiyaku import TaiyakuError, sample
 from taiyaku.alignment.batching import SubwordBlock, token_batches
 from taiyaku.alignment.extraction import METHODS
 from taiyaku.alignment.neural import NeuralAligner
@@ -14,6 +14,7 @@ from taiyaku.encoders.frozen import FrozenEncoder
 from taiyaku.encoders.loading import load_tokenizer
 from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.subwords import Subwords
+from taiyaku.encoders.threads import threads_limited
 
 MBERT, XLMR = "google-bert/bert-base-multilingual-cased", "FacebookAI/xlm-roberta-base"
 PEER = simalign.SentenceAligner
@@ -100,3 +101,16 @@ def test_a_device_that_runs_out_of_memory_gets_smaller_batches_and_the_same_link
     assert aligner.batch_tokens == 32
     with pytest.raises(TaiyakuError, match="even for one sentence"):
         aligner(settings.block_maker()([(["猫"] * 50, ["cat"])]))
+
+
+@pytest.mark.parametrize("threads", [2, 8])
+def test_batches_side_by_side_give_one_threads_links_and_leave_the_threads_as_they_were(tiny_bert, threads):
+    settings = AlignerSettings(tiny_bert, batch_tokens=40)
+    aligner = settings.load(torch.device("cpu"), torch.float32)
+    block = settings.block_maker()([line.split("\t")[1:] for line in sample.PARALLEL.read_text().splitlines()[1:30]])
+    with threads_limited(1):
+        expected = list(map(list, aligner(block)))
+    with threads_limited(threads):
+        assert list(map(list, aligner(block))) == expected
+        assert torch.get_num_threads() == threads
+    assert all(expected)
