@@ -122,7 +122,8 @@ class TaiyakuCLI(LightningCLI):
             callbacks = self.config_init[self.command].trainer.callbacks or []
             callbacks = [*callbacks] if isinstance(callbacks, list) else [callbacks]
             if given.enable_checkpointing is not False:
-                callbacks += self.run.checkpoints(self.model.monitor, self.given.checkpoint_minutes)
+                monitor = None if given.limit_val_batches == 0 else self.model.monitor
+                callbacks += self.run.checkpoints(monitor, self.given.checkpoint_minutes)
             if given.enable_progress_bar is not False:
                 callbacks.append(Reporter(self.model.headline))
             kwargs["callbacks"] = callbacks

@@ -153,3 +153,9 @@ def test_a_corpus_of_one_document_trains_without_validation(cli, fit, write, tmp
 def test_a_mistake_gets_one_message_and_leaves_nothing(cli, fit, tmp_path, options, cause):
     assert cause in cli.error(*fit("tlm_pr", tmp_path / "run", *options))
     assert not (tmp_path / "run").exists()
+
+
+def test_a_run_without_validation_looks_for_no_best_epoch(cli, fit, tmp_path, recwarn):
+    cli(*fit("cohesion", tmp_path, "--trainer.limit_val_batches", 0))
+    assert not [warning for warning in recwarn if "monitor" in str(warning.message)]
+    assert weights(tmp_path)
