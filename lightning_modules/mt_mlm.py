@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torchmetrics import MeanMetric, MetricCollection
@@ -83,14 +84,29 @@ class MTMLMModule(TrainedModule):
         translation = F.cross_entropy(written, labels, reduction="none", label_smoothing=smoothing)
         return translation, F.cross_entropy(masked, batch.source.labels, reduction="none")
 
+    @property
+    def _frozen(self) -> bool:
+        share = self.frozen_share
+        return share > 0 and self.global_step < share * self.trainer.estimated_stepping_batches
+
+    def _decoder_step(self, batch: TranslationBatch) -> Tensor:
+        with torch.no_grad():
+            states = self.model.encoder.encode(batch.source.tokens)
+        written, labels = self.model.english_logits(batch, states)
+        losses = F.cross_entropy(written, labels, reduction="none", label_smoothing=self.label_smoothing)
+        self.log("mt_loss", losses.mean(), prog_bar=True, batch_size=1)
+        return losses.sum() * batch.weight
+
     def training_step(self, batch: TranslationBatch) -> Tensor:
+        if self._frozen and self.trainer.world_size == 1:
+            return self._decoder_step(batch)
         translation, masked = self._losses(batch, self.label_smoothing)
         self.log_dict({"mt_loss": translation.mean(), "mlm_loss": masked.mean()}, prog_bar=True, batch_size=1)
         return translation.sum() * batch.weight + masked.sum() * batch.source.weight * self.mlm_weight
 
     def on_before_optimizer_step(self, optimizer: Any) -> None:
-        # The encoder's gradients are computed and dropped, because DDP waits for every parameter's.
-        if self.frozen_share and self.global_step < self.frozen_share * self.trainer.estimated_stepping_batches:
+        # DDP waits for every parameter's gradient, so there the encoder's are computed and dropped.
+        if self._frozen:
             self.model.encoder.zero_grad()
 
     def _text(self, sentences: list[list[int]]) -> list[str]:

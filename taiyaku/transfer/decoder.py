@@ -87,8 +87,9 @@ class Decoder(nn.Module):
         self.size, self.dropout_rate = size, dropout_rate
         self.register_buffer("subwords", torch.zeros(size.vocabulary, dtype=torch.long))
         self.words, self.positions = nn.Embedding(size.vocabulary, size.width), nn.Embedding(MAX_LENGTH, size.width)
+        # The word table also gives the logits. At full size, a new decoder would first have to unlearn copying.
         for table in (self.words, self.positions):
-            nn.init.normal_(table.weight, std=size.width**-0.5)
+            nn.init.normal_(table.weight, std=0.25 * size.width**-0.5)
         self.layers = nn.ModuleList(_Layer(size) for _ in range(size.layers))
         self.norm = nn.LayerNorm(size.width)
 

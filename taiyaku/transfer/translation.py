@@ -81,9 +81,12 @@ class Translator(nn.Module):
 
     def forward(self, batch: TranslationBatch) -> tuple[Tensor, Tensor, Tensor]:
         """From one pass of the encoder: the masked words' logits, and the English words' logits and labels."""
-        source = batch.source
-        states = self.encoder.encode(source.tokens)
-        decoder, state = self._start(source.tokens, states)
+        states = self.encoder.encode(batch.source.tokens)
+        return self.encoder.logits(states[batch.source.masked]), *self.english_logits(batch, states)
+
+    def english_logits(self, batch: TranslationBatch, states: Tensor) -> tuple[Tensor, Tensor]:
+        """The English words' logits and labels, given the encoder's `states` `[T, H]`."""
+        decoder, state = self._start(batch.source.tokens, states)
         numbers = torch.full((self.subwords.size,), _UNKNOWN, device=states.device)
         numbers[decoder.subwords] = torch.arange(len(decoder.subwords), device=states.device)
         real = batch.english != _PADDING
@@ -92,7 +95,7 @@ class Translator(nn.Module):
         asked = torch.cat([boundary == BOUNDARY, real], dim=1)
         written = decoder(torch.cat([boundary, words], dim=1), state)[asked]
         labels = torch.cat([words, boundary], dim=1)[asked]
-        return self.encoder.logits(states[source.masked]), decoder.logits(written), labels
+        return decoder.logits(written), labels
 
     @torch.no_grad()
     def translate(self, sentences: Sequence[Sequence[int]], beam: int) -> list[list[int]]:
