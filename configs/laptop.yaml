@@ -1,9 +1,9 @@
 # Overlay: a small encoder and a short schedule, for a CPU. Give it as a second --config.
 model:
   init_args:
-    encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+    encoder: distilbert/distilbert-base-multilingual-cased
 optimizer:
-  learning_rate: 2.0e-4
+  learning_rate: 1.0e-4
   effective_batch_size: 8
   freeze_embeddings: true
 trainer:

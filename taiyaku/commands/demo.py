@@ -12,7 +12,9 @@ from taiyaku.sample import SAMPLE
 from taiyaku.storage.manifest import check_folder_output
 
 _TEXT = "気が向いたら行くよ。駅に着いたら電話する。\n\n私は本を借りた。昨日読んだ。\n"
-_BRIEFLY = ("--config", "laptop", "--trainer.enable_checkpointing", "false", "--overwrite")
+# It is half the work of the laptop overlay's encoder.
+_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_BRIEFLY = ("--config=laptop", "--optimizer.learning_rate=2e-4", "--trainer.enable_checkpointing=false", "--overwrite")
 _MARK = ".demo"
 
 
@@ -37,7 +39,7 @@ def _show_links(path: Path) -> None:
 def run(command: str, arguments: list[str]) -> None:
     parser = Parser(command, __doc__)
     parser.add_argument("--output", type=Path, default=Path("runs/demo"), help="its folder (default: runs/demo)")
-    parser.add_argument("--encoder", help="the encoder to start from (default: the laptop overlay's)")
+    parser.add_argument("--encoder", default=_ENCODER, help="the encoder to start from (default: multilingual MiniLM)")
     given = parser.parse_args(arguments)
     check_folder_output(given.output, "demo", _MARK)
     names = ("encoder", "analyser", "text.txt", "analyses.jsonl", "links.jsonl", "dictionary", "report.html")
@@ -45,7 +47,7 @@ def run(command: str, arguments: list[str]) -> None:
     given.output.mkdir(parents=True, exist_ok=True)
     (given.output / _MARK).touch()
     text.write_text(_TEXT, encoding="utf-8")
-    start, trained = ["--model.encoder", given.encoder] if given.encoder else [], ("--model.encoder", encoder / "model")
+    start, trained = ("--model.encoder", given.encoder), ("--model.encoder", encoder / "model")
     _taiyaku("fit", "--config", "tlm_pr", *_BRIEFLY, *start, "--output", encoder)
     schedule = ("--trainer.max_epochs", 30, "--trainer.check_val_every_n_epoch", 10)
     _taiyaku("fit", "--config", "cohesion", *_BRIEFLY, *trained, *schedule, "--output", analyser)

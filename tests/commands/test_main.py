@@ -33,7 +33,7 @@ def test_every_recipe_takes_the_overlays(cli, capsys, config, command):
     with pytest.raises(SystemExit, match="0"):
         cli(command, "--config", config, "--config", "laptop", "--config", "ddp", "--print_config")
     resolved = yaml.safe_load(capsys.readouterr().out)
-    assert "MiniLM" in resolved["model"]["init_args"]["encoder"]
+    assert "distilbert" in resolved["model"]["init_args"]["encoder"]
     assert (resolved["trainer"]["strategy"], resolved["data"]["init_args"]["corpus"]) == ("ddp", "taiyaku:sample")
 
 
