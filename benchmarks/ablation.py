@@ -22,7 +22,6 @@ UNDONE = {
     "With inflections and particles": Refinements(drop_relatives=False),
     "No smoothing": Refinements(smoothing=0),
     "With fragments": Refinements(drop_fragments=False),
-    "No link probabilities": Refinements(weigh_links=False),
     "No English stems": Refinements(stems=False),
 }
 

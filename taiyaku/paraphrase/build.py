@@ -114,9 +114,9 @@ class _Build:
         )
         if refinements.stems:
             english = self.workspace.stage("stems", [sentences], partial(write_stems, sentences=sentences.folder))
-        settings = self.recipe.longest, refinements.drop_fragments, refinements.weigh_links
+        settings = self.recipe.longest, refinements.drop_fragments
         folders = sentences.folder, english.folder, [stage.folder for stage in sources]
-        inputs, smoothing = [sentences, english, *sources, settings], refinements.smoothing * link_stages.CERTAIN
+        inputs, smoothing = [sentences, english, *sources, settings], refinements.smoothing
         return [self._table("best", inputs, partial(TightExtraction, *folders, *settings), smoothing, engine)]
 
     def paraphrases(self, sentences: Stage, links: dict[str, Stage], engine: Engine, count_pairs: bool) -> Stage:

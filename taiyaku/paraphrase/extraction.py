@@ -120,10 +120,8 @@ class MosesExtraction:
 
     def __call__(self, number: int) -> dict[str, int]:
         classes, spellings, kept = self._languages
-        (ja, en), (links, _) = (
-            read_task_sides(self.sentences, number),
-            read_stage_links(self.links, task_batches(number)),
-        )
+        ja, en = read_task_sides(self.sentences, number)
+        links = read_stage_links(self.links, task_batches(number))
         rows, totals = _rows(ja, en, links, classes, kept[0], kept[1], self.max_length)
         sides = {"ja": spell(ja, rows[:, :2], spellings[0]), "en": spell(en, rows[:, 2:4], spellings[1])}
         write_part(pa.table({**sides, "count": rows[:, 4].astype(np.int32)}), self.output, number)

@@ -5,7 +5,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -31,26 +30,21 @@ from taiyaku.storage.parts import folder_for
 from taiyaku.workers import blocks_of
 
 _LINKS_FILE = "links.parquet"
-CERTAIN = 100
-"""A link's strength is its probability in hundredths, and this if it came without one."""
-_SCHEMA = pa.schema({"links": pa.list_(pa.int32()), "strengths": pa.list_(pa.int8())})
+_SCHEMA = pa.schema({"links": pa.list_(pa.int32())})
 
 
-def _write(folder: Path, lines: Iterable[tuple[list[int], list[int]]]) -> Counts:
+def _write(folder: Path, lines: Iterable[list[int]]) -> Counts:
     total = 0
     with pq.ParquetWriter(folder / _LINKS_FILE, _SCHEMA, compression="zstd") as writer:
         for rows in blocks_of(lines, ROWS_IN_A_BATCH):
-            writer.write_table(pa.table(list(zip(*rows, strict=True)), schema=_SCHEMA))
-            total += sum(len(links) for links, _ in rows)
+            writer.write_table(pa.table([rows], schema=_SCHEMA))
+            total += sum(map(len, rows))
     return {"links": total}
 
 
-def read_stage_links(stage: Path, batches: slice) -> tuple[Ragged, np.ndarray]:
-    """The packed links of these batches of sentences, and each one's strength."""
-    links, strengths = (
-        Ragged.joined(list(map(from_arrow, read_column(stage / _LINKS_FILE, name, batches)))) for name in _SCHEMA.names
-    )
-    return links, strengths.values
+def read_stage_links(stage: Path, batches: slice) -> Ragged:
+    """The packed links of these batches of sentences."""
+    return Ragged.joined(list(map(from_arrow, read_column(stage / _LINKS_FILE, "links", batches))))
 
 
 def import_links(folder: Path, path: Path, sentences: Stage) -> Counts:
@@ -59,14 +53,12 @@ def import_links(folder: Path, path: Path, sentences: Stage) -> Counts:
     def sizes(column: str) -> Iterator[int]:
         return chain.from_iterable(part.to_pylist() for part in read_column(sentences.folder / SENTENCES_FILE, column))
 
-    def lines() -> Iterator[tuple[list[int], list[int]]]:
+    def lines() -> Iterator[list[int]]:
         pairs = zip(sizes("ja_size"), sizes("en_size"), read_links(path), strict=False)
         for number, (ja, en, links) in enumerate(progress("Reading links", "lines", pairs), 1):
             if ja:
                 check_link_range(links, (ja, en), path, number)
-            kept = sorted(links.possible) if ja else []
-            strengths = [round(CERTAIN * links.probabilities.get(link, 1)) for link in kept]
-            yield [i << LINK_BITS | j for i, j in kept], strengths
+            yield [i << LINK_BITS | j for i, j in sorted(links.possible)] if ja else []
 
     return _write(folder, lines())
 
@@ -78,7 +70,7 @@ def statistical_links(folder: Path, sentences: Stage, model: str, symmetrization
     ja_words, en_words = (read_words(sentences.folder, language) for language in ("ja", "en"))
     aligner = StatisticalAligner.train(model, ja, en, ja_words, en_words, threads, checkpoint)
     lines = chain.from_iterable(links.lists() for links in aligner.align(ja, en, symmetrization, threads))
-    counts = _write(folder, ((links, [CERTAIN] * len(links)) for links in lines))
+    counts = _write(folder, lines)
     remove(work)
     return counts
 

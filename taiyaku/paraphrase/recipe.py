@@ -18,7 +18,6 @@ class Refinements:
 
     Attributes:
         drop_fragments: Leave out phrases that begin or end in the middle of a grammatical unit.
-        weigh_links: Count a phrase pair as the probability of its weakest link.
         stems: Let the inflections of an English word be one pivot.
         smoothing: Sightings that are added to each pivot's total.
         other_ending: The factor on a paraphrase that ends in another grammatical form.
@@ -26,7 +25,6 @@ class Refinements:
     """
 
     drop_fragments: bool = True
-    weigh_links: bool = True
     stems: bool = True
     smoothing: int = 10
     other_ending: float = 0.2

@@ -8,43 +8,48 @@ import numpy as np
 import pyarrow as pa
 from numba import njit
 
-from taiyaku.corpora.indexed import LINK_BITS, Ragged
+from taiyaku.corpora.indexed import Ragged
 from taiyaku.corpora.text import compose_kana
 from taiyaku.paraphrase.engine import write_part
 from taiyaku.paraphrase.extraction import consistent_spans
 from taiyaku.paraphrase.filters import passes_symbol_filter, word_classes
 from taiyaku.paraphrase.grammar import MAY_BEGIN, Ending, word_codes
-from taiyaku.paraphrase.link_stages import CERTAIN, read_stage_links
+from taiyaku.paraphrase.link_stages import read_stage_links
 from taiyaku.paraphrase.sentences import read_task_sides, read_words, task_batches
 from taiyaku.paraphrase.spelling import Spelling, spell
 
 
 @njit(cache=True, nogil=True)
 def _rows(
-    ja: Ragged, en: Ragged, links: Ragged, strengths: np.ndarray, classes: np.ndarray, max_length: int
+    ja: Ragged, en: Ragged, sources: tuple[Ragged, ...], classes: np.ndarray, max_length: int
 ) -> tuple[np.ndarray, int]:
-    """`[rows, 5]`: two spans of the batch's words and the strength of their weakest link. Also how many were found
-    before the symbol filter."""
-    rows, extracted = [(0, 0, 0, 0, 0)], 0
+    """`[rows, 5]`: two spans of the batch's words, and how many of the aligners gave them.
+
+    Also how many pairs of spans there were before the symbol filter.
+    """
+    # Numba takes a container's type from its first member.
+    rows, votes, extracted = [(0, 0, 0, 0, 0)], {(0, 0, 0, 0): 0}, 0
     for n in range(len(ja.offsets) - 1):
         a, b = ja.offsets[n], en.offsets[n]
-        words, own = ja.values[a : ja.offsets[n + 1]], slice(links.offsets[n], links.offsets[n + 1])
+        words = ja.values[a : ja.offsets[n + 1]]
+        votes.clear()
         if len(words) == 0:
             continue
-        weakest = np.full(len(words), CERTAIN)
-        for link, strength in zip(links.values[own], strengths[own]):  # noqa: B905 (Numba has no strict zip)
-            weakest[link >> LINK_BITS] = min(weakest[link >> LINK_BITS], strength)
-        for span in consistent_spans(links.values[own], len(words), en.offsets[n + 1] - b, max_length, True):
-            extracted += 1
-            if passes_symbol_filter(words[span[0] : span[1]], classes):
-                strength = max(weakest[span[0] : span[1]].min(), 1)
-                rows.append((a + span[0], a + span[1], b + span[2], b + span[3], strength))
+        for links in sources:
+            own = links.values[links.offsets[n] : links.offsets[n + 1]]
+            for span in consistent_spans(own, len(words), en.offsets[n + 1] - b, max_length, True):
+                pair = a + span[0], a + span[1], b + span[2], b + span[3]
+                votes[pair] = votes.get(pair, 0) + 1
+        extracted += len(votes)
+        for (i, i_end, j, j_end), count in votes.items():
+            if passes_symbol_filter(ja.values[i:i_end], classes):
+                rows.append((i, i_end, j, j_end, count))
     return np.array(rows)[1:], extracted
 
 
 @dataclass
 class TightExtraction:
-    """A task that writes rows of (ja, en, count, ending) to `output`. A pair of certain links counts `CERTAIN`.
+    """A task that writes rows of (ja, en, count, ending) to `output`.
 
     `english` is the stage whose word list spells the pivots.
     """
@@ -54,7 +59,6 @@ class TightExtraction:
     links: list[Path]
     max_length: int
     drop_fragments: bool
-    weigh_links: bool
     output: Path
 
     @cached_property
@@ -66,18 +70,15 @@ class TightExtraction:
         words, classes, japanese, english = self._languages
         ja, en = read_task_sides(self.sentences, number)
         codes = np.array([code for line in ja.lists() for code in word_codes([words[n] for n in line])], np.int8)
-        found = [
-            _rows(ja, en, *read_stage_links(stage, task_batches(number)), classes, self.max_length)
-            for stage in self.links
-        ]
-        rows = np.concatenate([own for own, _ in found])
-        counts = {"extracted": sum(extracted for _, extracted in found), "after the symbol filter": len(rows)}
+        sources = tuple(read_stage_links(stage, task_batches(number)) for stage in self.links)
+        rows, extracted = _rows(ja, en, sources, classes, self.max_length)
+        counts = {"extracted": extracted, "after the symbol filter": len(rows)}
         if self.drop_fragments:
             rows = rows[(codes[rows[:, 0]] >= MAY_BEGIN) & (codes[rows[:, 1] - 1] % MAY_BEGIN != Ending.FRAGMENT)]
         columns = {
             "ja": spell(ja, rows[:, :2], japanese),
             "en": spell(en, rows[:, 2:4], english),
-            "count": np.where(self.weigh_links, rows[:, 4], CERTAIN).astype(np.int32),
+            "count": rows[:, 4].astype(np.int32),
             "ending": codes[rows[:, 1] - 1] % MAY_BEGIN,
         }
         write_part(pa.table(columns), self.output, number)

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from taiyaku import ParaphraseDictionary
@@ -55,3 +57,9 @@ def test_an_option_that_would_do_nothing_is_refused(cli, tmp_path, options):
     assert options[-1 if "--no-neural" in options else 0] in cli.error(
         "paraphrase", "build", "taiyaku:sample", "--output", tmp_path, *options
     )
+
+
+def test_a_pair_that_both_aligners_find_is_extracted_once(best, tmp_path):
+    best(("赤い 車 ||| red car", "0-0 1-1", "1-1"))
+    stages = json.loads((tmp_path / "dict/taiyaku.json").read_text())["stages"]
+    assert stages["pairs-best"]["counts"]["extracted"] == len(["赤い", "車", "赤い車"])
