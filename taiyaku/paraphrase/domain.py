@@ -30,7 +30,7 @@ from taiyaku.storage.manifest import MANIFEST, check_folder_output
 log = logging.getLogger(__name__)
 
 # A score is multiplied by (1 + the paraphrase's count in the text) to this power.
-WEIGHT = 0.5
+WEIGHT = 0.25
 
 
 def count_phrases(sentences: Iterable[str], phrases: set[str], longest: int) -> Counter[str]:
