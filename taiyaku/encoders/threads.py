@@ -8,7 +8,8 @@ from typing import TypeVar
 
 import torch
 
-Batch, Result = TypeVar("Batch"), TypeVar("Result")
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
 
 # More would wait for the interpreter's lock.
 _MOST_LANES = 4
