@@ -10,16 +10,17 @@ from pathlib import Path
 from benchmarks.measure import DATA, TAIYAKU, run
 
 OPTIONS = (
-    *("--config", "mt_mlm", "--config", "laptop", "--model.decoder_layers", 2, "--model.frozen_share", 0),
+    *("--config", "mt_mlm", "--config", "laptop", "--model.frozen_share", 0.9),
+    *("--model.decoder_layers", 2, "--model.decoder_width", 256),
     *("--data.lines_per_document", 1, "--data.held_out", "[0.002, 0.01]", "--data.batch_size", 32),
-    *("--optimizer.effective_batch_size", 32, "--optimizer.new_layer_learning_rate", 1e-3),
+    *("--optimizer.effective_batch_size", 32, "--optimizer.new_layer_learning_rate", 1.5e-3),
     *("--trainer.max_epochs", 1),
 )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=300)
+    parser.add_argument("--steps", type=int, default=900)
     parser.add_argument("--only", choices=("real", "shuffled"))
     given = parser.parse_args()
     ja, en = (lzma.decompress((DATA / f"tanaka/train.{side}.xz").read_bytes()).splitlines() for side in ("ja", "en"))
