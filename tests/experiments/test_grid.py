@@ -109,7 +109,7 @@ def test_seeds_share_an_encoder_unless_told_otherwise(cli, experiment):
     assert "encoders/tlm/4" in job_names(cli(*experiment(seeds=[3, 4], encoder_per_seed=True), "--dry-run"))
 
 
-@pytest.mark.parametrize(("name", "jobs"), [("tables", 4 + 15), ("figure_3", 5 + 18), ("laptop", 4 + 10)])
+@pytest.mark.parametrize(("name", "jobs"), [("tables", 4 + 15), ("figure_3", 5 + 18), ("laptop", 4 + 5)])
 def test_the_packaged_grids_list_their_jobs(cli, name, jobs, tmp_path):
     assert len(cli("experiment", "--config", name, "--output", tmp_path, "--dry-run").lines) == jobs
 
