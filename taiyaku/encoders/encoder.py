@@ -101,7 +101,9 @@ def _encode_run_by_run(transformer: Any, batch: Packed, words: Tensor, layers: S
     outputs = []
     for vectors, places in zip(batch.by_run(words), batch.by_run(positions), strict=True):
         extra = {"position_ids": places} if takes_positions else {}
-        output = transformer(inputs_embeds=vectors, output_hidden_states=True, **extra)
+        # Without a mask, transformers takes a jump in positions for the start of another sequence.
+        mask = torch.ones_like(places)
+        output = transformer(inputs_embeds=vectors, attention_mask=mask, output_hidden_states=True, **extra)
         states = [output.hidden_states[layer] if layer >= 0 else output.last_hidden_state for layer in layers]
         outputs.append(torch.cat(states, 2).flatten(0, 1))
     return torch.cat(outputs)

@@ -37,6 +37,14 @@ def test_packed_sequences_give_the_stock_models_states(kind, layer):
         torch.testing.assert_close(states, stock(model, layer), atol=1e-4, rtol=1e-4)
 
 
+@pytest.mark.parametrize("kind", ["bert", "distilbert", "electra"])
+@pytest.mark.parametrize("positions", [[0, 1, 20, 21], [0, 1, 0, 1]])
+def test_two_languages_in_a_sequence_see_each_other_across_a_jump_in_positions(kind, positions):
+    model = model_of(kind)
+    one, other = (encode(model, Packed.of([np.array([5, 6, 7, last])], [np.array(positions)])) for last in (8, 9))
+    assert not torch.allclose(one[:2], other[:2], atol=1e-2)
+
+
 def test_attention_with_dropout_is_the_same_attention():
     model = model_of("bert", hidden_dropout_prob=0.0, attention_probs_dropout_prob=1e-9)
     expected = stock(model, 3)
