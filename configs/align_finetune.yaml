@@ -4,6 +4,7 @@ model:
   class_path: taiyaku.lightning_modules.aligner_training.AlignerTrainingModule
   init_args:
     encoder: sentence-transformers/LaBSE
+    design: accurate
 data:
   class_path: taiyaku.datamodules.links.GoldLinksDataModule
   init_args:
@@ -11,7 +12,7 @@ data:
     held_out: 0.1
 optimizer:
   learning_rate: 1.0e-4
-  new_layer_learning_rate: 1.0e-3
+  new_layer_learning_rate: 3.0e-3
   effective_batch_size: 6
   warmup: 0.1
   freeze_embeddings: true

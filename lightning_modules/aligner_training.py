@@ -1,15 +1,23 @@
 """Training an aligner on gold links, or on a teacher's, as a LightningModule."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from torch import Tensor, nn
 
-from taiyaku.alignment.decoder import DecoderShape, LinkDecoder
+from taiyaku.alignment.decoder import KIND, DecoderShape, LinkDecoder
 from taiyaku.alignment.settings import choose_layer, decoder_for
 from taiyaku.alignment.supervised import LinkAccuracy, LinkBatch, TrainedAligner, link_loss
 from taiyaku.encoders.loading import load_config, load_transformer
 from taiyaku.lightning_modules.training import Optimization, TrainedModule
+from taiyaku.storage.manifest import manifest_if
+
+Design = Literal["fast", "accurate"]
+_DESIGNS: dict[Design, dict[str, Any]] = {
+    "fast": {},
+    "accurate": {"joint": True, "members": 3, "dilations": (1, 2, 1, 3, 1), "normed": True},
+}
 
 
 class AlignerTrainingModule(TrainedModule):
@@ -27,6 +35,7 @@ class AlignerTrainingModule(TrainedModule):
         new_decoder: bool = False,
         dropout: float = 0.2,
         optimizer: Optimization | None = None,
+        design: Design = "fast",
     ) -> None:
         """
         Args:
@@ -36,13 +45,17 @@ class AlignerTrainingModule(TrainedModule):
             new_decoder: Start from nothing, even if the encoder has a decoder for that layer.
             dropout: The decoder's dropout on word vectors.
             optimizer: The optimiser's settings.
+            design: `fast` encodes each sentence alone, for one small decoder. `accurate` encodes a pair together, for
+                three deeper ones that vote. A trained aligner keeps its own design, unless `new_decoder` is set.
         """
         top = choose_layer(encoder, layer and min(layer, load_config(encoder).num_hidden_layers))
         transformer = load_transformer(encoder, top)
         super().__init__(encoder, transformer, optimizer)
         layers = tuple(sorted({top // 4, top * 5 // 8, top}))
+        shape = DecoderShape(transformer.config.hidden_size, layers, **_DESIGNS[design])
         decoder = None if new_decoder else decoder_for(encoder, top)
-        decoder = decoder or LinkDecoder(DecoderShape(transformer.config.hidden_size, layers))
+        if not decoder or not (decoder.shape == shape or manifest_if(encoder, KIND)):
+            decoder = LinkDecoder(shape)
         decoder.dropout = dropout
         if freeze_encoder:
             transformer.requires_grad_(False)
@@ -55,6 +68,7 @@ class AlignerTrainingModule(TrainedModule):
 
     def setup(self, stage: str) -> None:
         self.model.decoder.scope = self.data.scope
+        self.data.maker = replace(self.data.maker, joint=self.model.decoder.shape.joint)
 
     def training_step(self, batch: LinkBatch) -> Tensor:
         logits, labels = self.model(batch)

@@ -9,21 +9,14 @@ from taiyaku.storage.manifest import FORMAT_VERSIONS
 
 STORED = Path(__file__).with_name("stored")
 EXACT = ("--trainer.precision", "32-true", "--trainer.accelerator", "cpu")
+ALIGN = ("predict", "--config", "align", *EXACT, "--format=jsonl", "--model.threshold=0.001", "--model.encoder")
 COMMANDS = {
     "masked_lm": ("validate", "--config", "mlm", *EXACT, "--model.encoder", "masked_lm"),
     "checkpoint": ("validate", "--config", "mlm", *EXACT, "--model.encoder", "aligner", "--ckpt_path", "checkpoint"),
     "translation": ("validate", "--config", "mt_mlm", *EXACT, "--model.encoder", "translation"),
     "cohesion": ("predict", "--config", "cohesion", *EXACT, "--model.encoder", "cohesion", "--format", "jsonl"),
-    "aligner": (
-        "predict",
-        "--config",
-        "align",
-        *EXACT,
-        "--model.encoder",
-        "aligner",
-        "--format=jsonl",
-        "--model.threshold=0.001",
-    ),
+    "aligner": (*ALIGN, "aligner"),
+    "aligner_2": (*ALIGN, "aligner_2"),
     "statistical_aligner": ("align-statistical", "taiyaku:sample", "--load-model", "statistical_aligner"),
     "dictionary": ("paraphrase", "lookup", "dictionary", "本", "--json"),
     "rating_key": ("paraphrase", "ratings", "sheet.csv", "--key", "rating_key", "--json"),
@@ -40,7 +33,7 @@ def first_result(output):
     return leaves(json.JSONDecoder().raw_decode(output)[0]) if output[0] in "[{" else output.splitlines()[:10]
 
 
-@pytest.mark.parametrize("kind", FORMAT_VERSIONS)
+@pytest.mark.parametrize("kind", COMMANDS)
 def test_what_an_earlier_release_stored_gives_the_same_results(cli, monkeypatch, kind):
     monkeypatch.chdir(STORED)
     expected = json.loads(Path("expected.json").read_text())[kind]

@@ -17,7 +17,10 @@ WordPair = tuple[Sequence[str], Sequence[str]]
 
 @dataclass
 class SubwordBlock:
-    """The N pairs that can be aligned. Their sentences lie end to end, shortest first, in T tokens.
+    """The N pairs that can be aligned. Their sentences lie end to end in T tokens, the shortest sequence first.
+
+    A sequence is a sentence. For a `joint` decoder it is a learned pair, if that is within the encoder's length.
+    Positions begin again at the second sentence.
 
     Attributes:
         size: How many pairs were given, the ones that cannot be aligned included.
@@ -43,7 +46,7 @@ class SubwordBlock:
 
     @classmethod
     def of(
-        cls, pairs: Sequence[WordPair], subwords: Subwords, max_length: int, scope: Scope = "none"
+        cls, pairs: Sequence[WordPair], subwords: Subwords, max_length: int, scope: Scope = "none", joint: bool = False
     ) -> "SubwordBlock":
         kept, too_long, sentences, firsts = [], [], [], []
         for index, pair in enumerate(pairs):
@@ -61,7 +64,10 @@ class SubwordBlock:
                 firsts.append(first)
                 sentences += [(size, side) for size, side in zip(sizes, sides, strict=True)]
         lengths = np.array([size for size, _ in sentences], dtype=np.int64)
-        order = np.argsort(lengths, kind="stable")
+        learned = np.array([first is not None for first in firsts], dtype=bool)
+        pair_lengths = np.repeat((lengths + 2).reshape(-1, 2).sum(1), 2)
+        joined = np.repeat(learned, 2) & (pair_lengths <= max_length) & joint
+        order = np.argsort(np.where(joined, pair_lengths, lengths + 2), kind="stable")
         framed = [[(subwords.cls,), *sentences[index][1], (subwords.sep,)] for index in order]
         pieces = list(chain.from_iterable(framed))
         ids = np.fromiter(chain.from_iterable(pieces), np.int64)
@@ -69,15 +75,17 @@ class SubwordBlock:
         ends = np.cumsum(lengths[order] + 2)
         starts = np.empty_like(lengths)
         starts[order] = ends - lengths[order] - 1
+        sequence_ends = ends[~joined[order] | (order % 2 == 1)]
+        positions = np.arange(len(ids)) - np.repeat(starts[order] - 1, lengths[order] + 2)
         return cls(
             len(pairs),
             too_long,
             torch.tensor(kept, dtype=torch.long),
-            Packed.of(np.split(ids, ends[:-1])),
+            Packed.of(np.split(ids, sequence_ends[:-1]), [positions]),
             torch.from_numpy(np.repeat(word_numbers, np.fromiter(map(len, pieces), np.int64))),
             torch.from_numpy(starts).view(-1, 2),
             torch.from_numpy(lengths).view(-1, 2),
-            torch.tensor([first is not None for first in firsts], dtype=torch.bool),
+            torch.from_numpy(learned),
             torch.tensor([first == 1 for first in firsts], dtype=torch.bool),
         )
 
@@ -89,9 +97,10 @@ class BlockMaker:
     subwords: Subwords
     max_length: int
     scope: Scope = "none"
+    joint: bool = False
 
     def __call__(self, pairs: Sequence[WordPair]) -> SubwordBlock:
-        return SubwordBlock.of(pairs, self.subwords, self.max_length, self.scope)
+        return SubwordBlock.of(pairs, self.subwords, self.max_length, self.scope, self.joint)
 
 
 def token_batches(tokens: Packed, budget: int) -> Iterator[Packed]:

@@ -25,26 +25,41 @@ _HEAD_WIDTH = 32
 
 @dataclass(frozen=True)
 class DecoderShape:
-    """`layers` are those of the encoder that are read, in rising order; each is `width` wide."""
+    """What a decoder reads, and its size.
+
+    Attributes:
+        width: That of the encoder's vectors.
+        layers: Those of the encoder that are read, in rising order.
+        joint: Whether a pair's sentences attend to each other in the encoder.
+        members: How many networks vote.
+        dilations: For each block of a network, how far a cell's neighbours are.
+        normed: Whether a block normalises each cell first, which steadies a deeper network.
+        heads: Learned subspaces.
+        channels: Features of a cell.
+    """
 
     width: int
     layers: tuple[int, ...]
+    joint: bool = False
+    members: int = 1
+    dilations: tuple[int, ...] = (1, 1, 1)
+    normed: bool = False
     heads: int = 4
     channels: int = 24
-    blocks: int = 3
 
 
 class _Block(nn.Module):
     """A cell sees its neighbours, and the strongest rivals in its row and its column."""
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, dilation: int, normed: bool) -> None:
         super().__init__()
-        self.neighbours = nn.Conv2d(channels, channels, 3, padding=1)
+        self.norm = nn.LayerNorm(channels, elementwise_affine=False) if normed else nn.Identity()
+        self.neighbours = nn.Conv2d(channels, channels, 3, padding=dilation, dilation=dilation)
         self.row, self.column = nn.Linear(channels, channels), nn.Linear(channels, channels)
 
     def forward(self, cells: Tensor, real: Tensor) -> Tensor:
         """`[B, S, T, C]` to the same. Padding is zero, like a sentence's edge, so it changes nothing."""
-        active = cells.relu() * real
+        active = self.norm(cells).relu() * real
         rivals = self.row(active.amax(2, keepdim=True)) + self.column(active.amax(1, keepdim=True))
         return cells + _convolved(self.neighbours, active) + rivals
 
@@ -53,34 +68,29 @@ def _convolved(convolution: nn.Conv2d, cells: Tensor) -> Tensor:
     return convolution(cells.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
 
 
-class LinkDecoder(nn.Module):
+class _Member(nn.Module):
     """Convolutions over similarity matrices: the cosines at several layers, and in a few learned subspaces.
 
     Each word also tells the cells of its row or column what kind of word it is, since particles and articles
     are linked by convention more than by similarity.
     """
 
-    def __init__(self, shape: DecoderShape, dropout: float = 0.0) -> None:
+    def __init__(self, shape: DecoderShape) -> None:
         super().__init__()
-        self.shape, self.dropout = shape, dropout
-        self.scope: Scope = "all"
         views = len(shape.layers) + shape.heads
         self.subspaces = nn.Linear(shape.width, shape.heads * _HEAD_WIDTH, bias=False)
         self.log_sharpness = nn.Parameter(torch.full((views, 1, 1), math.log(15)))
         self.source_kind, self.target_kind = (nn.Linear(shape.width, shape.channels) for _ in range(2))
         self.entry = nn.Conv2d(3 * views, shape.channels, 3, padding=1)
-        self.blocks = nn.ModuleList(_Block(shape.channels) for _ in range(shape.blocks))
+        self.blocks = nn.ModuleList(_Block(shape.channels, dilation, shape.normed) for dilation in shape.dilations)
         self.exit = nn.Linear(shape.channels, 1)
         # About one cell in twenty is a link.
         nn.init.constant_(self.exit.bias, -3.0)
 
-    def forward(self, source: Rows, target: Rows) -> Tensor:
-        """Words with the vectors of `shape.layers` side by side, to the logit `[B, S, T]` of each link."""
-        real = real_cells(source, target)
-        layers = [side.vectors.unflatten(2, (-1, self.shape.width)) for side in (source, target)]
-        tops = [F.dropout(side[:, :, -1], self.dropout, self.training) for side in layers]
+    def forward(self, cosines: Tensor, tops: list[Tensor], real: Tensor) -> Tensor:
+        """The layers' `cosines` `[B, K, S, T]` and each side's last layer, to logits `[B, S, T]`."""
         subspaces = [self.subspaces(top).unflatten(2, (-1, _HEAD_WIDTH)) for top in tops]
-        cosines = torch.cat([_cosines(*layers), _cosines(*subspaces)], 1)
+        cosines = torch.cat([cosines, _cosines(*subspaces)], 1)
         sharp = (cosines * self.log_sharpness.exp()).masked_fill(~real[:, None], -1e4)
         views = torch.cat([cosines, sharp.softmax(2), sharp.softmax(3)], 1) * (2 * real[:, None])
         kinds = self.source_kind(tops[0])[:, :, None] + self.target_kind(tops[1])[:, None]
@@ -88,6 +98,26 @@ class LinkDecoder(nn.Module):
         for block in self.blocks:
             cells = block(cells, real[..., None])
         return self.exit(cells.relu())[..., 0]
+
+
+class LinkDecoder(nn.Module):
+    """Networks that learn side by side and vote: on a few hundred pairs, each overfits in its own way."""
+
+    def __init__(self, shape: DecoderShape, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.shape, self.dropout = shape, dropout
+        self.scope: Scope = "all"
+        self.members = nn.ModuleList(_Member(shape) for _ in range(shape.members))
+
+    def forward(self, source: Rows, target: Rows) -> Tensor:
+        """Words with the vectors of `shape.layers` side by side, to the M members' logits `[B, S, T, M]`."""
+        layers = [side.vectors.unflatten(2, (-1, self.shape.width)) for side in (source, target)]
+        cosines, real = _cosines(*layers), real_cells(source, target)
+        logits = [
+            member(cosines, [F.dropout(side[:, :, -1], self.dropout, self.training) for side in layers], real)
+            for member in self.members
+        ]
+        return torch.stack(logits, 3)
 
     def save(self, path: Path) -> None:
         record = {"format_version": FORMAT_VERSIONS[KIND], "scope": self.scope, "shape": asdict(self.shape)}
@@ -103,12 +133,21 @@ class LinkDecoder(nn.Module):
             with safe_open(path, "pt") as file:
                 record = json.loads(file.metadata()["taiyaku"])
                 check_version(path, KIND, record["format_version"])
-                decoder = cls(DecoderShape(**record["shape"] | {"layers": tuple(record["shape"]["layers"])}))
-                decoder.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+                shape, weights = record["shape"], {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+                if record["format_version"] == 1:
+                    shape["dilations"] = [1] * shape.pop("blocks")
+                    weights = {f"members.0.{name}": weight for name, weight in weights.items()}
+                decoder = cls(DecoderShape(**shape | {key: tuple(shape[key]) for key in ("layers", "dilations")}))
+                decoder.load_state_dict(weights)
                 decoder.scope = record["scope"]
         except (SafetensorError, RuntimeError, ValueError, KeyError, TypeError, FileNotFoundError):
             raise TaiyakuError(f"{path} is missing or damaged. Copy the folder again.") from None
         return decoder
+
+
+def link_probabilities(logits: Tensor) -> Tensor:
+    """The mean of the members' probabilities: `[..., M]` to `[...]`."""
+    return logits.sigmoid().mean(-1)
 
 
 def _cosines(source: Tensor, target: Tensor) -> Tensor:

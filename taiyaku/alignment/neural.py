@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from taiyaku.alignment.batching import SubwordBlock, pair_batches, token_batches
-from taiyaku.alignment.decoder import DEFAULT_THRESHOLD, LinkDecoder
+from taiyaku.alignment.decoder import DEFAULT_THRESHOLD, LinkDecoder, link_probabilities
 from taiyaku.alignment.extraction import METHODS, Method, confidence
 from taiyaku.alignment.word_vectors import Rows, real_cells
 from taiyaku.encoders.frozen import FrozenEncoder
@@ -26,7 +26,7 @@ _WORD_MASK = 2**_WORD_BITS - 1
 
 
 class NeuralAligner:
-    """Encodes each sentence alone. The `decoder` links the block's `learned` pairs, and `method` the others.
+    """Encodes each sentence once. The `decoder` links the block's `learned` pairs, and `method` the others.
 
     Without a `threshold`, the decoder has its default and `method` keeps every link that it finds.
     """
@@ -98,7 +98,7 @@ class NeuralAligner:
     def _decoded(self, source: Rows, target: Rows, pairs: Tensor, swapped: Tensor) -> tuple[Tensor, Tensor]:
         assert self.decoder
         source, target = source.by_word(), target.by_word()
-        probabilities = self.decoder(source, target).sigmoid()
+        probabilities = link_probabilities(self.decoder(source, target))
         threshold = DEFAULT_THRESHOLD if self.threshold is None else self.threshold
         chosen = (probabilities >= threshold) & real_cells(source, target)
         return _keys(chosen, source, target, pairs, swapped), probabilities[chosen]

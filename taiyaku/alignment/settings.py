@@ -70,7 +70,9 @@ class AlignerSettings:
 
     def block_maker(self) -> BlockMaker:
         subwords, limit = Subwords(load_tokenizer(self.encoder)), max_length(load_config(self.encoder))
-        return BlockMaker(subwords, limit, self.decoder.scope if self.decoder else "none")
+        if self.decoder:
+            return BlockMaker(subwords, limit, self.decoder.scope, self.decoder.shape.joint)
+        return BlockMaker(subwords, limit)
 
     def _calibration(self) -> Packed:
         """Stretches of one to five of the sample's sentences, in both languages."""

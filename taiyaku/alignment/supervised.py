@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from torchmetrics import Metric
 
 from taiyaku.alignment.batching import BlockMaker, SubwordBlock
-from taiyaku.alignment.decoder import DECODER_FILE, DEFAULT_THRESHOLD, KIND, LinkDecoder
+from taiyaku.alignment.decoder import DECODER_FILE, DEFAULT_THRESHOLD, KIND, LinkDecoder, link_probabilities
 from taiyaku.alignment.word_vectors import Rows, real_cells
 from taiyaku.corpora.labelled import POSSIBLE, LabelledPair
 from taiyaku.encoders.encoder import encode_layers
@@ -62,7 +62,7 @@ class TrainedAligner(nn.Module):
         return [self._known[line] for line in batch.lines]
 
     def forward(self, batch: LinkBatch) -> tuple[Tensor, Tensor]:
-        """The logit and the label of every real cell. Pairs go through the decoder one by one, unpadded."""
+        """The logits `[N, M]` and labels `[N]` of the real cells. Pairs go through the decoder one by one, unpadded."""
         logits, labels = [], []
         for (source, target), cells in zip(self._words(batch), batch.labels, strict=True):
             with torch.autocast(cells.device.type, enabled=False):
@@ -78,8 +78,10 @@ class TrainedAligner(nn.Module):
 
 
 def link_loss(logits: Tensor, labels: Tensor) -> Tensor:
-    """The summed binary cross-entropy. A possible link costs nothing either way."""
-    return F.binary_cross_entropy_with_logits(logits, labels.clamp(min=0), labels != POSSIBLE, reduction="sum")
+    """The summed binary cross-entropy of the mean member. A possible link costs nothing either way."""
+    labels = labels[:, None].expand_as(logits)
+    loss = F.binary_cross_entropy_with_logits(logits, labels.clamp(min=0), labels != POSSIBLE, reduction="sum")
+    return loss / logits.shape[1]
 
 
 class LinkAccuracy(Metric):
@@ -94,7 +96,7 @@ class LinkAccuracy(Metric):
 
     def update(self, logits: Tensor, labels: Tensor, all_labels: Tensor) -> None:
         """`all_labels` also has the links of words without subwords, which cannot be found."""
-        chosen = labels[logits.sigmoid() >= DEFAULT_THRESHOLD]
+        chosen = labels[link_probabilities(logits) >= DEFAULT_THRESHOLD]
         found, sure = (chosen >= DEFAULT_THRESHOLD).sum(), (all_labels >= DEFAULT_THRESHOLD).sum()
         self.counts += torch.stack([found.new_tensor(len(chosen)), found + (chosen == POSSIBLE).sum(), found, sure])
 

@@ -1,17 +1,25 @@
 import json
+import math
+from itertools import chain
 
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from transformers import AutoModel
 
 from taiyaku import Aligner, sample
+from taiyaku.alignment.batching import SubwordBlock
 from taiyaku.alignment.decoder import DecoderShape, LinkDecoder, decoder_file
 from taiyaku.alignment.languages import japanese_side
 from taiyaku.alignment.settings import DEFAULT_ENCODER
 from taiyaku.alignment.supervised import link_loss
 from taiyaku.alignment.word_vectors import Rows
 from taiyaku.corpora.labelled import POSSIBLE
+from taiyaku.encoders.encoder import encode_layers
+from taiyaku.encoders.loading import load_tokenizer
+from taiyaku.encoders.subwords import Subwords
+from taiyaku.lightning_modules.aligner_training import AlignerTrainingModule
 
 
 def test_the_installed_aligner_is_better_than_the_papers(cli, data, tmp_path):
@@ -50,7 +58,8 @@ def test_the_decoder_takes_only_japanese_beside_latin_script(source, target, sid
 @given(st.lists(st.tuples(st.integers(1, 6), st.integers(1, 6)), min_size=1, max_size=3))
 def test_padding_does_not_change_a_pairs_logits(sizes):
     torch.manual_seed(0)
-    decoder, vectors = LinkDecoder(DecoderShape(8, (1, 2))).eval(), torch.randn(2, len(sizes), 6, 16)
+    shape = DecoderShape(8, (1, 2), members=2, dilations=(1, 3), normed=True)
+    decoder, vectors = LinkDecoder(shape).eval(), torch.randn(2, len(sizes), 6, 16)
     real = torch.arange(6) < torch.tensor(sizes).T[..., None]
     together = decoder(*(Rows(vectors[side], None, real[side]) for side in (0, 1)))
     for n, size in enumerate(sizes):
@@ -58,10 +67,28 @@ def test_padding_does_not_change_a_pairs_logits(sizes):
         torch.testing.assert_close(together[n, : size[0], : size[1]], alone[0], atol=1e-4, rtol=1e-4)
 
 
-def test_a_possible_link_costs_nothing():
-    assert float(link_loss(torch.tensor([0.0, 0.0, 5.0]), torch.tensor([1.0, 0.0, POSSIBLE]))) == pytest.approx(
-        2 * 0.693147
-    )
+def test_a_possible_link_costs_nothing_and_members_are_averaged():
+    logits, labels = torch.tensor([[0.0, 50.0], [0.0, -50.0], [5.0, 5.0]]), torch.tensor([1.0, 0.0, POSSIBLE])
+    assert float(link_loss(logits, labels)) == pytest.approx(math.log(2))
+
+
+def test_a_joint_pair_has_the_vectors_of_its_two_sentences_in_one_sequence(tiny_bert):
+    stock, subwords = AutoModel.from_pretrained(tiny_bert).eval(), Subwords(load_tokenizer(str(tiny_bert)))
+    ja, en = ["猫", "が", "寝る"], ["the", "cat"]
+    # The second pair is as long as the first; the third is not Japanese, and the fourth is too long to join.
+    pairs, joined = [(ja, en), (ja[::-1], en[::-1]), (en, en), (ja * 5, en * 7), (ja[:1], en)], (0, 1, 4)
+    limit = 2 + max(sum(map(len, subwords.of_words(side))) for side in pairs[3])
+    block = SubwordBlock.of(pairs, subwords, limit, "japanese", joint=True)
+    ours = encode_layers(stock, block.tokens, (-1,))
+    for number, pair in enumerate(pairs):
+        sides = [torch.tensor([subwords.cls, *chain(*subwords.of_words(side)), subwords.sep]) for side in pair]
+        expected = []
+        for sequence in [sides] if number in joined else [sides[:1], sides[1:]]:
+            ids, positions = torch.cat(sequence)[None], torch.cat([torch.arange(len(side)) for side in sequence])[None]
+            states = stock(ids, attention_mask=torch.ones_like(ids), position_ids=positions).last_hidden_state
+            expected += states[0].split(list(map(len, sequence)))
+        for vectors, start, length in zip(expected, block.starts[number], block.lengths[number], strict=True):
+            torch.testing.assert_close(ours[start : start + length], vectors[1:-1], atol=1e-4, rtol=1e-4)
 
 
 @pytest.fixture(scope="module")
@@ -130,6 +157,13 @@ def test_gold_links_are_learnt_and_a_student_learns_the_teachers(cli, gold, tune
     )
     assert untrained < 0.4
     assert min(teacher, student) > 0.8
+
+
+def test_a_trained_aligner_keeps_its_decoder_unless_a_new_one_is_asked_for(tuned):
+    stored = LinkDecoder.load(decoder_file(str(tuned)))
+    kept, new = (AlignerTrainingModule(str(tuned), new_decoder=anew).model.decoder for anew in (False, True))
+    torch.testing.assert_close(kept.state_dict(), stored.state_dict())
+    assert [(decoder.shape.joint, len(decoder.members)) for decoder in (kept, new)] == [(True, 3), (False, 1)]
 
 
 def test_a_threshold_keeps_the_links_with_at_least_that_probability(cli, gold, tuned):
