@@ -40,6 +40,7 @@ def measure(name: str, align: Callable[[list], list], baseline: float | None) ->
 def measure_ours(name: str, settings: AlignerSettings, baseline: float) -> float:
     """Gives the operations a second in the encoder's matrices."""
     maker, aligner, config = settings.block_maker(), settings.load(CPU, DTYPE), load_config(settings.encoder)
+    aligner.encoder.read_subword_table()
     size = default_buffer_size("cpu")
     rate = measure(
         name, lambda pairs: [links for block in blocks_of(pairs, size) for links in aligner(maker(block))], baseline
