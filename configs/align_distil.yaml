@@ -5,7 +5,7 @@ model:
   class_path: taiyaku.lightning_modules.aligner_training.AlignerTrainingModule
   init_args:
     encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
-    layer: 6
+    layer: 4
     dropout: 0.0
 data:
   class_path: taiyaku.datamodules.links.TeacherLinksDataModule
