@@ -28,12 +28,14 @@ def test_the_readmes_commands_run(cli, mirror, knp_corpus, tiny_bert, write, tmp
         archive.add(knp_corpus, "KWDLC-master")
     commands = readme_commands("README.md")
     assert set(readme_commands("README.ja.md")) == set(commands)
+    printed = ""
     for words in map(shlex.split, commands):
         tiny = ["--model.encoder", tiny_bert] * (words[0] in ("fit", "predict") and "--model.encoder" not in words)
-        shown = cli(
+        printed += cli(
             *words, *tiny, *{"fit": ["--trainer.max_epochs", 1], "download": ["--mirror", mirror[1]]}.get(words[0], ())
-        )
-    assert "\n  行く: " in shown.out
+        ).out
+    assert re.search(r"(?m)^\S+\t0\.\d+\t", printed), "the lookup found nothing"
+    assert "\n  行く: " in printed
     assert "<h2>Dictionary: dict" in Path("report.html").read_text()
 
 

@@ -56,7 +56,7 @@ def run(command: str, arguments: list[str]) -> None:
     _taiyaku("predict", "--config", "align", *trained, "--output", links)
     _show_links(links)
     _taiyaku("paraphrase", "build", SAMPLE, "--neural-links", links, "--output", dictionary)
-    _taiyaku("paraphrase", "lookup", dictionary, "行く", "--top", 3, shown=True)
+    _taiyaku("paraphrase", "lookup", dictionary, "車", "--top", 3, shown=True)
     _taiyaku("report", analyses, links, dictionary, encoder, analyser, "--limit", 6, "--output", page)
     print("\nThe sample is model-written and tiny, so these models are not accurate. The results are on this page:")
     print(page.resolve())

@@ -1,6 +1,7 @@
 """Build, search, evaluate and export a Japanese paraphrase dictionary."""
 
 import argparse
+import logging
 from dataclasses import asdict
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from taiyaku.paraphrase.domain import adapt_dictionary
 from taiyaku.paraphrase.export import FORMATS, export_dictionary
 from taiyaku.paraphrase.ratings import score_ratings, write_sheet
 from taiyaku.paraphrase.recall import read_references, score_dictionary
+
+log = logging.getLogger(__name__)
 
 
 def build(parser: Parser, arguments: list[str]) -> None:
@@ -57,6 +60,8 @@ def lookup(parser: Parser, arguments: list[str]) -> None:
     if given.json:
         print_json([asdict(hit) for hit in hits])
         return
+    if not hits:
+        log.info("%s has no paraphrase of %s.", given.dictionary, given.phrase)
     for hit in hits:
         print(f"{hit.paraphrase}\t{hit.score:.4g}\t{', '.join(hit.pivots)}" + "\t(spelling variant)" * hit.variant)
 

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import tomllib
@@ -51,6 +52,7 @@ def test_the_demo_shows_both_pipelines_and_ends_with_a_page(cli, tiny_bert, tmp_
     shown = cli("demo", "--output", tmp_path, "--encoder", tiny_bert)
     assert "気 が 向い たら 行く よ 。\nI will go if I feel like it ." in shown.out
     assert "\n  行く: " in shown.out
+    assert re.search(r"(?m)^\S+\t0\.\d+\t", shown.out), "the lookup found nothing"
     assert "not accurate" in shown.lines[-2]
     page = Path(shown.lines[-1]).read_text()
     assert all(f"<h2>{part}: " in page for part in ("Analyses", "Links", "Dictionary", "Run"))

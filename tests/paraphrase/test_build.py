@@ -54,6 +54,8 @@ def test_a_phrase_is_looked_up_as_people_type_it(cli, build):
     dictionary = ParaphraseDictionary.open(build[-1])
     assert [(hit.paraphrase, hit.score) for hit in dictionary.lookup(" 不気味\u3000な", top=1)] == [("奇妙な", 0.5)]
     assert [dictionary.lookup(text) for text in ("", "!", "奇妙", "' OR 1=1 --", "𠮷")] == [[]] * 5
+    unknown = cli("paraphrase", "lookup", build[-1], "奇妙")
+    assert (unknown.out, unknown.err) == ("", f"{build[-1]} has no paraphrase of 奇妙.\n")
 
 
 def test_the_paper_recipe_multiplies_on_the_pairs_that_both_found(cli, build, write):
