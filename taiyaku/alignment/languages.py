@@ -21,11 +21,11 @@ def _is_japanese(text: str) -> bool:
     return bool(kanji) and not _CHINESE.search(text) and b"?" not in kanji.encode("cp932", "replace")
 
 
-def _is_latin(text: str) -> bool:
+def is_latin(text: str) -> bool:
     return 2 * len(_ASCII_LETTER.findall(text)) > sum(map(str.isalpha, text))
 
 
 def japanese_side(source: Sequence[str], target: Sequence[str]) -> int | None:
     """0 or 1 if that side is Japanese and the other mostly in Latin script."""
     texts = "".join(source), "".join(target)
-    return next((side for side in (0, 1) if _is_japanese(texts[side]) and _is_latin(texts[1 - side])), None)
+    return next((side for side in (0, 1) if _is_japanese(texts[side]) and is_latin(texts[1 - side])), None)

@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 from taiyaku.alignment.extraction import METHODS, Method
+from taiyaku.alignment.languages import is_latin
 from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
 from taiyaku.alignment.stream import default_buffer_size
 from taiyaku.corpora.offsets import Offsets, locate
@@ -48,12 +49,18 @@ class Alignment:
         return fragment(grids_section([Grid(None, self.source, self.target, links, None, self.skipped)]))
 
 
-def _words(side: Side) -> tuple[list[str], list[Offsets]]:
+def _is_japanese(text: str, other: Side) -> bool:
+    """English may quote a little Japanese, and Japanese may be mostly Latin letters: the other side decides."""
+    own, theirs = (len(JAPANESE.findall("".join(side))) for side in (text, other))
+    return own > theirs or (own > 0 and not is_latin(text))
+
+
+def _words(side: Side, other: Side) -> tuple[list[str], list[Offsets]]:
     if not isinstance(side, str):
         return list(side), locate(side, " ".join(side), str)
     if len(side) > MAX_SENTENCE_CHARACTERS:
         return [], []
-    words = japanese_words(side) if JAPANESE.search(side) else english_words(side)
+    words = japanese_words(side) if _is_japanese(side, other) else english_words(side)
     return words, locate(words, side)
 
 
@@ -94,7 +101,7 @@ class Aligner:
         for block in blocks_of(pairs, self._block_size):
             if any(isinstance(pair, str) or len(pair) != 2 for pair in block):
                 raise TypeError("align takes a list of pairs, such as [(japanese, english)]")
-            sides = [(_words(source), _words(target)) for source, target in block]
+            sides = [(_words(source, target), _words(target, source)) for source, target in block]
             subwords = self._make_block([(source[0], target[0]) for source, target in sides])
             for n, (links, (source, target)) in enumerate(zip(self._aligner(subwords), sides, strict=True)):
                 too_long = n in subwords.too_long or max(map(len, block[n])) > MAX_SENTENCE_CHARACTERS

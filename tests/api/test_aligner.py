@@ -19,6 +19,14 @@ def test_raw_pairs_get_the_links_of_predict(cli, aligner, tiny_bert):
     assert [pharaoh(pair.links) for pair in aligner.align(pairs)] == expected
 
 
+def test_english_that_quotes_japanese_is_split_as_english(aligner):
+    ja, en = "YouTube Premiumで侍を見る。", "I don't watch 侍 in the U.S. today."
+    forward, backward = aligner.align([(ja, en), (en, ja)])
+    assert " ".join(forward.source) == "YouTube Premium で 侍 を 見る 。"
+    assert " ".join(forward.target) == "I don 't watch 侍 in the U.S. today ."
+    assert (backward.target, backward.source) == (forward.source, forward.target)
+
+
 @given(
     st.lists(st.sampled_from([*"猫が。 \u3000\0\n&<'\"-.,é", "か\u3099", "e\u0301", "ｶﾞ", "don't", "...", "U.S."])).map(
         "".join
