@@ -28,6 +28,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_finish():
+    """Keeps the imported libraries out of later garbage collections, which would each take a second."""
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     os.environ["TAIYAKU_CACHE"] = str(tmp_path_factory.mktemp("cache"))

@@ -1,5 +1,7 @@
 """The `taiyaku` program. A command's module is imported only when that command runs."""
 
+import atexit
+import gc
 import importlib
 import io
 import logging
@@ -59,6 +61,8 @@ def main(arguments: list[str] | None = None) -> None:
     if os.environ.get(_PARENT) == str(os.getppid()):
         exit_with(os.getppid())
     os.environ[_PARENT] = str(os.getpid())
+    # Python's last collections would spend seconds on the objects of PyTorch and Lightning. Commands close their files.
+    atexit.register(gc.freeze)
     try:
         importlib.import_module(f"taiyaku.commands.{COMMANDS[name][0]}").run(name, rest)
         sys.stdout.flush()
