@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.measure import kyoto_rows
 from benchmarks.references import reference_half
 from taiyaku import ParaphraseDictionary
-from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.paraphrase.build import Resources, build_dictionary
 from taiyaku.paraphrase.recall import score_dictionary
 from taiyaku.paraphrase.recipe import Recipe, Refinements

@@ -15,7 +15,7 @@ from benchmarks.measure import DATA, MBERT, kftt_test, record_aligner
 from taiyaku.alignment.scores import score_links
 from taiyaku.alignment.settings import AlignerSettings
 from taiyaku.alignment.stream import default_buffer_size
-from taiyaku.corpora.links import SentenceLinks, read_links
+from taiyaku.corpora.parallel.links import SentenceLinks, read_links
 from taiyaku.encoders.loading import load_config
 from taiyaku.encoders.precision import fastest_dtype
 from taiyaku.workers import blocks_of

@@ -17,8 +17,8 @@ from statistics import fmean
 from benchmarks.measure import DATA
 from benchmarks.references import reference_half
 from taiyaku import ParaphraseDictionary
-from taiyaku.corpora.options import ReadOptions
-from taiyaku.corpora.words import japanese_words
+from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.language.words import japanese_words
 from taiyaku.paraphrase.domain import adapt_dictionary, count_phrases
 from taiyaku.paraphrase.recall import Reference, score_dictionary
 

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import TAIYAKU, kyoto_rows, run
-from taiyaku.corpora.knp_corpus import KnpCorpus
+from taiyaku.corpora.knp.corpus import KnpCorpus
 
 
 def commands(folder: Path, times: int, given: argparse.Namespace) -> dict[str, tuple[object, ...]]:

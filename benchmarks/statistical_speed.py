@@ -14,8 +14,8 @@ import numpy as np
 from benchmarks.measure import DATA, TAIYAKU, Cost, kftt_test, kyoto_rows, record_aligner, run
 from taiyaku.alignment.scores import score_links
 from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS, symmetrize
-from taiyaku.corpora.lines import barred_line
-from taiyaku.corpora.links import SentenceLinks, read_links
+from taiyaku.corpora.parallel.lines import barred_line
+from taiyaku.corpora.parallel.links import SentenceLinks, read_links
 from taiyaku.workers import available_cores
 
 

@@ -10,17 +10,17 @@ import numpy as np
 
 from taiyaku.cohesion.batches import CohesionBatch, DocumentBlock, count_labels
 from taiyaku.cohesion.windows import FRAME, Window, make_windows
-from taiyaku.corpora.documents import Document
-from taiyaku.corpora.knp import read_phrases
-from taiyaku.corpora.knp_corpus import KnpCorpus
-from taiyaku.corpora.knp_text import KnpDocument
-from taiyaku.corpora.pairs import Skipped
+from taiyaku.corpora.knp.corpus import KnpCorpus
+from taiyaku.corpora.knp.phrases import read_phrases
+from taiyaku.corpora.knp.text import KnpDocument
+from taiyaku.corpora.parallel.pairs import Skipped
 from taiyaku.datamodules.sampler import Share
 from taiyaku.datamodules.stepped import Examples, SteppedDataModule
 from taiyaku.encoders.encoder import max_length
 from taiyaku.encoders.loading import load_config, load_tokenizer
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.documents import Document
 from taiyaku.workers import dealt_blocks
 
 

@@ -7,9 +7,9 @@ from lightning.pytorch import LightningDataModule
 from torch.utils.data import DataLoader
 
 from taiyaku.alignment.stream import BlockStream, default_buffer_size, default_workers
-from taiyaku.corpora.options import ReadOptions
-from taiyaku.corpora.pairs import Skipped
-from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.corpora.parallel.pairs import Skipped
 from taiyaku.errors import TaiyakuError
 
 

@@ -13,10 +13,10 @@ from taiyaku.alignment.languages import Scope, japanese_side
 from taiyaku.alignment.settings import DEFAULT_ENCODER
 from taiyaku.alignment.supervised import LinkBatch
 from taiyaku.alignment.teacher import teacher_links
-from taiyaku.corpora.labelled import LabelledPair, links_beside, read_gold, read_predicted
-from taiyaku.corpora.options import ReadOptions
-from taiyaku.corpora.pairs import TOO_LONG, Skipped
-from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.labelled import LabelledPair, links_beside, read_gold, read_predicted
+from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.corpora.parallel.pairs import TOO_LONG, Skipped
 from taiyaku.corpora.splits import split_by_document
 from taiyaku.datamodules.sampler import Share
 from taiyaku.datamodules.stepped import SteppedDataModule

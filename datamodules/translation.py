@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from taiyaku.corpora.japanese import JapaneseSentences
-from taiyaku.corpora.pairs import TOO_LONG, Skipped
+from taiyaku.corpora.parallel.japanese import JapaneseSentences
+from taiyaku.corpora.parallel.pairs import TOO_LONG, Skipped
 from taiyaku.datamodules.sampler import Share
 from taiyaku.datamodules.yomiuri import MaskedChunks, YomiuriDataModule
 from taiyaku.encoders.encoder import max_length

@@ -10,8 +10,8 @@ import datasets
 import numpy as np
 import pyarrow.compute as pc
 
-from taiyaku.corpora.options import ReadOptions
-from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.splits import split_by_document
 from taiyaku.datamodules.sampler import Share
 from taiyaku.datamodules.stepped import SteppedDataModule

@@ -13,7 +13,7 @@ from taiyaku.cohesion.model import CAModel
 from taiyaku.cohesion.output import AnalysedBlock
 from taiyaku.encoders.loading import model_identity
 from taiyaku.errors import TaiyakuError
-from taiyaku.lightning_modules.collapse import CollapseGuard
+from taiyaku.lightning_modules.callbacks.collapse import CollapseGuard
 from taiyaku.lightning_modules.training import Optimization, TrainedModule
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from taiyaku.alignment.settings import AlignerSettings
 from taiyaku.alignment.stream import AlignedBlock, BlockStream, default_buffer_size, default_workers
-from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.encoders.precision import best_device, fastest_dtype
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import text_output

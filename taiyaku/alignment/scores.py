@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from taiyaku.corpora.links import SentenceLinks, read_links
+from taiyaku.corpora.parallel.links import SentenceLinks, read_links
 from taiyaku.errors import TaiyakuError
 
 log = logging.getLogger(__name__)

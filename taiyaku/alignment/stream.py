@@ -8,11 +8,12 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from taiyaku.alignment.batching import BlockMaker
 from taiyaku.alignment.neural import Links
-from taiyaku.corpora.links import pharaoh
-from taiyaku.corpora.pairs import TOO_LONG
-from taiyaku.corpora.parallel import ParallelCorpus
-from taiyaku.corpora.text import json_line, split_words
-from taiyaku.corpora.words import TokenizedPair, tokenize_pair
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.links import pharaoh
+from taiyaku.corpora.parallel.pairs import TOO_LONG
+from taiyaku.corpora.parallel.tokenized import TokenizedPair, tokenize_pair
+from taiyaku.corpora.text import json_line
+from taiyaku.language.characters import split_words
 from taiyaku.workers import available_cores, dealt_blocks, exit_with
 
 

@@ -13,7 +13,7 @@ from torchmetrics import Metric
 from taiyaku.alignment.batching import BlockMaker, SubwordBlock
 from taiyaku.alignment.decoder import DECODER_FILE, DEFAULT_THRESHOLD, KIND, LinkDecoder, link_probabilities
 from taiyaku.alignment.word_vectors import Rows, real_cells
-from taiyaku.corpora.labelled import POSSIBLE, LabelledPair
+from taiyaku.corpora.parallel.labelled import POSSIBLE, LabelledPair
 from taiyaku.encoders.encoder import encode_layers
 from taiyaku.storage.manifest import write_manifest
 

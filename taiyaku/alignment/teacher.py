@@ -5,10 +5,10 @@ from pathlib import Path
 
 from taiyaku.alignment.bulk import align_in_parts
 from taiyaku.alignment.settings import AlignerSettings
-from taiyaku.corpora.lines import barred_line
-from taiyaku.corpora.pairs import Skipped
-from taiyaku.corpora.parallel import ParallelCorpus
-from taiyaku.corpora.words import tokenize_pair
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.lines import barred_line
+from taiyaku.corpora.parallel.pairs import Skipped
+from taiyaku.corpora.parallel.tokenized import tokenize_pair
 from taiyaku.storage.atomic import remove, text_output
 from taiyaku.storage.cache import cached_folder
 from taiyaku.storage.fingerprint import fingerprint

@@ -10,11 +10,13 @@ from taiyaku.alignment.extraction import METHODS, Method
 from taiyaku.alignment.languages import is_latin
 from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
 from taiyaku.alignment.stream import default_buffer_size
-from taiyaku.corpora.offsets import Offsets, locate
-from taiyaku.corpora.pairs import EMPTY_SIDE, JAPANESE, TOO_LONG
-from taiyaku.corpora.words import MAX_SENTENCE_CHARACTERS, english_words, japanese_words
+from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG
+from taiyaku.corpora.parallel.tokenized import MAX_SENTENCE_CHARACTERS
 from taiyaku.encoders.precision import best_device, fastest_dtype
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.characters import JAPANESE
+from taiyaku.language.offsets import Offsets, locate
+from taiyaku.language.words import english_words, japanese_words
 from taiyaku.reports.links import Grid, grids_section
 from taiyaku.reports.page import fragment
 from taiyaku.workers import blocks_of

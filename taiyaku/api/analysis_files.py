@@ -7,9 +7,9 @@ from pathlib import Path
 
 from taiyaku.api.analyzer import CohesionAnalyzer, analyze_texts, describe
 from taiyaku.cohesion.output import to_knp
-from taiyaku.corpora.pairs import JAPANESE
 from taiyaku.corpora.text import decode_lines, json_line, read_lines
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.characters import JAPANESE
 from taiyaku.progress import progress
 from taiyaku.reports.analyses import arcs_section
 from taiyaku.reports.page import page

@@ -9,7 +9,7 @@ import torch
 from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.model import CAModel
 from taiyaku.cohesion.windows import Window
-from taiyaku.corpora.documents import (
+from taiyaku.language.documents import (
     AUTHOR,
     COREFERENCE,
     NA,

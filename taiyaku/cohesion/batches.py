@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from taiyaku.cohesion.windows import SPECIAL_REFERENTS, Window
-from taiyaku.corpora.documents import COREFERENCE, EXOPHORA, NA, NULL, RELATIONS, Referent
-from taiyaku.corpora.knp_text import KnpDocument
+from taiyaku.corpora.knp.text import KnpDocument
 from taiyaku.encoders.packed import Packed
+from taiyaku.language.documents import COREFERENCE, EXOPHORA, NA, NULL, RELATIONS, Referent
 
 
 def no_referent(relation: str) -> Referent:

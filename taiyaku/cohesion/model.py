@@ -10,10 +10,10 @@ from torch.nn import functional as F
 
 from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.pair_scores import pair_scores
-from taiyaku.corpora.documents import RELATIONS
 from taiyaku.encoders.encoder import encode
 from taiyaku.encoders.loading import load_tokenizer, load_transformer, load_weights
 from taiyaku.encoders.subwords import Subwords
+from taiyaku.language.documents import RELATIONS
 from taiyaku.storage.manifest import manifest_if, write_manifest
 
 KIND = "cohesion"

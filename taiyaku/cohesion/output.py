@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from taiyaku.cohesion.analysis import Analysis
 from taiyaku.cohesion.scores import kind_of
 from taiyaku.cohesion.targets import head_index
-from taiyaku.corpora.documents import EXOPHORA, Referent
-from taiyaku.corpora.knp_text import KnpDocument
+from taiyaku.corpora.knp.text import KnpDocument
 from taiyaku.corpora.text import json_line
+from taiyaku.language.documents import EXOPHORA, Referent
 
 
 def _heads(analysis: Analysis) -> list[str]:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from taiyaku.cohesion.analysis import Analysis
 from taiyaku.cohesion.scores import PARTICLES
-from taiyaku.corpora.dependencies import is_topic, modifies_noun
-from taiyaku.corpora.documents import CASES, Document
+from taiyaku.language.dependencies import is_topic, modifies_noun
+from taiyaku.language.documents import CASES, Document
 
 
 def reattached(analysis: Analysis) -> Document:

@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 
 from taiyaku.cohesion.targets import Roles, find_roles, marked_roles
-from taiyaku.corpora.documents import (
+from taiyaku.corpora.knp.corpus import KnpCorpus
+from taiyaku.corpora.knp.phrases import read_document
+from taiyaku.errors import TaiyakuError
+from taiyaku.language.documents import (
     BRIDGING,
     CASES,
     COREFERENCE,
@@ -17,9 +20,6 @@ from taiyaku.corpora.documents import (
     Referent,
     Relations,
 )
-from taiyaku.corpora.knp import read_document
-from taiyaku.corpora.knp_corpus import KnpCorpus
-from taiyaku.errors import TaiyakuError
 
 TASKS = ("verbal", "nominal", "bridging", "coreference")
 KINDS = ("overt", "dep", "intra", "inter", "exophora")

@@ -5,7 +5,7 @@ They stand in for the marks that KNP adds, which the released corpora lack, and 
 
 from dataclasses import dataclass
 
-from taiyaku.corpora.documents import BRIDGING, CASES, COREFERENCE, BasePhrase, Document, Morpheme
+from taiyaku.language.documents import BRIDGING, CASES, COREFERENCE, BasePhrase, Document, Morpheme
 
 _CONTENT = {"名詞", "動詞", "形容詞", "副詞", "指示詞", "連体詞", "接続詞", "感動詞", "未定義語"}
 _PREDICATE_SUFFIXES = {"動詞性接尾辞", "形容詞性述語接尾辞", "形容詞性名詞接尾辞"}

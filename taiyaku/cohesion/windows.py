@@ -6,8 +6,8 @@ from itertools import accumulate
 import numpy as np
 
 from taiyaku.cohesion.targets import find_roles, head_index
-from taiyaku.corpora.documents import AUTHOR, NA, NULL, READER, SOMEONE, BasePhrase, Document
 from taiyaku.encoders.subwords import Subwords
+from taiyaku.language.documents import AUTHOR, NA, NULL, READER, SOMEONE, BasePhrase, Document
 
 SPECIAL_REFERENTS = (AUTHOR, READER, SOMEONE, NULL, NA)
 """The special tokens, in the order in which they follow a window's text."""

@@ -7,7 +7,7 @@ from taiyaku.alignment.statistical.model import StatisticalAligner
 from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS
 from taiyaku.alignment.statistical.training import SCHEDULES
 from taiyaku.commands.arguments import Parser, read_options
-from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
 
 
 def run(command: str, arguments: list[str]) -> None:

@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import NoReturn
 
-from taiyaku.corpora.options import ReadOptions
+from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.errors import TaiyakuError
 from taiyaku.workers import available_cores
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from taiyaku.commands.arguments import Parser, positive, print_json, text
-from taiyaku.corpora.options import ReadOptions
+from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.paraphrase.dictionary import CONTEXT_ENCODER, ParaphraseDictionary
 from taiyaku.paraphrase.domain import adapt_dictionary
 from taiyaku.paraphrase.export import FORMATS, export_dictionary

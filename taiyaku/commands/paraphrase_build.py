@@ -6,7 +6,7 @@ from pathlib import Path
 from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS
 from taiyaku.alignment.statistical.training import SCHEDULES
 from taiyaku.commands.arguments import Parser, positive, read_options
-from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.paraphrase.build import Resources, build_dictionary
 from taiyaku.paraphrase.recipe import PAPER_THRESHOLDS, RECIPES, Recipe
 from taiyaku.paraphrase.stages import parse_memory

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from taiyaku.cohesion.scores import score_corpora
 from taiyaku.commands.arguments import Parser, print_json
-from taiyaku.corpora.knp_corpus import KnpCorpus
+from taiyaku.corpora.knp.corpus import KnpCorpus
 
 
 def run(command: str, arguments: list[str]) -> None:

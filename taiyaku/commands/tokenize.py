@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from taiyaku.commands.arguments import Parser, read_options
-from taiyaku.corpora.parallel import ParallelCorpus
-from taiyaku.corpora.words import write_tokenized
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.tokenized import write_tokenized
 
 
 def run(command: str, arguments: list[str]) -> None:

@@ -21,11 +21,11 @@ from taiyaku.configs import find_config
 from taiyaku.corpora.text import format_suffix
 from taiyaku.encoders.precision import fastest_dtype
 from taiyaku.errors import TaiyakuError
-from taiyaku.lightning_modules.checkpoints import WholeCheckpoints
-from taiyaku.lightning_modules.reporting import Reporter
-from taiyaku.lightning_modules.run_folder import RunFolder
+from taiyaku.lightning_modules.callbacks.checkpoints import WholeCheckpoints
+from taiyaku.lightning_modules.callbacks.reporting import Reporter
+from taiyaku.lightning_modules.callbacks.run_folder import RunFolder
+from taiyaku.lightning_modules.callbacks.writer import OrderedWriter
 from taiyaku.lightning_modules.training import Optimization
-from taiyaku.lightning_modules.writer import OrderedWriter
 from taiyaku.sample import SAMPLE
 from taiyaku.storage.atomic import check_output, text_output
 from taiyaku.storage.fingerprint import fingerprint

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from taiyaku.bitext.zero_pronouns import write_zero_pronouns
 from taiyaku.commands.arguments import Parser, read_options
-from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.text import format_suffix
-from taiyaku.zero_pronouns import write_zero_pronouns
 
 
 def run(command: str, arguments: list[str]) -> None:

@@ -4,9 +4,7 @@ import codecs
 import io
 import json
 import lzma
-import re
 import tarfile
-import unicodedata
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +17,6 @@ from taiyaku.errors import TaiyakuError
 
 COMPRESSIONS = (".gz", ".xz", ".zst", ".bz2")
 MAX_LINE_CHARACTERS = 1_000_000
-_DECOMPOSED_KANA = re.compile("[\u3041-\u30ff][\u3099\u309a]")
 
 
 def format_suffix(path: Path) -> str:
@@ -83,16 +80,6 @@ def decode_lines(
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
     with open_bytes(path) as file:
         yield from decode_lines(file, path, encoding)
-
-
-def split_words(text: str) -> list[str]:
-    """The words of tokenised text. Only the ASCII space separates: U+3000 is a word in KFTT."""
-    return [word for word in text.split(" ") if word]
-
-
-def compose_kana(text: str) -> str:
-    """か and a combining voicing mark, as macOS writes it, become が. Full NFC would also change some kanji."""
-    return _DECOMPOSED_KANA.sub(lambda match: unicodedata.normalize("NFC", match[0]), text)
 
 
 def json_line(record: object) -> str:

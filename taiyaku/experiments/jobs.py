@@ -10,8 +10,8 @@ from typing import Any
 
 from taiyaku.cohesion.scores import zero_counts_by_document
 from taiyaku.configs import find_config
-from taiyaku.corpora.knp_corpus import KnpCorpus
-from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.knp.corpus import KnpCorpus
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.errors import NeverLearned, TaiyakuError
 from taiyaku.experiments.plan import BASELINE, Options, Plan, Row
 from taiyaku.storage.atomic import claim, remove, text_output

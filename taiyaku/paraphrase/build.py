@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from taiyaku.corpora.labelled import check_link_count
-from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.labelled import check_link_count
 from taiyaku.errors import TaiyakuError
 from taiyaku.paraphrase import link_stages
 from taiyaku.paraphrase.dictionary import ENTRIES_FILE, KIND, publish

@@ -8,12 +8,12 @@ from functools import lru_cache
 import numpy as np
 import torch
 
-from taiyaku.corpora.text import compose_kana
 from taiyaku.encoders.loading import load_masked_lm, load_tokenizer
 from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.precision import best_device
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.characters import compose_kana
 from taiyaku.transfer.masked_lm import MaskedLanguageModel
 
 # The power to which a candidate's probability in the sentence is raised.

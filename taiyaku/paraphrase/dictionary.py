@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from taiyaku.corpora.text import compose_kana
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.characters import compose_kana
 from taiyaku.storage.atomic import replacing
 from taiyaku.storage.manifest import MANIFEST, manifest_text, read_manifest
 

@@ -9,11 +9,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from taiyaku.corpora.japanese import JapaneseSentences
-from taiyaku.corpora.options import ReadOptions
-from taiyaku.corpora.pairs import JAPANESE
-from taiyaku.corpora.words import japanese_words
+from taiyaku.corpora.parallel.japanese import JapaneseSentences
+from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.characters import JAPANESE
+from taiyaku.language.words import japanese_words
 from taiyaku.paraphrase.dictionary import (
     ParaphraseDictionary,
     as_table,

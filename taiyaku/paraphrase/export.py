@@ -11,8 +11,8 @@ from typing import IO
 
 import pyarrow.parquet as pq
 
-from taiyaku.corpora.words import japanese_words
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.words import japanese_words
 from taiyaku.paraphrase.dictionary import (
     ENTRIES_FILE,
     ENTRY_SCHEMA,

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numba import njit
 
-from taiyaku.corpora.indexed import LINK_BITS, LINK_MASK, Ragged
+from taiyaku.corpora.parallel.indexed import LINK_BITS, LINK_MASK, Ragged
 from taiyaku.paraphrase.engine import write_part
 from taiyaku.paraphrase.filters import PhraseSet, passes_symbol_filter, phrase_spans, word_classes
 from taiyaku.paraphrase.link_stages import read_stage_links

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
 
-from taiyaku.corpora.parts_of_speech import Tag, tag_text, tag_words
+from taiyaku.language.parts_of_speech import Tag, tag_text, tag_words
 
 
 class Ending(IntEnum):

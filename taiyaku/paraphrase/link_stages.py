@@ -10,10 +10,10 @@ import pyarrow.parquet as pq
 
 from taiyaku.alignment.statistical.checkpoint import Checkpoint
 from taiyaku.alignment.statistical.model import StatisticalAligner
-from taiyaku.corpora.indexed import LINK_BITS, Ragged
-from taiyaku.corpora.labelled import check_link_range
-from taiyaku.corpora.links import read_links
-from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.indexed import LINK_BITS, Ragged
+from taiyaku.corpora.parallel.labelled import check_link_range
+from taiyaku.corpora.parallel.links import read_links
 from taiyaku.paraphrase.sentences import (
     ROWS_IN_A_BATCH,
     SENTENCES_FILE,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from taiyaku.corpora.indexed import Ragged
+from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.paraphrase.dictionary import ENTRIES_FILE, ENTRY_SCHEMA, write_entries
 from taiyaku.paraphrase.engine import ROWS, Engine, Result, count_rows, parts, write_part
 from taiyaku.paraphrase.pivot import Scratch, best_paraphrases, count_paraphrases

@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from taiyaku.corpora.pairs import JAPANESE
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.characters import JAPANESE
 from taiyaku.paraphrase.dictionary import ParaphraseDictionary, as_phrase
 from taiyaku.paraphrase.sheets import read_sheet
 

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from taiyaku.corpora.indexed import Ragged, Vocabulary
-from taiyaku.corpora.pairs import Skipped
-from taiyaku.corpora.parallel import ParallelCorpus
-from taiyaku.corpora.words import tokenize_corpus
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.indexed import Ragged, Vocabulary
+from taiyaku.corpora.parallel.pairs import Skipped
+from taiyaku.corpora.parallel.tokenized import tokenize_corpus
 from taiyaku.errors import TaiyakuError
 from taiyaku.paraphrase.stages import Counts
 from taiyaku.workers import blocks_of

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numba import njit
 
-from taiyaku.corpora.indexed import Ragged
-from taiyaku.corpora.text import compose_kana
+from taiyaku.corpora.parallel.indexed import Ragged
+from taiyaku.language.characters import compose_kana
 
 
 class Spelling(NamedTuple):

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numba import njit
 
-from taiyaku.corpora.indexed import Ragged
-from taiyaku.corpora.text import compose_kana
+from taiyaku.corpora.parallel.indexed import Ragged
+from taiyaku.language.characters import compose_kana
 from taiyaku.paraphrase.engine import write_part
 from taiyaku.paraphrase.extraction import consistent_spans
 from taiyaku.paraphrase.filters import passes_symbol_filter, word_classes

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numba import njit
 
-from taiyaku.corpora.indexed import Ragged
+from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.paraphrase.engine import LocalEngine
 from taiyaku.paraphrase.sentences import read_side, read_words
 from taiyaku.paraphrase.stages import Counts

@@ -7,8 +7,8 @@ from typing import Any
 from markupsafe import Markup
 
 from taiyaku.cohesion.scores import ZERO_KINDS, kind_of, paired_documents, score_corpora, scored_roles
-from taiyaku.corpora.documents import CASES, EXOPHORA, Answer, Document, Referent
-from taiyaku.corpora.knp_corpus import KnpCorpus
+from taiyaku.corpora.knp.corpus import KnpCorpus
+from taiyaku.language.documents import CASES, EXOPHORA, Answer, Document, Referent
 from taiyaku.reports.page import section
 
 

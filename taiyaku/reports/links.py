@@ -8,10 +8,10 @@ from pathlib import Path
 from markupsafe import Markup
 
 from taiyaku.alignment.scores import LinkScores, score_files
-from taiyaku.corpora.labelled import check_link_count, check_link_range, read_predicted
-from taiyaku.corpora.links import Link, SentenceLinks, read_links
-from taiyaku.corpora.parallel import ParallelCorpus
-from taiyaku.corpora.words import tokenize_pair
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.labelled import check_link_count, check_link_range, read_predicted
+from taiyaku.corpora.parallel.links import Link, SentenceLinks, read_links
+from taiyaku.corpora.parallel.tokenized import tokenize_pair
 from taiyaku.reports.page import section
 
 

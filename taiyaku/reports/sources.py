@@ -8,8 +8,8 @@ from pathlib import Path
 from jinja2 import UndefinedError
 from markupsafe import Markup
 
-from taiyaku.corpora.options import ReadOptions
-from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.text import format_suffix, read_lines
 from taiyaku.errors import TaiyakuError
 from taiyaku.reports.analyses import arcs_section
@@ -47,7 +47,7 @@ def _file_section(path: Path, extras: Extras) -> Markup:
     if not head:
         raise TaiyakuError(f"{path} is empty.")
     if format_suffix(path) == ".knp" or head[0].startswith("# S-ID"):
-        from taiyaku.corpora.knp_corpus import KnpCorpus
+        from taiyaku.corpora.knp.corpus import KnpCorpus
         from taiyaku.reports.errors import errors_section
 
         if extras.gold is None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from taiyaku.corpora.pairs import EMPTY_LINE, TOO_LONG, SentencePair, Skipped
+from taiyaku.corpora.parallel.pairs import EMPTY_LINE, TOO_LONG, SentencePair, Skipped
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from taiyaku.corpora.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Skipped
-from taiyaku.corpora.parallel import ParallelCorpus
-from taiyaku.corpora.words import MAX_SENTENCE_CHARACTERS
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Skipped
+from taiyaku.corpora.parallel.tokenized import MAX_SENTENCE_CHARACTERS
 from taiyaku.encoders.loading import load_tokenizer
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError

@@ -15,7 +15,7 @@ from taiyaku.alignment.languages import japanese_side
 from taiyaku.alignment.settings import DEFAULT_ENCODER
 from taiyaku.alignment.supervised import link_loss
 from taiyaku.alignment.word_vectors import Rows
-from taiyaku.corpora.labelled import POSSIBLE
+from taiyaku.corpora.parallel.labelled import POSSIBLE
 from taiyaku.encoders.encoder import encode_layers
 from taiyaku.encoders.loading import load_tokenizer
 from taiyaku.encoders.subwords import Subwords

@@ -12,7 +12,7 @@ from taiyaku.alignment.statistical.hmm import NEAR, NULL_PROBABILITY, REACH, hmm
 from taiyaku.alignment.statistical.lexicon import entries
 from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS, symmetrize
 from taiyaku.alignment.statistical.training import Schedule, initial_parameters, train
-from taiyaku.corpora.indexed import Ragged
+from taiyaku.corpora.parallel.indexed import Ragged
 
 
 def corpora(unique):

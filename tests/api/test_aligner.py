@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from taiyaku import Aligner, sample
-from taiyaku.corpora.links import pharaoh
+from taiyaku.corpora.parallel.links import pharaoh
 
 
 @pytest.fixture(scope="module")

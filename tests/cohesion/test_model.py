@@ -8,7 +8,11 @@ from taiyaku.cohesion.batches import CohesionBatch, candidates, labels
 from taiyaku.cohesion.model import CAModel
 from taiyaku.cohesion.targets import find_roles
 from taiyaku.cohesion.windows import SPECIAL_REFERENTS, make_windows
-from taiyaku.corpora.documents import (
+from taiyaku.corpora.knp.corpus import KnpCorpus
+from taiyaku.corpora.knp.phrases import read_document
+from taiyaku.encoders.loading import load_tokenizer
+from taiyaku.encoders.subwords import Subwords
+from taiyaku.language.documents import (
     AUTHOR,
     NA,
     NULL,
@@ -20,10 +24,6 @@ from taiyaku.corpora.documents import (
     Document,
     Morpheme,
 )
-from taiyaku.corpora.knp import read_document
-from taiyaku.corpora.knp_corpus import KnpCorpus
-from taiyaku.encoders.loading import load_tokenizer
-from taiyaku.encoders.subwords import Subwords
 
 CAT, GA = Morpheme("猫", "猫", "名詞", "普通名詞", "*"), Morpheme("が", "が", "助詞", "格助詞", "*")
 

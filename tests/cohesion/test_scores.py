@@ -11,9 +11,9 @@ from taiyaku.cohesion.analysis import Analysis, Choice
 from taiyaku.cohesion.output import to_knp
 from taiyaku.cohesion.scores import count_document, summarize
 from taiyaku.cohesion.targets import find_roles
-from taiyaku.corpora.documents import CASES, EXOPHORA
-from taiyaku.corpora.knp import read_document
-from taiyaku.corpora.knp_corpus import KnpCorpus
+from taiyaku.corpora.knp.corpus import KnpCorpus
+from taiyaku.corpora.knp.phrases import read_document
+from taiyaku.language.documents import CASES, EXOPHORA
 
 TASKS = ("zero", "case", "overt", "verbal", "nominal", "bridging", "coreference")
 

@@ -1,8 +1,8 @@
 import pytest
 
 from taiyaku.cohesion.targets import find_roles, head_index, marked_roles
-from taiyaku.corpora.knp import read_phrases
-from taiyaku.corpora.knp_corpus import KnpCorpus
+from taiyaku.corpora.knp.corpus import KnpCorpus
+from taiyaku.corpora.knp.phrases import read_phrases
 
 
 @pytest.fixture(scope="module")

@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from taiyaku import TaiyakuError, sample
-from taiyaku.corpora.knp import read_document
-from taiyaku.corpora.knp_corpus import KnpCorpus
-from taiyaku.corpora.labelled import read_predicted
-from taiyaku.corpora.links import pharaoh, read_links
-from taiyaku.corpora.parallel import ParallelCorpus
-from taiyaku.corpora.words import tokenize_pair
+from taiyaku.corpora.knp.corpus import KnpCorpus
+from taiyaku.corpora.knp.phrases import read_document
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.labelled import read_predicted
+from taiyaku.corpora.parallel.links import pharaoh, read_links
+from taiyaku.corpora.parallel.tokenized import tokenize_pair
 from taiyaku.experiments.plan import read_plan
 from taiyaku.paraphrase.recall import read_references
 

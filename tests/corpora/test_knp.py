@@ -4,9 +4,9 @@ import pytest
 import rhoknp
 
 from taiyaku import TaiyakuError, sample
-from taiyaku.corpora.documents import AUTHOR, Answer
-from taiyaku.corpora.knp import read_document
-from taiyaku.corpora.knp_corpus import KnpCorpus
+from taiyaku.corpora.knp.corpus import KnpCorpus
+from taiyaku.corpora.knp.phrases import read_document
+from taiyaku.language.documents import AUTHOR, Answer
 
 NOUN = "名詞 6 普通名詞 1 * 0 * 0"
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from xopen import xopen
 
 from taiyaku import TaiyakuError
-from taiyaku.corpora.options import ReadOptions
-from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.options import ReadOptions
 
 ROWS = [
     ("d1", "気が向いたら行くよ。", "I will go if I feel like it."),

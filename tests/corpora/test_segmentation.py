@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from taiyaku.corpora.juman import split_sentences
-from taiyaku.corpora.knp import read_phrases
-from taiyaku.corpora.knp_corpus import KnpCorpus
-from taiyaku.corpora.segmentation import SegmentedText
+from taiyaku.corpora.knp.corpus import KnpCorpus
+from taiyaku.corpora.knp.phrases import read_phrases
+from taiyaku.corpora.knp.segmentation import SegmentedText
+from taiyaku.language.juman import split_sentences
 
 AWKWARD = st.lists(
     st.sampled_from([*'猫がを走る。「」（、１2a,"*+# \u3000\n\t\0\u2028\u200b😀Ð', "ｶﾞ", "か\u3099", "ﾞ", "EOS", "する"])

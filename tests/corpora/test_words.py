@@ -1,4 +1,4 @@
-from taiyaku.corpora.words import english_words, japanese_words
+from taiyaku.language.words import english_words, japanese_words
 
 
 def test_raw_text_becomes_ipadic_and_moses_words(cli, inputs):

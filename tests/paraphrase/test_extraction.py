@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from nltk.translate.phrase_based import phrase_extraction
 
-from taiyaku.corpora.indexed import LINK_BITS, Ragged
+from taiyaku.corpora.parallel.indexed import LINK_BITS, Ragged
 from taiyaku.paraphrase.extraction import consistent_spans
 from taiyaku.paraphrase.filters import passes_symbol_filter, word_class
 from taiyaku.paraphrase.word2phrase import find_phrases

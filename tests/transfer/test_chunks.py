@@ -3,7 +3,7 @@ import spacy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from taiyaku.corpora.pairs import SentencePair, Skipped
+from taiyaku.corpora.parallel.pairs import SentencePair, Skipped
 from taiyaku.corpora.splits import split_by_document
 from taiyaku.transfer.chunks import Chunk, join_sentences, with_documents
 from taiyaku.transfer.pronouns import find_pronouns

@@ -9,7 +9,7 @@ from numba import njit
 from taiyaku.alignment.statistical.hmm import NEAR, hmm_posteriors
 from taiyaku.alignment.statistical.ibm import count_positions, ibm_posteriors
 from taiyaku.alignment.statistical.lexicon import FLOOR, Lexicon, probe
-from taiyaku.corpora.indexed import Ragged
+from taiyaku.corpora.parallel.indexed import Ragged
 
 _CELLS_IN_A_STRETCH = 200_000
 _NEGLIGIBLE = 1e-6

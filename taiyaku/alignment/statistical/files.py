@@ -6,11 +6,11 @@ from pathlib import Path
 
 from taiyaku.alignment.statistical.checkpoint import Checkpoint
 from taiyaku.alignment.statistical.model import StatisticalAligner, check_model_output
-from taiyaku.corpora.indexed import Ragged, RaggedBuilder, Vocabulary, unpack_links
-from taiyaku.corpora.links import pharaoh
-from taiyaku.corpora.pairs import TOO_LONG, Skipped
-from taiyaku.corpora.parallel import ParallelCorpus
-from taiyaku.corpora.words import tokenize_corpus
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.indexed import Ragged, RaggedBuilder, Vocabulary, unpack_links
+from taiyaku.corpora.parallel.links import pharaoh
+from taiyaku.corpora.parallel.pairs import TOO_LONG, Skipped
+from taiyaku.corpora.parallel.tokenized import tokenize_corpus
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.atomic import check_output, remove_drafts, text_output
 from taiyaku.storage.fingerprint import fingerprint

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from taiyaku.corpora.indexed import Ragged
+from taiyaku.corpora.parallel.indexed import Ragged
 
 FLOOR = 1e-9
 """The probability of a pair that the lexicon lacks."""

@@ -17,7 +17,7 @@ from taiyaku.alignment.statistical.ibm import POSITIONS
 from taiyaku.alignment.statistical.lexicon import entries, from_entries
 from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS, decode
 from taiyaku.alignment.statistical.training import SCHEDULES, initial_parameters, train
-from taiyaku.corpora.indexed import Ragged
+from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.errors import TaiyakuError
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import replacing

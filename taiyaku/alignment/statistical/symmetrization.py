@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from taiyaku.alignment.statistical.expectation import Posteriors, Stretch, pair_views
-from taiyaku.corpora.indexed import LINK_BITS
+from taiyaku.corpora.parallel.indexed import LINK_BITS
 
 SYMMETRIZATIONS = ("intersection", "union", "grow-diag", "grow-diag-final", "grow-diag-final-and")
 _INTERSECTION, _UNION, _GROW_DIAG, _FINAL, _FINAL_AND = range(len(SYMMETRIZATIONS))

@@ -18,7 +18,7 @@ from taiyaku.alignment.statistical.expectation import (
 from taiyaku.alignment.statistical.hmm import NEAR, initial_jumps, reestimate_jumps
 from taiyaku.alignment.statistical.ibm import POSITIONS, reestimate_positions, uniform_positions
 from taiyaku.alignment.statistical.lexicon import entries, from_entries, reestimate, uniform_lexicon
-from taiyaku.corpora.indexed import Ragged
+from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.workers import blocks_of
 
 _STRETCHES_A_THREAD = 4

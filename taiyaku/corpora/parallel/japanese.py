@@ -5,9 +5,9 @@ from itertools import islice
 from pathlib import Path
 
 from taiyaku.corpora.delimited import HEAD_ROWS
-from taiyaku.corpora.options import ReadOptions
-from taiyaku.corpora.pairs import EMPTY_LINE, SentencePair
-from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.corpora.parallel.pairs import EMPTY_LINE, SentencePair
 from taiyaku.corpora.text import format_suffix, read_lines
 
 

@@ -1,6 +1,5 @@
 """Sentence pairs, and the record of those that could not be used."""
 
-import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
@@ -11,8 +10,6 @@ EMPTY_SIDE = "empty side"
 MALFORMED = "malformed line"
 LOW_SCORE = "score below the threshold"
 TOO_LONG = "too long"
-
-JAPANESE = re.compile("[\u3041-\u30ff\u3400-\u9fff\uff66-\uff9f]")
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from lightning.pytorch import Callback
 from lightning.pytorch.callbacks import ModelCheckpoint
 
 from taiyaku.errors import TaiyakuError
-from taiyaku.lightning_modules.checkpoints import WithinEpochCheckpoint, load_checkpoint
+from taiyaku.lightning_modules.callbacks.checkpoints import WithinEpochCheckpoint, load_checkpoint
 from taiyaku.lightning_modules.training import TrainedModule
 from taiyaku.storage.atomic import claim, remove, remove_drafts, replacing
 from taiyaku.storage.fingerprint import fingerprint

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from taiyaku.corpora.documents import Morpheme
+from taiyaku.language.documents import Morpheme
 
 Words = Sequence[Morpheme]
 

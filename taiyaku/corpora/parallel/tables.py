@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from taiyaku.corpora.delimited import HEAD_ROWS, Row, is_blank
-from taiyaku.corpora.options import ReadOptions
-from taiyaku.corpora.pairs import EMPTY_LINE, LOW_SCORE, MALFORMED, SentencePair
+from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.corpora.parallel.pairs import EMPTY_LINE, LOW_SCORE, MALFORMED, SentencePair
 from taiyaku.errors import TaiyakuError
 
 COLUMN_OPTIONS = "--ja-column and --en-column (--data.ja_column and --data.en_column for fit and predict)"

@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from taiyaku.corpora.delimited import as_text
-from taiyaku.corpora.labelled import check_link_count, check_link_range
-from taiyaku.corpora.links import Link, read_links
-from taiyaku.corpora.offsets import locate
-from taiyaku.corpora.pairs import TOO_LONG, Skipped
-from taiyaku.corpora.parallel import ParallelCorpus
-from taiyaku.corpora.parts_of_speech import Tag, tag_words
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.labelled import check_link_count, check_link_range
+from taiyaku.corpora.parallel.links import Link, read_links
+from taiyaku.corpora.parallel.pairs import TOO_LONG, Skipped
+from taiyaku.corpora.parallel.tokenized import TokenizedPair, tokenize_pair
 from taiyaku.corpora.text import json_line
-from taiyaku.corpora.words import TokenizedPair, tokenize_pair, without_controls
+from taiyaku.language.characters import without_controls
+from taiyaku.language.offsets import locate
+from taiyaku.language.parts_of_speech import Tag, tag_words
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import check_output, text_output
 from taiyaku.transfer.pronouns import is_pronoun, may_hold_pronoun, parse, tagger_version

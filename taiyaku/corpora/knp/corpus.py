@@ -7,12 +7,12 @@ from functools import cached_property
 from pathlib import Path
 
 from taiyaku import sample
-from taiyaku.corpora.documents import Document
-from taiyaku.corpora.knp import read_document
-from taiyaku.corpora.knp_text import KnpDocument, read_knp
+from taiyaku.corpora.knp.phrases import read_document
+from taiyaku.corpora.knp.text import KnpDocument, read_knp
 from taiyaku.corpora.splits import SPLITS, split_by_document
 from taiyaku.corpora.text import format_suffix, json_line, read_lines
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.documents import Document
 from taiyaku.progress import progress
 from taiyaku.storage.cache import cached_folder
 from taiyaku.storage.fingerprint import fingerprint

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from taiyaku.corpora.documents import EXOPHORA, Referent
 from taiyaku.corpora.text import read_lines
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.documents import EXOPHORA, Referent
 
 # KC puts a running number before the parent's.
 _UNIT = re.compile(r"([*+])(?: [0-9]+)? (-1|[0-9]{1,6})([DPAI])(?: +(<.*))? *")

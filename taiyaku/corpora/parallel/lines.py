@@ -7,9 +7,9 @@ from itertools import islice, zip_longest
 from pathlib import Path
 
 from taiyaku.corpora.delimited import HEAD_ROWS, read_rows
-from taiyaku.corpora.options import ReadOptions
-from taiyaku.corpora.pairs import EMPTY_LINE, MALFORMED, SentencePair
-from taiyaku.corpora.tables import table_pairs
+from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.corpora.parallel.pairs import EMPTY_LINE, MALFORMED, SentencePair
+from taiyaku.corpora.parallel.tables import table_pairs
 from taiyaku.corpora.text import decode_lines, format_suffix, open_bytes, read_lines
 from taiyaku.errors import TaiyakuError
 

@@ -1,17 +1,17 @@
-"""Words as the paraphrase paper has them: MeCab with IPADIC for Japanese, Moses for English."""
+"""A parallel corpus as words."""
 
 import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from taiyaku.corpora.lines import barred_line
-from taiyaku.corpora.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Skipped
-from taiyaku.corpora.parallel import ParallelCorpus
-from taiyaku.corpora.text import compose_kana, split_words
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.lines import barred_line
+from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Skipped
+from taiyaku.language.characters import split_words
+from taiyaku.language.words import english_words, japanese_words
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import check_output, text_output
 from taiyaku.workers import blocks_of, ordered_map
@@ -19,8 +19,6 @@ from taiyaku.workers import blocks_of, ordered_map
 log = logging.getLogger(__name__)
 
 MAX_SENTENCE_CHARACTERS = 20_000
-# Both tokenisers silently drop the rest of a sentence at a NUL, and Moses at other control characters.
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _LINE_ENDS = re.compile("[\r\n]")
 
 
@@ -32,33 +30,6 @@ class TokenizedPair:
     ja: list[str]
     en: list[str]
     problem: str | None = None
-
-
-@cache
-def _mecab() -> Any:
-    import fugashi
-    import ipadic
-
-    return fugashi.GenericTagger(f"{ipadic.MECAB_ARGS} -Owakati")
-
-
-@cache
-def _moses() -> Any:
-    from mosestokenizer import MosesTokenizer
-
-    return MosesTokenizer("en")
-
-
-def without_controls(text: str) -> str:
-    return _CONTROLS.sub(" ", text)
-
-
-def japanese_words(text: str) -> list[str]:
-    return split_words(_mecab().parse(compose_kana(without_controls(text))))
-
-
-def english_words(text: str) -> list[str]:
-    return [word for word in _moses().tokenize(without_controls(text)) if word]
 
 
 def tokenize_pair(pair: SentencePair, tokenized: bool) -> TokenizedPair:

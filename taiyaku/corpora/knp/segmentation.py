@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from taiyaku.corpora.dependencies import guess_parents
-from taiyaku.corpora.documents import BasePhrase, Document, Morpheme
-from taiyaku.corpora.juman import Word, split_sentences, split_words
-from taiyaku.corpora.knp_text import KnpDocument, KnpLine, KnpSentence
+from taiyaku.corpora.knp.text import KnpDocument, KnpLine, KnpSentence
+from taiyaku.language.dependencies import guess_parents
+from taiyaku.language.documents import BasePhrase, Document, Morpheme
+from taiyaku.language.juman import Word, split_sentences, split_words
 
 _FUNCTIONAL = {"助詞", "助動詞", "判定詞", "接尾辞", "特殊"}
 _LIGHT_VERBS = {

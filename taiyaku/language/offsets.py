@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from taiyaku.corpora.text import compose_kana
+from taiyaku.language.characters import compose_kana
 
 Offsets = tuple[int, int]
 """A start and an end, in characters, as in a slice."""

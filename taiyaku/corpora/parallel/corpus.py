@@ -7,12 +7,13 @@ from itertools import islice
 from pathlib import Path
 
 from taiyaku import sample
-from taiyaku.corpora import lines, records
-from taiyaku.corpora.options import ReadOptions
-from taiyaku.corpora.pairs import JAPANESE, SentencePair, Skipped
-from taiyaku.corpora.tables import COLUMN_OPTIONS
+from taiyaku.corpora.parallel import lines, records
+from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.corpora.parallel.pairs import SentencePair, Skipped
+from taiyaku.corpora.parallel.tables import COLUMN_OPTIONS
 from taiyaku.corpora.text import COMPRESSIONS, format_suffix
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.characters import JAPANESE
 from taiyaku.storage.fingerprint import fingerprint
 
 log = logging.getLogger(__name__)

@@ -9,9 +9,9 @@ from typing import Any
 from xml.etree import ElementTree
 
 from taiyaku.corpora.delimited import HEAD_ROWS, Row
-from taiyaku.corpora.options import ReadOptions
-from taiyaku.corpora.pairs import SentencePair
-from taiyaku.corpora.tables import COLUMN_OPTIONS, named_columns, table_pairs
+from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.corpora.parallel.pairs import SentencePair
+from taiyaku.corpora.parallel.tables import COLUMN_OPTIONS, named_columns, table_pairs
 from taiyaku.corpora.text import decode_lines, open_bytes, read_lines
 from taiyaku.errors import TaiyakuError
 

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from taiyaku.corpora.words import without_controls
+from taiyaku.language.characters import without_controls
 
 _KNOWN = r"%m\\t%f[0]\\t%f[1]\\t%f[5]\\t%f[6]\\t%f[7]\\n"
 _UNKNOWN = r"%m\\t%f[0]\\t%f[1]\\t\\t%m\\t%m\\n"

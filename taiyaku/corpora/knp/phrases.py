@@ -7,7 +7,9 @@ import rhoknp
 from rhoknp.cohesion import Argument, EndophoraArgument, ExophoraArgument, ExophoraReferent
 from rhoknp.cohesion.rel import RelTag
 
-from taiyaku.corpora.documents import (
+from taiyaku.corpora.knp.text import KnpDocument, morpheme_fields
+from taiyaku.errors import TaiyakuError
+from taiyaku.language.documents import (
     BRIDGING,
     CASES,
     COREFERENCE,
@@ -19,8 +21,6 @@ from taiyaku.corpora.documents import (
     Referent,
     Relations,
 )
-from taiyaku.corpora.knp_text import KnpDocument, morpheme_fields
-from taiyaku.errors import TaiyakuError
 
 _MARKS = re.compile(r"<(用言|非用言格解析|体言)[:>]")
 _BY_NAME = {name: referent for referent, name in EXOPHORA.items()}

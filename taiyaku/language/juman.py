@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from taiyaku.corpora.documents import Morpheme
-from taiyaku.corpora.offsets import Offsets, change_characters, locate
+from taiyaku.language.documents import Morpheme
+from taiyaku.language.offsets import Offsets, change_characters, locate
 
 _MARKS = re.compile(r"(?P<open>[「『（(])|(?P<close>[」』）)])|(?:[。｡！？!?]|．(?![0-9０-９Ａ-ｚA-Za-z]))+")
 _LONGEST_SENTENCE = 2000

@@ -7,7 +7,7 @@ from typing import IO, Any, Protocol
 
 from lightning.pytorch import Callback, LightningModule, Trainer
 
-from taiyaku.corpora.pairs import Skipped
+from taiyaku.corpora.parallel.pairs import Skipped
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import text_output
 from taiyaku.storage.parts import Parts, WorkFolder, folder_for

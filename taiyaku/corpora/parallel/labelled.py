@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from taiyaku.corpora.links import Link, SentenceLinks, read_links
-from taiyaku.corpora.parallel import ParallelCorpus
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.links import Link, SentenceLinks, read_links
+from taiyaku.corpora.parallel.tokenized import tokenize_pair
 from taiyaku.corpora.text import COMPRESSIONS, read_lines
-from taiyaku.corpora.words import tokenize_pair
 from taiyaku.errors import TaiyakuError
 
 POSSIBLE = -1.0

@@ -1,0 +1,1 @@
+"""Callbacks and plugins: the run folder, checkpoints, reporting and writing predictions."""

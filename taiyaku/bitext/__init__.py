@@ -1,0 +1,1 @@
+"""What word links are used for."""

@@ -1,0 +1,1 @@
+"""Documents and corpora in the KNP format."""

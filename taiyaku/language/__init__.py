@@ -1,0 +1,1 @@
+"""Words, parts of speech, sentences and base phrases, and their places in the text."""
