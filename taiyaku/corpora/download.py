@@ -3,8 +3,10 @@
 import gzip
 import http.client
 import logging
+import os
 import shutil
 import tarfile
+import tempfile
 import urllib.request
 import zlib
 from dataclasses import dataclass, field
@@ -12,8 +14,6 @@ from pathlib import Path
 
 from taiyaku.errors import TaiyakuError
 from taiyaku.progress import progress
-from taiyaku.storage.atomic import replacing
-from taiyaku.storage.parts import WorkFolder
 
 log = logging.getLogger(__name__)
 
@@ -84,11 +84,35 @@ def _fetch(url: str, path: Path) -> None:
         raise TaiyakuError(f"Cannot download {url}: {error}. Try again, or name a --mirror.") from error
 
 
+def _extract(members: tarfile.TarFile, member: tarfile.TarInfo, folder: Path) -> None:
+    """Only plain files are written, so no link can lead a later member out of `folder`.
+
+    tarfile's own filters would do, but Python has them only from 3.11.4.
+    """
+    path = (folder / member.name).resolve()
+    if not path.is_relative_to(folder.resolve()):
+        raise tarfile.TarError(f"{member.name!r} would be written outside its folder")
+    if member.isfile() and (content := members.extractfile(member)):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("wb") as file:
+            shutil.copyfileobj(content, file)
+            file.flush()
+            os.fsync(file.fileno())
+        path.chmod(path.stat().st_mode | (member.mode & 0o100))
+    elif not member.isdir():
+        log.warning("%r is not a plain file, and is left out.", member.name)
+
+
+def _check_free(output: Path) -> None:
+    if os.path.lexists(output) and (not output.is_dir() or any(output.iterdir())):
+        raise TaiyakuError(f"{output} already exists. Use it, or name another --output.")
+
+
 def _unpack(archive: Path, folder: Path, url: str) -> Path:
     try:
         with gzip.open(archive) as file, tarfile.open(fileobj=file, mode="r|") as members:
-            # This filter refuses a member or a link that leads out of the folder.
-            members.extractall(folder, filter="data")
+            for member in members:
+                _extract(members, member, folder)
             # gzip's checksum comes after the last member.
             while file.read(2**20):
                 pass
@@ -106,17 +130,17 @@ def download(name: str, output: Path, mirror: str | None) -> Path:
         raise TaiyakuError(f"{name} cannot be downloaded. {COMMERCIAL[name]}")
     corpus = PUBLIC[name]
     log.info("Licence: %s", corpus.licence)
-    if output.is_file() or any(output.glob("*")):
-        raise TaiyakuError(f"{output} already exists. Use it, or name another --output.")
-    url, work = f"{mirror.rstrip('/')}/{name}.tar.gz" if mirror else corpus.url, WorkFolder(output)
-    try:
-        _fetch(url, work.path / "archive")
-        shutil.rmtree(work.path / "files", ignore_errors=True)
-        folder = _unpack(work.path / "archive", work.path / "files", url)
+    _check_free(output)
+    url, parent = f"{mirror.rstrip('/')}/{name}.tar.gz" if mirror else corpus.url, output.resolve().parent
+    parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{name}-download-", dir=parent) as work:
+        _fetch(url, Path(work, "archive"))
+        folder = _unpack(Path(work, "archive"), Path(work, "files"), url)
         for old, new in corpus.copies.items():
+            if not (folder / old).is_file():
+                raise TaiyakuError(f"{url} lacks {old}, so it is not the archive of {name}. Nothing was kept.")
             shutil.copyfile(folder / old, folder / new)
-        with replacing(output) as draft:
-            folder.rename(draft)
-    finally:
-        work.finish()
+        # The download may have taken hours. A rename, too, refuses to replace a file or a folder that holds anything.
+        _check_free(output)
+        folder.rename(output.resolve())
     return output / corpus.use

@@ -4,6 +4,8 @@ import tarfile
 
 import pytest
 
+from taiyaku.corpora import download
+
 
 def archive(files):
     data = io.BytesIO()
@@ -53,6 +55,33 @@ def test_a_failed_download_leaves_nothing(cli, mirror, tmp_path, files, cause):
         (mirror[0] / name).write_bytes(content)
     assert cause in cli.error("download", "kwdlc", "--mirror", mirror[1], "--output", tmp_path / "kwdlc")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_links_are_left_out_and_no_extraction_filter_is_needed(cli, mirror, tmp_path, monkeypatch):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w:gz") as members:
+        link = tarfile.TarInfo("a/link")
+        link.type, link.linkname = tarfile.SYMTYPE, str(tmp_path)
+        members.addfile(link)
+        members.addfile(tarfile.TarInfo("a/link/inner.knp"), io.BytesIO())
+    (mirror[0] / "kwdlc.tar.gz").write_bytes(data.getvalue())
+    # Before Python 3.11.4 these take no filter.
+    monkeypatch.delattr(tarfile.TarFile, "extractall")
+    monkeypatch.delattr(tarfile.TarFile, "extract")
+    assert "not a plain file" in cli("download", "kwdlc", "--mirror", mirror[1], "--output", tmp_path / "kwdlc").err
+    assert sorted(str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*.knp")) == ["kwdlc/link/inner.knp"]
+
+
+def test_a_users_files_are_kept_even_if_they_appear_during_the_download(cli, mirror, write, tmp_path, monkeypatch):
+    (mirror[0] / "kwdlc.tar.gz").write_bytes(WHOLE)
+    command, fetch = ("download", "kwdlc", "--mirror", mirror[1], "--output"), download._fetch
+    mine = [write(name, "mine") for name in ("file", "hidden/.notes", ".late.parts/archive")]
+    (tmp_path / "dangling").symlink_to(tmp_path / "elsewhere")
+    monkeypatch.setattr(download, "_fetch", lambda *given: (fetch(*given), mine.append(write("late/b.knp", "mine"))))
+    for name in ("file", "hidden", "dangling", "late"):
+        assert "already exists" in cli.error(*command, tmp_path / name)
+    assert {path: path.read_text() for path in tmp_path.rglob("*") if path.is_file()} == dict.fromkeys(mine, "mine")
+    assert len(mine) == 4
 
 
 def test_commercial_corpora_are_explained(cli):
