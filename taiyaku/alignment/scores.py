@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 
 from taiyaku.corpora.parallel.links import SentenceLinks, read_links
+from taiyaku.corpora.text import AUTO
 from taiyaku.errors import TaiyakuError
 
 log = logging.getLogger(__name__)
@@ -65,7 +66,7 @@ def score_links(gold: Sequence[SentenceLinks], predicted: Sequence[SentenceLinks
     return LinkScores(len(counts), links, pooled.precision, pooled.recall, pooled.f1, aer, per_sentence)
 
 
-def score_files(gold_path: Path, links_path: Path, one_based: bool = False, encoding: str = "utf-8") -> LinkScores:
+def score_files(gold_path: Path, links_path: Path, one_based: bool = False, encoding: str = AUTO) -> LinkScores:
     """`one_based` is about the gold file alone: aligners count from 0."""
     gold = list(read_links(gold_path, one_based, encoding))
     predicted = list(read_links(links_path, encoding=encoding))

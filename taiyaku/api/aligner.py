@@ -7,7 +7,6 @@ from pathlib import Path
 import torch
 
 from taiyaku.alignment.extraction import METHODS, Method
-from taiyaku.alignment.languages import is_latin
 from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
 from taiyaku.alignment.stream import default_buffer_size
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG
@@ -16,7 +15,8 @@ from taiyaku.encoders.precision import best_device, fastest_dtype
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import JAPANESE
 from taiyaku.language.offsets import Offsets, locate
-from taiyaku.language.words import english_words, japanese_words
+from taiyaku.language.scripts import UNSPACED, is_latin, looks_chinese
+from taiyaku.language.tokenizers import locate_chinese, locate_words
 from taiyaku.reports.links import Grid, grids_section
 from taiyaku.reports.page import fragment
 from taiyaku.workers import blocks_of
@@ -62,8 +62,11 @@ def _words(side: Side, other: Side) -> tuple[list[str], list[Offsets]]:
         return list(side), locate(side, " ".join(side), str)
     if len(side) > MAX_SENTENCE_CHARACTERS:
         return [], []
-    words = japanese_words(side) if _is_japanese(side, other) else english_words(side)
-    return words, locate(words, side)
+    if 2 * len(UNSPACED.findall(side)) > len(side):
+        raise TaiyakuError(f"{side[:40]!r} is in a script without spaces. Give this side as a list of its words.")
+    if not _is_japanese(side, other):
+        return locate_words(side, japanese=False)
+    return locate_chinese(side) if looks_chinese(side) else locate_words(side, japanese=True)
 
 
 class Aligner:
@@ -98,7 +101,7 @@ class Aligner:
         return cls(settings, torch.device(device) if device else best_device())
 
     def align(self, pairs: Iterable[tuple[Side, Side]]) -> list[Alignment]:
-        """One result for each pair. Raw Japanese is split by MeCab, and other raw text by Moses."""
+        """One result for each pair. Raw Japanese is split by MeCab, Chinese into characters, and the rest by Moses."""
         results = []
         for block in blocks_of(pairs, self._block_size):
             if any(isinstance(pair, str) or len(pair) != 2 for pair in block):

@@ -1,13 +1,14 @@
 """Analysing a text file, and writing the result in one of four formats."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
 from taiyaku.api.analyzer import CohesionAnalyzer, analyze_texts, describe
 from taiyaku.cohesion.output import to_knp
-from taiyaku.corpora.text import decode_lines, json_line, read_lines
+from taiyaku.corpora.knp.segmented import as_knp
+from taiyaku.corpora.pipes import STDIN
+from taiyaku.corpora.text import TextFile, json_line
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import JAPANESE
 from taiyaku.progress import progress
@@ -33,14 +34,14 @@ def analyze_file(
 ) -> None:
     """Without a `path` it reads stdin. The input is read through first, so that a fault in it shows at once."""
     check_output(output, [path] if path and path.exists() else [])
-    piped = [] if path else list(decode_lines(sys.stdin.buffer, "stdin", encoding))
+    text_file = TextFile(path or STDIN, encoding)
 
     def documents() -> Iterator[tuple[int, str]]:
-        return _documents(read_lines(path, encoding) if path else piped, by_line)
+        return _documents(text_file, by_line)
 
     japanese = [bool(JAPANESE.search(text)) for _, text in documents()]
     if not any(japanese):
-        raise TaiyakuError(f"{path or 'stdin'} holds no Japanese text. Check the file and its --encoding.")
+        raise TaiyakuError(f"{text_file.name} holds no Japanese text. Check the file and its --encoding.")
     results = analyze_texts(CohesionAnalyzer.load(model), (text for _, text in documents()))
     numbered = progress("Analysing", "documents", zip(documents(), results, strict=True), len(japanese))
     with text_output(output) as file:
@@ -49,7 +50,7 @@ def analyze_file(
             return
         for (line, _), (segmented, analysis) in numbered:
             if format == "knp":
-                file.write(to_knp(segmented.to_knp(f"line{line}"), analysis) if segmented.words else "")
+                file.write(to_knp(as_knp(segmented, f"line{line}"), analysis) if segmented.words else "")
             elif format == "text":
                 file.write(f"{describe(segmented, analysis)}\n\n")
             else:

@@ -16,7 +16,6 @@ from taiyaku.cohesion.reattachment import reattached
 from taiyaku.cohesion.scores import ZERO_KINDS, kind_of
 from taiyaku.cohesion.targets import find_roles, head_index
 from taiyaku.cohesion.windows import make_windows
-from taiyaku.corpora.knp.segmentation import SegmentedText
 from taiyaku.encoders.encoder import max_length
 from taiyaku.encoders.loading import load_tokenizer
 from taiyaku.encoders.precision import best_device, fastest_dtype
@@ -24,6 +23,7 @@ from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.documents import CASES, EXOPHORA
 from taiyaku.language.juman import Word
+from taiyaku.language.segmentation import SegmentedText
 from taiyaku.storage.manifest import manifest_if
 from taiyaku.workers import blocks_of
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from taiyaku.corpora.delimited import as_text
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.parallel.labelled import check_link_count, check_link_range
+from taiyaku.corpora.parallel.labelled import check_link_count, check_link_range, linked_words, match_tokenizer
 from taiyaku.corpora.parallel.links import Link, read_links
 from taiyaku.corpora.parallel.pairs import TOO_LONG, Skipped
 from taiyaku.corpora.parallel.tokenized import TokenizedPair, tokenize_pair
@@ -16,6 +16,7 @@ from taiyaku.corpora.text import json_line
 from taiyaku.language.characters import without_controls
 from taiyaku.language.offsets import locate
 from taiyaku.language.parts_of_speech import Tag, tag_words
+from taiyaku.language.tokenizers import INNER_SPACE
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import check_output, text_output
 from taiyaku.transfer.pronouns import is_pronoun, may_hold_pronoun, parse, tagger_version
@@ -61,7 +62,7 @@ def _predicate(index: int, words: list[str], tags: list[list[Tag]]) -> str:
 
 def find_zero_pronouns(pair: TokenizedPair, ja: str, parsed: Any, links: Collection[Link]) -> Iterator[ZeroPronoun]:
     """A pronoun has a counterpart if it is linked to a noun or a demonstrative."""
-    spans, tags = locate(pair.en, parsed.text), tag_words(pair.ja)
+    spans, tags = locate([word.replace(INNER_SPACE, " ") for word in pair.en], parsed.text), tag_words(pair.ja)
 
     def place(token: Any) -> int:
         return next((j for j, (_, end) in enumerate(spans) if end > token.idx), -1)
@@ -81,8 +82,7 @@ def find_zero_pronouns(pair: TokenizedPair, ja: str, parsed: Any, links: Collect
             yield ZeroPronoun(pair.line, *words, place(token), found[0], ja, parsed.text)
 
 
-def file_linker(path: Path, corpus: ParallelCorpus) -> Linker:
-    check_link_count(path, corpus)
+def file_linker(path: Path) -> Linker:
     lines = enumerate(read_links(path))
 
     def links_of(number: int, pair: TokenizedPair) -> Collection[Link]:
@@ -107,6 +107,14 @@ def neural_linker(encoder: str | None) -> Linker:
     return align
 
 
+def _cell(value: str | int) -> str:
+    """A word that starts with an apostrophe, as 's does, is text to a spreadsheet as it stands."""
+    if isinstance(value, int):
+        return str(value)
+    text = without_controls(value)
+    return text if text.startswith("'") else as_text(text)
+
+
 def write_zero_pronouns(
     corpus: ParallelCorpus, links: Path | None, encoder: str | None, output: Path | None, format: str
 ) -> None:
@@ -114,13 +122,21 @@ def write_zero_pronouns(
     check_output(output, [*corpus.files, *([links] if links and links.exists() else [])])
     corpus.require_japanese()
     tagger_version()
-    size, skipped, count = corpus.size, Skipped(corpus.path, corpus.options.strict), 0
-    linker = file_linker(links, corpus) if links else neural_linker(encoder)
+    size, skipped, count = corpus.size, Skipped(corpus.name, corpus.options.strict), 0
+    if links:
+        check_link_count(links, corpus)
+    splitting = (match_tokenizer(corpus, links) if links else corpus).splitting
+    linker = file_linker(links) if links else neural_linker(encoder)
+    stored = read_links(links) if links else iter(())
 
     def candidates() -> Iterator[tuple[int, TokenizedPair, str, str]]:
         for number, record in enumerate(progress("Searching", "pairs", corpus, size)):
+            own = next(stored, None)
             if record.problem or may_hold_pronoun(record.en):
-                pair = tokenize_pair(record, corpus.tokenized)
+                if links and own:
+                    pair = linked_words(record, own, splitting, links, number + 1)
+                else:
+                    pair = tokenize_pair(record, splitting)
                 if pair.problem:
                     skipped.add(pair.line, pair.problem)
                 else:
@@ -135,7 +151,7 @@ def write_zero_pronouns(
                 if own is None:
                     skipped.add(pair.line, TOO_LONG)
                 for zero in find_zero_pronouns(pair, ja, parsed, own or ()):
-                    cells = (as_text(without_controls(v)) if isinstance(v, str) else str(v) for v in astuple(zero))
+                    cells = map(_cell, astuple(zero))
                     file.write("\t".join(cells) + "\n" if format == "tsv" else json_line(vars(zero)))
                     count += 1
     log.info("Found %s likely zero pronouns in %s pairs; %s.", f"{count:,}", f"{size:,}", skipped)

@@ -2,10 +2,12 @@
 
 import argparse
 import json
-from typing import NoReturn
+from dataclasses import fields
+from typing import Any, NoReturn
 
-from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.corpora.parallel.options import OPTION_HELP, ReadOptions
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.tokenizers import TOKENIZERS
 from taiyaku.workers import available_cores
 
 
@@ -16,25 +18,29 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise TaiyakuError(f"{message}. See `{self.prog} --help`.")
 
+    def _add_read_option(self, name: str, **settings: Any) -> None:
+        self.add_argument(f"--{name.replace('_', '-')}", help=OPTION_HELP.get(name), **settings)
+
     def add_encoding(self) -> None:
-        self.add_argument("--encoding", default="utf-8", help="the text's encoding, such as cp932")
+        self._add_read_option("encoding", default=ReadOptions.encoding)
 
     def add_json(self) -> None:
         self.add_argument("--json", action="store_true", help="print JSON")
 
     def add_corpus(self, name: str = "corpus", threads: bool = True) -> None:
         """The options that `read_options` collects."""
-        self.add_argument(name, help="a file, folder or prefix in any format of docs/formats.md")
+        where = "files, a folder or a prefix in any format of docs/formats.md, or - for stdin"
+        if name.startswith("-"):
+            self.add_argument(name, action="append", help=f"{where}; repeat it for each file")
+        else:
+            self.add_argument(name, nargs="+", help=where)
         self.add_encoding()
-        self.add_argument("--ja-column", type=text, help="the Japanese column's name, or its number from 1")
-        self.add_argument("--en-column", type=text, help="the English column's name, or its number from 1")
-        self.add_argument("--min-score", type=float, help="skip pairs with a lower Bicleaner score")
-        self.add_argument(
-            "--tokenized",
-            action=argparse.BooleanOptionalAction,
-            help="whether words are separated by spaces (default: told from the text)",
-        )
-        self.add_argument("--strict", action="store_true", help="stop at a line that cannot be used")
+        self._add_read_option("ja_column", type=text)
+        self._add_read_option("en_column", type=text)
+        self._add_read_option("min_score", type=float)
+        self._add_read_option("tokenized", action=argparse.BooleanOptionalAction)
+        self._add_read_option("tokenizer", choices=TOKENIZERS)
+        self._add_read_option("strict", action="store_true")
         if threads:
             self.add_argument("--threads", type=positive, default=available_cores(), help="cores to use (default: all)")
 
@@ -51,9 +57,8 @@ def positive(number: str) -> int:
 
 
 def read_options(given: argparse.Namespace) -> ReadOptions:
-    return ReadOptions(
-        given.encoding, given.ja_column, given.en_column, None, given.min_score, given.tokenized, given.strict
-    )
+    names = {field.name for field in fields(ReadOptions)}
+    return ReadOptions(**{name: value for name, value in vars(given).items() if name in names})
 
 
 def print_json(result: object) -> None:

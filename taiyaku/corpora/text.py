@@ -1,22 +1,37 @@
-"""Lines of a text file, which may be compressed."""
+"""Lines of a text file, which may be compressed or a pipe."""
 
 import codecs
 import io
 import json
 import lzma
+import re
+import sys
 import tarfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import IO
 
 from xopen import xopen
 
+from taiyaku.corpora.pipes import name_of, regular_file
 from taiyaku.errors import TaiyakuError
 
+AUTO = "auto"
+"""The encoding that asks charset-normalizer."""
 COMPRESSIONS = (".gz", ".xz", ".zst", ".bz2")
 MAX_LINE_CHARACTERS = 1_000_000
+EVERY_LINE = range(1, sys.maxsize)
+
+_ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp"]
+_SAMPLE_BYTES = 2**16
+_LINES_BETWEEN_OFFSETS = 128
+_NAME_THE_ENCODING = (
+    "Save the file as UTF-8, or name its encoding with --encoding (--data.encoding for fit and predict), such as "
+    "cp932 for Shift_JIS or utf-16."
+)
 
 
 def format_suffix(path: Path) -> str:
@@ -29,57 +44,120 @@ def format_suffix(path: Path) -> str:
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     """The decompressed bytes of `path`."""
-    if not path.is_file():
+    stored = regular_file(path)
+    if not stored.is_file():
         cause = "is not a regular file" if path.exists() else "does not exist"
         raise TaiyakuError(f"{path} {cause}.")
     try:
-        with xopen(path, "rb", threads=0) as file:
+        with xopen(stored, "rb", threads=0) as file:
             yield file
     except Exception as error:
         # Each decompressor has its own exception, and those of gzip and bz2 are OSErrors without a number.
         damaged = isinstance(error, EOFError | zlib.error | lzma.LZMAError | tarfile.TarError)
         unnumbered = isinstance(error, OSError) and error.errno is None
         if damaged or unnumbered or type(error).__name__ in ("ZstdError", "IsalError"):
-            raise TaiyakuError(f"{path} is truncated or damaged ({error}). Copy it again.") from None
+            raise TaiyakuError(f"{name_of(path)} is truncated or damaged ({error}). Copy it again.") from None
         raise
 
 
-def decode_lines(
-    file: IO[bytes], name: object, encoding: str, max_characters: int = MAX_LINE_CHARACTERS
-) -> Iterator[str]:
-    """Lines without their ends. Only LF and CRLF end a line: U+2028 or a stray CR would shift the rest."""
-    try:
-        codec = codecs.lookup(encoding).name
-    except LookupError:
-        raise TaiyakuError(f"Unknown encoding {encoding!r}. Try utf-8, cp932, euc-jp or utf-16.") from None
-    text = io.TextIOWrapper(file, encoding=codec, newline="\n")
-    number = 0
-    try:
-        while line := text.readline(max_characters + 1):
-            number += 1
-            if number == 1 and not line.endswith("\n") and "\r" in line.rstrip("\r"):
-                raise TaiyakuError(f"{name} ends its lines with CR alone. Save it with LF or CRLF line ends.")
-            if len(line) > max_characters:
+def _sample(file: IO[bytes]) -> bytes:
+    """The start of a file, cut between characters: before a space or a line end at an even offset."""
+    sample = file.read(_SAMPLE_BYTES) + file.readline(4 * MAX_LINE_CHARACTERS)
+    if not file.read(1):
+        return sample
+    cut = max(map(sample[::2].rfind, b" \t\r\n"))
+    return sample[: 2 * cut] if cut > 0 else sample
+
+
+class TextFile:
+    """A text file that remembers where its lines start, so that a later reading can seek to some of them."""
+
+    def __init__(self, path: Path, encoding: str = AUTO) -> None:
+        self.path, self.name, self.encoding = path, name_of(path), encoding
+        self._offsets = [0]
+
+    def open_bytes(self) -> AbstractContextManager[IO[bytes]]:
+        return open_bytes(self.path)
+
+    @cached_property
+    def _decoding(self) -> tuple[str, str]:
+        """The codec and the line end. A stray CR ends no line, for it would shift the rest."""
+        with self.open_bytes() as file:
+            sample = _sample(file)
+        encoding = self.encoding
+        if encoding == AUTO:
+            from charset_normalizer import from_bytes
+
+            # Corpora are full of symbols and rare kanji, so no reading is ruled out for looking untidy.
+            matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+            if not matches:
+                raise TaiyakuError(f"{self.name} is not UTF-8, UTF-16, cp932 or EUC-JP text. {_NAME_THE_ENCODING}")
+            # The library's order stands, but for UTF-8: it can rank cp932 higher for English with a few symbols.
+            encoding = min((match.encoding for match in matches), key=lambda name: name != "utf_8")
+        try:
+            start = sample.decode(encoding, "replace")
+        except LookupError:
+            raise TaiyakuError(f"Unknown encoding {encoding!r}. Try utf-8, cp932, euc-jp or utf-16.") from None
+        lone_returns = len(re.findall("\r(?!\r?\n)", start))
+        return codecs.lookup(encoding).name, "\r" if lone_returns > start.count("\n") else "\n"
+
+    @property
+    def codec(self) -> str:
+        return self._decoding[0]
+
+    @contextmanager
+    def open(self) -> Iterator[io.TextIOWrapper]:
+        codec, line_end = self._decoding
+        with self.open_bytes() as file:
+            text = io.TextIOWrapper(file, encoding=codec, newline=line_end)
+            try:
+                yield text
+            except UnicodeError:
                 raise TaiyakuError(
-                    f"{name}, line {number}: longer than {max_characters:,} characters. Remove or split it."
-                )
-            # Files that were joined with `cat` have byte-order marks on later lines too.
-            yield line.rstrip("\r\n").removeprefix("\ufeff")
-    except UnicodeError as error:
-        if isinstance(error, UnicodeDecodeError):
-            number += error.object[: error.start].count(b"\n")
-        raise TaiyakuError(
-            f"{name}, line {number + 1}: not {encoding} text. Save the file as UTF-8, or name its encoding "
-            "with --encoding (--data.encoding for fit and predict), such as cp932 for Shift_JIS or utf-16."
-        ) from None
-    finally:
-        if not text.closed:
-            text.detach()
+                    f"{self.name}, line {self._first_bad_line()}: not {codec} text. {_NAME_THE_ENCODING}"
+                ) from None
+            finally:
+                if not text.closed:
+                    text.detach()
+
+    def _first_bad_line(self) -> int:
+        codec, line_end = self._decoding
+        decoder, number = codecs.getincrementaldecoder(codec)(), 1
+        with self.open_bytes() as file, suppress(UnicodeError):
+            while piece := file.readline(_SAMPLE_BYTES):
+                number += decoder.decode(piece).count(line_end)
+        return number
+
+    def __iter__(self) -> Iterator[str]:
+        return (line for _, line in self.numbered([EVERY_LINE]))
+
+    def numbered(self, spans: Iterable[range]) -> Iterator[tuple[int, str]]:
+        """The lines whose numbers from 1 lie in the rising `spans`, without their ends."""
+        with self.open() as text:
+            # A decompressor can seek only by reading.
+            seeks, offsets, done = type(getattr(text.buffer, "raw", None)) is io.FileIO, self._offsets, 0
+            for span in spans:
+                nearest = min((span.start - 1) // _LINES_BETWEEN_OFFSETS, len(offsets) - 1)
+                if nearest * _LINES_BETWEEN_OFFSETS > done:
+                    text.seek(offsets[nearest])
+                    done = nearest * _LINES_BETWEEN_OFFSETS
+                while done + 1 < span.start and text.readline():
+                    done += 1
+                while done + 1 < span.stop and (line := text.readline(MAX_LINE_CHARACTERS + 1)):
+                    done += 1
+                    if len(line) > MAX_LINE_CHARACTERS:
+                        raise TaiyakuError(
+                            f"{self.name}, line {done}: longer than {MAX_LINE_CHARACTERS:,} characters. "
+                            "Remove or split it."
+                        )
+                    if seeks and done == len(offsets) * _LINES_BETWEEN_OFFSETS:
+                        offsets.append(text.tell())
+                    # Files that were joined with `cat` have byte-order marks on later lines too.
+                    yield done, line.rstrip("\r\n").removeprefix("\ufeff")
 
 
-def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
-    with open_bytes(path) as file:
-        yield from decode_lines(file, path, encoding)
+def read_lines(path: Path, encoding: str = AUTO) -> Iterator[str]:
+    return iter(TextFile(path, encoding))
 
 
 def json_line(record: object) -> str:

@@ -8,8 +8,16 @@ from typing import Any, NamedTuple
 
 from taiyaku.language.documents import Morpheme
 from taiyaku.language.offsets import Offsets, change_characters, locate
+from taiyaku.language.tokenizers import URL
 
-_MARKS = re.compile(r"(?P<open>[「『（(])|(?P<close>[」』）)])|(?:[。｡！？!?]|．(?![0-9０-９Ａ-ｚA-Za-z]))+")
+_ALPHANUMERIC = "[0-9０-９A-Za-zＡ-Ｚａ-ｚ]"
+# と or って after a question quotes it, unless it starts a word such as とても.
+_QUOTING = "って|と(?!ても|っても|ころ|にかく|もかく|りあえず|うとう|きどき|くに|なり|もあれ|もに|はいえ|んでも)"
+_MARKS = re.compile(
+    rf"(?P<open>[「『（(“【《〈｢])|(?P<close>[」』）)”】》〉｣])|(?P<inner>{URL}|[！？!?]++(?={_QUOTING}))"
+    rf"|(?:[。｡！？!?]|(?<!{_ALPHANUMERIC})．|．(?!{_ALPHANUMERIC}))+",
+    re.ASCII,
+)
 _LONGEST_SENTENCE = 2000
 # A full stop this far into an open bracket ends the sentence, for the bracket may never be closed.
 _LONGEST_QUOTATION = 100
@@ -37,7 +45,7 @@ class Word(NamedTuple):
 
 
 def split_sentences(text: str) -> Iterator[Offsets]:
-    """A sentence ends with its line, or at a full stop outside brackets."""
+    """A sentence ends with its line, or at a full stop outside brackets, addresses and numbers."""
     for line in re.finditer(f"[^\r\n]{{1,{_LONGEST_SENTENCE}}}", text):
         start, opened = line.start(), list[int]()
         for mark in _MARKS.finditer(text, *line.span()):
@@ -45,7 +53,7 @@ def split_sentences(text: str) -> Iterator[Offsets]:
                 opened.append(mark.start())
             elif mark["close"]:
                 del opened[-1:]
-            elif not opened or mark.start() - opened[-1] > _LONGEST_QUOTATION:
+            elif not mark["inner"] and (not opened or mark.start() - opened[-1] > _LONGEST_QUOTATION):
                 yield start, mark.end()
                 start, opened = mark.end(), []
         yield start, line.end()

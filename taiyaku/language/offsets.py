@@ -39,5 +39,13 @@ def locate(words: Sequence[str], text: str, change: Callable[[str], str] = compo
     return found
 
 
+def word_offsets(words: Sequence[str], text: str) -> list[Offsets]:
+    """`locate`, by a plain search where the words are just the text without its spaces, as they nearly always are."""
+    if "".join(words) != text.replace(" ", ""):
+        return locate(words, text)
+    find, end = text.find, 0
+    return [(start := find(word, end), end := start + len(word)) for word in words]
+
+
 def change_characters(text: str, change: Callable[[str], str]) -> str:
     return _CHARACTER.sub(lambda match: change(match[0]), text)

@@ -9,9 +9,8 @@ from markupsafe import Markup
 
 from taiyaku.alignment.scores import LinkScores, score_files
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.parallel.labelled import check_link_count, check_link_range, read_predicted
+from taiyaku.corpora.parallel.labelled import check_link_range, read_linked, read_predicted
 from taiyaku.corpora.parallel.links import Link, SentenceLinks, read_links
-from taiyaku.corpora.parallel.tokenized import tokenize_pair
 from taiyaku.reports.page import section
 
 
@@ -40,11 +39,7 @@ def _grids(path: Path, corpus: ParallelCorpus | None) -> Iterator[Grid]:
             Grid(pair.line, pair.source, pair.target, pair.labels, None, pair.problem) for pair in read_predicted(path)
         )
         return
-    check_link_count(path, corpus)
-    for number, (record, links) in enumerate(zip(corpus, read_links(path), strict=False), 1):
-        pair = tokenize_pair(record, corpus.tokenized)
-        if not pair.problem:
-            check_link_range(links, (len(pair.ja), len(pair.en)), path, number)
+    for pair, links in read_linked(corpus, path):
         probabilities = {link: links.probabilities.get(link, 1.0) for link in links.possible}
         yield Grid(pair.line, pair.ja, pair.en, probabilities, None, pair.problem)
 

@@ -27,7 +27,7 @@ class Extras:
 
     gold: Path | None
     one_based: bool
-    corpus: str | None
+    corpus: list[str] | None
     options: ReadOptions
     limit: int
 

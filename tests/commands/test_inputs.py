@@ -19,7 +19,7 @@ PARALLEL = ("tokenize", "align-statistical", "build", "zero-pronouns", "report",
 def through(cli, tiny_bert, write, tmp_path):
     """Runs a command on a corpus of `lines` records, and gives its result and its log, or else its error."""
 
-    def run(name, corpus, lines=4, encoding="utf-8", fails=False):
+    def run(name, corpus, lines=4, encoding="auto", fails=False):
         links, output = write("links", "0-0 2-2\n" * lines if lines == 4 else "0-0\n" * lines), tmp_path / "out"
         plain = (corpus, "--encoding", encoding)
         data = ("--model.encoder", tiny_bert, "--data.corpus", corpus, "--data.encoding", encoding)
@@ -59,15 +59,15 @@ def test_a_spreadsheet_and_shift_jis_give_the_clean_result(through, inputs, name
     clean, _ = through(name, inputs / "documents.tsv")
     assert clean
     assert through(name, inputs / "documents-excel.csv")[0] == clean
-    assert through(name, inputs / "documents-cp932.tsv", encoding="cp932")[0] == clean
+    assert through(name, inputs / "documents-cp932.tsv")[0] == clean
 
 
 @pytest.mark.parametrize("name", PARALLEL)
 def test_a_corpus_that_cannot_be_used_gets_its_cause(through, inputs, write, name):
     write("uneven.ja", "猫\n犬\n")
     causes = {
-        inputs / "documents-cp932.tsv": "line 1: .*encoding",
-        write("swapped.tsv", "The cat sleeps.\t猫が寝る。\n"): "swapped",
+        write("binary.tsv", b"\x81\xff\xfd\x81 "): "name its encoding",
+        write("swapped.tsv", "ja\ten\nThe cat sleeps.\t猫が寝る。\n"): "swapped",
         write("uneven.en", "cat\n").with_suffix(""): "has 2 lines but .* has 1",
         write("empty.tsv", ""): "is empty",
         write("cut.tsv.gz", gzip.compress(sample.PARALLEL.read_bytes())[:-30]): "truncated",
@@ -109,7 +109,7 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
         ("line.tsv.gz", lambda: gzip.compress(b"a" * 10**7) * 400, "longer than 1,000,000"),
         ("spaces.json.gz", lambda: gzip.compress(b"[" + b" " * 10**7) * 400, "JSON Lines"),
         ("words.txt", lambda: "猫 " * 300_000 + "||| cat\n", "too long"),
-        ("deep.jsonl", lambda: '{"ja":' * 100_000, "no fields"),
+        ("deep.jsonl", lambda: '{"ja":' * 100_000, "not a record"),
         ("deep.tmx", lambda: "<a>" * 1_000_000, "nests elements"),
         ("laughs.tmx", lambda: f'<!DOCTYPE a [<!ENTITY e0 "ha">{LAUGHS}]><a>&e10;</a>', "amplification"),
     ],

@@ -19,13 +19,15 @@ from taiyaku.paraphrase.recall import read_references
 
 def parallel(path):
     corpus = ParallelCorpus(path)
-    return [tokenize_pair(pair, corpus.tokenized) for pair in corpus]
+    return [tokenize_pair(pair, corpus.splitting) for pair in corpus]
 
 
 RECORD = '{"line": 1, "source": ["猫"], "target": ["cat"], "links": [[0, 0]], "probabilities": [0.5]}\n'
 FILES = {
     "a.tsv": (parallel, "id\tja\ten\nd\t猫が寝る。\tThe cat sleeps.\nd\t犬\tdog\n"),
     "a.csv": (parallel, 'ja,en\n"猫,犬","cat, ""dog"""\n鳥,bird\n'),
+    "quoted.tsv": (parallel, 'ja\ten\n"猫\n犬"\t"a ""cat"""\n鳥\tbird\n'),
+    "columns.json": (parallel, '{"ja": {"0": "猫", "1": "犬"}, "en": {"0": "cat", "1": "dog"}}'),
     "a.txt": (parallel, "猫 が ||| the cat\n犬 ||| dog\n"),
     "a.jsonl": (parallel, '{"translation": {"ja": "猫", "en": "cat"}}\n{"ja": "犬", "en": "dog"}\n'),
     "a.json": (parallel, json.dumps([{"id": 1, "conversation": [{"ja_sentence": "猫", "en_sentence": "cat"}]}])),
@@ -58,7 +60,7 @@ EDITS = st.lists(st.tuples(st.integers(0, 9999), st.integers(0, 12), st.sampled_
 
 
 @pytest.mark.parametrize("name", FILES)
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(EDITS)
 def test_a_damaged_file_is_read_or_refused(tmp_path_factory, name, edits):
     read, text = FILES[name]

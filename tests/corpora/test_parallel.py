@@ -14,6 +14,7 @@ from xopen import xopen
 from taiyaku import TaiyakuError
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.corpora.text import read_lines
 
 ROWS = [
     ("d1", "気が向いたら行くよ。", "I will go if I feel like it."),
@@ -48,6 +49,8 @@ def table(template, header=""):
         ("semicolons.csv", table("{};{};{}\n", "doc;ja;en\n")),
         ("tabs.csv", table("{}\t{}\t{}\n")),
         ("reordered.tsv", table("{2}\tx\t{0}\t{1}\n", "en\tnote\tid\tja\n")),
+        ("mac.tsv", table("{}\t{}\t{}\r")),
+        ("ids-last.tsv", table("{2}\t{1}\t{0}\n")),
         ("records.jsonl", table('{{"doc_id": "{}", "ja": "{}", "en": "{}"}}\n')),
         ("nested.json", table('{{"id": "{}", "translation": {{"ja": "{}", "en": "{}"}}}}\n')),
         ("array.json", json.dumps([dict(zip(("id", "ja", "en"), row, strict=True)) for row in ROWS])),
@@ -72,10 +75,14 @@ def test_compressed_text_is_read_and_a_truncated_file_is_named(tmp_path, suffix)
         rows(path)
 
 
-def test_shift_jis_is_refused_with_its_line_and_read_with_the_option(inputs, write):
-    with pytest.raises(TaiyakuError, match=r"line 1: .*--encoding"):
-        rows(inputs / "documents-cp932.tsv")
-    assert rows(inputs / "documents-cp932.tsv", encoding="cp932") == ROWS
+def test_an_encoding_is_found_or_named_and_a_wrong_one_gets_its_line(inputs, write):
+    assert rows(inputs / "documents-cp932.tsv") == rows(inputs / "documents-cp932.tsv", encoding="cp932") == ROWS
+    for encoding in ("euc_jp", "utf-16"):
+        assert rows(write("a.tsv", table("{}\t{}\t{}\n").encode(encoding))) == ROWS
+    assert rows(write("b.tsv", table("{}\t{}\t{}\n").encode("iso2022_jp")), encoding="iso2022_jp") == ROWS
+    with pytest.raises(TaiyakuError, match=r"line 1: not utf-8 .*--encoding"):
+        rows(inputs / "documents-cp932.tsv", encoding="utf-8")
+    assert "WarⅡ" in next(read_lines(write("c.en", "However, after World WarⅡmany sects split\n")))
     late = write("late.tsv", "猫\tcat\n".encode() * 9000 + "犬\tdog\n".encode("cp932"))
     with pytest.raises(TaiyakuError, match="line 9001: "):
         assert ParallelCorpus(late).size
@@ -123,7 +130,7 @@ def test_tmx_gives_text_without_formatting_codes(write):
 def test_bsd_dialogues_are_documents(data):
     dialogues = json.loads((data / "bsd/dev.json").read_text())
     expected = [
-        (dialogue["id"], turn["ja_sentence"].strip(" "), turn["en_sentence"].strip(" "))
+        (dialogue["id"], turn["ja_sentence"].rstrip(" "), turn["en_sentence"].rstrip(" "))
         for dialogue in dialogues
         for turn in dialogue["conversation"]
     ]
@@ -148,18 +155,19 @@ def test_columns_are_chosen_by_name_or_number(write):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("swapped.tsv", table("{2}\t{1}\n"), "swapped"),
-        ("ids-last.tsv", table("{2}\t{1}\t{0}\n"), "cannot tell which"),
+        ("swapped.tsv", table("{2}\t{1}\n", "ja\ten\n"), "swapped"),
+        ("joined.tsv", table("{1}\t{2}\n", "ja\ten\n") + table("{2}\t{1}\n", "en\tja\n"), "line 6: another table"),
+        ("side.ja", table("{1}\n"), "one side of a corpus"),
+        ("cut.xlsx", "PK\x03\x04", "cannot be read as a workbook"),
         ("empty.tsv", "", "is empty"),
         ("empty.jsonl", "\n", "is empty"),
         ("header.csv", "ja,en\n", "is empty"),
         ("one-sided.txt", " ||| cat\n", "no usable"),
         ("one-column.txt", table("{1}\n"), "cannot tell which"),
-        ("mac.tsv", table("{}\t{}\t{}\r"), "CR alone"),
         ("unclosed.csv", 'ja,en\n猫,"cat\n犬,dog\n', "line 2: not valid CSV"),
         ("huge.tsv", "猫\tcat\n" + "a" * 2_000_000, "line 2: longer than"),
         ("deep.json", "[" * 100_000, "not valid JSON"),
-        ("fields.jsonl", '{"a": "猫", "b": "cat"}\n', "no fields called ja and en"),
+        ("fields.jsonl", '{"a": "猫", "b": 1, "c": 2}\n', "cannot tell which"),
         ("cut.parquet", "PAR1", "not a whole Parquet"),
         ("cut.tmx", "<tmx><body><tu>", "not well-formed"),
     ],

@@ -1,125 +1,174 @@
 """A parallel corpus in any of the formats that Taiyaku reads."""
 
+import copy
 import logging
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial
-from itertools import islice
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 
 from taiyaku import sample
-from taiyaku.corpora.parallel import lines, records
+from taiyaku.corpora.parallel.formats.files import find_sources
+from taiyaku.corpora.parallel.opening import check_japanese, check_raw_text, is_tokenized, open_parts
 from taiyaku.corpora.parallel.options import ReadOptions
-from taiyaku.corpora.parallel.pairs import SentencePair, Skipped
-from taiyaku.corpora.parallel.tables import COLUMN_OPTIONS
-from taiyaku.corpora.text import COMPRESSIONS, format_suffix
+from taiyaku.corpora.parallel.pairs import SentencePair, Skipped, Splitting
+from taiyaku.corpora.parallel.parts import Part, ReaderPart
+from taiyaku.corpora.parallel.reader import CorpusReader, reader_identity
+from taiyaku.corpora.pipes import name_of, regular_file
 from taiyaku.errors import TaiyakuError
-from taiyaku.language.characters import JAPANESE
+from taiyaku.language.scripts import language_of
+from taiyaku.language.tokenizers import TOKENIZERS, Tokenizer
 from taiyaku.storage.fingerprint import fingerprint
 
 log = logging.getLogger(__name__)
 
-_HEAD_PAIRS = 500
-# Tokenised Japanese has a space about every third character; raw text has almost none.
-_TOKENIZED_SPACE_SHARE = 0.15
-_BY_SUFFIX: dict[str, Callable[[Path, ReadOptions], Iterator[SentencePair]]] = {
-    ".json": records.json_pairs,
-    ".jsonl": records.jsonl_pairs,
-    ".ndjson": records.jsonl_pairs,
-    ".parquet": records.parquet_pairs,
-    ".tar": lines.archive_pairs,
-    ".tmx": records.tmx_pairs,
-}
+# Raise this when the same files and options would give other pairs or words.
+_REVISION = 2
 
 
-def _side_file(prefix: Path, language: str) -> Path | None:
-    names = (Path(f"{prefix}.{language}{compression}") for compression in ("", *COMPRESSIONS))
-    return next((name for name in names if name.is_file()), None)
+def _shifted(pairs: Iterable[SentencePair], lines: int) -> Iterable[SentencePair]:
+    return (SentencePair(p.line + lines, p.ja, p.en, p.document, p.problem) for p in pairs) if lines else pairs
 
 
 class ParallelCorpus:
     """A stream of sentence pairs that can be read any number of times.
 
-    Opening it reads only its first lines, to settle the format and catch swapped columns.
+    Opening it reads only the first lines of each file, to settle the format and the columns. Several files are one
+    corpus, and the line numbers of each go on from the last record of the one before.
+
+    Attributes:
+        path: The first path that was named.
+        files: Every file that is read.
+        tokenized: Whether spaces already separate the words.
     """
 
-    def __init__(self, path: str | Path, options: ReadOptions | None = None) -> None:
-        self.path = sample.PARALLEL if str(path) == sample.SAMPLE else Path(path).expanduser()
-        self.options = options or ReadOptions()
-        self.files, self._read = self._reader()
-        self._head = list(islice((pair for pair in self if not pair.problem), _HEAD_PAIRS))
-        barred = self._read.func is lines.barred_pairs
-        if self.options.tokenized is not None:
-            self.tokenized = self.options.tokenized
+    def __init__(
+        self,
+        path: str | Path | Sequence[str | Path],
+        options: ReadOptions | None = None,
+        reader: CorpusReader | None = None,
+    ) -> None:
+        names = [path] if isinstance(path, str | Path) else path
+        paths = [sample.PARALLEL if str(name) == sample.SAMPLE else Path(name).expanduser() for name in names]
+        self.path, self.options, self.reader = paths[0], options or ReadOptions(), reader
+        self.name = name_of(self.path) + f" and {len(paths) - 1} more" * (len(paths) > 1)
+        if self.options.tokenizer not in (None, *TOKENIZERS):
+            raise TaiyakuError(f"The tokenizer is {' or '.join(TOKENIZERS)}, not {self.options.tokenizer!r}.")
+        self._parts: Sequence[Part]
+        if reader is None:
+            sources = find_sources(paths, self.options.encoding)
+            self.files = [file for source in sources for file in source.files]
+            self._parts = [part for source in sources for part in open_parts(source.tables, self.options)]
         else:
-            self.tokenized = barred or self._has_spaced_japanese()
-        if not (barred and self.tokenized):
-            self.require_japanese()
+            self._open_with(reader, list(map(regular_file, paths)))
+        self._parts_with_pairs = parts = [part for part in self._parts if part.head]
+        self.tokenized = is_tokenized(parts, self.options)
+        for part in () if self.tokenized else parts:
+            check_raw_text(part, self.options)
+        for part in parts if self.tokenized and self.options.tokenized is None else ():
+            if not part.in_any_languages:
+                check_japanese(part)
+        self._japanese = not parts or any(language_of([pair.ja for pair in p.head]) == "japanese" for p in parts)
+
+    def _open_with(self, reader: CorpusReader, paths: list[Path]) -> None:
+        options = self.options
+        if (options.ja_column, options.en_column, options.document_column, options.min_score) != (None,) * 4:
+            raise TaiyakuError(
+                f"{type(reader).__name__} reads {self.name}, so drop the options for columns and scores."
+            )
+        if missing := [path for path in paths if not path.exists()]:
+            raise TaiyakuError(f"{missing[0]} does not exist.")
+        self.files = [file for path in paths for file in (path, *sorted(path.rglob("*"))) if file.is_file()]
+        self._parts = [ReaderPart(reader, path) for path in paths]
 
     def __iter__(self) -> Iterator[SentencePair]:
-        return self._read(self.options)
-
-    def _reader(self) -> tuple[list[Path], partial[Iterator[SentencePair]]]:
-        path = self.path
-        if path.is_dir():
-            if (path / "state.json").is_file() or (path / "dataset_dict.json").is_file():
-                return sorted(path.rglob("*.arrow")), partial(records.dataset_pairs, path)
-            inside = (folder / lines.JPARACRAWL_FILE for folder in (path, path / "en-ja"))
-            path = next((file for file in inside if file.is_file()), path)
-        if path.is_file():
-            read = _BY_SUFFIX.get(format_suffix(path))
-            if read is None:
-                read = lines.barred_pairs if lines.has_bars(path, self.options.encoding) else lines.delimited_pairs
-            if read is lines.delimited_pairs and format_suffix(path) in (".ja", ".en"):
-                raise TaiyakuError(f"{path} is one side of a corpus. Name the prefix that both files share.")
-            ignores_scores = read in (lines.barred_pairs, records.tmx_pairs)
-            files, reader = [path], partial(read, path)
-        else:
-            ja, en = _side_file(path, "ja"), _side_file(path, "en")
-            if not (ja and en):
-                cause = "is neither a file nor a saved data set" if path.exists() else "does not exist"
-                raise TaiyakuError(f"{path} {cause}, and is not the prefix of both {path}.ja and {path}.en.")
-            ignores_scores = True
-            files, reader = [ja, en], partial(lines.two_file_pairs, ja, en)
-        if ignores_scores and self.options.min_score is not None:
-            raise TaiyakuError(f"{path} has no scores, so a lowest score cannot be applied. Drop that option.")
-        return files, reader
-
-    def _has_spaced_japanese(self) -> bool:
-        text = "".join(pair.ja for pair in self._head if JAPANESE.search(pair.ja))
-        return text.count(" ") > _TOKENIZED_SPACE_SHARE * len(text)
+        lines = 0
+        for part in self._parts:
+            pair = None
+            for pair in _shifted(part, lines):
+                yield pair
+            lines = pair.line if pair else lines
 
     def require_japanese(self) -> None:
         """Refuse a corpus whose first side is not the Japanese one."""
-        counts = [(len(JAPANESE.findall(pair.ja)), len(JAPANESE.findall(pair.en))) for pair in self._head]
-        if sum(right > left for left, right in counts) > sum(left > right for left, right in counts):
-            raise TaiyakuError(
-                f"{self.path}: the sides seem swapped, with English where Japanese belongs: line "
-                f"{self._head[0].line} has {self._head[0].ja[:40]!r}. Swap them, or name the columns with "
-                f"{COLUMN_OPTIONS}."
-            )
-        if self._head and not any(left for left, _ in counts) and not self.options.tokenized:
-            raise TaiyakuError(
-                f"{self.path}: the Japanese side holds no Japanese: line {self._head[0].line} has "
-                f"{self._head[0].ja[:40]!r}. Check the encoding, or name the columns with {COLUMN_OPTIONS}."
-            )
+        for part in self._parts_with_pairs:
+            check_japanese(part, only_order=bool(self.options.tokenized))
+
+    @property
+    def splitting(self) -> Splitting:
+        """How its records become words."""
+        return Splitting(self.tokenized, self.options.tokenizer or "protected", self._japanese)
+
+    def with_tokenizer(self, tokenizer: Tokenizer) -> "ParallelCorpus":
+        """The same records, split by another tokeniser. Nothing is read again."""
+        other = copy.copy(self)
+        other.options = replace(self.options, tokenizer=tokenizer)
+        vars(other).pop("fingerprint", None)
+        return other
 
     @cached_property
+    def _starts(self) -> list[tuple[int, int]]:
+        """How many records and lines come before each part, and before the end."""
+        starts, skipped = [(0, 0)], Skipped(self.name)
+        for part in self._parts:
+            (size, lines), last, own = starts[-1], 0, Skipped(part.name, self.options.strict)
+            for pair in part.scan():
+                size, last = size + 1, pair.line
+                if pair.problem:
+                    own.add(pair.line, pair.problem)
+                    skipped.add(lines + pair.line, pair.problem)
+            starts.append((size, lines + last))
+        size = starts[-1][0]
+        if size == 0:
+            raise TaiyakuError(f"{self.name} is empty: it holds no sentence pairs.")
+        if size == skipped.counts.total():
+            raise TaiyakuError(f"{self.name} holds no usable sentence pair: {skipped}.")
+        self._log_decisions(size)
+        return starts
+
+    def _log_decisions(self, size: int) -> None:
+        log.info("%s: %s lines of %s text", self.name, f"{size:,}", "tokenised" if self.tokenized else "raw")
+        layouts: dict[str, list[Part]] = {}
+        for part in self._parts:
+            if layout := part.layout():
+                layouts.setdefault(layout, []).append(part)
+        for layout, (first, *others) in layouts.items():
+            log.info("%s%s: %s", first.name, f" and {len(others)} more" * bool(others), layout)
+
+    @property
     def size(self) -> int:
         """The number of records. Counting reads everything, so a fault shows now and not hours into a run."""
-        skipped = Skipped(self.path, self.options.strict)
-        size = 0
-        for pair in self:
-            size += 1
-            if pair.problem:
-                skipped.add(pair.line, pair.problem)
-        if size == 0:
-            raise TaiyakuError(f"{self.path} is empty: it holds no sentence pairs.")
-        if size == skipped.counts.total():
-            raise TaiyakuError(f"{self.path} holds no usable sentence pair: {skipped}.")
-        log.info("%s: %s lines of %s text", self.path, f"{size:,}", "tokenised" if self.tokenized else "raw")
-        return size
+        return self._starts[-1][0]
+
+    def blocks(self, size: int, indices: Iterable[int]) -> Iterator[tuple[int, list[SentencePair]]]:
+        """The blocks with these rising numbers, where block n is records `n * size` up to `(n + 1) * size`.
+
+        Other blocks' records are not parsed, and in a plain file not even read. That takes the offsets which counting
+        notes, so ask for `size` before copying the corpus to workers. The first number past the end stops the blocks.
+        """
+        wanted = list(takewhile(lambda index: index * size < self.size, indices))
+        if any(before >= after for before, after in pairwise([-1, *wanted])):
+            raise ValueError("block numbers must rise, from 0 or above")
+        spans = [range(index * size, min((index + 1) * size, self.size)) for index in wanted]
+        pairs = self._select(spans)
+        for index, span in zip(wanted, spans, strict=True):
+            if len(block := list(islice(pairs, len(span)))) < len(span):
+                raise TaiyakuError(f"{self.name} has changed since it was counted. Run the command again.")
+            yield index, block
+
+    def _select(self, spans: list[range]) -> Iterator[SentencePair]:
+        for part, ((first, lines), (after, _)) in zip(self._parts, pairwise(self._starts), strict=True):
+            near = spans[bisect_right(spans, first, key=lambda span: span.stop) :]
+            near = near[: bisect_left(near, after, key=lambda span: span.start)]
+            if near and after > first:
+                own = [range(max(span.start, first) - first, min(span.stop, after) - first) for span in near]
+                yield from _shifted(part.select(own, after - first), lines)
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes whenever the pairs that are read could."""
-        return fingerprint(self.options, files=self.files)
+        """Changes whenever the pairs that are read, or their words, could."""
+        options = replace(self.options, tokenizer=self.splitting.tokenizer)
+        reader = None if self.reader is None else reader_identity(self.reader)
+        return fingerprint(_REVISION, options, reader, files=self.files)

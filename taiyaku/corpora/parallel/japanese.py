@@ -8,14 +8,15 @@ from taiyaku.corpora.delimited import HEAD_ROWS
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.parallel.pairs import EMPTY_LINE, SentencePair
+from taiyaku.corpora.pipes import is_pipe, regular_file
 from taiyaku.corpora.text import format_suffix, read_lines
 
 
 def _is_plain_text(path: Path, encoding: str) -> bool:
-    if not path.is_file() or format_suffix(path) not in ("", ".txt", ".ja"):
+    if not (path.is_file() or is_pipe(path)) or format_suffix(path) not in ("", ".txt", ".ja", ".jpn"):
         return False
     head = [line for line in islice(read_lines(path, encoding), HEAD_ROWS) if line.strip()]
-    return 2 * sum("\t" in line or "|||" in line for line in head) <= len(head)
+    return 2 * sum("\t" in line or "|||" in line or line.startswith('{"') for line in head) <= len(head)
 
 
 class JapaneseSentences:
@@ -24,7 +25,7 @@ class JapaneseSentences:
     def __init__(self, path: str, options: ReadOptions) -> None:
         self.path, self.encoding = Path(path).expanduser(), options.encoding
         self.corpus = None if _is_plain_text(self.path, self.encoding) else ParallelCorpus(path, options)
-        self.files = self.corpus.files if self.corpus else [self.path]
+        self.files = self.corpus.files if self.corpus else [regular_file(self.path)]
         self.tokenized = self.corpus.tokenized if self.corpus else options.tokenized
 
     def __iter__(self) -> Iterator[SentencePair]:

@@ -1,15 +1,21 @@
 """Sentence pairs with their links, for training an aligner."""
 
 import json
+import logging
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.links import Link, SentenceLinks, read_links
-from taiyaku.corpora.parallel.tokenized import tokenize_pair
+from taiyaku.corpora.parallel.pairs import SentencePair, Splitting
+from taiyaku.corpora.parallel.tokenized import TokenizedPair, tokenize_pair
 from taiyaku.corpora.text import COMPRESSIONS, read_lines
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.tokenizers import depends_on_tokenizer
+
+log = logging.getLogger(__name__)
 
 POSSIBLE = -1.0
 """The label of a link that is neither right nor wrong."""
@@ -42,7 +48,7 @@ def check_link_count(path: Path, corpus: ParallelCorpus, one_based: bool = False
         last_filled = count if links.possible else last_filled
     if not last_filled <= corpus.size <= count:
         raise TaiyakuError(
-            f"{path} has {count} lines but {corpus.path} has {corpus.size}. Line n of the links must belong to "
+            f"{path} has {count} lines but {corpus.name} has {corpus.size}. Line n of the links must belong to "
             "line n of the corpus."
         )
 
@@ -56,17 +62,65 @@ def check_link_range(links: SentenceLinks, sizes: tuple[int, int], path: Path, l
             )
 
 
-def read_gold(corpus: ParallelCorpus, path: Path, one_based: bool) -> Iterator[LabelledPair]:
-    check_link_count(path, corpus, one_based)
+def match_tokenizer(corpus: ParallelCorpus, path: Path, one_based: bool = False) -> ParallelCorpus:
+    """`corpus` with the plain tokeniser if none was chosen and the links in `path` fit only that one."""
+    splitting = corpus.splitting
+    if splitting.tokenized or corpus.options.tokenizer:
+        return corpus
+    plain, first_misfit = corpus.with_tokenizer("plain"), None
+
+    def fits(links: SentenceLinks, pair: TokenizedPair) -> bool:
+        return links.words == (pair.ja, pair.en) if links.words else links.fit(pair.ja, pair.en)
+
     for number, (record, links) in enumerate(zip(corpus, read_links(path, one_based), strict=False), 1):
-        pair = tokenize_pair(record, corpus.tokenized)
-        if pair.problem:
-            yield LabelledPair(pair.line, [], [], {}, pair.problem)
-            continue
-        advice = "" if one_based else " If they count from 1, add --data.one_based true."
-        check_link_range(links, (len(pair.ja), len(pair.en)), path, number, advice)
-        labels = {link: 1.0 if link in links.sure else POSSIBLE for link in links.possible}
-        yield LabelledPair(pair.line, pair.ja, pair.en, labels)
+        if depends_on_tokenizer(record.ja, splitting.japanese) or depends_on_tokenizer(record.en, False):
+            if (pair := tokenize_pair(record, plain.splitting)).problem:
+                continue
+            if not fits(links, pair):
+                return corpus
+            if not first_misfit and not fits(links, tokenize_pair(record, splitting)):
+                first_misfit = number
+    if first_misfit:
+        log.info("%s, line %d: the links fit only the words of --tokenizer plain, so that is used.", path, first_misfit)
+    return plain if first_misfit else corpus
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
+
+
+def linked_words(
+    record: SentencePair, links: SentenceLinks, splitting: Splitting, path: Path, line: int
+) -> TokenizedPair:
+    """The words that `links` count: those that a JSON Lines file lists, or else the record's."""
+    if record.problem or not links.words:
+        return tokenize_pair(record, splitting)
+    if _letters("".join(links.words[0])) != _letters(record.ja):
+        raise TaiyakuError(
+            f"{path}, line {line}: its words {' '.join(links.words[0])[:40]!r} are not the corpus's "
+            f"{record.ja[:40]!r}. Name the corpus that the links were made from."
+        )
+    return TokenizedPair(record.line, *links.words)
+
+
+def read_linked(
+    corpus: ParallelCorpus, path: Path, one_based: bool = False, advice: str = ""
+) -> Iterator[tuple[TokenizedPair, SentenceLinks]]:
+    """Each record's links, with the words that they count. `advice` ends the message about a link out of range."""
+    check_link_count(path, corpus, one_based)
+    splitting = match_tokenizer(corpus, path, one_based).splitting
+    for number, (record, links) in enumerate(zip(corpus, read_links(path, one_based), strict=False), 1):
+        pair = linked_words(record, links, splitting, path, number)
+        if not pair.problem:
+            check_link_range(links, (len(pair.ja), len(pair.en)), path, number, advice)
+        yield pair, links
+
+
+def read_gold(corpus: ParallelCorpus, path: Path, one_based: bool) -> Iterator[LabelledPair]:
+    advice = "" if one_based else " If they count from 1, add --data.one_based true."
+    for pair, links in read_linked(corpus, path, one_based, advice):
+        labels = {} if pair.problem else {link: 1.0 if link in links.sure else POSSIBLE for link in links.possible}
+        yield LabelledPair(pair.line, pair.ja, pair.en, labels, pair.problem)
 
 
 def read_predicted(path: Path) -> Iterator[LabelledPair]:

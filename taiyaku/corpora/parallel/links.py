@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from taiyaku.corpora.text import read_lines
+from taiyaku.corpora.text import AUTO, read_lines
 from taiyaku.errors import TaiyakuError
 
 Link = tuple[int, int]
@@ -15,30 +15,37 @@ _LINK = re.compile(r"([0-9]{1,6})([-pP?])([0-9]{1,6})")
 
 @dataclass(frozen=True, slots=True)
 class SentenceLinks:
-    """The links of one pair, from 0. `possible` includes `sure`. Only JSON Lines have `probabilities`."""
+    """The links of one pair, from 0. `possible` includes `sure`. Only JSON Lines have `probabilities` and `words`."""
 
     sure: frozenset[Link]
     possible: frozenset[Link]
     probabilities: dict[Link, float] = field(default_factory=dict, compare=False)
+    words: tuple[list[str], list[str]] | None = field(default=None, compare=False)
+
+    def fit(self, source: Sized, target: Sized) -> bool:
+        """Whether every link lies within these words."""
+        return all(i < len(source) and j < len(target) for i, j in self.possible)
 
 
 def pharaoh(links: Iterable[Link]) -> str:
     return " ".join(f"{i}-{j}" for i, j in links)
 
 
-def _from_json(line: str) -> tuple[str, list[float]]:
+def _from_json(line: str) -> tuple[str, list[float], tuple[list[str], list[str]] | None]:
     try:
         record = json.loads(line)
         links, probabilities = record["links"], [float(value) for value in record.get("probabilities", ())]
         if len(probabilities) in (0, len(links)) and all(0 <= value <= 1 for value in probabilities):
-            return pharaoh(links), probabilities
+            sides = record.get("source"), record.get("target")
+            worded = all(isinstance(side, list) and side and all(isinstance(w, str) for w in side) for side in sides)
+            return pharaoh(links), probabilities, sides if worded else None
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
         raise ValueError('not a JSON object with "links": [[i, j], ...]') from None
     raise ValueError('"probabilities" needs a number from 0 to 1 for each link')
 
 
 def _parse(line: str, base: int) -> SentenceLinks:
-    line, probabilities = _from_json(line) if line.startswith("{") else (line, [])
+    line, probabilities, words = _from_json(line) if line.lstrip().startswith("{") else (line, [], None)
     sure, possible = set(), []
     for text in line.split():
         if not (match := _LINK.fullmatch(text)):
@@ -49,10 +56,10 @@ def _parse(line: str, base: int) -> SentenceLinks:
         possible.append(link)
         if match[2] == "-":
             sure.add(link)
-    return SentenceLinks(frozenset(sure), frozenset(possible), dict(zip(possible, probabilities, strict=False)))
+    return SentenceLinks(frozenset(sure), frozenset(possible), dict(zip(possible, probabilities, strict=False)), words)
 
 
-def read_links(path: Path, one_based: bool = False, encoding: str = "utf-8") -> Iterator[SentenceLinks]:
+def read_links(path: Path, one_based: bool = False, encoding: str = AUTO) -> Iterator[SentenceLinks]:
     """One item for each line of a Pharaoh file, or of the JSON Lines that `predict` writes."""
     for number, line in enumerate(read_lines(path, encoding), 1):
         try:

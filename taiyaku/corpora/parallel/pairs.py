@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.tokenizers import Tokenizer
 
 EMPTY_LINE = "empty line"
 EMPTY_SIDE = "empty side"
@@ -33,6 +34,18 @@ class SentencePair:
         if has_ja and has_en:
             return cls(line, ja, en, document)
         return cls(line, document=document, problem=EMPTY_SIDE if has_ja or has_en else EMPTY_LINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Splitting:
+    """How a corpus's records become words: at spaces if `tokenized`, and else by `tokenizer`.
+
+    Without `japanese`, the first side too is in a language with spaces.
+    """
+
+    tokenized: bool
+    tokenizer: Tokenizer = "protected"
+    japanese: bool = True
 
 
 class Skipped:

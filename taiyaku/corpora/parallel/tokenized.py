@@ -1,17 +1,17 @@
 """A parallel corpus as words."""
 
 import logging
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.lines import barred_line
-from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Skipped
+from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Skipped, Splitting
 from taiyaku.language.characters import split_words
-from taiyaku.language.words import english_words, japanese_words
+from taiyaku.language.offsets import Offsets, word_offsets
+from taiyaku.language.tokenizers import locate_words, split_text
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import check_output, text_output
 from taiyaku.workers import blocks_of, ordered_map
@@ -19,7 +19,6 @@ from taiyaku.workers import blocks_of, ordered_map
 log = logging.getLogger(__name__)
 
 MAX_SENTENCE_CHARACTERS = 20_000
-_LINE_ENDS = re.compile("[\r\n]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,25 +31,59 @@ class TokenizedPair:
     problem: str | None = None
 
 
-def tokenize_pair(pair: SentencePair, tokenized: bool) -> TokenizedPair:
-    if pair.problem:
-        return TokenizedPair(pair.line, [], [], pair.problem)
-    if max(len(pair.ja), len(pair.en)) > MAX_SENTENCE_CHARACTERS:
-        return TokenizedPair(pair.line, [], [], TOO_LONG)
-    if tokenized:
-        ja, en = (split_words(_LINE_ENDS.sub(" ", side)) for side in (pair.ja, pair.en))
+@dataclass(frozen=True, slots=True)
+class LocatedPair(TokenizedPair):
+    """A `TokenizedPair` with each word's start and end in its side of the record."""
+
+    ja_offsets: Sequence[Offsets] = ()
+    en_offsets: Sequence[Offsets] = ()
+
+
+def _problem(pair: SentencePair) -> str | None:
+    return pair.problem or (TOO_LONG if max(len(pair.ja), len(pair.en)) > MAX_SENTENCE_CHARACTERS else None)
+
+
+def _spaced(side: str) -> str:
+    return side.replace("\r", " ").replace("\n", " ")
+
+
+def tokenize_pair(pair: SentencePair, splitting: Splitting | bool) -> TokenizedPair:
+    """`splitting` is the corpus's. True or False says only whether the record is tokenised already."""
+    if problem := _problem(pair):
+        return TokenizedPair(pair.line, [], [], problem)
+    how = Splitting(splitting) if isinstance(splitting, bool) else splitting
+    if how.tokenized:
+        ja, en = split_words(_spaced(pair.ja)), split_words(_spaced(pair.en))
     else:
-        ja, en = japanese_words(pair.ja), english_words(pair.en)
+        ja, en = split_text(pair.ja, how.japanese, how.tokenizer), split_text(pair.en, False, how.tokenizer)
     return TokenizedPair(pair.line, ja, en) if ja and en else TokenizedPair(pair.line, [], [], EMPTY_SIDE)
 
 
-def _tokenize_block(pairs: list[SentencePair], tokenized: bool) -> list[TokenizedPair]:
-    return [tokenize_pair(pair, tokenized) for pair in pairs]
+def _locate_side(side: str, japanese: bool, splitting: Splitting) -> tuple[list[str], list[Offsets]]:
+    if not splitting.tokenized:
+        return locate_words(side, japanese, splitting.tokenizer)
+    words = split_words(side := _spaced(side))
+    return words, word_offsets(words, side)
+
+
+def locate_pair(pair: SentencePair, splitting: Splitting) -> LocatedPair:
+    """The words of `tokenize_pair`, and their offsets in characters."""
+    if problem := _problem(pair):
+        return LocatedPair(pair.line, [], [], problem)
+    ja, ja_offsets = _locate_side(pair.ja, splitting.japanese, splitting)
+    en, en_offsets = _locate_side(pair.en, False, splitting)
+    if not (ja and en):
+        return LocatedPair(pair.line, [], [], EMPTY_SIDE)
+    return LocatedPair(pair.line, ja, en, None, ja_offsets, en_offsets)
+
+
+def _tokenize_block(pairs: list[SentencePair], splitting: Splitting) -> list[TokenizedPair]:
+    return [tokenize_pair(pair, splitting) for pair in pairs]
 
 
 def tokenize_corpus(corpus: ParallelCorpus, workers: int | None = None) -> Iterator[TokenizedPair]:
     """Every record of `corpus` in words, in order, with a progress bar."""
-    work = partial(_tokenize_block, tokenized=corpus.tokenized)
+    work = partial(_tokenize_block, splitting=corpus.splitting)
     with progress("Tokenising", "pairs", total=corpus.size) as bar:
         for block in ordered_map(work, blocks_of(corpus, 4096), 1 if corpus.tokenized else workers):
             yield from block
@@ -60,7 +93,7 @@ def tokenize_corpus(corpus: ParallelCorpus, workers: int | None = None) -> Itera
 def write_tokenized(corpus: ParallelCorpus, path: Path | None, lowercase: bool, workers: int | None) -> None:
     """One `ja ||| en` line for each record, and an empty line for one that cannot be used."""
     check_output(path, corpus.files)
-    skipped = Skipped(corpus.path, corpus.options.strict)
+    skipped = Skipped(corpus.name, corpus.options.strict)
     with text_output(path) as output:
         for pair in tokenize_corpus(corpus, workers):
             if pair.problem:

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_phrases
-from taiyaku.corpora.knp.segmentation import SegmentedText
+from taiyaku.corpora.knp.segmented import as_knp
 from taiyaku.language.juman import split_sentences
+from taiyaku.language.segmentation import SegmentedText
 
 AWKWARD = st.lists(
     st.sampled_from([*'猫がを走る。「」（、１2a,"*+# \u3000\n\t\0\u2028\u200b😀Ð', "ｶﾞ", "か\u3099", "ﾞ", "EOS", "する"])
@@ -40,12 +41,19 @@ def test_base_phrases_and_their_parents_are_mostly_kwdlcs(unpacked):
     [
         ["行くよ。", "本当？！", "うん"],
         ["「行く。帰る。」と言った。", "円周率は３．１４だ．"],
+        ["本当？", "とても嬉しい！", "行くの？って聞いた。"],
         ["「" + "あ" * 101 + "。", "次。"],
     ],
 )
 def test_a_sentence_ends_at_a_full_stop_outside_brackets(sentences):
     text = "".join(sentences)
     assert [text[start:end] for start, end in split_sentences(text) if start < end] == sentences
+
+
+def test_ordinary_prose_ends_its_sentences_where_a_reader_does(inputs):
+    lines = (inputs / "cases/sentence-ends.txt").read_text().splitlines()
+    found = [[line[start:end] for start, end in split_sentences(line) if start < end] for line in lines]
+    assert found == [*([line] for line in lines[:3]), ["雨が降った．", "3人が帰った．", "AIが答えた．"]]
 
 
 @given(AWKWARD.map("".join))
@@ -55,7 +63,7 @@ def test_words_cover_the_text_as_given_and_make_knp_that_is_read_back(tmp_path_f
     assert covered == "".join(text.replace("\0", "").split())
     if covered:
         path = tmp_path_factory.getbasetemp() / "segmented.knp"
-        path.write_text(segmented.to_knp("a").with_relations({}, []))
+        path.write_text(as_knp(segmented, "a").with_relations({}, []))
         (read,) = map(read_phrases, KnpCorpus(path))
         assert [phrase.parent for phrase in read.phrases] == [phrase.parent for phrase in segmented.document.phrases]
         assert "".join(phrase.text for phrase in read.phrases) == covered

@@ -1,0 +1,1 @@
+"""Each format of parallel text, read as rows of cells."""

@@ -1,0 +1,86 @@
+"""Plain text: tables with separators, `a ||| b` lines, a file for each side, and JParaCrawl's archive."""
+
+import re
+import tarfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import IO
+
+from taiyaku.corpora.delimited import HEAD_ROWS, Row, find_dialect
+from taiyaku.corpora.parallel.formats.table import Table
+from taiyaku.corpora.parallel.lines import BARS
+from taiyaku.corpora.text import TextFile, format_suffix, open_bytes
+from taiyaku.errors import TaiyakuError
+
+JPARACRAWL_FILE = "en-ja.bicleaner05.txt"
+_TIGHT_BARS = re.compile(r"\|\|\|")
+
+
+class DelimitedTable(Table):
+    framed = True
+
+    def __init__(self, text: TextFile, head: list[str]) -> None:
+        self.name, self._text, self._dialect = text.name, text, find_dialect(head, format_suffix(text.path))
+
+    def rows(self, spans: Sequence[range]) -> Iterator[Row]:
+        return self._dialect.rows(self._text.numbered(spans), self.name)
+
+
+class BarredLines(Table):
+    """Every line is a record."""
+
+    ends_loosely = False
+
+    def __init__(self, text: TextFile, bars: re.Pattern[str]) -> None:
+        self.name, self._text, self._bars = text.name, text, bars
+
+    def rows(self, spans: Sequence[range]) -> Iterator[Row]:
+        for number, line in self._text.numbered(spans):
+            yield number, [cell.strip(" \t") for cell in self._bars.split(line)]
+
+
+def text_table(text: TextFile) -> Table:
+    """`a ||| b` lines if most lines have bars, and else a table, which may mention them."""
+    head = list(islice(text, HEAD_ROWS))
+    rest = [line for line in head if line and not BARS.search(line)]
+    untabbed = [] if format_suffix(text.path) == ".csv" else [line for line in rest if "\t" not in line]
+    spaced, tight = sum(bool(BARS.search(line)) for line in head), sum("|||" in line for line in untabbed)
+    if spaced + tight > len(rest) - len(untabbed):
+        return BarredLines(text, BARS if spaced > tight else _TIGHT_BARS)
+    return DelimitedTable(text, head)
+
+
+class TwoFiles(Table):
+    """Line n of one file translates line n of the other."""
+
+    ends_loosely = False
+
+    def __init__(self, ja: TextFile, en: TextFile) -> None:
+        self.name, self.fields, self._ja, self._en = ja.name, ["ja", "en"], ja, en
+
+    def rows(self, spans: Sequence[range]) -> Iterator[Row]:
+        for ja, en in zip_longest(self._ja.numbered(spans), self._en.numbered(spans)):
+            if ja and en:
+                yield ja[0], [ja[1], en[1]]
+            # An editor may leave empty lines at the end of one file.
+            elif (ja or en)[1].strip():
+                counts = [sum(1 for _ in side) for side in (self._ja, self._en)]
+                raise TaiyakuError(
+                    f"{self._ja.name} has {counts[0]} lines but {self._en.name} has {counts[1]}. Line n of one must "
+                    "translate line n of the other."
+                )
+
+
+class ArchivedText(TextFile):
+    """JParaCrawl, read from its archive without unpacking anything."""
+
+    @contextmanager
+    def open_bytes(self) -> Iterator[IO[bytes]]:
+        with open_bytes(self.path) as file, tarfile.open(fileobj=file, mode="r:") as archive:
+            for member in archive:
+                if Path(member.name).name == JPARACRAWL_FILE and (text := archive.extractfile(member)):
+                    yield text
+                    return
+        raise TaiyakuError(f"{self.name} does not hold {JPARACRAWL_FILE}. Unpack it and name the corpus file.")

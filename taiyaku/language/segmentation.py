@@ -1,0 +1,99 @@
+"""Base phrases of raw Japanese text, by rules over parts of speech that follow KWDLC's training split."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from taiyaku.language.dependencies import guess_parents
+from taiyaku.language.documents import BasePhrase, Document, Morpheme
+from taiyaku.language.juman import Word, split_sentences, split_words
+
+_FUNCTIONAL = {"助詞", "助動詞", "判定詞", "接尾辞", "特殊"}
+_LIGHT_VERBS = {
+    "する",
+    "できる",
+    "出来る",
+    "くださる",
+    "下さる",
+    "いたす",
+    "致す",
+    "いただく",
+    "頂く",
+    "いただける",
+    "頂ける",
+}
+_FAVOURS = {"いただく", "頂く", "いただける", "頂ける", "くださる", "下さる"}
+# The dictionary has these as suffixes, and the corpora as nouns.
+_NOUN_LIKE = {"者", "中", "方", "後", "用", "前", "数", "代", "型", "率", "末", "家", "向け", "製", "づくり", "種類"}
+_ONE_PHRASE = {
+    *("ことができる", "ことできる", "ことが出来る", "こともできる", "ことはできる", "事ができる", "事が出来る"),
+    *("こともある", "ことはない", "ことになる", "ことにする", "なければなる", "かもしれる", "かも知れる", "とともに"),
+}
+_IN_NUMBERS = {"，", "．", "・"}
+
+
+def _continues(words: list[Morpheme], index: int) -> bool:
+    """Whether a word belongs to the base phrase of the one before it."""
+    before, word = words[index - 1], words[index]
+    if before.pos == "接頭辞" or before.subpos == "括弧始":
+        return True
+    if word.pos in _FUNCTIONAL:
+        return word.subpos != "括弧始" and not (
+            word.pos == "接尾辞" and word.text in _NOUN_LIKE and before.subpos != "数詞"
+        )
+    if word.subpos == "数詞":
+        return before.subpos == "数詞" or (before.text in _IN_NUMBERS and words[max(index - 2, 0)].subpos == "数詞")
+    if word.lemma in _LIGHT_VERBS and (
+        before.subpos == "サ変名詞" or (word.lemma == "する" and before.pos in ("名詞", "接尾辞", "副詞"))
+    ):
+        return True
+    if word.pos == "動詞" and (before.pos, before.form) == ("動詞", "基本連用形"):
+        return True
+    if (word.lemma in _FAVOURS and before.form.endswith("テ形")) or (word.lemma, before.subpos) == (
+        "可能だ",
+        "サ変名詞",
+    ):
+        return True
+    for start in range(max(index - 2, 0), index + 1):
+        for last in range(index, min(start + 3, len(words))):
+            if "".join(other.text for other in words[start:last]) + words[last].lemma in _ONE_PHRASE:
+                return True
+    return False
+
+
+def _base_phrases(words: list[Word]) -> list[list[Word]]:
+    morphemes, phrases = [word.morpheme for word in words], [words[:1]]
+    for index, word in enumerate(words[1:], 1):
+        if _continues(morphemes, index) or all(other.morpheme.pos == "特殊" for other in phrases[-1]):
+            phrases[-1].append(word)
+        else:
+            phrases.append([word])
+    return phrases
+
+
+def _in_compound(last: Morpheme, following: Morpheme) -> bool:
+    open_ended = last.pos == "名詞" or last.subpos.startswith("名詞性") or last.form == "語幹" or last.text == "・"
+    return (
+        open_ended and last.subpos not in ("時相名詞", "副詞的名詞") and following.pos in ("名詞", "接頭辞", "接尾辞")
+    )
+
+
+@dataclass(frozen=True)
+class SegmentedText:
+    """`words` has a list for each of the document's base phrases."""
+
+    text: str
+    document: Document
+    words: list[list[Word]]
+
+    @classmethod
+    def of(cls, text: str) -> "SegmentedText":
+        phrases: list[BasePhrase] = []
+        groups: list[list[Word]] = []
+        for number, words in enumerate(filter(None, (split_words(text, span) for span in split_sentences(text)))):
+            own = _base_phrases(words)
+            morphemes = [tuple(word.morpheme for word in group) for group in own]
+            ends = [not _in_compound(a[-1], b[0]) for a, b in pairwise(morphemes)] + [True]
+            parents = [None if parent is None else len(phrases) + parent for parent in guess_parents(morphemes, ends)]
+            phrases += [BasePhrase(a, number, b, c) for a, b, c in zip(morphemes, parents, ends, strict=True)]
+            groups += own
+        return cls(text, Document("", tuple(phrases)), groups)
