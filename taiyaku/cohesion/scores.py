@@ -1,14 +1,17 @@
 """Precision, recall and F of cohesion analysis, counted as the CAModel authors count them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from taiyaku.cohesion.targets import Roles, find_roles, marked_roles
 from taiyaku.corpora.knp.corpus import KnpCorpus
-from taiyaku.corpora.knp.phrases import read_document
+from taiyaku.corpora.knp.entities import Referents
+from taiyaku.corpora.knp.phrases import read_annotation, read_document
+from taiyaku.corpora.knp.text import KnpDocument
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.documents import (
     BRIDGING,
@@ -27,6 +30,7 @@ ZERO_KINDS = ("intra", "inter", "exophora")
 COUNTS_SHAPE = (len(TASKS), len(RELATIONS), len(KINDS), 3)
 """Counts have these axes; the last holds the right, predicted and gold answers."""
 _RIGHT, _PREDICTED, _GOLD = range(3)
+Answers = Mapping[tuple[int, str], Answer | tuple[Referents, Referents]]
 _NO_ANSWER = Answer((), ())
 PARTICLES = {"ガ": "が", "ヲ": "を", "ニ": "に"}
 
@@ -55,6 +59,10 @@ def scored_roles(gold: Document) -> list[Roles]:
 
 
 def count_document(gold: Document, predicted: Relations) -> np.ndarray:
+    return _count(gold, gold.relations, predicted)
+
+
+def _count(gold: Document, expected: Answers, predicted: Answers) -> np.ndarray:
     """Counts over the gold corpus's marked targets or, if it has no marks, over ours.
 
     An answer is right if any coreferent mention of it is labelled. It then counts toward recall even where
@@ -63,13 +71,14 @@ def count_document(gold: Document, predicted: Relations) -> np.ndarray:
     counts = np.zeros(COUNTS_SHAPE, np.int64)
     for index, roles in enumerate(scored_roles(gold)):
         for relation in roles.relations:
-            labelled, accepted = gold.relations.get((index, relation), _NO_ANSWER)
-            answers = predicted.get((index, relation), _NO_ANSWER).labelled
-            answers = answers if relation == COREFERENCE else answers[:1]
-            if right := [answer for answer in answers if answer in accepted]:
-                outcomes = [(right[0], column) for column in (_RIGHT, _PREDICTED, _GOLD)]
+            labelled, accepted = expected.get((index, relation), _NO_ANSWER)
+            given, _ = predicted.get((index, relation), _NO_ANSWER)
+            answers = given if relation == COREFERENCE else tuple(islice(given, 1))
+            right = next((answer for answer in answers if answer in accepted), None) if accepted else None
+            if right is not None:
+                outcomes = [(right, column) for column in (_RIGHT, _PREDICTED, _GOLD)]
             else:
-                outcomes = [(r[0], column) for r, column in ((answers, _PREDICTED), (labelled, _GOLD)) if r]
+                outcomes = [(next(iter(r)), column) for r, column in ((answers, _PREDICTED), (labelled, _GOLD)) if r]
             for referent, column in outcomes:
                 kind = KINDS.index(kind_of(gold, index, relation, referent))
                 counts[_task(roles, relation), RELATIONS.index(relation), kind, column] += 1
@@ -118,29 +127,37 @@ def summarize(counts: np.ndarray) -> dict[str, dict[str, Score]]:
     }
 
 
-def paired_documents(gold: KnpCorpus, predicted: KnpCorpus) -> Iterator[tuple[Document, Document] | None]:
-    """For each gold document: it and its prediction, or None if it was not predicted."""
-    answers = {source.id: read_document(source) for source in predicted}
+def _paired_sources(gold: KnpCorpus, predicted: KnpCorpus) -> Iterator[tuple[KnpDocument, KnpDocument] | None]:
+    answers = {source.id: source for source in predicted}
     for source in gold:
         if (answer := answers.pop(source.id, None)) is None:
             yield None
             continue
-        document = read_document(source)
-        if len(answer.phrases) != len(document.phrases):
+        sizes = [sum(sentence.size for sentence in side.sentences) for side in (source, answer)]
+        if sizes[0] != sizes[1]:
             raise TaiyakuError(
-                f"Document {source.id} has {len(document.phrases)} base phrases in {gold.path} but "
-                f"{len(answer.phrases)} in {predicted.path}. Predict from the gold segmentation."
+                f"Document {source.id} has {sizes[0]} base phrases in {gold.path} but {sizes[1]} in "
+                f"{predicted.path}. Predict from the gold segmentation."
             )
-        yield document, answer
+        yield source, answer
     if answers:
         raise TaiyakuError(f"{gold.path} lacks {len(answers)} of the predicted documents, such as {min(answers)}.")
 
 
+def paired_documents(gold: KnpCorpus, predicted: KnpCorpus) -> Iterator[tuple[Document, Document] | None]:
+    """For each gold document: it and its prediction, or None if it was not predicted."""
+    return (pair and (read_document(pair[0]), read_document(pair[1])) for pair in _paired_sources(gold, predicted))
+
+
+def _counted(gold: KnpDocument, predicted: KnpDocument) -> tuple[Document, np.ndarray]:
+    expected = read_annotation(gold)
+    return expected.document, _count(expected.document, expected.answers, read_annotation(predicted).answers)
+
+
 def score_corpora(gold: KnpCorpus, predicted: KnpCorpus) -> dict[str, Any]:
     """`summarize` for the documents that were predicted, with how many they are."""
-    available = list(paired_documents(gold, predicted))
-    documents = [document for document, _ in filter(None, available)]
-    counts = [count_document(document, answer.relations) for document, answer in filter(None, available)]
+    available = [pair and _counted(*pair) for pair in _paired_sources(gold, predicted)]
+    documents, counts = zip(*filter(None, available), strict=True)
     targets = "marks" if any(map(marked_roles, documents)) else "parts of speech"
     sizes = {"documents": len(documents), "gold_documents": len(available)}
     return {**sizes, "targets": targets, **summarize(np.sum(counts, axis=0))}
@@ -149,7 +166,5 @@ def score_corpora(gold: KnpCorpus, predicted: KnpCorpus) -> dict[str, Any]:
 def zero_counts_by_document(gold: KnpCorpus, predicted: KnpCorpus) -> dict[str, list[list[int]]]:
     """Each predicted document's right, predicted and gold answers for each of `ZERO_KINDS`."""
     kinds = [KINDS.index(kind) for kind in ZERO_KINDS]
-    return {
-        document.id: count_document(document, answer.relations)[TASKS.index("verbal")].sum(0)[kinds].tolist()
-        for document, answer in filter(None, paired_documents(gold, predicted))
-    }
+    counted = (_counted(*pair) for pair in _paired_sources(gold, predicted) if pair)
+    return {document.id: counts[TASKS.index("verbal")].sum(0)[kinds].tolist() for document, counts in counted}

@@ -2,6 +2,8 @@ import re
 
 import pytest
 import rhoknp
+from hypothesis import given
+from hypothesis import strategies as st
 
 from taiyaku import TaiyakuError, sample
 from taiyaku.corpora.knp.corpus import KnpCorpus
@@ -91,6 +93,49 @@ def test_awkward_morphemes_are_read_and_written_back(write, word):
     assert source.with_relations({}, []) == text
     (linked,) = documents(write("b.knp", source.with_relations({1: [("ヲ", 0), ("ガ", AUTHOR)]}, [word, word])))
     assert {key: answer.labelled for key, answer in linked.relations.items()} == {(1, "ヲ"): (0,), (1, "ガ"): (AUTHOR,)}
+
+
+def test_a_morpheme_with_a_space_is_read_and_written_back(inputs):
+    (source,) = KnpCorpus(inputs / "cases/space-in-morpheme.knp")
+    assert [phrase.text for phrase in read_document(source).phrases] == ["猫(- -)が", "寝る"]
+    assert source.with_relations({1: [("ガ", 0)]}, ["猫", "寝る"]) == source.path.read_text()
+
+
+def test_a_sentence_that_knp_failed_on_is_counted_and_written_back(cli, inputs, write):
+    path = inputs / "cases/failed-sentence.knp"
+    (source,) = KnpCorpus(path)
+    assert read_document(source).relations == {(1, "ガ"): Answer((0,), (0,)), (3, "ガ"): Answer((2,), (2,))}
+    assert source.with_relations({1: [("ガ", 0)], 3: [("ガ", 2)]}, ["猫", "寝る"] * 2) == path.read_text()
+    assert re.search("1 empty sentence.*line 10", cli("score-cohesion", path, path).err)
+    text = f"# S-ID:a-1\n;; too long\nEOS\n{sentence('b-1')}# S-ID:c-1\nEOS\n"
+    assert [source.with_relations({}, []) for source in KnpCorpus(write("a.knp", text))] == [text]
+
+
+def test_a_validation_split_may_be_listed_in_valid_id(unpacked):
+    corpus = KnpCorpus(unpacked("j-cre3"))
+    assert corpus.split_ids([])["val"] == set((corpus.path / "id/valid.id").read_text().split())
+
+
+TAGS = st.tuples(
+    st.sampled_from(["=", "=", "=≒", "=構", "ガ", "ガ≒", "判ガ"]),
+    st.sampled_from(["", "", ' mode="OR"']),
+    st.sampled_from([*(f'"猫" sid="a-1" id="{n}"' for n in range(6)), '"著者"', '"読者"', '"不特定:人"', '"なし"']),
+).map(lambda parts: '<rel type="{}"{} target={}/>'.format(*parts))
+
+
+@given(st.lists(st.lists(TAGS, max_size=2).map("".join), min_size=6, max_size=6))
+def test_arguments_and_chains_are_those_that_rhoknp_finds(tmp_path_factory, tags):
+    path = tmp_path_factory.getbasetemp() / "chains.knp"
+    path.write_text(sentence("a-1", *tags))
+    (ours,) = documents(path)
+    for index, phrase in enumerate(rhoknp.Document.from_knp(path.read_text()).base_phrases):
+        arguments = [a for case in ("ガ", "判ガ") for a in phrase.pas.get_arguments(case, include_nonidentical=True)]
+        expected = {
+            "ガ": {a.base_phrase.index for a in arguments if hasattr(a, "base_phrase")} - {index},
+            "=": {mention.index for mention in phrase.get_coreferents(True) if mention.index < index},
+        }
+        for relation, phrases in expected.items():
+            assert {n for n in ours.relations.get((index, relation), Answer((), ())).accepted if n >= 0} == phrases
 
 
 def test_a_file_saved_on_windows_gives_the_same_documents(write):

@@ -9,8 +9,9 @@ from pathlib import Path
 from taiyaku import sample
 from taiyaku.corpora.knp.phrases import read_document
 from taiyaku.corpora.knp.text import KnpDocument, read_knp
+from taiyaku.corpora.pipes import is_pipe, regular_file
 from taiyaku.corpora.splits import SPLITS, split_by_document
-from taiyaku.corpora.text import format_suffix, json_line, read_lines
+from taiyaku.corpora.text import AUTO, format_suffix, json_line, read_lines
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.documents import Document
 from taiyaku.progress import progress
@@ -23,25 +24,26 @@ log = logging.getLogger(__name__)
 _DOCUMENT_FOLDERS = ("knp", "dat/rel", "dat/num", ".")
 # KWDLC's and KC's lists for predicate-argument analysis stand beside others that are for parsing.
 _SPLIT_FOLDERS = ("id/split_for_pas", "id/full", "id")
-_SPLIT_FILES = dict(zip(SPLITS, ("train.id", "dev.id", "test.id"), strict=True))
+_SPLIT_FILES = [dict(zip(SPLITS, ("train.id", name, "test.id"), strict=True)) for name in ("dev.id", "valid.id")]
 # Raise this when the same files would give other documents.
-_REVISION = 1
+_REVISION = 2
 
 
 class KnpCorpus:
     """One KNP file, or a folder of them."""
 
-    def __init__(self, path: str | Path, encoding: str = "utf-8") -> None:
+    def __init__(self, path: str | Path, encoding: str = AUTO) -> None:
         self.path = sample.KNP if str(path) == sample.SAMPLE else Path(path).expanduser()
         self.name = "sample" if self.path == sample.KNP else self.path.absolute().name.split(".")[0] or "corpus"
         self.encoding = encoding
-        if not self.path.exists():
+        self._reported = False
+        if not (self.path.exists() or is_pipe(self.path)):
             raise TaiyakuError(f"{self.path} does not exist.")
         if self.path.is_file() and format_suffix(self.path) == ".tar":
             raise TaiyakuError(f"{self.path} is an archive. Unpack it and name the folder.")
-        self.files = [self.path] if self.path.is_file() else self._find_files()
+        self.files = self._find_files() if self.path.is_dir() else [regular_file(self.path)]
         folders = (self.path / name for name in _SPLIT_FOLDERS)
-        lists = ({split: folder / name for split, name in _SPLIT_FILES.items()} for folder in folders)
+        lists = ({split: folder / names[split] for split in SPLITS} for folder in folders for names in _SPLIT_FILES)
         self.split_files = next((found for found in lists if all(map(Path.is_file, found.values()))), {})
 
     def _find_files(self) -> list[Path]:
@@ -53,14 +55,23 @@ class KnpCorpus:
 
     def __iter__(self) -> Iterator[KnpDocument]:
         seen: dict[str, Path] = {}
-        for document in read_knp(self.files, self.encoding):
+        failed: list[str] = []
+        for document in read_knp(self.files if self.path.is_dir() else [self.path], self.encoding):
             if document.id in seen:
                 raise TaiyakuError(
                     f"{document.path}, line {document.sentences[0].line}: document {document.id} was already read "
                     f"from {seen[document.id]}. Keep one copy, with its sentences together."
                 )
             seen[document.id] = document.path
+            failed += [f"{document.path}, line {s.line}" for s in document.sentences if not s.size]
             yield document
+        if failed and not self._reported:
+            self._reported = True
+            log.warning(
+                "%d empty sentence(s), where the parser failed, are kept as they are: first at %s.",
+                len(failed),
+                failed[0],
+            )
         if not seen:
             raise TaiyakuError(f"{self.path} is empty: it holds no sentences.")
 

@@ -1,33 +1,33 @@
-"""A KNP document's base phrases and, through rhoknp, its arguments and coreference chains."""
+"""A KNP document's base phrases, its arguments and its coreference chains."""
 
 import logging
 import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate
 
-import rhoknp
-from rhoknp.cohesion import Argument, EndophoraArgument, ExophoraArgument, ExophoraReferent
-from rhoknp.cohesion.rel import RelTag
+from rhoknp.cohesion import ExophoraReferent, RelMode, RelTag, RelTagList
+from rhoknp.cohesion.pas import normalize_case
 
+from taiyaku.corpora.knp.entities import Entities, Entity, Referents, known_exophor
 from taiyaku.corpora.knp.text import KnpDocument, morpheme_fields
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.documents import (
     BRIDGING,
     CASES,
     COREFERENCE,
-    EXOPHORA,
     Answer,
     BasePhrase,
     Document,
     Morpheme,
-    Referent,
-    Relations,
 )
 
 _MARKS = re.compile(r"<(用言|非用言格解析|体言)[:>]")
-_BY_NAME = {name: referent for referent, name in EXOPHORA.items()}
 # Relations that are right as answers to another, but are not asked for.
 _ALSO_ACCEPTED = {"ガ": "判ガ", BRIDGING: "ノ？"}
 
-# It warns of each rare relation type and of each target whose name differs from its phrase.
+# It warns of each rare relation type and exophor.
 logging.getLogger("rhoknp").setLevel(logging.ERROR)
 
 
@@ -54,79 +54,103 @@ def read_phrases(source: KnpDocument) -> Document:
     return Document(source.id, tuple(phrases))
 
 
-def _skeleton(source: KnpDocument) -> tuple[str, int]:
-    """KNP that keeps only base phrases and sound `rel` tags, and how many tags were not sound.
+@dataclass(frozen=True)
+class Annotation:
+    """A document without its relations, and for each relation its labelled and its accepted referents.
 
-    Words and sentence ids are replaced, so that nothing in them can trip rhoknp.
+    `dropped` counts the `rel` tags that point at nothing in the document.
     """
-    places = {sentence.id: (number, sentence.size) for number, sentence in enumerate(source.sentences)}
-    lines, dropped = [], 0
-    for number, sentence in enumerate(source.sentences):
-        lines += [f"# S-ID:d-{number}", "* -1D"]
-        for line in sentence.lines:
-            if line.kind != "+":
-                continue
-            tags = ""
-            for tag in RelTag.PAT.finditer(line.text):
-                mode = f' mode="{tag["mode"]}"' if tag["mode"] else ""
-                if tag["sid"] is None:
-                    tags += tag[0]
-                elif (place := places.get(tag["sid"] or sentence.id)) and int(tag["id"]) < place[1]:
-                    tags += f'<rel type="{tag["type"]}"{mode} target="x" sid="d-{place[0]}" id="{tag["id"]}"/>'
-            dropped += line.text.count("<rel ") - tags.count("<rel ")
-            lines += [f"+ -1D {tags}".rstrip(), "x x x 名詞 6 普通名詞 1 * 0 * 0"]
-        lines.append("EOS")
-    return "\n".join(lines), dropped
+
+    document: Document
+    answers: dict[tuple[int, str], tuple[Referents, Referents]]
+    dropped: int
 
 
-def _exophora(referents: list[ExophoraReferent | None]) -> list[Referent]:
-    """Those that CAModel knows, without their numbers: 不特定:人１ is 不特定:人."""
-    names = (referent.type.value for referent in referents if referent)
-    return [_BY_NAME[name] for name in names if name in _BY_NAME]
+@dataclass
+class _Argument:
+    """`entity` is an exophor's. An `optional` argument, such as すぐに, is no answer."""
+
+    entity: Entity | None
+    optional: bool = False
 
 
-def _referents(arguments: list[Argument]) -> list[Referent]:
-    referents = []
-    for argument in arguments:
-        if isinstance(argument, EndophoraArgument):
-            referents.append(argument.base_phrase.global_index)
-        elif isinstance(argument, ExophoraArgument):
-            referents += _exophora([argument.exophora_referent])
-    return referents
+_Arguments = dict[str, dict[int | ExophoraReferent, _Argument]]
+"""One base phrase's arguments by case."""
 
 
-def _answers(phrase: rhoknp.BasePhrase) -> dict[str, tuple[list[Referent], list[Referent]]]:
+def _tags(source: KnpDocument) -> Iterator[tuple[int, RelTag, int | None]]:
+    """Each `rel` tag that points at something, with its base phrase and, unless it is an exophor, its target."""
+    sizes = [sentence.size for sentence in source.sentences]
+    starts = accumulate(sizes, initial=0)
+    places = {s.id: range(start, start + size) for s, start, size in zip(source.sentences, starts, sizes, strict=False)}
+    for sentence in source.sentences:
+        units = (line.text for line in sentence.lines if line.kind == "+")
+        for index, text in zip(places[sentence.id], units, strict=True):
+            for tag in RelTagList.from_fstring(text):
+                if tag.base_phrase_index is None:
+                    yield index, tag, None
+                elif tag.base_phrase_index < len(place := places.get(tag.sid or sentence.id, ())):
+                    yield index, tag, place[tag.base_phrase_index]
+
+
+def _add_argument(arguments: _Arguments, entities: Entities, tag: RelTag, target: int | None) -> None:
+    own = arguments.setdefault(normalize_case(tag.type), {})
+    if target is not None:
+        entities.introduce(target)
+        own.setdefault(target, _Argument(None))
+    elif tag.target == "なし":
+        for argument in own.values():
+            argument.optional = True
+    else:
+        exophor = ExophoraReferent(tag.target)
+        own.setdefault(exophor, _Argument(entities.outside(exophor)))
+
+
+def _referents(arguments: _Arguments, cases: list[str], entities: Entities) -> tuple[list[int], list[Entity]]:
+    """The arguments of these cases, and their entities."""
+    named, found = [], []
+    for target, argument in (item for case in cases for item in arguments.get(case, {}).items()):
+        if argument.optional:
+            continue
+        if isinstance(target, int):
+            named.append(target)
+            found += entities.of(target, nearly=True)
+        elif argument.entity:
+            named += filter(None, [known_exophor(target)])
+            found.append(argument.entity.current)
+    return named, found
+
+
+def read_annotation(source: KnpDocument) -> Annotation:
+    """The relations that point at a candidate or at a known exophor, in time proportional to the document's length."""
+    document, entities, arguments = read_phrases(source), Entities(), defaultdict[int, _Arguments](dict)
+    try:
+        tags = list(_tags(source))
+    except ValueError as error:
+        raise TaiyakuError(f"{source.path}, document {source.id}: a rel tag cannot be read ({error}).") from None
+    for index, tag, target in tags:
+        if not tag.is_coreference():
+            _add_argument(arguments[index], entities, tag, target)
+        elif tag.mode not in (RelMode.OR, RelMode.AMBIGUOUS):
+            entities.corefer(index, ExophoraReferent(tag.target) if target is None else target, "≒" not in tag.type)
+    ends = {phrase.sentence: index + 1 for index, phrase in enumerate(document.phrases)}
     answers = {}
-    for relation in (*CASES, BRIDGING) if phrase.rel_tags else ():
-        # The labelled ones are read first: asking for more adds to rhoknp's own list.
-        labelled = _referents(phrase.pas.get_arguments(relation, relax=False))
-        names = (relation, _ALSO_ACCEPTED[relation]) if relation in _ALSO_ACCEPTED else (relation,)
-        arguments = [found for name in names for found in phrase.pas.get_arguments(name, include_nonidentical=True)]
-        answers[relation] = labelled, _referents(arguments)
-    same, similar = (
-        [mention.global_index for mention in phrase.get_coreferents(include_nonidentical=loosely)]
-        + sorted(_exophora([entity.exophora_referent for entity in entities]))
-        for loosely, entities in ((False, phrase.entities), (True, phrase.entities_all))
-    )
-    answers[COREFERENCE] = sorted(same, reverse=True), sorted(similar, reverse=True)
-    return answers
+    for index, phrase in enumerate(document.phrases):
+        own, end = arguments.get(index), ends[phrase.sentence]
+        for relation in (*CASES, BRIDGING) if own else ():
+            names = (relation, _ALSO_ACCEPTED[relation]) if relation in _ALSO_ACCEPTED else (relation,)
+            cases = [case for name in names for case in (name, f"{name}≒")]
+            if accepted := Referents(*_referents(arguments[index], cases, entities), index, end):
+                labelled, _ = _referents(arguments[index], [relation], entities)
+                answers[index, relation] = Referents(labelled, (), index, end), accepted
+        if (near := entities.of(index, nearly=True)) and (accepted := Referents((), near, index, index)):
+            answers[index, COREFERENCE] = Referents((), entities.of(index), index, index), accepted
+    written = sum(line.text.count("<rel ") for s in source.sentences for line in s.lines if line.kind == "+")
+    return Annotation(document, answers, written - len(tags))
 
 
 def read_document(source: KnpDocument) -> Document:
-    """The document with the relations that point at a candidate or at a known exophor."""
-    document = read_phrases(source)
-    skeleton, dropped = _skeleton(source)
-    try:
-        parsed = rhoknp.Document.from_knp(skeleton)
-    except ValueError as error:
-        raise TaiyakuError(f"{source.path}, document {source.id}: a rel tag cannot be read ({error}).") from None
-    relations: Relations = {}
-    for index, phrase in enumerate(parsed.base_phrases):
-        for relation, found in _answers(phrase).items():
-            labelled, accepted = (
-                tuple(dict.fromkeys(other for other in referents if document.is_candidate(index, relation, other)))
-                for referents in found
-            )
-            if accepted:
-                relations[index, relation] = Answer(labelled, accepted)
-    return Document(document.id, document.phrases, relations, dropped)
+    """The document with every referent of its relations listed."""
+    read = read_annotation(source)
+    relations = {key: Answer(tuple(labelled), tuple(accepted)) for key, (labelled, accepted) in read.answers.items()}
+    return Document(source.id, read.document.phrases, relations, read.dropped)

@@ -1,0 +1,152 @@
+"""Coreference chains, joined as rhoknp joins them but in time proportional to the number of tags."""
+
+import heapq
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, product
+
+from rhoknp.cohesion import ExophoraReferent
+
+from taiyaku.language.documents import EXOPHORA, Referent
+
+_BY_NAME = {name: referent for referent, name in EXOPHORA.items()}
+
+
+def known_exophor(exophor: ExophoraReferent | None) -> Referent | None:
+    """Those that CAModel knows, without their numbers: 不特定:人１ is 不特定:人."""
+    return _BY_NAME.get(exophor.type.value) if exophor else None
+
+
+@dataclass(eq=False)
+class Entity:
+    """`mentions` says of each base phrase whether it is the entity itself, or only nearly so (≒)."""
+
+    number: int
+    exophor: ExophoraReferent | None = None
+    mentions: dict[int, bool] = field(default_factory=dict)
+    merged_into: "Entity | None" = None
+
+    @property
+    def current(self) -> "Entity":
+        entity = self
+        while entity.merged_into:
+            entity = entity.merged_into
+        return entity
+
+    @cached_property
+    def chain(self) -> list[int]:
+        """The identical mentions in order. Ask only once every tag is read."""
+        return sorted(mention for mention, identical in self.mentions.items() if identical)
+
+
+class Entities:
+    """The entities of one document. A mention is a base phrase's index."""
+
+    def __init__(self) -> None:
+        self._of: dict[int, list[Entity]] = defaultdict(list)
+        self._singletons: dict[ExophoraReferent, Entity] = {}
+        self._in_use: list[bool] = []
+
+    def _new(self, exophor: ExophoraReferent | None = None) -> Entity:
+        """An entity's number is one above the highest in use."""
+        while self._in_use and not self._in_use[-1]:
+            self._in_use.pop()
+        self._in_use.append(True)
+        return Entity(len(self._in_use) - 1, exophor)
+
+    def _in_order(self, mention: int) -> list[Entity]:
+        """Where ≒ gives a mention several entities, their order matters. rhoknp's is that of a set of their numbers."""
+        entities = {entity.number: entity for entity in self._of[mention]}
+        identical = {number for number, entity in entities.items() if entity.mentions[mention]}
+        return [entities[number] for number in identical | {n for n in entities if n not in identical}]
+
+    def of(self, mention: int, nearly: bool = False) -> list[Entity]:
+        return [entity for entity in self._of.get(mention, ()) if nearly or entity.mentions[mention]]
+
+    def outside(self, exophor: ExophoraReferent) -> Entity:
+        """A document has one 著者, but each 不特定:人 without a number is another."""
+        if not exophor.is_singleton():
+            return self._new(exophor)
+        if exophor not in self._singletons:
+            self._singletons[exophor] = self._new(exophor)
+        return self._singletons[exophor].current
+
+    def introduce(self, mention: int) -> None:
+        if not self.of(mention):
+            self._add(self._new(), mention, True)
+
+    def _add(self, entity: Entity, mention: int, identical: bool) -> None:
+        if mention not in entity.mentions:
+            self._of[mention].append(entity)
+        entity.mentions[mention] = identical or entity.mentions.get(mention, False)
+
+    def _merge(self, one: Entity, other: Entity) -> None:
+        """The smaller moves, so a long chain is not copied for each new mention."""
+        self._in_use[other.number] = False
+        small, large = sorted((one, other), key=lambda entity: len(entity.mentions))
+        large.number, large.exophor, small.merged_into = one.number, large.exophor or small.exophor, large
+        for mention, identical in small.mentions.items():
+            self._of[mention].remove(small)
+            self._add(large, mention, identical)
+
+    def corefer(self, mention: int, target: int | ExophoraReferent, identical: bool) -> None:
+        self.introduce(mention)
+        if isinstance(target, int):
+            if target == mention:
+                return
+            self.introduce(target)
+        theirs = self._in_order(target) if isinstance(target, int) else [self.outside(target)]
+        absorbed: set[Entity] = set()
+        for first, second in product(self._in_order(mention), theirs):
+            if first in absorbed or second in absorbed:
+                continue
+            own, other = first.current, second.current
+            own_sure = identical and own.mentions[mention]
+            other_sure = identical and (not isinstance(target, int) or other.mentions[target])
+            if isinstance(target, int):
+                self._add(own, target, own_sure)
+            self._add(other, mention, other_sure)
+            differ = own.exophor and other.exophor and own.exophor != other.exophor
+            if own is not other and own_sure and other_sure and not differ:
+                self._merge(own, other)
+                absorbed.add(second)
+
+
+@dataclass(frozen=True)
+class Referents:
+    """The `named` referents, then the mentions of `entities` from the last to the first, then their exophors.
+
+    It leaves out `anaphor` itself, and base phrases from `limit` on. A chain is as long as its document at worst, so
+    it is looked into and not copied.
+    """
+
+    named: Sequence[Referent]
+    entities: Sequence[Entity]
+    anaphor: int
+    limit: int
+
+    def _exophors(self) -> list[Referent]:
+        return sorted(filter(None, (known_exophor(entity.exophor) for entity in self.entities)), reverse=True)
+
+    def _descending(self, mentions: list[int]) -> Iterator[int]:
+        return map(mentions.__getitem__, reversed(range(bisect_left(mentions, self.limit))))
+
+    def __iter__(self) -> Iterator[Referent]:
+        mentions = heapq.merge(*(self._descending(entity.chain) for entity in self.entities), reverse=True)
+        seen = {self.anaphor}
+        for referent in chain(self.named, mentions, self._exophors()):
+            if referent < self.limit and referent not in seen:
+                seen.add(referent)
+                yield referent
+
+    def __contains__(self, referent: object) -> bool:
+        if not isinstance(referent, int) or referent == self.anaphor or referent >= self.limit:
+            return False
+        mentioned = any(entity.mentions.get(referent) for entity in self.entities)
+        return mentioned or referent in self.named or referent in self._exophors()
+
+    def __bool__(self) -> bool:
+        return next(iter(self), None) is not None
