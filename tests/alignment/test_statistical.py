@@ -155,3 +155,16 @@ def test_training_repeats_to_the_last_bit_wherever_its_arrays_lie(cli, kyoto, wr
         cli("align-statistical", corpus, "--threads", 2, "--save-model", tmp_path / "model")
         models.add((tmp_path / "model/model.safetensors").read_bytes())
     assert len(models) == 1
+
+
+def test_words_that_differ_only_in_width_are_linked(cli, inputs):
+    corpus = inputs / "cases/widths-and-placeholders.tsv"
+    linked = set()
+    for line, links in zip(cli("tokenize", corpus).lines, cli("align-statistical", corpus).lines, strict=True):
+        ja, en = (side.split(" ") for side in line.split(" ||| "))
+        linked |= {(ja[int(i)], en[int(j)]) for i, j in (link.split("-") for link in links.split())}
+    assert linked >= {("ＡＢＣ", "ABC"), ("１２８", "128"), ("１６", "16"), ("%1$s", "%1$s"), ("1,500", "1,500")}
+
+
+def test_five_pairs_are_said_to_be_too_few(cli, inputs):
+    assert "5 pairs is too small" in cli("align-statistical", inputs / "cases/five-pairs.txt").err

@@ -2,10 +2,12 @@
 
 import logging
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
 from taiyaku.alignment.statistical.checkpoint import Checkpoint
 from taiyaku.alignment.statistical.model import StatisticalAligner, check_model_output
+from taiyaku.alignment.statistical.spelling import fold, shared_words, with_shared
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.indexed import Ragged, RaggedBuilder, Vocabulary, unpack_links
 from taiyaku.corpora.parallel.links import pharaoh
@@ -20,38 +22,46 @@ from taiyaku.version import __version__
 log = logging.getLogger(__name__)
 
 MAX_WORDS = 1000
+_FEWEST_PAIRS = 1000
 Numbering = Callable[[list[str]], list[int]]
 
 
 def _known_words(words: list[str]) -> Numbering:
-    numbers = {word: number for number, word in enumerate(words)}
-    return lambda sentence: [numbers.get(word, len(words)) for word in sentence]
+    """A saved model may know a word only in the width in which it was written."""
+    numbers = {fold(word): number for number, word in enumerate(words)} | {word: n for n, word in enumerate(words)}
+    return lambda sentence: [numbers.get(word.lower(), numbers.get(fold(word), len(words))) for word in sentence]
+
+
+def _new_words(vocabulary: Vocabulary) -> Numbering:
+    return lambda sentence: vocabulary.numbers(map(fold, sentence))
 
 
 def _read(corpus: ParallelCorpus, numberings: list[Numbering], skipped: Skipped, threads: int) -> list[Ragged]:
-    """Both sides in lower case. A pair that cannot be used keeps its place, with no words."""
-    builders = RaggedBuilder(), RaggedBuilder()
+    """Both sides, and the links of `shared_words`. A pair that cannot be used keeps its place, with no words."""
+    source, target, shared = builders = RaggedBuilder(), RaggedBuilder(), RaggedBuilder()
     for pair in tokenize_corpus(corpus, threads):
         problem = pair.problem or (TOO_LONG if max(len(pair.ja), len(pair.en)) > MAX_WORDS else None)
         if problem:
             skipped.add(pair.line, problem)
-        for builder, numbering, words in zip(builders, numberings, (pair.ja, pair.en), strict=True):
-            builder.append(() if problem else numbering([word.lower() for word in words]))
+        ja, en = ([], []) if problem else (pair.ja, pair.en)
+        source.append(numberings[0](ja))
+        target.append(numberings[1](en))
+        shared.append(shared_words(ja, en))
     if skipped.counts.total() == corpus.size:
-        raise TaiyakuError(f"{corpus.path} holds no usable sentence pair: {skipped}.")
+        raise TaiyakuError(f"{corpus.name} holds no usable sentence pair: {skipped}.")
     return [builder.build() for builder in builders]
 
 
 def _numbered(
     corpus: ParallelCorpus, checkpoint: Checkpoint, threads: int
 ) -> tuple[list[Ragged], list[list[str]], str]:
-    """Both sides, their words, and the summary of skipped lines."""
+    """What `_read` gives, both sides' words, and the summary of skipped lines."""
     if saved := checkpoint.load("corpus"):
         log.info("Going on with the words that an earlier run read.")
         arrays, (words, summary) = saved
-        return [Ragged(arrays[f"values{side}"], arrays[f"offsets{side}"]) for side in (0, 1)], words, summary
-    skipped, vocabularies = Skipped(corpus.path, corpus.options.strict), (Vocabulary(), Vocabulary())
-    sides = _read(corpus, [vocabulary.numbers for vocabulary in vocabularies], skipped, threads)
+        return [Ragged(arrays[f"values{side}"], arrays[f"offsets{side}"]) for side in range(3)], words, summary
+    skipped, vocabularies = Skipped(corpus.name, corpus.options.strict), (Vocabulary(), Vocabulary())
+    sides = _read(corpus, list(map(_new_words, vocabularies)), skipped, threads)
     words = [list(vocabulary) for vocabulary in vocabularies]
     arrays = {f"{name}{n}": array for n, side in enumerate(sides) for name, array in side._asdict().items()}
     checkpoint.save("corpus", arrays, [words, str(skipped)])
@@ -74,16 +84,24 @@ def align_corpus(
             raise TaiyakuError(f"The model replaces all of {save_to}. Put --output outside it.")
     size, work = corpus.size, WorkFolder(output)
     if isinstance(model, str):
+        if size < _FEWEST_PAIRS:
+            log.warning(
+                "A corpus of %s pairs is too small for a statistical aligner, which learns from it alone: expect "
+                "missing and wrong links. Name a larger corpus after it, or use `predict --config align`.",
+                f"{size:,}",
+            )
         checkpoint = Checkpoint(folder_for(work.path, fingerprint(corpus.fingerprint, model, __version__)))
-        (source, target), (left, right), summary = _numbered(corpus, checkpoint, threads)
+        (source, target, shared), (left, right), summary = _numbered(corpus, checkpoint, threads)
         model = StatisticalAligner.train(model, source, target, left, right, threads, checkpoint)
     else:
-        skipped = Skipped(corpus.path, corpus.options.strict)
+        skipped = Skipped(corpus.name, corpus.options.strict)
         numberings = [_known_words(model.source_words), _known_words(model.target_words)]
-        (source, target), summary = _read(corpus, numberings, skipped, threads), str(skipped)
+        (source, target, shared), summary = _read(corpus, numberings, skipped, threads), str(skipped)
     with text_output(output) as file:
-        for links in model.align(source, target, symmetrization, threads):
-            file.writelines(f"{pharaoh(unpack_links(packed))}\n" for packed in links.lists())
+        found = chain.from_iterable(links.lists() for links in model.align(source, target, symmetrization, threads))
+        for links, sure in zip(found, shared.lists(), strict=True):
+            # Models 1 and 2 stay as the paper has them.
+            file.write(f"{pharaoh(unpack_links(with_shared(links, sure) if model.model == 'hmm' else links))}\n")
     if save_to:
         remove_drafts(save_to.resolve().parent, save_to.name)
         model.save(save_to)
