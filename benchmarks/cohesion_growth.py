@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from taiyaku import sample
-from taiyaku.cohesion.scores import score_corpora
+from taiyaku.cohesion.corpus_scores import score_corpora
 from taiyaku.corpora.knp.corpus import KnpCorpus
 
 _NOUN = "彼 かれ 彼 名詞 6 普通名詞 1 * 0 * 0\nが が が 助詞 9 格助詞 1 * 0 * 0"

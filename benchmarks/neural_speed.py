@@ -10,17 +10,25 @@ from collections.abc import Callable
 import simalign
 import torch
 
-from benchmarks.gpu_alignment import measured_peak
-from benchmarks.measure import DATA, MBERT, kftt_test, record_aligner
+from benchmarks.measure import DATA, MBERT, kftt_test, median_seconds, record_aligner
 from taiyaku.alignment.scores import score_links
 from taiyaku.alignment.settings import AlignerSettings
 from taiyaku.alignment.stream import default_buffer_size
 from taiyaku.corpora.parallel.links import SentenceLinks, read_links
+from taiyaku.encoders.allocator import keep_freed_memory
+from taiyaku.encoders.hardware import fastest_dtype
 from taiyaku.encoders.loading import load_config
-from taiyaku.encoders.precision import fastest_dtype
 from taiyaku.workers import blocks_of
 
 CPU, DTYPE = torch.device("cpu"), fastest_dtype("cpu")
+# SpanAlign and WSPAlign score on these.
+FIRST_LINES = 357
+
+
+def measured_peak() -> float:
+    """Operations a second in one large matrix multiplication."""
+    matrix = torch.randn(2048, 2048, dtype=DTYPE)
+    return 2 * 2048**3 / median_seconds([lambda: matrix @ matrix], 9)[0]
 
 
 def measure(name: str, align: Callable[[list], list], baseline: float | None) -> float:
@@ -29,8 +37,10 @@ def measure(name: str, align: Callable[[list], list], baseline: float | None) ->
     start = time.perf_counter()
     links = align(pairs)
     rate = len(pairs) / (time.perf_counter() - start)
-    found = score_links(gold, [SentenceLinks(frozenset(own), frozenset(own)) for own in links])
+    predicted = [SentenceLinks(frozenset(own), frozenset(own)) for own in links]
+    found = score_links(gold, predicted)
     figures = f"per-sentence F {found.per_sentence.f1:.4f}  pooled F {found.f1:.4f}"
+    figures += f"  first {FIRST_LINES} lines {score_links(gold[:FIRST_LINES], predicted[:FIRST_LINES]).f1:.4f}"
     print(f"{name:<26}{rate:6.1f} pairs/s {rate / (baseline or rate):5.1f}x  {figures}", flush=True)
     if "floats" not in name:
         record_aligner(name, rate, found.f1)
@@ -40,7 +50,7 @@ def measure(name: str, align: Callable[[list], list], baseline: float | None) ->
 def measure_ours(name: str, settings: AlignerSettings, baseline: float) -> float:
     """Gives the operations a second in the encoder's matrices."""
     maker, aligner, config = settings.block_maker(), settings.load(CPU, DTYPE), load_config(settings.encoder)
-    aligner.encoder.read_subword_table()
+    aligner(maker(kftt_test()[::50]))
     size = default_buffer_size("cpu")
     rate = measure(
         name, lambda pairs: [links for block in blocks_of(pairs, size) for links in aligner(maker(block))], baseline
@@ -54,6 +64,7 @@ def main() -> None:
     parser.add_argument("--tuned", metavar="MODEL", help="the model of fit --config align_finetune")
     parser.add_argument("--student", metavar="MODEL", help="the model of fit --config align_distil")
     given, peer = parser.parse_args(), simalign.SentenceAligner(MBERT, matching_methods="i")
+    keep_freed_memory()
     baseline = measure("simalign", lambda pairs: [peer.get_word_aligns(*pair)["itermax"] for pair in pairs], None)
     floats = measure_ours("align_simalign in floats", AlignerSettings(MBERT, "itermax", int8=False), baseline)
     integers = measure_ours("align_simalign", AlignerSettings(MBERT, "itermax"), baseline)
@@ -62,10 +73,8 @@ def main() -> None:
     for name, model in (("align_finetune", given.tuned), ("align_distil", given.student)):
         if model:
             measure_ours(name, AlignerSettings(model), baseline)
-    peak = measured_peak(CPU, DTYPE)
-    print(
-        f"Of a large {DTYPE} product's {peak / 1e9:.0f} GFLOP/s: floats {floats / peak:.0%}, int8 {integers / peak:.0%}"
-    )
+    peak = measured_peak()
+    print(f"Of the {DTYPE} peak of {peak / 1e9:.0f} GFLOP/s: floats {floats / peak:.0%}, int8 {integers / peak:.0%}")
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from taiyaku.cohesion.analysis import Analysis, analyze
 from taiyaku.cohesion.scores import ZERO_KINDS, count_document, kind_of, scored_roles, summarize
 from taiyaku.cohesion.targets import find_roles, head_index
 from taiyaku.corpora.knp.corpus import KnpCorpus
-from taiyaku.encoders.precision import fastest_dtype
+from taiyaku.encoders.hardware import fastest_dtype
 from taiyaku.language.documents import CASES, Answer, Document, Relations
 from taiyaku.language.segmentation import SegmentedText
 

@@ -11,33 +11,19 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks.measure import XLMR, kyoto_rows, median_seconds
+from benchmarks.stock import stock_inputs, stock_labels
 from taiyaku.cohesion.model import CAModel
 from taiyaku.datamodules.cohesion import CohesionDataModule
 from taiyaku.datamodules.yomiuri import YomiuriDataModule
 from taiyaku.encoders.allocator import keep_freed_memory
-from taiyaku.encoders.encoder import encode, first_position
+from taiyaku.encoders.encoder import encode
+from taiyaku.encoders.hardware import fastest_dtype
 from taiyaku.encoders.loading import load_masked_lm
-from taiyaku.encoders.packed import Packed
-from taiyaku.encoders.precision import fastest_dtype
 from taiyaku.transfer.masked_lm import MaskedLanguageModel
 
 DTYPE = fastest_dtype("cpu")
-
-
-def padded(tokens: Packed, values: Tensor, filler: int) -> Tensor:
-    return pad_sequence([row for run in tokens.by_run(values) for row in run], True, filler)
-
-
-def stock_inputs(tokens: Packed, transformer: nn.Module) -> dict[str, Tensor]:
-    """Padded only to the longest sequence, which is less than the paper's layout would need."""
-    return {
-        "input_ids": padded(tokens, tokens.ids, transformer.config.pad_token_id),
-        "attention_mask": padded(tokens, torch.ones_like(tokens.ids), 0),
-        "position_ids": padded(tokens, tokens.positions + first_position(transformer.config), 0),
-    }
 
 
 def step(model: nn.Module, loss: Callable[[], Tensor]) -> Callable[[], None]:
@@ -55,9 +41,7 @@ def tlm(folder: Path) -> None:
     data.setup("fit")
     batch, stock = next(iter(data.train_dataloader())), load_masked_lm(XLMR)
     ours, inputs = MaskedLanguageModel(stock), stock_inputs(batch.tokens, stock)
-    labels = padded(
-        batch.tokens, torch.full_like(batch.tokens.ids, -100).index_put((batch.masked,), batch.labels), -100
-    )
+    labels = stock_labels(batch)
     losses = [lambda: stock(**inputs, labels=labels).loss, lambda: F.cross_entropy(ours(batch), batch.labels)]
     with torch.no_grad():
         ours.eval()

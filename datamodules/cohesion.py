@@ -1,50 +1,53 @@
 """KWDLC, the Kyoto Corpus and other KNP corpora, alone or mixed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from taiyaku.cohesion.batches import CohesionBatch, DocumentBlock, count_labels
-from taiyaku.cohesion.windows import FRAME, Window, make_windows
+from taiyaku.cohesion.batches import CohesionBatch, CohesionCollator, DocumentBlock, count_labels
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_phrases
 from taiyaku.corpora.knp.text import KnpDocument
 from taiyaku.corpora.parallel.pairs import Skipped
-from taiyaku.datamodules.sampler import Share
+from taiyaku.corpora.text import AUTO
+from taiyaku.datamodules.sampler import Microbatch
 from taiyaku.datamodules.stepped import Examples, SteppedDataModule
-from taiyaku.encoders.encoder import max_length
-from taiyaku.encoders.loading import load_config, load_tokenizer
-from taiyaku.encoders.subwords import Subwords
+from taiyaku.encoders.families import max_length
+from taiyaku.encoders.loading import load_config, load_subwords
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.documents import Document
-from taiyaku.workers import dealt_blocks
+from taiyaku.workers import blocks_of_rank
 
 
 class TrainingWindows:
-    def __init__(self, windows: list[Window]) -> None:
-        self.windows = [window for window in windows if window.questions]
-        self.targets = np.array([count_labels(window) for window in self.windows])
+    def __init__(self, documents: list[Document], collator: CohesionCollator) -> None:
+        self.windows = [window for document in documents for window in collator.windows(document) if window.questions]
+        self.targets, self.collator = np.array([count_labels(window) for window in self.windows]), collator
 
-    def __getitem__(self, share: Share) -> CohesionBatch:
-        windows = sorted((self.windows[index] for index in share.indices), key=lambda window: len(window.ids))
-        return CohesionBatch.of(windows, share.weight)
+    def __getitem__(self, part: Microbatch) -> CohesionBatch:
+        return self.collator.of_windows([self.windows[index] for index in part.indices], part.weight)
 
 
 @dataclass
 class HeldOutDocuments:
-    documents: list[tuple[str, Document]]
-    windows_of: Callable[[Document], list[Window]]
+    """Each document comes with its corpus's index in `names`."""
+
+    documents: list[tuple[int, Document]]
+    names: list[str]
+    collator: CohesionCollator
+    batch_size: int
 
     def __post_init__(self) -> None:
         self.targets = np.ones(len(self.documents))
 
-    def __getitem__(self, share: Share) -> DocumentBlock:
-        chosen = [self.documents[index] for index in share.indices if share.weight]
-        return DocumentBlock(0, [self.windows_of(document) for _, document in chosen], [name for name, _ in chosen], [])
+    def __getitem__(self, part: Microbatch) -> DocumentBlock:
+        chosen = [self.documents[index] for index in part.indices if part.weight]
+        windows = [self.collator.windows(document) for _, document in chosen]
+        return DocumentBlock(windows, [corpus for corpus, _ in chosen], self.names, self.batch_size)
 
 
 class CohesionDataModule(SteppedDataModule):
@@ -59,11 +62,11 @@ class CohesionDataModule(SteppedDataModule):
         encoder: str,
         split: Literal["train", "val", "test"] | None = None,
         max_tokens: int = 170,
-        effective_batch_size: int = 8,
+        effective_batch_size: int | None = None,
         batch_size: int = 8,
-        num_workers: int = 0,
+        num_workers: int | None = None,
         cache_dir: str | None = None,
-        encoding: str = "utf-8",
+        encoding: str = AUTO,
     ) -> None:
         """
         Args:
@@ -71,24 +74,22 @@ class CohesionDataModule(SteppedDataModule):
             encoder: The model whose tokeniser is used.
             split: The split that `predict` analyses; null is every document.
             max_tokens: The length of a window, special tokens included.
-            effective_batch_size: Windows in one optimiser step.
+            effective_batch_size: Windows in one optimiser step; null is the optimiser's.
             batch_size: The most windows on one device at a time. It changes memory, not the result.
-            num_workers: Processes that make batches for each device.
+            num_workers: Processes that make batches for each device; null is none on a CPU and up to 4 for a GPU.
             cache_dir: Where parsed corpora are kept; null is $TAIYAKU_CACHE or ~/.cache/taiyaku.
-            encoding: The files' encoding, such as euc-jp.
+            encoding: The files' encoding, such as euc-jp; auto tells it from each file.
         """
         super().__init__(effective_batch_size, batch_size, num_workers)
-        self.corpora = [KnpCorpus(path, encoding) for path in ([corpus] if isinstance(corpus, str) else corpus)]
+        self.corpora = [
+            KnpCorpus(path, encoding) for path in (corpus if isinstance(corpus, list | tuple) else [corpus])
+        ]
         self.names = [corpus.name for corpus in self.corpora]
         if not self.names or len(set(self.names)) < len(self.names):
             raise TaiyakuError(f"data.corpus needs one or more corpora with different names, not {self.names}.")
-        if max_tokens <= FRAME:
-            raise TaiyakuError(f"data.max_tokens must be above {FRAME}, the number of special tokens.")
-        subwords, limit = Subwords(load_tokenizer(encoder)), max_length(load_config(encoder))
-        self.windows_of = partial(make_windows, subwords=subwords, max_tokens=max_tokens, encoder_limit=limit)
+        self.collator = CohesionCollator(load_subwords(encoder), max_length(load_config(encoder)), max_tokens)
         self.split, self.max_tokens, self.cache_dir = split, max_tokens, cache_dir
         self.splits: list[dict[str, list[Document]]] = []
-        self.finished: frozenset[int] = frozenset()
 
     @property
     def files(self) -> list[Path]:
@@ -96,7 +97,7 @@ class CohesionDataModule(SteppedDataModule):
 
     @property
     def identity(self) -> object:
-        return [corpus.fingerprint for corpus in self.corpora], self.split, self.max_tokens, self.batch_size
+        return [corpus.fingerprint for corpus in self.corpora], self.split, self.max_tokens
 
     def setup(self, stage: str) -> None:
         if stage == "predict":
@@ -109,11 +110,10 @@ class CohesionDataModule(SteppedDataModule):
                     raise TaiyakuError(f"{corpus.path} has no rel tags in its splits, so it cannot train or score.")
 
     def examples(self, split: str) -> Examples:
-        named = zip(self.names, self.splits, strict=True)
-        documents = [(name, document) for name, splits in named for document in splits[split]]
+        documents = [(corpus, document) for corpus, splits in enumerate(self.splits) for document in splits[split]]
         if split == "train":
-            return TrainingWindows([window for _, document in documents for window in self.windows_of(document)])
-        return HeldOutDocuments(documents, self.windows_of)
+            return TrainingWindows([document for _, document in documents], self.collator)
+        return HeldOutDocuments(documents, self.names, self.collator, self.batch_size)
 
     @cached_property
     def _wanted(self) -> list[set[str]]:
@@ -136,5 +136,6 @@ class CohesionDataModule(SteppedDataModule):
             yield from (source for source in corpus if source.id in wanted)
 
     def predict_dataloader(self) -> Iterator[DocumentBlock]:
-        for index, sources in dealt_blocks(self._sources(), self.block_size, self.finished, *self.rank_and_count):
-            yield DocumentBlock(index, [self.windows_of(read_phrases(source)) for source in sources], [], sources)
+        for index, sources in blocks_of_rank(self._sources(), self.block_size, self.finished, *self.rank_and_count):
+            windows = [self.collator.windows(read_phrases(source)) for source in sources]
+            yield DocumentBlock(windows, [], self.names, self.batch_size, index, sources)

@@ -10,6 +10,8 @@ from taiyaku.alignment.stream import BlockStream, default_buffer_size, default_w
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.parallel.pairs import Skipped
+from taiyaku.corpora.parallel.reader import CorpusReader
+from taiyaku.datamodules.cores import cores_of_this_rank
 from taiyaku.errors import TaiyakuError
 
 
@@ -20,35 +22,31 @@ class JParaCrawlDataModule(LightningDataModule):
 
     def __init__(
         self,
-        corpus: str,
-        min_score: float | None = None,
+        corpus: str | list[str],
         buffer_size: int | None = None,
         num_workers: int | None = None,
-        encoding: str = "utf-8",
-        ja_column: int | str | None = None,
-        en_column: int | str | None = None,
-        tokenized: bool | None = None,
-        strict: bool = False,
+        reader: CorpusReader | None = None,
+        **reading: Any,
     ) -> None:
         """
         Args:
-            corpus: A file, folder or prefix.
-            min_score: Give pairs with a lower Bicleaner score an empty line.
+            corpus: Files, a folder or a prefix.
             buffer_size: Pairs that are sorted by length together; null is 128 on a CPU and 8,192 on a GPU.
-            num_workers: Processes that tokenise for each device; null is 1 on a CPU and up to 8 for a GPU.
-            encoding: The text's encoding, such as cp932.
-            ja_column: The Japanese column's name, or its number from 1.
-            en_column: The English column's name, or its number from 1.
-            tokenized: Whether the words are separated by spaces; null tells it from the text.
-            strict: Stop at a line that cannot be aligned, instead of giving it an empty line.
+            num_workers: Processes that tokenise for each device; null is 1 on a CPU and up to 16 for a GPU.
+            reader: A reader of your own, for a format that docs/formats.md does not have.
         """
         super().__init__()
         if (buffer_size is not None and buffer_size < 1) or (num_workers or 0) < 0:
             raise TaiyakuError("data.buffer_size must be at least 1, and data.num_workers at least 0.")
-        options = ReadOptions(encoding, ja_column, en_column, None, min_score, tokenized, strict)
-        self.corpus = ParallelCorpus(corpus, options)
+        options = ReadOptions(**reading)
+        self.corpus = ParallelCorpus(corpus, options, reader)
         self.buffer_size, self.num_workers = buffer_size, num_workers
         self.finished: frozenset[int] = frozenset()
+        self.with_words = True
+
+    def plan_predictions(self, finished: frozenset[int], format: str) -> None:
+        """Leave out the blocks that an earlier run `finished`, and the words if the `format` has none."""
+        self.finished, self.with_words = finished, format != "pharaoh"
 
     @property
     def _device_type(self) -> str:
@@ -72,11 +70,13 @@ class JParaCrawlDataModule(LightningDataModule):
         return self.corpus.fingerprint, self.size, self.block_size
 
     def no_skips(self) -> Skipped:
-        return Skipped(self.corpus.path, self.corpus.options.strict)
+        return Skipped(self.corpus.name, self.corpus.options.strict)
 
     def predict_dataloader(self) -> DataLoader:
         trainer: Any = self.trainer
         workers = self.num_workers
-        workers = default_workers(self._device_type, trainer.num_devices) if workers is None else workers
-        maker, ranks = trainer.lightning_module.settings.block_maker(), (trainer.global_rank, trainer.world_size)
-        return BlockStream(self.corpus, maker, self.block_size, *ranks, self.finished).loader(workers)
+        if workers is None:
+            workers = default_workers(self._device_type, cores_of_this_rank())
+        maker, ranks = trainer.lightning_module.collator(), (trainer.global_rank, trainer.world_size)
+        stream = BlockStream(self.corpus, maker, self.block_size, *ranks, self.finished, self.with_words)
+        return stream.loader(workers, trainer.strategy.root_device)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,83 +11,82 @@ import numpy as np
 
 from taiyaku.alignment.batching import BlockMaker
 from taiyaku.alignment.languages import Scope, japanese_side
-from taiyaku.alignment.settings import DEFAULT_ENCODER
-from taiyaku.alignment.supervised import LinkBatch
+from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
+from taiyaku.alignment.supervised import LinkBatch, LinkCollator, pair_weight
 from taiyaku.alignment.teacher import teacher_links
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.labelled import LabelledPair, links_beside, read_gold, read_predicted
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.parallel.pairs import TOO_LONG, Skipped
+from taiyaku.corpora.parallel.reader import CorpusReader
 from taiyaku.corpora.splits import split_by_document
-from taiyaku.datamodules.sampler import Share
+from taiyaku.datamodules.sampler import Microbatch
 from taiyaku.datamodules.stepped import SteppedDataModule
-from taiyaku.encoders.encoder import max_length
-from taiyaku.encoders.loading import load_config, load_tokenizer
-from taiyaku.encoders.subwords import Subwords
+from taiyaku.encoders.families import max_length
+from taiyaku.encoders.loading import load_config, load_subwords
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.fingerprint import fingerprint
 
 log = logging.getLogger(__name__)
 
-# A pair counts as its words and this many more, so that a step of short pairs does not weigh too much.
-_PAIR_WEIGHT = 10
-
 
 @dataclass
 class LabelledPairs:
     pairs: list[LabelledPair]
-    maker: BlockMaker
+    collator: LinkCollator
 
     def __post_init__(self) -> None:
-        self.targets = np.array([len(pair.source) + _PAIR_WEIGHT for pair in self.pairs])
+        self.targets = np.array(list(map(pair_weight, self.pairs)))
 
-    def __getitem__(self, share: Share) -> LinkBatch:
-        return LinkBatch.of([self.pairs[index] for index in share.indices], self.maker, share.weight)
+    def __getitem__(self, part: Microbatch) -> LinkBatch:
+        return self.collator([self.pairs[index] for index in part.indices], part.weight)
 
 
 class LinksDataModule(SteppedDataModule):
     """Subclasses give the labelled pairs, of which a share is kept back for validation."""
+
+    path: str | list[str]
 
     def __init__(
         self,
         encoder: str,
         held_out: float = 0.1,
         split_seed: int = 0,
-        effective_batch_size: int = 4,
+        effective_batch_size: int | None = None,
         batch_size: int = 8,
-        num_workers: int = 0,
-        encoding: str = "utf-8",
-        ja_column: int | str | None = None,
-        en_column: int | str | None = None,
-        tokenized: bool | None = None,
-        strict: bool = False,
+        num_workers: int | None = None,
+        reader: CorpusReader | None = None,
+        **reading: Any,
     ) -> None:
         """
         Args:
             encoder: The model whose tokeniser is used.
             held_out: The share of pairs for validation.
             split_seed: Chooses those pairs, apart from the seed of training.
-            effective_batch_size: Pairs in one optimiser step.
+            effective_batch_size: Pairs in one optimiser step; null is the optimiser's.
             batch_size: The most pairs on one device at a time. It changes memory, not the result.
-            num_workers: Processes that make batches for each device.
-            encoding: The text's encoding, such as cp932.
-            ja_column: The Japanese column's name, or its number from 1.
-            en_column: The English column's name, or its number from 1.
-            tokenized: Whether the words are separated by spaces; null tells it from the text.
-            strict: Stop at a line that cannot be used, instead of skipping and counting it.
+            num_workers: Processes that make batches for each device; null is none on a CPU and up to 4 for a GPU.
+            reader: A reader of your own, for a format that docs/formats.md does not have.
         """
         super().__init__(effective_batch_size, batch_size, num_workers)
         if not 0 <= held_out < 1:
             raise TaiyakuError("data.held_out is a share from 0 to below 1.")
-        self.options = ReadOptions(encoding, ja_column, en_column, None, None, tokenized, strict)
-        self.maker = BlockMaker(Subwords(load_tokenizer(encoder)), max_length(load_config(encoder)), "all")
+        self.options, self.reader = ReadOptions(**reading), reader
+        self.maker = BlockMaker(load_subwords(encoder), max_length(load_config(encoder)), "all")
         self.held_out, self.split_seed = held_out, split_seed
-        self.files: list[Path] = []
         self.splits: dict[str, list[LabelledPair]] = {}
         self.scope: Scope = "all"
 
     def labelled(self) -> Iterable[LabelledPair]:
         raise NotImplementedError
+
+    @property
+    def files(self) -> list[Path]:
+        raise NotImplementedError
+
+    @cached_property
+    def corpus(self) -> ParallelCorpus:
+        return ParallelCorpus(self.path, self.options, self.reader)
 
     @property
     def identity(self) -> object:
@@ -112,27 +112,33 @@ class LinksDataModule(SteppedDataModule):
         log.info("Pairs: %d train, %d val; %s.", len(rows["train"]), len(rows["val"]), skipped)
 
     def examples(self, split: str) -> LabelledPairs:
-        return LabelledPairs(self.splits[split], self.maker)
+        """The module's collator knows whether its decoder reads a pair as one sequence."""
+        module: Any = self.trainer and self.trainer.lightning_module
+        collator = module.collator(self.scope) if module else LinkCollator(self.maker, self.scope)
+        return LabelledPairs(self.splits[split], collator)
 
 
 class GoldLinksDataModule(LinksDataModule):
     """A parallel corpus and its gold links: PREFIX.ja, PREFIX.en and PREFIX.align."""
 
-    def __init__(self, corpus: str, links: str | None = None, one_based: bool = False, **kwargs: Any) -> None:
+    def __init__(
+        self, corpus: str | list[str], encoder: str, links: str | None = None, one_based: bool = False, **kwargs: Any
+    ) -> None:
         """
         Args:
             corpus: The prefix, or a corpus in any format of docs/formats.md.
             links: The file of gold links; null is the corpus's name with `.align`.
             one_based: Whether the links count words from 1.
         """
-        super().__init__(**kwargs)
+        super().__init__(encoder, **kwargs)
         self.path, self.links, self.one_based = corpus, links, one_based
 
+    @property
+    def files(self) -> list[Path]:
+        return [*self.corpus.files, Path(self.links).expanduser() if self.links else links_beside(self.corpus)]
+
     def labelled(self) -> Iterable[LabelledPair]:
-        corpus = ParallelCorpus(self.path, self.options)
-        links = Path(self.links).expanduser() if self.links else links_beside(corpus)
-        self.files = [*corpus.files, links]
-        return read_gold(corpus, links, self.one_based)
+        return read_gold(self.corpus, self.files[-1], self.one_based)
 
 
 class TeacherLinksDataModule(LinksDataModule):
@@ -140,7 +146,8 @@ class TeacherLinksDataModule(LinksDataModule):
 
     def __init__(
         self,
-        corpus: str,
+        corpus: str | list[str],
+        encoder: str,
         teacher: str = DEFAULT_ENCODER,
         links: str | None = None,
         max_pairs: int = 100_000,
@@ -149,27 +156,27 @@ class TeacherLinksDataModule(LinksDataModule):
     ) -> None:
         """
         Args:
-            corpus: A file, folder or prefix in any format of docs/formats.md.
+            corpus: Files, a folder or a prefix in any format of docs/formats.md.
             teacher: What `predict --config align` would take as its encoder, such as a fine-tuned RUN/model.
             links: JSON Lines from `predict`, to use instead of the corpus and the teacher.
             max_pairs: The most pairs that the teacher labels, spread evenly over the corpus.
             cache_dir: Where its links are kept; null is $TAIYAKU_CACHE or ~/.cache/taiyaku.
         """
-        super().__init__(**kwargs)
+        super().__init__(encoder, **kwargs)
         if max_pairs < 1:
             raise TaiyakuError("data.max_pairs must be at least 1.")
-        self.path, self.teacher, self.links, self.max_pairs, self.cache_dir = (
-            corpus,
-            teacher,
-            links,
-            max_pairs,
-            cache_dir,
-        )
+        self.path, self.teacher, self.links = corpus, str(teacher), links
+        self.max_pairs, self.cache_dir = max_pairs, cache_dir
+
+    @property
+    def files(self) -> list[Path]:
+        return [Path(self.links).expanduser()] if self.links else self.corpus.files
+
+    @property
+    def identity(self) -> object:
+        return super().identity, None if self.links else AlignerSettings(self.teacher).identity
 
     def labelled(self) -> Iterable[LabelledPair]:
         if self.links:
-            self.files = [Path(self.links).expanduser()]
-        else:
-            corpus = ParallelCorpus(self.path, self.options)
-            self.files = [*corpus.files, teacher_links(corpus, self.teacher, self.max_pairs, self.cache_dir)]
-        return read_predicted(self.files[-1])
+            return read_predicted(self.files[0])
+        return read_predicted(teacher_links(self.corpus, self.teacher, self.max_pairs, self.cache_dir))

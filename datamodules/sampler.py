@@ -1,14 +1,15 @@
-"""Dealing each optimiser step's examples out to ranks and accumulation steps."""
+"""Splits each optimiser step's examples among the ranks and their forward passes."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from torch.utils.data import DistributedSampler
 
 
 @dataclass(frozen=True)
-class Share:
+class Microbatch:
     """The examples of one forward pass.
 
     Their summed loss times `weight`, averaged over ranks and accumulation, is the mean loss of the whole
@@ -22,15 +23,17 @@ class Share:
     """Every example of the optimiser step, for a second loss with its own number of terms."""
 
 
-@dataclass
-class StepSampler:
+@dataclass(eq=False)
+class StepSampler(DistributedSampler):
     """The same examples make up each step on any number of ranks, and none is repeated or dropped.
+
+    It is a DistributedSampler so that Lightning does not split its batches among the ranks a second time.
 
     Attributes:
         targets: How many loss terms each example has.
         step_size: Examples in an optimiser step.
         batch_size: The most examples in one forward pass.
-        seed: Shuffles anew each epoch; None keeps the order.
+        shuffle_seed: Shuffles anew each epoch; None makes every epoch the first, in the given order.
         position: Tells the epoch, and how many of its steps are already done, when its first batch is drawn.
     """
 
@@ -38,24 +41,29 @@ class StepSampler:
     step_size: int
     batch_size: int
     rank: int = 0
-    ranks: int = 1
-    seed: int | None = None
-    position: Callable[[], tuple[int, int]] = lambda: (0, 0)
+    num_replicas: int = 1
+    shuffle_seed: int | None = None
+    position: Callable[[], tuple[int, int]] | None = None
+    epoch: int = 0
 
     @property
     def accumulation(self) -> int:
         """Forward passes on each rank for one optimiser step."""
-        return math.ceil(min(self.step_size, len(self.targets)) / (self.ranks * self.batch_size))
+        return math.ceil(min(self.step_size, len(self.targets)) / (self.num_replicas * self.batch_size))
 
     def __len__(self) -> int:
         return math.ceil(len(self.targets) / self.step_size) * self.accumulation
 
-    def __iter__(self) -> Iterator[Share]:
-        (epoch, done), count = self.position(), len(self.targets)
-        order = np.arange(count) if self.seed is None else np.random.default_rng([self.seed, epoch]).permutation(count)
-        passes = self.ranks * self.accumulation
+    def __iter__(self) -> Iterator[Microbatch]:
+        (epoch, done), count = self.position() if self.position else (self.epoch, 0), len(self.targets)
+        if self.shuffle_seed is None:
+            epoch, order = 0, np.arange(count)
+        else:
+            order = np.random.default_rng([self.shuffle_seed, epoch]).permutation(count)
+        passes = self.num_replicas * self.accumulation
         for start in range(done * self.step_size, count, self.step_size):
             step = order[start : start + self.step_size]
             weight = passes / max(int(self.targets[step].sum()), 1)
-            for indices in np.array_split(step, passes)[self.rank :: self.ranks]:
-                yield Share(indices.tolist() or [int(step[0])], epoch, weight if len(indices) else 0.0, step.tolist())
+            for indices in np.array_split(step, passes)[self.rank :: self.num_replicas]:
+                chosen = indices.tolist() or [int(step[0])]
+                yield Microbatch(chosen, epoch, weight if len(indices) else 0.0, step.tolist())

@@ -8,17 +8,21 @@ import numpy as np
 from lightning.pytorch import LightningDataModule
 from torch.utils.data import DataLoader
 
-from taiyaku.datamodules.sampler import Share, StepSampler
+from taiyaku.datamodules.cores import cores_of_this_rank
+from taiyaku.datamodules.sampler import Microbatch, StepSampler
 from taiyaku.errors import TaiyakuError
-from taiyaku.workers import exit_with
+from taiyaku.workers import exit_with, global_seed
+
+_DEFAULT_STEP = 8
+_MOST_WORKERS = 4
 
 
 class Examples(Protocol):
-    """A split that makes a whole batch from a `Share`."""
+    """A split that makes a whole batch from a `Microbatch`."""
 
     targets: np.ndarray
 
-    def __getitem__(self, share: Share) -> Any: ...
+    def __getitem__(self, part: Microbatch) -> Any: ...
 
 
 def _leave_sigterm_to_the_trainer(worker: int) -> None:
@@ -30,14 +34,15 @@ def _leave_sigterm_to_the_trainer(worker: int) -> None:
 class SteppedDataModule(LightningDataModule):
     """Subclasses give `examples` for `train`, `val` and `test`."""
 
-    def __init__(self, effective_batch_size: int, batch_size: int, num_workers: int) -> None:
+    def __init__(self, effective_batch_size: int | None, batch_size: int, num_workers: int | None) -> None:
         super().__init__()
-        if min(effective_batch_size, batch_size) < 1 or num_workers < 0:
+        if min(batch_size, 1 if effective_batch_size is None else effective_batch_size) < 1 or (num_workers or 0) < 0:
             raise TaiyakuError("Batch sizes must be at least 1, and data.num_workers at least 0.")
         self.effective_batch_size = effective_batch_size
         self.batch_size = batch_size
         self.num_workers = num_workers
         self.resumed = (0, 0)
+        self.finished: frozenset[int] = frozenset()
 
     def state_dict(self) -> dict[str, int]:
         """The next step to take. It is in steps, not batches, so that it holds on any number of devices."""
@@ -50,10 +55,18 @@ class SteppedDataModule(LightningDataModule):
     def load_state_dict(self, state_dict: dict[str, int]) -> None:
         self.resumed = state_dict["epoch"], state_dict["steps"]
 
+    def plan_predictions(self, finished: frozenset[int], format: str) -> None:
+        """Leave out the blocks that an earlier run `finished`."""
+        self.finished = finished
+
     @property
-    def seed(self) -> int:
-        """The seed of `seed_everything`, which every rank shares."""
-        return int(os.environ.get("PL_GLOBAL_SEED", 0))
+    def _step_size(self) -> int:
+        """The module's optimiser owns it. One that is given here counts only if that has none."""
+        optimization = getattr(self.trainer and self.trainer.lightning_module, "optimization", None)
+        size, own = getattr(optimization, "effective_batch_size", None), self.effective_batch_size
+        if size and own and size != own:
+            raise TaiyakuError(f"The effective batch size is {size} in the optimiser, but {own} in the data.")
+        return size or own or _DEFAULT_STEP
 
     def examples(self, split: str) -> Examples:
         raise NotImplementedError
@@ -70,16 +83,19 @@ class SteppedDataModule(LightningDataModule):
             raise TaiyakuError(f"The corpus has no documents in its {split} split.")
         sampler = StepSampler(examples.targets, self.batch_size * ranks, self.batch_size, rank, ranks)
         if split == "train":
-            sampler.step_size, sampler.seed = self.effective_batch_size, self.seed
+            sampler.step_size, sampler.shuffle_seed = self._step_size, global_seed()
             if trainer:
                 # Workers draw their first batches before Lightning has restored its own epoch.
                 sampler.position = lambda: max(self.resumed, (trainer.current_epoch, 0))
-                trainer.accumulate_grad_batches = sampler.accumulation
+        device, workers = trainer.strategy.root_device.type if trainer else "cpu", self.num_workers
+        if workers is None:
+            workers = 0 if device == "cpu" else min(cores_of_this_rank() - 1, _MOST_WORKERS)
         return DataLoader(
             examples,
             batch_size=None,
             sampler=sampler,
-            num_workers=self.num_workers,
+            num_workers=workers,
+            pin_memory=device == "cuda",
             worker_init_fn=_leave_sigterm_to_the_trainer,
         )
 

@@ -1,10 +1,10 @@
 """Chunks of a document-ordered parallel corpus, such as Yomiuri's, masked anew each epoch."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import datasets
 import numpy as np
@@ -12,16 +12,26 @@ import pyarrow.compute as pc
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.corpora.parallel.reader import CorpusReader
 from taiyaku.corpora.splits import split_by_document
-from taiyaku.datamodules.sampler import Share
+from taiyaku.datamodules.sampler import Microbatch
 from taiyaku.datamodules.stepped import SteppedDataModule
-from taiyaku.encoders.encoder import max_length
-from taiyaku.encoders.loading import load_config, load_tokenizer
-from taiyaku.encoders.subwords import Subwords
+from taiyaku.encoders.families import max_length
+from taiyaku.encoders.loading import load_config, load_subwords
 from taiyaku.errors import TaiyakuError
 from taiyaku.transfer.chunks import Chunk
-from taiyaku.transfer.masking import MaskedBatch, Masker, mask_budget
+from taiyaku.transfer.collators import without_english
+from taiyaku.transfer.masking import (
+    MaskedBatch,
+    MaskedSequence,
+    Masker,
+    Masking,
+    PronounsFirst,
+    RandomMasking,
+    mask_budget,
+)
 from taiyaku.transfer.preparation import CHUNKS_FILE, SKIPPED_FILE, Chunking, prepare_chunks
+from taiyaku.workers import global_seed
 
 log = logging.getLogger(__name__)
 
@@ -42,14 +52,12 @@ class MaskedChunks:
         ja, en, pronouns = (np.array(stored[name], np.int64) for name in ("ja", "en", "pronouns"))
         return Chunk(stored["line"], stored["document"], ja, en, pronouns)
 
-    def __getitem__(self, share: Share) -> MaskedBatch:
-        sequences = []
-        for index in share.indices:
-            chunk = self.chunk(index)
-            if not self.english:
-                chunk = replace(chunk, en=chunk.en[:0], pronouns=chunk.pronouns[:0])
-            sequences.append(self.masker(chunk, np.random.default_rng([self.seed, share.epoch, self.rows[index]])))
-        return MaskedBatch.of(sequences, share.weight)
+    def masked(self, index: int, epoch: int) -> MaskedSequence:
+        chunk = self.chunk(index) if self.english else without_english(self.chunk(index))
+        return self.masker(chunk, np.random.default_rng([self.seed, epoch, self.rows[index]]))
+
+    def __getitem__(self, part: Microbatch) -> MaskedBatch:
+        return MaskedBatch.of([self.masked(index, part.epoch) for index in part.indices], part.weight)
 
 
 class YomiuriDataModule(SteppedDataModule):
@@ -57,7 +65,7 @@ class YomiuriDataModule(SteppedDataModule):
 
     def __init__(
         self,
-        corpus: str,
+        corpus: str | list[str],
         encoder: str,
         task: Literal["mlm", "tlm", "tlm_pr"] = "tlm_pr",
         ja_mask_ratio: float = 0.15,
@@ -67,20 +75,17 @@ class YomiuriDataModule(SteppedDataModule):
         split_seed: int = 0,
         lines_per_document: int = 20,
         max_pairs: int | None = None,
-        effective_batch_size: int = 128,
+        effective_batch_size: int | None = None,
         batch_size: int = 8,
-        num_workers: int = 0,
+        num_workers: int | None = None,
         cache_dir: str | None = None,
-        encoding: str = "utf-8",
-        ja_column: int | str | None = None,
-        en_column: int | str | None = None,
-        document_column: int | str | None = None,
-        tokenized: bool | None = None,
-        strict: bool = False,
+        masking: Masking | None = None,
+        reader: CorpusReader | None = None,
+        **reading: Any,
     ) -> None:
         """
         Args:
-            corpus: A file, folder or prefix in any format of docs/formats.md.
+            corpus: Files, a folder or a prefix in any format of docs/formats.md.
             encoder: The model whose tokeniser is used.
             task: `mlm` masks Japanese alone, `tlm` both sides, and `tlm_pr` English pronouns first.
             ja_mask_ratio: The share of Japanese subwords that is masked.
@@ -90,16 +95,12 @@ class YomiuriDataModule(SteppedDataModule):
             split_seed: Chooses those documents, apart from the seed of training.
             lines_per_document: A document's length in a corpus without document ids.
             max_pairs: Use only the corpus's first pairs.
-            effective_batch_size: Chunks in one optimiser step.
+            effective_batch_size: Chunks in one optimiser step; null is the optimiser's.
             batch_size: The most chunks on one device at a time. It changes memory, not the result.
-            num_workers: Processes that mask for each device.
+            num_workers: Processes that mask for each device; null is none on a CPU and up to 4 for a GPU.
             cache_dir: Where chunks are kept; null is $TAIYAKU_CACHE or ~/.cache/taiyaku.
-            encoding: The text's encoding, such as cp932.
-            ja_column: The Japanese column's name, or its number from 1.
-            en_column: The English column's name, or its number from 1.
-            document_column: The name or number of the column of document ids.
-            tokenized: Whether the words are separated by spaces; null tells it from the text.
-            strict: Stop at a line that cannot be used, instead of skipping and counting it.
+            masking: A rule of your own for which subwords are masked; null is the task's.
+            reader: A reader of your own, for a format that docs/formats.md does not have.
         """
         super().__init__(effective_batch_size, batch_size, num_workers)
         self.english = task != "mlm"
@@ -114,16 +115,17 @@ class YomiuriDataModule(SteppedDataModule):
         if not 3 <= max_tokens <= room:
             raise TaiyakuError(f"data.max_tokens must be from 3 to {room} for {encoder}.")
         self.path, self.encoder = corpus, encoder
-        self.options = ReadOptions(encoding, ja_column, en_column, document_column, None, tokenized, strict)
-        self.subwords = Subwords(load_tokenizer(encoder))
-        self.masker = Masker(self.subwords, *ratios, task == "tlm_pr", max_tokens)
+        self.options, self.reader = ReadOptions(**reading), reader
+        self.subwords = load_subwords(encoder)
+        rule = masking or (PronounsFirst() if task == "tlm_pr" else RandomMasking())
+        self.masker = Masker(self.subwords, *ratios, rule, max_tokens)
         self.chunking = Chunking(max_tokens, lines_per_document, max_pairs, tag_pronouns=self.english)
         self.held_out, self.split_seed, self.cache_dir = held_out, split_seed, cache_dir
         self.rows: dict[str, np.ndarray] = {}
 
     @cached_property
     def corpus(self) -> ParallelCorpus:
-        corpus = ParallelCorpus(self.path, self.options)
+        corpus = ParallelCorpus(self.path, self.options, self.reader)
         corpus.require_japanese()
         return corpus
 
@@ -149,5 +151,5 @@ class YomiuriDataModule(SteppedDataModule):
         targets = mask_budget(ja, self.masker.ja_ratio) + mask_budget(en, self.masker.en_ratio)
         rows = self.rows[split]
         # Held-out chunks keep one mask for every epoch and seed, so that their scores can be compared.
-        seed = self.seed if split == "train" else self.split_seed
+        seed = global_seed() if split == "train" else self.split_seed
         return MaskedChunks(self.table, rows, targets[rows], self.masker, self.english, seed)

@@ -3,25 +3,35 @@
 import torch
 from lightning.pytorch import LightningModule
 
-from taiyaku.alignment.extraction import Method
-from taiyaku.alignment.settings import AlignerSettings
-from taiyaku.alignment.stream import AlignedBlock, CorpusBlock
+from taiyaku.alignment.batching import BlockMaker, SubwordBlock
+from taiyaku.alignment.block_links import Links
+from taiyaku.alignment.corpus_block import AlignedBlock, CorpusBlock
+from taiyaku.alignment.extraction import LinkMethod, Method
+from taiyaku.alignment.neural import NeuralAligner
+from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
+from taiyaku.encoders.hardware import ComputePath, fastest_dtype
+
+_DTYPES = {"bf16": torch.bfloat16, "16": torch.float16}
 
 
 class AlignerModule(LightningModule):
-    """A learned decoder, SimAlign or PMIAlign over a multilingual encoder."""
+    """A learned decoder, SimAlign or PMIAlign over a multilingual encoder.
+
+    Its batch is a `CorpusBlock`, or the `SubwordBlock` that `collator()` makes of pairs of word lists.
+    """
 
     commands = ("predict",)
     formats = ("pharaoh", "jsonl")
 
     def __init__(
         self,
-        encoder: str,
-        method: Method | None = None,
+        encoder: str = DEFAULT_ENCODER,
+        method: Method | LinkMethod | None = None,
         layer: int | None = None,
         threshold: float | None = None,
         batch_tokens: int | None = None,
         int8: bool | None = None,
+        compute_path: ComputePath | None = None,
     ) -> None:
         """
         Args:
@@ -30,26 +40,41 @@ class AlignerModule(LightningModule):
             layer: The layer whose vectors are compared; null is two thirds of the way up, 8 of 12.
             threshold: The lowest probability of a link; null is 0.4 for a learned decoder, and else none.
             batch_tokens: Tokens in one pass of the encoder; null is 512 on a CPU and 65,536 on a GPU.
-            int8: Multiply in 8-bit integers on an x86 CPU; null does unless `trainer.precision` is given.
+            int8: Multiply in 8-bit integers on an x86 CPU; null does unless `--trainer.precision` is given.
+            compute_path: Compute as suits a CPU or a GPU; null follows the device.
         """
         super().__init__()
-        self.settings = AlignerSettings(encoder, method, layer, threshold, batch_tokens, int8 is not False)
-        self.int8 = int8
-
-    def keep_precision(self) -> None:
-        """The user has named a precision."""
-        self.settings.int8 = bool(self.int8)
+        self.save_hyperparameters(ignore=[] if method is None or isinstance(method, str) else ["method"])
+        self.settings = AlignerSettings(
+            str(encoder), method, layer, threshold, batch_tokens, int8 is not False, compute_path
+        )
+        self._aligner: NeuralAligner | None = None
 
     @property
     def identity(self) -> object:
         """Everything here that the predictions depend on."""
         return self.settings.identity
 
-    def on_predict_start(self) -> None:
-        dtypes = {"bf16": torch.bfloat16, "16": torch.float16}
-        dtype = dtypes.get(str(self.trainer.precision).split("-")[0], torch.float32)
-        self.aligner = self.settings.load(self.trainer.strategy.root_device, dtype)
-        self.aligner.encoder.read_subword_table()
+    def collator(self) -> BlockMaker:
+        return self.settings.block_maker()
 
-    def predict_step(self, batch: CorpusBlock) -> AlignedBlock:
-        return AlignedBlock(batch, self.aligner(batch.subwords))
+    def _loaded(self) -> NeuralAligner:
+        """The encoder is arranged for one device and number format, so it is loaded only once those are known."""
+        dtype = fastest_dtype(self.device.type)
+        if self._trainer:
+            dtype = _DTYPES.get(str(self.trainer.precision).split("-")[0], torch.float32)
+        if not self._aligner or (self._aligner.encoder.device, self._aligner.encoder.dtype) != (self.device, dtype):
+            self._aligner = self.settings.load(self.device, dtype)
+        return self._aligner
+
+    def on_predict_start(self) -> None:
+        self._loaded()
+
+    def forward(self, batch: SubwordBlock) -> list[Links]:
+        """For each pair, the probability of each (source word, target word) that is linked."""
+        return self._loaded()(batch)
+
+    def predict_step(self, batch: CorpusBlock | SubwordBlock) -> AlignedBlock | list[Links]:
+        if isinstance(batch, SubwordBlock):
+            return self(batch)
+        return AlignedBlock.of(batch, self._loaded().links(batch.subwords))

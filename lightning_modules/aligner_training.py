@@ -1,14 +1,20 @@
 """Training an aligner on gold links, or on a teacher's, as a LightningModule."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+import torch
 from torch import Tensor, nn
 
-from taiyaku.alignment.decoder import KIND, DecoderShape, LinkDecoder
+from taiyaku.alignment.batching import BlockMaker
+from taiyaku.alignment.decoder import DECODER_FILE, KIND, DecoderShape, LinkDecoder, link_probabilities
+from taiyaku.alignment.languages import Scope
 from taiyaku.alignment.settings import choose_layer, decoder_for
-from taiyaku.alignment.supervised import LinkAccuracy, LinkBatch, TrainedAligner, link_loss
+from taiyaku.alignment.sides import real_cells
+from taiyaku.alignment.supervised import LinkAccuracy, LinkBatch, LinkCollator, TrainedAligner, link_loss
+from taiyaku.encoders.encoder import encode
+from taiyaku.encoders.families import max_length
+from taiyaku.encoders.hardware import ComputePath
 from taiyaku.encoders.loading import load_config, load_transformer
 from taiyaku.lightning_modules.training import Optimization, TrainedModule
 from taiyaku.storage.manifest import manifest_if
@@ -21,8 +27,12 @@ _DESIGNS: dict[Design, dict[str, Any]] = {
 
 
 class AlignerTrainingModule(TrainedModule):
-    """An encoder's lower layers and a convolutional decoder, with binary cross-entropy on every pair of words."""
+    """An encoder's lower layers and a convolutional decoder, with binary cross-entropy on every pair of words.
 
+    Its batch is a `LinkBatch`, which `collator()` makes of `LabelledPair`s.
+    """
+
+    kind = KIND
     commands = ("fit", "validate")
     headline = ("precision", "recall", "f1")
     monitor = "val/f1"
@@ -36,6 +46,7 @@ class AlignerTrainingModule(TrainedModule):
         dropout: float = 0.2,
         optimizer: Optimization | None = None,
         design: Design = "fast",
+        compute_path: ComputePath | None = None,
     ) -> None:
         """
         Args:
@@ -47,33 +58,46 @@ class AlignerTrainingModule(TrainedModule):
             optimizer: The optimiser's settings.
             design: `fast` encodes each sentence alone, for one small decoder. `accurate` encodes a pair together, for
                 three deeper ones that vote. A trained aligner keeps its own design, unless `new_decoder` is set.
+            compute_path: Compute as suits a CPU or a GPU; null follows the device.
         """
+        encoder = str(encoder)
         top = choose_layer(encoder, layer and min(layer, load_config(encoder).num_hidden_layers))
         transformer = load_transformer(encoder, top)
-        super().__init__(encoder, transformer, optimizer)
+        super().__init__(encoder, transformer, optimizer, compute_path)
         layers = tuple(sorted({top // 4, top * 5 // 8, top}))
         shape = DecoderShape(transformer.config.hidden_size, layers, **_DESIGNS[design])
         decoder = None if new_decoder else decoder_for(encoder, top)
         if not decoder or not (decoder.shape == shape or manifest_if(encoder, KIND)):
             decoder = LinkDecoder(shape)
         decoder.dropout = dropout
+        self.freeze_unused(transformer, lambda tokens: encode(transformer, tokens, layers))
         if freeze_encoder:
             transformer.requires_grad_(False)
-        self.model = TrainedAligner(transformer, decoder, freeze_encoder)
+        self.model = TrainedAligner(transformer, decoder, freeze_encoder, compute_path)
         self.accuracy = LinkAccuracy()
 
     @property
     def new_layers(self) -> nn.Module:
         return self.model.decoder
 
-    def setup(self, stage: str) -> None:
-        self.model.decoder.scope = self.data.scope
-        self.data.maker = replace(self.data.maker, joint=self.model.decoder.shape.joint)
+    def collator(self, scope: Scope = "all") -> LinkCollator:
+        """With the `scope` of `japanese`, the trained decoder leaves pairs in other languages to PMI."""
+        limit = max_length(self.model.transformer.config)
+        return LinkCollator(BlockMaker(self.subwords, limit, "all", self.model.decoder.shape.joint), scope)
+
+    def forward(self, batch: LinkBatch) -> Tensor:
+        """The probability of a link between each two words, `[B, S, T]` as `batch.labels`."""
+        source, target = self.model.padded_words(batch.block)
+        found = link_probabilities(self.model.decoder(source, target)).float() * real_cells(source, target)
+        pairs = torch.arange(len(found), device=found.device)[:, None, None]
+        cells = pairs, source.words[:, :, None], target.words[:, None, :]
+        return found.new_zeros(batch.labels.shape).index_put(cells, found, accumulate=True)
 
     def training_step(self, batch: LinkBatch) -> Tensor:
+        self.model.decoder.scope = batch.scope
         logits, labels = self.model(batch)
         loss = link_loss(logits, labels)
-        self.log("loss", loss / len(batch.lines), prog_bar=True, batch_size=1)
+        self.log_losses(loss=loss / len(batch.labels))
         return loss * batch.weight
 
     def validation_step(self, batch: LinkBatch) -> None:
@@ -84,5 +108,15 @@ class AlignerTrainingModule(TrainedModule):
     def on_validation_epoch_end(self) -> None:
         self.log_scores("val", self.accuracy)
 
-    def export(self, folder: Path, settings: dict[str, Any]) -> None:
-        self.model.save(folder, self.tokenizer, settings)
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_save_checkpoint(checkpoint)
+        checkpoint["taiyaku_scope"] = self.model.decoder.scope
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_load_checkpoint(checkpoint)
+        self.model.decoder.scope = checkpoint.get("taiyaku_scope", self.model.decoder.scope)
+
+    def save_weights(self, folder: Path) -> dict[str, Any]:
+        self.model.transformer.save_pretrained(folder)
+        self.model.decoder.save(folder / DECODER_FILE)
+        return {}

@@ -4,39 +4,67 @@ from pathlib import Path
 from typing import Any
 
 from lightning.pytorch import Callback
-from torch import nn
+from torch import Tensor, nn
 
 from taiyaku.cohesion.analysis import analyze
-from taiyaku.cohesion.batches import CohesionBatch, DocumentBlock
+from taiyaku.cohesion.batches import CohesionBatch, CohesionCollator, DocumentBlock
 from taiyaku.cohesion.metrics import CohesionScores
-from taiyaku.cohesion.model import CAModel
+from taiyaku.cohesion.model import KIND, CAModel
 from taiyaku.cohesion.output import AnalysedBlock
+from taiyaku.encoders.encoder import encode
+from taiyaku.encoders.families import max_length
+from taiyaku.encoders.hardware import ComputePath
 from taiyaku.encoders.loading import model_identity
 from taiyaku.errors import TaiyakuError
 from taiyaku.lightning_modules.callbacks.collapse import CollapseGuard
 from taiyaku.lightning_modules.training import Optimization, TrainedModule
 
 
-class CohesionModule(TrainedModule):
-    """Verbal and nominal predicates' arguments, bridging and coreference, trained jointly."""
+def _documents(batch: CohesionBatch | DocumentBlock) -> DocumentBlock:
+    block = batch if isinstance(batch, DocumentBlock) else batch.documents
+    if block is None:
+        raise TaiyakuError("Scoring and prediction need whole documents. Make the batch with the module's collator.")
+    return block
 
+
+class CohesionModule(TrainedModule):
+    """Verbal and nominal predicates' arguments, bridging and coreference, trained jointly.
+
+    Its batch is a `CohesionBatch`, which `collator()` makes of `Document`s. A `DocumentBlock` is enough to score.
+    """
+
+    kind = KIND
     commands = ("fit", "validate", "test", "predict")
     formats = ("knp", "jsonl")
     headline = ("zero_f1", "all/f1")
     monitor = "val/zero_f1"
 
-    def __init__(self, encoder: str, patience: int | None = None, optimizer: Optimization | None = None) -> None:
+    def __init__(
+        self,
+        encoder: str,
+        patience: int | None = None,
+        optimizer: Optimization | None = None,
+        compute_path: ComputePath | None = None,
+    ) -> None:
         """
         Args:
             encoder: A Hugging Face name, a model folder, or the model folder of a trained analyser.
             patience: The step by which learning must have begun; null is a quarter of the run and at
                 least 200, and 0 turns the check off.
             optimizer: The optimiser's settings.
+            compute_path: Compute as suits a CPU or a GPU; null follows the device.
         """
-        model = CAModel.load(encoder)
-        super().__init__(encoder, model.transformer, optimizer)
+        model = CAModel.load(str(encoder), compute_path)
+        super().__init__(encoder, model.transformer, optimizer, compute_path)
         self.model = model
         self.patience = patience
+        self.scores: CohesionScores | None = None
+        self.freeze_unused(model.transformer, lambda tokens: encode(model.transformer, tokens))
+
+    def collator(self, max_tokens: int | None = None) -> CohesionCollator:
+        return CohesionCollator(
+            self.subwords, max_length(self.model.transformer.config), max_tokens or self.model.max_tokens
+        )
 
     @property
     def identity(self) -> object:
@@ -50,12 +78,16 @@ class CohesionModule(TrainedModule):
         return [] if self.patience == 0 else [CollapseGuard(self.patience)]
 
     def setup(self, stage: str) -> None:
-        self.scores = CohesionScores(self.data.names)
         self.model.trained |= stage == "fit"
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_save_checkpoint(checkpoint)
+        checkpoint["taiyaku_max_tokens"] = self.model.max_tokens
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         super().on_load_checkpoint(checkpoint)
         self.model.trained = True
+        self.model.max_tokens = checkpoint.get("taiyaku_max_tokens", self.model.max_tokens)
 
     def on_predict_start(self) -> None:
         if not self.model.trained:
@@ -65,27 +97,40 @@ class CohesionModule(TrainedModule):
 
     on_validation_start = on_test_start = on_predict_start
 
-    def training_step(self, batch: CohesionBatch) -> dict[str, Any]:
-        log_probabilities = self.model(batch)
-        losses = -log_probabilities[batch.labels]
-        self.log("loss", losses.sum() / max(len(losses), 1), prog_bar=True, batch_size=1)
-        return {"loss": losses.sum() * batch.weight, "log_probabilities": log_probabilities.detach()}
+    def forward(self, batch: CohesionBatch) -> Tensor:
+        """The log-probabilities `[Q, C]` of `batch.referents`."""
+        return self.model(batch)
 
-    def validation_step(self, batch: DocumentBlock) -> None:
-        analyses = analyze(self.model, batch.windows, self.data.batch_size)
-        for corpus, analysis in zip(batch.corpora, analyses, strict=True):
+    def training_step(self, batch: CohesionBatch) -> dict[str, Any]:
+        self.model.max_tokens = batch.max_tokens
+        log_probabilities = self(batch)
+        loss = -log_probabilities.where(batch.labels, 0).sum()
+        self.log_losses(loss=loss.detach() / batch.labels.sum().clamp(min=1))
+        return {"loss": loss * batch.weight, "log_probabilities": log_probabilities.detach()}
+
+    def validation_step(self, batch: CohesionBatch | DocumentBlock) -> None:
+        block = _documents(batch)
+        if self.scores is None:
+            self.scores = CohesionScores(block.corpus_names).to(self.device)
+        for corpus, analysis in zip(block.corpora, analyze(self.model, block.windows, block.batch_size), strict=True):
             self.scores.update(corpus, analysis)
 
     test_step = validation_step
 
-    def predict_step(self, batch: DocumentBlock) -> AnalysedBlock:
-        return AnalysedBlock(batch.index, batch.sources, analyze(self.model, batch.windows, self.data.batch_size))
+    def predict_step(self, batch: CohesionBatch | DocumentBlock) -> AnalysedBlock:
+        block = _documents(batch)
+        return AnalysedBlock(block.index, block.sources, analyze(self.model, block.windows, block.batch_size))
+
+    def _log_epoch(self, stage: str) -> None:
+        if self.scores is not None:
+            self.log_scores(stage, self.scores)
+        self.scores = None
 
     def on_validation_epoch_end(self) -> None:
-        self.log_scores("val", self.scores)
+        self._log_epoch("val")
 
     def on_test_epoch_end(self) -> None:
-        self.log_scores("test", self.scores)
+        self._log_epoch("test")
 
-    def export(self, folder: Path, settings: dict[str, Any]) -> None:
-        self.model.save(folder, self.tokenizer, settings)
+    def save_weights(self, folder: Path) -> dict[str, Any]:
+        return self.model.save(folder)

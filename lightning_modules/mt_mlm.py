@@ -1,5 +1,7 @@
 """Machine translation with masked language modelling as a LightningModule."""
 
+import logging
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +11,31 @@ from torch.nn import functional as F
 from torchmetrics import MeanMetric, MetricCollection
 from torchmetrics.text import SacreBLEUScore
 
-from taiyaku.encoders.loading import load_tokenizer, model_identity
-from taiyaku.encoders.subwords import Subwords
+from taiyaku.encoders.hardware import ComputePath
+from taiyaku.encoders.loading import load_subwords, model_identity
 from taiyaku.errors import TaiyakuError
 from taiyaku.lightning_modules.training import Optimization, TrainedModule
-from taiyaku.transfer.translation import SentenceBlock, TranslatedBlock, TranslationBatch, Translator
-from taiyaku.workers import blocks_of
+from taiyaku.transfer.collators import TranslationCollator
+from taiyaku.transfer.translation import (
+    KIND,
+    SentenceBlock,
+    TranslatedBlock,
+    TranslationBatch,
+    Translator,
+    latin_subwords,
+)
+from taiyaku.workers import blocks_of, global_seed
+
+log = logging.getLogger(__name__)
 
 
 class MTMLMModule(TrainedModule):
-    """The encoder reads masked Japanese; its own head fills the masks, and a new decoder writes the English."""
+    """The encoder reads masked Japanese; its own head fills the masks, and a new decoder writes the English.
 
+    Its batch is a `TranslationBatch`, which `collator()` makes of (Japanese, English) strings.
+    """
+
+    kind = KIND
     commands = ("fit", "validate", "test", "predict")
     formats = ("text",)
     headline = ("loss", "bleu")
@@ -36,6 +52,7 @@ class MTMLMModule(TrainedModule):
         dropout: float = 0.1,
         beam_size: int = 1,
         optimizer: Optimization | None = None,
+        compute_path: ComputePath | None = None,
     ) -> None:
         """
         Args:
@@ -49,13 +66,15 @@ class MTMLMModule(TrainedModule):
             dropout: The decoder's.
             beam_size: Hypotheses kept while translating; 1 is greedy.
             optimizer: The optimiser's settings.
+            compute_path: Compute as suits a CPU or a GPU; null follows the device.
         """
         if min(decoder_layers, vocabulary_size, beam_size) < 1 or (decoder_width or 64) % 64:
             raise TaiyakuError("Decoder sizes and model.beam_size are at least 1, and the width a multiple of 64.")
-        model = Translator(encoder, Subwords(load_tokenizer(encoder)), dropout)
-        super().__init__(encoder, model.encoder.transformer, optimizer)
+        model = Translator(str(encoder), load_subwords(str(encoder)), dropout, compute_path)
+        super().__init__(encoder, model.encoder.transformer, optimizer, compute_path)
         self.model = model
-        self.sizes = (vocabulary_size, decoder_layers, decoder_width)
+        self.freeze_unused(model.encoder.transformer, lambda tokens: model.encoder.logits(model.encoder.encode(tokens)))
+        self.vocabulary_size, self.decoder_size = vocabulary_size, (decoder_layers, decoder_width)
         self.mlm_weight, self.frozen_share, self.label_smoothing = mlm_weight, frozen_share, label_smoothing
         self.beam_size = beam_size
         self.scores = MetricCollection(
@@ -71,13 +90,35 @@ class MTMLMModule(TrainedModule):
         assert self.model.decoder is not None
         return self.model.decoder
 
-    def setup(self, stage: str) -> None:
+    def collator(self, **options: Any) -> TranslationCollator:
+        """`options` are those of `TranslationCollator`."""
+        return TranslationCollator(self.subwords, **options)
+
+    def set_vocabulary(self, subwords: Sequence[int]) -> None:
+        """Make a new decoder that writes the first `vocabulary_size` of these ids. A trained decoder is kept."""
+        self._add_decoder(subwords[: self.vocabulary_size])
+
+    def _add_decoder(self, vocabulary: Sequence[int]) -> None:
         if self.model.decoder is None:
+            # Starting several processes resets the seed, so the weights must not depend on what was drawn before.
+            with torch.random.fork_rng([]):
+                torch.default_generator.manual_seed(global_seed())
+                self.model.add_decoder(vocabulary, *self.decoder_size)
+
+    def setup(self, stage: str) -> None:
+        if self.model.decoder is None and not self.trainer.ckpt_path:
             if stage == "predict":
                 raise TaiyakuError(
                     f"{self.encoder} has no decoder. Train one with fit, then give --model.encoder RUN/model."
                 )
-            self.model.add_decoder(self.data.english_counts(), *self.sizes)
+            log.info("The decoder writes every subword in Latin script. Call set_vocabulary for a smaller, faster one.")
+            self._add_decoder(latin_subwords(self.subwords))
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        words = checkpoint["state_dict"].get("model.decoder.subwords")
+        if self.model.decoder is None and words is not None:
+            self._add_decoder(words[2:].tolist())
+        super().on_load_checkpoint(checkpoint)
 
     def _losses(self, batch: TranslationBatch, smoothing: float) -> tuple[Tensor, Tensor]:
         masked, written, labels = self.model(batch)
@@ -94,14 +135,14 @@ class MTMLMModule(TrainedModule):
             states = self.model.encoder.encode(batch.source.tokens)
         written, labels = self.model.english_logits(batch, states)
         losses = F.cross_entropy(written, labels, reduction="none", label_smoothing=self.label_smoothing)
-        self.log("mt_loss", losses.mean(), prog_bar=True, batch_size=1)
+        self.log_losses(mt_loss=losses.mean())
         return losses.sum() * batch.weight
 
     def training_step(self, batch: TranslationBatch) -> Tensor:
         if self._frozen and self.trainer.world_size == 1:
             return self._decoder_step(batch)
         translation, masked = self._losses(batch, self.label_smoothing)
-        self.log_dict({"mt_loss": translation.mean(), "mlm_loss": masked.mean()}, prog_bar=True, batch_size=1)
+        self.log_losses(mt_loss=translation.mean(), mlm_loss=masked.mean())
         return translation.sum() * batch.weight + masked.sum() * batch.source.weight * self.mlm_weight
 
     def on_before_optimizer_step(self, optimizer: Any) -> None:
@@ -112,12 +153,15 @@ class MTMLMModule(TrainedModule):
     def _text(self, sentences: list[list[int]]) -> list[str]:
         return [self.tokenizer.decode(ids, skip_special_tokens=True) for ids in sentences]
 
+    def forward(self, batch: TranslationBatch) -> list[str]:
+        """The translations of the batch's Japanese without its masks, in the batch's order: the shortest first."""
+        return self._text(self.model.translate(batch.unmasked(), self.beam_size))
+
     def validation_step(self, batch: TranslationBatch) -> None:
         if batch.weight:
             for name, losses in zip(("mt_loss", "mlm_loss"), self._losses(batch, 0.0), strict=True):
                 self.scores[name].update(losses.float())
-            translations = self._text(self.model.translate(batch.unmasked(), self.beam_size))
-            self.scores["bleu"].update(translations, [[text] for text in self._text(batch.references())])
+            self.scores["bleu"].update(self(batch), [[text] for text in self._text(batch.references())])
 
     test_step = validation_step
 
@@ -127,14 +171,15 @@ class MTMLMModule(TrainedModule):
     def on_test_epoch_end(self) -> None:
         self.log_scores("test", self.scores)
 
-    def predict_step(self, batch: SentenceBlock) -> TranslatedBlock:
+    def predict_step(self, batch: SentenceBlock | TranslationBatch) -> TranslatedBlock | list[str]:
+        if isinstance(batch, TranslationBatch):
+            return self(batch)
         sentences, texts = batch.sentences, dict[int, str]()
         wanted = sorted((n for n, ids in enumerate(sentences) if ids), key=lambda n: len(sentences[n]))
-        for numbers in blocks_of(wanted, self.data.batch_size):
+        for numbers in blocks_of(wanted, batch.batch_size):
             translations = self.model.translate([sentences[n] for n in numbers], self.beam_size)
             texts.update(zip(numbers, self._text(translations), strict=True))
         return TranslatedBlock(batch.index, [texts.get(n, "") for n in range(len(sentences))], batch.skipped)
 
-    def export(self, folder: Path, settings: dict[str, Any]) -> None:
-        self.model.save(folder, settings)
-        self.tokenizer.save_pretrained(folder)
+    def save_weights(self, folder: Path) -> dict[str, Any]:
+        return self.model.save(folder)

@@ -6,32 +6,49 @@ from typing import Any
 from torch import Tensor
 from torch.nn import functional as F
 
+from taiyaku.encoders.hardware import ComputePath
 from taiyaku.encoders.loading import load_masked_lm
 from taiyaku.lightning_modules.training import Optimization, TrainedModule
-from taiyaku.storage.manifest import write_manifest
+from taiyaku.transfer.collators import MaskingCollator
 from taiyaku.transfer.masked_lm import MaskedLanguageModel
 from taiyaku.transfer.masking import MaskedBatch
 from taiyaku.transfer.metrics import MaskedWordScores
 
 
 class TLMModule(TrainedModule):
-    """Predicts masked subwords. The DataModule's `task` decides between `mlm`, `tlm` and `tlm_pr`."""
+    """Predicts masked subwords. The DataModule's `task` decides between `mlm`, `tlm` and `tlm_pr`.
 
+    Its batch is a `MaskedBatch`, which `collator()` makes of (Japanese, English) strings.
+    """
+
+    kind = "masked_lm"
     headline = ("loss", "accuracy")
 
-    def __init__(self, encoder: str, optimizer: Optimization | None = None) -> None:
+    def __init__(
+        self, encoder: str, optimizer: Optimization | None = None, compute_path: ComputePath | None = None
+    ) -> None:
         """
         Args:
             encoder: A Hugging Face name or a model folder.
             optimizer: The optimiser's settings.
+            compute_path: Compute as suits a CPU or a GPU; null follows the device.
         """
         transformer = load_masked_lm(encoder)
-        super().__init__(encoder, transformer, optimizer)
-        self.model = MaskedLanguageModel(transformer)
+        super().__init__(encoder, transformer, optimizer, compute_path)
+        self.model = MaskedLanguageModel(transformer, compute_path)
+        self.freeze_unused(transformer, lambda tokens: self.model.logits(self.model.encode(tokens)))
         self.train_scores, self.held_out_scores = MaskedWordScores(), MaskedWordScores()
 
+    def collator(self, **options: Any) -> MaskingCollator:
+        """`options` are those of `MaskingCollator`."""
+        return MaskingCollator(self.subwords, **options)
+
+    def forward(self, batch: MaskedBatch) -> Tensor:
+        """The logits `[M, V]` of the M masked subwords."""
+        return self.model(batch)
+
     def _losses(self, batch: MaskedBatch, scores: MaskedWordScores) -> Tensor:
-        logits = self.model(batch)
+        logits = self(batch)
         losses = F.cross_entropy(logits, batch.labels, reduction="none")
         if batch.weight:
             scores.update(losses.detach(), logits.argmax(1) == batch.labels, batch.kinds)
@@ -39,7 +56,7 @@ class TLMModule(TrainedModule):
 
     def training_step(self, batch: MaskedBatch) -> Tensor:
         losses = self._losses(batch, self.train_scores)
-        self.log("loss", losses.sum() / max(len(losses), 1), prog_bar=True, batch_size=1)
+        self.log_losses(loss=losses.sum() / max(len(losses), 1))
         return losses.sum() * batch.weight
 
     def validation_step(self, batch: MaskedBatch) -> None:
@@ -56,7 +73,6 @@ class TLMModule(TrainedModule):
     def on_test_epoch_end(self) -> None:
         self.log_scores("test", self.held_out_scores)
 
-    def export(self, folder: Path, settings: dict[str, Any]) -> None:
+    def save_weights(self, folder: Path) -> dict[str, Any]:
         self.model.transformer.save_pretrained(folder)
-        self.tokenizer.save_pretrained(folder)
-        write_manifest(folder, "masked_lm", settings)
+        return {}

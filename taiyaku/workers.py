@@ -10,6 +10,8 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
+from taiyaku.signals import ctrl_c_held_back
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -17,9 +19,18 @@ Result = TypeVar("Result")
 _FEWEST_FOR_PROCESSES = 8
 
 
-def available_cores() -> int:
+def allowed_cores() -> set[int]:
     """The cores that this process may use, which a scheduler can set below the machine's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
+
+
+def available_cores() -> int:
+    return len(allowed_cores())
+
+
+def global_seed() -> int:
+    """The seed of Lightning's `seed_everything`, which every rank and worker shares."""
+    return int(os.environ.get("PL_GLOBAL_SEED", 0))
 
 
 def exit_with(parent: int) -> None:
@@ -40,12 +51,12 @@ def blocks_of(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield block
 
 
-def dealt_blocks(
-    items: Iterable[Item], size: int, finished: Container[int], player: int, players: int
+def blocks_of_rank(
+    items: Iterable[Item], size: int, finished: Container[int], rank: int, ranks: int
 ) -> Iterator[tuple[int, list[Item]]]:
-    """One player's numbered blocks, when those that are not `finished` are dealt out in turn."""
+    """The numbered blocks of one rank, when the ranks take those that are not `finished` in turn."""
     remaining = (block for block in enumerate(blocks_of(items, size)) if block[0] not in finished)
-    return islice(remaining, player, None, players)
+    return islice(remaining, rank, None, ranks)
 
 
 def ordered_map(
@@ -61,7 +72,8 @@ def ordered_map(
     pending: deque[Future[Result]] = deque()
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), exit_with, (os.getpid(),)) as pool:
         for item in chain(first, stream):
-            pending.append(pool.submit(function, item))
+            with ctrl_c_held_back():
+                pending.append(pool.submit(function, item))
             if len(pending) > 2 * workers:
                 yield pending.popleft().result()
         while pending:

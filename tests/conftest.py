@@ -2,6 +2,7 @@
 
 import gc
 import json
+import logging
 import lzma
 import os
 import socket
@@ -39,6 +40,11 @@ def _own_cache(tmp_path_factory):
     os.environ["TAIYAKU_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
+@pytest.fixture(autouse=True)
+def _no_log_into_an_earlier_tests_capture():
+    logging.getLogger("taiyaku").handlers.clear()
+
+
 @pytest.fixture(scope="session")
 def inputs():
     return ROOT / "tests" / "inputs"
@@ -72,21 +78,40 @@ def kyoto(data):
         return file.readlines()
 
 
+def _tiny_tokenizer(name):
+    """The real tokeniser with only the sample's subwords, and ASCII, kana and some kanji to spell other text."""
+    from transformers import AutoTokenizer
+
+    real = AutoTokenizer.from_pretrained(name)
+    text = sample.PARALLEL.read_text() + sample.KNP.read_text() + (ROOT / "tests/inputs/documents.tsv").read_text()
+    text += "猫犬鳥寝走侍著読者不特定人 the small cat sleeps here a big dog runs very fast that is one old bird today"
+    letters = {*map(chr, (*range(0x21, 0x7F), *range(0x3001, 0x3100))), *text}
+    kept = {*real.all_special_tokens, *real.tokenize(text), *letters, *(f"##{letter}" for letter in letters), "▁"}
+    vocabulary = json.loads(real.backend_tokenizer.to_str())["model"]["vocab"]
+    if isinstance(vocabulary, dict):
+        pieces = [piece for piece in vocabulary if piece in kept]
+        return type(real)(vocab={piece: n for n, piece in enumerate(pieces)}, do_lower_case=False)
+    return type(real)(vocab=[(piece, score) for piece, score in vocabulary if piece in kept])
+
+
 def _tiny_encoder(name, folder):
     import torch
-    from transformers import AutoConfig, AutoModelForMaskedLM, AutoTokenizer
+    from transformers import AutoConfig, AutoModelForMaskedLM
 
+    tokenizer = _tiny_tokenizer(name)
     sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2, "num_hidden_layers": 2}
-    config = AutoConfig.from_pretrained(name, hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0, **sizes)
+    config = AutoConfig.from_pretrained(
+        name, hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0, vocab_size=len(tokenizer), **sizes
+    )
     torch.manual_seed(0)
     AutoModelForMaskedLM.from_config(config).save_pretrained(folder)
-    AutoTokenizer.from_pretrained(name).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
     return str(folder)
 
 
 @pytest.fixture(scope="session")
 def tiny_bert(tmp_path_factory):
-    """Random weights and no dropout, with mBERT's tokeniser."""
+    """Random weights and no dropout, with a part of mBERT's vocabulary."""
     return _tiny_encoder(MBERT, tmp_path_factory.mktemp("bert"))
 
 
@@ -97,10 +122,9 @@ def tiny_xlmr(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def sentencepiece():
-    from taiyaku.encoders.loading import load_tokenizer
-    from taiyaku.encoders.subwords import Subwords
+    from taiyaku.encoders.loading import load_subwords
 
-    return Subwords(load_tokenizer(XLMR))
+    return load_subwords(XLMR)
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Starting the program as a user's shell would, and finding the processes that it starts."""
 
 import resource
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -12,12 +13,13 @@ def started(*arguments, limits=None):
     """The running program, with stderr as a pipe. `limits` maps resources to their caps."""
 
     def limit():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         for kind, value in (limits or {}).items():
             resource.setrlimit(kind, (value, value))
 
     command = [sys.executable, str(Path(__file__).parents[1] / "cli.py"), *map(str, arguments)]
     with subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, preexec_fn=limit
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, preexec_fn=limit, process_group=0
     ) as process:
         try:
             yield process

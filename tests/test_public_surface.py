@@ -44,7 +44,7 @@ def config_keys(cli, capsys):
         yield f"config {path.relative_to(ROOT / 'configs').with_suffix('')}"
         if "class_path" in path.read_text():
             command = "fit" if "optimizer" in path.read_text() else "predict"
-            with pytest.raises(SystemExit, match="0"):
+            with pytest.raises(SystemExit, match=r"^0$"):
                 cli(command, "--config", path, "--print_config")
             config = yaml.safe_load(capsys.readouterr().out)
             yield from (f"{command} --{key}" for key in config)

@@ -22,7 +22,7 @@ class CollapseGuard(Callback):
 
     def __init__(self, patience: int | None) -> None:
         self.patience = patience
-        self.tally = torch.zeros(3)
+        self.tally: torch.Tensor | int = 0
 
     def on_train_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: CohesionBatch, batch_idx: int
@@ -34,12 +34,11 @@ class CollapseGuard(Callback):
         right = batch.labels & in_text
         best = outputs["log_probabilities"].masked_fill(~in_text, -torch.inf).argmax(1, keepdim=True)
         by_chance = (right.sum(1) / in_text.sum(1).clamp(min=1)).sum()
-        self.tally += torch.stack([right.gather(1, best).sum(), by_chance, right.any(1).sum()]).cpu() * bool(
-            batch.weight
-        )
+        counts = torch.stack([right.gather(1, best).sum(), by_chance, right.any(1).sum()])
+        self.tally = self.tally + counts * bool(batch.weight)
         if trainer.global_step < patience:
             return
-        found, by_chance, asked = trainer.strategy.reduce(self.tally.to(pl_module.device), reduce_op="sum")
+        found, by_chance, asked = trainer.strategy.reduce(self.tally.clone(), reduce_op="sum")
         if found < _TIMES_CHANCE * by_chance:
             raise NeverLearned(
                 f"This run has not started to learn: after {patience} steps it finds {found / asked:.1%} of the "

@@ -2,40 +2,55 @@
 
 import logging
 import sys
+import time
 from typing import Any
 
 from lightning.pytorch import Callback, LightningModule, Trainer
+from tqdm import tqdm
 
 from taiyaku.progress import progress
 
 log = logging.getLogger(__name__)
 
+_SECONDS_BETWEEN_LOSSES = 2
+
 
 class Reporter(Callback):
-    """A bar of optimiser steps, and a line for each validation. Both read well in a log file."""
+    """A `bar` of optimiser steps, and a line of the module's headline scores for each validation.
 
-    def __init__(self, headline: tuple[str, ...]) -> None:
-        """`headline` are the endings of the validation metrics to print. All of them go to the logger."""
-        self.headline = headline
+    Both read well in a log file. The lines go to the logger named `taiyaku`.
+    """
+
+    def __init__(self, bar: bool = True) -> None:
+        self.wants_bar, self.losses_read_at = bar, 0.0
+        self.bar: tqdm | None = None
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if trainer.is_global_zero:
+        if trainer.is_global_zero and self.wants_bar:
             total = int(trainer.estimated_stepping_batches)
             self.bar = progress("Training", "steps", total=total, initial=trainer.global_step)
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any, **__: Any) -> None:
-        if trainer.is_global_zero and trainer.global_step > self.bar.n:
-            self.bar.set_postfix(trainer.progress_bar_metrics, refresh=False)
+        if self.bar is not None and trainer.global_step > self.bar.n:
+            # Reading a loss waits for the device.
+            if time.monotonic() - self.losses_read_at > _SECONDS_BETWEEN_LOSSES:
+                losses = {name: float(value) for name, value in trainer.callback_metrics.items() if "/" not in name}
+                self.bar.set_postfix(losses, refresh=False)
+                self.losses_read_at = time.monotonic()
             self.bar.update(trainer.global_step - self.bar.n)
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        metrics = trainer.callback_metrics
-        if trainer.is_global_zero and hasattr(self, "bar"):
-            shown = [name for name in metrics if name.startswith("val/") and name.endswith(self.headline)]
+        metrics, headline = trainer.callback_metrics, getattr(pl_module, "headline", "")
+        if trainer.is_global_zero and trainer.state.fn == "fit" and not trainer.sanity_checking:
+            shown = [name for name in metrics if name.startswith("val/") and name.endswith(headline)]
             scores = ", ".join(f"{name} {float(metrics[name]):.4f}" for name in shown)
-            with self.bar.external_write_mode(sys.stderr):
+            with tqdm.external_write_mode(sys.stderr):
                 log.info("\nEpoch %d, step %d: %s", trainer.current_epoch + 1, trainer.global_step, scores)
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if trainer.is_global_zero:
+        if self.bar is not None:
             self.bar.close()
+            self.bar = None
+
+    def on_exception(self, trainer: Trainer, pl_module: LightningModule, exception: BaseException) -> None:
+        self.on_train_end(trainer, pl_module)

@@ -1,99 +1,142 @@
 """The folder that `fit` leaves: checkpoints, logs, the resolved config and the model."""
 
 import logging
-import os
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
 import yaml
-from lightning.pytorch import Callback
-from lightning.pytorch.callbacks import ModelCheckpoint
+from filelock import BaseFileLock
+from lightning.pytorch import Callback, LightningModule, Trainer
+from lightning.pytorch.callbacks import ProgressBar
+from lightning.pytorch.loggers import CSVLogger
+from lightning.pytorch.plugins.io import CheckpointIO
 
 from taiyaku.errors import TaiyakuError
-from taiyaku.lightning_modules.callbacks.checkpoints import WithinEpochCheckpoint, load_checkpoint
+from taiyaku.lightning_modules.callbacks.checkpoints import (
+    EpochCheckpoint,
+    WholeCheckpoints,
+    WithinEpochCheckpoint,
+    is_whole,
+    load_checkpoint,
+)
+from taiyaku.lightning_modules.callbacks.reporting import Reporter
 from taiyaku.lightning_modules.training import TrainedModule
-from taiyaku.storage.atomic import claim, remove, remove_drafts, replacing
-from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.storage.atomic import claim, remove, remove_drafts, text_output
+from taiyaku.storage.run_files import RunFiles, RunStamp
 
 log = logging.getLogger(__name__)
 
-_OWN = ("checkpoints", "logs", "model", "config.yaml")
-_INHERITED = "TAIYAKU_RUN_FOLDER"
-# A run may go on with other hardware; these settings do not change what it learns.
-_HARDWARE = {
-    "accelerator",
-    "devices",
-    "num_nodes",
-    "strategy",
-    "precision",
-    "num_workers",
-    "cache_dir",
-    "corpus",
-    "batch_size",
-}
+
+def as_list(given: object) -> list[Any]:
+    """What a Trainer takes as one thing, several, or a switch."""
+    return [] if given is None or isinstance(given, bool) else [*given] if isinstance(given, list | tuple) else [given]
 
 
-def _without_hardware(settings: object) -> object:
-    if not isinstance(settings, dict):
-        return settings
-    return {key: _without_hardware(value) for key, value in settings.items() if key not in _HARDWARE}
+class RunFolder(Callback):
+    """Keeps a run's files in `path`, and exports its model at the end.
 
+    An unfinished run with the same `settings` and `data` goes on from `checkpoint`. A run that is replaced, by
+    `overwrite` or by continuing the checkpoint `start`, stays as it is until the new one has finished.
+    """
 
-class RunFolder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.last = path / "checkpoints" / "last.ckpt"
-        self.best = path / "checkpoints" / "best.ckpt"
-        self.model = path / "model"
-        self.stamp = path / ".fingerprint"
+    def __init__(
+        self,
+        path: str | Path,
+        settings: dict[str, Any] | None = None,
+        data: object = None,
+        overwrite: bool = False,
+        start: str | Path | None = None,
+    ) -> None:
+        self.home = self.work = RunFiles(Path(path).expanduser())
+        self.settings = settings or {}
+        self._lock: BaseFileLock | None = None
+        self.home.refuse_foreign_files()
+        self.continues = start is not None and Path(start).resolve() == self.home.last.resolve()
+        self.stamp = RunStamp.of(self.settings, data, None if self.continues else start)
 
-    @classmethod
-    def unused(cls, name: str) -> "RunFolder":
-        """`runs/NAME`, or `runs/NAME-2` if that is taken. Ranks that this process starts get the same."""
-        if "LOCAL_RANK" not in os.environ or _INHERITED not in os.environ:
-            names = (Path("runs", name if number == 1 else f"{name}-{number}") for number in count(1))
-            os.environ[_INHERITED] = str(next(path for path in names if not path.exists()))
-        return cls(Path(os.environ[_INHERITED]))
+        def resumes(files: RunFiles) -> bool:
+            return files.is_unfinished(self.stamp) and files.last.is_file() and (not overwrite or is_whole(files.last))
 
-    def open(self, settings: dict[str, Any], data: object, overwrite: bool, continuing: bool) -> None:
-        """Take the folder, which may hold an unfinished run of these settings and this data.
+        if self.home.has_results and not (self.continues or resumes(self.home)):
+            if not (overwrite or start):
+                raise TaiyakuError(
+                    f"{path} holds a finished run, or one with other settings or data. Name another --output, "
+                    "or replace that run with --overwrite."
+                )
+            self.work = self.home.replacement(self.stamp)
+        self.checkpoint = self.work.last if resumes(self.work) else start
 
-        Other results are kept safe unless the user asks to `overwrite` them or is `continuing` a checkpoint.
+    @staticmethod
+    def default_path(name: str, settings: dict[str, Any], data: object, start: str | None = None) -> Path:
+        """The first of `runs/NAME`, `runs/NAME-2` and so on that holds this run unfinished, or else a new one."""
+
+        def numbered(number: int) -> Path:
+            return Path("runs", name if number == 1 else f"{name}-{number}")
+
+        taken, stamp = list(takewhile(Path.exists, map(numbered, count(1)))), RunStamp.of(settings, data, start)
+        return next((path for path in taken if RunFiles(path).is_unfinished(stamp)), numbered(len(taken) + 1))
+
+    def trainer_options(self, monitor: str | None = None, minutes: float = 15, **options: Any) -> dict[str, Any]:
+        """A Trainer's `options`, with our callbacks, logger and plugin added to any that they name.
+
+        The epoch with the highest `monitor` is exported, or else the last. A checkpoint is taken every few `minutes`.
         """
-        if self.path.is_file():
-            raise TaiyakuError(f"{self.path} is a file. Give --output the name of a folder.")
-        self.lock = claim(self.path)
-        remove_drafts(self.last.parent)
-        stamp = fingerprint(_without_hardware(settings), data)
-        ours = self.stamp.is_file()
-        resumes = ours and self.stamp.read_text() == stamp and self.last.is_file() and not self.model.exists()
-        results = (self.last, self.model) if ours else [self.path / name for name in _OWN]
-        if overwrite and not continuing:
-            for name in _OWN:
-                remove(self.path / name)
-        elif not (resumes or continuing) and any(path.exists() for path in results):
-            raise TaiyakuError(
-                f"{self.path} holds a finished run, or one with other settings or data. Name another --output, "
-                "or replace that run with --overwrite."
-            )
-        self.stamp.write_text(stamp)
-        text = yaml.safe_dump(settings, allow_unicode=True, sort_keys=False)
-        (self.path / "config.yaml").write_text(text, encoding="utf-8")
+        callbacks, plugins = [*as_list(options.get("callbacks")), self], as_list(options.get("plugins"))
+        if options.get("enable_checkpointing") is not False:
+            callbacks += [EpochCheckpoint(self.work.best, monitor)] if monitor else []
+            callbacks += [EpochCheckpoint(self.work.last), WithinEpochCheckpoint(self.work.last, minutes)]
+        own_bar = any(isinstance(callback, ProgressBar) for callback in callbacks)
+        if options.get("enable_progress_bar") is not False:
+            callbacks.append(Reporter(bar=not own_bar))
+        if not any(isinstance(plugin, CheckpointIO) for plugin in plugins):
+            plugins.append(WholeCheckpoints())
+        csv = CSVLogger(self.work.path, name=self.work.logs.name, flush_logs_every_n_steps=10)
+        loggers = options.get("logger") is not False and [csv, *as_list(options.get("logger"))]
+        added = {"callbacks": callbacks, "plugins": plugins, "logger": loggers, "enable_progress_bar": own_bar}
+        return options | added | {"default_root_dir": self.work.path}
 
-    def checkpoints(self, monitor: str | None, minutes: float) -> list[Callback]:
-        """`last.ckpt` to go on from, and `best.ckpt` if there is a metric to `monitor`."""
-        shared: dict[str, Any] = {"dirpath": self.last.parent, "enable_version_counter": False}
-        last = ModelCheckpoint(filename="last", save_on_train_epoch_end=True, **shared)
-        callbacks = [last, WithinEpochCheckpoint(self.last, minutes)]
-        if monitor:
-            best = ModelCheckpoint(filename="best", monitor=monitor, mode="max", save_weights_only=True, **shared)
-            callbacks.insert(0, best)
-        return callbacks
+    def open(self, keep_logs: bool = False) -> None:
+        """Take the folder from other runs, and record the settings. Only the first rank does."""
+        if self._lock:
+            return
+        self._lock = claim(self.home.path)
+        remove_drafts(self.work.last.parent)
+        if self.checkpoint == self.work.last:
+            log.info("Going on from %s", self.checkpoint)
+        elif not self.continues:
+            self.work.clear(keep_logs)
+        if self.work != self.home:
+            log.info("Working in %s. The earlier run stays until this one has finished.", self.work.path)
+        self.work.write_stamp(self.stamp)
+        with text_output(self.work.config) as file:
+            yaml.safe_dump(self.settings, file, allow_unicode=True, sort_keys=False)
 
-    def export(self, module: TrainedModule, settings: dict[str, Any]) -> None:
-        if module.monitor and self.best.is_file():
-            module.load_state_dict(load_checkpoint(self.best)["state_dict"])
-        with replacing(self.model) as draft:
-            module.export(draft, settings)
-        log.info("The model is in %s; use it with --model.encoder %s", self.model, self.model)
+    def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
+        if stage == "fit" and trainer.is_global_zero:
+            # The loggers have made their folders by now.
+            self.open(keep_logs=True)
+
+    def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        if not self._lock:
+            return
+        assert isinstance(pl_module, TrainedModule)
+        if self.work.best.is_file():
+            pl_module.load_state_dict(load_checkpoint(self.work.best)["state_dict"])
+        pl_module.export(self.home.model, {key: value for key, value in self.settings.items() if key != "trainer"})
+        log.info("The model is in %s; use it with --model.encoder %s", self.home.model, self.home.model)
+
+    def teardown(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
+        """The loggers have written their last by now."""
+        if self._lock:
+            if self.work != self.home:
+                self.home.take_over(self.work, keep_logs=self.stamp.start is not None)
+            for abandoned in self.home.replacements():
+                remove(abandoned)
+            self._lock.release()
+            self._lock = None
+
+    def on_exception(self, trainer: Trainer, pl_module: LightningModule, exception: BaseException) -> None:
+        if self._lock:
+            self._lock.release()
+            self._lock = None

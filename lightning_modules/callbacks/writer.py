@@ -1,101 +1,115 @@
 """Writing predictions in input order, from any number of ranks."""
 
 import logging
-import signal
 from pathlib import Path
 from typing import IO, Any, Protocol
 
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from taiyaku.corpora.parallel.pairs import Skipped
-from taiyaku.progress import progress
-from taiyaku.storage.atomic import text_output
-from taiyaku.storage.parts import Parts, WorkFolder, folder_for
+from taiyaku.corpora.text import format_suffix
+from taiyaku.errors import TaiyakuError
+from taiyaku.signals import stop_on_sigterm
+from taiyaku.storage.atomic import check_output
+from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.storage.parts import BlockWriter, Parts, Result, WorkFolder, folder_for
+from taiyaku.version import __version__
 
 log = logging.getLogger(__name__)
-
-
-class Prediction(Protocol):
-    """What `predict_step` gives for one numbered block of the input."""
-
-    @property
-    def index(self) -> int: ...
-    @property
-    def size(self) -> int: ...
-    @property
-    def skipped(self) -> list[tuple[int, str]]: ...
-    def render(self, format: str) -> str: ...
 
 
 class Source(Protocol):
     """What the writer needs of a DataModule, once it is set up."""
 
     unit: str
-    finished: frozenset[int]
 
     @property
     def size(self) -> int: ...
     @property
     def block_size(self) -> int: ...
+    @property
+    def files(self) -> list[Path]: ...
+    @property
+    def identity(self) -> object: ...
     def no_skips(self) -> Skipped: ...
+    def plan_predictions(self, finished: frozenset[int], format: str) -> None: ...
+
+
+def _is_everything(limit: float) -> bool:
+    """To Lightning, 1.0 is all batches and 1 is one."""
+    return isinstance(limit, float) and limit == 1
 
 
 class OrderedWriter(Callback):
-    """Each rank stores its blocks as parts beside the output, and rank 0 joins them at the end.
+    """Writes one answer for each record of a DataModule's corpus to `output`, or else to `stdout`.
 
-    A run with the same `fingerprint` skips the parts that an earlier one finished.
+    Each rank stores its blocks as parts beside the output, and rank 0 joins them at the end. The same job skips the
+    parts that an earlier run finished. Without a `format`, the output's name decides.
     """
 
-    def __init__(
-        self,
-        source: Source,
-        output: Path | None,
-        stdout: IO[str],
-        format: str,
-        fingerprint: str,
-        leader: bool,
-    ) -> None:
-        self.source, self.output, self.stdout, self.format = source, output, stdout, format
-        self.parts = Parts(Path())
-        if leader:
-            self.work = WorkFolder(output)
-            self.parts = Parts(folder_for(self.work.path, fingerprint))
+    def __init__(self, output: str | Path | None, format: str | None = None, stdout: IO[str] | None = None) -> None:
+        self.output, self.stdout = None if output is None else Path(output).expanduser(), stdout
+        self.format = format or ("jsonl" if format_suffix(self.output or Path()) == ".jsonl" else "")
+        self.work: WorkFolder | None = None
+        self.writer: BlockWriter | None = None
 
-    def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
-        finished = self.parts.finished() if trainer.is_global_zero else frozenset()
-        self.parts, self.source.finished = trainer.strategy.broadcast((self.parts, finished))
+    def open(self, module: Any, source: Source, leader: bool) -> None:
+        """Check the format and the output, which the `leader` takes from other runs."""
+        self.format = self.format or module.formats[0]
+        if self.format not in module.formats:
+            raise TaiyakuError(f"--format is {' or '.join(module.formats)} for this recipe, not {self.format}.")
+        check_output(self.output, source.files)
+        if not source.size:
+            raise TaiyakuError("The corpus is empty.")
+        if leader and not self.work:
+            self.work = WorkFolder(self.output)
 
-    def on_predict_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        # Lightning's handler would ignore the signal here. Finished blocks are already safe.
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        source = self.source
-        if trainer.is_global_zero:
-            done = min(len(source.finished) * source.block_size, source.size)
-            if done:
-                log.info("Going on after the %s %s that an earlier run finished.", f"{done:,}", source.unit)
-            self.bar = progress("Predicting", source.unit, total=source.size, initial=done)
+    def on_predict_start(self, trainer: Any, pl_module: Any) -> None:
+        source, shown = self.source, trainer.is_global_zero
+        sizes = source.size, source.block_size, source.unit, trainer.world_size
+        self.writer = BlockWriter(self.parts, self.format, *sizes, shown)
+        # Lightning's own handler would ignore the signal here. Finished blocks are already safe.
+        stop_on_sigterm()
+
+    def setup(self, trainer: Any, pl_module: Any, stage: str) -> None:
+        if stage != "predict":
+            return
+        if trainer.datamodule is None or not _is_everything(trainer.limit_predict_batches):
+            raise TaiyakuError("predict answers for every line of a DataModule. To try a part, give it a shorter file.")
+        self.source: Source = trainer.datamodule
+        self.open(pl_module, self.source, trainer.is_global_zero)
+        parts = Parts(folder_for(self.work.path, self._key(trainer, pl_module))) if self.work else None
+        self.parts, finished = trainer.strategy.broadcast((parts, parts and parts.finished()))
+        self.source.plan_predictions(finished, self.format)
+
+    def _key(self, trainer: Trainer, module: Any) -> str:
+        checkpoints = [Path(trainer.ckpt_path)] if trainer.ckpt_path else []
+        hardware = trainer.precision, getattr(self.source, "batch_size", None)
+        return fingerprint(__version__, module.identity, self.source.identity, hardware, self.format, files=checkpoints)
 
     def on_predict_batch_end(
-        self, trainer: Trainer, pl_module: LightningModule, outputs: Prediction, *_: Any, **__: Any
+        self, trainer: Trainer, pl_module: LightningModule, outputs: Result, *_: Any, **__: Any
     ) -> None:
-        skipped, check = outputs.skipped, self.source.no_skips()
-        for line, cause in skipped:
+        assert self.writer
+        check = self.source.no_skips()
+        for line, cause in outputs.skipped:
             check.add(line, cause)
-        self.parts.write(outputs.index, outputs.render(self.format), skipped)
-        if trainer.is_global_zero:
-            # Blocks are dealt out in turn, so the other ranks are about as far on.
-            self.bar.update(min(outputs.size * trainer.world_size, self.bar.total - self.bar.n))
+        self.writer.add(outputs)
 
     def on_predict_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        assert self.writer
+        self.writer.close(finished=True)
         trainer.strategy.barrier()
-        if not trainer.is_global_zero:
-            return
-        self.bar.update(self.bar.total - self.bar.n)
-        self.bar.close()
-        source, skipped = self.source, self.source.no_skips()
-        with text_output(self.output, self.stdout) as output:
-            for index in range(-(-source.size // source.block_size)):
-                for line, cause in self.parts.copy(index, output):
-                    skipped.add(line, cause)
-        self.work.finish()
-        log.info("Wrote %s %s to %s; %s.", f"{source.size:,}", source.unit, self.output or "stdout", skipped)
+        if self.work:
+            source, skipped = self.source, self.source.no_skips()
+            self.writer.join(self.output, self.stdout, skipped.add)
+            self.work.finish()
+            log.info("Wrote %s %s to %s; %s.", f"{source.size:,}", source.unit, self.output or "stdout", skipped)
+        self.work = self.writer = None
+
+    def on_exception(self, trainer: Trainer, pl_module: LightningModule, exception: BaseException) -> None:
+        if self.writer:
+            self.writer.close(finished=False)
+        if self.work:
+            self.work.leave()
+        self.work = self.writer = None

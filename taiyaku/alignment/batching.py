@@ -1,5 +1,6 @@
 """A block of sentence pairs, laid out for the encoder and for link extraction."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -9,6 +10,8 @@ import torch
 from torch import Tensor
 
 from taiyaku.alignment.languages import Scope, japanese_side
+from taiyaku.alignment.sides import PaddedSide
+from taiyaku.encoders.batch import Batch
 from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.subwords import Subwords
 
@@ -16,7 +19,7 @@ WordPair = tuple[Sequence[str], Sequence[str]]
 
 
 @dataclass
-class SubwordBlock:
+class SubwordBlock(Batch):
     """The N pairs that can be aligned. Their sentences lie end to end in T tokens, the shortest sequence first.
 
     A sequence is a sentence. For a `joint` decoder it is a learned pair, if that is within the encoder's length.
@@ -36,13 +39,13 @@ class SubwordBlock:
 
     size: int
     too_long: list[int]
-    pairs: Tensor
+    pairs: np.ndarray
     tokens: Packed
     words: Tensor
-    starts: Tensor
-    lengths: Tensor
-    learned: Tensor
-    swapped: Tensor
+    starts: np.ndarray
+    lengths: np.ndarray
+    learned: np.ndarray
+    swapped: np.ndarray
 
     @classmethod
     def of(
@@ -80,14 +83,22 @@ class SubwordBlock:
         return cls(
             len(pairs),
             too_long,
-            torch.tensor(kept, dtype=torch.long),
+            np.array(kept, np.int64),
             Packed.of(np.split(ids, sequence_ends[:-1]), [positions]),
             torch.from_numpy(np.repeat(word_numbers, np.fromiter(map(len, pieces), np.int64))),
-            torch.from_numpy(starts).view(-1, 2),
-            torch.from_numpy(lengths).view(-1, 2),
-            torch.from_numpy(learned),
-            torch.tensor([first == 1 for first in firsts], dtype=torch.bool),
+            starts.reshape(-1, 2),
+            lengths.reshape(-1, 2),
+            learned,
+            np.array([first == 1 for first in firsts], bool),
         )
+
+    def sides(self, vectors: Tensor, rows: np.ndarray, width: int | None = None) -> tuple[PaddedSide, PaddedSide]:
+        """The subwords of some of the N pairs, given the tokens' `vectors` `[T, D]`."""
+        source, target = (
+            PaddedSide.of_subwords(vectors, self.words, self.starts[rows, side], self.lengths[rows, side], width)
+            for side in (0, 1)
+        )
+        return source, target
 
 
 @dataclass(frozen=True)
@@ -103,13 +114,16 @@ class BlockMaker:
         return SubwordBlock.of(pairs, self.subwords, self.max_length, self.scope, self.joint)
 
 
-def token_batches(tokens: Packed, budget: int) -> Iterator[Packed]:
-    """`tokens` in consecutive pieces of whole sequences, each within `budget` unless one sequence is not."""
+def token_batches(tokens: Packed, budget: int, padded: bool = False) -> Iterator[Packed]:
+    """`tokens` in consecutive pieces of whole sequences, each within `budget` unless one sequence is not.
+
+    A piece that will be `padded` counts each of its sequences as its last and longest.
+    """
     start = end = 0
     runs: list[tuple[int, int]] = []
     for count, length in tokens.runs:
         while count:
-            room = (budget - (end - start)) // length
+            room = (budget - (length * sum(run[0] for run in runs) if padded else end - start)) // length
             if room < 1 and runs:
                 yield Packed(tokens.ids[start:end], tokens.positions[start:end], tuple(runs))
                 start, runs = end, []
@@ -121,13 +135,34 @@ def token_batches(tokens: Packed, budget: int) -> Iterator[Packed]:
     yield Packed(tokens.ids[start:end], tokens.positions[start:end], tuple(runs))
 
 
-def pair_batches(lengths: Tensor, budget: int) -> Iterator[Tensor]:
+def pair_batches(lengths: np.ndarray, budget: int) -> Iterator[np.ndarray]:
     """Indices of pairs of like size, whose sides take about `budget` tokens when padded."""
-    longest, order = lengths.amax(1).sort(stable=True)
+    order = np.argsort(longest := lengths.max(1), kind="stable")
     start = 0
-    for end, length in enumerate(longest.tolist()):
+    for end, length in enumerate(longest[order].tolist()):
         if end > start and (end - start + 1) * 2 * length > budget:
             yield order[start:end]
             start = end
     if len(order):
         yield order[start:]
+
+
+def padded_width(length: np.ndarray) -> np.ndarray:
+    """The next of 16, 24, 32, 48, 64, 96 and so on."""
+    power = 2 ** np.ceil(np.log2(np.maximum(length, 16))).astype(np.int64)
+    return np.where((power > 16) & (length <= power * 3 // 4), power * 3 // 4, power)
+
+
+def fixed_shape_batches(lengths: np.ndarray, budget: int, repeat: bool) -> Iterator[tuple[np.ndarray, int]]:
+    """Indices of pairs, and the width to pad both their sides to, within about `budget` tokens.
+
+    cuDNN plans a convolution anew for each shape, so there are few widths, and with `repeat` a short batch repeats its
+    pairs up to a power of four.
+    """
+    widths = padded_width(lengths.max(1))
+    for width in np.unique(widths).tolist():
+        members, most = np.flatnonzero(widths == width), max(budget // (2 * width), 1)
+        for start in range(0, len(members), most):
+            rows = members[start : start + most]
+            size = min(4 ** math.ceil(math.log2(len(rows)) / 2), most)
+            yield (np.resize(rows, size) if repeat else rows), width

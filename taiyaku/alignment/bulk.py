@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
+from taiyaku.alignment.corpus_block import AlignedBlock
 from taiyaku.alignment.settings import AlignerSettings
-from taiyaku.alignment.stream import AlignedBlock, BlockStream, default_buffer_size, default_workers
+from taiyaku.alignment.stream import BlockStream, default_buffer_size, default_workers
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.encoders.precision import best_device, fastest_dtype
-from taiyaku.progress import progress
-from taiyaku.storage.atomic import text_output
-from taiyaku.storage.parts import Parts, folder_for
+from taiyaku.encoders.hardware import best_device, fastest_dtype
+from taiyaku.storage.parts import BlockWriter, Parts, folder_for
 
 
 def align_in_parts(corpus: ParallelCorpus, settings: AlignerSettings, work: Path, key: str, output: Path) -> None:
@@ -18,11 +17,7 @@ def align_in_parts(corpus: ParallelCorpus, settings: AlignerSettings, work: Path
     parts = Parts(folder_for(work, f"{key}-{device.type}-{size}"))
     aligner = settings.load(device, fastest_dtype(device.type))
     stream = BlockStream(corpus, settings.block_maker(), size, finished=parts.finished())
-    with progress("Aligning", "pairs", total=corpus.size, initial=min(size * len(stream.finished), corpus.size)) as bar:
-        for block in stream.loader(default_workers(device.type)):
-            aligned = AlignedBlock(block, aligner(block.subwords))
-            parts.write(aligned.index, aligned.render("jsonl"), aligned.skipped)
-            bar.update(aligned.size)
-    with text_output(output) as file:
-        for index in range(-(-corpus.size // size)):
-            parts.copy(index, file)
+    with BlockWriter(parts, "jsonl", corpus.size, size, "pairs") as writer:
+        for block in stream.loader(default_workers(device.type), device):
+            writer.add(AlignedBlock.of(block, aligner.links(block.subwords)))
+    writer.join(output)

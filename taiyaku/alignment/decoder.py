@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from taiyaku.alignment.languages import Scope
-from taiyaku.alignment.word_vectors import Rows, real_cells
+from taiyaku.alignment.sides import PaddedSide, real_cells
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.manifest import FORMAT_VERSIONS, check_version, manifest_if
 
@@ -109,7 +109,7 @@ class LinkDecoder(nn.Module):
         self.scope: Scope = "all"
         self.members = nn.ModuleList(_Member(shape) for _ in range(shape.members))
 
-    def forward(self, source: Rows, target: Rows) -> Tensor:
+    def forward(self, source: PaddedSide, target: PaddedSide) -> Tensor:
         """Words with the vectors of `shape.layers` side by side, to the M members' logits `[B, S, T, M]`."""
         layers = [side.vectors.unflatten(2, (-1, self.shape.width)) for side in (source, target)]
         cosines, real = _cosines(*layers), real_cells(source, target)

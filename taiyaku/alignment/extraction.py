@@ -5,8 +5,8 @@ the cells that are not padding. Each method gives one or two `[B, S, T]` masks o
 words are linked when every mask joins a subword of one to a subword of the other.
 """
 
-from collections.abc import Callable
-from typing import Literal
+from collections.abc import Callable, Sequence
+from typing import Literal, Protocol
 
 import torch
 from torch import Tensor
@@ -14,6 +14,12 @@ from torch import Tensor
 Method = Literal["argmax", "itermax", "match", "pmi"]
 _HALF_LINKED_DISCOUNT = 0.9
 _SHARPNESS = 20
+
+
+class LinkMethod(Protocol):
+    """A method of your own. Cells that are not `real` are ignored, even if it chooses them."""
+
+    def choose(self, cosine: Tensor, real: Tensor) -> Sequence[Tensor]: ...
 
 
 def _best_each_way(scores: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,28 +1,61 @@
 """Word alignment from a multilingual encoder's subword vectors."""
 
 import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from taiyaku.alignment.batching import SubwordBlock, pair_batches, token_batches
+from taiyaku.alignment.batching import SubwordBlock, fixed_shape_batches, pair_batches, token_batches
+from taiyaku.alignment.block_links import WORD_BITS, BlockLinks, Links
 from taiyaku.alignment.decoder import DEFAULT_THRESHOLD, LinkDecoder, link_probabilities
-from taiyaku.alignment.extraction import METHODS, Method, confidence
-from taiyaku.alignment.word_vectors import Rows, real_cells
+from taiyaku.alignment.extraction import METHODS, LinkMethod, Method, confidence
+from taiyaku.alignment.sides import PaddedSide, real_cells
+from taiyaku.encoders.batch import to_device
 from taiyaku.encoders.frozen import FrozenEncoder
+from taiyaku.encoders.hardware import without_autocast
 from taiyaku.encoders.threads import side_by_side
 from taiyaku.errors import TaiyakuError
 
 log = logging.getLogger(__name__)
 
-Links = dict[tuple[int, int], float]
-"""Each (source word, target word) that is linked, in order, with its probability."""
 
-# A link is one integer, (pair, source word, target word), so that a batch is deduplicated in one call.
-_WORD_BITS = 16
-_WORD_MASK = 2**_WORD_BITS - 1
+@dataclass(frozen=True)
+class Choices:
+    """What was chosen for B pairs, still padded and on the device.
+
+    Attributes:
+        masks: One or more `[B, S, T]`. Two words are linked when each mask has a cell of theirs.
+        probabilities: `[B, S, T]`.
+        words: `[B, S]` and `[B, T]`, the word of each row and column.
+        pairs: `[B]` each pair's index in its block.
+        swapped: `[B]` the pairs whose rows are the second side's words.
+    """
+
+    masks: Sequence[Tensor]
+    probabilities: Tensor
+    words: tuple[Tensor, Tensor]
+    pairs: Tensor
+    swapped: Tensor
+
+    def _keys(self, mask: Tensor) -> tuple[Tensor, Tensor]:
+        b, s, t = mask.nonzero(as_tuple=True)
+        i, j = self.words[0][b, s], self.words[1][b, t]
+        words = torch.where(self.swapped[b], j << WORD_BITS | i, i << WORD_BITS | j)
+        return self.pairs[b] << 2 * WORD_BITS | words, self.probabilities[b, s, t]
+
+    def links(self) -> tuple[Tensor, Tensor]:
+        """The keys and probabilities of the links. Their number is not known in advance, so this waits for a GPU."""
+        keys, probabilities = self._keys(self.masks[0])
+        for mask in self.masks[1:]:
+            kept = torch.isin(keys, self._keys(mask)[0])
+            keys, probabilities = keys[kept], probabilities[kept]
+        return keys, probabilities
 
 
 class NeuralAligner:
@@ -34,32 +67,28 @@ class NeuralAligner:
     def __init__(
         self,
         encoder: FrozenEncoder,
-        method: Method,
+        method: Method | LinkMethod,
         batch_tokens: int | None = None,
         decoder: LinkDecoder | None = None,
         threshold: float | None = None,
     ) -> None:
-        self.encoder, self.method, self.threshold = encoder, method, threshold
+        self.encoder, self.threshold = encoder, threshold
+        self.choose = METHODS[method] if isinstance(method, str) else method.choose
         self.decoder = decoder.to(encoder.device).eval() if decoder else None
         # A CPU is fastest while a batch stays in its cache; a GPU needs far more to be kept busy.
         self.batch_tokens = batch_tokens or (512 if encoder.device.type == "cpu" else 65_536)
 
     def __call__(self, block: SubwordBlock) -> list[Links]:
         """The links of each of the block's pairs."""
-        links: list[Links] = [{} for _ in range(block.size)]
-        if len(block.pairs):
-            keys, probabilities = self._within_memory(block)
-            columns = keys >> 2 * _WORD_BITS, keys >> _WORD_BITS & _WORD_MASK, keys & _WORD_MASK, probabilities
-            for pair, source, target, probability in zip(*(column.tolist() for column in columns), strict=True):
-                links[pair][source, target] = probability
-        return links
+        return self.links(block).by_pair()
 
-    def _within_memory(self, block: SubwordBlock) -> tuple[Tensor, Tensor]:
+    def links(self, block: SubwordBlock) -> BlockLinks:
         """Batches are halved, for good, whenever the device runs out of memory."""
+        if not len(block.pairs):
+            return BlockLinks(block.size, np.zeros(0, np.int64), np.zeros(0, np.float32))
         while True:
             try:
-                with torch.inference_mode(), torch.autocast(self.encoder.device.type, enabled=False):
-                    return self._link_keys(block)
+                return self._collected(block.size, self.choices(block))
             except RuntimeError as error:
                 if not isinstance(error, torch.OutOfMemoryError) and "can't allocate memory" not in str(error):
                     raise
@@ -68,54 +97,56 @@ class NeuralAligner:
             self.batch_tokens //= 2
             log.warning("The device is out of memory. Going on with %d tokens at a time.", self.batch_tokens)
 
-    def _link_keys(self, block: SubwordBlock) -> tuple[Tensor, Tensor]:
-        device = self.encoder.device
-        groups = ((block.learned == learned).nonzero()[:, 0] for learned in (False, True))
-        batches = [own[places] for own in groups for places in pair_batches(block.lengths[own], self.batch_tokens)]
-        link = partial(self._linked, block, self._vectors(block), block.words.to(device))
-        keys, probabilities = map(torch.cat, zip(*side_by_side(link, batches, device), strict=True))
+    @torch.inference_mode()
+    def _collected(self, size: int, choices: list[Choices]) -> BlockLinks:
+        keys, probabilities = map(torch.cat, zip(*(batch.links() for batch in choices), strict=True))
         keys, places = keys.unique(return_inverse=True)
         best = probabilities.new_zeros(len(keys)).scatter_reduce_(0, places, probabilities, "amax")
-        return keys.cpu(), best.cpu()
+        return BlockLinks(size, keys.cpu().numpy(), best.cpu().numpy())
+
+    @torch.inference_mode()
+    def choices(self, block: SubwordBlock) -> list[Choices]:
+        """All of a block's arithmetic. On the GPU path it is queued without waiting for any of it."""
+        block, batches = block.to(self.encoder.device), list[tuple[np.ndarray, int | None]]()
+        for learned in (False, True):
+            own = np.flatnonzero(block.learned == learned)
+            if self.encoder.gpu_path:
+                found = fixed_shape_batches(block.lengths[own], self.batch_tokens, repeat=learned)
+                batches += [(own[places], width) for places, width in found]
+            else:
+                batches += [(own[places], None) for places in pair_batches(block.lengths[own], self.batch_tokens)]
+        with without_autocast(self.encoder.device):
+            return self._each(partial(self._chosen, block, self._vectors(block)), batches)
+
+    def _each(self, work: Callable[[Any], Any], batches: Sequence[Any]) -> list[Any]:
+        return list(map(work, batches)) if self.encoder.gpu_path else side_by_side(work, batches, self.encoder.device)
 
     def _vectors(self, block: SubwordBlock) -> Tensor:
         """`[T, D]`."""
-        encoder, batches = self.encoder, list(token_batches(block.tokens, self.batch_tokens))
+        encoder = self.encoder
+        batches = list(token_batches(block.tokens, self.batch_tokens, encoder.gpu_path))
         vectors = torch.empty(len(block.words), encoder.output_width, dtype=encoder.dtype, device=encoder.device)
         parts = list(zip(batches, vectors.split([len(batch.ids) for batch in batches]), strict=True))
-        # The longest sentences go first, so that the threads end together.
-        side_by_side(lambda part: part[1].copy_(encoder(part[0])), parts[::-1], encoder.device)
+        # The longest sentences go first, so that a CPU's threads end together.
+        self._each(lambda part: part[1].copy_(encoder(part[0])), parts[::-1])
         return vectors
 
-    def _linked(self, block: SubwordBlock, vectors: Tensor, words: Tensor, batch: Tensor) -> tuple[Tensor, Tensor]:
-        """The keys and probabilities of the links of a few pairs, which all take the decoder or all the method."""
-        source, target = (
-            Rows.of_subwords(vectors, words, block.starts[batch, side], block.lengths[batch, side]) for side in (0, 1)
-        )
-        pairs, swapped = block.pairs[batch].to(words.device), block.swapped[batch].to(words.device)
-        return (self._decoded if block.learned[batch[0]] else self._extracted)(source, target, pairs, swapped)
+    def _chosen(self, block: SubwordBlock, vectors: Tensor, batch: tuple[np.ndarray, int | None]) -> Choices:
+        """For a few pairs, which all take the decoder or all the method."""
+        rows, width = batch
+        source, target = block.sides(vectors, rows, width)
+        if self.decoder and block.learned[rows[0]]:
+            source, target = (side.by_word(keep_width=bool(width)) for side in (source, target))
+            probabilities = link_probabilities(self.decoder(source, target))
+            masks = [(probabilities >= (self.threshold or DEFAULT_THRESHOLD)) & real_cells(source, target)]
+        else:
+            masks, probabilities = self._extracted(source, target)
+        pairs, swapped = (to_device(values[rows], vectors.device) for values in (block.pairs, block.swapped))
+        return Choices(masks, probabilities, (source.words, target.words), pairs, swapped)
 
-    def _decoded(self, source: Rows, target: Rows, pairs: Tensor, swapped: Tensor) -> tuple[Tensor, Tensor]:
-        assert self.decoder
-        source, target = source.by_word(), target.by_word()
-        probabilities = link_probabilities(self.decoder(source, target))
-        threshold = DEFAULT_THRESHOLD if self.threshold is None else self.threshold
-        chosen = (probabilities >= threshold) & real_cells(source, target)
-        return _keys(chosen, source, target, pairs, swapped), probabilities[chosen]
-
-    def _extracted(self, source: Rows, target: Rows, pairs: Tensor, swapped: Tensor) -> tuple[Tensor, Tensor]:
+    def _extracted(self, source: PaddedSide, target: PaddedSide) -> tuple[list[Tensor], Tensor]:
         # Cosines are in float32: in half precision, too many of them tie for the best.
         left, right = (F.normalize(side.vectors[:, :, -self.encoder.width :], dim=2) for side in (source, target))
         cosine, real = left @ right.mT, real_cells(source, target)
-        first, *others = METHODS[self.method](cosine, real)
-        keys, probabilities = _keys(first, source, target, pairs, swapped), confidence(cosine, real)[first]
-        kept = probabilities >= (self.threshold or 0)
-        for other in others:
-            kept &= torch.isin(keys, _keys(other, source, target, pairs, swapped))
-        return keys[kept], probabilities[kept]
-
-
-def _keys(chosen: Tensor, source: Rows, target: Rows, pairs: Tensor, swapped: Tensor) -> Tensor:
-    b, s, t = chosen.nonzero(as_tuple=True)
-    i, j = source.words[b, s], target.words[b, t]
-    return pairs[b] << 2 * _WORD_BITS | torch.where(swapped[b], j << _WORD_BITS | i, i << _WORD_BITS | j)
+        (first, *others), probabilities = (mask & real for mask in self.choose(cosine, real)), confidence(cosine, real)
+        return [first & (probabilities >= self.threshold) if self.threshold else first, *others], probabilities

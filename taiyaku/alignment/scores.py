@@ -9,6 +9,8 @@ from statistics import fmean
 from taiyaku.corpora.parallel.links import SentenceLinks, read_links
 from taiyaku.corpora.text import AUTO
 from taiyaku.errors import TaiyakuError
+from taiyaku.signature import signature
+from taiyaku.storage.fingerprint import fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +37,7 @@ class LinkScores:
     f1: float
     aer: float
     per_sentence: Accuracy
+    signature: str
 
 
 def _ratio(part: float, whole: float) -> float:
@@ -63,7 +66,9 @@ def score_links(gold: Sequence[SentenceLinks], predicted: Sequence[SentenceLinks
         fmean([row[3] / row[2] for row in counts if row[2]] or [0]),
     )
     aer = 1 - _ratio(right + found, links + sure)
-    return LinkScores(len(counts), links, pooled.precision, pooled.recall, pooled.f1, aer, per_sentence)
+    digest = fingerprint([(sorted(line.sure), sorted(line.possible)) for line in gold])[:8]
+    made = signature(gold=digest, pairs=len(gold), sure=sure, possible=sum(len(line.possible) for line in gold) - sure)
+    return LinkScores(len(counts), links, pooled.precision, pooled.recall, pooled.f1, aer, per_sentence, made)
 
 
 def score_files(gold_path: Path, links_path: Path, one_based: bool = False, encoding: str = AUTO) -> LinkScores:

@@ -1,26 +1,26 @@
 """What a user asks of a neural aligner, settled against the encoder and any decoder that it has."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from pathlib import Path
 
 import torch
 
-from taiyaku import sample
 from taiyaku.alignment.batching import BlockMaker
 from taiyaku.alignment.decoder import KIND, LinkDecoder, decoder_file
-from taiyaku.alignment.extraction import Method
+from taiyaku.alignment.extraction import LinkMethod, Method
 from taiyaku.alignment.neural import NeuralAligner
-from taiyaku.encoders.allocator import keep_freed_memory
-from taiyaku.encoders.encoder import has_bert_layout, max_length
-from taiyaku.encoders.frozen import FrozenEncoder
-from taiyaku.encoders.loading import load_config, load_tokenizer, load_transformer, model_identity
-from taiyaku.encoders.packed import Packed
-from taiyaku.encoders.subwords import Subwords
+from taiyaku.encoders.families import has_bert_layers, max_length
+from taiyaku.encoders.frozen import Calibration, FrozenEncoder
+from taiyaku.encoders.hardware import ComputePath
+from taiyaku.encoders.loading import load_config, load_subwords, load_transformer, model_identity
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.storage.manifest import manifest_if
 
 DEFAULT_ENCODER = "sentence-transformers/LaBSE"
+# Twelve model-written passages of one to five sentences, in both languages.
+_CALIBRATION = Path(__file__).with_name("calibration.tsv")
 
 
 def choose_layer(encoder: str, layer: int | None, option: str = "--model.layer") -> int:
@@ -45,11 +45,12 @@ class AlignerSettings:
     """Without a `method`, the encoder's decoder is used if it has one, and PMI for the pairs that it does not take."""
 
     encoder: str = DEFAULT_ENCODER
-    method: Method | None = None
+    method: Method | LinkMethod | None = None
     layer: int | None = None
     threshold: float | None = None
     batch_tokens: int | None = None
     int8: bool = True
+    compute_path: ComputePath | None = None
 
     def __post_init__(self) -> None:
         if self.threshold is not None and not 0 < self.threshold <= 1:
@@ -66,26 +67,22 @@ class AlignerSettings:
     def identity(self) -> str:
         """Changes whenever the links could."""
         files = [path for path in (decoder_file(self.encoder),) if path and self.decoder]
-        return fingerprint(model_identity(self.encoder), self, files=files)
+        return fingerprint(model_identity(self.encoder), [getattr(self, key.name) for key in fields(self)], files=files)
 
     def block_maker(self) -> BlockMaker:
-        subwords, limit = Subwords(load_tokenizer(self.encoder)), max_length(load_config(self.encoder))
+        subwords, limit = load_subwords(self.encoder), max_length(load_config(self.encoder))
         if self.decoder:
             return BlockMaker(subwords, limit, self.decoder.scope, self.decoder.shape.joint)
         return BlockMaker(subwords, limit)
 
-    def _calibration(self) -> Packed:
-        """Stretches of one to five of the sample's sentences, in both languages."""
-        rows = [line.split("\t") for line in sample.PARALLEL.read_text(encoding="utf-8").splitlines()[1:]]
-        stretches = (rows[start : start + (1, 2, 5)[start % 3]] for start in range(0, len(rows), 10))
-        pairs = [([row[1] for row in stretch], " ".join(row[2] for row in stretch).split()) for stretch in stretches]
-        return self.block_maker()(pairs).tokens
+    def _calibration(self) -> Calibration:
+        sides = (line.split("\t") for line in _CALIBRATION.read_text(encoding="utf-8").splitlines())
+        tokens = self.block_maker()([(ja.split(), en.split()) for ja, en in sides]).tokens
+        return Calibration(tokens, model_identity(self.encoder))
 
     def load(self, device: torch.device, dtype: torch.dtype) -> NeuralAligner:
-        if device.type == "cpu":
-            keep_freed_memory()
-        cut = self.top if has_bert_layout(load_config(self.encoder)) else None
+        transformer = load_transformer(self.encoder, self.top if has_bert_layers(load_config(self.encoder)) else None)
         layers = self.decoder.shape.layers if self.decoder else (self.top,)
-        calibration = self._calibration() if self.int8 and dtype != torch.float16 else None
-        encoder = FrozenEncoder(load_transformer(self.encoder, cut), layers, device, dtype, calibration)
+        calibration = self._calibration() if self.int8 and device.type == "cpu" and dtype != torch.float16 else None
+        encoder = FrozenEncoder(transformer, layers, device, dtype, calibration, self.compute_path)
         return NeuralAligner(encoder, self.method or "pmi", self.batch_tokens, self.decoder, self.threshold)

@@ -1,80 +1,120 @@
-"""Training an encoder and a link decoder on labelled pairs, and the model folder that results."""
+"""Training an encoder and a link decoder on labelled pairs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torchmetrics import Metric
 
-from taiyaku.alignment.batching import BlockMaker, SubwordBlock
-from taiyaku.alignment.decoder import DECODER_FILE, DEFAULT_THRESHOLD, KIND, LinkDecoder, link_probabilities
-from taiyaku.alignment.word_vectors import Rows, real_cells
+from taiyaku.alignment.batching import BlockMaker, SubwordBlock, padded_width
+from taiyaku.alignment.decoder import DEFAULT_THRESHOLD, LinkDecoder, link_probabilities
+from taiyaku.alignment.languages import Scope
+from taiyaku.alignment.sides import PaddedSide, real_cells
 from taiyaku.corpora.parallel.labelled import POSSIBLE, LabelledPair
-from taiyaku.encoders.encoder import encode_layers
-from taiyaku.storage.manifest import write_manifest
+from taiyaku.encoders.batch import Batch
+from taiyaku.encoders.encoder import encode
+from taiyaku.encoders.hardware import ComputePath, takes_gpu_path, without_autocast
+from taiyaku.errors import TaiyakuError
+
+# A pair counts as its words and this many more, so that a step of short pairs does not weigh too much.
+_PAIR_WEIGHT = 10
+Sides = tuple[PaddedSide, PaddedSide]
+
+
+def pair_weight(pair: LabelledPair) -> int:
+    return len(pair.source) + _PAIR_WEIGHT
 
 
 @dataclass
-class LinkBatch:
-    """B pairs with `labels` `[B, S, T]` for their words. `weight` times the summed loss is their share of a step."""
+class LinkBatch(Batch):
+    """The batch of `AlignerTrainingModule`.
+
+    Attributes:
+        block: B pairs' subwords.
+        labels: `[B, S, T]` for their words.
+        texts: Each pair's words, by which a frozen encoder knows the pairs that it has read.
+        scope: The pairs that the trained decoder will be given.
+        weight: The summed loss times this is the batch's share of a step.
+    """
 
     block: SubwordBlock
     labels: Tensor
-    lines: tuple[int, ...]
+    texts: tuple[str, ...]
+    scope: Scope
     weight: float
 
-    @classmethod
-    def of(cls, pairs: Sequence[LabelledPair], maker: BlockMaker, weight: float) -> "LinkBatch":
+
+@dataclass(frozen=True)
+class LinkCollator:
+    """Makes a `LinkBatch` of `LabelledPair`s. Without a `weight`, its loss is a mean."""
+
+    maker: BlockMaker
+    scope: Scope = "all"
+
+    def __call__(self, pairs: Sequence[LabelledPair], weight: float | None = None) -> LinkBatch:
+        block = self.maker([(pair.source, pair.target) for pair in pairs])
+        if unusable := set(range(len(pairs))) - set(block.pairs.tolist()):
+            raise TaiyakuError(f"The pair of line {pairs[min(unusable)].line} is empty or too long. Leave it out.")
         labels = torch.zeros(len(pairs), max(len(p.source) for p in pairs), max(len(p.target) for p in pairs))
         for cells, pair in zip(labels.numpy(), pairs, strict=True):
             for link, label in pair.labels.items():
                 cells[link] = label
-        block = maker([(pair.source, pair.target) for pair in pairs])
-        return cls(block, labels, tuple(pair.line for pair in pairs), weight)
+        texts = tuple(repr((pair.source, pair.target)) for pair in pairs)
+        return LinkBatch(
+            block, labels, texts, self.scope, 1 / sum(map(pair_weight, pairs)) if weight is None else weight
+        )
 
 
 class TrainedAligner(nn.Module):
-    def __init__(self, transformer: Any, decoder: LinkDecoder, frozen: bool) -> None:
+    def __init__(self, transformer: Any, decoder: LinkDecoder, frozen: bool, path: ComputePath | None = None) -> None:
         super().__init__()
-        self.transformer, self.decoder, self.frozen = transformer, decoder, frozen
-        self._known: dict[int, tuple[Rows, Rows]] = {}
+        self.transformer, self.decoder, self.frozen, self.path = transformer, decoder, frozen, path
+        self._known: dict[str, Sides] = {}
 
-    def _encoded(self, block: SubwordBlock) -> list[tuple[Rows, Rows]]:
-        vectors = encode_layers(self.transformer, block.tokens, self.decoder.shape.layers)
-        sides = (
-            [Rows.of_subwords(vectors, block.words, starts[[side]], lengths[[side]]).by_word() for side in (0, 1)]
-            for starts, lengths in zip(block.starts, block.lengths, strict=True)
-        )
-        return [(source, target) for source, target in sides]
-
-    def _words(self, batch: LinkBatch) -> list[tuple[Rows, Rows]]:
-        """A frozen encoder reads each pair once, without dropout."""
-        if not self.frozen:
-            return self._encoded(batch.block)
-        if not all(line in self._known for line in batch.lines):
+    def _vectors(self, block: SubwordBlock) -> Tensor:
+        if self.frozen:
             self.transformer.eval()
-            with torch.no_grad():
-                self._known.update(zip(batch.lines, self._encoded(batch.block), strict=True))
-        return [self._known[line] for line in batch.lines]
+        return encode(self.transformer, block.tokens, self.decoder.shape.layers, path=self.path)
+
+    def _pair_by_pair(self, batch: LinkBatch) -> list[Sides]:
+        """A frozen encoder reads each pair once."""
+        if all(text in self._known for text in batch.texts):
+            return [self._known[text] for text in batch.texts]
+        vectors = self._vectors(batch.block)
+        subwords = (batch.block.sides(vectors, np.array([row])) for row in range(len(batch.texts)))
+        words = [(source.by_word(), target.by_word()) for source, target in subwords]
+        if self.frozen:
+            self._known.update(zip(batch.texts, words, strict=True))
+        return words
+
+    def padded_words(self, block: SubwordBlock) -> Sides:
+        width = int(padded_width(block.lengths.max()))
+        source, target = block.sides(self._vectors(block), np.arange(len(block.pairs)), width)
+        return source.by_word(keep_width=True), target.by_word(keep_width=True)
+
+    def _cells(self, source: PaddedSide, target: PaddedSide, labels: Tensor) -> tuple[Tensor, Tensor]:
+        with without_autocast(labels.device):
+            logits = self.decoder(source, target)
+        pairs, padding = torch.arange(len(labels), device=labels.device), ~real_cells(source, target)
+        labels = labels[pairs[:, None, None], source.words[:, :, None], target.words[:, None, :]]
+        return logits.masked_fill(padding[..., None], -1e4).flatten(0, 2), labels.masked_fill(
+            padding, POSSIBLE
+        ).flatten()
 
     def forward(self, batch: LinkBatch) -> tuple[Tensor, Tensor]:
-        """The logits `[N, M]` and labels `[N]` of the real cells. Pairs go through the decoder one by one, unpadded."""
-        logits, labels = [], []
-        for (source, target), cells in zip(self._words(batch), batch.labels, strict=True):
-            with torch.autocast(cells.device.type, enabled=False):
-                logits.append(self.decoder(source, target)[real_cells(source, target)])
-            labels.append(cells[source.words[0]][:, target.words[0]].flatten())
-        return torch.cat(logits), torch.cat(labels)
+        """The members' logits `[N, M]` and the labels `[N]` of pairs of words.
 
-    def save(self, folder: Path, tokenizer: Any, settings: dict[str, Any]) -> None:
-        self.transformer.save_pretrained(folder)
-        tokenizer.save_pretrained(folder)
-        self.decoder.save(folder / DECODER_FILE)
-        write_manifest(folder, KIND, settings)
+        The CPU path decodes pair by pair, unpadded. The GPU path's padding is never a link, and costs nothing.
+        """
+        if takes_gpu_path(self.path, batch.labels.device):
+            return self._cells(*self.padded_words(batch.block), batch.labels)
+        pairs = zip(self._pair_by_pair(batch), batch.labels[:, None], strict=True)
+        logits, labels = map(torch.cat, zip(*(self._cells(*sides, cells) for sides, cells in pairs), strict=True))
+        return logits, labels
 
 
 def link_loss(logits: Tensor, labels: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ from taiyaku.alignment.bulk import align_in_parts
 from taiyaku.alignment.settings import AlignerSettings
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.lines import barred_line
+from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.parallel.pairs import Skipped
 from taiyaku.corpora.parallel.tokenized import tokenize_pair
 from taiyaku.storage.atomic import remove, text_output
@@ -26,17 +27,23 @@ def teacher_links(corpus: ParallelCorpus, teacher: str, max_pairs: int, cache_di
 
     def build(folder: Path) -> None:
         work, size = folder.with_name(f".teacher-{key}.parts"), corpus.size
-        skipped = Skipped(corpus.path, corpus.options.strict)
+        skipped = Skipped(corpus.name, corpus.options.strict)
         with text_output(work / "sample.txt") as sample:
             for number, record in enumerate(corpus):
                 if number * max_pairs % size < max_pairs:
-                    pair = tokenize_pair(record, corpus.tokenized)
+                    pair = tokenize_pair(record, corpus.splitting)
                     if pair.problem:
                         skipped.add(pair.line, pair.problem)
                     else:
                         sample.write(f"{barred_line(pair.ja, pair.en)}\n")
         log.info("The teacher labels %s pairs; %s.", f"{min(size, max_pairs) - skipped.counts.total():,}", skipped)
-        align_in_parts(ParallelCorpus(work / "sample.txt"), settings, work, key, folder / "links.jsonl")
+        align_in_parts(
+            ParallelCorpus(work / "sample.txt", ReadOptions("utf-8", tokenized=True)),
+            settings,
+            work,
+            key,
+            folder / "links.jsonl",
+        )
         remove(work)
 
     return cached_folder(cache_dir, f"teacher-{key}", build) / "links.jsonl"

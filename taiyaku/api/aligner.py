@@ -11,7 +11,7 @@ from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
 from taiyaku.alignment.stream import default_buffer_size
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG
 from taiyaku.corpora.parallel.tokenized import MAX_SENTENCE_CHARACTERS
-from taiyaku.encoders.precision import best_device, fastest_dtype
+from taiyaku.encoders.hardware import best_device, fastest_dtype
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import JAPANESE
 from taiyaku.language.offsets import Offsets, locate

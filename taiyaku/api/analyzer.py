@@ -16,10 +16,9 @@ from taiyaku.cohesion.reattachment import reattached
 from taiyaku.cohesion.scores import ZERO_KINDS, kind_of
 from taiyaku.cohesion.targets import find_roles, head_index
 from taiyaku.cohesion.windows import make_windows
-from taiyaku.encoders.encoder import max_length
-from taiyaku.encoders.loading import load_tokenizer
-from taiyaku.encoders.precision import best_device, fastest_dtype
-from taiyaku.encoders.subwords import Subwords
+from taiyaku.encoders.families import max_length
+from taiyaku.encoders.hardware import best_device, fastest_dtype
+from taiyaku.encoders.loading import load_subwords
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.documents import CASES, EXOPHORA
 from taiyaku.language.juman import Word
@@ -43,7 +42,7 @@ class CohesionAnalyzer:
 
     def __init__(self, folder: str | Path, device: str | None = None) -> None:
         name = str(Path(folder).expanduser())
-        if not (manifest := manifest_if(name, KIND)):
+        if not manifest_if(name, KIND):
             hint = (
                 f"Use {Path(name, 'model')}" if Path(name, "model").is_dir() else "Train one with fit --config cohesion"
             )
@@ -52,8 +51,8 @@ class CohesionAnalyzer:
         self._model = CAModel.load(name).to(self._device).eval()
         self._windows = partial(
             make_windows,
-            subwords=Subwords(load_tokenizer(name)),
-            max_tokens=manifest["settings"]["data"]["init_args"]["max_tokens"],
+            subwords=load_subwords(name),
+            max_tokens=self._model.max_tokens,
             encoder_limit=max_length(self._model.transformer.config),
         )
 

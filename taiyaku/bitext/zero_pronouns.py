@@ -95,7 +95,7 @@ def file_linker(path: Path) -> Linker:
 
 def neural_linker(encoder: str | None) -> Linker:
     from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
-    from taiyaku.encoders.precision import best_device, fastest_dtype
+    from taiyaku.encoders.hardware import best_device, fastest_dtype
 
     settings, device = AlignerSettings(encoder or DEFAULT_ENCODER), best_device()
     maker, aligner = settings.block_maker(), settings.load(device, fastest_dtype(device.type))

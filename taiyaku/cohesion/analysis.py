@@ -1,7 +1,7 @@
 """Running CAModel over documents, and what it answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import torch
@@ -56,24 +56,23 @@ class Analysis:
         return relations
 
 
-def _on_device(batch: CohesionBatch, device: torch.device) -> CohesionBatch:
-    return replace(batch, **{name: value.to(device) for name, value in vars(batch).items() if hasattr(value, "to")})
-
-
 @torch.no_grad()
 def analyze(model: CAModel, documents: Sequence[Sequence[Window]], batch_size: int) -> list[Analysis]:
     """One analysis for each document's windows, running `batch_size` windows at a time."""
     analyses = [Analysis(windows[0].document) for windows in documents]
     work = [(window, analysis) for windows, analysis in zip(documents, analyses, strict=True) for window in windows]
     device = model.scorer.special_tokens.device
-    for block in blocks_of(sorted(work, key=lambda item: len(item[0].ids)), batch_size):
-        batch = _on_device(CohesionBatch.of([window for window, _ in block]), device)
+    work.sort(key=lambda item: len(item[0].ids))
+    referents, probabilities = [], []
+    for block in blocks_of(work, batch_size):
+        batch = CohesionBatch.of([window for window, _ in block]).to(device)
         best, columns = model(batch).max(1, keepdim=True)
-        referents, probabilities = (
-            batch.referents.gather(1, columns)[:, 0].tolist(),
-            best[:, 0].exp().tolist(),
-        )
-        questions = ((analysis, question) for window, analysis in block for question in window.questions)
-        for (analysis, question), referent, probability in zip(questions, referents, probabilities, strict=True):
+        referents.append(batch.referents.gather(1, columns)[:, 0])
+        probabilities.append(best[:, 0].exp())
+    if work:
+        # Only here does the host wait for the device.
+        answers = (torch.cat(column).tolist() for column in (referents, probabilities))
+        questions = ((analysis, question) for window, analysis in work for question in window.questions)
+        for (analysis, question), referent, probability in zip(questions, *answers, strict=True):
             analysis.choices[question] = Choice(None if referent in (NULL, NA) else referent, probability)
     return analyses

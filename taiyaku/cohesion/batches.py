@@ -1,16 +1,22 @@
 """Windows as tensors: only base-phrase heads, and only real (question, candidate) pairs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from taiyaku.cohesion.windows import SPECIAL_REFERENTS, Window
-from taiyaku.corpora.knp.text import KnpDocument
+from taiyaku.cohesion.windows import FRAME, MAX_TOKENS, SPECIAL_REFERENTS, Window, make_windows
+from taiyaku.encoders.batch import Batch
 from taiyaku.encoders.packed import Packed
-from taiyaku.language.documents import COREFERENCE, EXOPHORA, NA, NULL, RELATIONS, Referent
+from taiyaku.encoders.subwords import Subwords
+from taiyaku.errors import TaiyakuError
+from taiyaku.language.documents import COREFERENCE, EXOPHORA, NA, NULL, RELATIONS, Document, Referent
+
+if TYPE_CHECKING:
+    from taiyaku.corpora.knp.text import KnpDocument
 
 
 def no_referent(relation: str) -> Referent:
@@ -41,8 +47,10 @@ def count_labels(window: Window) -> int:
 
 
 @dataclass
-class CohesionBatch:
-    """Q questions with up to C candidates, over N nodes: base-phrase heads and special tokens.
+class CohesionBatch(Batch):
+    """The training batch of `CohesionModule`.
+
+    It has Q questions with up to C candidates, over N nodes: base-phrase heads and special tokens.
 
     Attributes:
         specials: `[W, 5]` the positions of each window's special tokens among the tokens.
@@ -50,9 +58,12 @@ class CohesionBatch:
         anaphors: `[Q]` the node that each question is about.
         relations: `[Q]` its relation, as an index of `RELATIONS`.
         candidates: `[Q, C]` its candidates' nodes, then -1.
+        cells: `[P]` the places of the real candidates in a flat `[Q, C]`.
         referents: `[Q, C]` the same as referents in the document.
         labels: `[Q, C]` the candidates to learn.
         weight: The summed loss times this is the batch's share of a step.
+        max_tokens: The length that the windows were made for, which a trained analyser keeps.
+        documents: The whole documents, if the batch is to be scored too.
     """
 
     tokens: Packed
@@ -61,13 +72,21 @@ class CohesionBatch:
     anaphors: Tensor
     relations: Tensor
     candidates: Tensor
+    cells: Tensor
     referents: Tensor
     labels: Tensor
     weight: float
+    max_tokens: int
+    documents: "DocumentBlock | None" = None
 
     @classmethod
-    def of(cls, windows: Sequence[Window], weight: float = 1.0) -> "CohesionBatch":
-        """Questions keep the order of `windows`, which are quickest if sorted by length."""
+    def of(
+        cls, windows: Sequence[Window], weight: float | None = None, max_tokens: int = MAX_TOKENS
+    ) -> "CohesionBatch":
+        """Questions keep the order of `windows`, which are quickest if sorted by length.
+
+        Without a `weight`, the loss is the batch's mean.
+        """
         specials, nodes, asked, rows = [], [], [], []
         start = first_node = 0
         for window in windows:
@@ -83,8 +102,8 @@ class CohesionBatch:
         table = np.full((len(rows), max(map(len, rows), default=1), 3), (-1, NULL, 0))
         for cells, row in zip(table, rows, strict=True):
             cells[: len(row)] = row
-        anaphors, relations = torch.tensor(asked, dtype=torch.long).view(-1, 2).unbind(1)
-        choices, referents, chosen = torch.from_numpy(table).unbind(2)
+        anaphors, relations = torch.tensor(asked, dtype=torch.long).view(-1, 2).T.contiguous()
+        choices, referents, chosen = torch.from_numpy(table).permute(2, 0, 1).contiguous()
         return cls(
             Packed.of([window.ids for window in windows]),
             torch.from_numpy(np.stack(specials)),
@@ -92,17 +111,53 @@ class CohesionBatch:
             anaphors,
             relations,
             choices,
+            (choices >= 0).flatten().nonzero()[:, 0],
             referents,
             chosen.bool(),
-            weight,
+            1 / max(int(chosen.sum()), 1) if weight is None else weight,
+            max_tokens,
         )
 
 
-class DocumentBlock:
-    """Whole documents, for scoring or prediction: a coreference chain can span a document's windows.
+@dataclass
+class DocumentBlock(Batch):
+    """The batch of `CohesionModule` for scoring and prediction: whole documents, since a chain can span windows.
 
-    It is no dataclass, so that Lightning passes it through as it is.
+    Attributes:
+        windows: Each document's.
+        corpora: Each document's corpus, as an index of `corpus_names`.
+        corpus_names: Every corpus that is scored, the same in each block.
+        batch_size: The most windows in one forward pass.
+        index: The block's number in `predict`.
+        sources: The documents' KNP text, for `predict`.
     """
 
-    def __init__(self, index: int, windows: list[list[Window]], corpora: list[str], sources: list[KnpDocument]) -> None:
-        self.index, self.windows, self.corpora, self.sources = index, windows, corpora, sources
+    windows: list[list[Window]]
+    corpora: list[int]
+    corpus_names: Sequence[str] = ("corpus",)
+    batch_size: int = 8
+    index: int = 0
+    sources: Sequence["KnpDocument"] = ()
+
+
+@dataclass(frozen=True)
+class CohesionCollator:
+    """Makes a `CohesionBatch` of `Document`s to train on or to score."""
+
+    subwords: Subwords
+    encoder_limit: int
+    max_tokens: int = MAX_TOKENS
+
+    def __post_init__(self) -> None:
+        if self.max_tokens <= FRAME:
+            raise TaiyakuError(f"data.max_tokens must be above {FRAME}, the number of special tokens.")
+
+    def windows(self, document: Document) -> list[Window]:
+        return make_windows(document, self.subwords, self.max_tokens, self.encoder_limit)
+
+    def of_windows(self, windows: Sequence[Window], weight: float | None = None) -> CohesionBatch:
+        return CohesionBatch.of(sorted(windows, key=lambda window: len(window.ids)), weight, self.max_tokens)
+
+    def __call__(self, documents: Sequence[Document]) -> CohesionBatch:
+        block = DocumentBlock([self.windows(document) for document in documents], [0] * len(documents))
+        return replace(self.of_windows([window for windows in block.windows for window in windows]), documents=block)

@@ -21,9 +21,9 @@ class CohesionScores(Metric):
         self.corpora = list(corpora)
         self.add_state("counts", torch.zeros(len(corpora), *COUNTS_SHAPE, dtype=torch.long), dist_reduce_fx="sum")
 
-    def update(self, corpus: str, analysis: Analysis) -> None:
+    def update(self, corpus: int, analysis: Analysis) -> None:
         counts = count_document(analysis.document, analysis.relations())
-        self.counts[self.corpora.index(corpus)] += torch.from_numpy(counts).to(self.counts.device)
+        self.counts[corpus] += torch.from_numpy(counts).to(self.counts.device)
 
     def compute(self) -> dict[str, float]:
         counts = self.counts.cpu().numpy()

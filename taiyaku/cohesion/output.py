@@ -1,6 +1,7 @@
 """Analyses as KNP and as JSON Lines."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from taiyaku.cohesion.analysis import Analysis
@@ -8,6 +9,7 @@ from taiyaku.cohesion.scores import kind_of
 from taiyaku.cohesion.targets import head_index
 from taiyaku.corpora.knp.text import KnpDocument
 from taiyaku.corpora.text import json_line
+from taiyaku.encoders.batch import Batch
 from taiyaku.language.documents import EXOPHORA, Referent
 
 
@@ -45,12 +47,12 @@ def to_record(source: KnpDocument, analysis: Analysis) -> dict[str, object]:
     return {"document": document.id, "phrases": phrases}
 
 
-@dataclass(frozen=True)
-class AnalysedBlock:
+@dataclass
+class AnalysedBlock(Batch):
     """Consecutive documents of the input, numbered `index`."""
 
     index: int
-    sources: list[KnpDocument]
+    sources: Sequence[KnpDocument]
     analyses: list[Analysis]
 
     @property
@@ -61,6 +63,6 @@ class AnalysedBlock:
     def skipped(self) -> list[tuple[int, str]]:
         return []
 
-    def render(self, format: str) -> str:
+    def render(self, format: str) -> bytes:
         pairs = zip(self.sources, self.analyses, strict=True)
-        return "".join(to_knp(*pair) if format == "knp" else json_line(to_record(*pair)) for pair in pairs)
+        return "".join(to_knp(*pair) if format == "knp" else json_line(to_record(*pair)) for pair in pairs).encode()

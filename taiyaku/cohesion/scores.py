@@ -1,18 +1,13 @@
 """Precision, recall and F of cohesion analysis, counted as the CAModel authors count them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from taiyaku.cohesion.targets import Roles, find_roles, marked_roles
-from taiyaku.corpora.knp.corpus import KnpCorpus
-from taiyaku.corpora.knp.entities import Referents
-from taiyaku.corpora.knp.phrases import read_annotation, read_document
-from taiyaku.corpora.knp.text import KnpDocument
-from taiyaku.errors import TaiyakuError
 from taiyaku.language.documents import (
     BRIDGING,
     CASES,
@@ -24,13 +19,16 @@ from taiyaku.language.documents import (
     Relations,
 )
 
+if TYPE_CHECKING:
+    from taiyaku.corpora.knp.entities import Referents
+
 TASKS = ("verbal", "nominal", "bridging", "coreference")
 KINDS = ("overt", "dep", "intra", "inter", "exophora")
 ZERO_KINDS = ("intra", "inter", "exophora")
 COUNTS_SHAPE = (len(TASKS), len(RELATIONS), len(KINDS), 3)
 """Counts have these axes; the last holds the right, predicted and gold answers."""
 _RIGHT, _PREDICTED, _GOLD = range(3)
-Answers = Mapping[tuple[int, str], Answer | tuple[Referents, Referents]]
+Answers = Mapping[tuple[int, str], Answer | tuple["Referents", "Referents"]]
 _NO_ANSWER = Answer((), ())
 PARTICLES = {"ガ": "が", "ヲ": "を", "ニ": "に"}
 
@@ -59,10 +57,10 @@ def scored_roles(gold: Document) -> list[Roles]:
 
 
 def count_document(gold: Document, predicted: Relations) -> np.ndarray:
-    return _count(gold, gold.relations, predicted)
+    return count_answers(gold, gold.relations, predicted)
 
 
-def _count(gold: Document, expected: Answers, predicted: Answers) -> np.ndarray:
+def count_answers(gold: Document, expected: Answers, predicted: Answers) -> np.ndarray:
     """Counts over the gold corpus's marked targets or, if it has no marks, over ours.
 
     An answer is right if any coreferent mention of it is labelled. It then counts toward recall even where
@@ -125,46 +123,3 @@ def summarize(counts: np.ndarray) -> dict[str, dict[str, Score]]:
         "bridging": {"all": _score(counts, "bridging", [BRIDGING], KINDS)},
         "coreference": {"all": _score(counts, "coreference", [COREFERENCE], KINDS)},
     }
-
-
-def _paired_sources(gold: KnpCorpus, predicted: KnpCorpus) -> Iterator[tuple[KnpDocument, KnpDocument] | None]:
-    answers = {source.id: source for source in predicted}
-    for source in gold:
-        if (answer := answers.pop(source.id, None)) is None:
-            yield None
-            continue
-        sizes = [sum(sentence.size for sentence in side.sentences) for side in (source, answer)]
-        if sizes[0] != sizes[1]:
-            raise TaiyakuError(
-                f"Document {source.id} has {sizes[0]} base phrases in {gold.path} but {sizes[1]} in "
-                f"{predicted.path}. Predict from the gold segmentation."
-            )
-        yield source, answer
-    if answers:
-        raise TaiyakuError(f"{gold.path} lacks {len(answers)} of the predicted documents, such as {min(answers)}.")
-
-
-def paired_documents(gold: KnpCorpus, predicted: KnpCorpus) -> Iterator[tuple[Document, Document] | None]:
-    """For each gold document: it and its prediction, or None if it was not predicted."""
-    return (pair and (read_document(pair[0]), read_document(pair[1])) for pair in _paired_sources(gold, predicted))
-
-
-def _counted(gold: KnpDocument, predicted: KnpDocument) -> tuple[Document, np.ndarray]:
-    expected = read_annotation(gold)
-    return expected.document, _count(expected.document, expected.answers, read_annotation(predicted).answers)
-
-
-def score_corpora(gold: KnpCorpus, predicted: KnpCorpus) -> dict[str, Any]:
-    """`summarize` for the documents that were predicted, with how many they are."""
-    available = [pair and _counted(*pair) for pair in _paired_sources(gold, predicted)]
-    documents, counts = zip(*filter(None, available), strict=True)
-    targets = "marks" if any(map(marked_roles, documents)) else "parts of speech"
-    sizes = {"documents": len(documents), "gold_documents": len(available)}
-    return {**sizes, "targets": targets, **summarize(np.sum(counts, axis=0))}
-
-
-def zero_counts_by_document(gold: KnpCorpus, predicted: KnpCorpus) -> dict[str, list[list[int]]]:
-    """Each predicted document's right, predicted and gold answers for each of `ZERO_KINDS`."""
-    kinds = [KINDS.index(kind) for kind in ZERO_KINDS]
-    counted = (_counted(*pair) for pair in _paired_sources(gold, predicted) if pair)
-    return {document.id: counts[TASKS.index("verbal")].sum(0)[kinds].tolist() for document, counts in counted}

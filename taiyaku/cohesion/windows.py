@@ -12,6 +12,7 @@ from taiyaku.language.documents import AUTHOR, NA, NULL, READER, SOMEONE, BasePh
 SPECIAL_REFERENTS = (AUTHOR, READER, SOMEONE, NULL, NA)
 """The special tokens, in the order in which they follow a window's text."""
 FRAME = len(SPECIAL_REFERENTS) + 2
+MAX_TOKENS = 170
 _MOST_TOKENS_IN_A_PHRASE = 48
 
 

@@ -28,12 +28,17 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("--json", action="store_true", help="print JSON")
 
     def add_corpus(self, name: str = "corpus", threads: bool = True) -> None:
-        """The options that `read_options` collects."""
         where = "files, a folder or a prefix in any format of docs/formats.md, or - for stdin"
         if name.startswith("-"):
             self.add_argument(name, action="append", help=f"{where}; repeat it for each file")
         else:
             self.add_argument(name, nargs="+", help=where)
+        self.add_reading()
+        if threads:
+            self.add_argument("--threads", type=positive, default=available_cores(), help="cores to use (default: all)")
+
+    def add_reading(self) -> None:
+        """The options that `read_options` collects."""
         self.add_encoding()
         self._add_read_option("ja_column", type=text)
         self._add_read_option("en_column", type=text)
@@ -41,8 +46,6 @@ class Parser(argparse.ArgumentParser):
         self._add_read_option("tokenized", action=argparse.BooleanOptionalAction)
         self._add_read_option("tokenizer", choices=TOKENIZERS)
         self._add_read_option("strict", action="store_true")
-        if threads:
-            self.add_argument("--threads", type=positive, default=available_cores(), help="cores to use (default: all)")
 
 
 def text(argument: str) -> str:

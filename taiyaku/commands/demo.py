@@ -18,19 +18,20 @@ _BRIEFLY = ("--config=laptop", "--optimizer.learning_rate=2e-4", "--trainer.enab
 _MARK = ".demo"
 
 
-def _taiyaku(*arguments: object, shown: bool = False) -> None:
+def _taiyaku(doing: str | None, *arguments: object, shown: bool = False) -> None:
+    """Say what it is `doing`, and run a command. Its log is shown only if it fails."""
     words = [str(argument) for argument in arguments]
-    print(f"\n$ taiyaku {' '.join(words)}", file=sys.stderr)
-    done = subprocess.run(
-        [sys.executable, "-m", "taiyaku", *words], stdout=subprocess.PIPE, encoding="utf-8", check=False
-    )
+    if doing:
+        print(f"\n{doing}" if shown else doing, flush=True)
+    done = subprocess.run([sys.executable, "-m", "taiyaku", *words], capture_output=True, encoding="utf-8", check=False)
     if done.returncode:
+        print(f"$ taiyaku {' '.join(words)}\n{done.stderr}", end="", file=sys.stderr)
         sys.exit(done.returncode)
     print(done.stdout * shown, end="", flush=True)
 
 
 def _show_links(path: Path) -> None:
-    for pair in map(json.loads, islice(read_lines(path), 4)):
+    for pair in map(json.loads, islice(read_lines(path), 2)):
         source, target = pair["source"], pair["target"]
         print(f"\n{' '.join(source)}\n{' '.join(target)}")
         print("   ", "  ".join(f"{source[i]}–{target[j]} ({i}-{j})" for i, j in pair["links"]), flush=True)
@@ -48,15 +49,43 @@ def run(command: str, arguments: list[str]) -> None:
     (given.output / _MARK).touch()
     text.write_text(_TEXT, encoding="utf-8")
     start, trained = ("--model.encoder", given.encoder), ("--model.encoder", encoder / "model")
-    _taiyaku("fit", "--config", "tlm_pr", *_BRIEFLY, *start, "--output", encoder)
+    _taiyaku(
+        "Training an encoder on the sample's parallel text.",
+        "fit",
+        "--config",
+        "tlm_pr",
+        *_BRIEFLY,
+        *start,
+        "--output",
+        encoder,
+    )
     schedule = ("--trainer.max_epochs", 30, "--trainer.check_val_every_n_epoch", 10)
-    _taiyaku("fit", "--config", "cohesion", *_BRIEFLY, *trained, *schedule, "--output", analyser)
-    _taiyaku("analyze", analyser / "model", text, shown=True)
-    _taiyaku("analyze", analyser / "model", text, "--output", analyses)
-    _taiyaku("predict", "--config", "align", *trained, "--output", links)
+    _taiyaku(
+        "Training an analyser on that encoder.",
+        "fit",
+        "--config",
+        "cohesion",
+        *_BRIEFLY,
+        *trained,
+        *schedule,
+        "--output",
+        analyser,
+    )
+    _taiyaku("Its analysis of a new text:", "analyze", analyser / "model", text, shown=True)
+    _taiyaku(None, "analyze", analyser / "model", text, "--output", analyses)
+    _taiyaku("\nAligning the sample's words.", "predict", "--config", "align", *trained, "--output", links)
     _show_links(links)
-    _taiyaku("paraphrase", "build", SAMPLE, "--neural-links", links, "--output", dictionary)
-    _taiyaku("paraphrase", "lookup", dictionary, "車", "--top", 3, shown=True)
-    _taiyaku("report", analyses, links, dictionary, encoder, analyser, "--limit", 6, "--output", page)
+    _taiyaku(
+        "\nBuilding a paraphrase dictionary from the links.",
+        "paraphrase",
+        "build",
+        SAMPLE,
+        "--neural-links",
+        links,
+        "--output",
+        dictionary,
+    )
+    _taiyaku("Paraphrases of 車:", "paraphrase", "lookup", dictionary, "車", "--top", 3, shown=True)
+    _taiyaku(None, "report", analyses, links, dictionary, encoder, analyser, "--limit", 6, "--output", page)
     print("\nThe sample is model-written and tiny, so these models are not accurate. The results are on this page:")
     print(page.resolve())

@@ -2,14 +2,16 @@
 
 import logging
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
-from taiyaku.commands.arguments import Parser
+from taiyaku.commands.arguments import Parser, read_options
 from taiyaku.configs import find_config
+from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.errors import TaiyakuError
 from taiyaku.experiments.jobs import CellJob, plan_jobs, run_jobs
 from taiyaku.experiments.plan import read_plan
-from taiyaku.experiments.report import write_report
+from taiyaku.experiments.report import report_ledger, write_report
 from taiyaku.sample import SAMPLE
 
 log = logging.getLogger(__name__)
@@ -21,6 +23,7 @@ def run(command: str, arguments: list[str]) -> None:
     parser.add_argument("--output", type=Path, help="its folder (default: runs/CONFIG)")
     parser.add_argument("--parallel-corpus", metavar="PATH", help="the corpus of the intermediate tasks")
     parser.add_argument("--cohesion-corpus", metavar="PATH", nargs="+", help="the KNP corpora")
+    parser.add_reading()
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--dry-run", action="store_true", help="print a command for each unfinished job, in order")
     mode.add_argument("--job", metavar="NAME", help="run only this job")
@@ -29,6 +32,10 @@ def run(command: str, arguments: list[str]) -> None:
     path = find_config(given.config, "experiments")
     corpora = {key: getattr(given, key) for key in ("parallel_corpus", "cohesion_corpus") if getattr(given, key)}
     plan, folder = read_plan(path, corpora), given.output or Path("runs", path.stem)
+    reading = {
+        f"data.{key}": value for key, value in vars(read_options(given)).items() if value != getattr(ReadOptions, key)
+    }
+    plan = replace(plan, intermediate_options=plan.intermediate_options | reading)
     if SAMPLE in (plan.parallel_corpus, *plan.cohesion_corpus):
         log.info(
             "Using the bundled, model-written sample. Select real corpora with --parallel-corpus and --cohesion-corpus."
@@ -43,6 +50,7 @@ def run(command: str, arguments: list[str]) -> None:
             raise TaiyakuError(f"There is no job {given.job}. The jobs are {', '.join(jobs)}.")
         jobs[given.job].run()
     else:
+        report_ledger(folder, len(plan.cohesion_corpus))
         failed = [] if given.report_only else run_jobs(list(jobs.values()))
         print(write_report(plan, [job for job in jobs.values() if isinstance(job, CellJob)], folder), end="")
         if failed:

@@ -2,16 +2,16 @@
 
 import logging
 import re
+import signal
 import sys
 import warnings
 
 from taiyaku.commands.failures import DEAD_RANK
 from taiyaku.errors import NeverLearned, Terminated
 
-# Our loaders shard and resume themselves, and our metrics are already reduced.
+# Our loaders shard and resume themselves.
 _IRRELEVANT_WARNINGS = (
     "does not have many workers",
-    "sync_dist=True",
     "smaller than the logging interval",
     "exists and is not empty",
     "LeafSpec",
@@ -28,7 +28,7 @@ _IRRELEVANT_WARNINGS = (
 def _tell_of_a_dead_rank(record: logging.LogRecord) -> bool:
     """Lightning logs this just before it kills the other ranks."""
     status = re.search(r"terminated with code (-?\d+)", record.getMessage())
-    if status and int(status[1]) not in (NeverLearned.EXIT_STATUS, Terminated.EXIT_STATUS):
+    if status and int(status[1]) not in (NeverLearned.EXIT_STATUS, Terminated.EXIT_STATUS, 128 + signal.SIGINT):
         print(f"\nerror: {DEAD_RANK}", file=sys.stderr, flush=True)
     return False
 

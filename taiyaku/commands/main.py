@@ -6,8 +6,12 @@ import importlib
 import io
 import logging
 import os
+import signal
 import sys
+from types import ModuleType
+from typing import NoReturn
 
+from taiyaku import signals
 from taiyaku.commands.failures import explain
 from taiyaku.errors import NeverLearned, Terminated
 from taiyaku.version import __version__
@@ -31,6 +35,7 @@ COMMANDS = {
     "demo": ("demo", "Run both papers' pipelines on the bundled sample"),
 }
 _PARENT = "TAIYAKU_PARENT"
+_SIGNAL_NAMES: dict[int, str] = {signal.SIGINT: "Ctrl-C", signal.SIGTERM: "SIGTERM"}
 
 
 def _usage() -> str:
@@ -58,24 +63,44 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(f"error: there is no command {name!r}. The commands are {', '.join(COMMANDS)}.")
     _set_up_logging()
     # Ranks and jobs that this program starts are this program again.
-    if os.environ.get(_PARENT) == str(os.getppid()):
+    if started_by_us := os.environ.get(_PARENT) == str(os.getppid()):
         exit_with(os.getppid())
     os.environ[_PARENT] = str(os.getpid())
     # Python's last collections would spend seconds on the objects of PyTorch and Lightning. Commands close their files.
     atexit.register(gc.freeze)
     try:
-        importlib.import_module(f"taiyaku.commands.{COMMANDS[name][0]}").run(name, rest)
-        sys.stdout.flush()
-    except BrokenPipeError:
+        with signals.stopping_cleanly():
+            _command(name).run(name, rest)
+            sys.stdout.flush()
+    except BaseException as error:
+        if signals.received:
+            if not started_by_us:
+                print(f"\nStopped by {_SIGNAL_NAMES[signals.received[0]]}.", file=sys.stderr)
+            sys.exit(128 + signals.received[0])
+        _exit_for(error)
+
+
+def _command(name: str) -> ModuleType:
+    """Libraries make a million objects while they are imported, and no garbage, so none is looked for."""
+    module = f"taiyaku.commands.{COMMANDS[name][0]}"
+    if module not in sys.modules:
+        gc.disable()
+        try:
+            importlib.import_module(module)
+        finally:
+            gc.freeze()
+            gc.enable()
+    return sys.modules[module]
+
+
+def _exit_for(error: BaseException) -> NoReturn:
+    if isinstance(error, BrokenPipeError):
         # The reader, such as `head`, has had enough. Python would complain again while it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
-    except (NeverLearned, Terminated) as error:
+    if isinstance(error, NeverLearned | Terminated):
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.EXIT_STATUS)
-    except Exception as error:
-        if (message := explain(error)) is None:
-            raise
+    if isinstance(error, Exception) and (message := explain(error)) is not None:
         sys.exit(f"error: {message}")
-    except KeyboardInterrupt:
-        sys.exit(130)
+    raise error

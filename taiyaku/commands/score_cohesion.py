@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from taiyaku.cohesion.scores import score_corpora
+from taiyaku.cohesion.corpus_scores import score_corpora
 from taiyaku.commands.arguments import Parser, print_json
 from taiyaku.corpora.knp.corpus import KnpCorpus
 
@@ -27,3 +27,4 @@ def run(command: str, arguments: list[str]) -> None:
         for part, score in parts.items():
             figures = f"{score.precision:9.3f}{score.recall:8.3f}{score.f1:8.3f}{score.gold:9,}"
             print(f"{task if part == 'all' else '':<12}{figures}  {part}")
+    print(f"signature: {result['signature']}")

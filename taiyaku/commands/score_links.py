@@ -22,3 +22,4 @@ def run(command: str, arguments: list[str]) -> None:
     print(f"{scores.links:,} links in {scores.sentences:,} pairs; AER {scores.aer:.3f}")
     for name, row in (("pooled", scores), ("per sentence", scores.per_sentence)):
         print(f"{name:<14}precision {row.precision:.3f}  recall {row.recall:.3f}  F {row.f1:.3f}")
+    print(f"signature: {scores.signature}")

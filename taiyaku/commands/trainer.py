@@ -12,24 +12,22 @@ from typing import IO, Any
 import torch
 import yaml
 from lightning.pytorch import Trainer
+from lightning.pytorch.callbacks import ProgressBar
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
-from lightning.pytorch.loggers import CSVLogger
+from lightning.pytorch.plugins.io import CheckpointIO
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from taiyaku.commands.lightning_messages import plain_message, quieten_lightning
 from taiyaku.configs import find_config
-from taiyaku.corpora.text import format_suffix
-from taiyaku.encoders.precision import fastest_dtype
+from taiyaku.encoders.allocator import keep_freed_memory
+from taiyaku.encoders.hardware import fastest_dtype
 from taiyaku.errors import TaiyakuError
 from taiyaku.lightning_modules.callbacks.checkpoints import WholeCheckpoints
-from taiyaku.lightning_modules.callbacks.reporting import Reporter
-from taiyaku.lightning_modules.callbacks.run_folder import RunFolder
+from taiyaku.lightning_modules.callbacks.run_folder import RunFolder, as_list
 from taiyaku.lightning_modules.callbacks.writer import OrderedWriter
-from taiyaku.lightning_modules.training import Optimization
+from taiyaku.lightning_modules.optimization import Optimization
 from taiyaku.sample import SAMPLE
 from taiyaku.storage.atomic import check_output, text_output
-from taiyaku.storage.fingerprint import fingerprint
-from taiyaku.version import __version__
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +68,6 @@ class TaiyakuCLI(LightningCLI):
         parser.add_class_arguments(Optimization, "optimizer")
         parser.link_arguments("model.init_args.encoder", "data.init_args.encoder")
         parser.link_arguments("optimizer", "model.init_args.optimizer")
-        parser.link_arguments("optimizer.effective_batch_size", "data.init_args.effective_batch_size")
 
     def parse_arguments(self, parser: LightningArgumentParser, args: object) -> None:
         try:
@@ -86,10 +83,12 @@ class TaiyakuCLI(LightningCLI):
             raise TaiyakuError("Accumulation follows from --optimizer.effective_batch_size: set that instead.")
         if (checkpoint := self.given.ckpt_path) and not zipfile.is_zipfile(checkpoint):
             raise TaiyakuError(f"The checkpoint {checkpoint} is missing or damaged.")
+        if self.given.trainer.precision is not None and self.given.get("model.init_args.int8", False) is None:
+            self.given["model.init_args.int8"] = False
         self.output = Path(self.given.output).expanduser() if self.given.output else None
 
     def _parse_ckpt_path(self) -> None:
-        """Lightning would let a checkpoint's settings override the command line. Ours hold none."""
+        """Lightning would let a checkpoint's settings override the command line. The config decides here."""
 
     def instantiate_classes(self) -> None:
         try:
@@ -104,62 +103,55 @@ class TaiyakuCLI(LightningCLI):
         commands = getattr(self.model, "commands", ())
         if self.command not in commands:
             raise TaiyakuError(f"This recipe has no {self.command}. It is run with {' or '.join(commands)}.")
-        given = self.given.trainer
-        kwargs.update(use_distributed_sampler=False, enable_progress_bar=False)
-        if given.plugins is None:
-            kwargs["plugins"] = [WholeCheckpoints()]
-        if given.precision is None:
-            gpu = given.accelerator in ("auto", "gpu", "cuda") and torch.cuda.is_available()
-            kwargs["precision"] = _PRECISIONS[fastest_dtype("cuda" if gpu else "cpu")]
-        elif hasattr(self.model, "keep_precision"):
-            self.model.keep_precision()
-        if self.command == "fit":
-            name = Path(str(self.given.config[0])).stem if self.given.config else "run"
-            self.run = RunFolder(self.output) if self.output else RunFolder.unused(name)
-            kwargs["default_root_dir"] = self.run.path
-            if given.logger in (None, True):
-                kwargs["logger"] = CSVLogger(self.run.path, name="logs", flush_logs_every_n_steps=10)
-            callbacks = self.config_init[self.command].trainer.callbacks or []
-            callbacks = [*callbacks] if isinstance(callbacks, list) else [callbacks]
-            if given.enable_checkpointing is not False:
-                monitor = None if given.limit_val_batches == 0 else self.model.monitor
-                callbacks += self.run.checkpoints(monitor, self.given.checkpoint_minutes)
-            if given.enable_progress_bar is not False:
-                callbacks.append(Reporter(self.model.headline))
-            kwargs["callbacks"] = callbacks
-        else:
-            kwargs.update(logger=self.config_init[self.command].trainer.logger or False, enable_checkpointing=False)
+        options = self.config_init[self.command].trainer.as_dict() | kwargs
+        if options["precision"] is None:
+            gpu = options["accelerator"] in ("auto", "gpu", "cuda") and torch.cuda.is_available()
+            options["precision"] = _PRECISIONS[fastest_dtype("cuda" if gpu else "cpu")]
         try:
-            return super().instantiate_trainer(**kwargs)
+            return super().instantiate_trainer(**(self._to_fit if self.command == "fit" else self._to_use)(options))
         except ValueError as error:
             raise TaiyakuError(str(error)) from None
 
+    def _to_fit(self, options: dict[str, Any]) -> dict[str, Any]:
+        given, data = self.given, getattr(self.datamodule, "identity", None)
+        settings = yaml.safe_load(self._parser("fit").dump(given))
+        settings = {key: value for key, value in settings.items() if key not in _NOT_SETTINGS}
+        name = Path(str(given.config[0])).stem if given.config else "run"
+        path = self.output or RunFolder.default_path(name, settings, data, given.ckpt_path)
+        self.run = RunFolder(path, settings, data, given.overwrite, given.ckpt_path)
+        monitor = None if options["limit_val_batches"] == 0 else self.model.monitor
+        return self.run.trainer_options(monitor, given.checkpoint_minutes, **options)
+
+    def _to_use(self, options: dict[str, Any]) -> dict[str, Any]:
+        callbacks, plugins = as_list(options["callbacks"]), as_list(options["plugins"])
+        if self.command == "predict":
+            self.writer = OrderedWriter(self.output, self.given.format, self.stdout)
+            callbacks.append(self.writer)
+        if not any(isinstance(plugin, CheckpointIO) for plugin in plugins):
+            plugins.append(WholeCheckpoints())
+        bar = any(isinstance(callback, ProgressBar) for callback in callbacks)
+        quiet = {"logger": options["logger"] or False, "enable_checkpointing": False, "enable_progress_bar": bar}
+        return options | quiet | {"callbacks": callbacks, "plugins": plugins}
+
     def _prepare(self) -> None:
         """Read the corpus before other ranks start: a fault is then told once, and no rank times out."""
-        trainer = self.datamodule.trainer = self.trainer
+        trainer, device = self.trainer, self.trainer.strategy.root_device.type
         self.datamodule.setup(self.command)
-        if self.command != "fit":
-            check_output(self.output, self.datamodule.files)
-        log.info("%d × %s, precision %s", trainer.world_size, trainer.strategy.root_device.type, trainer.precision)
+        if self.command != "predict" and hasattr(self.model, "set_vocabulary"):
+            self.model.set_vocabulary(self.datamodule.english_vocabulary())
+        if device == "cpu":
+            keep_freed_memory()
+        log.info("%d × %s, precision %s", trainer.world_size, device, trainer.precision)
 
     def fit(self, **kwargs: Any) -> None:
-        trainer, run = self.trainer, self.run
-        settings = yaml.safe_load(self._parser("fit").dump(self.given))
-        settings = {key: value for key, value in settings.items() if key not in _NOT_SETTINGS}
         self._prepare()
-        checkpoint, overwrite = kwargs["ckpt_path"], self.given.overwrite
-        if trainer.is_global_zero:
-            run.open(settings, self.datamodule.identity, overwrite, continuing=bool(checkpoint))
-        if not (checkpoint or overwrite) and run.last.is_file():
-            checkpoint = run.last
-            log.info("Going on from %s", checkpoint)
-        trainer.fit(**{**kwargs, "ckpt_path": checkpoint, "weights_only": True})
-        if trainer.is_global_zero:
-            run.export(self.model, {key: settings[key] for key in ("seed_everything", "model", "data", "optimizer")})
-            run.lock.release()
+        if self.trainer.is_global_zero:
+            self.run.open()
+        self.trainer.fit(**{**kwargs, "ckpt_path": self.run.checkpoint, "weights_only": True})
 
     def _score(self, **kwargs: Any) -> None:
         self._prepare()
+        check_output(self.output, self.datamodule.files)
         (scores,) = getattr(self.trainer, self.command)(**{**kwargs, "verbose": False, "weights_only": True})
         if self.trainer.is_global_zero:
             with text_output(self.output, self.stdout) as output:
@@ -168,20 +160,9 @@ class TaiyakuCLI(LightningCLI):
     validate = test = _score
 
     def predict(self, **kwargs: Any) -> None:
-        trainer, formats = self.trainer, self.model.formats
-        format = self.given.format or ("jsonl" if format_suffix(self.output or Path()) == ".jsonl" else formats[0])
-        if format not in formats:
-            raise TaiyakuError(f"--format is {' or '.join(formats)} for this recipe, not {format}.")
-        if self.given.trainer.limit_predict_batches is not None or self.given.trainer.fast_dev_run:
-            raise TaiyakuError("predict answers for every line of its input. To try a part, give it a shorter file.")
         self._prepare()
-        checkpoints = [Path(kwargs["ckpt_path"])] if kwargs["ckpt_path"] else []
-        key = fingerprint(
-            __version__, self.model.identity, self.datamodule.identity, trainer.precision, format, files=checkpoints
-        )
-        writer = OrderedWriter(self.datamodule, self.output, self.stdout, format, key, trainer.is_global_zero)
-        trainer.callbacks.append(writer)  # type: ignore[attr-defined]
-        trainer.predict(**{**kwargs, "return_predictions": False, "weights_only": True})
+        self.writer.open(self.model, self.datamodule, self.trainer.is_global_zero)
+        self.trainer.predict(**{**kwargs, "return_predictions": False, "weights_only": True})
 
 
 def _with_packaged_configs(arguments: list[str]) -> list[str]:

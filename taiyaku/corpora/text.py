@@ -14,8 +14,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
-from xopen import xopen
-
 from taiyaku.corpora.pipes import name_of, regular_file
 from taiyaku.errors import TaiyakuError
 
@@ -48,6 +46,9 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     if not stored.is_file():
         cause = "is not a regular file" if path.exists() else "does not exist"
         raise TaiyakuError(f"{path} {cause}.")
+    # Imported here so that the models, which share this package's types, import without it.
+    from xopen import xopen
+
     try:
         with xopen(stored, "rb", threads=0) as file:
             yield file

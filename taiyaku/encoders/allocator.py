@@ -10,6 +10,7 @@ def keep_freed_memory() -> None:
     """Stop glibc from handing a step's tensors back to the kernel, only to fault them in again.
 
     On a CPU those faults are a quarter of a step. 32 MiB is the largest block that glibc will keep.
+    It changes the whole process, so only our own programs call it.
     """
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)

@@ -1,109 +1,122 @@
 """A pretrained Transformer's own weights, run over packed sequences."""
 
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
-from taiyaku.encoders.packed import Packed, dropout, self_attention
+from taiyaku.encoders.attention import AttentionByLength, PaddedAttention, dropout, kernels_without_plans
+from taiyaku.encoders.families import (
+    DropoutRates,
+    LayerModules,
+    dropout_rates,
+    first_position,
+    has_bert_layers,
+    layer_modules,
+)
+from taiyaku.encoders.hardware import ComputePath, takes_gpu_path
+from taiyaku.encoders.packed import Packed, Padding
 
-_COUNT_FROM_PADDING = {"camembert", "roberta", "xlm-roberta", "xlm-roberta-xl", "mpnet", "luke"}
-_BERT_LAYOUT = {"bert", "camembert", "roberta", "xlm-roberta"}
-
-
-def has_bert_layout(config: Any) -> bool:
-    """Whether the layers are BERT's, by their names too."""
-    absolute = getattr(config, "position_embedding_type", "absolute") == "absolute"
-    return config.model_type in _BERT_LAYOUT and absolute
-
-
-def first_position(config: Any) -> int:
-    """The row of the position table for a sequence's first token. RoBERTa's start after the padding id."""
-    return config.pad_token_id + 1 if config.model_type in _COUNT_FROM_PADDING else 0
-
-
-def max_length(config: Any) -> int:
-    """The most tokens that a sequence may have, special ones included."""
-    return config.max_position_embeddings - first_position(config)
+Function = Callable[[Tensor], Tensor]
 
 
-def embed(transformer: Any, batch: Packed, words: Tensor) -> Tensor:
+@dataclass(frozen=True)
+class Layer:
+    """One of BERT's layers as functions of `[T, ...]`, so that training and inference share a forward pass.
+
+    `project` gives the queries, keys and values, and `expand` includes the activation.
+    """
+
+    project: Callable[[Tensor], Sequence[Tensor]]
+    merge: Function
+    attention_norm: Function
+    expand: Function
+    contract: Function
+    output_norm: Function
+
+    @classmethod
+    def trainable(cls, modules: LayerModules, gpu_path: bool) -> "Layer":
+        def project(states: Tensor) -> Sequence[Tensor]:
+            if gpu_path:
+                return F.linear(states, *fused(modules.projections)).chunk(3, dim=1)
+            return [projection(states) for projection in modules.projections]
+
+        def expand(states: Tensor) -> Tensor:
+            return modules.activation(modules.expand(states))
+
+        return cls(project, modules.merge, modules.attention_norm, expand, modules.contract, modules.output_norm)
+
+
+def fused(linears: Sequence[torch.nn.Linear]) -> tuple[Tensor, Tensor]:
+    """The weight and bias of one linear layer that gives the outputs of all."""
+    return torch.cat([linear.weight for linear in linears]), torch.cat([linear.bias for linear in linears])
+
+
+def embed(config: Any, tables: Any, batch: Packed, words: Tensor) -> Tensor:
     """BERT's input layer before dropout: word vectors `[T, H]` to `[T, H]`."""
-    tables = transformer.embeddings
-    positions = tables.position_embeddings(batch.positions + first_position(transformer.config))
-    return tables.LayerNorm(words + tables.token_type_embeddings.weight[0] + positions)
+    if hasattr(tables, "token_type_embeddings"):
+        words = words + tables.token_type_embeddings.weight[0]
+    return tables.LayerNorm(words + tables.position_embeddings(batch.positions + first_position(config)))
 
 
-def encode(transformer: Any, batch: Packed, words: Tensor | None = None) -> Tensor:
-    """The last hidden states `[T, H]`, as the model's own forward gives them for real tokens.
+def _residual(states: Tensor, update: Tensor) -> Tensor:
+    return update.add_(states) if update.dtype == states.dtype and not update.requires_grad else states + update
 
-    `words` `[T, E]` replaces the embeddings of `batch.ids`.
+
+def bert_states(
+    layers: Sequence[Layer], inputs: Tensor, batch: Packed, heads: int, rates: DropoutRates, gpu_path: bool
+) -> list[Tensor]:
+    """BERT's forward pass: the states `[T, H]` before the first layer, and after each."""
+    attend = (PaddedAttention if gpu_path else AttentionByLength)(batch, heads, rates.attention)
+    found = [states := dropout(inputs, rates.hidden, gpu_path)]
+    for layer in layers:
+        update = layer.merge(attend(*layer.project(states)))
+        states = layer.attention_norm(_residual(states, dropout(update, rates.after_attention, gpu_path)))
+        update = layer.contract(layer.expand(states))
+        found.append(states := layer.output_norm(_residual(states, dropout(update, rates.hidden, gpu_path))))
+    return found
+
+
+def chosen_layers(states: Sequence[Tensor], layers: Sequence[int]) -> Tensor:
+    return states[layers[0]] if len(layers) == 1 else torch.cat([states[layer] for layer in layers], -1)
+
+
+def encode(
+    transformer: Any,
+    batch: Packed,
+    layers: Sequence[int] = (-1,),
+    words: Tensor | None = None,
+    path: ComputePath | None = None,
+) -> Tensor:
+    """The hidden states of K `layers` side by side, `[T, K × H]`, as the model's own forward gives them.
+
+    Layer 0 is the input's. `words` `[T, E]` replaces the embeddings of `batch.ids`. BERT's layers are run here, and
+    other models run their own forward: once on the GPU path, and once for each length on the CPU path.
     """
-    return encode_layers(transformer, batch, (-1,), words)
-
-
-def encode_layers(transformer: Any, batch: Packed, layers: Sequence[int], words: Tensor | None = None) -> Tensor:
-    """The hidden states of K `layers` side by side, `[T, K × H]`. Layer 0 is the input's.
-
-    BERT's and DistilBERT's layers are run here, on all sequences at once. Other models run their own forward.
-    """
+    config, gpu_path = transformer.config, takes_gpu_path(path, batch.ids.device)
     if words is None:
         words = transformer.get_input_embeddings()(batch.ids)
-    if has_bert_layout(transformer.config):
-        states = list(_bert_states(transformer, batch, words))
-    elif transformer.config.model_type == "distilbert":
-        states = list(_distilbert_states(transformer, batch, words))
-    else:
-        return _encode_run_by_run(transformer, batch, words, layers)
-    return states[layers[0]] if len(layers) == 1 else torch.cat([states[layer] for layer in layers], 1)
+    if has_bert_layers(config):
+        stack = [Layer.trainable(modules, gpu_path) for modules in layer_modules(transformer)]
+        inputs, rates = embed(config, transformer.embeddings, batch, words), dropout_rates(transformer)
+        return chosen_layers(bert_states(stack, inputs, batch, config.num_attention_heads, rates, gpu_path), layers)
+    positions = batch.positions + first_position(config)
+    if gpu_path:
+        padding = Padding.of(batch)
+        with kernels_without_plans():
+            states = _own_forward(transformer, padding.pad(words), padding.pad(positions), padding.real.long(), layers)
+        return padding.unpad(states)
+    # Without a mask, transformers takes a jump in positions for the start of another sequence.
+    runs = zip(batch.by_run(words), batch.by_run(positions), batch.by_run(torch.ones_like(positions)), strict=True)
+    return torch.cat([_own_forward(transformer, *run, layers).flatten(0, 1) for run in runs])
 
 
-def _bert_states(transformer: Any, batch: Packed, words: Tensor) -> Iterator[Tensor]:
-    config = transformer.config
-    rate = config.hidden_dropout_prob if transformer.training else 0.0
-    attention_rate = config.attention_probs_dropout_prob if transformer.training else 0.0
-    states = dropout(embed(transformer, batch, words), rate)
-    yield states
-    for block in transformer.encoder.layer:
-        own, merge = block.attention.self, block.attention.output
-        context = self_attention(
-            own.query(states),
-            own.key(states),
-            own.value(states),
-            batch,
-            own.num_attention_heads,
-            attention_rate,
-        )
-        states = merge.LayerNorm(states + dropout(merge.dense(context), rate))
-        states = block.output.LayerNorm(states + dropout(block.output.dense(block.intermediate(states)), rate))
-        yield states
-
-
-def _distilbert_states(transformer: Any, batch: Packed, words: Tensor) -> Iterator[Tensor]:
-    config, tables = transformer.config, transformer.embeddings
-    rate, attention_rate = (config.dropout, config.attention_dropout) if transformer.training else (0.0, 0.0)
-    states = dropout(tables.LayerNorm(words + tables.position_embeddings(batch.positions)), rate)
-    yield states
-    for block in transformer.transformer.layer:
-        own, ffn = block.attention, block.ffn
-        query, key, value = own.q_lin(states), own.k_lin(states), own.v_lin(states)
-        context = self_attention(query, key, value, batch, config.n_heads, attention_rate)
-        states = block.sa_layer_norm(states + own.out_lin(context))
-        states = block.output_layer_norm(states + dropout(ffn.lin2(ffn.activation(ffn.lin1(states))), rate))
-        yield states
-
-
-def _encode_run_by_run(transformer: Any, batch: Packed, words: Tensor, layers: Sequence[int]) -> Tensor:
-    takes_positions = "position_ids" in inspect.signature(transformer.forward).parameters
-    positions = batch.positions + first_position(transformer.config)
-    outputs = []
-    for vectors, places in zip(batch.by_run(words), batch.by_run(positions), strict=True):
-        extra = {"position_ids": places} if takes_positions else {}
-        # Without a mask, transformers takes a jump in positions for the start of another sequence.
-        mask = torch.ones_like(places)
-        output = transformer(inputs_embeds=vectors, attention_mask=mask, output_hidden_states=True, **extra)
-        states = [output.hidden_states[layer] if layer >= 0 else output.last_hidden_state for layer in layers]
-        outputs.append(torch.cat(states, 2).flatten(0, 1))
-    return torch.cat(outputs)
+def _own_forward(transformer: Any, words: Tensor, positions: Tensor, mask: Tensor, layers: Sequence[int]) -> Tensor:
+    """`[B, L, E]` and two `[B, L]` to `[B, L, K × H]`."""
+    extra = {"position_ids": positions} if "position_ids" in inspect.signature(transformer.forward).parameters else {}
+    output = transformer(inputs_embeds=words, attention_mask=mask, output_hidden_states=True, **extra)
+    return chosen_layers([*output.hidden_states, output.last_hidden_state], layers)

@@ -2,32 +2,47 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from taiyaku.encoders.encoder import embed, encode_layers, has_bert_layout
-from taiyaku.encoders.packed import Packed, self_attention
-from taiyaku.encoders.precision import has_x86_kernels
+from taiyaku.encoders.encoder import Function, Layer, bert_states, chosen_layers, embed, encode, fused
+from taiyaku.encoders.families import DropoutRates, LayerModules, has_bert_layers, has_exact_gelu, layer_modules
+from taiyaku.encoders.hardware import ComputePath, cpu_has, has_x86_kernels, takes_gpu_path, without_autocast
+from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.threads import threads_limited
+from taiyaku.storage.cache import cached_folder
+from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.version import __version__
 
 log = logging.getLogger(__name__)
 
-Product = Callable[[Tensor], Tensor]
-ProductMaker = Callable[[Tensor, Tensor, str], Product]
-"""From a weight, a bias and the name of their place in a block."""
+LinearMaker = Callable[[str, Sequence[nn.Linear]], Function]
+"""Makes one function of linear layers that read the same input, given the name of their place, such as `3.expand`."""
 
 # At this mean cosine to the floating-point vectors, F begins to fall.
 _LEAST_INT8_COSINE = 0.99
+_INT8_FILE = "int8.safetensors"
 
 
-def _float_product(weight: Tensor, bias: Tensor, gelu: bool) -> Product:
-    """On x86 the weight is reordered for oneDNN once, not on each call, and GELU runs inside the product."""
-    native = weight.dtype == torch.float32 or (
-        weight.dtype == torch.bfloat16 and weight.is_cpu and torch.cpu._is_avx512_bf16_supported()
-    )
+@dataclass(frozen=True)
+class Calibration:
+    """Typical text, which fixes the ranges of 8-bit integers. They are cached under the model's `identity`."""
+
+    tokens: Packed
+    identity: object
+
+
+def _float_linear(weight: Tensor, bias: Tensor, gelu: bool) -> Function:
+    """On x86 the weight is reordered for oneDNN once, not on each call, and GELU runs inside the multiplication."""
+    native = weight.dtype == torch.float32 or (weight.dtype == torch.bfloat16 and cpu_has("avx512_bf16"))
     if native and has_x86_kernels(weight.device):
         packed = torch.ops.mkldnn._reorder_linear_weight(weight, 1024)
         activation: tuple[str, list, str] = ("gelu", [], "none") if gelu else ("none", [], "")
@@ -35,55 +50,10 @@ def _float_product(weight: Tensor, bias: Tensor, gelu: bool) -> Product:
     return lambda states: F.gelu(F.linear(states, weight, bias)) if gelu else F.linear(states, weight, bias)
 
 
-class _CalibratedOnFirstUse:
-    """Answers its first input in floats, and learns from it the ranges of the integers for all later ones."""
-
-    integers: Product
-
-    def __init__(self, weight: Tensor, bias: Tensor, place: str) -> None:
-        self.floats: tuple[Tensor, Tensor] | None = weight, bias
-        self.place = place
-
-    def __call__(self, states: Tensor) -> Tensor:
-        if self.floats is None:
-            return self.integers(states)
-        from taiyaku.encoders.int8 import Int8Linear
-
-        (weight, bias), gelu, self.floats = self.floats, self.place == "expand", None
-        self.integers = Int8Linear(weight, bias, states, gelu, after_gelu=self.place == "contract")
-        return _float_product(weight.to(states.dtype), bias.to(states.dtype), gelu)(states)
-
-
-class _Block:
-    def __init__(self, block: Any, product: ProductMaker, device: torch.device, dtype: torch.dtype) -> None:
-        def fused(place: str, *layers: nn.Linear) -> Product:
-            weight, bias = (
-                torch.cat([getattr(layer, part).detach() for layer in layers]) for part in ("weight", "bias")
-            )
-            return product(weight, bias, place)
-
-        own = block.attention.self
-        self.heads = own.num_attention_heads
-        self.project = fused("project", own.query, own.key, own.value)
-        self.merge = fused("merge", block.attention.output.dense)
-        self.expand = fused("expand", block.intermediate.dense)
-        self.contract = fused("contract", block.output.dense)
-        self.attention_norm = block.attention.output.LayerNorm.to(device, dtype)
-        self.output_norm = block.output.LayerNorm.to(device, dtype)
-
-    def __call__(self, states: Tensor, batch: Packed) -> Tensor:
-        projected = self.project(states)
-        # At a sentence's length, a CPU's attention kernel is faster in float32 than in bfloat16.
-        query, key, value = (projected.float() if states.is_cpu else projected).chunk(3, dim=1)
-        context = self_attention(query, key, value, batch, self.heads, 0.0).to(states.dtype)
-        states = self.attention_norm(self.merge(context).add_(states))
-        return self.output_norm(self.contract(self.expand(states)).add_(states))
-
-
 class FrozenEncoder:
-    """Gives what `encode_layers` gives. It takes `transformer` over, which cannot be used afterwards.
+    """Gives what `encode` gives. It takes `transformer` over, which cannot be used afterwards.
 
-    With a `calibration` text, an x86 CPU multiplies in 8-bit integers, unless they change that text's vectors much.
+    With a `calibration`, an x86 CPU multiplies in 8-bit integers, unless they change that text's vectors much.
     """
 
     def __init__(
@@ -92,48 +62,94 @@ class FrozenEncoder:
         layers: Sequence[int],
         device: torch.device,
         dtype: torch.dtype,
-        calibration: Packed | None = None,
+        calibration: Calibration | None = None,
+        path: ComputePath | None = None,
     ) -> None:
-        self.layers, self.device, self.dtype = layers, device, dtype
-        self.width: int = transformer.config.hidden_size
+        self.layers, self.device, self.dtype, self.path = layers, device, dtype, path
+        self.config, self.gpu_path = transformer.config, takes_gpu_path(path, device)
+        self.width: int = self.config.hidden_size
         self.output_width = self.width * len(layers)
-        self.int8 = False
-        self._blocks: list[_Block] | None = None
-        if not (has_bert_layout(transformer.config) and transformer.config.hidden_act == "gelu"):
-            self._transformer = transformer.to(device, dtype).eval()
+        self._own_forward = None
+        transformer.requires_grad_(False).eval()
+        if not (has_bert_layers(self.config) and has_exact_gelu(self.config)):
+            self._own_forward = transformer.to(device, dtype)
             return
-        blocks = transformer.encoder.layer[: max(layers)]
-        del transformer.encoder
-        self._transformer = transformer.to(device).eval()
+        # On a CPU the tables stay mapped from the model's file, so only the rows that are used are ever read.
+        self._tables = transformer.embeddings.to(device)
+        modules = layer_modules(transformer)[: max(layers)]
         if calibration and has_x86_kernels(device):
-            self._blocks = [_Block(block, _CalibratedOnFirstUse, device, dtype) for block in blocks]
-            # Sums depend on the number of threads, and every rank must find the same ranges.
-            with threads_limited(1):
-                floats, integers = (self(calibration)[:, -self.width :].float() for _ in range(2))
-            self.int8 = bool(F.cosine_similarity(floats, integers).mean() >= _LEAST_INT8_COSINE)
-            log.info(
-                "Products are in 8-bit integers." if self.int8 else "8-bit integers are too coarse for this encoder."
+            if integers := self._cached_integers(modules, calibration):
+                self._stack = self._arranged(modules, partial(self._integer_linear, integers))
+                return
+            log.info("8-bit integers are too coarse for this encoder, so it multiplies in floats.")
+        self._stack = self._arranged(modules, self._floating_linear)
+
+    def _arranged(self, modules: Sequence[LayerModules], linear: LinearMaker) -> list[Layer]:
+        def arrange(number: int, own: LayerModules) -> Layer:
+            project, merge = linear(f"{number}.project", own.projections), linear(f"{number}.merge", [own.merge])
+            # At a sentence's length, a CPU's attention kernel is faster in float32 than in bfloat16.
+            attention_dtype = torch.float32 if self.device.type == "cpu" else self.dtype
+            return Layer(
+                lambda states: project(states).to(attention_dtype).chunk(3, dim=1),
+                lambda context: merge(context.to(self.dtype)),
+                own.attention_norm.to(self.device, self.dtype),
+                linear(f"{number}.expand", [own.expand]),
+                linear(f"{number}.contract", [own.contract]),
+                own.output_norm.to(self.device, self.dtype),
             )
-        if not self.int8:
-            self._blocks = [_Block(block, self._product, device, dtype) for block in blocks]
 
-    def read_subword_table(self) -> None:
-        """A CPU maps the table from its file. Reading it all first keeps a long job's memory from creeping up."""
-        if self.device.type == "cpu":
-            self._transformer.get_input_embeddings().weight.detach().sum()
+        return [arrange(number, own) for number, own in enumerate(modules)]
 
-    def _product(self, weight: Tensor, bias: Tensor, place: str) -> Product:
-        return _float_product(weight.to(self.device, self.dtype), bias.to(self.device, self.dtype), place == "expand")
+    def _floating_linear(self, place: str, linears: Sequence[nn.Linear]) -> Function:
+        weight, bias = (part.to(self.device, self.dtype) for part in fused(linears))
+        return _float_linear(weight, bias, gelu=place.endswith("expand"))
+
+    def _integer_linear(self, integers: dict[str, Tensor], place: str, _: Sequence[nn.Linear]) -> Function:
+        from taiyaku.encoders.int8 import Int8Linear
+
+        own = {name.rpartition(".")[2]: value for name, value in integers.items() if name.startswith(f"{place}.")}
+        return Int8Linear(own, gelu=place.endswith("expand"))
+
+    def _integers(self, modules: Sequence[LayerModules], tokens: Packed) -> dict[str, Tensor]:
+        """The tables of every 8-bit linear layer, or none if they are too coarse."""
+        from taiyaku.encoders.int8 import quantized
+
+        integers: dict[str, Tensor] = {}
+
+        def observed(place: str, linears: Sequence[nn.Linear], states: Tensor) -> Tensor:
+            tables = quantized(*fused(linears), states, after_gelu=place.endswith("contract"))
+            integers.update({f"{place}.{name}": value.contiguous() for name, value in tables.items()})
+            return self._floating_linear(place, linears)(states)
+
+        # Sums depend on the number of threads, and every rank must find the same ranges.
+        with threads_limited(1), torch.no_grad(), without_autocast(self.device):
+            floats = self._states(self._arranged(modules, lambda *place: partial(observed, *place)), tokens, False)
+            rounded = self._states(self._arranged(modules, partial(self._integer_linear, integers)), tokens, False)
+        cosine = F.cosine_similarity(floats[-1].float(), rounded[-1].float()).mean()
+        return integers if cosine >= _LEAST_INT8_COSINE else {}
+
+    def _cached_integers(self, modules: Sequence[LayerModules], calibration: Calibration) -> dict[str, Tensor]:
+        def build(folder: Path) -> None:
+            save_file(self._integers(modules, calibration.tokens), folder / _INT8_FILE)
+
+        settings = __version__, len(modules), self.dtype, cpu_has("avx512_vnni"), calibration.tokens.ids.tolist()
+        try:
+            return load_file(
+                cached_folder(None, f"int8-{fingerprint(calibration.identity, settings)}", build) / _INT8_FILE
+            )
+        except (OSError, SafetensorError):
+            # The cache only saves time, and a cluster's home folder may be full or read-only.
+            return self._integers(modules, calibration.tokens)
+
+    def _states(self, stack: Sequence[Layer], batch: Packed, gpu_path: bool) -> list[Tensor]:
+        inputs = embed(self.config, self._tables, batch, self._tables.word_embeddings(batch.ids)).to(self.dtype)
+        return bert_states(stack, inputs, batch, self.config.num_attention_heads, DropoutRates(), gpu_path)
 
     @torch.inference_mode()
     def __call__(self, batch: Packed) -> Tensor:
         """`[T, K × H]` on this encoder's device."""
         batch = batch.to(self.device)
-        with torch.autocast(self.device.type, enabled=False):
-            if self._blocks is None:
-                return encode_layers(self._transformer, batch, self.layers)
-            words = self._transformer.get_input_embeddings()(batch.ids)
-            states = [embed(self._transformer, batch, words).to(self.dtype)]
-            for block in self._blocks:
-                states.append(block(states[-1], batch))
-        return torch.cat([states[layer] for layer in self.layers], 1)
+        with without_autocast(self.device):
+            if self._own_forward is not None:
+                return encode(self._own_forward, batch, self.layers, path=self.path)
+            return chosen_layers(self._states(self._stack, batch, self.gpu_path), self.layers)

@@ -11,6 +11,8 @@ from numba import njit, types
 from numba.extending import intrinsic
 from torch import Tensor
 
+from taiyaku.encoders.hardware import cpu_has
+
 # Other text exceeds the calibration text's range a little.
 _MARGIN = 1.2
 _LOWEST_GELU, _LEAST_GELU_RANGE = -0.17, 2.0
@@ -27,7 +29,7 @@ def _float_of_bits(context, bits):  # type: ignore[no-untyped-def]
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _quantize(bits: np.ndarray, shift: int, gain: np.ndarray, offset: np.ndarray) -> np.ndarray:
+def _to_bytes(bits: np.ndarray, shift: int, gain: np.ndarray, offset: np.ndarray) -> np.ndarray:
     """`[T, I]` floats to bytes in one pass, ten times as fast as torch's four. A bfloat16 is half a float32."""
     whole = np.empty(bits.shape, np.uint8)
     for row in range(bits.shape[0]):
@@ -38,43 +40,52 @@ def _quantize(bits: np.ndarray, shift: int, gain: np.ndarray, offset: np.ndarray
     return whole
 
 
-class Int8Linear:
-    """`weight` is `[O, I]`, and `inputs` `[T, I]` are typical. The output has their type."""
-
-    def __init__(self, weight: Tensor, bias: Tensor, inputs: Tensor, gelu: bool, after_gelu: bool) -> None:
-        self.dtype, inputs = inputs.dtype, inputs.float()
-        low, high = inputs.aminmax(dim=0)
-        self.outliers = None
-        if after_gelu:
-            self.outliers = high.topk(min(_OUTLIERS, len(high) // 2)).indices
-            self.outlier_weight = weight[:, self.outliers].T.contiguous().to(self.dtype)
-            weight = weight.index_fill(1, self.outliers, 0)
-            # A unit that is silent on the calibration text still fires on other text.
-            low = torch.full_like(low, _LOWEST_GELU)
-            high = high.index_fill(0, self.outliers, 0).clamp(min=_LEAST_GELU_RANGE)
-        radius, sizes = ((high - low) / 2 * _MARGIN).clamp(min=1e-2), weight.norm(dim=0)
-        # The square root shares a channel's excess evenly between the input and the weights.
-        step = (radius / sizes.clamp(min=0.1 * float(sizes.mean()) + 1e-9)).sqrt()
-        step *= (radius / step).max() / 127
-        # Most of GELU's outputs are zero, which must stay exact.
-        centre = (128 - (-_LOWEST_GELU / step).ceil()) * step if after_gelu else (low + high) / 2
-        self.gain, self.offset = (1 / step).numpy(), (128.5 - centre / step).numpy()
-        folded = weight * step
-        # Without VNNI, two products are added in 16 bits, which full 8-bit weights would overflow.
-        levels = 127 if torch.cpu._is_vnni_supported() else 63
-        self.scales = folded.abs().amax(1).clamp(min=1e-12) / levels
-        whole = (folded / self.scales[:, None]).round()
+def quantized(weight: Tensor, bias: Tensor, inputs: Tensor, after_gelu: bool) -> dict[str, Tensor]:
+    """The tables of an `Int8Linear` for `weight` `[O, I]`, given typical `inputs` `[T, I]` of the type it will get."""
+    tables, dtype, inputs = {}, inputs.dtype, inputs.float()
+    low, high = inputs.aminmax(dim=0)
+    if after_gelu:
+        outliers = high.topk(min(_OUTLIERS, len(high) // 2)).indices
+        tables = {"outliers": outliers, "outlier_weight": weight[:, outliers].T.to(dtype)}
+        weight = weight.index_fill(1, outliers, 0)
+        # A unit that is silent on the calibration text still fires on other text.
+        low = torch.full_like(low, _LOWEST_GELU)
+        high = high.index_fill(0, outliers, 0).clamp(min=_LEAST_GELU_RANGE)
+    radius, sizes = ((high - low) / 2 * _MARGIN).clamp(min=1e-2), weight.norm(dim=0)
+    # The square root shares a channel's excess evenly between the input and the weights.
+    step = (radius / sizes.clamp(min=0.1 * float(sizes.mean()) + 1e-9)).sqrt()
+    step *= (radius / step).max() / 127
+    # Most of GELU's outputs are zero, which must stay exact.
+    centre = (128 - (-_LOWEST_GELU / step).ceil()) * step if after_gelu else (low + high) / 2
+    folded = weight * step
+    # Without VNNI, two terms are added in 16 bits, which full 8-bit weights would overflow.
+    scales = folded.abs().amax(1).clamp(min=1e-12) / (127 if cpu_has("avx512_vnni") else 63)
+    whole, mean = (folded / scales[:, None]).round(), inputs.mean(0)
+    return tables | {
+        "gain": 1 / step,
+        "offset": 128.5 - centre / step,
+        "weight": whole.to(torch.int8),
+        "scales": scales,
         # The bias takes up the centres, and the mean error of rounding the weights.
-        mean = inputs.mean(0)
-        self.bias = bias + weight @ mean - whole @ ((mean - centre) / step) * self.scales
-        self.weight = torch.ops.onednn.qlinear_prepack(whole.to(torch.int8), None)
-        self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        "bias": bias + weight @ mean - whole @ ((mean - centre) / step) * scales,
+    }
+
+
+class Int8Linear:
+    """A linear layer from the `tables` of `quantized`. Its output has its input's type."""
+
+    def __init__(self, tables: dict[str, Tensor], gelu: bool) -> None:
+        self.gain, self.offset = tables["gain"].numpy(), tables["offset"].numpy()
+        self.weight = torch.ops.onednn.qlinear_prepack(tables["weight"], None)
+        self.scales, self.bias = tables["scales"], tables["bias"]
+        self.zeros = torch.zeros(len(self.scales), dtype=torch.long)
+        self.outliers, self.outlier_weight = tables.get("outliers"), tables.get("outlier_weight")
         self.activation: tuple[str, list, str] = ("gelu", [], "none") if gelu else ("none", [], "")
 
     def __call__(self, states: Tensor) -> Tensor:
         kind, shift = (torch.int16, 16) if states.dtype == torch.bfloat16 else (torch.int32, 0)
-        whole = torch.from_numpy(_quantize(states.contiguous().view(kind).numpy(), shift, self.gain, self.offset))
+        whole = torch.from_numpy(_to_bytes(states.contiguous().view(kind).numpy(), shift, self.gain, self.offset))
         output = torch.ops.onednn.qlinear_pointwise(
-            whole, 1.0, 128, self.weight, self.scales, self.zeros, self.bias, 1.0, 0, self.dtype, *self.activation
+            whole, 1.0, 128, self.weight, self.scales, self.zeros, self.bias, 1.0, 0, states.dtype, *self.activation
         )
         return output if self.outliers is None else output.addmm_(states[:, self.outliers], self.outlier_weight)

@@ -1,42 +1,46 @@
-"""Opening Hugging Face models and tokenisers. No code that comes with a model is ever run."""
+"""Opening Hugging Face models and tokenisers. No code that comes with a model is run, and nothing else is fetched."""
 
 import logging
+import os
 import pickle
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from huggingface_hub import try_to_load_from_cache
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer, PreTrainedModel
 
+from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
-from taiyaku.storage.manifest import MANIFEST, read_manifest
+from taiyaku.storage.fingerprint import folder_identity
+from taiyaku.storage.model_folder import check_model_folder
 
 log = logging.getLogger(__name__)
 
 
 @contextmanager
 def _opening(name: str) -> Iterator[None]:
-    folder = Path(name)
-    if (folder / MANIFEST).is_file():
-        read_manifest(folder)
-    if folder.is_dir() and not (folder / "config.json").is_file():
-        hint = f" Use {folder / 'model'}." if (folder / "model").is_dir() else ""
-        raise TaiyakuError(f"{name} is not a model folder: it has no config.json.{hint}")
-    if not folder.is_dir() and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
+    if Path(name).is_dir():
+        check_model_folder(Path(name))
+    elif not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
         raise TaiyakuError(f"The model folder {name} does not exist.")
     verbosity = transformers.logging.get_verbosity()
     # The load report lists every head and layer that we leave out on purpose.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    # For a model without safetensors, transformers would ask a service of the Hub to convert it.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     try:
         yield
+    except ImportError as error:
+        raise TaiyakuError(f"The encoder {name} needs another package. {' '.join(str(error).split())}") from None
     except (OSError, ValueError, SafetensorError, pickle.UnpicklingError) as error:
         raise TaiyakuError(
             f"Cannot open the encoder {name}: give a model folder, or a Hugging Face name while online. "
@@ -46,21 +50,34 @@ def _opening(name: str) -> Iterator[None]:
         transformers.logging.set_verbosity(verbosity)
 
 
-def load_config(name: str) -> Any:
+def _cached_file(name: str, *files: str) -> Path | None:
+    """The first of `files` that an earlier download of the Hub's model `name` left."""
+    with suppress(ValueError):
+        found = (try_to_load_from_cache(name, file) for file in files)
+        return next((Path(path) for path in found if isinstance(path, str)), None)
+    return None
+
+
+def _from_pretrained(loader: Any, name: str, needs: tuple[str, ...], **options: object) -> Any:
+    """The Hub is not asked about a model of which the cache has one of the files that it `needs`.
+
+    That is quicker, and on a node with no network each question would wait for a time-out.
+    """
     with _opening(name):
-        return AutoConfig.from_pretrained(name, trust_remote_code=False)
+        if not Path(name).is_dir() and _cached_file(name, *needs):
+            with suppress(OSError):
+                return loader.from_pretrained(name, trust_remote_code=False, local_files_only=True, **options)
+        return loader.from_pretrained(name, trust_remote_code=False, **options)
+
+
+def load_config(name: str) -> Any:
+    return _from_pretrained(AutoConfig, name, ("config.json",))
 
 
 @lru_cache(maxsize=2)
 def _cached_tokenizer(name: str, _: object) -> Any:
-    with _opening(name):
-        tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    if not hasattr(tokenizer, "backend_tokenizer") or None in (
-        tokenizer.cls_token_id,
-        tokenizer.sep_token_id,
-    ):
-        raise TaiyakuError(f"{name} needs a tokenizer.json with class and separator tokens, as BERT's has.")
-    if len(tokenizer) <= len(tokenizer.all_special_ids):
+    tokenizer = _from_pretrained(AutoTokenizer, name, ("tokenizer.json", "vocab.txt", "spiece.model"))
+    if tokenizer.vocab_size <= len(tokenizer.all_special_ids):
         raise TaiyakuError(f"{name} has no tokeniser files. Save the tokeniser beside the model.")
     return tokenizer
 
@@ -70,17 +87,29 @@ def load_tokenizer(name: str) -> Any:
     return _cached_tokenizer(name, model_identity(name))
 
 
+def load_subwords(name: str) -> Subwords:
+    """A model that we trained keeps the special tokens that it was trained with."""
+    tokenizer = load_tokenizer(name)
+    if manifest := Path(name).is_dir() and check_model_folder(Path(name)):
+        first, last = manifest.get("frame", (tokenizer.cls_token_id, tokenizer.sep_token_id))
+        return Subwords(tokenizer, (first, last))
+    return Subwords(tokenizer)
+
+
 def model_identity(name: str) -> object:
-    """What tells one model from another: the name, and for a folder its files' sizes and times."""
-    files = sorted(Path(name).iterdir()) if Path(name).is_dir() else []
-    return name, tuple((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)
+    """What tells one model from another: a folder's files by size and time, or the Hub's revision."""
+    if not Path(name).is_dir():
+        if not _cached_file(name, "config.json"):
+            load_config(name)
+        return name, (config := _cached_file(name, "config.json")) and config.parent.name
+    return name, folder_identity(Path(name))
 
 
-def _load(loader: Any, name: str, **overrides: object) -> tuple[PreTrainedModel, list[str]]:
-    with _opening(name):
-        model, report = loader.from_pretrained(
-            name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True, **overrides
-        )
+def _load(loader: Any, name: str, config: Any) -> tuple[PreTrainedModel, list[str]]:
+    weights = ("model.safetensors", "pytorch_model.bin", "model.safetensors.index.json")
+    # With kernels on, transformers fetches one from the Hub as soon as a model on CUDA changes its mode.
+    options = {"config": config, "dtype": torch.float32, "use_kernels": False, "output_loading_info": True}
+    model, report = _from_pretrained(loader, name, weights, **options)
     if getattr(model.base_model, "pooler", None) is not None:
         # DDP waits for the gradient of every parameter, and nothing here uses the pooler.
         model.base_model.pooler = None
@@ -94,12 +123,17 @@ def _load(loader: Any, name: str, **overrides: object) -> tuple[PreTrainedModel,
 
 def load_transformer(name: str, layers: int | None = None) -> PreTrainedModel:
     """The bare encoder, or its first `layers` layers, in training mode."""
-    return _load(AutoModel, name, **({} if layers is None else {"num_hidden_layers": layers}))[0]
+    config = load_config(name)
+    if layers is not None:
+        config.num_hidden_layers = layers
+        if getattr(config, "layer_types", None):
+            config.layer_types = config.layer_types[:layers]
+    return _load(AutoModel, name, config)[0]
 
 
 def load_masked_lm(name: str, trained: bool = False) -> PreTrainedModel:
     """The encoder with its vocabulary head, in training mode. The head may be new, unless it must be `trained`."""
-    model, missing = _load(AutoModelForMaskedLM, name)
+    model, missing = _load(AutoModelForMaskedLM, name, load_config(name))
     if missing and trained:
         raise TaiyakuError(f"{name} comes without a masked-word head. Name an encoder that has one.")
     if missing:
@@ -111,5 +145,5 @@ def load_weights(module: torch.nn.Module, path: Path) -> None:
     """Fill the layers that a model folder keeps beside its encoder."""
     try:
         module.load_state_dict(load_file(path))
-    except (SafetensorError, RuntimeError):
-        raise TaiyakuError(f"{path} is damaged. Copy the folder again.") from None
+    except (SafetensorError, RuntimeError, FileNotFoundError):
+        raise TaiyakuError(f"{path} is missing or damaged. Copy the folder again.") from None

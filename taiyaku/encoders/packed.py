@@ -1,4 +1,4 @@
-"""Sequences laid end to end, and self-attention over them without padding or masks."""
+"""Sequences laid end to end, and the same sequences as padded rows."""
 
 import math
 from collections.abc import Sequence
@@ -8,19 +8,18 @@ from itertools import groupby
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
+
+from taiyaku.encoders.batch import Batch, to_device
 
 
 @dataclass
-class Packed:
-    """T tokens of several sequences. Neighbours of equal length attend in one call, so sort them.
-
-    Batches are not frozen because Lightning moves them to the device field by field.
+class Packed(Batch):
+    """T tokens of B sequences. On a CPU, neighbours of equal length attend in one call, so sort them.
 
     Attributes:
         ids: `[T]` subword ids.
         positions: `[T]` each token's position in its sequence, from 0.
-        runs: `(count, length)` for each stretch of sequences of one length.
+        runs: `(count, length)` for each run of neighbouring sequences of one length.
     """
 
     ids: Tensor
@@ -40,35 +39,38 @@ class Packed:
             tuple((len(list(run)), length) for length, run in groupby(lengths)),
         )
 
-    def to(self, device: torch.device) -> "Packed":
-        return Packed(self.ids.to(device, non_blocking=True), self.positions.to(device, non_blocking=True), self.runs)
-
     def by_run(self, values: Tensor) -> list[Tensor]:
         """`[T, ...]` as one `[count, length, ...]` view for each run."""
         parts = values.split([count * length for count, length in self.runs])
         return [part.unflatten(0, run) for part, run in zip(parts, self.runs, strict=True)]
 
 
-def dropout(values: Tensor, rate: float) -> Tensor:
-    """Dropout. torch's CPU kernel draws one number an element, a fifth of a step; this draws one for four."""
-    if rate == 0 or values.device.type != "cpu":
-        return F.dropout(values, rate)
-    bits = torch.empty(math.ceil(values.numel() / 4), dtype=torch.int64).random_(-(2**63), None)
-    keep = bits.view(torch.int16)[: values.numel()].view(values.shape) >= round(rate * 2**16) - 2**15
-    return values * keep / (1 - rate)
+@dataclass(frozen=True)
+class Padding:
+    """Where T packed tokens lie in B rows of L slots.
 
+    Attributes:
+        tokens: `[B × L]` the token in each slot. Padding repeats its row's last token.
+        slots: `[T]` the slot of each token.
+        real: `[B, L]` the slots that are not padding.
+    """
 
-def self_attention(query: Tensor, key: Tensor, value: Tensor, batch: Packed, heads: int, rate: float) -> Tensor:
-    """Attention within each sequence, with dropout at `rate`: three `[T, H]` to `[T, H]`."""
-    split = (batch.by_run(states.unflatten(1, (heads, -1))) for states in (query, key, value))
-    outputs = []
-    for run in zip(*split, strict=True):
-        q, k, v = (states.transpose(1, 2) for states in run)
-        if rate and q.device.type == "cpu":
-            with torch.autocast("cpu", enabled=False):
-                weights = (q.float() * q.shape[-1] ** -0.5 @ k.float().mT).softmax(-1)
-                output = (dropout(weights, rate) @ v.float()).to(v.dtype)
-        else:
-            output = F.scaled_dot_product_attention(q, k, v, dropout_p=rate)
-        outputs.append(output.transpose(1, 2).reshape(-1, query.shape[1]))
-    return torch.cat(outputs)
+    tokens: Tensor
+    slots: Tensor
+    real: Tensor
+
+    @classmethod
+    def of(cls, batch: Packed, multiple: int = 1) -> "Padding":
+        """L is the longest sequence's length, rounded up to a `multiple`."""
+        counts, lengths = np.array(batch.runs).T
+        lengths, width = np.repeat(lengths, counts), math.ceil(lengths.max() / multiple) * multiple
+        real = np.arange(width) < lengths[:, None]
+        return cls(*(to_device(array, batch.ids.device) for array in (real.cumsum() - 1, np.flatnonzero(real), real)))
+
+    def pad(self, values: Tensor) -> Tensor:
+        """`[T, ...]` to `[B, L, ...]`."""
+        return values.index_select(0, self.tokens).unflatten(0, self.real.shape)
+
+    def unpad(self, values: Tensor) -> Tensor:
+        """`[B, L, ...]` to `[T, ...]`."""
+        return values.flatten(0, 1).index_select(0, self.slots)

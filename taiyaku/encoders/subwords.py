@@ -1,50 +1,110 @@
 """Text to subword ids, where a special token's spelling is ordinary text."""
 
 import hashlib
+import json
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+from taiyaku.errors import TaiyakuError
+
 _CACHED_WORDS = 200_000
+_WORD = re.compile(r"['’]?\w+|\S")
+_PARTICLES = "のはをにがと"
+Frame = tuple[int, int]
+"""The ids that open and close a sequence."""
+
+
+def template_frame(tokenizer: Any) -> Frame:
+    """The tokens of the tokeniser's own template, which need not be the ones that it calls class and separator."""
+    bare, framed = (tokenizer.encode("a", add_special_tokens=add) for add in (False, True))
+    start = next(n for n in range(len(framed) + 1) if framed[n : n + len(bare)] == bare)
+    before = framed[:start] or [tokenizer.cls_token_id]
+    after = framed[start + len(bare) :] or [tokenizer.sep_token_id]
+    if len(before + after) != 2 or None in before + after:
+        raise TaiyakuError(
+            f"{tokenizer.name_or_path} cannot be used: its tokeniser must put one special token before a text and one "
+            "after it, as BERT's does."
+        )
+    return before[0], after[0]
 
 
 class Subwords:
     """A Hugging Face tokeniser, used without truncation and without special tokens in the text."""
 
-    def __init__(self, tokenizer: Any) -> None:
-        self._backend = tokenizer.backend_tokenizer
-        self._backend.no_truncation()
-        self._backend.no_padding()
-        self.cls: int = tokenizer.cls_token_id
-        self.sep: int = tokenizer.sep_token_id
+    def __init__(self, tokenizer: Any, frame: Frame | None = None) -> None:
+        self.tokenizer = tokenizer
+        # Tokenisers that are written in Python, such as BertJapaneseTokenizer, have no backend.
+        self._backend = getattr(tokenizer, "backend_tokenizer", None)
+        self.cls, self.sep = frame or template_frame(tokenizer)
+        if self._backend:
+            self._backend.no_truncation()
+            self._backend.no_padding()
         self.unk: int | None = tokenizer.unk_token_id
         self.mask: int | None = tokenizer.mask_token_id
-        self.size: int = len(tokenizer)
-        self.special: frozenset[int] = frozenset(tokenizer.all_special_ids)
-        self.word_start: int | None = self._backend.token_to_id("▁")
+        self.special: frozenset[int] = frozenset(tokenizer.all_special_ids) | {self.cls, self.sep}
+        self.word_start = self._id("▁")
         self._words: dict[str, tuple[int, ...]] = {}
+
+    def _id(self, piece: str) -> int | None:
+        number = self.tokenizer.convert_tokens_to_ids(piece)
+        return None if number == self.unk else number
+
+    @cached_property
+    def size(self) -> int:
+        return len(self.tokenizer)
 
     @cached_property
     def fingerprint(self) -> str:
-        return hashlib.sha256(self._backend.to_str().encode()).hexdigest()
+        if self._backend:
+            return hashlib.sha256(self._backend.to_str().encode()).hexdigest()
+        parts = self.tokenizer.get_vocab(), self.tokenizer.init_kwargs
+        return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
+
+    @cached_property
+    def expects_spaced_japanese(self) -> bool:
+        """Whether it learnt Japanese with a space before each word, as Waseda's and Kyoto University's encoders did.
+
+        SentencePiece numbers its pieces from the most frequent, and there a particle most often follows a space.
+        """
+        ranks = [(self._id(f"▁{particle}"), self._id(particle)) for particle in _PARTICLES]
+        spaced = sum(after is not None and (alone is None or after < alone) for after, alone in ranks)
+        return 2 * spaced > len(_PARTICLES)
+
+    def of_japanese(self, text: str) -> list[int]:
+        """The ids of running Japanese text, spaced by the JUMAN dictionary if the encoder expects that."""
+        if self.expects_spaced_japanese:
+            from taiyaku.language.juman import split_words
+
+            text = " ".join(word.morpheme.text for word in split_words(text, (0, len(text))))
+        return self._of_text(text)
+
+    def _of_text(self, text: str) -> list[int]:
+        if self._backend:
+            return self.with_offsets(text)[0]
+        pieces = self.tokenizer.convert_tokens_to_ids(self.tokenizer.tokenize(text, split_special_tokens=True))
+        return [letter for piece in pieces for letter in self._as_text(piece)]
+
+    def _as_text(self, piece: int) -> list[int]:
+        """SentencePiece still finds `</s>` and `<mask>` among its own pieces: those are spelled out."""
+        if piece not in self.special or piece == self.unk:
+            return [piece]
+        letters = map(self._id, self.tokenizer.convert_ids_to_tokens(piece))
+        return [letter for letter in letters if letter is not None]
 
     def with_offsets(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
-        """The ids of `text`, and the characters that each covers."""
-        # The flag is lost when the tokeniser is pickled for a worker, so it is set on each use.
-        self._backend.encode_special_tokens = True
-        encoding = self._backend.encode(text, add_special_tokens=False)
-        if self.special.isdisjoint(encoding.ids):
-            return encoding.ids, encoding.offsets
-        ids, offsets = [], []
-        for piece, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):
-            # SentencePiece still finds `</s>` and `<mask>` among its own pieces: spell those out.
-            pieces = [piece]
-            if piece in self.special and piece != self.unk:
-                letters = (self._backend.token_to_id(letter) for letter in self._backend.id_to_token(piece))
-                pieces = [letter for letter in letters if letter is not None]
-            ids += pieces
-            offsets += [(start, end)] * len(pieces)
-        return ids, offsets
+        """The ids of `text`, and the characters that each covers. A tokeniser in Python tells only its word's."""
+        if self._backend:
+            # The flag is lost when the tokeniser is pickled for a worker, so it is set on each use.
+            self._backend.encode_special_tokens = True
+            encoding = self._backend.encode(text, add_special_tokens=False)
+            if self.special.isdisjoint(encoding.ids):
+                return encoding.ids, encoding.offsets
+            groups = list(zip(map(self._as_text, encoding.ids), encoding.offsets, strict=True))
+        else:
+            groups = [(self._of_text(word[0]), word.span()) for word in _WORD.finditer(text)]
+        return [piece for pieces, _ in groups for piece in pieces], [span for pieces, span in groups for _ in pieces]
 
     def without_lone_start(self, word: tuple[int, ...]) -> tuple[int, ...]:
         """Pretraining saw no spaces between Japanese words, so SentencePiece has a lone ▁ before most of them."""
@@ -57,5 +117,5 @@ class Subwords:
             known.clear()
         for word in words:
             if word not in known:
-                known[word] = tuple(self.with_offsets(word)[0])
+                known[word] = tuple(self._of_text(word))
         return [known[word] for word in words]

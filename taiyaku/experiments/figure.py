@@ -1,16 +1,18 @@
 """The paper's Figure 3: masked-word accuracy and zero-anaphora F against one varied setting."""
 
 from collections import defaultdict
-from pathlib import Path
 from statistics import StatisticsError, correlation, fmean
 
 from taiyaku.experiments.jobs import CellJob
 from taiyaku.experiments.plan import Plan, Row
+from taiyaku.storage.ledger import Ledger
 
 _ACCURACY = "test/en_accuracy"
 
 
-def draw_setting_curve(plan: Plan, cells: list[CellJob], f_by_row: dict[str, float], path: Path) -> str | None:
+def draw_setting_curve(
+    plan: Plan, cells: list[CellJob], f_by_row: dict[str, float], ledger: Ledger, name: str
+) -> str | None:
     """Plot it and give its caption, if exactly one setting was varied and two of its values have finished."""
     accuracies: dict[Row, list[float]] = defaultdict(list)
     for cell in cells:
@@ -38,5 +40,6 @@ def draw_setting_curve(plan: Plan, cells: list[CellJob], f_by_row: dict[str, flo
     caption = f"Correlation of accuracy and F over {len(accuracies)} settings: {r}"
     left.set_title(caption)
     figure.legend(loc="outside lower center", ncols=2)
-    figure.savefig(path, dpi=150)
+    with ledger.replacing(name) as draft:
+        figure.savefig(draft, dpi=150)
     return f"{caption}."

@@ -4,18 +4,22 @@ import json
 import logging
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from taiyaku.cohesion.scores import zero_counts_by_document
+from taiyaku.cohesion.corpus_scores import zero_counts_by_document
 from taiyaku.configs import find_config
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.corpora.text import AUTO
 from taiyaku.errors import NeverLearned, TaiyakuError
 from taiyaku.experiments.plan import BASELINE, Options, Plan, Row
-from taiyaku.storage.atomic import claim, remove, text_output
-from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.storage.atomic import claim, text_output
+from taiyaku.storage.fingerprint import fingerprint, folder_identity
+from taiyaku.storage.run_files import RunFiles
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +27,8 @@ _ATTEMPTS = 3
 _NEW_SEED_STEP = 1000
 # Where a job runs does not change its result.
 _HARDWARE = ("trainer.accelerator", "trainer.devices", "trainer.num_nodes", "trainer.strategy", "data.num_workers")
+_KNOWN_BY_CONTENTS = ("data.corpus", "model.encoder")
+_READING = ("data.corpus", *(f"data.{option.name}" for option in fields(ReadOptions)))
 
 
 def _flags(options: Options) -> list[str]:
@@ -67,7 +73,7 @@ class Job:
         """`fit` goes on from its own checkpoint. Checkpoints are deleted afterwards: a grid's would fill a disk."""
         if not (run / "model").is_dir():
             self._call("fit", {"seed_everything": seed, "output": str(run)})
-        remove(run / "checkpoints")
+        RunFiles(run).clear(keep_logs=True)
         return run / "model"
 
     def _work(self) -> dict[str, Any]:
@@ -113,7 +119,7 @@ class CellJob(Job):
                     return self._fit(run, seed), discarded
             except NeverLearned:
                 log.info("%s: seed %d never started to learn.", self.name, seed)
-                remove(run / "checkpoints")
+                RunFiles(run).clear(keep_logs=True)
                 mark.touch()
             discarded.append(seed)
         raise TaiyakuError(f"None of the seeds {discarded} started to learn (see {self.folder / 'log.txt'}).")
@@ -124,7 +130,7 @@ class CellJob(Job):
         model, discarded = self._train()
         counts = {}
         for path in self.options["data.corpus"]:
-            gold = KnpCorpus(path)
+            gold = KnpCorpus(path, self.options.get("data.encoding", AUTO))
             predicted = self.folder / f"{gold.name}.knp"
             options = {"model.encoder": str(model), "data.corpus": path, "data.split": "test", "output": str(predicted)}
             self._call("predict", options)
@@ -132,20 +138,32 @@ class CellJob(Job):
         return {"discarded_seeds": discarded, "counts": counts}
 
 
+def _weights(encoder: str) -> object:
+    """A folder's files by size and time, so that a model that was trained again is noticed. A Hub name is itself."""
+    return folder_identity(Path(encoder)) if Path(encoder).is_dir() else encoder
+
+
+def _parallel_identity(options: str) -> str:
+    """`options` are a job's reading options as JSON, so that each corpus is read once."""
+    reading = {key.removeprefix("data."): value for key, value in json.loads(options).items()}
+    return ParallelCorpus(reading.pop("corpus"), ReadOptions(**reading)).fingerprint
+
+
 def plan_jobs(plan: Plan, root: Path) -> list[Job]:
     """Every job, each after the one that it needs. An encoder that cells share is listed once."""
-    parallel = ParallelCorpus(plan.parallel_corpus).fingerprint if set(plan.tasks) - {BASELINE} else None
-    annotated = [KnpCorpus(path).fingerprint for path in plan.cohesion_corpus]
 
     def described(
-        name: str, config: str, options: Options, seed: int, data: object
+        name: str, config: str, options: Options, seed: int, start: object
     ) -> tuple[str, Path, str, list[Path], Options, int]:
         configs = [find_config(name) for name in (config, *plan.overlays)]
-        settings = {
-            key: value for key, value in options.items() if key not in (*_HARDWARE, "data.corpus", "model.encoder")
-        }
-        return name, root, fingerprint(plan.encoder, settings, seed, data, files=configs), configs, options, seed
+        settings = {key: value for key, value in options.items() if key not in (*_HARDWARE, *_KNOWN_BY_CONTENTS)}
+        return name, root, fingerprint(start, settings, seed, files=configs), configs, options, seed
 
+    encoding = plan.cohesion_options.get("data.encoding", AUTO)
+    parallel, annotated = (
+        cache(_parallel_identity),
+        [KnpCorpus(path, encoding).fingerprint for path in plan.cohesion_corpus],
+    )
     jobs: dict[str, Job] = {}
     for row in plan.rows:
         for seed in plan.seeds:
@@ -154,13 +172,13 @@ def plan_jobs(plan: Plan, root: Path) -> list[Job]:
                 own_seed = seed if plan.encoder_per_seed else plan.seeds[0]
                 options: Options = {"model.encoder": plan.encoder, "data.corpus": plan.parallel_corpus}
                 options |= plan.intermediate_options | plan.task_options.get(row.task, {}) | dict(row.setting)
-                encoder = EncoderJob(
-                    *described(f"encoders/{row.name}/{own_seed}", row.task, options, own_seed, parallel)
-                )
+                reading = {key: value for key, value in options.items() if key in _READING}
+                inputs = _weights(options["model.encoder"]), parallel(json.dumps(reading))
+                encoder = EncoderJob(*described(f"encoders/{row.name}/{own_seed}", row.task, options, own_seed, inputs))
                 jobs[encoder.name] = encoder
             start = {"model.encoder": str(encoder.model) if encoder else plan.encoder}
             options = plan.cohesion_options | start | {"data.corpus": plan.cohesion_corpus}
-            data = annotated, encoder and encoder.key
+            data = annotated, encoder.key if encoder else _weights(plan.encoder)
             cell = CellJob(*described(f"cells/{row.name}/{seed}", "cohesion", options, seed, data), row, encoder)
             jobs[cell.name] = cell
     return list(jobs.values())

@@ -8,9 +8,9 @@ from functools import lru_cache
 import numpy as np
 import torch
 
+from taiyaku.encoders.hardware import best_device
 from taiyaku.encoders.loading import load_masked_lm, load_tokenizer
 from taiyaku.encoders.packed import Packed
-from taiyaku.encoders.precision import best_device
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import compose_kana

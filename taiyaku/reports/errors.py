@@ -6,7 +6,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from taiyaku.cohesion.scores import ZERO_KINDS, kind_of, paired_documents, score_corpora, scored_roles
+from taiyaku.cohesion.corpus_scores import paired_documents, score_corpora
+from taiyaku.cohesion.scores import ZERO_KINDS, kind_of, scored_roles
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.language.documents import CASES, EXOPHORA, Answer, Document, Referent
 from taiyaku.reports.page import section

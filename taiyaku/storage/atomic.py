@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import IO
 
 from filelock import FileLock, Timeout
-from xopen import xopen
 
 from taiyaku.errors import TaiyakuError
 
@@ -29,9 +28,15 @@ def _flush_to_disk(draft: Path) -> None:
             os.fsync(file.fileno())
 
 
+def _refuse_dangling(path: Path) -> None:
+    if path.is_symlink() and not path.exists():
+        raise TaiyakuError(f"{path} is a link to {path.readlink()}, which is not there. Remove the link.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A free name beside `path`, for a file or folder that takes its place if the block succeeds."""
+    _refuse_dangling(path)
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft, earlier = (path.with_name(f".draft-{os.getpid()}{mark}-{path.name}") for mark in ("", "old"))
@@ -43,6 +48,8 @@ def replacing(path: Path) -> Iterator[Path]:
             path.replace(earlier)
         draft.replace(path)
     finally:
+        if earlier.exists() and not path.exists():
+            earlier.replace(path)
         remove(draft)
         remove(earlier)
 
@@ -50,7 +57,11 @@ def replacing(path: Path) -> Iterator[Path]:
 def remove_drafts(folder: Path, name: str | None = None) -> None:
     """Delete what killed runs left of `name`, or of anything. Only the holder of a lock may do this."""
     for draft in folder.glob(".draft-*"):
-        if name in (None, draft.name.split("-", 2)[-1]):
+        _, process, target = draft.name.split("-", 2) if draft.name.count("-") > 1 else ("", "", "")
+        if name in (None, target) and process.removesuffix("old").isdecimal():
+            if process.endswith("old") and not (folder / target).exists():
+                # The run was killed between moving a folder aside and putting the new one in its place.
+                draft.replace(folder / target)
             remove(draft)
 
 
@@ -68,13 +79,18 @@ def text_output(path: Path | None, stdout: IO[str] | None = None) -> Iterator[IO
         with path.open("a", encoding="utf-8") as stream:
             yield stream
     else:
+        from xopen import xopen
+
         with replacing(path) as draft, xopen(draft, "wt", encoding="utf-8", newline="\n", threads=0) as file:
             yield file
 
 
 def check_output(path: Path | None, inputs: Iterable[Path]) -> None:
     """Refuse, before any work, an output file that is a folder or one of the inputs."""
-    if path is None or not path.exists():
+    if path is None:
+        return
+    _refuse_dangling(path)
+    if not path.exists():
         return
     if path.is_dir():
         raise TaiyakuError(f"{path} is a folder. Give --output the name of a file.")

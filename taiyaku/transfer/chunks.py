@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from taiyaku.corpora.parallel.pairs import EMPTY_LINE, TOO_LONG, SentencePair, Skipped
+from taiyaku.encoders.subwords import Subwords
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,16 @@ class Chunk:
         later = np.where(other.pronouns, other.pronouns + self.pronouns.max(initial=0), 0)
         joined = zip((self.ja, self.en, self.pronouns), (other.ja, other.en, later), strict=True)
         return Chunk(self.line, self.document, *map(np.concatenate, joined))
+
+
+def encode_pair(subwords: Subwords, ja: str, en: str, pronouns: Iterable[tuple[int, int]] = ()) -> Chunk:
+    """One pair of raw text as a chunk, given the character spans of its English `pronouns`."""
+    english, offsets = subwords.with_offsets(en)
+    starts, ends = np.array(offsets, np.int64).reshape(-1, 2).T
+    numbers = np.zeros(len(english), np.int16)
+    for number, (start, end) in enumerate(pronouns, 1):
+        numbers[(starts < end) & (ends > start)] = number
+    return Chunk(0, "", np.array(subwords.of_japanese(ja), np.int32), np.array(english, np.int32), numbers)
 
 
 def with_documents(pairs: Iterable[SentencePair], lines_per_document: int) -> Iterator[SentencePair]:

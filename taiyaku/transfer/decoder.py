@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from taiyaku.encoders.packed import dropout
+from taiyaku.encoders.attention import dropout, kernels_without_plans
 
 MAX_LENGTH = 512
 _HEAD_WIDTH = 64
@@ -52,7 +52,8 @@ class _Attention(nn.Module):
         return self._split(keys), self._split(values)
 
     def forward(self, states: Tensor, other: KeysValues, mask: Tensor | None = None, causal: bool = False) -> Tensor:
-        mixed = F.scaled_dot_product_attention(self._split(self.query(states)), *other, mask, is_causal=causal)
+        with kernels_without_plans():
+            mixed = F.scaled_dot_product_attention(self._split(self.query(states)), *other, mask, is_causal=causal)
         return self.output(mixed.transpose(1, 2).flatten(2))
 
 

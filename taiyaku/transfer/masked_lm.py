@@ -5,6 +5,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from taiyaku.encoders.encoder import encode
+from taiyaku.encoders.hardware import ComputePath
 from taiyaku.encoders.packed import Packed
 from taiyaku.errors import TaiyakuError
 from taiyaku.transfer.masking import MaskedBatch
@@ -20,9 +21,9 @@ _HEADS = (
 
 
 class MaskedLanguageModel(nn.Module):
-    def __init__(self, transformer: Any) -> None:
+    def __init__(self, transformer: Any, path: ComputePath | None = None) -> None:
         super().__init__()
-        self.transformer = transformer
+        self.transformer, self.path = transformer, path
         head = next((names for names in _HEADS if all(hasattr(transformer, name) for name in names)), None)
         if head is None:
             raise TaiyakuError(f"The masked-word head of {type(transformer).__name__} is not supported.")
@@ -30,10 +31,10 @@ class MaskedLanguageModel(nn.Module):
 
     def forward(self, batch: MaskedBatch) -> Tensor:
         """Logits `[M, V]` at the M masked positions."""
-        return self.logits(self.encode(batch.tokens)[batch.masked])
+        return self.logits(self.encode(batch.tokens).index_select(0, batch.masked))
 
     def encode(self, tokens: Packed) -> Tensor:
-        return encode(self.transformer.base_model, tokens)
+        return encode(self.transformer.base_model, tokens, path=self.path)
 
     def logits(self, states: Tensor) -> Tensor:
         for name in self.head:

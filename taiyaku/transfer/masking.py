@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Literal, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from taiyaku.encoders.batch import Batch
 from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
@@ -35,8 +37,15 @@ class MaskedSequence:
 
 
 @dataclass
-class MaskedBatch:
-    """`masked`, `labels` and `kinds` are `[M]`. The summed loss times `weight` is this batch's share."""
+class MaskedBatch(Batch):
+    """The batch of `TLMModule`: T tokens, of which M are masked.
+
+    Attributes:
+        masked: `[M]` their places among the tokens.
+        labels: `[M]` their ids before masking.
+        kinds: `[M]` the `Kind` of each.
+        weight: The summed loss times this is the batch's share of a step.
+    """
 
     tokens: Packed
     masked: Tensor
@@ -45,7 +54,8 @@ class MaskedBatch:
     weight: float
 
     @classmethod
-    def of(cls, sequences: Sequence[MaskedSequence], weight: float) -> "MaskedBatch":
+    def of(cls, sequences: Sequence[MaskedSequence], weight: float | None = None) -> "MaskedBatch":
+        """Without a `weight`, the loss is the batch's mean."""
         ordered = sorted(sequences, key=lambda sequence: len(sequence.ids))
         starts = np.cumsum([0, *(len(sequence.ids) for sequence in ordered)])
         columns = (
@@ -55,7 +65,7 @@ class MaskedBatch:
         )
         masked, labels, kinds = (torch.from_numpy(np.concatenate(column)).long() for column in columns)
         tokens = Packed.of([sequence.ids for sequence in ordered], [sequence.positions for sequence in ordered])
-        return cls(tokens, masked, labels, kinds, weight)
+        return cls(tokens, masked, labels, kinds, 1 / max(len(labels), 1) if weight is None else weight)
 
 
 def mask_budget(length: int | np.ndarray, ratio: float) -> np.ndarray:
@@ -76,28 +86,59 @@ def choose_masked(length: int, budget: int, first: np.ndarray | None, random: np
     return np.sort(order[:budget])
 
 
+@dataclass(frozen=True)
+class Side:
+    """One language's subwords in a chunk. `pronouns` has 0 for each, or the number from 1 of its English pronoun."""
+
+    language: Literal["ja", "en"]
+    ids: np.ndarray
+    pronouns: np.ndarray
+
+
+class Masking(Protocol):
+    """A rule for which subwords are masked."""
+
+    def choose(self, side: Side, budget: int, random: np.random.Generator) -> np.ndarray:
+        """Indices of `side.ids`. A step's loss is divided by the sum of its budgets, so choose about that many."""
+        ...
+
+
+class RandomMasking:
+    def choose(self, side: Side, budget: int, random: np.random.Generator) -> np.ndarray:
+        return choose_masked(len(side.ids), budget, None, random)
+
+
+class PronounsFirst:
+    def choose(self, side: Side, budget: int, random: np.random.Generator) -> np.ndarray:
+        return choose_masked(len(side.ids), budget, side.pronouns, random)
+
+
 class Masker:
     """Lays a chunk out for the encoder and masks it."""
 
-    def __init__(
-        self, subwords: Subwords, ja_ratio: float, en_ratio: float, pronouns_first: bool, english_start: int
-    ) -> None:
+    def __init__(self, subwords: Subwords, ja_ratio: float, en_ratio: float, rule: Masking, english_start: int) -> None:
         if subwords.mask is None:
             raise TaiyakuError("The encoder's tokeniser has no mask token, so it cannot be trained on masked words.")
         self.cls, self.sep, self.mask = subwords.cls, subwords.sep, subwords.mask
         self.ordinary = np.setdiff1d(np.arange(subwords.size), list(subwords.special))
-        self.ja_ratio, self.en_ratio = ja_ratio, en_ratio
-        self.pronouns_first = pronouns_first
-        self.english_start = english_start
+        self.ja_ratio, self.en_ratio, self.rule, self.english_start = ja_ratio, en_ratio, rule, english_start
+
+    def _chosen(self, side: Side, ratio: float, random: np.random.Generator) -> np.ndarray:
+        length = len(side.ids)
+        if not length:
+            return np.zeros(0, np.int64)
+        chosen = np.unique(np.asarray(self.rule.choose(side, int(mask_budget(length, ratio)), random), np.int64))
+        if len(chosen) and not 0 <= chosen[0] <= chosen[-1] < length:
+            raise TaiyakuError(f"{type(self.rule).__name__}.choose gave an index outside a side of {length} subwords.")
+        return chosen
 
     def __call__(self, chunk: Chunk, random: np.random.Generator) -> MaskedSequence:
         ja, en = len(chunk.ja), len(chunk.en)
         ids = np.concatenate([[self.cls], chunk.ja, [self.sep], chunk.en, [self.sep][:en]]).astype(np.int64)
         # The paper pads up to the English; giving it its positions has that effect without the padding.
         positions = np.concatenate([np.arange(ja + 2), self.english_start + np.arange(len(ids) - ja - 2)])
-        in_ja = choose_masked(ja, int(mask_budget(ja, self.ja_ratio)), None, random)
-        first = chunk.pronouns if self.pronouns_first else None
-        in_en = choose_masked(en, int(mask_budget(en, self.en_ratio)), first, random)
+        in_ja = self._chosen(Side("ja", chunk.ja, np.zeros(ja, np.int64)), self.ja_ratio, random)
+        in_en = self._chosen(Side("en", chunk.en, chunk.pronouns), self.en_ratio, random)
         masked = np.concatenate([1 + in_ja, ja + 2 + in_en])
         kinds = np.concatenate(
             [np.full(len(in_ja), Kind.JAPANESE), np.where(chunk.pronouns[in_en], Kind.PRONOUN, Kind.ENGLISH)]

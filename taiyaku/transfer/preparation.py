@@ -1,31 +1,30 @@
 """From a parallel corpus to a memory-mapped table of tagged, tokenised chunks."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Skipped
 from taiyaku.corpora.parallel.tokenized import MAX_SENTENCE_CHARACTERS
-from taiyaku.encoders.loading import load_tokenizer
+from taiyaku.encoders.loading import load_subwords
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
 from taiyaku.progress import progress
 from taiyaku.storage.cache import cached_folder
 from taiyaku.storage.fingerprint import fingerprint
-from taiyaku.transfer.chunks import Chunk, join_sentences, with_documents
+from taiyaku.transfer.chunks import Chunk, encode_pair, join_sentences, with_documents
 from taiyaku.transfer.pronouns import find_pronouns, tagger_version
 from taiyaku.workers import blocks_of, ordered_map
 
 CHUNKS_FILE = "chunks.arrow"
 SKIPPED_FILE = "skipped.txt"
 # Raise this when the same corpus and settings would give other chunks.
-_REVISION = 1
+_REVISION = 2
 _SCHEMA = pa.schema(
     {
         "line": pa.int64(),
@@ -59,21 +58,15 @@ def _encode(tagged: TaggedPair, subwords: Subwords, tokenized: bool) -> Chunk | 
         return pair
     if max(len(pair.ja), len(pair.en)) > MAX_SENTENCE_CHARACTERS:
         return SentencePair(pair.line, problem=TOO_LONG)
-    # The encoder was pretrained on Japanese without spaces.
-    ja, _ = subwords.with_offsets(pair.ja.replace(" ", "") if tokenized else pair.ja)
-    en, offsets = subwords.with_offsets(pair.en)
-    if not ja or not en:
+    chunk = encode_pair(subwords, pair.ja.replace(" ", "") if tokenized else pair.ja, pair.en, spans)
+    if not len(chunk.ja) or not len(chunk.en):
         return SentencePair(pair.line, problem=EMPTY_SIDE)
-    starts, ends = np.array(offsets).T
-    pronouns = np.zeros(len(en), np.int16)
-    for number, (start, end) in enumerate(spans, 1):
-        pronouns[(starts < end) & (ends > start)] = number
-    return Chunk(pair.line, pair.document or "", np.array(ja, np.int32), np.array(en, np.int32), pronouns)
+    return replace(chunk, line=pair.line, document=pair.document or "")
 
 
 def _build(folder: Path, corpus: ParallelCorpus, subwords: Subwords, chunking: Chunking) -> None:
     total = min(corpus.size, chunking.max_pairs or corpus.size)
-    skipped = Skipped(corpus.path, corpus.options.strict)
+    skipped = Skipped(corpus.name, corpus.options.strict)
 
     def sentences() -> Iterator[Chunk | SentencePair]:
         blocks = blocks_of(with_documents(islice(corpus, total), chunking.lines_per_document), 512)
@@ -87,13 +80,13 @@ def _build(folder: Path, corpus: ParallelCorpus, subwords: Subwords, chunking: C
         for chunks in blocks_of(join_sentences(sentences(), chunking.max_tokens - 2, skipped), 1000):
             writer.write_batch(pa.RecordBatch.from_pylist([asdict(chunk) for chunk in chunks], _SCHEMA))
     if skipped.counts.total() == total:
-        raise TaiyakuError(f"{corpus.path} has no pair that fits {chunking.max_tokens} tokens a side: {skipped}.")
+        raise TaiyakuError(f"{corpus.name} has no pair that fits {chunking.max_tokens} tokens a side: {skipped}.")
     (folder / SKIPPED_FILE).write_text(str(skipped), encoding="utf-8")
 
 
 def prepare_chunks(corpus: ParallelCorpus, encoder: str, chunking: Chunking, cache_dir: str | None) -> Path:
     """The cache folder for this corpus, tokeniser, tagger and chunking, built if it is new."""
-    subwords = Subwords(load_tokenizer(encoder))
+    subwords = load_subwords(encoder)
     tagger = tagger_version() if chunking.tag_pronouns else None
     key = fingerprint(_REVISION, corpus.fingerprint, subwords.fingerprint, chunking, tagger)
     return cached_folder(cache_dir, f"chunks-{key}", lambda folder: _build(folder, corpus, subwords, chunking))

@@ -1,5 +1,6 @@
 """Machine translation with masked language modelling: the pretrained encoder under a new decoder."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -9,36 +10,51 @@ import numpy as np
 import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
+from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
+from taiyaku.encoders.batch import Batch
+from taiyaku.encoders.hardware import ComputePath
 from taiyaku.encoders.loading import load_masked_lm, load_weights
-from taiyaku.encoders.packed import Packed
+from taiyaku.encoders.packed import Packed, Padding
 from taiyaku.encoders.subwords import Subwords
-from taiyaku.storage.manifest import manifest_if, write_manifest
+from taiyaku.storage.manifest import manifest_if
 from taiyaku.transfer.decoder import MAX_LENGTH, Decoder, DecoderSize, DecoderState
 from taiyaku.transfer.masked_lm import MaskedLanguageModel
-from taiyaku.transfer.masking import MaskedBatch
+from taiyaku.transfer.masking import MaskedBatch, MaskedSequence
 from taiyaku.transfer.search import BOUNDARY, beam_search
 
-_KIND, _DECODER_FILE = "translation", "decoder.safetensors"
+KIND, _DECODER_FILE = "translation", "decoder.safetensors"
 _UNKNOWN = 1
 _PADDING = -1
 
 
 @dataclass
-class TranslationBatch:
-    """Masked Japanese, and in the same order its English `[B, L]` as subword ids, padded with -1.
+class TranslationBatch(Batch):
+    """The batch of `MTMLMModule`.
 
-    The summed translation loss times `weight` is this batch's share; `source` has its own for masked words.
+    Attributes:
+        source: B sequences of masked Japanese, with the weight of their masked words.
+        english: `[B, L]` their English as subword ids, padded with -1.
+        asked: The places in a flat `[B, L + 1]` of each English subword, and of each translation's end.
+        weight: The summed translation loss times this is the batch's share of a step.
     """
 
     source: MaskedBatch
     english: Tensor
+    asked: Tensor
     weight: float
 
     @classmethod
-    def of(cls, source: MaskedBatch, english: Sequence[np.ndarray], weight: float) -> "TranslationBatch":
-        return cls(source, pad_sequence(list(map(torch.from_numpy, english)), True, _PADDING), weight)
+    def of(
+        cls, pairs: Sequence[tuple[MaskedSequence, np.ndarray]], weights: tuple[float, float] | None = None
+    ) -> "TranslationBatch":
+        """`weights` are those of the masked words and of the translation. Without them, each loss is a mean."""
+        japanese, english = zip(*sorted(pairs, key=lambda pair: len(pair[0].ids)), strict=True)
+        padded = pad_sequence([torch.from_numpy(ids).long() for ids in english], True, _PADDING)
+        asked = F.pad(padded != _PADDING, (1, 0), value=True).flatten().nonzero()[:, 0]
+        masked_weight, weight = weights or (None, 1 / len(asked))
+        return cls(MaskedBatch.of(japanese, masked_weight), padded, asked, weight)
 
     def unmasked(self) -> list[list[int]]:
         tokens = self.source.tokens
@@ -49,23 +65,29 @@ class TranslationBatch:
         return [[piece for piece in row if piece != _PADDING] for row in self.english.tolist()]
 
 
-class Translator(nn.Module):
-    """`decoder` is None until `add_decoder`, because its vocabulary comes from the corpus."""
+def latin_subwords(subwords: Subwords) -> list[int]:
+    """Every subword whose letters are all Latin. Byte-level tokenisers spell all their subwords so."""
+    vocabulary = subwords.tokenizer.get_vocab()
+    foreign = {c for c in set("".join(vocabulary)) if c.isalpha() and "LATIN" not in unicodedata.name(c, "")}
+    return sorted(n for piece, n in vocabulary.items() if foreign.isdisjoint(piece) and n not in subwords.special)
 
-    def __init__(self, name: str, subwords: Subwords, dropout_rate: float) -> None:
+
+class Translator(nn.Module):
+    """`decoder` is None until `add_decoder`, because its vocabulary may come from the corpus."""
+
+    def __init__(self, name: str, subwords: Subwords, dropout_rate: float, path: ComputePath | None = None) -> None:
         super().__init__()
-        self.encoder = MaskedLanguageModel(load_masked_lm(name))
+        self.encoder = MaskedLanguageModel(load_masked_lm(name), path)
         self.subwords, self.dropout_rate = subwords, dropout_rate
         self.decoder: Decoder | None = None
-        if manifest := manifest_if(name, _KIND):
+        if manifest := manifest_if(name, KIND):
             self.decoder = Decoder(DecoderSize(**manifest["decoder"]), dropout_rate)
             load_weights(self.decoder, Path(name) / _DECODER_FILE)
 
-    def add_decoder(self, counts: np.ndarray, vocabulary_size: int, layers: int, width: int | None) -> None:
-        """A new decoder over the most frequent subwords, given how often each is in the English side."""
-        frequent = np.argsort(-counts, kind="stable")[: min(vocabulary_size, np.count_nonzero(counts))]
+    def add_decoder(self, vocabulary: Sequence[int], layers: int, width: int | None) -> None:
+        """A new decoder that writes the subwords of `vocabulary`."""
         unknown = self.subwords.cls if self.subwords.unk is None else self.subwords.unk
-        words = [self.subwords.sep, unknown, *frequent[frequent != unknown]]
+        words = [self.subwords.sep, unknown, *(piece for piece in vocabulary if piece != unknown)]
         encoder_width = self.encoder.transformer.config.hidden_size
         self.decoder = Decoder(
             DecoderSize(layers, width or encoder_width, len(words), encoder_width), self.dropout_rate
@@ -74,28 +96,22 @@ class Translator(nn.Module):
 
     def _start(self, tokens: Packed, states: Tensor) -> tuple[Decoder, DecoderState]:
         assert self.decoder is not None
-        rows = [row for run in tokens.by_run(states) for row in run]
-        lengths = torch.tensor([len(row) for row in rows], device=states.device)
-        real = torch.arange(max(map(len, rows)), device=states.device) < lengths[:, None]
-        return self.decoder, self.decoder.start(pad_sequence(rows, batch_first=True), real)
+        padding = Padding.of(tokens)
+        return self.decoder, self.decoder.start(padding.pad(states), padding.real)
 
     def forward(self, batch: TranslationBatch) -> tuple[Tensor, Tensor, Tensor]:
         """From one pass of the encoder: the masked words' logits, and the English words' logits and labels."""
         states = self.encoder.encode(batch.source.tokens)
-        return self.encoder.logits(states[batch.source.masked]), *self.english_logits(batch, states)
+        return self.encoder.logits(states.index_select(0, batch.source.masked)), *self.english_logits(batch, states)
 
     def english_logits(self, batch: TranslationBatch, states: Tensor) -> tuple[Tensor, Tensor]:
         """The English words' logits and labels, given the encoder's `states` `[T, H]`."""
         decoder, state = self._start(batch.source.tokens, states)
         numbers = torch.full((self.subwords.size,), _UNKNOWN, device=states.device)
         numbers[decoder.subwords] = torch.arange(len(decoder.subwords), device=states.device)
-        real = batch.english != _PADDING
-        words = numbers[batch.english].masked_fill(~real, BOUNDARY)
-        boundary = words.new_full((len(words), 1), BOUNDARY)
-        asked = torch.cat([boundary == BOUNDARY, real], dim=1)
-        written = decoder(torch.cat([boundary, words], dim=1), state)[asked]
-        labels = torch.cat([words, boundary], dim=1)[asked]
-        return decoder.logits(written), labels
+        words = numbers[batch.english].masked_fill(batch.english == _PADDING, BOUNDARY)
+        written = decoder(F.pad(words, (1, 0), value=BOUNDARY), state).flatten(0, 1).index_select(0, batch.asked)
+        return decoder.logits(written), F.pad(words, (0, 1), value=BOUNDARY).flatten()[batch.asked]
 
     @torch.no_grad()
     def translate(self, sentences: Sequence[Sequence[int]], beam: int) -> list[list[int]]:
@@ -106,22 +122,26 @@ class Translator(nn.Module):
         limits = torch.tensor([min(2 * len(ids) + 10, MAX_LENGTH - 1) for ids in sentences], device=device)
         return [decoder.subwords[words].tolist() for words in beam_search(decoder, state, beam, limits)]
 
-    def save(self, folder: Path, settings: dict[str, Any]) -> None:
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Gives what the folder's manifest must record."""
         assert self.decoder is not None
         self.encoder.transformer.save_pretrained(folder)
         save_file(self.decoder.state_dict(), folder / _DECODER_FILE)
-        write_manifest(folder, _KIND, settings, decoder=asdict(self.decoder.size))
+        return {"decoder": asdict(self.decoder.size)}
 
 
-class SentenceBlock:
-    """Consecutive lines to translate, as subword ids; a skipped one has none. Lightning passes it through."""
+@dataclass
+class SentenceBlock(Batch):
+    """Consecutive lines to translate `batch_size` at a time, as subword ids. A skipped one has none."""
 
-    def __init__(self, index: int, sentences: list[list[int]], skipped: list[tuple[int, str]]) -> None:
-        self.index, self.sentences, self.skipped = index, sentences, skipped
+    index: int
+    sentences: list[list[int]]
+    skipped: list[tuple[int, str]]
+    batch_size: int = 8
 
 
-@dataclass(frozen=True)
-class TranslatedBlock:
+@dataclass
+class TranslatedBlock(Batch):
     index: int
     translations: list[str]
     skipped: list[tuple[int, str]]
@@ -130,5 +150,5 @@ class TranslatedBlock:
     def size(self) -> int:
         return len(self.translations)
 
-    def render(self, format: str) -> str:
-        return "".join(f"{' '.join(text.split())}\n" for text in self.translations)
+    def render(self, format: str) -> bytes:
+        return "".join(f"{' '.join(text.split())}\n" for text in self.translations).encode()

@@ -13,10 +13,10 @@ from taiyaku.alignment.batching import SubwordBlock
 from taiyaku.alignment.decoder import DecoderShape, LinkDecoder, decoder_file
 from taiyaku.alignment.languages import japanese_side
 from taiyaku.alignment.settings import DEFAULT_ENCODER
+from taiyaku.alignment.sides import PaddedSide
 from taiyaku.alignment.supervised import link_loss
-from taiyaku.alignment.word_vectors import Rows
 from taiyaku.corpora.parallel.labelled import POSSIBLE
-from taiyaku.encoders.encoder import encode_layers
+from taiyaku.encoders.encoder import encode
 from taiyaku.encoders.loading import load_tokenizer
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.lightning_modules.aligner_training import AlignerTrainingModule
@@ -24,7 +24,9 @@ from taiyaku.lightning_modules.aligner_training import AlignerTrainingModule
 
 def test_the_installed_aligner_is_better_than_the_papers(cli, data, tmp_path):
     cli("predict", "--config", "align", "--data.corpus", data / "kftt-gold/test", "--output", tmp_path / "links")
-    assert cli("score-links", data / "kftt-gold/test.align", tmp_path / "links", "--json").json["f1"] >= 0.68
+    assert cli("score-links", data / "kftt-gold/test.align", tmp_path / "links", "--json").json["f1"] == pytest.approx(
+        0.787, abs=0.006
+    )
     assert decoder_file(DEFAULT_ENCODER).stat().st_size < 3_000_000
 
 
@@ -61,9 +63,9 @@ def test_padding_does_not_change_a_pairs_logits(sizes):
     shape = DecoderShape(8, (1, 2), members=2, dilations=(1, 3), normed=True)
     decoder, vectors = LinkDecoder(shape).eval(), torch.randn(2, len(sizes), 6, 16)
     real = torch.arange(6) < torch.tensor(sizes).T[..., None]
-    together = decoder(*(Rows(vectors[side], None, real[side]) for side in (0, 1)))
+    together = decoder(*(PaddedSide(vectors[side], None, real[side]) for side in (0, 1)))
     for n, size in enumerate(sizes):
-        alone = decoder(*(Rows(vectors[s, [n], : size[s]], None, real[s, [n], : size[s]]) for s in (0, 1)))
+        alone = decoder(*(PaddedSide(vectors[s, [n], : size[s]], None, real[s, [n], : size[s]]) for s in (0, 1)))
         torch.testing.assert_close(together[n, : size[0], : size[1]], alone[0], atol=1e-4, rtol=1e-4)
 
 
@@ -79,7 +81,7 @@ def test_a_joint_pair_has_the_vectors_of_its_two_sentences_in_one_sequence(tiny_
     pairs, joined = [(ja, en), (ja[::-1], en[::-1]), (en, en), (ja * 5, en * 7), (ja[:1], en)], (0, 1, 4)
     limit = 2 + max(sum(map(len, subwords.of_words(side))) for side in pairs[3])
     block = SubwordBlock.of(pairs, subwords, limit, "japanese", joint=True)
-    ours = encode_layers(stock, block.tokens, (-1,))
+    ours = encode(stock, block.tokens, (-1,))
     for number, pair in enumerate(pairs):
         sides = [torch.tensor([subwords.cls, *chain(*subwords.of_words(side)), subwords.sep]) for side in pair]
         expected = []

@@ -31,3 +31,12 @@ def test_gold_links_may_count_from_1(cli, data, write):
 )
 def test_files_that_do_not_match_are_refused(cli, write, links, option, cause):
     assert cause in cli.error("score-links", write("gold", "0-0\n1-1\n"), write("links", links), option)
+
+
+def test_a_signature_follows_the_gold_links_and_not_the_predicted_ones(cli, write):
+    def signature(gold, links, *options):
+        return cli("score-links", write("gold", gold), write("links", links), "--json", *options).json["signature"]
+
+    first = signature("1-1 2p2\n", "0-0\n")
+    assert "|pairs:1|sure:1|possible:1|taiyaku:" in first
+    assert first == signature("2p2 1-1\n", "1-1\n") != signature("1-1 2p2\n", "0-0\n", "--one-based")

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nltk.translate import AlignedSent, IBMModel1
 
-from taiyaku.alignment.statistical.expectation import stretches
+from taiyaku.alignment.statistical.expectation import pair_batches
 from taiyaku.alignment.statistical.hmm import NEAR, NULL_PROBABILITY, REACH, hmm_posteriors
 from taiyaku.alignment.statistical.lexicon import entries
 from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS, symmetrize
@@ -22,7 +22,7 @@ def corpora(unique):
 
 def iterations(pairs, schedule):
     source, target = (Ragged.of(side) for side in zip(*pairs, strict=True))
-    return list(train(initial_parameters(source, target, 6, 6), stretches(source, target), schedule, 2))
+    return list(train(initial_parameters(source, target, 6, 6), pair_batches(source, target), schedule, 2))
 
 
 @given(corpora(unique=False))

@@ -17,6 +17,7 @@ def test_all_four_tasks_are_learnt_and_test_agrees_with_scoring_the_predictions(
     cli("predict", *analyser, "--data.corpus", knp_corpus, "--data.split", "test", "--output", tmp_path / "out.knp")
     scored = cli("score-cohesion", knp_corpus, tmp_path / "out.knp", "--json").json
     assert scored["documents"] == 11
+    assert "|documents:11|targets:parts-of-speech|" in scored["signature"]
     for task in ("zero", "nominal", "bridging", "coreference"):
         assert tested[f"test/Web/{task}/all/f1"] == pytest.approx(scored[task]["all"])
         assert scored[task]["all"] > 0.5
@@ -90,7 +91,7 @@ def test_a_run_that_never_learns_is_stopped(cli, capsys, tiny_bert, tmp_path):
         "--output",
         tmp_path,
     )
-    with pytest.raises(SystemExit, match="3"):
+    with pytest.raises(SystemExit, match=r"^3$"):
         cli("fit", "--config", "cohesion", "--model.encoder", tiny_bert, *options)
     assert "not started to learn: after 6 steps" in capsys.readouterr().err
     assert not (tmp_path / "model").exists()

@@ -1,12 +1,14 @@
 import csv
 import gc
 import json
+import shutil
 import signal
 
+import huggingface_hub
 import pytest
 import torch
 from safetensors.torch import load_file
-from transformers import AutoModel
+from transformers import AutoModel, PreTrainedModel
 
 from taiyaku.lightning_modules.training import TrainedModule
 
@@ -60,21 +62,24 @@ def test_the_resolved_config_and_checkpoint_give_the_last_validation_again(cli, 
 
 @pytest.mark.parametrize(
     ("config", "metric"),
-    [("tlm_pr", "val/loss"), ("mt_mlm", "val/mt_loss"), ("cohesion", "val/zero_f1"), ("align_finetune", "val/f1")],
+    [("tlm_pr", "val/loss"), ("cohesion", "val/zero_f1")],
 )
-def test_two_processes_learn_what_one_does(cli, fit, tmp_path, monkeypatch, config, metric):
+def test_two_processes_on_the_gpu_path_learn_what_one_does_on_the_cpu_path(
+    cli, fit, kyoto, write, tmp_path, monkeypatch, config, metric
+):
     # With a large epsilon a step is proportional to its gradient, so a wrong scale would show.
     shared = ["--optimizer.eps", 1, "--optimizer.learning_rate", 0.3, "--optimizer.new_layer_learning_rate", 0.3]
-    shared += ["--model.dropout", 0, "--model.decoder_layers", 1] if config == "mt_mlm" else []
-    shared += ["--model.dropout", 0] if config == "align_finetune" else []
+    if config == "tlm_pr":
+        shared += ["--data.corpus", write("kyoto.tsv", "".join(kyoto[::5000])), "--data.held_out", "[0.2, 0]"]
     cli(*fit(config, tmp_path / "one", *shared))
-    two = ["--config", "ddp", "--trainer.devices", 2, "--data.batch_size", 2]
+    two = ["--config", "ddp", "--trainer.devices", 2, "--data.batch_size", 2, "--model.compute_path", "gpu"]
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("TAIYAKU_CACHE", str(tmp_path / "cache"))
     arguments = fit(config, tmp_path / "two", *shared, *two, "--trainer.accelerator", "cpu")
     assert "2 × cpu" in cli.apart(*arguments, torchrun=config == "cohesion").err
     torch.testing.assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"), atol=2e-5, rtol=1e-3)
     assert logged(tmp_path / "two", metric) == pytest.approx(logged(tmp_path / "one", metric), rel=1e-4)
-    assert sum(path.is_dir() for path in tmp_path.glob("cache/*")) == (config != "align_finetune")
+    assert sum(path.is_dir() for path in tmp_path.glob("cache/*")) == 1
 
 
 def after_step(monkeypatch, step, action):
@@ -106,7 +111,7 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
     broken = fit(config, tmp_path / "broken", *options, "--checkpoint_minutes", 0 if cause == "crash" else 15)
     with monkeypatch.context() as patch:
         after_step(patch, step, crash if cause == "crash" else lambda: signal.raise_signal(signal.SIGTERM))
-        with pytest.raises(SystemExit, match="stopped" if cause == "crash" else "143"):
+        with pytest.raises(SystemExit, match="stopped" if cause == "crash" else "^143$"):
             cli(*broken)
     gc.collect()
     assert step - 1 <= torch.load(tmp_path / "broken/checkpoints/last.ckpt")["global_step"] <= step + 1
@@ -159,3 +164,68 @@ def test_a_run_without_validation_looks_for_no_best_epoch(cli, fit, tmp_path, re
     cli(*fit("cohesion", tmp_path, "--trainer.limit_val_batches", 0))
     assert not [warning for warning in recwarn if "monitor" in str(warning.message)]
     assert weights(tmp_path)
+
+
+def test_a_model_on_cuda_fetches_no_kernel(cli, fit, tmp_path, monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(PreTrainedModel, "device", torch.device("cuda"))
+    modes = []
+    monkeypatch.setattr(TrainedModule, "on_train_end", lambda self: modes.append(self.model.transformer.use_kernels))
+    cli(*fit("tlm", tmp_path))
+    assert modes == [False]
+    assert weights(tmp_path)
+
+
+def test_a_users_logger_plugin_and_callbacks_are_added_to_ours(cli, fit, write, tmp_path, monkeypatch):
+    own = f"""trainer:
+      logger: {{class_path: CSVLogger, init_args: {{save_dir: {tmp_path}/mine}}}}
+      plugins: [{{class_path: lightning.pytorch.plugins.environments.LightningEnvironment}}]
+      callbacks:
+        - class_path: RichProgressBar
+        - {{class_path: ModelCheckpoint, init_args: {{dirpath: {tmp_path}/kept, monitor: val/zero_f1, mode: max}}}}
+    """
+    writers = []
+    monkeypatch.setattr(TrainedModule, "on_train_end", lambda self: writers.append(self.trainer.strategy.checkpoint_io))
+    assert "Epoch 2, step 4" in cli(*fit("cohesion", tmp_path / "run", "--config", write("own.yaml", own))).err
+    assert len(logged(tmp_path / "run", "val/zero_f1")) == 2
+    assert len([*tmp_path.glob("mine/*/*/metrics.csv"), *tmp_path.glob("kept/*.ckpt")]) == 2
+    assert {path.name for path in tmp_path.glob("run/checkpoints/*")} == {"best.ckpt", "last.ckpt"}
+    assert type(writers[0]).__name__ == "WholeCheckpoints"
+
+
+@pytest.mark.parametrize("how", ["--overwrite", "--ckpt_path", "no output"])
+def test_the_same_command_goes_on_however_the_folder_was_chosen(cli, fit, tmp_path, monkeypatch, how):
+    monkeypatch.chdir(tmp_path)
+    run = tmp_path / "runs/mlm"
+    command = fit("mlm", run, "--checkpoint_minutes", 0)
+    if how == "no output":
+        command = [word for word in command if word not in ("--output", run)]
+    else:
+        cli(*fit("mlm", run, "--trainer.max_epochs", 1))
+        start = shutil.copy(run / "checkpoints/last.ckpt", tmp_path / "start.ckpt")
+        command = (*command, how) if how == "--overwrite" else (*command, how, start)
+    earlier = weights(run)
+    with monkeypatch.context() as patch:
+        after_step(patch, 6, crash)
+        assert "stopped" in cli.error(*command)
+    torch.testing.assert_close(weights(run), earlier, atol=0, rtol=0)
+    assert "Going on from" in cli(*command).err
+    assert "max_epochs: 2" in (run / "config.yaml").read_text()
+    assert "overwrite" not in (run / "config.yaml").read_text()
+    assert torch.load(run / "checkpoints/last.ckpt")["epoch"] == 1
+    assert len(logged(run, "train/loss")) == 2
+    assert [path.name for path in tmp_path.glob("runs/*")] == ["mlm"]
+    assert not list(run.glob(".replacement*"))
+
+
+def test_an_unfinished_run_of_the_first_release_goes_on(cli, fit, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        after_step(patch, 6, crash)
+        cli.error(*fit("mlm", tmp_path))
+    (tmp_path / ".fingerprint").write_text("0123456789abcdef01234567")
+    config = (tmp_path / "config.yaml").read_text()
+    (tmp_path / "config.yaml").write_text(
+        config.replace("    compute_path: null\n", "").replace(": auto\n    ja_", ": utf-8\n    ja_")
+    )
+    assert "other settings" in cli.error(*fit("mlm", tmp_path, "--optimizer.warmup", 0.5))
+    assert "Going on from" in cli(*fit("mlm", tmp_path)).err

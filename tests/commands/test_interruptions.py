@@ -80,6 +80,27 @@ def test_a_dead_rank_gives_one_message_and_one_rank_finishes_the_work(cli, kyoto
     assert (tmp_path / "links").read_text() == cli(*predict).out
 
 
+@pytest.mark.parametrize(
+    ("name", "number"), [("predict", signal.SIGINT), ("predict", signal.SIGTERM), ("align-statistical", signal.SIGINT)]
+)
+def test_a_signal_gives_one_line_and_leaves_no_temporary_files(
+    kyoto, tiny_bert, write, tmp_path, monkeypatch, name, number
+):
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    with started(*arguments_of(name, write("corpus.tsv", "".join(kyoto[:40_000])), tiny_bert)[:-1]) as process:
+        while not descendants(process.pid):
+            assert process.poll() is None
+            time.sleep(0.05)
+        # A terminal and a scheduler both signal every process.
+        os.killpg(process.pid, number)
+        log = process.stderr.read()
+        assert process.wait() == 128 + number
+    assert log.endswith("\nStopped by Ctrl-C.\n" if number == signal.SIGINT else "\nStopped by SIGTERM.\n")
+    assert "Traceback" not in log
+    assert not list(tmp_path.glob("tmp/taiyaku*"))
+
+
 def test_a_full_disk_keeps_predicts_finished_blocks(cli, tiny_bert, tmp_path):
     options = ("--model.encoder", tiny_bert, "--data.buffer_size", 10, "--data.num_workers", 0, "--model.int8", "false")
     predict = ("predict", "--config", "align", *options, "--output", tmp_path / "links.jsonl")

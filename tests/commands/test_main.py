@@ -31,7 +31,7 @@ def test_an_unknown_command_or_option_gets_one_message(cli):
     ],
 )
 def test_every_recipe_takes_the_overlays(cli, capsys, config, command):
-    with pytest.raises(SystemExit, match="0"):
+    with pytest.raises(SystemExit, match=r"^0$"):
         cli(command, "--config", config, "--config", "laptop", "--config", "ddp", "--print_config")
     resolved = yaml.safe_load(capsys.readouterr().out)
     assert "distilbert" in resolved["model"]["init_args"]["encoder"]

@@ -12,12 +12,22 @@ def predict(tiny_bert):
     return "predict", "--config", "align", "--model.encoder", tiny_bert, "--trainer.accelerator", "cpu"
 
 
-def test_two_processes_write_what_one_writes(cli, predict, tmp_path):
-    options = (*predict, "--data.buffer_size", 7)
+def test_two_processes_on_the_gpu_path_write_what_one_writes_on_the_cpu_path(cli, predict, data, tmp_path):
+    options = (
+        *predict,
+        "--data.corpus",
+        data / "kftt-gold/dev",
+        "--data.buffer_size",
+        37,
+        "--trainer.precision",
+        "32-true",
+    )
     expected = cli(*options).lines
-    assert len(set(expected)) > 100
-    cli.apart(*options, *TWO_RANKS, "--output", tmp_path / "links")
-    assert (tmp_path / "links").read_text().splitlines() == expected
+    assert len(set(expected)) > 500
+    cli.apart(*options, *TWO_RANKS, "--model.compute_path", "gpu", "--output", tmp_path / "links")
+    lines = (tmp_path / "links").read_text().splitlines()
+    # Random weights leave a few ties, which rounding decides.
+    assert sum(ours == theirs for ours, theirs in zip(lines, expected, strict=True)) >= 0.99 * len(expected)
     assert [path.name for path in tmp_path.iterdir()] == ["links"]
 
 
@@ -44,6 +54,8 @@ def test_json_lines_give_the_words_and_the_cause_of_a_skip(cli, predict, inputs,
         "target": [],
         "links": [],
         "probabilities": [],
+        "source_offsets": [],
+        "target_offsets": [],
         "skipped": "malformed line",
     }
 
@@ -76,3 +88,11 @@ def test_strict_stops_at_a_bad_line_and_at_a_long_one(cli, predict, inputs, writ
 def test_a_recipe_says_which_commands_it_has(cli, predict):
     assert "run with predict" in cli.error("fit", *predict[1:])
     assert "no layer 8" in cli.error(*predict, "--model.layer", 8)
+
+
+def test_json_lines_give_each_words_place_in_the_text(cli, predict, write):
+    record = cli(
+        *predict, "--format", "jsonl", "--data.corpus", write("a.tsv", "猫が %1$s で寝る。\tIt’s  1,500 cats.\n")
+    ).json
+    assert [record["source"][2], record["source_offsets"][2]] == ["%1$s", [3, 7]]
+    assert [record["target"][2], record["target_offsets"][2]] == ["1,500", [6, 11]]

@@ -9,18 +9,20 @@ from taiyaku.datamodules.sampler import StepSampler
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=40), st.integers(1, 16), st.integers(1, 5), st.integers(1, 5))
 def test_each_step_has_the_same_examples_and_mean_on_any_number_of_ranks(counts, step_size, batch_size, ranks):
     targets = np.array(counts)
-    steps = [share.indices for share in StepSampler(targets, step_size, step_size, seed=1)]
+    steps = [part.indices for part in StepSampler(targets, step_size, step_size, shuffle_seed=1)]
     assert sorted(index for step in steps for index in step) == list(range(len(counts)))
-    samplers = [StepSampler(targets, step_size, batch_size, rank, ranks, seed=1) for rank in range(ranks)]
-    dealt, passes = [list(sampler) for sampler in samplers], samplers[0].accumulation
-    assert {len(shares) for shares in dealt} == {len(samplers[0])} == {len(steps) * passes}
+    samplers = [StepSampler(targets, step_size, batch_size, rank, ranks, shuffle_seed=1) for rank in range(ranks)]
+    by_rank, passes = [list(sampler) for sampler in samplers], samplers[0].accumulation
+    assert {len(parts) for parts in by_rank} == {len(samplers[0])} == {len(steps) * passes}
     for number, step in enumerate(steps):
-        shares = [share for own in dealt for share in own[number * passes : (number + 1) * passes]]
-        assert sorted(index for share in shares if share.weight for index in share.indices) == sorted(step)
-        assert all(1 <= len(share.indices) <= batch_size for share in shares)
-        assert np.mean([share.weight * targets[share.indices].sum() for share in shares]) == pytest.approx(1)
+        parts = [part for own in by_rank for part in own[number * passes : (number + 1) * passes]]
+        assert sorted(index for part in parts if part.weight for index in part.indices) == sorted(step)
+        assert all(1 <= len(part.indices) <= batch_size for part in parts)
+        assert np.mean([part.weight * targets[part.indices].sum() for part in parts]) == pytest.approx(1)
 
 
 def test_each_epoch_has_another_order():
-    first, second = (next(iter(StepSampler(np.ones(30), 30, 30, seed=0, position=lambda n=n: (n, 0)))) for n in (0, 1))
+    first, second = (
+        next(iter(StepSampler(np.ones(30), 30, 30, shuffle_seed=0, position=lambda n=n: (n, 0)))) for n in (0, 1)
+    )
     assert first.indices != second.indices

@@ -1,5 +1,5 @@
 from taiyaku import sample
-from taiyaku.datamodules.sampler import Share
+from taiyaku.datamodules.sampler import Microbatch
 from taiyaku.datamodules.yomiuri import YomiuriDataModule
 from taiyaku.encoders.loading import load_tokenizer
 from taiyaku.transfer.masking import Kind
@@ -12,21 +12,21 @@ def training_split(corpus, encoder, **settings):
 
 
 def test_the_taggers_pronouns_are_the_first_masked_subwords(inputs, tiny_bert):
-    batch = training_split(inputs / "documents.tsv", tiny_bert, en_mask_ratio=0.25)[Share([0], 0, 1.0)]
+    batch = training_split(inputs / "documents.tsv", tiny_bert, en_mask_ratio=0.25)[Microbatch([0], 0, 1.0)]
     pronouns = load_tokenizer(tiny_bert).convert_ids_to_tokens(batch.labels[batch.kinds == Kind.PRONOUN].tolist())
     assert pronouns == ["I", "I", "it", "me"]
 
 
 def test_masks_are_drawn_anew_each_epoch_and_counted_in_advance(tiny_bert):
     split = training_split(sample.PARALLEL, tiny_bert)
-    first, again, second = (split[Share([0, 1, 2], epoch, 1.0)].masked.tolist() for epoch in (0, 0, 1))
+    first, again, second = (split[Microbatch([0, 1, 2], epoch, 1.0)].masked.tolist() for epoch in (0, 0, 1))
     assert first == again != second
     assert len(first) == len(second) == split.targets[:3].sum()
 
 
 def test_mlm_sees_only_japanese(inputs, tiny_bert):
     split = training_split(inputs / "documents.tsv", tiny_bert, task="mlm")
-    batch = split[Share([0], 0, 1.0)]
+    batch = split[Microbatch([0], 0, 1.0)]
     assert set(batch.kinds.tolist()) == {Kind.JAPANESE}
     assert batch.tokens.positions.max() < 30
     assert len(batch.masked) == split.targets[0]

@@ -1,6 +1,8 @@
 import csv
 import json
 import shlex
+import shutil
+import signal
 
 import numpy as np
 import pytest
@@ -48,12 +50,12 @@ def test_a_grid_goes_on_after_an_interruption_and_past_a_failure(cli, experiment
 
     def interrupted(job, command, options):
         if command == "predict":
-            raise KeyboardInterrupt
+            signal.raise_signal(signal.SIGINT)
         recorded(job, command, options)
 
     with monkeypatch.context() as patch:
         patch.setattr(Job, "_call", interrupted)
-        with pytest.raises(SystemExit, match="130"):
+        with pytest.raises(SystemExit, match=r"^130$"):
             cli(*arguments)
     assert calls == [
         ("encoders/mlm/0", "fit"),
@@ -163,3 +165,33 @@ def test_the_interval_is_that_of_scipys_paired_bootstrap():
 
     expected = stats.bootstrap((np.arange(80),), difference, method="percentile", rng=random).confidence_interval
     assert paired_interval(*counts) == pytest.approx(tuple(expected), abs=0.003)
+
+
+def test_a_job_is_new_when_its_weights_or_its_own_corpus_have_changed(experiment, tiny_bert, write, tmp_path):
+    def folders(**keys):
+        return {job.name: job.folder for job in plan_jobs(read_plan(experiment(**keys)[2], {}), tmp_path)}
+
+    encoder = str(shutil.copytree(tiny_bert, tmp_path / "encoder"))
+    corpus = write("own.tsv", "猫が寝る。\tThe cat sleeps.\n")
+    keys = {"encoder": encoder, "task_options": {"tlm": {"data.corpus": str(corpus)}}}
+    first = folders(**keys)
+    assert folders(**keys) == first
+    corpus.write_text("犬が走る。\tThe dog runs.\n")
+    second = folders(**keys)
+    assert [name for name in first if first[name] != second[name]] == ["encoders/tlm/0", "cells/tlm/0"]
+    (tmp_path / "encoder/model.safetensors").touch()
+    assert not set(folders(**keys).values()) & set(second.values())
+
+
+def test_the_readers_options_reach_the_intermediate_tasks(cli, experiment, write, monkeypatch):
+    given = []
+
+    def note(job, command, options):
+        given.append(job.options)
+        raise TaiyakuError("no")
+
+    monkeypatch.setattr(Job, "_call", note)
+    corpus = write("a.tsv", "猫が寝る。\t犬が走る。\tThe dog runs.\n".encode("cp932"))
+    reading = ("--parallel-corpus", corpus, "--encoding", "cp932", "--ja-column", 2, "--en-column", 3)
+    cli.error(*experiment(), *reading, "--job", "encoders/tlm/0")
+    assert [given[0][f"data.{key}"] for key in ("encoding", "ja_column", "en_column")] == ["cp932", "2", "3"]

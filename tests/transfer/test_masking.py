@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from torch.nn import functional as F
 from transformers import AutoConfig, AutoModelForMaskedLM
 
-from taiyaku.encoders.encoder import first_position
+from taiyaku.encoders.families import first_position
 from taiyaku.transfer.chunks import Chunk
 from taiyaku.transfer.masked_lm import MaskedLanguageModel
 from taiyaku.transfer.masking import Kind, MaskedBatch, Masker, choose_masked

@@ -1,4 +1,4 @@
-"""The E step over a stretch of the corpus: link posteriors in both directions, and their counts."""
+"""The E step over a batch of the corpus: link posteriors in both directions, and their counts."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from taiyaku.alignment.statistical.ibm import count_positions, ibm_posteriors
 from taiyaku.alignment.statistical.lexicon import FLOOR, Lexicon, probe
 from taiyaku.corpora.parallel.indexed import Ragged
 
-_CELLS_IN_A_STRETCH = 200_000
+_CELLS_IN_A_BATCH = 200_000
 _NEGLIGIBLE = 1e-6
 
 
@@ -28,7 +28,7 @@ class Parameters(NamedTuple):
     jumps: np.ndarray
 
 
-class Stretch(NamedTuple):
+class PairBatch(NamedTuple):
     """Consecutive sentence pairs. A pair of I source and J target words has I × J cells from `cells[n]`."""
 
     source: Ragged
@@ -48,27 +48,27 @@ class Posteriors(NamedTuple):
     likelihoods: np.ndarray
 
 
-def stretches(source: Ragged, target: Ragged) -> list[Stretch]:
+def pair_batches(source: Ragged, target: Ragged) -> list[PairBatch]:
     """Views of the corpus that are a thread's unit of work. They do not depend on the number of threads."""
     cells = np.concatenate([[0], np.cumsum(source.lengths * target.lengths)])
-    cuts = np.unique([0, *np.searchsorted(cells, np.arange(0, cells[-1], _CELLS_IN_A_STRETCH)), len(cells) - 1])
+    cuts = np.unique([0, *np.searchsorted(cells, np.arange(0, cells[-1], _CELLS_IN_A_BATCH)), len(cells) - 1])
 
     def view(side: Ragged, start: int, end: int) -> Ragged:
         offsets = side.offsets[start : end + 1]
         return Ragged(side.values[offsets[0] : offsets[-1]], offsets - offsets[0])
 
     return [
-        Stretch(view(source, start, end), view(target, start, end), cells[start : end + 1] - cells[start])
+        PairBatch(view(source, start, end), view(target, start, end), cells[start : end + 1] - cells[start])
         for start, end in pairwise(cuts)
     ]
 
 
 @njit(cache=True, nogil=True, inline="always")
-def pair_views(stretch: Stretch, found: Posteriors, n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def pair_views(batch: PairBatch, found: Posteriors, n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Pair n's `forward`, `backward`, `null_target` and `null_source`."""
-    null_source = found.null_source[stretch.source.offsets[n] : stretch.source.offsets[n + 1]]
-    null_target = found.null_target[stretch.target.offsets[n] : stretch.target.offsets[n + 1]]
-    start, end = stretch.cells[n], stretch.cells[n + 1]
+    null_source = found.null_source[batch.source.offsets[n] : batch.source.offsets[n + 1]]
+    null_target = found.null_target[batch.target.offsets[n] : batch.target.offsets[n + 1]]
+    start, end = batch.cells[n], batch.cells[n + 1]
     forward = found.forward[start:end].reshape(len(null_target), len(null_source))
     return (
         forward,
@@ -88,9 +88,9 @@ def _look_up(lexicon: Lexicon, source: np.ndarray, target: np.ndarray, slots: np
 
 
 @njit(cache=True, nogil=True)
-def posteriors(stretch: Stretch, model: Parameters) -> Posteriors:
+def posteriors(batch: PairBatch, model: Parameters) -> Posteriors:
     """A pair that the lexicon lacks points at a free slot, whose probabilities are zero."""
-    source, target, size, floor = stretch.source, stretch.target, stretch.cells[-1], np.float32(FLOOR)
+    source, target, size, floor = batch.source, batch.target, batch.cells[-1], np.float32(FLOOR)
     found = Posteriors(
         np.empty(size, np.int64),
         np.empty(size, np.float32),
@@ -101,11 +101,11 @@ def posteriors(stretch: Stretch, model: Parameters) -> Posteriors:
         np.zeros(2),
     )
     probabilities = model.lexicon.probabilities
-    for n in range(len(stretch.cells) - 1):
-        forward, backward, null_target, null_source = pair_views(stretch, found, n)
+    for n in range(len(batch.cells) - 1):
+        forward, backward, null_target, null_source = pair_views(batch, found, n)
         if forward.size == 0:
             continue
-        slots: np.ndarray = found.slots[stretch.cells[n] : stretch.cells[n + 1]].reshape(backward.shape)
+        slots: np.ndarray = found.slots[batch.cells[n] : batch.cells[n + 1]].reshape(backward.shape)
         words = source.values[source.offsets[n] : source.offsets[n + 1]]
         _look_up(model.lexicon, words, target.values[target.offsets[n] : target.offsets[n + 1]], slots)
         for i in range(slots.shape[0]):
@@ -123,18 +123,18 @@ def posteriors(stretch: Stretch, model: Parameters) -> Posteriors:
 
 
 @njit(cache=True, nogil=True)
-def count_pairs(stretch: Stretch, found: Posteriors, counts: np.ndarray, thread: int, threads: int) -> None:
+def count_pairs(batch: PairBatch, found: Posteriors, counts: np.ndarray, thread: int, threads: int) -> None:
     """Add the posteriors of this thread's source words to `counts`.
 
     Each slot has one owner, who adds in corpus order, so the sums are the same on any number of threads.
     `counts` with one column trains by agreement (Liang, Taskar and Klein 2006): both directions count the
     product of their posteriors.
     """
-    for n in range(len(stretch.cells) - 1):
-        forward, backward, _, _ = pair_views(stretch, found, n)
-        slots: np.ndarray = found.slots[stretch.cells[n] : stretch.cells[n + 1]].reshape(backward.shape)
+    for n in range(len(batch.cells) - 1):
+        forward, backward, _, _ = pair_views(batch, found, n)
+        slots: np.ndarray = found.slots[batch.cells[n] : batch.cells[n + 1]].reshape(backward.shape)
         for i in range(slots.shape[0]):
-            if stretch.source.values[stretch.source.offsets[n] + i] % threads != thread:
+            if batch.source.values[batch.source.offsets[n] + i] % threads != thread:
                 continue
             if counts.shape[1] == 1:
                 for j in range(slots.shape[1]):
@@ -149,7 +149,7 @@ def count_pairs(stretch: Stretch, found: Posteriors, counts: np.ndarray, thread:
 
 @njit(cache=True, nogil=True)
 def count_rest(
-    stretch: Stretch,
+    batch: PairBatch,
     found: Posteriors,
     null_target: np.ndarray,
     null_source: np.ndarray,
@@ -157,11 +157,11 @@ def count_rest(
 ) -> None:
     """Add the null word's posteriors, and Model 2's positions, to their counts."""
     for index in range(len(found.null_target)):
-        null_target[stretch.target.values[index]] += found.null_target[index]
+        null_target[batch.target.values[index]] += found.null_target[index]
     for index in range(len(found.null_source)):
-        null_source[stretch.source.values[index]] += found.null_source[index]
+        null_source[batch.source.values[index]] += found.null_source[index]
     if positions.size:
-        for n in range(len(stretch.cells) - 1):
-            forward, backward, target_nulls, source_nulls = pair_views(stretch, found, n)
+        for n in range(len(batch.cells) - 1):
+            forward, backward, target_nulls, source_nulls = pair_views(batch, found, n)
             count_positions(forward, target_nulls, positions[0])
             count_positions(backward, source_nulls, positions[1])

@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from taiyaku.alignment.statistical.checkpoint import Checkpoint
-from taiyaku.alignment.statistical.expectation import Parameters, Stretch, posteriors, stretches
+from taiyaku.alignment.statistical.expectation import PairBatch, Parameters, pair_batches, posteriors
 from taiyaku.alignment.statistical.hmm import NEAR
 from taiyaku.alignment.statistical.ibm import POSITIONS
 from taiyaku.alignment.statistical.lexicon import entries, from_entries
@@ -63,7 +63,7 @@ class StatisticalAligner:
         schedule = SCHEDULES[model]
         saved, sizes = checkpoint and checkpoint.load_iteration(), (len(source_words) + 1, len(target_words) + 1)
         parameters, done = saved or (initial_parameters(source, target, *sizes), 0)
-        iterations = train(parameters, stretches(source, target), schedule, threads, done)
+        iterations = train(parameters, pair_batches(source, target), schedule, threads, done)
         for parameters, _ in progress(f"Training {model}", "iterations", iterations, len(schedule.steps), done):
             done += 1
             if checkpoint:
@@ -71,14 +71,14 @@ class StatisticalAligner:
         return cls(model, source_words, target_words, parameters)
 
     def align(self, source: Ragged, target: Ragged, symmetrization: str | None, threads: int) -> Iterator[Ragged]:
-        """The packed links of each sentence pair, in order and a stretch at a time."""
+        """The packed links of each sentence pair, in order and a batch at a time."""
         method = SYMMETRIZATIONS.index(symmetrization or default_symmetrization(self.model))
 
-        def links(stretch: Stretch) -> Ragged:
-            return Ragged.with_lengths(*decode(stretch, posteriors(stretch, self.parameters), method))
+        def links(batch: PairBatch) -> Ragged:
+            return Ragged.with_lengths(*decode(batch, posteriors(batch, self.parameters), method))
 
         with ThreadPoolExecutor(threads) as pool:
-            for block in blocks_of(stretches(source, target), 16 * threads):
+            for block in blocks_of(pair_batches(source, target), 16 * threads):
                 yield from pool.map(links, block)
 
     def save(self, folder: Path) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from taiyaku.alignment.statistical.expectation import Posteriors, Stretch, pair_views
+from taiyaku.alignment.statistical.expectation import PairBatch, Posteriors, pair_views
 from taiyaku.corpora.parallel.indexed import LINK_BITS
 
 SYMMETRIZATIONS = ("intersection", "union", "grow-diag", "grow-diag-final", "grow-diag-final-and")
@@ -65,12 +65,12 @@ def _best(cells: np.ndarray, null: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def decode(stretch: Stretch, found: Posteriors, method: int) -> tuple[np.ndarray, np.ndarray]:
+def decode(batch: PairBatch, found: Posteriors, method: int) -> tuple[np.ndarray, np.ndarray]:
     """Each word takes its likeliest partner. Gives the packed, symmetrised links and each pair's count."""
     packed = np.empty(len(found.null_source) + len(found.null_target), np.int32)
-    lengths, size = np.zeros(len(stretch.cells) - 1, np.int64), 0
+    lengths, size = np.zeros(len(batch.cells) - 1, np.int64), 0
     for n in range(len(lengths)):
-        forward, backward, null_target, null_source = pair_views(stretch, found, n)
+        forward, backward, null_target, null_source = pair_views(batch, found, n)
         links = symmetrize(_best(forward, null_target), _best(backward, null_source), method)
         for i in range(links.shape[0]):
             for j in range(links.shape[1]):

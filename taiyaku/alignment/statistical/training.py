@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 
 from taiyaku.alignment.statistical.expectation import (
+    PairBatch,
     Parameters,
     Posteriors,
-    Stretch,
     count_pairs,
     count_rest,
     posteriors,
@@ -21,7 +21,7 @@ from taiyaku.alignment.statistical.lexicon import entries, from_entries, reestim
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.workers import blocks_of
 
-_STRETCHES_A_THREAD = 4
+_BATCHES_A_THREAD = 4
 # With agreement, a word's counts are divided as if it had also been seen this often with nothing. That
 # keeps rare words from collecting the words around them (Moore 2004).
 SMOOTHING = 8.0
@@ -54,23 +54,23 @@ def initial_parameters(source: Ragged, target: Ragged, source_words: int, target
     return Parameters(lexicon, null_target, null_source, NO_POSITIONS, NO_JUMPS)
 
 
-def _count_share(thread: int, wave: list[tuple[Stretch, Posteriors]], counts: np.ndarray, threads: int) -> None:
-    for stretch, found in wave:
-        count_pairs(stretch, found, counts, thread, threads)
+def _count_share(thread: int, wave: list[tuple[PairBatch, Posteriors]], counts: np.ndarray, threads: int) -> None:
+    for batch, found in wave:
+        count_pairs(batch, found, counts, thread, threads)
 
 
 def _iterate(
-    model: Parameters, corpus: list[Stretch], agreement: bool, prune: bool, threads: int
+    model: Parameters, corpus: list[PairBatch], agreement: bool, prune: bool, threads: int
 ) -> tuple[Parameters, np.ndarray]:
     counts = np.zeros((len(model.lexicon.targets), 1 if agreement else 2))
     null_target, null_source = np.zeros(len(model.null_target)), np.zeros(len(model.null_source))
     positions, jumps, likelihoods = np.zeros(model.positions.shape), np.zeros((2, 2, NEAR + 1)), np.zeros(2)
     with ThreadPoolExecutor(threads) as pool:
-        for stretches in blocks_of(corpus, _STRETCHES_A_THREAD * threads):
-            wave = list(zip(stretches, pool.map(partial(posteriors, model=model), stretches), strict=True))
+        for pair_batches in blocks_of(corpus, _BATCHES_A_THREAD * threads):
+            wave = list(zip(pair_batches, pool.map(partial(posteriors, model=model), pair_batches), strict=True))
             shares = pool.map(partial(_count_share, wave=wave, counts=counts, threads=threads), range(threads))
-            for stretch, found in wave:
-                count_rest(stretch, found, null_target, null_source, positions)
+            for batch, found in wave:
+                count_rest(batch, found, null_target, null_source, positions)
                 jumps += found.jump_counts
                 likelihoods += found.likelihoods
             list(shares)
@@ -88,7 +88,7 @@ def _iterate(
 
 
 def train(
-    model: Parameters, corpus: list[Stretch], schedule: Schedule, threads: int, done: int = 0
+    model: Parameters, corpus: list[PairBatch], schedule: Schedule, threads: int, done: int = 0
 ) -> Iterator[tuple[Parameters, np.ndarray]]:
     """After each iteration past `done`: the new parameters, and each direction's log-likelihood under the old ones.
 

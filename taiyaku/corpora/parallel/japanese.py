@@ -8,6 +8,7 @@ from taiyaku.corpora.delimited import HEAD_ROWS
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.parallel.pairs import EMPTY_LINE, SentencePair
+from taiyaku.corpora.parallel.reader import CorpusReader
 from taiyaku.corpora.pipes import is_pipe, regular_file
 from taiyaku.corpora.text import format_suffix, read_lines
 
@@ -22,9 +23,11 @@ def _is_plain_text(path: Path, encoding: str) -> bool:
 class JapaneseSentences:
     """Records whose `ja` is to be translated. Tokenised Japanese is joined again, as in training."""
 
-    def __init__(self, path: str, options: ReadOptions) -> None:
-        self.path, self.encoding = Path(path).expanduser(), options.encoding
-        self.corpus = None if _is_plain_text(self.path, self.encoding) else ParallelCorpus(path, options)
+    def __init__(self, path: str | list[str], options: ReadOptions, reader: CorpusReader | None = None) -> None:
+        paths = path if isinstance(path, list) else [path]
+        self.path, self.encoding = Path(paths[0]).expanduser(), options.encoding
+        plain = len(paths) == 1 and reader is None and _is_plain_text(self.path, self.encoding)
+        self.corpus = None if plain else ParallelCorpus(paths, options, reader)
         self.files = self.corpus.files if self.corpus else [regular_file(self.path)]
         self.tokenized = self.corpus.tokenized if self.corpus else options.tokenized
 

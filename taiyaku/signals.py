@@ -1,0 +1,58 @@
+"""Ctrl-C and SIGTERM as exceptions, so that a stopped command removes its temporary files."""
+
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+received: list[int] = []
+"""The signals that have stopped this command. Libraries in C++ turn `Stopped` into errors of their own."""
+
+
+class Stopped(BaseException):
+    """Not a KeyboardInterrupt, which Lightning answers with its own message and exit status."""
+
+
+def _handle(number: int) -> None:
+    owner = os.getpid()
+
+    def stop(*_: object) -> None:
+        if os.getpid() != owner:
+            # A forked worker leaves Ctrl-C to its parent.
+            if number == signal.SIGTERM:
+                os._exit(128 + number)
+            return
+        received.append(number)
+        raise Stopped
+
+    if threading.current_thread() is threading.main_thread() and signal.getsignal(number) != signal.SIG_IGN:
+        signal.signal(number, stop)
+
+
+def stop_on_sigterm() -> None:
+    _handle(signal.SIGTERM)
+
+
+@contextmanager
+def stopping_cleanly() -> Iterator[None]:
+    received.clear()
+    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    for number in before:
+        _handle(number)
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            if signal.getsignal(number) != handler:
+                signal.signal(number, handler)
+
+
+@contextmanager
+def ctrl_c_held_back() -> Iterator[None]:
+    """Processes that start in this block never get Ctrl-C, for which each would print a traceback."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

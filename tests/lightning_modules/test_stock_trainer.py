@@ -1,0 +1,146 @@
+import json
+import math
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from lightning import Trainer
+from safetensors.torch import load_file
+from torch.utils.data import DataLoader
+
+from taiyaku import Aligner, CohesionAnalyzer, TaiyakuError, sample
+from taiyaku.datamodules.yomiuri import YomiuriDataModule
+from taiyaku.lightning_modules.aligner import AlignerModule
+from taiyaku.lightning_modules.aligner_training import AlignerTrainingModule
+from taiyaku.lightning_modules.tlm import TLMModule
+from taiyaku.lightning_modules.training import Optimization
+from tests.lightning_modules import train_each
+from tests.lightning_modules.test_gpu_path import PAIRS, WORDS, module_and_batch
+
+QUIET = {"accelerator": "cpu", "logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
+PAGE = (Path(__file__).parents[2] / "docs/extending.md").read_text()
+
+
+@pytest.fixture(scope="module")
+def runs(tiny_bert, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    train_each.train_each(tiny_bert, folder / "1", 1)
+    done = subprocess.run(
+        [sys.executable, train_each.__file__, tiny_bert, folder / "2", "2"], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return folder
+
+
+@pytest.mark.parametrize("kind", train_each.RECIPES)
+def test_two_processes_take_the_steps_of_one_and_checkpoints_give_the_weights_back(runs, tiny_bert, kind):
+    (one,), (two,) = (list(runs.glob(f"{devices}/{kind.__name__}/*/*/checkpoints/*.ckpt")) for devices in "12")
+    # The sample has 22 chunks, 10 documents and 108 pairs to train on.
+    examples = {"CohesionModule": 10, "AlignerTrainingModule": 108}.get(kind.__name__, 22)
+    assert one.name == two.name == f"epoch=0-step={math.ceil(examples / 7)}.ckpt"
+    loaded = kind.load_from_checkpoint(two, weights_only=True)
+    assert loaded.optimization.effective_batch_size == 7
+    torch.testing.assert_close(loaded.state_dict(), torch.load(one)["state_dict"], atol=2e-5, rtol=1e-3)
+    loaded.export(runs / "again" / kind.__name__)
+    exported, before = (
+        load_file(Path(folder, "model.safetensors")) for folder in (one.parents[3] / "model", tiny_bert)
+    )
+    torch.testing.assert_close(
+        load_file(runs / "again" / kind.__name__ / "model.safetensors"), exported, atol=2e-5, rtol=1e-3
+    )
+    name = "encoder.layer.0.output.dense.weight"
+    assert not torch.equal(exported.get(name, exported.get(f"bert.{name}")), before[f"bert.{name}"])
+
+
+def test_exported_folders_open(runs):
+    assert CohesionAnalyzer.load(runs / "2/CohesionModule/model").analyze("猫が寝る。").predicates[0].text == "寝る"
+    aligner = Aligner.load(runs / "2/AlignerTrainingModule/model", threshold=1e-6)
+    assert aligner.align([(["猫"], ["the", "cat"])])[0].links == [(0, 0), (0, 1)]
+
+
+@pytest.mark.parametrize("kind", train_each.RECIPES)
+def test_any_loader_of_a_modules_batches_trains_validates_and_predicts(tiny_bert, kind):
+    module, batch = module_and_batch(kind, tiny_bert, None, 3)
+    loader, trainer = DataLoader([batch] * 2, batch_size=None), Trainer(max_epochs=1, **QUIET)
+    trainer.fit(module, loader, loader)
+    assert trainer.global_step == 2
+    assert any(name.startswith("val/") for name in trainer.callback_metrics)
+    assert len(trainer.predict(module, loader)) == 2
+
+
+def test_forward_gives_the_probabilities_that_the_exported_aligner_gives(tiny_bert, tmp_path):
+    module, batch = module_and_batch(AlignerTrainingModule, tiny_bert, None, 3)
+    module.eval().export(tmp_path)
+    exported = AlignerModule(tmp_path, threshold=1e-6, int8=False)
+    pairs = [(ja, ["\u200b", *en]) for ja, en in WORDS[:3]]
+    found = Trainer(**QUIET).predict(exported, DataLoader(pairs, batch_size=3, collate_fn=exported.collator()))
+    expected = torch.zeros_like(batch.labels)
+    for cells, links in zip(expected, found[0], strict=True):
+        for link, probability in links.items():
+            cells[link] = probability
+    torch.testing.assert_close(module(batch), expected, atol=1e-5, rtol=1e-3)
+
+
+def test_the_effective_batch_size_holds_with_a_users_loader_and_conflicts_are_refused(tiny_bert):
+    def fit(size, data=None, **options):
+        module = TLMModule(tiny_bert, Optimization(effective_batch_size=size))
+        trainer = Trainer(max_epochs=1, **QUIET, **options)
+        trainer.fit(module, data or DataLoader(PAIRS[:24], batch_size=2, collate_fn=module.collator()))
+        return trainer.global_step
+
+    assert [fit(6), fit(6, accumulate_grad_batches=3), fit(None, accumulate_grad_batches=2)] == [4, 4, 6]
+    with pytest.raises(TaiyakuError, match="needs 3"):
+        fit(6, accumulate_grad_batches=2)
+    with pytest.raises(TaiyakuError, match="no multiple"):
+        fit(5)
+    with pytest.raises(TaiyakuError, match="6 in the optimiser, but 4 in the data"):
+        fit(6, YomiuriDataModule(sample.SAMPLE, tiny_bert, "mlm", effective_batch_size=4))
+
+
+@pytest.fixture
+def manual(tiny_bert, tmp_path, monkeypatch):
+    """The files of docs/extending.md in the working folder, with a tiny encoder. Gives a way to run a script."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    for name, text in re.findall(r"(?ms)^```\w+\n# (\w+\.\w+)\n(.*?)^```", PAGE):
+        text = re.sub(r"(FacebookAI|sentence-transformers)/[\w-]+", tiny_bert, text)
+        Path(name).write_text(text.replace('devices=2, strategy="ddp"', "devices=1"))
+    return lambda name: runpy.run_path(name, run_name="__main__")
+
+
+def test_the_manuals_training_scripts_run(manual):
+    assert manual("train.py")["trainer"].global_step == 3
+    assert manual("own_loader.py")["logits"].shape[0] == 2
+    manual("with_run_folder.py")
+    assert [path.is_file() for path in map(Path, ("runs/script/taiyaku.json", "runs/mine/model/taiyaku.json"))] == [
+        True
+    ] * 2
+    assert "val/zero_f1" in Path("runs/mine/logs/version_0/metrics.csv").read_text()
+
+
+def test_the_manuals_prediction_script_writes_what_the_command_writes(manual, cli, tiny_bert):
+    manual("align.py")
+    options = ("--model.encoder", tiny_bert, "--trainer.precision", "32-true", "--model.int8", "true")
+    assert Path("links.jsonl").read_text() == cli("predict", "--config", "align", *options, "--format", "jsonl").out
+
+
+def test_a_users_masking_link_method_and_reader_work_from_their_own_file(manual, cli, tiny_bert, monkeypatch):
+    masked, step = [], TLMModule.training_step
+    monkeypatch.setattr(
+        TLMModule, "training_step", lambda self, batch: masked.append(batch.masked) or step(self, batch)
+    )
+    fit = ("fit", "--config", "mlm", "--model.encoder", tiny_bert, "--trainer.max_epochs", 1, "--data.batch_size", 1)
+    cli(*fit, "--config", "span.yaml", "--output", "run")
+    assert len(masked) == 22
+    assert all(len(places) > 1 and (places.diff() == 1).all() for places in masked)
+    Path("pairs.txt").write_text("猫が寝る。 => The cat sleeps.\n犬 => a big dog\n")
+    lines = cli(
+        "predict", "--config", "align", "--model.encoder", tiny_bert, "--config", "mine.yaml", "--format", "jsonl"
+    ).lines
+    cat, dog = map(json.loads, lines)
+    assert (cat["source"], dog["target"]) == (["猫", "が", "寝る", "。"], ["a", "big", "dog"])
+    assert dog["links"] == [[0, 0], [0, 1], [0, 2]]
