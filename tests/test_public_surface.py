@@ -8,12 +8,26 @@ import pytest
 import yaml
 
 import taiyaku
+from taiyaku.alignment.extraction import LinkMethod
 from taiyaku.api.aligner import Alignment
 from taiyaku.api.text_analysis import Anaphor, Argument, Span, TextAnalysis
 from taiyaku.commands.arguments import Parser
 from taiyaku.commands.main import COMMANDS, main
+from taiyaku.corpora.parallel.labelled import LabelledPair
+from taiyaku.corpora.parallel.pairs import SentencePair
+from taiyaku.corpora.parallel.reader import CorpusReader
+from taiyaku.datamodules.translation import TranslationDataModule
 from taiyaku.experiments.plan import Plan
+from taiyaku.lightning_modules.aligner import AlignerModule
+from taiyaku.lightning_modules.aligner_training import AlignerTrainingModule
+from taiyaku.lightning_modules.callbacks.run_folder import RunFolder
+from taiyaku.lightning_modules.callbacks.writer import OrderedWriter
+from taiyaku.lightning_modules.cohesion import CohesionModule
+from taiyaku.lightning_modules.mt_mlm import MTMLMModule
+from taiyaku.lightning_modules.tlm import TLMModule
 from taiyaku.paraphrase.dictionary import Paraphrase
+from taiyaku.transfer.collators import MaskingCollator, TranslationCollator
+from taiyaku.transfer.masking import Masking, Side
 
 ROOT = Path(__file__).parents[1]
 
@@ -66,8 +80,25 @@ def python_names():
                 yield f"{kind.__name__}.{name}({where}: {parameter.name})"
 
 
+def script_names():
+    """What docs/extending.md uses."""
+    modules = (AlignerModule, AlignerTrainingModule, CohesionModule, MTMLMModule, TLMModule)
+    methods = {kind: ["forward", "collator", *["export"] * (kind is not AlignerModule)] for kind in modules}
+    methods[MTMLMModule].append("set_vocabulary")
+    methods |= {TranslationDataModule: ["english_vocabulary"], RunFolder: ["__init__", "trainer_options"]}
+    methods |= {
+        kind: ["__init__"] for kind in (OrderedWriter, MaskingCollator, TranslationCollator, LabelledPair, Side)
+    }
+    methods |= {Masking: ["choose"], LinkMethod: ["choose"], CorpusReader: ["read"], SentencePair: ["of"]}
+    for kind, names in methods.items():
+        yield from (f"{kind.__module__}.{kind.__name__}.{name}" for name in names)
+        for name in names:
+            for place, parameter in enumerate(inspect.signature(getattr(kind, name)).parameters):
+                yield from [f"{kind.__name__}.{name}({place}: {parameter})"] * (parameter != "self")
+
+
 def test_the_public_surface_is_the_listed_one(cli, capsys, monkeypatch, tmp_path):
-    found = {*(f"command {name}" for name in COMMANDS), *config_keys(cli, capsys), *python_names()}
+    found = {*(f"command {name}" for name in COMMANDS), *config_keys(cli, capsys), *python_names(), *script_names()}
     found |= {
         line for name, (module, _) in COMMANDS.items() if module != "trainer" for line in flags([name], monkeypatch)
     }

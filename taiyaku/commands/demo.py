@@ -1,12 +1,14 @@
 """Run both papers' pipelines on the bundled sample with a small encoder, and make a page of the results."""
 
+import io
 import json
-import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from itertools import islice
 from pathlib import Path
 
 from taiyaku.commands.arguments import Parser
+from taiyaku.commands.main import run_command
 from taiyaku.corpora.text import read_lines
 from taiyaku.sample import SAMPLE
 from taiyaku.storage.manifest import check_folder_output
@@ -23,11 +25,14 @@ def _taiyaku(doing: str | None, *arguments: object, shown: bool = False) -> None
     words = [str(argument) for argument in arguments]
     if doing:
         print(f"\n{doing}" if shown else doing, flush=True)
-    done = subprocess.run([sys.executable, "-m", "taiyaku", *words], capture_output=True, encoding="utf-8", check=False)
-    if done.returncode:
-        print(f"$ taiyaku {' '.join(words)}\n{done.stderr}", end="", file=sys.stderr)
-        sys.exit(done.returncode)
-    print(done.stdout * shown, end="", flush=True)
+    results, log = io.StringIO(), io.StringIO()
+    try:
+        with redirect_stdout(results), redirect_stderr(log):
+            run_command(words[0], words[1:])
+    except Exception:
+        print(f"$ taiyaku {' '.join(words)}\n{log.getvalue()}", end="", file=sys.stderr)
+        raise
+    print(results.getvalue() * shown, end="", flush=True)
 
 
 def _show_links(path: Path) -> None:

@@ -61,7 +61,6 @@ def main(arguments: list[str] | None = None) -> None:
         return
     if name not in COMMANDS:
         sys.exit(f"error: there is no command {name!r}. The commands are {', '.join(COMMANDS)}.")
-    _set_up_logging()
     # Ranks and jobs that this program starts are this program again.
     if started_by_us := os.environ.get(_PARENT) == str(os.getppid()):
         exit_with(os.getppid())
@@ -70,7 +69,7 @@ def main(arguments: list[str] | None = None) -> None:
     atexit.register(gc.freeze)
     try:
         with signals.stopping_cleanly():
-            _command(name).run(name, rest)
+            run_command(name, rest)
             sys.stdout.flush()
     except BaseException as error:
         if signals.received:
@@ -78,6 +77,11 @@ def main(arguments: list[str] | None = None) -> None:
                 print(f"\nStopped by {_SIGNAL_NAMES[signals.received[0]]}.", file=sys.stderr)
             sys.exit(128 + signals.received[0])
         _exit_for(error)
+
+
+def run_command(name: str, arguments: list[str]) -> None:
+    _set_up_logging()
+    _command(name).run(name, arguments)
 
 
 def _command(name: str) -> ModuleType:

@@ -28,7 +28,7 @@ def threads_limited(count: int) -> Iterator[None]:
 def side_by_side(work: Callable[[Batch], Result], batches: Sequence[Batch], device: torch.device) -> list[Result]:
     """`work` on each batch, in inference mode.
 
-    Between its large products a batch has many small steps, in which a CPU's other threads would idle. So several
+    Between its large multiplications a batch has many small steps, in which a CPU's other threads would idle. So several
     batches run at once, each on a share of the threads.
     """
     threads, work = torch.get_num_threads(), torch.inference_mode()(work)

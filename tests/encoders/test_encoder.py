@@ -90,9 +90,9 @@ def test_special_tokens_in_a_text_are_ordinary_text(sentencepiece):
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_8_bit_products_stay_close_to_floats_though_a_channel_is_huge(dtype):
+def test_8_bit_layers_stay_close_to_floats_though_a_channel_is_huge(dtype):
     if not has_x86_kernels(torch.device("cpu")):
-        pytest.skip("8-bit products need an x86 CPU")
+        pytest.skip("8-bit integers need an x86 CPU")
     torch.manual_seed(0)
     weight, bias, inputs = torch.randn(48, 64), torch.randn(48), torch.randn(600, 64)
     inputs[:, 3] += 500
