@@ -110,6 +110,8 @@ def test_a_close_choice_between_columns_is_reported(cli, write):
         ("notes.tsv", table("{ja}\t{en}\tこの文は{n}回も直した。\n", "和文\t英訳\t備考\n")),
         ("notes-left-out.tsv", table("{ja}\t{en}\n", "ja\ten\tnote\n")),
         ("titles.tsv", table("{ja}\t{en}\n", "Corpus\t\nmade in 2024\n\nJapanese text\tEnglish text\n")),
+        ("padded-title.tsv", table("{ja}\t{en}\t0.9\n", "対訳の一覧\t\t\n\t\t\n")),
+        ("array.jsonl", json.dumps([{"ja": ja, "en": en} for ja, en in THREE], indent=1)),
         ("source.jsonl", "".join(json.dumps({"source": "朝日新聞", "a": en, "b": ja}) + "\n" for ja, en in THREE)),
         ("nested.jsonl", "".join(json.dumps({"x": {"text": ja}, "y": {"text": en}}) + "\n" for ja, en in THREE)),
         ("wrapped.json", json.dumps({"version": 1, "data": [{"ja": ja, "en": en} for ja, en in THREE]}, indent=1)),
@@ -124,6 +126,16 @@ def test_japanese_and_english_are_found_among_other_languages(write):
     others = [("想去就去。", "J'irai peut-être."), ("他说了“是”。", "Il a dit oui."), ("猫在睡觉。", "Le chat dort.")]
     text = "".join(f"{zh}\t{ja}\t{fr}\t{en}\n" for (ja, en), (zh, fr) in zip(THREE, others, strict=True))
     assert pairs(write("many.tsv", text)) == THREE
+
+
+def test_a_first_row_that_may_be_a_pair_keeps_its_place(write):
+    assert pairs(write("a.tsv", "犬\t\n猫\tcat\n")) == ["empty side", ("猫", "cat")]
+    for first in (("iPhone", "iPhone 15"), ("日本語", "Japanese"), ("原文", "source")):
+        assert pairs(write("a.tsv", "\t".join(first) + "\n猫\tcat\n犬\tdog\n"))[0] == first
+
+
+def test_ids_are_not_taken_for_english(cli, write):
+    assert "cannot tell which" in cli.error("tokenize", write("a.tsv", table("d{n}\t{ja}\n")))
 
 
 def test_tables_joined_by_cat_lose_their_headers(write):

@@ -149,6 +149,14 @@ def _is_header(cells: list[str], below: list[list[str]], ja: int, en: int) -> bo
     return over_numbers or bool(one_language and (over_sentences or role_of(left) or role_of(right)))
 
 
+def _is_title(cells: list[str], below: list[list[str]], ja: int, en: int) -> bool:
+    """A title that is padded to the table's width could be a pair with an empty side, so it must show more."""
+    if len(cells) <= max(ja, en) or is_blank([cells[ja], cells[en]]):
+        return True
+    text, *rest = cells
+    return is_blank(rest) and (any(map(is_blank, below[:1])) or bool(JAPANESE.search(text)) != (ja == 0))
+
+
 def _frame(rows: list[list[str]], width: int, given: dict[str, int], named: list[str]) -> tuple[list[str], int]:
     """The header, if there is one, and how many rows it and the titles above it take."""
     top = list(enumerate(rows[:_HEADER_WITHIN]))
@@ -171,7 +179,7 @@ def _frame(rows: list[list[str]], width: int, given: dict[str, int], named: list
         if any(cell.rstrip().endswith("。") for cell in cells):
             break
         seen_pair = seen_pair or filled >= {ja, en}
-        if not seen_pair and titles in (0, index) and (len(cells) <= max(ja, en) or not filled & {ja, en}):
+        if not seen_pair and titles in (0, index) and _is_title(cells, rows[index + 1 :], ja, en):
             titles = index + 1
     return [], titles
 
@@ -226,6 +234,9 @@ def decide_columns(table: Table, head: list[Row], options: ReadOptions) -> Colum
     given = _given(table, options, names, width)
     columns = _by_column([cells for cells in rows[start:] if len(cells) > 1 and not is_blank(cells)], width)
     ja, en = _sides(columns, names, given)
+    if en and table.framed and "en" not in given and any(columns[en[0]]) and not any(map(_is_prose, columns[en[0]])):
+        # Ids or numbers stand where the English should.
+        en = []
     if not ja or not en or ja[0] == en[0]:
         found = f"the columns {names}" if names else f"its {width} column(s)"
         raise TaiyakuError(

@@ -98,9 +98,9 @@ def _tables(path: Path, encoding: str) -> list[Table]:
         start = file.read(MAX_LINE_CHARACTERS).lstrip("\ufeff \t\r\n")
     if suffix == ".tmx" or re.match(r"<(?:\?xml|tmx|!DOCTYPE tmx)\b", start):
         return [TranslationMemory(text)]
-    if suffix in _JSON_LINES:
+    if suffix in _JSON_LINES and not re.match(r"\[\s*\{", start):
         return [JsonLines(text)]
-    if suffix == ".json" or (suffix not in (".tsv", ".csv") and _JSON_START.match(start)):
+    if suffix in (".json", *_JSON_LINES) or (suffix not in (".tsv", ".csv") and _JSON_START.match(start)):
         return [_json_table(text, start)]
     table = text_table(text)
     if suffix in SIDES and not isinstance(table, BarredLines):

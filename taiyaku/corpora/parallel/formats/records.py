@@ -37,7 +37,7 @@ def _cell(value: Any) -> str:
         return value
     if _is_word_list(value):
         # An empty word would vanish, and shift the indices after it.
-        return " ".join(word.replace(" ", INNER_SPACE) or INNER_SPACE for word in value)
+        return " ".join(word.strip(" ").replace(" ", INNER_SPACE) or INNER_SPACE for word in value)
     # NaN, which is pandas' missing value, is the one number that differs from itself.
     return "" if value is None or value != value or isinstance(value, dict | list) else str(value)
 

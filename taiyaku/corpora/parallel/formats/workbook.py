@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,14 @@ class Sheet(Table):
     def rows(self, spans: Sequence[range]) -> Iterator[Row]:
         with _open(self._path) as workbook:
             rows = workbook.get_sheet_by_name(self._title).to_python(skip_empty_area=False)
-        return ((number, list(map(_cell, row))) for number, row in numbered_slices(rows, spans))
+        filled = ([column for column, value in enumerate(row) if value != ""] for row in rows)
+        top = list(takewhile(lambda columns: len(columns) < 2, filled))
+        for number, row in numbered_slices(rows, spans):
+            if number > len(top):
+                yield number, list(map(_cell, row))
+            # Above the table, empty rows are a margin, and a lone cell is a title.
+            elif top[number - 1]:
+                yield number, list(map(_cell, row[: top[number - 1][0] + 1]))
 
 
 def visible_sheets(path: Path) -> list[Table]:
