@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
 
 from taiyaku.language.characters import compose_kana
 
@@ -41,7 +42,10 @@ def locate(words: Sequence[str], text: str, change: Callable[[str], str] = compo
 
 def word_offsets(words: Sequence[str], text: str) -> list[Offsets]:
     """`locate`, by a plain search where the words are just the text without its spaces, as they nearly always are."""
-    if "".join(words) != text.replace(" ", ""):
+    joined = "".join(words)
+    if joined == text:
+        return list(pairwise(accumulate(map(len, words), initial=0)))
+    if joined != text.replace(" ", ""):
         return locate(words, text)
     find, end = text.find, 0
     return [(start := find(word, end), end := start + len(word)) for word in words]
