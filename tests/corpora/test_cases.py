@@ -134,13 +134,17 @@ def test_a_first_row_that_may_be_a_pair_keeps_its_place(write):
         assert pairs(write("a.tsv", "\t".join(first) + "\n猫\tcat\n犬\tdog\n"))[0] == first
 
 
+def test_a_heading_above_sentences_is_no_header(write):
+    assert pairs(write("a.tsv", table("{ja}\t{en}\n", "備考\tNotes\n"))) == [("備考", "Notes"), *THREE]
+
+
 def test_ids_are_not_taken_for_english(cli, write):
     assert "cannot tell which" in cli.error("tokenize", write("a.tsv", table("d{n}\t{ja}\n")))
 
 
 def test_tables_joined_by_cat_lose_their_headers(write):
-    headers = ["ja\ten\n", "\ufeffja\ten\n", "Japanese\tEnglish\n"]
-    assert pairs(write("joined.tsv", "".join(table("{ja}\t{en}\n", header) for header in headers))) == THREE * 3
+    headers = ["ja\ten\n", "\ufeffja\ten\n", "日本語\tEnglish\n", "source\ttarget\n"]
+    assert pairs(write("joined.tsv", "".join(table("{ja}\t{en}\n", header) for header in headers))) == THREE * 4
 
 
 @pytest.mark.parametrize("orient", ["columns", "index", "records", "split", "table", "values"])

@@ -9,7 +9,7 @@ from pathlib import Path
 from taiyaku import sample
 from taiyaku.corpora.knp.phrases import read_document
 from taiyaku.corpora.knp.text import KnpDocument, read_knp
-from taiyaku.corpora.pipes import is_pipe, regular_file
+from taiyaku.corpora.pipes import is_pipe, name_of, regular_file
 from taiyaku.corpora.splits import SPLITS, split_by_document
 from taiyaku.corpora.text import AUTO, format_suffix, json_line, read_lines
 from taiyaku.errors import TaiyakuError
@@ -63,7 +63,7 @@ class KnpCorpus:
                     f"from {seen[document.id]}. Keep one copy, with its sentences together."
                 )
             seen[document.id] = document.path
-            failed += [f"{document.path}, line {s.line}" for s in document.sentences if not s.size]
+            failed += [f"{name_of(document.path)}, line {s.line}" for s in document.sentences if not s.size]
             yield document
         if failed and not self._reported:
             self._reported = True

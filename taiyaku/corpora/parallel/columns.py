@@ -137,7 +137,8 @@ def _is_header(cells: list[str], below: list[list[str]], ja: int, en: int) -> bo
         return False
     over_sentences = _share(columns[ja], lambda cell: len(cell) > 12 or _SENTENCE_END.search(cell)) > 0.5
     if role_of(left) and role_of(right):
-        return role_of(left) != role_of(right) or left.isascii() or not right.isascii() or over_sentences
+        translated = role_of(left) == role_of(right) and not left.isascii() and right.isascii()
+        return not translated or (role_of(left) == "text" and over_sentences)
     over_numbers = any(
         _is_prose(cell) and _share(column, _NUMBER.fullmatch) == 1 and len(column) > 1
         for cell, column in zip(cells, columns, strict=True)

@@ -13,7 +13,7 @@ from taiyaku.corpora.delimited import is_blank
 from taiyaku.corpora.parallel.columns import COLUMN_OPTIONS, Columns
 from taiyaku.corpora.parallel.formats.plain import BarredLines
 from taiyaku.corpora.parallel.formats.table import Table
-from taiyaku.corpora.parallel.headers import role_of
+from taiyaku.corpora.parallel.headers import plain_name, role_of
 from taiyaku.corpora.parallel.pairs import EMPTY_LINE, LOW_SCORE, MALFORMED, SentencePair
 from taiyaku.corpora.parallel.reader import CorpusReader
 from taiyaku.errors import TaiyakuError
@@ -117,15 +117,17 @@ class TablePart(Part):
         sides = cells[columns.ja].strip(), cells[columns.en].strip()
         if columns.names and sides == (columns.names[columns.ja].strip(), columns.names[columns.en].strip()):
             return True
-        # 日本語 beside English can be a row of a word list.
-        if sides[0].isascii() != sides[1].isascii() or not (role := role_of(sides[0])):
+        # In a table without a header, 日本語 beside English is a row of a word list.
+        if (not columns.names and sides[0].isascii() != sides[1].isascii()) or not (role := role_of(sides[0])):
             return False
-        if (role, role_of(sides[1])) == ("en", "ja"):
+        roles = role, role_of(sides[1])
+        if roles == ("en", "ja"):
             raise TaiyakuError(
                 f"{self.name}, line {line}: another table starts here, with its sides swapped. Name the tables as "
                 "separate files instead of joining them."
             )
-        return (role, role_of(sides[1])) == ("ja", "en")
+        untranslated = plain_name(sides[0]) == plain_name(sides[1])
+        return roles == ("ja", "en") or (roles == ("text", "text") and "".join(sides).isascii() and not untranslated)
 
     def _lacks_only_notes(self, cells: list[str]) -> bool:
         """People leave out a last cell that would be empty. A missing earlier one would move the Japanese."""
