@@ -110,6 +110,8 @@ def test_a_close_choice_between_columns_is_reported(cli, write):
         ("notes.tsv", table("{ja}\t{en}\tこの文は{n}回も直した。\n", "和文\t英訳\t備考\n")),
         ("notes-left-out.tsv", table("{ja}\t{en}\n", "ja\ten\tnote\n")),
         ("titles.tsv", table("{ja}\t{en}\n", "Corpus\t\nmade in 2024\n\nJapanese text\tEnglish text\n")),
+        ("padded-title.tsv", table("{ja}\t{en}\t0.9\n", "対訳の一覧\t\t\n\t\t\n")),
+        ("array.jsonl", json.dumps([{"ja": ja, "en": en} for ja, en in THREE], indent=1)),
         ("source.jsonl", "".join(json.dumps({"source": "朝日新聞", "a": en, "b": ja}) + "\n" for ja, en in THREE)),
         ("nested.jsonl", "".join(json.dumps({"x": {"text": ja}, "y": {"text": en}}) + "\n" for ja, en in THREE)),
         ("wrapped.json", json.dumps({"version": 1, "data": [{"ja": ja, "en": en} for ja, en in THREE]}, indent=1)),
@@ -126,9 +128,23 @@ def test_japanese_and_english_are_found_among_other_languages(write):
     assert pairs(write("many.tsv", text)) == THREE
 
 
+def test_a_first_row_that_may_be_a_pair_keeps_its_place(write):
+    assert pairs(write("a.tsv", "犬\t\n猫\tcat\n")) == ["empty side", ("猫", "cat")]
+    for first in (("iPhone", "iPhone 15"), ("日本語", "Japanese"), ("原文", "source")):
+        assert pairs(write("a.tsv", "\t".join(first) + "\n猫\tcat\n犬\tdog\n"))[0] == first
+
+
+def test_a_heading_above_sentences_is_no_header(write):
+    assert pairs(write("a.tsv", table("{ja}\t{en}\n", "備考\tNotes\n"))) == [("備考", "Notes"), *THREE]
+
+
+def test_ids_are_not_taken_for_english(cli, write):
+    assert "cannot tell which" in cli.error("tokenize", write("a.tsv", table("d{n}\t{ja}\n")))
+
+
 def test_tables_joined_by_cat_lose_their_headers(write):
-    headers = ["ja\ten\n", "\ufeffja\ten\n", "Japanese\tEnglish\n"]
-    assert pairs(write("joined.tsv", "".join(table("{ja}\t{en}\n", header) for header in headers))) == THREE * 3
+    headers = ["ja\ten\n", "\ufeffja\ten\n", "日本語\tEnglish\n", "source\ttarget\n"]
+    assert pairs(write("joined.tsv", "".join(table("{ja}\t{en}\n", header) for header in headers))) == THREE * 4
 
 
 @pytest.mark.parametrize("orient", ["columns", "index", "records", "split", "table", "values"])
