@@ -137,7 +137,8 @@ def _is_header(cells: list[str], below: list[list[str]], ja: int, en: int) -> bo
         return False
     over_sentences = _share(columns[ja], lambda cell: len(cell) > 12 or _SENTENCE_END.search(cell)) > 0.5
     if role_of(left) and role_of(right):
-        return role_of(left) != role_of(right) or left.isascii() or not right.isascii() or over_sentences
+        translated = role_of(left) == role_of(right) and not left.isascii() and right.isascii()
+        return not translated or (role_of(left) == "text" and over_sentences)
     over_numbers = any(
         _is_prose(cell) and _share(column, _NUMBER.fullmatch) == 1 and len(column) > 1
         for cell, column in zip(cells, columns, strict=True)
@@ -147,6 +148,14 @@ def _is_header(cells: list[str], below: list[list[str]], ja: int, en: int) -> bo
     both_japanese = JAPANESE.search(right) and not is_latin(right) and _share(columns[en], is_latin) >= 0.9
     one_language = (both_latin or both_japanese) and plain_name(left) not in plain_name(right)
     return over_numbers or bool(one_language and (over_sentences or role_of(left) or role_of(right)))
+
+
+def _is_title(cells: list[str], below: list[list[str]], ja: int, en: int) -> bool:
+    """A title that is padded to the table's width could be a pair with an empty side, so it must show more."""
+    if len(cells) <= max(ja, en) or is_blank([cells[ja], cells[en]]):
+        return True
+    text, *rest = cells
+    return is_blank(rest) and (any(map(is_blank, below[:1])) or bool(JAPANESE.search(text)) != (ja == 0))
 
 
 def _frame(rows: list[list[str]], width: int, given: dict[str, int], named: list[str]) -> tuple[list[str], int]:
@@ -171,7 +180,7 @@ def _frame(rows: list[list[str]], width: int, given: dict[str, int], named: list
         if any(cell.rstrip().endswith("。") for cell in cells):
             break
         seen_pair = seen_pair or filled >= {ja, en}
-        if not seen_pair and titles in (0, index) and (len(cells) <= max(ja, en) or not filled & {ja, en}):
+        if not seen_pair and titles in (0, index) and _is_title(cells, rows[index + 1 :], ja, en):
             titles = index + 1
     return [], titles
 
@@ -226,6 +235,9 @@ def decide_columns(table: Table, head: list[Row], options: ReadOptions) -> Colum
     given = _given(table, options, names, width)
     columns = _by_column([cells for cells in rows[start:] if len(cells) > 1 and not is_blank(cells)], width)
     ja, en = _sides(columns, names, given)
+    if en and table.framed and "en" not in given and any(columns[en[0]]) and not any(map(_is_prose, columns[en[0]])):
+        # Ids or numbers stand where the English should.
+        en = []
     if not ja or not en or ja[0] == en[0]:
         found = f"the columns {names}" if names else f"its {width} column(s)"
         raise TaiyakuError(
