@@ -12,9 +12,10 @@ from benchmarks.measure import kyoto_rows
 from benchmarks.references import reference_half
 from taiyaku import ParaphraseDictionary
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.paraphrase.build import Resources, build_dictionary
-from taiyaku.paraphrase.recall import score_dictionary
-from taiyaku.paraphrase.recipe import Recipe, Refinements
+from taiyaku.paraphrase.build.aligners import LinkFile
+from taiyaku.paraphrase.build.pipeline import Resources, build_dictionary
+from taiyaku.paraphrase.build.recipe import RECIPES, Refinements
+from taiyaku.paraphrase.evaluation.recall import score_dictionary
 from taiyaku.workers import available_cores
 
 UNDONE = {
@@ -34,9 +35,11 @@ def main() -> None:
     given = parser.parse_args()
     given.output.mkdir(parents=True, exist_ok=True)
     corpus, folder = ParallelCorpus(kyoto_rows(given.output / "corpus.tsv", every=4)), given.output / "dictionary"
-    best = Recipe(links={"neural": given.neural_links} if given.neural_links else {})
-    recipes = {"HMM links alone": Recipe(without="neural"), "Neural links alone": replace(best, without="statistical")}
-    recipes |= {name: replace(best, refinements=undone) for name, undone in reversed(UNDONE.items())} | {"best": best}
+    best = RECIPES["best"]
+    if given.neural_links:
+        best = replace(best, aligners={**best.aligners, "neural": LinkFile(given.neural_links)})
+    recipes = {f"{name} links alone": replace(best, aligners={name: own}) for name, own in best.aligners.items()}
+    recipes |= {name: replace(best, method=undone) for name, undone in reversed(UNDONE.items())} | {"best": best}
     print("| Recipe | Pairs extracted | Distinct, after filters | Recall@10 | MRR | Recall@10, tuning half |")
 
     def report(name: str, folder: Path) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks.measure import DATA, TAIYAKU, kyoto_rows, run, scores
 from taiyaku import ParaphraseDictionary
-from taiyaku.paraphrase.recall import read_references
+from taiyaku.paraphrase.evaluation.recall import read_references
 
 REFERENCES = DATA / "paraphrase-references.tsv"
 RECIPES = {"statistical": ("--recipe", "statistical", "--memory", "4GB"), "best": ("--no-neural", "--memory", "1GB")}

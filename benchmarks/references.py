@@ -3,7 +3,7 @@
 import hashlib
 
 from benchmarks.measure import DATA
-from taiyaku.paraphrase.recall import Reference, read_references
+from taiyaku.paraphrase.evaluation.recall import Reference, read_references
 
 
 def reference_half(tuning: bool) -> list[Reference]:

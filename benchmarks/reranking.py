@@ -19,8 +19,8 @@ from benchmarks.references import reference_half
 from taiyaku import ParaphraseDictionary
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.language.words import japanese_words
-from taiyaku.paraphrase.domain import adapt_dictionary, count_phrases
-from taiyaku.paraphrase.recall import Reference, score_dictionary
+from taiyaku.paraphrase.dictionary.domain import adapt_dictionary, count_phrases
+from taiyaku.paraphrase.evaluation.recall import Reference, score_dictionary
 
 
 def domain_texts() -> dict[str, list[str]]:

@@ -13,7 +13,7 @@ from taiyaku.api.text_analysis import Anaphor, Argument, Span, TextAnalysis
 from taiyaku.commands.arguments import Parser
 from taiyaku.commands.main import COMMANDS, main
 from taiyaku.experiments.plan import Plan
-from taiyaku.paraphrase.dictionary import Paraphrase
+from taiyaku.paraphrase.dictionary.entries import Paraphrase
 
 ROOT = Path(__file__).parents[1]
 

@@ -1,15 +1,19 @@
 """Build a dictionary from a parallel corpus. Run again, it skips the stages that have not changed."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS
 from taiyaku.alignment.statistical.training import SCHEDULES
 from taiyaku.commands.arguments import Parser, positive, read_options
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.paraphrase.build import Resources, build_dictionary
-from taiyaku.paraphrase.recipe import PAPER_THRESHOLDS, RECIPES, Recipe
-from taiyaku.paraphrase.stages import parse_memory
+from taiyaku.errors import TaiyakuError
+from taiyaku.paraphrase.build.aligners import LinkFile
+from taiyaku.paraphrase.build.pipeline import Resources, build_dictionary
+from taiyaku.paraphrase.build.recipe import RECIPES, PaperMethod, Recipe
+from taiyaku.paraphrase.build.workspace import parse_memory
 
 
 def _phrase_length(text: str) -> int:
@@ -47,27 +51,43 @@ def _add_options(parser: Parser) -> None:
     add("--memory", default="4GB", help="the limit for counting and joins (default: 4GB)")
 
 
+def _with(settings: Any, **options: object) -> Any:
+    """A dataclass with those of the `options` that were given."""
+    return replace(settings, **{name: value for name, value in options.items() if value is not None})
+
+
+def _recipe(parser: Parser, given: argparse.Namespace) -> Recipe:
+    """The named recipe, as the other options change it."""
+    recipe = RECIPES[given.recipe]
+    method, aligners = recipe.method, dict(recipe.aligners)
+    if given.no_neural if isinstance(method, PaperMethod) else given.word2phrase:
+        parser.error("--no-neural is for --recipe best, and --word2phrase for the others")
+    if given.no_neural:
+        del aligners["neural"]
+    if isinstance(method, PaperMethod) and (given.word2phrase or given.no_word2phrase):
+        method = PaperMethod(tuple(given.word2phrase or ()))
+    options = {
+        "statistical": (
+            given.statistical_links,
+            {"model": given.statistical_model, "symmetrization": given.symmetrize},
+        ),
+        "neural": (given.neural_links, {"encoder": given.encoder, "method": given.method}),
+    }
+    for name, (file, settings) in options.items():
+        if name in aligners:
+            aligners[name] = LinkFile(file) if file else _with(aligners[name], **settings)
+        elif file:
+            raise TaiyakuError(f"This recipe does not use --{name}-links. Choose another --recipe.")
+    limits = {"max_words": given.max_words, "max_length": given.max_phrase_words, "top": given.top}
+    return _with(recipe, aligners=aligners, method=method, **limits)
+
+
 def run(parser: Parser, arguments: list[str]) -> None:
     _add_options(parser)
     given = parser.parse_args(arguments)
-    if given.word2phrase if given.recipe == "best" else given.no_neural:
-        parser.error("--no-neural is for --recipe best, and --word2phrase for the others")
+    recipe = _recipe(parser, given)
     if given.spark_master and given.engine != "spark":
         parser.error("--spark-master needs --engine spark")
-    links = {"statistical": given.statistical_links, "neural": given.neural_links}
-    recipe = Recipe(
-        name=given.recipe,
-        links={source: path for source, path in links.items() if path},
-        without="neural" if given.no_neural else None,
-        statistical_model=given.statistical_model,
-        symmetrization=given.symmetrize,
-        encoder=given.encoder,
-        method=given.method,
-        max_words=given.max_words,
-        max_length=given.max_phrase_words,
-        word2phrase=() if given.no_word2phrase else tuple(given.word2phrase or PAPER_THRESHOLDS),
-        top=given.top,
-    )
     resources = Resources(parse_memory(given.memory), given.threads, given.engine, given.spark_master)
-    corpus = ParallelCorpus(given.corpus, read_options(given))
+    corpus = ParallelCorpus(given.corpus, replace(read_options(given), **recipe.read_options))
     build_dictionary(corpus, given.output, recipe, resources, given.count_all_pairs)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from taiyaku.paraphrase.dictionary import KIND, ParaphraseDictionary, by_phrase, entry_groups
+from taiyaku.paraphrase.dictionary.entries import KIND, ParaphraseDictionary, by_phrase, entry_groups
 from taiyaku.reports.page import section
 from taiyaku.storage.manifest import read_manifest
 

@@ -14,7 +14,7 @@ from taiyaku.corpora.parallel.labelled import read_predicted
 from taiyaku.corpora.parallel.links import pharaoh, read_links
 from taiyaku.corpora.parallel.tokenized import tokenize_pair
 from taiyaku.experiments.plan import read_plan
-from taiyaku.paraphrase.recall import read_references
+from taiyaku.paraphrase.evaluation.recall import read_references
 
 
 def parallel(path):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from taiyaku import ParaphraseDictionary
-from taiyaku.paraphrase.grammar import phrase_keys
+from taiyaku.phrases.grammar import phrase_keys
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from taiyaku import ParaphraseDictionary
-from taiyaku.paraphrase.extraction import consistent_spans
-from taiyaku.paraphrase.filters import JAPANESE, SYMBOL, word_class
+from taiyaku.phrases.extraction import consistent_spans
+from taiyaku.phrases.filters import JAPANESE, SYMBOL, word_class
 
 CORPUS = "不気味 な ||| Eerie\n奇妙 な ||| eerie\n奇妙 な ||| strange\n\n変 ||| strange\n変 ! ||| it's\n"
 LINKS = "0-0 1-0\n0-0 1-0\n0-0 1-0\n\n0-0\n0-0 1-0\n"

@@ -5,7 +5,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
-from taiyaku.paraphrase.ratings import weighted_kappa
+from taiyaku.paraphrase.evaluation.ratings import weighted_kappa
 
 REFERENCES = "車\t自動車\tnews\n車\t遠い\tnews\n本\t書籍\ttravel\n猫\tネコ\ttravel\n"
 

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from taiyaku.paraphrase.engine import LocalEngine, write_part
-from taiyaku.paraphrase.pivot_stage import count_all_pairs, write_paraphrases
+from taiyaku.paraphrase.build.duckdb_engine import DuckDBEngine
+from taiyaku.paraphrase.build.pivot_stage import count_all_pairs, write_paraphrases
+from taiyaku.phrases.engine import write_part
 
 
 def ending(phrase):
@@ -24,7 +25,7 @@ def pivoted(folder, tables, top, other_ending=1.0):
         )
     endings = [ending(phrase) for phrase in sorted({row[0] for rows in tables for row in rows})]
     write_part(pa.table({"ending": pa.array(endings, pa.int8())}), folders[0] / "endings", 0)
-    settings = other_ending, False, LocalEngine(folder / "spill", 10**9, 2)
+    settings = other_ending, False, DuckDBEngine(folder / "spill", 10**9, 2)
     write_paraphrases(folder, folders, top, *settings)
     return pq.read_table(folder / "entries.parquet").to_pylist(), count_all_pairs(folder, folders, *settings)["pairs"]
 

@@ -3,7 +3,7 @@ import torch
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 from taiyaku import ParaphraseDictionary
-from taiyaku.paraphrase.context import log_probabilities
+from taiyaku.paraphrase.dictionary.context import log_probabilities
 
 
 def test_a_domains_wording_rises_and_the_total_score_stays(cli, store_dictionary, write, tmp_path):

@@ -4,17 +4,18 @@ import json
 import logging
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.errors import TaiyakuError
+from taiyaku.phrases.engine import Counts
 from taiyaku.storage.atomic import replacing
 from taiyaku.storage.fingerprint import fingerprint
 
 log = logging.getLogger(__name__)
 
-Counts = dict[str, int | str]
 _RECORD = "stage.json"
 # Raise this when the same inputs and settings would give a stage other contents.
 _REVISION = 1
@@ -38,14 +39,35 @@ class Stage:
     counts: Counts
 
 
+def _identity(item: object) -> object:
+    if isinstance(item, list):
+        return list(map(_identity, item))
+    if isinstance(item, ParallelCorpus):
+        return item.fingerprint
+    return item.key if isinstance(item, Stage) else item
+
+
+def _argument(item: object) -> object:
+    if isinstance(item, list):
+        return list(map(_argument, item))
+    return item.folder if isinstance(item, Stage) else item
+
+
 @dataclass
 class Workspace:
     folder: Path
     records: dict[str, dict[str, object]] = field(default_factory=dict)
 
-    def stage(self, name: str, inputs: list[object], build: Callable[[Path], Counts]) -> Stage:
-        """The stage `name`, which `build` makes unless it was already made from these `inputs`."""
-        key = fingerprint(_REVISION, name, [item.key if isinstance(item, Stage) else item for item in inputs])
+    def stage(self, name: str, write: Callable[..., Counts], *inputs: object, **resources: object) -> Stage:
+        """The stage that `write(folder, *inputs, **resources)` makes, unless it was already made from these `inputs`.
+
+        An input that is a stage, or a list of stages, is passed as its folder. `resources` must not change the result.
+        """
+        return self.keyed_stage(name, inputs, lambda folder: write(folder, *map(_argument, inputs), **resources))
+
+    def keyed_stage(self, name: str, inputs: Sequence[object], write: Callable[[Path], Counts]) -> Stage:
+        """For a stage that depends on less than all that it reads."""
+        key = fingerprint(_REVISION, name, list(map(_identity, inputs)))
         folder = self.folder / name
         record = self._finished(folder, key)
         note = "unchanged"
@@ -54,7 +76,7 @@ class Workspace:
             start = time.monotonic()
             with replacing(folder) as draft:
                 draft.mkdir()
-                counts = build(draft)
+                counts = write(draft)
                 seconds = round(time.monotonic() - start, 1)
                 record = {"key": key, "counts": counts, "seconds": seconds, "files": _sizes(draft)}
                 (draft / _RECORD).write_text(json.dumps(record, ensure_ascii=False), encoding="utf-8")

@@ -141,7 +141,7 @@ class ParaphraseDictionary:
         spellings = dict.fromkeys(map(as_phrase, (phrase, unicodedata.normalize("NFKC", phrase))))
         hits = next(filter(None, map(self._entries, spellings)), [])
         if context is not None:
-            from taiyaku.paraphrase.context import fits
+            from taiyaku.paraphrase.dictionary.context import fits
 
             hits = reranked(hits, fits(as_phrase(phrase), [hit.paraphrase for hit in hits], context, encoder))
         return hits[:top]

@@ -9,8 +9,8 @@ from typing import Any
 
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import JAPANESE
-from taiyaku.paraphrase.dictionary import ParaphraseDictionary, as_phrase
-from taiyaku.paraphrase.sheets import read_sheet
+from taiyaku.paraphrase.dictionary.entries import ParaphraseDictionary, as_phrase
+from taiyaku.paraphrase.evaluation.sheets import read_sheet
 
 TOP = 10
 _COLUMNS = {

@@ -16,9 +16,9 @@ import numpy as np
 
 from taiyaku.corpora.delimited import as_text
 from taiyaku.errors import TaiyakuError
-from taiyaku.paraphrase.dictionary import ParaphraseDictionary
-from taiyaku.paraphrase.recall import TOP, Reference, score_dictionary
-from taiyaku.paraphrase.sheets import read_sheet
+from taiyaku.paraphrase.dictionary.entries import ParaphraseDictionary
+from taiyaku.paraphrase.evaluation.recall import TOP, Reference, score_dictionary
+from taiyaku.paraphrase.evaluation.sheets import read_sheet
 from taiyaku.storage.atomic import text_output
 from taiyaku.storage.manifest import FORMAT_VERSIONS, check_version
 

@@ -1,4 +1,4 @@
-"""Step 1: the tokenised, cleaned corpus as Parquet lists of word numbers."""
+"""The tokenised, cleaned corpus as Parquet lists of word numbers."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,7 +12,7 @@ from taiyaku.corpora.parallel.indexed import Ragged, Vocabulary
 from taiyaku.corpora.parallel.pairs import Skipped
 from taiyaku.corpora.parallel.tokenized import tokenize_corpus
 from taiyaku.errors import TaiyakuError
-from taiyaku.paraphrase.stages import Counts
+from taiyaku.phrases.engine import Counts
 from taiyaku.workers import blocks_of
 
 SENTENCES_FILE = "sentences.parquet"

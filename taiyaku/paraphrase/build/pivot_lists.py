@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from taiyaku.paraphrase.engine import ROWS, Engine, read_batches, write_part
-from taiyaku.paraphrase.grammar import phrase_keys
-from taiyaku.paraphrase.phrase_table import ENDINGS
-from taiyaku.paraphrase.pivot import Lists, PivotTables
+from taiyaku.phrases.engine import ROWS, Engine, read_batches, write_part
+from taiyaku.phrases.grammar import phrase_keys
+from taiyaku.phrases.table import ENDINGS
+from taiyaku.paraphrase.build.pivot import Lists, PivotTables
 
 _NUMBERED = (
     "SELECT source, ja_id, en_id, en_given_ja, ja_given_en FROM ({rows}) JOIN ja_ids USING (ja) JOIN en_ids USING (en)"

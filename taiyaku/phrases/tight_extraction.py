@@ -10,13 +10,13 @@ from numba import njit
 
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.language.characters import compose_kana
-from taiyaku.paraphrase.engine import write_part
-from taiyaku.paraphrase.extraction import consistent_spans
-from taiyaku.paraphrase.filters import passes_symbol_filter, word_classes
-from taiyaku.paraphrase.grammar import MAY_BEGIN, Ending, word_codes
-from taiyaku.paraphrase.link_stages import read_stage_links
-from taiyaku.paraphrase.sentences import read_task_sides, read_words, task_batches
-from taiyaku.paraphrase.spelling import Spelling, spell
+from taiyaku.phrases.engine import ROWS, Counts, Engine, write_part
+from taiyaku.phrases.extraction import consistent_spans, run_extraction
+from taiyaku.phrases.filters import passes_symbol_filter, word_classes
+from taiyaku.phrases.grammar import MAY_BEGIN, Ending, word_codes
+from taiyaku.phrases.links import read_stage_links
+from taiyaku.phrases.sentences import read_task_sides, read_words, task_batches
+from taiyaku.phrases.spelling import Spelling, spell
 
 
 @njit(cache=True, nogil=True)
@@ -83,3 +83,10 @@ class TightExtraction:
         }
         write_part(pa.table(columns), self.output, number)
         return counts | {"whole phrases": len(rows)}
+
+
+def write_tight_pairs(
+    folder: Path, sentences: Path, english: Path, links: list[Path], max_length: int, whole: bool, engine: Engine
+) -> Counts:
+    task = TightExtraction(sentences, english, links, max_length, whole, folder / ROWS)
+    return run_extraction(task, sentences, engine)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from taiyaku.errors import TaiyakuError
-from taiyaku.paraphrase.engine import Result
+from taiyaku.phrases.engine import Result
 
 # A slice loads its task's word lists once, so there are few; but enough that a lost one is quickly repeated.
 _SLICES_A_CORE = 4

@@ -1,4 +1,4 @@
-"""Steps 5 and 6: each phrase's exact best paraphrases, without building all pairs.
+"""Each phrase's exact best paraphrases, without building all pairs.
 
 A phrase's score for another is p(e2|e1) = Σ_f p(e2|f) p(f|e1), multiplied over the phrase tables. This is
 Fagin's threshold algorithm. Each pivot's phrases are read best first, to a depth that grows until no

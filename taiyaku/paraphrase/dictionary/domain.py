@@ -14,7 +14,7 @@ from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import JAPANESE
 from taiyaku.language.words import japanese_words
-from taiyaku.paraphrase.dictionary import (
+from taiyaku.paraphrase.dictionary.entries import (
     ParaphraseDictionary,
     as_table,
     by_phrase,

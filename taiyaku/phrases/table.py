@@ -1,12 +1,8 @@
-"""From sentences to a phrase table: running the extraction, and taking relative frequencies."""
+"""From extracted phrase pairs to a phrase table of relative frequencies."""
 
-from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 
-from taiyaku.paraphrase.engine import ROWS, Engine, count_rows
-from taiyaku.paraphrase.sentences import count_tasks
-from taiyaku.paraphrase.stages import Counts
+from taiyaku.phrases.engine import ROWS, Counts, Engine, count_rows
 from taiyaku.storage.atomic import remove
 
 ENDINGS = "endings"
@@ -23,14 +19,6 @@ _COMMONEST_ENDINGS = """
 SELECT ja, CAST(max(count * 16 + ending) % 16 AS TINYINT) AS ending
 FROM (SELECT ja, ending, CAST(sum(count) AS BIGINT) AS count FROM pairs GROUP BY ja, ending) GROUP BY ja ORDER BY ja
 """
-
-
-def write_pairs(folder: Path, sentences: Path, extraction: Callable, engine: Engine) -> Counts:
-    """`extraction` makes the task, given its `output`."""
-    totals: Counter[str] = Counter()
-    for counts in engine.map("Extracting", extraction(output=folder / ROWS), count_tasks(sentences)):
-        totals.update(counts)
-    return dict(totals)
 
 
 def write_table(folder: Path, pairs: Path, smoothing: int, endings: bool, engine: Engine) -> Counts:

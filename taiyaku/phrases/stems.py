@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import snowballstemmer
 
-from taiyaku.paraphrase.sentences import read_side, read_words
-from taiyaku.paraphrase.stages import Counts
+from taiyaku.phrases.engine import Counts
+from taiyaku.phrases.sentences import read_side, read_words
 
 
 def write_stems(folder: Path, sentences: Path) -> Counts:

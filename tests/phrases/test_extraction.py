@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from nltk.translate.phrase_based import phrase_extraction
 
 from taiyaku.corpora.parallel.indexed import LINK_BITS, Ragged
-from taiyaku.paraphrase.extraction import consistent_spans
-from taiyaku.paraphrase.filters import passes_symbol_filter, word_class
-from taiyaku.paraphrase.word2phrase import find_phrases
+from taiyaku.phrases.extraction import consistent_spans
+from taiyaku.phrases.filters import passes_symbol_filter, word_class
+from taiyaku.phrases.word2phrase import find_phrases
 
 LINKS = st.sets(st.tuples(st.integers(0, 5), st.integers(0, 6)), max_size=8)
 

@@ -1,6 +1,7 @@
-"""Step 4: the multi-word phrases that word2phrase (Mikolov et al. 2013) forms in one language."""
+"""The multi-word phrases that word2phrase (Mikolov et al. 2013) forms in one language."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,9 +13,8 @@ import pyarrow.parquet as pq
 from numba import njit
 
 from taiyaku.corpora.parallel.indexed import Ragged
-from taiyaku.paraphrase.engine import LocalEngine
-from taiyaku.paraphrase.sentences import read_side, read_words
-from taiyaku.paraphrase.stages import Counts
+from taiyaku.phrases.engine import Counts
+from taiyaku.phrases.sentences import read_side, read_words
 from taiyaku.progress import progress
 
 MIN_COUNT = 5
@@ -109,12 +109,17 @@ def find_phrases(
     return sorted({spellings[token] for joins, formed in passes for token in joins.tokens[formed]})
 
 
-def write_phrases(folder: Path, sentences: Path, thresholds: Sequence[float], engine: LocalEngine) -> Counts:
+def write_phrases(
+    folder: Path,
+    sentences: Path,
+    thresholds: Sequence[float],
+    database: Callable[[], AbstractContextManager[duckdb.DuckDBPyConnection]],
+) -> Counts:
     counts: Counts = {}
     for language in progress("word2phrase", "languages", ("ja", "en")):
         words = len(read_words(sentences, language))
-        with engine.database() as database:
-            phrases = find_phrases(partial(read_side, sentences, language), words, thresholds, database)
+        with database() as connection:
+            phrases = find_phrases(partial(read_side, sentences, language), words, thresholds, connection)
         pq.write_table(pa.table({"words": pa.array(phrases, pa.list_(pa.int32()))}), folder / f"{language}.parquet")
         counts[f"{language} phrases"] = len(phrases)
     return counts

@@ -1,4 +1,4 @@
-"""Steps 3 and 4: which spans of a sentence may be phrases."""
+"""Which spans of a sentence may be phrases."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence

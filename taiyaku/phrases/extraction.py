@@ -1,5 +1,7 @@
-"""Step 2: the phrase pairs that are consistent with a sentence pair's links, as Moses extracts them."""
+"""The phrase pairs that are consistent with a sentence pair's links, as Moses extracts them."""
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,12 +11,12 @@ import pyarrow as pa
 from numba import njit
 
 from taiyaku.corpora.parallel.indexed import LINK_BITS, LINK_MASK, Ragged
-from taiyaku.paraphrase.engine import write_part
-from taiyaku.paraphrase.filters import PhraseSet, passes_symbol_filter, phrase_spans, word_classes
-from taiyaku.paraphrase.link_stages import read_stage_links
-from taiyaku.paraphrase.sentences import read_task_sides, read_words, task_batches
-from taiyaku.paraphrase.spelling import Spelling, spell
-from taiyaku.paraphrase.word2phrase import read_phrases
+from taiyaku.phrases.engine import ROWS, Counts, Engine, write_part
+from taiyaku.phrases.filters import PhraseSet, passes_symbol_filter, phrase_spans, word_classes
+from taiyaku.phrases.links import read_stage_links
+from taiyaku.phrases.sentences import count_tasks, read_task_sides, read_words, task_batches
+from taiyaku.phrases.spelling import Spelling, spell
+from taiyaku.phrases.word2phrase import read_phrases
 
 
 @njit(cache=True, nogil=True)
@@ -126,3 +128,17 @@ class MosesExtraction:
         sides = {"ja": spell(ja, rows[:, :2], spellings[0]), "en": spell(en, rows[:, 2:4], spellings[1])}
         write_part(pa.table({**sides, "count": rows[:, 4].astype(np.int32)}), self.output, number)
         return dict(zip(("extracted", "after the symbol filter", "after word2phrase"), totals.tolist(), strict=True))
+
+
+def run_extraction(task: Callable[[int], dict[str, int]], sentences: Path, engine: Engine) -> Counts:
+    """Run `task` on each part of the sentences, and add up its counts."""
+    totals: Counter[str] = Counter()
+    for counts in engine.map("Extracting", task, count_tasks(sentences)):
+        totals.update(counts)
+    return dict(totals)
+
+
+def write_moses_pairs(
+    folder: Path, sentences: Path, links: Path, phrases: Path | None, max_length: int, engine: Engine
+) -> Counts:
+    return run_extraction(MosesExtraction(sentences, links, phrases, max_length, folder / ROWS), sentences, engine)

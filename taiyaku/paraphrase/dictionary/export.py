@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.words import japanese_words
-from taiyaku.paraphrase.dictionary import (
+from taiyaku.paraphrase.dictionary.entries import (
     ENTRIES_FILE,
     ENTRY_SCHEMA,
     Paraphrase,
@@ -22,7 +22,7 @@ from taiyaku.paraphrase.dictionary import (
     by_phrase,
     entry_groups,
 )
-from taiyaku.paraphrase.grammar import is_noun
+from taiyaku.phrases.grammar import is_noun
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import check_output, replacing, text_output
 from taiyaku.storage.manifest import MANIFEST

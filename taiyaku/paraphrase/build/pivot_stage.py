@@ -7,11 +7,11 @@ from pathlib import Path
 import pyarrow as pa
 
 from taiyaku.corpora.parallel.indexed import Ragged
-from taiyaku.paraphrase.dictionary import ENTRIES_FILE, ENTRY_SCHEMA, write_entries
-from taiyaku.paraphrase.engine import ROWS, Engine, Result, count_rows, parts, write_part
-from taiyaku.paraphrase.pivot import Scratch, best_paraphrases, count_paraphrases
-from taiyaku.paraphrase.pivot_lists import PivotLists
-from taiyaku.paraphrase.stages import Counts
+from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, ENTRY_SCHEMA, write_entries
+from taiyaku.phrases.engine import ROWS, Engine, Result, count_rows, parts, write_part
+from taiyaku.paraphrase.build.pivot import Scratch, best_paraphrases, count_paraphrases
+from taiyaku.paraphrase.build.pivot_lists import PivotLists
+from taiyaku.phrases.engine import Counts
 from taiyaku.storage.atomic import remove
 
 _PHRASES_IN_A_TASK = 8192

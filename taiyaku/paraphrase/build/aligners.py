@@ -1,0 +1,115 @@
+"""Where a build's word links come from: a file, the statistical aligner or the neural one."""
+
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from taiyaku.alignment.statistical.checkpoint import Checkpoint
+from taiyaku.alignment.statistical.model import StatisticalAligner, default_symmetrization
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.indexed import Ragged
+from taiyaku.corpora.parallel.labelled import check_link_count
+from taiyaku.paraphrase.build.workspace import Stage
+from taiyaku.phrases.engine import Counts
+from taiyaku.phrases.links import import_links, write_links
+from taiyaku.phrases.sentences import read_side, read_words
+from taiyaku.storage.atomic import remove
+from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.storage.parts import folder_for
+
+if TYPE_CHECKING:
+    from taiyaku.alignment.settings import AlignerSettings
+
+
+class LinkSource(Protocol):
+    def record(self) -> dict[str, Any]:
+        """The settings that a dictionary keeps."""
+
+    def check(self, corpus: ParallelCorpus) -> None:
+        """Raise any fault that can be found before the work."""
+
+    def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
+        """Everything that decides the links."""
+
+    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, threads: int) -> Counts: ...
+
+
+@dataclass(frozen=True)
+class LinkFile:
+    """Links that `predict` or another tool wrote."""
+
+    path: Path
+
+    def record(self) -> dict[str, Any]:
+        return {"file": self.path.name, "fingerprint": fingerprint(files=[self.path])}
+
+    def check(self, corpus: ParallelCorpus) -> None:
+        check_link_count(self.path, corpus)
+
+    def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
+        return [corpus.fingerprint, self.record()]
+
+    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, threads: int) -> Counts:
+        return import_links(folder, self.path, sentences.folder)
+
+
+@dataclass(frozen=True)
+class StatisticalLinks:
+    """A model that is trained on the cleaned corpus. Without a `symmetrization`, the model's own is used."""
+
+    model: str
+    symmetrization: str | None = None
+
+    def record(self) -> dict[str, Any]:
+        return {"model": self.model, "symmetrization": self.symmetrization or default_symmetrization(self.model)}
+
+    def check(self, corpus: ParallelCorpus) -> None:
+        """Any corpus will do."""
+
+    def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
+        return [sentences, self.record()]
+
+    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, threads: int) -> Counts:
+        work = folder.parent / ".statistical-parts"
+        checkpoint = Checkpoint(folder_for(work, fingerprint(sentences.key, self.model)))
+        ja, en = (Ragged.joined(list(read_side(sentences.folder, language))) for language in ("ja", "en"))
+        ja_words, en_words = (read_words(sentences.folder, language) for language in ("ja", "en"))
+        aligner = StatisticalAligner.train(self.model, ja, en, ja_words, en_words, threads, checkpoint)
+        batches = aligner.align(ja, en, self.symmetrization, threads)
+        counts = write_links(folder, chain.from_iterable(links.lists() for links in batches))
+        remove(work)
+        return counts
+
+
+@dataclass(frozen=True)
+class NeuralLinks:
+    """An encoder's links. Without a `method`, they are its learned decoder's."""
+
+    encoder: str
+    method: str | None = None
+
+    def _settings(self) -> "AlignerSettings":
+        from taiyaku.alignment.settings import AlignerSettings
+
+        return AlignerSettings(**self.record())
+
+    def record(self) -> dict[str, Any]:
+        return {"encoder": self.encoder, "method": self.method}
+
+    def check(self, corpus: ParallelCorpus) -> None:
+        _ = self._settings().identity
+
+    def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
+        """It reads the corpus and not the cleaned sentences, so its hours of work outlast a change of --max-words."""
+        return [corpus.fingerprint, self._settings().identity]
+
+    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, threads: int) -> Counts:
+        """This takes hours on a CPU, so finished blocks are kept beside the stage until all are done."""
+        from taiyaku.alignment.bulk import align_in_parts
+
+        work, settings = folder.parent / ".neural-parts", self._settings()
+        align_in_parts(corpus, settings, work, fingerprint(corpus.fingerprint, settings.identity), work / "links")
+        counts = import_links(folder, work / "links", sentences.folder)
+        remove(work)
+        return counts

@@ -1,0 +1,108 @@
+"""From a parallel corpus to a dictionary, stage by stage."""
+
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.paraphrase.build.aligners import LinkFile
+from taiyaku.paraphrase.build.duckdb_engine import DuckDBEngine
+from taiyaku.paraphrase.build.pivot_stage import count_all_pairs, write_paraphrases
+from taiyaku.paraphrase.build.recipe import PaperMethod, Recipe
+from taiyaku.paraphrase.build.spark_engine import check_spark, spark_engine
+from taiyaku.paraphrase.build.workspace import Stage, Workspace
+from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, KIND, publish
+from taiyaku.phrases.engine import Engine
+from taiyaku.phrases.extraction import write_moses_pairs
+from taiyaku.phrases.sentences import write_sentences
+from taiyaku.phrases.stems import write_stems
+from taiyaku.phrases.table import write_table
+from taiyaku.phrases.tight_extraction import write_tight_pairs
+from taiyaku.phrases.word2phrase import write_phrases
+from taiyaku.storage.atomic import claim, remove_drafts
+from taiyaku.storage.manifest import check_folder_output
+
+log = logging.getLogger(__name__)
+
+_STAGES_FOLDER = "stages"
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What a build may use. None of it changes the dictionary."""
+
+    memory: int
+    threads: int
+    engine: str = "duckdb"
+    spark_master: str | None = None
+
+
+def run_stages(
+    corpus: ParallelCorpus, recipe: Recipe, workspace: Workspace, resources: Resources, count_pairs: bool
+) -> Stage:
+    """Every stage in order, each with what it is made from. The last one holds the dictionary's entries."""
+    stage, method, longest = workspace.stage, recipe.method, recipe.max_length
+    local = DuckDBEngine(workspace.folder / ".spill", resources.memory, resources.threads)
+
+    sentences = stage("sentences", write_sentences, corpus, recipe.max_words, threads=resources.threads)
+    # Files first: a link that is out of range then stops the build before any aligner runs.
+    names = sorted(recipe.aligners, key=lambda name: not isinstance(recipe.aligners[name], LinkFile))
+    links = {name: _link_stage(name, recipe, corpus, sentences, workspace, resources.threads) for name in names}
+
+    with _engine(resources, local) as engine:
+        if isinstance(method, PaperMethod):
+            phrases, tables, grammar = None, [], (1.0, False)
+            if method.word2phrase:
+                phrases = stage("phrases", write_phrases, sentences, method.word2phrase, database=local.database)
+            for name in recipe.aligners:
+                pairs = stage(f"pairs-{name}", write_moses_pairs, sentences, links[name], phrases, longest, engine=engine)
+                tables.append(stage(f"table-{name}", write_table, pairs, 0, False, engine=engine))
+        else:
+            english = stage("stems", write_stems, sentences) if method.stems else sentences
+            inputs = sentences, english, [links[name] for name in recipe.aligners], longest, method.drop_fragments
+            pairs = stage("pairs-best", write_tight_pairs, *inputs, engine=engine)
+            tables = [stage("table-best", write_table, pairs, method.smoothing, True, engine=engine)]
+            grammar = method.other_ending, method.drop_relatives
+        if count_pairs:
+            stage("all-pairs", count_all_pairs, tables, *grammar, engine=engine)
+        return stage("paraphrases", write_paraphrases, tables, recipe.top, *grammar, engine=engine)
+
+
+def _link_stage(
+    name: str, recipe: Recipe, corpus: ParallelCorpus, sentences: Stage, workspace: Workspace, threads: int
+) -> Stage:
+    aligner = recipe.aligners[name]
+    inputs = aligner.inputs(corpus, sentences)
+    return workspace.keyed_stage(f"links-{name}", inputs, lambda to: aligner.write(to, corpus, sentences, threads))
+
+
+def _engine(resources: Resources, local: DuckDBEngine) -> AbstractContextManager[Engine]:
+    if resources.engine == "spark":
+        return spark_engine(resources.spark_master, resources.memory, resources.threads)
+    return nullcontext(local)
+
+
+def build_dictionary(
+    corpus: ParallelCorpus, output: Path, recipe: Recipe, resources: Resources, count_pairs: bool = False
+) -> None:
+    """An earlier dictionary in `output` stays usable until the new one replaces it."""
+    check_folder_output(output, KIND, _STAGES_FOLDER)
+    if resources.engine == "spark":
+        check_spark()
+    corpus.require_japanese()
+    for aligner in recipe.aligners.values():
+        aligner.check(corpus)
+    source = {"name": corpus.path.name, "lines": corpus.size, "fingerprint": corpus.fingerprint}
+    workspace = Workspace(output / _STAGES_FOLDER)
+    lock = claim(workspace.folder)
+    try:
+        remove_drafts(output)
+        last = run_stages(corpus, recipe, workspace, resources, count_pairs)
+        records = {"corpus": source | asdict(corpus.options), "stages": workspace.records}
+        publish(output, lambda path: shutil.copyfile(last.folder / ENTRIES_FILE, path), recipe.record(), **records)
+    finally:
+        lock.release()
+    log.info("The dictionary is in %s, with %s phrases.", output, f"{last.counts['phrases']:,}")

@@ -1,0 +1,81 @@
+"""Everything that decides a dictionary, but for the corpus."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from taiyaku.paraphrase.build.aligners import LinkSource, NeuralLinks, StatisticalLinks
+
+
+@dataclass(frozen=True)
+class PaperMethod:
+    """The paper's steps: a table of Moses's phrases for each aligner, and the product of their pivot probabilities.
+
+    Attributes:
+        word2phrase: The threshold of each pass. Without any, every multi-word phrase is kept.
+    """
+
+    word2phrase: tuple[float, ...] = (200.0, 100.0, 50.0, 25.0)
+
+
+@dataclass(frozen=True)
+class Refinements:
+    """One table of tight phrases from all the aligners. `benchmarks/ablation.py` turns each refinement off in turn.
+
+    Attributes:
+        drop_fragments: Leave out phrases that begin or end in the middle of a grammatical unit.
+        stems: Let the inflections of an English word be one pivot.
+        smoothing: Sightings that are added to each pivot's total.
+        other_ending: The factor on a paraphrase that ends in another grammatical form.
+        drop_relatives: Leave out paraphrases that differ only in particles or inflection.
+    """
+
+    drop_fragments: bool = True
+    stems: bool = True
+    smoothing: int = 10
+    other_ending: float = 0.2
+    drop_relatives: bool = True
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Vary one of `RECIPES` with `dataclasses.replace`.
+
+    Attributes:
+        aligners: The source of the "statistical" links, of the "neural" ones, or of both.
+        max_length: The most words in a phrase.
+        max_words: The most words on a side of a sentence pair.
+        top: The most paraphrases of a phrase.
+        read_options: Fields of `ReadOptions` that the recipe fixes, such as those of the tokenisation.
+    """
+
+    name: str
+    aligners: Mapping[str, LinkSource]
+    method: PaperMethod | Refinements
+    max_length: int
+    max_words: int = 100
+    top: int = 20
+    read_options: Mapping[str, Any] = field(default_factory=dict)
+
+    def record(self) -> dict[str, Any]:
+        """The settings that a dictionary keeps."""
+        aligners = {name: aligner.record() for name, aligner in self.aligners.items()}
+        limits = {"max_words": self.max_words, "max_length": self.max_length, "top": self.top}
+        return {"recipe": self.name, **aligners, **limits, **asdict(self.method)}
+
+
+def _from_the_paper(name: str, **aligners: LinkSource) -> Recipe:
+    return Recipe(name, aligners, PaperMethod(), max_length=7)
+
+
+_HMM, _LABSE = StatisticalLinks("hmm"), NeuralLinks("sentence-transformers/LaBSE")
+_PMI_ALIGN = NeuralLinks("google-bert/bert-base-multilingual-cased", "pmi")
+RECIPES = {
+    recipe.name: recipe
+    for recipe in (
+        Recipe("best", {"statistical": _HMM, "neural": _LABSE}, Refinements(), max_length=5),
+        _from_the_paper("paper", statistical=StatisticalLinks("ibm2"), neural=_PMI_ALIGN),
+        _from_the_paper("statistical", statistical=_HMM),
+        _from_the_paper("neural", neural=_PMI_ALIGN),
+    )
+}

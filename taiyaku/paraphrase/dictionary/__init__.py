@@ -1,0 +1,1 @@
+"""A finished dictionary: its stored form, lookups, reranking and exports."""

@@ -1,0 +1,1 @@
+"""Judging a dictionary: recall against references, and precision from rating sheets."""

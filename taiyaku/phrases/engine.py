@@ -1,0 +1,49 @@
+"""Tables as folders of Parquet parts, and the protocol of what runs tasks and SQL over them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from taiyaku.storage.atomic import replacing
+
+Result = TypeVar("Result")
+ROWS = "rows"
+"""The folder of Parquet parts in a stage."""
+Counts = dict[str, int | str]
+"""What a stage reports of its work."""
+
+
+class Engine(Protocol):
+    """Tables are folders of Parquet parts, whose names give their order."""
+
+    def map(self, description: str, task: Callable[[int], Result], count: int) -> list[Result]:
+        """`task(n)` for each n below `count`. A task can be pickled, and may be run twice."""
+
+    def query(self, sql: str, tables: Mapping[str, Path], output: Path) -> None:
+        """Write the result as a new table. Sums are of integers, so that every engine finds the same."""
+
+
+def part_name(number: int) -> str:
+    return f"part-{number:07}.parquet"
+
+
+def write_part(table: pa.Table, folder: Path, number: int) -> None:
+    with replacing(folder / part_name(number)) as draft:
+        pq.write_table(table, draft, row_group_size=122_880, compression="zstd")
+
+
+def parts(folder: Path) -> Iterator[pq.ParquetFile]:
+    return map(pq.ParquetFile, sorted(folder.glob("part-*.parquet")))
+
+
+def count_rows(folder: Path) -> int:
+    return sum(part.metadata.num_rows for part in parts(folder))
+
+
+def read_batches(folder: Path) -> Iterator[pa.Table]:
+    for part in parts(folder):
+        for group in range(part.num_row_groups):
+            yield part.read_row_group(group, use_threads=False)

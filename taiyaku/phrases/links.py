@@ -1,0 +1,49 @@
+"""The links of each sentence pair as Parquet, row for row beside the sentences."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from taiyaku.corpora.parallel.indexed import LINK_BITS, Ragged
+from taiyaku.corpora.parallel.labelled import check_link_range
+from taiyaku.corpora.parallel.links import read_links
+from taiyaku.phrases.engine import Counts
+from taiyaku.phrases.sentences import ROWS_IN_A_BATCH, SENTENCES_FILE, from_arrow, read_column
+from taiyaku.progress import progress
+from taiyaku.workers import blocks_of
+
+_LINKS_FILE = "links.parquet"
+_SCHEMA = pa.schema({"links": pa.list_(pa.int32())})
+
+
+def write_links(folder: Path, lines: Iterable[list[int]]) -> Counts:
+    total = 0
+    with pq.ParquetWriter(folder / _LINKS_FILE, _SCHEMA, compression="zstd") as writer:
+        for rows in blocks_of(lines, ROWS_IN_A_BATCH):
+            writer.write_table(pa.table([rows], schema=_SCHEMA))
+            total += sum(map(len, rows))
+    return {"links": total}
+
+
+def read_stage_links(stage: Path, batches: slice) -> Ragged:
+    """The packed links of these batches of sentences."""
+    return Ragged.joined(list(map(from_arrow, read_column(stage / _LINKS_FILE, "links", batches))))
+
+
+def import_links(folder: Path, path: Path, sentences: Path) -> Counts:
+    """Any tool's Pharaoh file, whose links must lie within their sentences."""
+
+    def sizes(column: str) -> Iterator[int]:
+        return chain.from_iterable(part.to_pylist() for part in read_column(sentences / SENTENCES_FILE, column))
+
+    def lines() -> Iterator[list[int]]:
+        pairs = zip(sizes("ja_size"), sizes("en_size"), read_links(path), strict=False)
+        for number, (ja, en, links) in enumerate(progress("Reading links", "lines", pairs), 1):
+            if ja:
+                check_link_range(links, (ja, en), path, number)
+            yield [i << LINK_BITS | j for i, j in sorted(links.possible)] if ja else []
+
+    return write_links(folder, lines())
