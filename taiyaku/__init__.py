@@ -9,13 +9,13 @@ from taiyaku.version import __version__
 if TYPE_CHECKING:
     from taiyaku.api.aligner import Aligner
     from taiyaku.api.analyzer import CohesionAnalyzer
-    from taiyaku.paraphrase.dictionary.entries import ParaphraseDictionary
+    from taiyaku.paraphrase.dictionary.lookup import ParaphraseDictionary
 
 __all__ = ["Aligner", "CohesionAnalyzer", "ParaphraseDictionary", "TaiyakuError", "__version__"]
 _MODULES = {
     "Aligner": "api.aligner",
     "CohesionAnalyzer": "api.analyzer",
-    "ParaphraseDictionary": "paraphrase.dictionary.entries",
+    "ParaphraseDictionary": "paraphrase.dictionary.lookup",
 }
 
 

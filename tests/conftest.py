@@ -201,7 +201,8 @@ def cohesion_run(quiet_cli, knp_corpus, tiny_xlmr, tmp_path_factory):
 @pytest.fixture
 def store_dictionary(tmp_path):
     """Writes a dictionary from each phrase's paraphrases, which score 1, 1/2, 1/3 and so on."""
-    from taiyaku.paraphrase.dictionary.entries import Paraphrase, as_table, publish, write_entries
+    from taiyaku.paraphrase.dictionary.entries import Paraphrase, as_table, write_entries
+    from taiyaku.paraphrase.dictionary.folder import publish
 
     def store(name, answers, pivot="x", variants=()):
         entries = [

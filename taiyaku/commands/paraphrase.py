@@ -8,8 +8,8 @@ from pathlib import Path
 from taiyaku.commands.arguments import Parser, positive, print_json, text
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.paraphrase.dictionary.domain import adapt_dictionary
-from taiyaku.paraphrase.dictionary.entries import CONTEXT_ENCODER, ParaphraseDictionary
 from taiyaku.paraphrase.dictionary.export import FORMATS, export_dictionary
+from taiyaku.paraphrase.dictionary.lookup import CONTEXT_ENCODER, ParaphraseDictionary
 from taiyaku.paraphrase.evaluation.ratings import score_ratings, write_sheet
 from taiyaku.paraphrase.evaluation.recall import read_references, score_dictionary
 

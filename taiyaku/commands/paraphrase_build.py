@@ -11,9 +11,9 @@ from taiyaku.commands.arguments import Parser, positive, read_options
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.errors import TaiyakuError
 from taiyaku.paraphrase.build.aligners import LinkFile
+from taiyaku.paraphrase.build.memory import parse_memory
 from taiyaku.paraphrase.build.pipeline import Resources, build_dictionary
 from taiyaku.paraphrase.build.recipe import RECIPES, PaperMethod, Recipe
-from taiyaku.paraphrase.build.workspace import parse_memory
 
 
 def _phrase_length(text: str) -> int:
@@ -48,7 +48,11 @@ def _add_options(parser: Parser) -> None:
     add("--count-all-pairs", action="store_true", help="also count the pairs that the top leaves out; slow")
     add("--engine", choices=("duckdb", "spark"), default="duckdb", help="what extracts, counts and pivots")
     add("--spark-master", metavar="URL", help="such as spark://HOST:7077 or yarn (default: this machine)")
-    add("--memory", default="4GB", help="the limit for counting and joins (default: 4GB)")
+    add(
+        "--memory",
+        default="4GB",
+        help="the limit for counting and joins (default: 4GB); the build says what the aligners need",
+    )
 
 
 def _with(settings: Any, **options: object) -> Any:

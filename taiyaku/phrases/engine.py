@@ -35,8 +35,12 @@ def write_part(table: pa.Table, folder: Path, number: int) -> None:
         pq.write_table(table, draft, row_group_size=122_880, compression="zstd")
 
 
+def part_paths(folder: Path) -> list[Path]:
+    return sorted(folder.glob("part-*.parquet"))
+
+
 def parts(folder: Path) -> Iterator[pq.ParquetFile]:
-    return map(pq.ParquetFile, sorted(folder.glob("part-*.parquet")))
+    return map(pq.ParquetFile, part_paths(folder))
 
 
 def count_rows(folder: Path) -> int:

@@ -64,6 +64,20 @@ def test_the_top_k_and_the_product_equal_a_full_join(tmp_path_factory, seed, sou
     assert total == sum(map(len, ranked.values()))
 
 
+@settings(max_examples=15)
+@given(st.integers(0, 999), st.integers(1, 2))
+def test_ties_far_down_a_pivots_list_still_go_to_the_first_phrase(tmp_path_factory, seed, sources):
+    random = np.random.default_rng(seed)
+    pairs = [(f"語{n:02}", pivot) for n in range(40) for pivot in "ab" if random.random() < 0.7]
+    tables = [[(*pair, 0.5, random.choice([1 / 64, 1 / 32])) for pair in pairs] for _ in range(sources)]
+    joins, best = list(map(full_join, tables)), {}
+    for first, second in joins[0]:
+        ranked = -np.prod([join[first, second] for join in joins]), second
+        best[first] = min(ranked, best.get(first, ranked))
+    entries, _ = pivoted(tmp_path_factory.mktemp("ties"), tables, 1)
+    assert {entry["phrase"]: (-entry["score"], entry["paraphrase"]) for entry in entries} == best
+
+
 def test_the_product_is_that_of_the_papers_table_3(tmp_path):
     giza = {"不気味": 0.2903, "恐ろしい": 0.0196, "な": 0.0150, "奇妙な": 0.0114, "creepy気味悪い": 0.0087}
     pmi = {"不気味": 0.0584, "恐ろしい": 0.0041, "な": 0.0023, "奇妙な": 0.0029, "ような": 0.0031}

@@ -11,6 +11,7 @@ from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.corpora.parallel.labelled import check_link_count
 from taiyaku.paraphrase.build.workspace import Stage
+from taiyaku.paraphrase.build.memory import ENCODER_GB, statistical_model_gb
 from taiyaku.phrases.engine import Counts
 from taiyaku.phrases.links import import_links, write_links
 from taiyaku.phrases.sentences import read_side, read_words
@@ -32,6 +33,9 @@ class LinkSource(Protocol):
     def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
         """Everything that decides the links."""
 
+    def gigabytes(self, corpus: ParallelCorpus) -> float:
+        """About how much memory the aligner takes, which --memory does not bound."""
+
     def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, threads: int) -> Counts: ...
 
 
@@ -49,6 +53,9 @@ class LinkFile:
 
     def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
         return [corpus.fingerprint, self.record()]
+
+    def gigabytes(self, corpus: ParallelCorpus) -> float:
+        return 0.0
 
     def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, threads: int) -> Counts:
         return import_links(folder, self.path, sentences.folder)
@@ -69,6 +76,9 @@ class StatisticalLinks:
 
     def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
         return [sentences, self.record()]
+
+    def gigabytes(self, corpus: ParallelCorpus) -> float:
+        return statistical_model_gb(corpus)
 
     def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, threads: int) -> Counts:
         work = folder.parent / ".statistical-parts"
@@ -103,6 +113,9 @@ class NeuralLinks:
     def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
         """It reads the corpus and not the cleaned sentences, so its hours of work outlast a change of --max-words."""
         return [corpus.fingerprint, self._settings().identity]
+
+    def gigabytes(self, corpus: ParallelCorpus) -> float:
+        return ENCODER_GB
 
     def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, threads: int) -> Counts:
         """This takes hours on a CPU, so finished blocks are kept beside the stage until all are done."""

@@ -14,7 +14,9 @@ from taiyaku.paraphrase.build.pivot_stage import count_all_pairs, write_paraphra
 from taiyaku.paraphrase.build.recipe import PaperMethod, Recipe
 from taiyaku.paraphrase.build.spark_engine import check_spark, spark_engine
 from taiyaku.paraphrase.build.workspace import Stage, Workspace
-from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, KIND, publish
+from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE
+from taiyaku.paraphrase.dictionary.folder import KIND
+from taiyaku.paraphrase.dictionary.folder import publish
 from taiyaku.phrases.engine import Engine
 from taiyaku.phrases.extraction import write_moses_pairs
 from taiyaku.phrases.sentences import write_sentences
@@ -23,11 +25,11 @@ from taiyaku.phrases.table import write_table
 from taiyaku.phrases.tight_extraction import write_tight_pairs
 from taiyaku.phrases.word2phrase import write_phrases
 from taiyaku.storage.atomic import claim, remove_drafts
-from taiyaku.storage.manifest import check_folder_output
+from taiyaku.paraphrase.dictionary.folder import STAGES_FOLDER, check_dictionary_output, dictionary_path
+from taiyaku.paraphrase.build.memory import memory_notice
 
 log = logging.getLogger(__name__)
 
-_STAGES_FOLDER = "stages"
 
 
 @dataclass(frozen=True)
@@ -89,14 +91,18 @@ def build_dictionary(
     corpus: ParallelCorpus, output: Path, recipe: Recipe, resources: Resources, count_pairs: bool = False
 ) -> None:
     """An earlier dictionary in `output` stays usable until the new one replaces it."""
-    check_folder_output(output, KIND, _STAGES_FOLDER)
+    output = dictionary_path(output)
+    workspace = Workspace(output / STAGES_FOLDER)
+    check_dictionary_output(output)
+    workspace.check()
     if resources.engine == "spark":
         check_spark()
     corpus.require_japanese()
     for aligner in recipe.aligners.values():
         aligner.check(corpus)
     source = {"name": corpus.path.name, "lines": corpus.size, "fingerprint": corpus.fingerprint}
-    workspace = Workspace(output / _STAGES_FOLDER)
+    needs = {name: aligner.gigabytes(corpus) for name, aligner in recipe.aligners.items()}
+    log.info("%s", memory_notice(resources.memory, needs))
     lock = claim(workspace.folder)
     try:
         remove_drafts(output)

@@ -3,6 +3,7 @@
 A phrase's score for another is p(e2|e1) = Σ_f p(e2|f) p(f|e1), multiplied over the phrase tables. This is
 Fagin's threshold algorithm. Each pivot's phrases are read best first, to a depth that grows until no
 phrase still unseen could reach the top k; only those that still can are then scored in full.
+Ties go to the lower number, so reading also stops when no unseen phrase could win a tie.
 """
 
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from numba import njit
 PIVOTS_SHOWN = 3
 # Scores are ranked as float32, so that rounding in a sum cannot reorder a tie. Bounds allow for that.
 _SLACK = 1 - 1e-6
+# Two float64 sums of the same terms in another order differ by less than this share.
+_ROUNDING = 1e-12
 
 
 class Lists(NamedTuple):
@@ -29,7 +32,7 @@ class PivotTables(NamedTuple):
     Attributes:
         pivots: For each phrase, p(f|e) in order of pivot.
         backward: p(e|f) beside each entry of `pivots`.
-        phrases: For each pivot, p(e|f), highest first.
+        phrases: For each pivot, p(e|f), highest first, and equal ones in order of phrase.
         endings: `[P]` each phrase's grammatical ending.
         other_ending: The factor, at most 1, on the score of two phrases whose endings differ.
         families: `[P, K]`. Two phrases that agree in a column are not paraphrases.
@@ -149,6 +152,33 @@ def _terms(data: PivotTables, table: int, phrase: int, other: int, pivots: np.nd
 
 
 @njit(cache=True, nogil=True)
+def _first_below(descending: np.ndarray, start: int, end: int) -> int:
+    """The first place in `start:end` that holds less than `start` does, or `end`."""
+    value = descending[start]
+    while start < end:
+        middle = (start + end) // 2
+        start, end = (start, middle) if descending[middle] < value else (middle + 1, end)
+    return start
+
+
+@njit(cache=True, nogil=True)
+def _bound_below(data: PivotTables, phrase: int, depth: int, number: int) -> float:
+    """The most that an unseen phrase can score if it is numbered below `number`."""
+    product = 1.0
+    for table in range(data.tables):
+        bound, own = 0.0, table * data.phrase_count + phrase
+        for entry in range(data.pivots.starts[own], data.pivots.starts[own + 1]):
+            pivot = table * data.pivot_count + data.pivots.ids[entry]
+            rank, end = data.phrases.starts[pivot] + depth, data.phrases.starts[pivot + 1]
+            if rank < end and data.phrases.ids[rank] > number:
+                rank = _first_below(data.phrases.probabilities, rank, end)
+            if rank < end:
+                bound += data.pivots.probabilities[entry] * data.phrases.probabilities[rank]
+        product *= bound
+    return product
+
+
+@njit(cache=True, nogil=True)
 def _contenders(data: PivotTables, phrase: int, top: int, scratch: Scratch) -> np.ndarray:
     """The phrases that could be among the `top` best."""
     bounds, nothing = np.zeros(data.tables), np.zeros(data.tables)
@@ -160,6 +190,10 @@ def _contenders(data: PivotTables, phrase: int, top: int, scratch: Scratch) -> n
         least = lowest[leaders[-1]] * _SLACK if len(leaders) == top else 0.0
         if bounds.prod() == 0 or bounds.prod() < least:
             break
+        if least and np.float32(bounds.prod() * (1 + _ROUNDING)) <= np.float32(lowest[leaders[-1]] * (1 - _ROUNDING)):
+            last_tied = scratch.seen[leaders[lowest[leaders] * _SLACK <= lowest[leaders[-1]]]].max()
+            if _bound_below(data, phrase, depth, last_tied) < least:
+                break
         done, depth = depth, 4 * depth
     highest = _products(data, phrase, scratch, count, bounds)
     contenders = scratch.seen[:count][(highest >= least) & (highest > 0)]

@@ -7,7 +7,9 @@ from pathlib import Path
 import pyarrow as pa
 
 from taiyaku.corpora.parallel.indexed import Ragged
-from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, ENTRY_SCHEMA, write_entries
+from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE
+from taiyaku.paraphrase.dictionary.entries import ENTRY_SCHEMA
+from taiyaku.paraphrase.dictionary.entries import write_entries
 from taiyaku.phrases.engine import ROWS, Engine, Result, count_rows, parts, write_part
 from taiyaku.paraphrase.build.pivot import Scratch, best_paraphrases, count_paraphrases
 from taiyaku.paraphrase.build.pivot_lists import PivotLists

@@ -19,15 +19,7 @@ log = logging.getLogger(__name__)
 _RECORD = "stage.json"
 # Raise this when the same inputs and settings would give a stage other contents.
 _REVISION = 1
-_UNITS = {"M": 10**6, "G": 10**9, "T": 10**12, "MI": 2**20, "GI": 2**30, "TI": 2**40}
 
-
-def parse_memory(text: str) -> int:
-    """Bytes, from a size such as `4GB` or `512MiB`."""
-    match = re.fullmatch(r"([0-9]+(?:\.[0-9]+)?) ?([MGT]I?)B?", text.strip().upper())
-    if not match:
-        raise TaiyakuError(f"--memory {text} is not a size. Write it like 4GB or 500MB.")
-    return int(float(match[1]) * _UNITS[match[2]])
 
 
 @dataclass(frozen=True)
@@ -89,6 +81,15 @@ class Workspace:
         self.records[name] = {"counts": counts, "seconds": record["seconds"]}
         return Stage(folder, key, counts)
 
+    def check(self) -> None:
+        """Refuse a workspace that holds anything which no stage wrote, since a stage replaces its whole folder."""
+        for folder in sorted(self.folder.glob("[!.]*")):
+            if foreign := _foreign_file(folder):
+                raise TaiyakuError(
+                    f"{foreign} is not part of a stage that Taiyaku wrote, and could be lost. "
+                    "Move it, or name another --output."
+                )
+
     @staticmethod
     def _finished(folder: Path, key: str) -> dict | None:
         """The stage's record, unless its inputs have changed or one of its files is lost or cut short."""
@@ -101,3 +102,14 @@ class Workspace:
 
 def _sizes(folder: Path) -> dict[str, int]:
     return {str(path.relative_to(folder)): path.stat().st_size for path in folder.rglob("*.parquet")}
+
+
+def _foreign_file(folder: Path) -> Path | None:
+    try:
+        record = json.loads((folder / _RECORD).read_text(encoding="utf-8"))
+        own = {folder / name for name in (_RECORD, *record["files"])}
+    except (OSError, ValueError, KeyError, TypeError):
+        return folder
+    # Spark adds checksums and a mark to each table, and file managers add hidden files.
+    files = (path for path in folder.rglob("[!.]*") if not path.is_dir() and path.name != "_SUCCESS")
+    return min(set(files) - own, default=None)

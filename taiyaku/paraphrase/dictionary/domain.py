@@ -14,18 +14,12 @@ from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import JAPANESE
 from taiyaku.language.words import japanese_words
-from taiyaku.paraphrase.dictionary.entries import (
-    ParaphraseDictionary,
-    as_table,
-    by_phrase,
-    entry_groups,
-    publish,
-    reranked,
-    write_entries,
-)
+from taiyaku.paraphrase.dictionary.entries import as_table, by_phrase, write_entries
+from taiyaku.paraphrase.dictionary.folder import check_dictionary_output, dictionary_path, publish
+from taiyaku.paraphrase.dictionary.lookup import ParaphraseDictionary, reranked
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import claim
-from taiyaku.storage.manifest import MANIFEST, check_folder_output
+from taiyaku.storage.manifest import MANIFEST
 
 log = logging.getLogger(__name__)
 
@@ -46,19 +40,20 @@ def count_phrases(sentences: Iterable[str], phrases: set[str], longest: int) -> 
 def adapt_dictionary(folder: Path, text: str, options: ReadOptions, output: Path) -> None:
     """`text` is a file of Japanese lines, or a parallel corpus."""
     dictionary, sentences = ParaphraseDictionary.open(folder), JapaneseSentences(text, options)
+    output = dictionary_path(output)
     if output.exists() and output.samefile(dictionary.folder):
         raise TaiyakuError(f"{output} is the dictionary to adapt, and would be lost. Give --output another name.")
-    check_folder_output(output, "dictionary", ".lock")
+    check_dictionary_output(output)
     if (output / MANIFEST).is_file() and "domain" not in ParaphraseDictionary.open(output).settings:
         raise TaiyakuError(f"{output} holds a built dictionary, which would be lost. Give --output another name.")
-    phrases = {phrase for rows in entry_groups(dictionary) for phrase in pc.unique(rows["paraphrase"]).to_pylist()}
+    phrases = {phrase for rows in dictionary.entries.groups() for phrase in pc.unique(rows["paraphrase"]).to_pylist()}
     lines = progress("Counting", "lines", (pair.ja for pair in sentences if JAPANESE.search(pair.ja)))
     counts = count_phrases(lines, phrases, dictionary.settings["max_length"])
     if not counts:
         raise TaiyakuError(f"{text} holds none of the dictionary's phrases. Is it Japanese text?")
 
     def entries() -> Iterator[pa.Table]:
-        for rows in progress("Reranking", "groups", entry_groups(dictionary)):
+        for rows in progress("Reranking", "groups", dictionary.entries.groups()):
             yield as_table(
                 (phrase, reranked(hits, ((1 + counts[hit.paraphrase]) ** WEIGHT for hit in hits)))
                 for phrase, hits in by_phrase(rows)

@@ -1,10 +1,9 @@
-"""A built dictionary: one sorted Parquet file, of which a lookup reads one small row group."""
+"""A dictionary's stored form: one sorted Parquet file, of which a lookup reads one small row group."""
 
 import json
-import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import groupby, pairwise
 from operator import itemgetter
 from pathlib import Path
@@ -16,10 +15,7 @@ import pyarrow.parquet as pq
 
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import compose_kana
-from taiyaku.storage.atomic import replacing
-from taiyaku.storage.manifest import MANIFEST, manifest_text, read_manifest
 
-KIND = "dictionary"
 ENTRIES_FILE = "entries.parquet"
 ENTRY_SCHEMA = pa.schema(
     {
@@ -30,7 +26,6 @@ ENTRY_SCHEMA = pa.schema(
         "variant": pa.bool_(),
     }
 )
-CONTEXT_ENCODER = "FacebookAI/xlm-roberta-base"
 _INDEX_KEY = b"taiyaku.first_phrases"
 _PHRASES_IN_A_GROUP = 128
 
@@ -69,12 +64,12 @@ def write_entries(path: Path, tables: Iterable[pa.Table]) -> dict[str, int]:
     return counts
 
 
-def publish(folder: Path, write: Callable[[Path], object], settings: dict[str, Any], **records: object) -> None:
-    """Replace the entries, which `write` puts at the path that it is given, and then the manifest."""
-    with replacing(folder / MANIFEST) as manifest:
-        manifest.write_text(manifest_text(KIND, settings, **records), encoding="utf-8")
-        with replacing(folder / ENTRIES_FILE) as entries:
-            write(entries)
+def is_entries_file(path: Path) -> bool:
+    """Whether `write_entries` wrote it."""
+    try:
+        return _INDEX_KEY in (pq.read_metadata(path).metadata or {})
+    except (OSError, ValueError):
+        return False
 
 
 def as_phrase(text: str) -> str:
@@ -82,87 +77,8 @@ def as_phrase(text: str) -> str:
     return "".join(compose_kana(text).split())
 
 
-class ParaphraseDictionary:
-    """A dictionary that `paraphrase build` made.
-
-    >>> dictionary = ParaphraseDictionary.open("dict")
-    >>> [(hit.paraphrase, hit.pivots) for hit in dictionary.lookup("不気味な", top=1)]
-    [('奇妙な', ('eerie',))]
-    >>> dictionary.lookup("知らない語")
-    []
-    """
-
-    def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder).expanduser()
-        if not self.folder.exists():
-            raise TaiyakuError(f"{self.folder} does not exist. Make a dictionary with `paraphrase build`.")
-        self.settings: dict[str, Any] = read_manifest(self.folder, KIND)["settings"]
-        try:
-            self._file = pq.ParquetFile(self.folder / ENTRIES_FILE, page_checksum_verification=True)
-            self._firsts: list[str] = json.loads(self._file.metadata.metadata[_INDEX_KEY])
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise self._damaged(error) from None
-
-    @classmethod
-    def open(cls, folder: str | Path) -> "ParaphraseDictionary":
-        """Open the dictionary in `folder`, reading only its index."""
-        return cls(folder)
-
-    def _damaged(self, error: Exception) -> TaiyakuError:
-        return TaiyakuError(f"{self.folder / ENTRIES_FILE} is damaged ({error}). Copy or build it again.")
-
-    def _group(self, number: int) -> pa.Table:
-        try:
-            return self._file.read_row_group(number, use_threads=False)
-        except (OSError, ValueError, IndexError) as error:
-            raise self._damaged(error) from None
-
-    def _entries(self, phrase: str) -> list[Paraphrase]:
-        group = bisect_right(self._firsts, phrase) - 1
-        if group < 0:
-            return []
-        rows = self._group(group)
-        phrases = rows["phrase"]
-        start = bisect_left(phrases, phrase, key=pa.StringScalar.as_py)
-        return list(
-            map(_hit, rows[start : bisect_right(phrases, phrase, start, key=pa.StringScalar.as_py)].to_pylist())
-        )
-
-    def lookup(
-        self, phrase: str, top: int = 10, *, context: str | None = None, encoder: str = CONTEXT_ENCODER
-    ) -> list[Paraphrase]:
-        """The best paraphrases of `phrase`, at most as many as the build kept; none if it is unknown.
-
-        Spaces are ignored, and half-width kana or full-width letters are tried in their usual forms too.
-        `context` is a sentence that holds the phrase: the masked language model `encoder` then ranks what fits there.
-        """
-        if top < 1:
-            raise ValueError(f"top must be at least 1, not {top}")
-        spellings = dict.fromkeys(map(as_phrase, (phrase, unicodedata.normalize("NFKC", phrase))))
-        hits = next(filter(None, map(self._entries, spellings)), [])
-        if context is not None:
-            from taiyaku.paraphrase.dictionary.context import fits
-
-            hits = reranked(hits, fits(as_phrase(phrase), [hit.paraphrase for hit in hits], context, encoder))
-        return hits[:top]
-
-
 def _hit(row: dict[str, Any]) -> Paraphrase:
     return Paraphrase(row["paraphrase"], row["score"], tuple(row["pivots"]), row["variant"])
-
-
-def reranked(hits: list[Paraphrase], factors: Iterable[float]) -> list[Paraphrase]:
-    """The same total score, shared out in proportion to each score times its factor."""
-    products = [hit.score * factor for hit, factor in zip(hits, factors, strict=True)]
-    scale = sum(hit.score for hit in hits) / (sum(products) or 1)
-    rescored = (replace(hit, score=scale * product) for hit, product in zip(hits, products, strict=True))
-    return sorted(rescored, key=lambda hit: -hit.score)
-
-
-def entry_groups(dictionary: ParaphraseDictionary, most: int | None = None) -> Iterator[pa.Table]:
-    """Entries in order, as tables of whole phrases: all of them, or at `most` so many tables, evenly spread."""
-    size = len(dictionary._firsts)
-    return map(dictionary._group, range(0, size, -(-size // most) if most and size else 1))
 
 
 def by_phrase(entries: pa.Table) -> Iterator[tuple[str, list[Paraphrase]]]:
@@ -174,3 +90,38 @@ def as_table(phrases: Iterable[tuple[str, list[Paraphrase]]]) -> pa.Table:
     return pa.Table.from_pylist(
         [{"phrase": phrase, **vars(hit)} for phrase, hits in phrases for hit in hits], ENTRY_SCHEMA
     )
+
+
+class EntriesFile:
+    """An open file of entries, of which only the index is in memory."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self._file = pq.ParquetFile(path, page_checksum_verification=True)
+            self._firsts: list[str] = json.loads(self._file.metadata.metadata[_INDEX_KEY])
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise self._damaged(error) from None
+
+    def _damaged(self, error: Exception) -> TaiyakuError:
+        return TaiyakuError(f"{self.path} is damaged ({' '.join(str(error).split())}). Copy or build it again.")
+
+    def _group(self, number: int) -> pa.Table:
+        try:
+            return self._file.read_row_group(number, use_threads=False)
+        except (OSError, ValueError, IndexError) as error:
+            raise self._damaged(error) from None
+
+    def find(self, phrase: str) -> list[Paraphrase]:
+        group = bisect_right(self._firsts, phrase) - 1
+        if group < 0:
+            return []
+        rows = self._group(group)
+        start = bisect_left(rows["phrase"], phrase, key=pa.StringScalar.as_py)
+        end = bisect_right(rows["phrase"], phrase, start, key=pa.StringScalar.as_py)
+        return list(map(_hit, rows[start:end].to_pylist()))
+
+    def groups(self, most: int | None = None) -> Iterator[pa.Table]:
+        """Entries in order, as tables of whole phrases: all of them, or at `most` so many tables, evenly spread."""
+        size = len(self._firsts)
+        return map(self._group, range(0, size, -(-size // most) if most and size else 1))

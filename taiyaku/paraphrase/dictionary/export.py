@@ -13,15 +13,8 @@ import pyarrow.parquet as pq
 
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.words import japanese_words
-from taiyaku.paraphrase.dictionary.entries import (
-    ENTRIES_FILE,
-    ENTRY_SCHEMA,
-    Paraphrase,
-    ParaphraseDictionary,
-    as_table,
-    by_phrase,
-    entry_groups,
-)
+from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, ENTRY_SCHEMA, Paraphrase, as_table, by_phrase
+from taiyaku.paraphrase.dictionary.lookup import ParaphraseDictionary
 from taiyaku.phrases.grammar import is_noun
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import check_output, replacing, text_output
@@ -91,7 +84,7 @@ def export_dictionary(folder: Path, format: str, output: Path | None, top: int |
 
     def entries() -> Iterator[tuple[str, list[Paraphrase]]]:
         nonlocal written
-        for rows in progress("Exporting", "groups", entry_groups(dictionary)):
+        for rows in progress("Exporting", "groups", dictionary.entries.groups()):
             for phrase, hits in by_phrase(rows):
                 if kept := [hit for hit in hits[:top] if hit.score >= min_score and hit.score]:
                     written += len(kept)
@@ -103,7 +96,11 @@ def export_dictionary(folder: Path, format: str, output: Path | None, top: int |
     elif output is None:
         raise TaiyakuError("Parquet is written to a file. Name one with --output.")
     else:
-        with replacing(output) as draft, pq.ParquetWriter(draft, ENTRY_SCHEMA, compression="zstd") as writer:
+        with (
+            replacing(output) as draft,
+            draft.open("wb") as sink,
+            pq.ParquetWriter(sink, ENTRY_SCHEMA, compression="zstd") as writer,
+        ):
             for block in blocks_of(entries(), 8192):
                 writer.write_table(as_table(block))
     log.info("Wrote %s pairs to %s.", f"{written:,}", output or "stdout")

@@ -16,7 +16,7 @@ import numpy as np
 
 from taiyaku.corpora.delimited import as_text
 from taiyaku.errors import TaiyakuError
-from taiyaku.paraphrase.dictionary.entries import ParaphraseDictionary
+from taiyaku.paraphrase.dictionary.lookup import ParaphraseDictionary
 from taiyaku.paraphrase.evaluation.recall import TOP, Reference, score_dictionary
 from taiyaku.paraphrase.evaluation.sheets import read_sheet
 from taiyaku.storage.atomic import text_output
@@ -41,7 +41,7 @@ def write_sheet(folders: Sequence[Path], references: Sequence[Reference], sheet:
     Which dictionary gave which pair is only in the key beside the sheet, which raters should not see.
     """
     for path in (sheet, key_path(sheet)):
-        if path.exists():
+        if path.exists() or path.is_symlink():
             raise TaiyakuError(f"{path} exists, and may belong to finished ratings. Name another --output.")
     dictionaries = {str(folder): ParaphraseDictionary.open(folder) for folder in folders}
     chance, queries = random.Random(seed), sorted({reference.query for reference in references})
@@ -58,9 +58,9 @@ def write_sheet(folders: Sequence[Path], references: Sequence[Reference], sheet:
     }
     pairs = sorted({pair for entry in key.values() for pair in entry["pairs"]})
     chance.shuffle(pairs)
-    with text_output(key_path(sheet)) as file:
-        json.dump({"format_version": FORMAT_VERSIONS[_KIND], "dictionaries": key}, file, ensure_ascii=False)
-    with text_output(sheet) as file:
+    with text_output(key_path(sheet)) as key_file, text_output(sheet) as file:
+        json.dump({"format_version": FORMAT_VERSIONS[_KIND], "dictionaries": key}, key_file, ensure_ascii=False)
+        key_file.flush()  # A full disk must not leave a sheet without its key.
         file.write("\ufeff")  # Without it, Excel reads UTF-8 as the local code page.
         writer = csv.writer(file, delimiter="\t" if sheet.suffix.lower() == ".tsv" else ",")
         writer.writerows([list(_COLUMNS), *([*map(as_text, pair), ""] for pair in pairs)])

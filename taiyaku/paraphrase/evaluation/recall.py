@@ -9,7 +9,8 @@ from typing import Any
 
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import JAPANESE
-from taiyaku.paraphrase.dictionary.entries import ParaphraseDictionary, as_phrase
+from taiyaku.paraphrase.dictionary.entries import as_phrase
+from taiyaku.paraphrase.dictionary.lookup import ParaphraseDictionary
 from taiyaku.paraphrase.evaluation.sheets import read_sheet
 
 TOP = 10

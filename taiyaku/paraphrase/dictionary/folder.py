@@ -1,0 +1,49 @@
+"""A dictionary's folder: finding it, and replacing only what Taiyaku wrote there."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from taiyaku.errors import TaiyakuError
+from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, is_entries_file
+from taiyaku.storage.atomic import replacing
+from taiyaku.storage.manifest import MANIFEST, manifest_text, read_manifest
+
+KIND = "dictionary"
+STAGES_FOLDER = "stages"
+
+
+def dictionary_path(name: str | Path) -> Path:
+    """An absolute path, since Arrow and DuckDB take `a:b` for an address and `~a` for a home folder.
+
+    A leading `~` means the home folder only if nothing of that very name exists.
+    """
+    path = Path(name if os.path.lexists(name) else os.path.expanduser(name)).absolute()  # noqa: PTH111 (Path raises)
+    try:
+        str(path.resolve()).encode()
+    except UnicodeEncodeError:
+        raise TaiyakuError(f"The path {str(path)!a} is not UTF-8, which Parquet needs. Use another folder.") from None
+    return path
+
+
+def check_dictionary_output(folder: Path) -> None:
+    """Refuse a folder that holds anything but a dictionary, or what a stopped run left of one."""
+    if (folder / MANIFEST).is_file():
+        read_manifest(folder, KIND)
+    elif folder.is_file() or (folder.is_dir() and not all(map(_is_left_over, folder.iterdir()))):
+        raise TaiyakuError(f"{folder} exists and is not a Taiyaku {KIND}. Name a new or empty folder.")
+
+
+def _is_left_over(path: Path) -> bool:
+    if path.name == ENTRIES_FILE:
+        return is_entries_file(path)
+    return path.is_dir() if path.name == STAGES_FOLDER else path.name == ".lock" or path.name.startswith(".draft-")
+
+
+def publish(folder: Path, write: Callable[[Path], object], settings: dict[str, Any], **records: object) -> None:
+    """Replace the entries, which `write` puts at the path that it is given, and then the manifest."""
+    with replacing(folder / MANIFEST) as manifest:
+        manifest.write_text(manifest_text(KIND, settings, **records), encoding="utf-8")
+        with replacing(folder / ENTRIES_FILE) as entries:
+            write(entries)
