@@ -201,7 +201,7 @@ def cohesion_run(quiet_cli, knp_corpus, tiny_xlmr, tmp_path_factory):
 @pytest.fixture
 def store_dictionary(tmp_path):
     """Writes a dictionary from each phrase's paraphrases, which score 1, 1/2, 1/3 and so on."""
-    from taiyaku.paraphrase.dictionary.entries import Paraphrase, as_table, write_entries
+    from taiyaku.paraphrase.dictionary.entries import PLAIN_SCHEMA, Paraphrase, as_table, write_entries
     from taiyaku.paraphrase.dictionary.folder import publish
 
     def store(name, answers, pivot="x", variants=()):
@@ -209,7 +209,11 @@ def store_dictionary(tmp_path):
             (phrase, [Paraphrase(word, 1 / n, (pivot,), word in variants) for n, word in enumerate(answers[phrase], 1)])
             for phrase in sorted(answers)
         ]
-        publish(tmp_path / name, lambda path: write_entries(path, [as_table(entries)]), {"max_length": 5})
+        publish(
+            tmp_path / name,
+            lambda path: write_entries(path, PLAIN_SCHEMA, [as_table(entries, PLAIN_SCHEMA)]),
+            {"max_length": 5},
+        )
         return tmp_path / name
 
     return store

@@ -2,11 +2,11 @@
 
 import argparse
 import logging
-from dataclasses import asdict
 from pathlib import Path
 
 from taiyaku.commands.arguments import Parser, positive, print_json, text
 from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.language.characters import without_controls
 from taiyaku.paraphrase.dictionary.domain import adapt_dictionary
 from taiyaku.paraphrase.dictionary.export import FORMATS, export_dictionary
 from taiyaku.paraphrase.dictionary.lookup import CONTEXT_ENCODER, ParaphraseDictionary
@@ -40,30 +40,37 @@ def export(parser: Parser, arguments: list[str]) -> None:
     parser.add_argument("--output", type=Path, help="the file to write (default: stdout)")
     parser.add_argument("--top", type=positive, help="the most paraphrases of a phrase (default: all)")
     parser.add_argument("--min-score", type=float, default=0.0, help="the lowest score")
+    parser.add_argument("--cautious", action="store_true", help="only pairs that a search engine can use unread")
     given = parser.parse_args(arguments)
-    export_dictionary(given.dictionary, given.format, given.output, given.top, given.min_score)
+    export_dictionary(given.dictionary, given.format, given.output, given.top, given.min_score, given.cautious)
 
 
 def lookup(parser: Parser, arguments: list[str]) -> None:
-    """Print a phrase's paraphrases, with their scores and English pivots."""
+    """Print a phrase's paraphrases, with their scores, English pivots and counts."""
     parser.add_argument("dictionary", type=Path)
     parser.add_argument("phrase", type=text)
     parser.add_argument("--top", type=positive, default=10, help="how many (default: 10)")
     parser.add_argument(
         "--context", type=text, metavar="SENTENCE", help="rank by fit in this sentence, which holds the phrase"
     )
+    parser.add_argument("--examples", action="store_true", help="also print a sentence pair that uses each")
     parser.add_argument("--encoder", default=CONTEXT_ENCODER, help="the masked language model for --context")
     parser.add_json()
     given = parser.parse_args(arguments)
     dictionary = ParaphraseDictionary.open(given.dictionary)
     hits = dictionary.lookup(given.phrase, given.top, context=given.context, encoder=given.encoder)
     if given.json:
-        print_json([asdict(hit) for hit in hits])
+        print_json([{name: getattr(hit, name) for name in dictionary.entries.schema.names[1:]} for hit in hits])
         return
     if not hits:
         log.info("%s has no paraphrase of %s.", given.dictionary, given.phrase)
     for hit in hits:
-        print(f"{hit.paraphrase}\t{hit.score:.4g}\t{', '.join(hit.pivots)}" + "\t(spelling variant)" * hit.variant)
+        cells = [hit.paraphrase, f"{hit.score:.4g}", ", ".join(hit.pivots)]
+        if hit.count is not None:
+            cells.append(f"seen {hit.count:,}" + (f", shared {hit.shared_count:,}" if hit.shared_count else ""))
+        print(*cells, *["(spelling variant)"] * hit.variant, sep="\t")
+        if given.examples and hit.example_ja:
+            print(*(f"    {without_controls(str(side))}" for side in (hit.example_ja, hit.example_en)), sep="\n")
 
 
 def score(parser: Parser, arguments: list[str]) -> None:

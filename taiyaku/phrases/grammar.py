@@ -1,82 +1,159 @@
-"""What parts of speech tell about a phrase: where it may begin and end, what it can replace, and its relatives."""
+"""The grammar of a batch of Japanese sentences as arrays, and the dictionary forms of spans of them."""
 
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
+from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
+
+from taiyaku.corpora.parallel.indexed import Ragged
+from taiyaku.language.lemmas import Role, lemma_of, role_of
 from taiyaku.language.parts_of_speech import Tag, tag_text, tag_words
 
-
-class Ending(IntEnum):
-    """How a phrase joins what follows it. One with another ending can seldom take its place."""
-
-    FRAGMENT = 0
-    NOUN = 1
-    ADNOMINAL = 2
-    ADVERB = 3
-    TE = 4
-    PAST = 5
-    PLAIN = 6
-    CONTINUATIVE = 7
-    OTHER = 8
-
-
-MAY_BEGIN = 16
-"""A word's code is the `Ending` that it gives a phrase, plus this if a phrase may begin with it."""
-_LIGHT = {"する", "こと", "の", "さ", "的"}
-# Hiragana becomes katakana, and the spellings of one sound in loanwords become one.
-_ONE_SPELLING = {code: code + 0x60 for code in range(0x3041, 0x3097)} | str.maketrans(
-    "ァィゥェォヂヅヴヰヱ", "アイウエオジズブイエ", "ー・"
+Neighbour = IntEnum(
+    "Neighbour",
+    "EDGE WO NI GA NO TO DE PARTICLE TE TA NA COPULA AUXILIARY PASSIVE CAUSATIVE SURU "
+    "NOUN SUFFIX PREFIX NUMBER VERB MODIFIER",
+    start=0,
 )
+"""The kinds of word that are told apart before and after a phrase."""
+
+_PARTICLES = {"を": "WO", "に": "NI", "が": "GA", "は": "GA", "も": "GA", "の": "NO", "と": "TO", "で": "DE"}
+_VERBS = {"する": "SURU", "れる": "PASSIVE", "られる": "PASSIVE", "せる": "CAUSATIVE", "させる": "CAUSATIVE"}
+_OTHERS = {"記号": "EDGE", "接頭詞": "PREFIX"}
+_NOTHING = Tag("", "記号", "", "", "", "")
 
 
-def _ending(tag: Tag) -> Ending:
-    if tag.pos == "名詞":
-        return Ending.FRAGMENT if tag.subpos == "非自立" and tag.lemma in ("こと", "の", "ん") else Ending.NOUN
+class Words(NamedTuple):
+    """Each array has a value for each word of the batch.
+
+    Attributes:
+        lemma: The word's place in the list of dictionary forms.
+        is_bound: Whether it is a suffix, or another word that cannot begin a phrase.
+        takes_na: Whether it is the stem of an adjective in な.
+        is_adverbial: Whether it is an adjective in く.
+    """
+
+    lemma: np.ndarray
+    role: np.ndarray
+    neighbour: np.ndarray
+    is_bound: np.ndarray
+    is_name: np.ndarray
+    takes_na: np.ndarray
+    is_adverbial: np.ndarray
+
+
+class Citations(NamedTuple):
+    """Dictionary forms of spans: the words from `start` to before `last`, and then the text `ending`.
+
+    `span` is the number of the span that each comes from.
+    """
+
+    span: np.ndarray
+    start: np.ndarray
+    last: np.ndarray
+    role: np.ndarray
+    ending: pa.Array
+
+
+def _neighbour(tag: Tag) -> int:
     if tag.pos == "助詞":
-        if tag.subpos == "接続助詞" and tag.text in ("て", "で"):
-            return Ending.TE
-        return Ending.ADVERB if tag.subpos == "副詞化" else Ending.FRAGMENT
-    if tag.pos == "接頭詞":
-        return Ending.FRAGMENT
-    if tag.pos == "連体詞" or tag.form == "体言接続" or (tag.pos, tag.form) == ("形容詞", "基本形"):
-        return Ending.ADNOMINAL
-    if tag.pos in ("副詞", "接続詞") or (tag.pos, tag.form) == ("形容詞", "連用テ接続"):
-        return Ending.ADVERB
-    if tag.pos == "助動詞" and tag.form == "基本形" and tag.text in ("た", "だ"):
-        return Ending.PAST
-    return {"基本形": Ending.PLAIN, "連用形": Ending.CONTINUATIVE}.get(tag.form, Ending.OTHER)
-
-
-def _is_dependent(tag: Tag) -> bool:
-    return tag.pos in ("助詞", "助動詞") or tag.subpos in ("接尾", "非自立")
+        is_te = tag.subpos == "接続助詞" and tag.text in ("て", "で")
+        name = "TE" if is_te else _PARTICLES.get(tag.text, "PARTICLE")
+    elif tag.pos == "助動詞":
+        name = "NA" if tag.text == "な" else {"た": "TA", "だ": "COPULA", "です": "COPULA"}.get(tag.lemma, "AUXILIARY")
+    elif tag.pos == "動詞":
+        name = _VERBS.get(tag.lemma, "VERB")
+    elif tag.pos == "名詞":
+        name = {"接尾": "SUFFIX", "数": "NUMBER", "非自立": "PARTICLE"}.get(tag.subpos, "NOUN")
+    else:
+        name = _OTHERS.get(tag.pos, "MODIFIER")
+    return Neighbour[name]
 
 
 @lru_cache(maxsize=200_000)
-def _code(first: Tag, last: Tag) -> int:
-    return _ending(last) + MAY_BEGIN * (not _is_dependent(first))
+def _describe(word: str, first: Tag, last: Tag) -> tuple[str, tuple[int, ...]]:
+    """A word's dictionary form, and its other values in `Words`."""
+    role = role_of(last)
+    if role < Role.PREFIX <= role_of(first):
+        role = Role.ADVERB
+    lemma = word.removesuffix(last.text) + lemma_of(last) if role >= Role.ADJECTIVE else word
+    is_bound = first.subpos in ("接尾", "非自立") or role_of(first) < Role.PREFIX
+    takes_na = last.subpos == "形容動詞語幹" or last.text == "的"
+    return lemma, (role, _neighbour(last), is_bound, last.subpos == "固有名詞", takes_na, last.form == "連用テ接続")
 
 
-def word_codes(words: Sequence[str]) -> list[int]:
-    return [_code(tags[0], tags[-1]) if tags else Ending.FRAGMENT for tags in tag_words(words)]
+def _described(sentence: list[str]) -> Iterator[tuple[str, tuple[int, ...]]]:
+    tags = tag_text(" ".join(sentence))
+    if [tag.text for tag in tags] == sentence:
+        return map(_describe, sentence, tags, tags)
+    grouped = (own or [_NOTHING] for own in tag_words(sentence))
+    return (_describe(word, own[0], own[-1]) for word, own in zip(sentence, grouped, strict=True))
 
 
-def _is_content(tag: Tag) -> bool:
-    return tag.lemma not in _LIGHT and tag.pos != "記号" and not (_is_dependent(tag) and tag.pos != "名詞")
+def analyse(sentences: Ragged, vocabulary: Sequence[str]) -> tuple[Words, pa.Array]:
+    """The words' grammar in their sentences, and the list of dictionary forms."""
+    kinds: dict[tuple[str, tuple[int, ...]], int] = {}
+    described = (word for line in sentences.lists() for word in _described([vocabulary[n] for n in line]))
+    numbers = np.array([kinds.setdefault(word, len(kinds)) for word in described], np.int64)
+    role, neighbour, *flags = np.array([values for _, values in kinds], np.int8).reshape(-1, 6)[numbers].T
+    lemmas = pa.array([lemma for lemma, _ in kinds], pa.large_string())
+    return Words(numbers, role, neighbour, *(flag.astype(bool) for flag in flags)), lemmas
 
 
-def phrase_keys(phrase: str) -> tuple[str, str, str]:
-    """Its content words as lemmas and as written, and its sound.
+def neighbours(words: Words, sentences: Ragged) -> tuple[np.ndarray, np.ndarray]:
+    """The kind of word before each word, and after it."""
+    before, after = np.roll(words.neighbour, 1), np.roll(words.neighbour, -1)
+    filled = sentences.lengths > 0
+    before[sentences.offsets[:-1][filled]] = after[sentences.offsets[1:][filled] - 1] = Neighbour.EDGE
+    return before, after
 
-    Phrases that share one of the first two differ only in particles or inflection. Those that share the third
-    are spellings of one phrase.
+
+def trimmed(start: np.ndarray, end: np.ndarray, is_content: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first and last content words of each span. The first is past the last if it has none."""
+    places = np.concatenate([[-1], np.flatnonzero(is_content), [len(is_content)]])
+    return places[np.searchsorted(places, start)], places[np.searchsorted(places, end) - 1]
+
+
+def citations(start: np.ndarray, end: np.ndarray, words: Words, lemmas: pa.Array, following: np.ndarray) -> Citations:
+    """The dictionary forms of spans, without the particles and auxiliaries at their edges.
+
+    A span that is negated, begins with a suffix or ends with a prefix has none. Some have two: 建設された counts
+    for 建設 and 建設する, and 静かに for 静か, 静かな and 静かに.
     """
-    tags = tag_text(phrase)
-    content = list(filter(_is_content, tags)) or tags
-    sound = unicodedata.normalize("NFKC", "".join(tag.reading for tag in tags)).casefold().translate(_ONE_SPELLING)
-    return "".join(tag.lemma for tag in content), "".join(tag.text for tag in content), sound
+    first, last = trimmed(start, end, words.role >= Role.PREFIX)
+    span = np.flatnonzero(first <= last)
+    first, last, negations = first[span], last[span], np.cumsum(words.role == Role.NEGATION)
+    whole = ~words.is_bound[first] & (words.role[last] != Role.PREFIX) & (negations[end[span] - 1] == negations[last])
+    span, first, last = span[whole], first[whole], last[whole]
 
+    # A noun before する is also a verb, which ends at that する.
+    noun = last - ((first < last) & (words.neighbour[last] == Neighbour.SURU) & (words.role[last - 1] == Role.NOUN))
+    is_noun = words.role[noun] == Role.NOUN
+    verb = noun + (is_noun & (following[noun] == Neighbour.SURU))
+    is_verb = words.role[verb] == Role.VERB
+    verb += is_verb & (following[verb] == Neighbour.CAUSATIVE)
+    before_na, before_ni = (following[noun] == kind for kind in (Neighbour.NA, Neighbour.NI))
+    is_na = is_noun & (before_na | words.takes_na[noun] & np.isin(following[noun], (Neighbour.NI, Neighbour.COPULA)))
+    is_adverb = words.is_adverbial[last] & (words.role[last] == Role.ADJECTIVE) & (following[last] != Neighbour.TE)
 
-def is_noun(phrase: str) -> bool:
-    return all(tag.pos == "名詞" for tag in tag_text(phrase)[-1:])
+    def cite(chosen: np.ndarray, head: np.ndarray, role: Role, cut: int = 0, kana: str = "") -> tuple:
+        head = head[chosen]
+        text = [lemma[: len(lemma) - cut] + kana for lemma in lemmas.take(words.lemma[head]).to_pylist()]
+        return span[chosen], first[chosen], head, np.full(len(head), role, np.int8), text
+
+    found = [
+        cite(is_noun, noun, Role.NOUN),
+        cite(is_verb, verb, Role.VERB),
+        cite(is_na, noun, Role.ADJECTIVE, kana="な"),
+        cite(is_na & before_ni, noun, Role.ADVERB, kana="に"),
+        cite(is_adverb, last, Role.ADVERB, cut=1, kana="く"),
+        cite(words.role[last] == Role.ADVERB, last, Role.ADVERB),
+        cite(np.isin(words.role[last], (Role.ADJECTIVE, Role.ADNOMINAL)), last, Role.ADJECTIVE),
+    ]
+    *arrays, texts = zip(*found, strict=True)
+    endings = pa.array([text for own in texts for text in own], pa.large_string())
+    span, first, last, role = map(np.concatenate, arrays)
+    return Citations(span, first, last, role, endings)

@@ -5,27 +5,39 @@ from pathlib import Path
 from taiyaku.phrases.engine import ROWS, Counts, Engine, count_rows
 from taiyaku.storage.atomic import remove
 
-ENDINGS = "endings"
+EXAMPLE_SENTENCE = 2**40
+"""An `example` is a penalty times this, plus the number of a sentence. So the lowest is the best."""
 
 _COUNTED = "SELECT ja, en, CAST(sum(count) AS BIGINT) AS count FROM pairs GROUP BY ja, en"
+_COUNTED_BY_HEADWORD = f"""
+SELECT ja, en, CAST(sum(votes) AS BIGINT) AS count, count(*) AS sightings, max(is_ordinary) AS is_ordinary,
+       min((unfitness + CASE WHEN spelling = ja THEN 0 ELSE 1000 END) * {EXAMPLE_SENTENCE} + sentence) AS example
+FROM (
+    SELECT pairs.*, coalesce(ja, pairs.spelling) AS ja
+    FROM pairs LEFT JOIN headwords ON pairs.spelling = headwords.spelling
+) GROUP BY ja, en
+"""
 _FREQUENCIES = """
 WITH by_ja AS (SELECT ja, CAST(sum(count) AS BIGINT) AS total FROM counted GROUP BY ja),
      by_en AS (SELECT en, CAST(sum(count) AS BIGINT) AS total FROM counted GROUP BY en)
-SELECT ja, en, count, count / by_ja.total AS en_given_ja, count / (by_en.total + {smoothing}) AS ja_given_en
-FROM counted JOIN by_ja USING (ja) JOIN by_en USING (en)
-"""
-# The count is in the high bits and the ending in the low ones, so the maximum is the commonest ending.
-_COMMONEST_ENDINGS = """
-SELECT ja, CAST(max(count * 16 + ending) % 16 AS TINYINT) AS ending
-FROM (SELECT ja, ending, CAST(sum(count) AS BIGINT) AS count FROM pairs GROUP BY ja, ending) GROUP BY ja ORDER BY ja
+SELECT counted.*, count / by_ja.total AS en_given_ja, count / (by_en.total + {smoothing}) AS ja_given_en
+FROM counted JOIN by_ja ON counted.ja = by_ja.ja JOIN by_en ON counted.en = by_en.en
 """
 
 
-def write_table(folder: Path, pairs: Path, smoothing: int, endings: bool, engine: Engine) -> Counts:
-    """Each pivot's total is raised by `smoothing`, so that one seen once or twice proves little."""
-    engine.query(_COUNTED, {"pairs": pairs / ROWS}, folder / "counted")
+def _frequencies(folder: Path, smoothing: int, engine: Engine) -> Counts:
     engine.query(_FREQUENCIES.format(smoothing=smoothing), {"counted": folder / "counted"}, folder / ROWS)
     remove(folder / "counted")
-    if endings:
-        engine.query(_COMMONEST_ENDINGS, {"pairs": pairs / ROWS}, folder / ENDINGS)
     return {"distinct phrase pairs": count_rows(folder / ROWS)}
+
+
+def write_table(folder: Path, pairs: Path, engine: Engine) -> Counts:
+    """p(en|ja) and p(ja|en) of phrases as they are written."""
+    engine.query(_COUNTED, {"pairs": pairs / ROWS}, folder / "counted")
+    return _frequencies(folder, 0, engine)
+
+
+def write_headword_table(folder: Path, pairs: Path, headwords: Path, smoothing: int, engine: Engine) -> Counts:
+    """The same of headwords. Each pivot's total is raised by `smoothing`, so that a rare one proves little."""
+    engine.query(_COUNTED_BY_HEADWORD, {"pairs": pairs / ROWS, "headwords": headwords / ROWS}, folder / "counted")
+    return _frequencies(folder, smoothing, engine)

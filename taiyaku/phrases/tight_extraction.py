@@ -1,4 +1,4 @@
-"""Extraction for the `best` recipe: whole phrases that begin and end on a link, from every aligner's links."""
+"""Extraction by words: phrases that begin and end on a link, in their dictionary forms, from every aligner's links."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,87 +6,120 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numba import njit
 
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.language.characters import compose_kana
+from taiyaku.language.lemmas import Role
 from taiyaku.phrases.engine import ROWS, Counts, Engine, write_part
+from taiyaku.phrases.english_lemmas import EnglishLemmas, read_english_lemmas
 from taiyaku.phrases.extraction import consistent_spans, run_extraction
-from taiyaku.phrases.filters import passes_symbol_filter, word_classes
-from taiyaku.phrases.grammar import MAY_BEGIN, Ending, word_codes
+from taiyaku.phrases.filters import JAPANESE, SYMBOL, word_classes
+from taiyaku.phrases.grammar import analyse, citations, neighbours, trimmed
 from taiyaku.phrases.links import read_stage_links
-from taiyaku.phrases.sentences import read_task_sides, read_words, task_batches
+from taiyaku.phrases.sentences import ROWS_IN_A_BATCH, read_task_sides, read_words, task_batches
 from taiyaku.phrases.spelling import Spelling, spell
+
+# A pivot's first letter says what it translates, so that only phrases that can take one another's forms meet.
+_PIVOT_MARKS = {Role.VERB: "v", Role.ADJECTIVE: "a"}
+_UNINFLECTED_MARK = "n"
+_BEST_EXAMPLE_WORDS = 14
 
 
 @njit(cache=True, nogil=True)
-def _rows(
-    ja: Ragged, en: Ragged, sources: tuple[Ragged, ...], classes: np.ndarray, max_length: int
-) -> tuple[np.ndarray, int]:
-    """`[rows, 5]`: two spans of the batch's words, and how many of the aligners gave them.
-
-    Also how many pairs of spans there were before the symbol filter.
-    """
-    # Numba takes a container's type from its first member.
-    rows, votes, extracted = [(0, 0, 0, 0, 0)], {(0, 0, 0, 0): 0}, 0
+def _spans(ja: Ragged, en: Ragged, links: Ragged, max_length: int) -> np.ndarray:
+    """`[pairs, 4]`: the start and end of two spans of the batch's words."""
+    # Numba takes a list's type from its first member.
+    rows = [(0, 0, 0, 0)]
     for n in range(len(ja.offsets) - 1):
         a, b = ja.offsets[n], en.offsets[n]
-        words = ja.values[a : ja.offsets[n + 1]]
-        votes.clear()
-        if len(words) == 0:
-            continue
-        for links in sources:
+        if a < ja.offsets[n + 1]:
             own = links.values[links.offsets[n] : links.offsets[n + 1]]
-            for span in consistent_spans(own, len(words), en.offsets[n + 1] - b, max_length, True):
-                pair = a + span[0], a + span[1], b + span[2], b + span[3]
-                votes[pair] = votes.get(pair, 0) + 1
-        extracted += len(votes)
-        for (i, i_end, j, j_end), count in votes.items():
-            if passes_symbol_filter(ja.values[i:i_end], classes):
-                rows.append((i, i_end, j, j_end, count))
-    return np.array(rows)[1:], extracted
+            for span in consistent_spans(own, ja.offsets[n + 1] - a, en.offsets[n + 1] - b, max_length, True):
+                rows.append((a + span[0], a + span[1], b + span[2], b + span[3]))
+    return np.array(rows)[1:]
+
+
+def _count_in(flags: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+    totals = np.concatenate([[0], np.cumsum(flags)])
+    return totals[last + 1] - totals[first]
+
+
+def _distinct(columns: list[np.ndarray], aligner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One row for each distinct value of `columns`, and how many aligners gave that value."""
+    order = np.lexsort([aligner, *columns])
+    is_new, is_vote = np.ones((2, len(order)), bool)
+    is_new[1:] = np.any([np.diff(column[order]) for column in columns], axis=0)
+    is_vote[1:] = is_new[1:] | (np.diff(aligner[order]) != 0)
+    return order[is_new], np.bincount(np.cumsum(is_new)[is_vote] - 1)
+
+
+def _joined(first: pa.Array, second: pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise(first, second, pa.scalar("", pa.large_string()), null_handling="replace")
 
 
 @dataclass
 class TightExtraction:
-    """A task that writes rows of (ja, en, count, ending) to `output`.
+    """A task that writes a row to `output` for each sighting of a phrase with a pivot.
 
-    `english` is the stage whose word list spells the pivots.
+    The columns are the phrase's `spelling` in its dictionary form; the pivot `en`, after a letter for the phrase's
+    kind; the `votes` of aligners; the phrase's `role`, number of `words` and `is_name`; whether the pivot
+    `is_ordinary` English; the kinds of word `before` and `after` it; and its `sentence`, with that sentence's
+    `unfitness` as an example.
     """
 
     sentences: Path
-    english: Path
+    lemmas: Path
     links: list[Path]
     max_length: int
-    drop_fragments: bool
     output: Path
 
     @cached_property
-    def _languages(self) -> tuple[list[str], np.ndarray, Spelling, Spelling]:
-        words = list(map(compose_kana, read_words(self.sentences, "ja")))
-        return words, word_classes(words), Spelling.of(words, "ja"), Spelling.of(read_words(self.english, "en"), "en")
+    def _languages(self) -> tuple[list[str], np.ndarray, Spelling, EnglishLemmas, Spelling]:
+        words, english = list(map(compose_kana, read_words(self.sentences, "ja"))), read_english_lemmas(self.lemmas)
+        return words, word_classes(words), Spelling.of(words, "ja"), english, Spelling.of(english.lemmas, "en")
 
     def __call__(self, number: int) -> dict[str, int]:
-        words, classes, japanese, english = self._languages
-        ja, en = read_task_sides(self.sentences, number)
-        codes = np.array([code for line in ja.lists() for code in word_codes([words[n] for n in line])], np.int8)
-        sources = tuple(read_stage_links(stage, task_batches(number)) for stage in self.links)
-        rows, extracted = _rows(ja, en, sources, classes, self.max_length)
-        counts = {"extracted": extracted, "after the symbol filter": len(rows)}
-        if self.drop_fragments:
-            rows = rows[(codes[rows[:, 0]] >= MAY_BEGIN) & (codes[rows[:, 1] - 1] % MAY_BEGIN != Ending.FRAGMENT)]
-        columns = {
-            "ja": spell(ja, rows[:, :2], japanese),
-            "en": spell(en, rows[:, 2:4], english),
-            "count": rows[:, 4].astype(np.int32),
-            "ending": codes[rows[:, 1] - 1] % MAY_BEGIN,
+        vocabulary, classes, ja_spelling, english, en_spelling = self._languages
+        (ja, en), batches = read_task_sides(self.sentences, number), task_batches(number)
+        found = [_spans(ja, en, read_stage_links(stage, batches), self.max_length) for stage in self.links]
+        spans, aligner = np.concatenate(found), np.repeat(range(len(found)), list(map(len, found)))
+        extracted = len(_distinct(list(spans.T), aligner)[0])
+
+        words, lemmas = analyse(ja, vocabulary)
+        before, after = neighbours(words, ja)
+        cited = citations(spans[:, 0], spans[:, 1], words, lemmas, after)
+        en_first, en_last = trimmed(spans[cited.span, 2], spans[cited.span, 3], english.is_content[en.values])
+        symbols, japanese = (
+            _count_in(classes[ja.values] == kind, cited.start, cited.last) for kind in (SYMBOL, JAPANESE)
+        )
+        usable = np.flatnonzero((en_first <= en_last) & (symbols == 0) & (japanese > 0))
+        columns = [column[usable] for column in (cited.start, cited.last, cited.role, en_first, en_last)]
+        kept, votes = _distinct(columns, aligner[cited.span[usable]])
+        first, last, role, en_first, en_last = (column[kept] for column in columns)
+
+        marks = pa.array([_PIVOT_MARKS.get(kind, _UNINFLECTED_MARK) for kind in Role], pa.large_string())
+        line = np.searchsorted(ja.offsets, first, side="right") - 1
+        rows = {
+            "spelling": _joined(spell(ja, np.stack([first, last], 1), ja_spelling), cited.ending.take(usable[kept])),
+            "en": _joined(marks.take(role), spell(en, np.stack([en_first, en_last + 1], 1), en_spelling)),
+            "votes": votes.astype(np.int32),
+            "role": role,
+            "words": (last - first + 1).astype(np.int8),
+            "is_name": (_count_in(words.is_name, first, last) > 0).astype(np.int8),
+            "is_ordinary": (_count_in(~english.is_ordinary[en.values], en_first, en_last) == 0).astype(np.int8),
+            "before": before[first],
+            "after": after[last],
+            "sentence": line + batches.start * ROWS_IN_A_BATCH,
+            "unfitness": np.abs(ja.lengths[line] - _BEST_EXAMPLE_WORDS)
+            + np.abs(en.lengths[line] - _BEST_EXAMPLE_WORDS),
         }
-        write_part(pa.table(columns), self.output, number)
-        return counts | {"whole phrases": len(rows)}
+        write_part(pa.table(rows), self.output, number)
+        return {"extracted": extracted, "in dictionary forms": len(kept)}
 
 
 def write_tight_pairs(
-    folder: Path, sentences: Path, english: Path, links: list[Path], max_length: int, whole: bool, engine: Engine
+    folder: Path, sentences: Path, lemmas: Path, links: list[Path], max_length: int, engine: Engine
 ) -> Counts:
-    task = TightExtraction(sentences, english, links, max_length, whole, folder / ROWS)
-    return run_extraction(task, sentences, engine)
+    return run_extraction(TightExtraction(sentences, lemmas, links, max_length, folder / ROWS), sentences, engine)

@@ -1,5 +1,6 @@
 """Sections of HTML, and the page that holds them. Everything that goes into a template is escaped."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -21,8 +22,14 @@ def section(template: str, **values: object) -> Markup:
 
 def fragment(*sections: Markup) -> str:
     """For a notebook. Its styles reach nothing outside it."""
-    return str(section("fragment", sections=sections))
+    return str(section("fragment", sections=sections, titles=[]))
+
+
+def _title(content: Markup) -> str:
+    heading = re.search("<h2>(.*?)</h2>", content, re.DOTALL)
+    return Markup(heading[1]).striptags() if heading else "Results"
 
 
 def page(sections: Sequence[Markup]) -> str:
-    return f"{section('page', sections=sections)}\n"
+    """With several sections, it opens with a list of their headings."""
+    return f"{section('page', sections=sections, titles=list(map(_title, sections)))}\n"

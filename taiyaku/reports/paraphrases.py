@@ -1,26 +1,54 @@
-"""A dictionary's build, and a searchable sample of its paraphrases."""
+"""A dictionary's build, and its most used entries with a search over them."""
 
+import heapq
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from markupsafe import Markup
 
-from taiyaku.paraphrase.dictionary.entries import by_phrase
+from taiyaku.paraphrase.dictionary.entries import EntriesFile
 from taiyaku.paraphrase.dictionary.folder import KIND
 from taiyaku.paraphrase.dictionary.lookup import ParaphraseDictionary
 from taiyaku.reports.page import section
 from taiyaku.storage.manifest import read_manifest
 
-_PHRASES, _GROUPS, _TOP = 1500, 300, 5
+_PHRASES, _TOP, _SHOWN = 3000, 5, 100
+
+
+def _merits(rows: pa.Table, starts: np.ndarray, has_evidence: bool) -> np.ndarray:
+    """How likely a phrase's best paraphrase is, and how well attested. Spellings and pointers to them earn nothing."""
+    scores = rows["score"].to_numpy() * ~rows["variant"].to_numpy()
+    if not has_evidence:
+        # Without counts, a long list is the only sign of a frequent phrase.
+        return np.diff(starts, append=len(rows)) + np.maximum.reduceat(scores, starts)
+    return np.maximum.reduceat(scores**3 * np.log1p(rows["shared_count"].fill_null(0).to_numpy()), starts)
+
+
+def _best_phrases(entries: EntriesFile) -> tuple[list[str], int]:
+    """The phrases of the page, best first, and how many the dictionary has."""
+    best: list[tuple[float, str]] = []
+    total = 0
+    for rows in entries.groups():
+        runs = pc.run_end_encode(rows["phrase"].combine_chunks())
+        merits = _merits(rows, np.array([0, *runs.run_ends.to_pylist()[:-1]]), entries.has_evidence)
+        for item in zip(merits.tolist(), runs.values.to_pylist(), strict=True):
+            (heapq.heappush if len(best) < _PHRASES else heapq.heappushpop)(best, item)
+        total += len(merits)
+    return [phrase for _, phrase in sorted(best, reverse=True)], total
 
 
 def dictionary_section(folder: Path) -> Markup:
-    """Phrases from all over the dictionary. Short ones are preferred, since long ones are mostly seen once."""
     dictionary = ParaphraseDictionary.open(folder)
-    groups, entries = list(dictionary.entries.groups(_GROUPS)), []
-    for rows in groups:
-        own = sorted(by_phrase(rows), key=lambda entry: (-len(entry[1]), len(entry[0])))
-        entries += [(phrase, hits[:_TOP]) for phrase, hits in own[: _PHRASES // len(groups)]]
-    stages = read_manifest(folder, KIND).get("stages", {})
+    phrases, total = _best_phrases(dictionary.entries)
     return section(
-        "paraphrases", name=folder.resolve().name, entries=entries, stages=stages, settings=dictionary.settings
+        "paraphrases",
+        name=folder.resolve().name,
+        entries=[(phrase, dictionary.entries.find(phrase)[:_TOP]) for phrase in phrases],
+        total=total,
+        top=_TOP,
+        shown=_SHOWN,
+        stages=read_manifest(folder, KIND).get("stages", {}),
+        settings=dictionary.settings,
     )

@@ -14,7 +14,7 @@ FORMAT_VERSIONS = {
     "cohesion": 1,
     "aligner": 2,
     "statistical_aligner": 1,
-    "dictionary": 1,
+    "dictionary": 2,
     "rating_key": 1,
     "checkpoint": 1,
 }

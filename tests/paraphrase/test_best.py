@@ -1,53 +1,158 @@
+"""The default recipe, from a small corpus with given links to what a user sees."""
+
 import json
 
+import pyarrow.parquet as pq
 import pytest
 
 from taiyaku import ParaphraseDictionary
-from taiyaku.phrases.grammar import phrase_keys
+
+# Each English word is linked to the Japanese word in brackets.
+SENTENCES = [
+    *["寺 を [建て] た 。 ||| built", "塔 を [建てる] 。 ||| builds", "門 を [建設] し た 。 ||| built"] * 6,
+    *["歴史 を [話す] 。 ||| tells", "歴史 を [語っ] た 。 ||| told"] * 6,
+    *["[子供] が 来 た 。 ||| children", "[児童] が 来 た 。 ||| child"] * 6,
+    "[子ども] が 来 た 。 ||| children",
+    *["[重要] な 寺 だ 。 ||| important", "[大切] な 寺 だ 。 ||| important", "茶 を [輸入] し た 。 ||| imported"] * 6,
+    *["人 が [増え] た 。 ||| changed", "人 が [減っ] た 。 ||| changed", "人 が [変化] し た 。 ||| changed"] * 6,
+    *["[三 年] が 過ぎ た 。 ||| years", "[五 年] が 過ぎ た 。 ||| years"] * 6,
+    *["[二人] が 来 た 。 ||| couple", "[夫婦] が 来 た 。 ||| couple"] * 6,
+    "[書籍] が ある 。 ||| book",
+    "[本] が ある 。 ||| book",
+]
 
 
-@pytest.fixture
-def best(cli, write, tmp_path):
-    """Builds from rows of (pair, statistical links, neural links)."""
-
-    def build(*rows):
-        corpus, statistical, neural = (
-            write(str(n), "\n".join(column) + "\n") for n, column in enumerate(zip(*rows, strict=True))
-        )
-        links = ("--statistical-links", statistical, "--neural-links", neural)
-        cli("paraphrase", "build", corpus, *links, "--output", tmp_path / "dict")
-        dictionary = ParaphraseDictionary.open(tmp_path / "dict")
-        return lambda phrase: {hit.paraphrase: hit for hit in dictionary.lookup(phrase)}
-
-    return build
+def links_of(line):
+    words = line.split(" ")
+    first, last = (next(n for n, word in enumerate(words) if mark in word) for mark in "[]")
+    return " ".join(f"{n}-0" for n in range(first, last + 1))
 
 
-def test_counts_are_pooled_and_smoothed_so_that_one_aligners_pair_is_kept(best):
-    lookup = best(("車 ||| car", "0-0", "0-0"), ("自動車 ||| cars", "0-0", ""), ("乗用車 ||| car", "", "0-0"))
-    # The pivot is seen four times, and smoothing adds ten.
-    assert {word: hit.score for word, hit in lookup("自動車").items()} == pytest.approx(
-        {"車": 2 / 14, "乗用車": 1 / 14}
-    )
-    assert lookup("車")["自動車"].pivots == ("car",)
+def build(run, folder, lines, statistical, neural=None):
+    folder.mkdir(exist_ok=True)
+    for name, rows in (("corpus.txt", lines), ("statistical", statistical), ("neural", neural or [""] * len(lines))):
+        (folder / name).write_text("".join(f"{row}\n" for row in rows))
+    links = ("--statistical-links", folder / "statistical", "--neural-links", folder / "neural")
+    run("paraphrase", "build", folder / "corpus.txt", *links, "--output", folder / "dict")
+    return folder / "dict"
 
 
-def test_fragments_relatives_and_loose_edges_are_left_out(best):
-    pairs = ["京都 を 使う ||| use", "用いる ||| use", "使っ た ||| use", "利用 の ||| use", "活用 し ます ||| use"]
-    links = ["1-0 2-0", "0-0", "0-0 1-0", "0-0 1-0", "0-0"]
-    lookup = best(*zip(pairs, links, links, strict=True), ("使う ||| use", "0-0", "0-0"))
-    assert list(lookup("使う")) == ["用いる", "活用"]
-    assert set(lookup("用いる")) == {"使う", "使った", "活用"}
+@pytest.fixture(scope="module")
+def folder(quiet_cli, tmp_path_factory):
+    lines = [line.replace("[", "").replace("]", "") for line in SENTENCES]
+    return build(quiet_cli, tmp_path_factory.mktemp("best"), lines, list(map(links_of, SENTENCES)))
 
 
-def test_a_paraphrase_with_the_same_ending_outranks_a_commoner_one(best):
-    rows = [("寛大 な ||| mild", "0-0 1-0"), ("穏やか な ||| mild", "0-0 1-0"), *[("温和 ||| mild", "0-0")] * 3]
-    assert list(best(*((pair, links, links) for pair, links in rows))("寛大な")) == ["穏やかな", "温和"]
+@pytest.fixture(scope="module")
+def lookup(folder):
+    return lambda phrase: {hit.paraphrase: hit for hit in ParaphraseDictionary.open(folder).lookup(phrase)}
 
 
-def test_spelling_variants_are_marked(best):
-    lookup = best(*((f"{word} ||| child", "0-0", "0-0") for word in ("子供", "子ども", "児童")))
-    assert {word: hit.variant for word, hit in lookup("子供").items()} == {"子ども": True, "児童": False}
-    assert phrase_keys("コンピューター")[2] == phrase_keys("ｺﾝﾋﾟｭｰﾀ")[2] != phrase_keys("パソコン")[2]
+@pytest.mark.parametrize(
+    ("query", "answer"),
+    [
+        ("建てる", "建設する"),
+        ("建てた", "建設した"),
+        ("建てられている", "建設されている"),
+        ("建設しませんでした", "建てませんでした"),
+        ("話さない", "語らない"),
+        ("語って", "話して"),
+        ("重要だった", "大切だった"),
+        ("たいせつな", "大切な"),
+        ("児童が", "子供が"),
+    ],
+)
+def test_any_inflection_is_answered_in_its_own_form(lookup, query, answer):
+    assert answer in lookup(query)
+
+
+def test_inflections_are_counted_as_one_word_and_listed_once(lookup):
+    (hit,) = lookup("建設した").values()
+    assert (hit.paraphrase, hit.headword, hit.pivots) == ("建てた", "建設する", ("build",))
+    assert (hit.phrase_count, hit.count, hit.shared_count) == (6, 12, 6)
+
+
+def test_spellings_share_an_entry_and_are_marked(lookup):
+    def marks(query):
+        return {word: hit.variant for word, hit in lookup(query).items()}
+
+    assert marks("子供") == {"子ども": True, "児童": False}
+    assert marks("子ども") == {"子供": True, "児童": False}
+    assert marks("こども") == {"子供": True, "子ども": True, "児童": False}
+    assert {word: hit.count for word, hit in lookup("児童").items()} == {"子供": 7}
+
+
+def test_important_is_not_import(lookup):
+    assert list(lookup("重要")) == ["大切"]
+
+
+def test_antonyms_and_other_numbers_are_never_paraphrases(lookup):
+    assert list(lookup("増えました")) == ["変化しました"]
+    assert set(lookup("変化する")) == {"増える", "減る"}
+    assert "五年" not in lookup("三年")
+
+
+def test_a_pair_seen_once_scores_below_one_seen_often(lookup):
+    assert 0 < lookup("書籍")["本"].score < lookup("児童")["子供"].score < 1
+
+
+def test_a_lookup_prints_counts_and_an_example_from_the_corpus(cli, folder):
+    row, *example = cli("paraphrase", "lookup", folder, "話す", "--examples").lines
+    paraphrase, _, *evidence = row.split("\t")
+    assert (paraphrase, evidence) == ("語る", ["tell", "seen 6, shared 6"])
+    assert example == ["    歴史 を 語っ た 。", "    told"]
+
+
+@pytest.mark.parametrize(
+    "query", ["", "。", "た", "\0", "猫" * 100_000, "' OR 1=1 --"], ids=lambda text: ascii(text[:3])
+)
+def test_what_is_not_a_known_word_has_no_answer(lookup, query):
+    assert lookup(query) == {}
+
+
+def test_adapting_counts_a_verb_in_any_inflection(cli, folder, lookup, write, tmp_path):
+    last = list(lookup("変化する"))[-1]
+    text = {"増える": "人が増えた。\n", "減る": "人が減った。\n"}[last] * 5000
+    cli("paraphrase", "adapt", folder, write("text.txt", text), "--output", tmp_path / "adapted")
+    best = ParaphraseDictionary.open(tmp_path / "adapted").lookup("変化する")[0]
+    assert (best.paraphrase, best.count) == (last, 6)
+    assert "is adapted" in cli.error("paraphrase", "export", tmp_path / "adapted", "--format", "tsv", "--cautious")
+
+
+def table_of(folder):
+    rows = pq.read_table(folder / "stages/table-best/rows").to_pylist()
+    return {(row["ja"], row["en"][1:]): row for row in rows}
+
+
+def test_both_aligners_votes_are_pooled_and_smoothed_but_a_sighting_counts_once(cli, tmp_path):
+    lines = ["車 ||| car", "自動車 ||| cars", "乗用車 ||| car"]
+    folder = build(cli, tmp_path, lines, ["0-0", "0-0", ""], ["0-0", "", "0-0"])
+    found = {ja: (row["ja_given_en"], row["sightings"]) for (ja, _), row in table_of(folder).items()}
+    # The pivot has four votes, and smoothing adds ten.
+    assert found == {"車": (2 / 14, 1), "自動車": (1 / 14, 1), "乗用車": (1 / 14, 1)}
+    assert json.loads((folder / "taiyaku.json").read_text())["stages"]["pairs-best"]["counts"]["extracted"] == 3
+
+
+def test_edges_are_trimmed_and_fragments_and_negated_phrases_are_left_out(cli, tmp_path):
+    rows = {
+        "京都 を 使っ た ||| was used": "1-1 2-1 3-0",
+        "知ら ない ||| unknown": "0-0 1-0",
+        "子供 たち ||| many": "1-0",
+        "新 幹線 、 駅 ||| station": "1-0 2-0 3-0",
+        "減少 さ せ た ||| reduced": "0-0",
+        "静か に 歩く ||| quietly": "0-0",
+        "寺 ||| the": "0-0",
+    }
+    expected = {("使う", "use"), ("減少", "reduce"), ("減少させる", "reduce")}
+    expected |= {(word, "quietly") for word in ("静か", "静かな", "静かに")}
+    assert set(table_of(build(cli, tmp_path, list(rows), list(rows.values())))) == expected
+
+
+@pytest.mark.parametrize("links", ["", "0-0"])
+def test_a_corpus_without_paraphrases_gives_an_empty_dictionary(cli, tmp_path, links):
+    folder = build(cli, tmp_path, ["猫 ||| cat"], [links])
+    assert ParaphraseDictionary.open(folder).lookup("猫") == []
+    assert "all 0 phrases" in (folder / cli("report", folder).lines[0]).read_text()
 
 
 @pytest.mark.parametrize(
@@ -57,9 +162,3 @@ def test_an_option_that_would_do_nothing_is_refused(cli, tmp_path, options):
     assert options[-1 if "--no-neural" in options else 0] in cli.error(
         "paraphrase", "build", "taiyaku:sample", "--output", tmp_path, *options
     )
-
-
-def test_a_pair_that_both_aligners_find_is_extracted_once(best, tmp_path):
-    best(("赤い 車 ||| red car", "0-0 1-1", "1-1"))
-    stages = json.loads((tmp_path / "dict/taiyaku.json").read_text())["stages"]
-    assert stages["pairs-best"]["counts"]["extracted"] == len(["赤い", "車", "赤い車"])

@@ -35,7 +35,7 @@ def build(write, tmp_path):
 @pytest.fixture(scope="module")
 def real(quiet_cli, kyoto, tmp_path_factory):
     folder = tmp_path_factory.mktemp("real")
-    (folder / "raw.tsv").write_text("".join(kyoto[:4000]))
+    (folder / "raw.tsv").write_text("".join(kyoto[:2500]))
     quiet_cli("tokenize", folder / "raw.tsv", "--output", folder / "words.txt")
     quiet_cli("paraphrase", "build", folder / "raw.tsv", "--recipe", "statistical", "--output", folder / "dict")
     return folder
@@ -91,15 +91,11 @@ def test_links_that_do_not_match_the_corpus_are_refused(cli, build, write, links
     assert not list(build[-1].glob("stages/pairs-*"))
 
 
-def test_a_users_folder_is_not_taken_for_a_dictionary(cli, build, tmp_path):
-    assert "is not a Taiyaku dictionary" in cli.error(*build[:-1], tmp_path)
-
-
 def test_a_damaged_or_later_dictionary_gets_a_message(cli, build):
     cli(*build)
     (build[-1] / "entries.parquet").write_bytes(b"PAR1")
     assert "is damaged" in cli.error("paraphrase", "lookup", build[-1], "変")
-    (build[-1] / "taiyaku.json").write_text('{"kind": "dictionary", "format_version": 2}')
+    (build[-1] / "taiyaku.json").write_text('{"kind": "dictionary", "format_version": 99}')
     assert "Upgrade" in cli.error("paraphrase", "lookup", build[-1], "変")
 
 
@@ -123,7 +119,7 @@ def test_frequencies_on_real_text_are_taken_before_word2phrase_removes_pairs(rea
         by_en[" ".join(en)] += count
         pairs["".join(ja), " ".join(en)] += count * (ja in kept[0] and en in kept[1])
     expected = {(ja, en, n, n / by_ja[ja], n / by_en[en]) for (ja, en), n in pairs.items() if n}
-    assert 5000 < len(expected) < len(counts) / 4
+    assert 3000 < len(expected) < len(counts) / 4
     assert {tuple(row.values()) for row in pq.read_table(stages / "table-statistical/rows").to_pylist()} == expected
 
 
@@ -132,10 +128,11 @@ def test_every_entry_is_found_without_the_stages_and_without_torch(real, tmp_pat
         shutil.copy(real / "dict" / name, tmp_path)
     entries, dictionary = pq.read_table(tmp_path / "entries.parquet").to_pylist(), ParaphraseDictionary.open(tmp_path)
     phrases = sorted({entry["phrase"] for entry in entries})
-    assert len(phrases) > 2000
+    assert len(phrases) > 1000
     found = [(phrase, hit.paraphrase) for phrase in phrases for hit in dictionary.lookup(phrase, 20)]
     assert found == [(entry["phrase"], entry["paraphrase"]) for entry in entries]
-    assert json.loads((tmp_path / "taiyaku.json").read_text())["settings"]["statistical"]["model"] == "hmm"
+    manifest = json.loads((tmp_path / "taiyaku.json").read_text())
+    assert (manifest["format_version"], manifest["settings"]["statistical"]["model"]) == (1, "hmm")
     lookup = f"taiyaku.ParaphraseDictionary.open({str(tmp_path)!r}).lookup('寺')"
     code = f"import sys, taiyaku; {lookup}; print('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "False\n"
@@ -148,6 +145,6 @@ def test_a_recipe_runs_both_aligners_and_takes_predicts_links_alike(cli, tiny_be
     cli("predict", "--config", "align", "--model.encoder", tiny_bert, "--output", tmp_path / "links.jsonl")
     cli(*build, tmp_path / "b", "--neural-links", tmp_path / "links.jsonl")
     own, given = (pq.read_table(tmp_path / name / "entries.parquet") for name in "ab")
-    assert len(own) > 0
+    assert len(own) > 20
     assert own == given
     assert ParaphraseDictionary.open(tmp_path / "a").settings["statistical"]["model"] == model

@@ -4,6 +4,10 @@ import math
 import duckdb
 import pytest
 
+from taiyaku.paraphrase.dictionary.entries import EVIDENCE_SCHEMA, Paraphrase, as_table, write_entries
+from taiyaku.paraphrase.dictionary.export import FORMATS
+from taiyaku.paraphrase.dictionary.folder import publish
+
 
 @pytest.fixture
 def export(cli, store_dictionary):
@@ -60,3 +64,46 @@ def test_the_dictionary_is_not_overwritten(cli, store_dictionary):
     assert "also an input" in cli.error(
         "paraphrase", "export", folder, "--format", "parquet", "--output", folder / "entries.parquet"
     )
+
+
+@pytest.fixture
+def evidenced(tmp_path):
+    """A dictionary of version 2 in which only 寺院 → 仏閣 and 子ども → 子供 are safe."""
+
+    def hit(paraphrase, score=0.99, shared=50, pivots=("x",)):
+        return Paraphrase(paraphrase, score, pivots, shared is None, "", 100, 100, shared, "例", "example")
+
+    entries = {
+        "かみ": [hit("神様")],
+        "三条": [hit("3条"), hit("条里")],
+        "奇麗": [hit("きれいさ", shared=None, pivots=())],
+        "子ども": [hit("子供", shared=None)],
+        "寺院": [hit("寺"), hit("仏教寺院"), hit("伽藍", shared=1), hit("仏閣"), hit("神社", score=0.5)],
+    }
+    table = as_table(sorted(entries.items()), EVIDENCE_SCHEMA)
+    publish(tmp_path / "evidenced", lambda path: write_entries(path, EVIDENCE_SCHEMA, [table]), {})
+    return tmp_path / "evidenced"
+
+
+def test_cautious_rules_leave_out_numbers_short_words_parts_and_weak_evidence(cli, evidenced):
+    export = ("paraphrase", "export", evidenced, "--cautious", "--top", 1, "--format")
+    assert cli(*export, "solr").lines == ["子ども => 子ども, 子供", "寺院 => 寺院, 仏閣"]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_every_format_takes_cautious(cli, evidenced, tmp_path, format):
+    export = ("paraphrase", "export", evidenced, "--format", format, "--output", tmp_path / "out")
+    assert "Wrote 10 pairs" in cli(*export).err
+    assert "Wrote 2 pairs" in cli(*export, "--cautious").err
+
+
+def test_cautious_is_refused_where_scores_are_not_chances(cli, store_dictionary):
+    folder = store_dictionary("dict", {"車": ["自動車"]})
+    assert "default recipe" in cli.error("paraphrase", "export", folder, "--format", "solr", "--cautious")
+
+
+def test_no_word_is_in_more_sudachi_groups_than_chikkarpy_can_count(cli, store_dictionary):
+    folder = store_dictionary("dict", {f"語{n}": ["物"] for n in range(300)} | {"物": ["品"]})
+    exported = cli("paraphrase", "export", folder, "--format", "sudachi")
+    assert sum(",物," in line for line in exported.lines) == 255
+    assert "46 pairs are left out" in exported.err

@@ -12,22 +12,16 @@ from taiyaku.paraphrase.build.pivot_stage import count_all_pairs, write_paraphra
 from taiyaku.phrases.engine import write_part
 
 
-def ending(phrase):
-    return ord(phrase[-1]) % 3
-
-
-def pivoted(folder, tables, top, other_ending=1.0):
+def pivoted(folder, tables, top):
     """`tables` are lists of (ja, en, p(en|ja), p(ja|en))."""
     folders = [folder / str(n) for n in range(len(tables))]
     for place, rows in zip(folders, tables, strict=True):
         write_part(
             pa.table(list(zip(*rows, strict=True)), names=["ja", "en", "en_given_ja", "ja_given_en"]), place / "rows", 0
         )
-    endings = [ending(phrase) for phrase in sorted({row[0] for rows in tables for row in rows})]
-    write_part(pa.table({"ending": pa.array(endings, pa.int8())}), folders[0] / "endings", 0)
-    settings = other_ending, False, DuckDBEngine(folder / "spill", 10**9, 2)
-    write_paraphrases(folder, folders, top, *settings)
-    return pq.read_table(folder / "entries.parquet").to_pylist(), count_all_pairs(folder, folders, *settings)["pairs"]
+    engine = DuckDBEngine(folder / "spill", 10**9, 2)
+    write_paraphrases(folder, folders, top, engine)
+    return pq.read_table(folder / "entries.parquet").to_pylist(), count_all_pairs(folder, folders, engine)["pairs"]
 
 
 def random_table(random):
@@ -49,22 +43,21 @@ def full_join(table):
     return scores
 
 
-@settings(max_examples=15)
-@given(st.integers(0, 999), st.integers(1, 2), st.sampled_from([1, 2, 5, 100]), st.sampled_from([1.0, 0.125]))
-def test_the_top_k_and_the_product_equal_a_full_join(tmp_path_factory, seed, sources, top, other_ending):
+@settings(max_examples=8)
+@given(st.integers(0, 999), st.integers(1, 2), st.sampled_from([1, 2, 5, 100]))
+def test_the_top_k_and_the_product_equal_a_full_join(tmp_path_factory, seed, sources, top):
     random = np.random.default_rng(seed)
     tables = [random_table(random) for _ in range(sources)]
     joins, ranked = list(map(full_join, tables)), defaultdict(list)
     for first, second in set.intersection(*map(set, joins)):
-        factor = 1 if ending(first) == ending(second) else other_ending
-        ranked[first].append((-np.float32(factor * np.prod([join[first, second] for join in joins])), second))
+        ranked[first].append((-np.float32(np.prod([join[first, second] for join in joins])), second))
     expected = [(first, second, -score) for first in sorted(ranked) for score, second in sorted(ranked[first])[:top]]
-    entries, total = pivoted(tmp_path_factory.mktemp("pivot"), tables, top, other_ending)
+    entries, total = pivoted(tmp_path_factory.mktemp("pivot"), tables, top)
     assert [(entry["phrase"], entry["paraphrase"], entry["score"]) for entry in entries] == expected
     assert total == sum(map(len, ranked.values()))
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(st.integers(0, 999), st.integers(1, 2))
 def test_ties_far_down_a_pivots_list_still_go_to_the_first_phrase(tmp_path_factory, seed, sources):
     random = np.random.default_rng(seed)

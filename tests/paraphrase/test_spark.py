@@ -51,8 +51,8 @@ def assert_same_entries(first, second):
 def test_spark_gives_duckdbs_entries_in_the_same_order(cli, inputs_with_links, tmp_path):
     build = (*inputs_with_links, "--recipe", "paper", "--memory", "1GB", "--output")
     cli(*build, tmp_path / "duckdb")
-    cli.apart(*build, tmp_path / "it's [a] 辞書", "--engine", "spark")
-    assert_same_entries(tmp_path / "duckdb", tmp_path / "it's [a] 辞書")
+    cli.apart(*build, tmp_path / "it's [a] ~b:c\\ %41 辞書", "--engine", "spark")
+    assert_same_entries(tmp_path / "duckdb", tmp_path / "it's [a] ~b:c\\ %41 辞書")
 
 
 def test_a_killed_executor_changes_nothing(cli, inputs_with_links, tmp_path):

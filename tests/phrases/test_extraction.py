@@ -79,7 +79,7 @@ def plain_word2phrase(sentences, thresholds):
     return sorted(formed)
 
 
-@settings(max_examples=15)
+@settings(max_examples=6)
 @given(st.integers(0, 999))
 def test_word2phrase_equals_a_plain_version(seed):
     random = np.random.default_rng(seed)

@@ -53,6 +53,24 @@ def test_pharaoh_links_need_their_corpus(cli, write):
     assert "Skipped: empty side" in text
 
 
+def test_each_link_shows_its_confidence(cli, links):
+    assert re.findall(r'<td class="link"[^>]*>(\d*)', page(cli, links)) == ["50", "90"] * 2
+
+
+def test_a_page_of_several_results_opens_with_its_contents(cli, links, store_dictionary):
+    text = page(cli, links, store_dictionary("<b>", {"車": ["自動車"]}))
+    contents = re.findall('<li><a href="#(.*?)">(.*?)</a>', text)
+    assert [title for _, title in contents] == ["Links: links.jsonl", "Dictionary: &lt;b&gt;"]
+    assert all(f'id="{target}"><h2>{title}</h2>' in text for target, title in contents)
+
+
+def test_a_large_dictionarys_page_opens_on_its_best_entries_and_says_what_it_leaves_out(cli, store_dictionary):
+    answers = {f"語{n}": ["物"] for n in range(3100)} | {"寺": ["寺院", "仏閣"]}
+    text = page(cli, store_dictionary("dict", answers))
+    assert "holds 3,000 of the dictionary's 3,101 phrases" in text
+    assert re.search("<tbody>\n<tr><th>(.*?)<td>", text)[1] == "寺"
+
+
 def test_errors_are_listed_by_kind(cli, write):
     wrong = (
         sample.KNP.read_text()

@@ -20,8 +20,12 @@ from taiyaku.paraphrase.dictionary.folder import publish
 from taiyaku.phrases.engine import Engine
 from taiyaku.phrases.extraction import write_moses_pairs
 from taiyaku.phrases.sentences import write_sentences
-from taiyaku.phrases.stems import write_stems
-from taiyaku.phrases.table import write_table
+from taiyaku.phrases.english_lemmas import write_english_lemmas
+from taiyaku.phrases.headwords import write_headwords
+from taiyaku.paraphrase.build.evidence import write_evidence
+from taiyaku.paraphrase.build.ranking import write_ranked
+from taiyaku.paraphrase.dictionary.reranker import Reranker
+from taiyaku.phrases.table import write_headword_table, write_table
 from taiyaku.phrases.tight_extraction import write_tight_pairs
 from taiyaku.phrases.word2phrase import write_phrases
 from taiyaku.storage.atomic import claim, remove_drafts
@@ -56,21 +60,26 @@ def run_stages(
 
     with _engine(resources, local) as engine:
         if isinstance(method, PaperMethod):
-            phrases, tables, grammar = None, [], (1.0, False)
+            phrases, tables = None, []
             if method.word2phrase:
                 phrases = stage("phrases", write_phrases, sentences, method.word2phrase, database=local.database)
             for name in recipe.aligners:
                 pairs = stage(f"pairs-{name}", write_moses_pairs, sentences, links[name], phrases, longest, engine=engine)
-                tables.append(stage(f"table-{name}", write_table, pairs, 0, False, engine=engine))
-        else:
-            english = stage("stems", write_stems, sentences) if method.stems else sentences
-            inputs = sentences, english, [links[name] for name in recipe.aligners], longest, method.drop_fragments
-            pairs = stage("pairs-best", write_tight_pairs, *inputs, engine=engine)
-            tables = [stage("table-best", write_table, pairs, method.smoothing, True, engine=engine)]
-            grammar = method.other_ending, method.drop_relatives
+                tables.append(stage(f"table-{name}", write_table, pairs, engine=engine))
+            if count_pairs:
+                stage("all-pairs", count_all_pairs, tables, engine=engine)
+            return stage("paraphrases", write_paraphrases, tables, recipe.top, engine=engine)
+
+        lemmas = stage("lemmas", write_english_lemmas, sentences)
+        all_links = [links[name] for name in recipe.aligners]
+        pairs = stage("pairs-best", write_tight_pairs, sentences, lemmas, all_links, longest, engine=engine)
+        headwords = stage("headwords", write_headwords, pairs, engine=engine)
+        table = stage("table-best", write_headword_table, pairs, headwords, method.smoothing, engine=engine)
         if count_pairs:
-            stage("all-pairs", count_all_pairs, tables, *grammar, engine=engine)
-        return stage("paraphrases", write_paraphrases, tables, recipe.top, *grammar, engine=engine)
+            stage("all-pairs", count_all_pairs, [table], engine=engine)
+        evidence = stage("evidence", write_evidence, pairs, headwords, table, engine=engine)
+        ranking = method, Reranker.shipped(), recipe.top
+        return stage("paraphrases", write_ranked, corpus, pairs, headwords, table, evidence, *ranking, engine=engine)
 
 
 def _link_stage(

@@ -33,9 +33,6 @@ class PivotTables(NamedTuple):
         pivots: For each phrase, p(f|e) in order of pivot.
         backward: p(e|f) beside each entry of `pivots`.
         phrases: For each pivot, p(e|f), highest first, and equal ones in order of phrase.
-        endings: `[P]` each phrase's grammatical ending.
-        other_ending: The factor, at most 1, on the score of two phrases whose endings differ.
-        families: `[P, K]`. Two phrases that agree in a column are not paraphrases.
     """
 
     pivots: Lists
@@ -44,9 +41,6 @@ class PivotTables(NamedTuple):
     tables: int
     phrase_count: int
     pivot_count: int
-    endings: np.ndarray
-    other_ending: float
-    families: np.ndarray
 
 
 class Scratch(NamedTuple):
@@ -86,20 +80,10 @@ def _read_deeper(
     return count
 
 
-@njit(cache=True, nogil=True, inline="always")
-def _affinity(data: PivotTables, phrase: int, other: int) -> float:
-    """It never raises a score, so the bounds on unseen phrases hold."""
-    for column in range(data.families.shape[1]):
-        if data.families[phrase, column] == data.families[other, column]:
-            return 0.0
-    return 1.0 if data.endings[phrase] == data.endings[other] else data.other_ending
-
-
 @njit(cache=True, nogil=True)
-def _products(data: PivotTables, phrase: int, scratch: Scratch, count: int, added: np.ndarray) -> np.ndarray:
-    products = np.empty(count)
+def _products(scratch: Scratch, count: int, added: np.ndarray) -> np.ndarray:
+    products = np.ones(count)
     for index in range(count):
-        products[index] = _affinity(data, phrase, scratch.seen[index])
         for table in range(len(added)):
             products[index] *= scratch.partial[scratch.seen[index], table] + added[table]
     return products
@@ -185,7 +169,7 @@ def _contenders(data: PivotTables, phrase: int, top: int, scratch: Scratch) -> n
     done, depth, count = 0, 4 * top, 0
     while True:
         count = _read_deeper(data, phrase, done, depth, scratch, count, bounds)
-        lowest = _products(data, phrase, scratch, count, nothing)
+        lowest = _products(scratch, count, nothing)
         leaders = _ranked(lowest, scratch.seen, top)
         least = lowest[leaders[-1]] * _SLACK if len(leaders) == top else 0.0
         if bounds.prod() == 0 or bounds.prod() < least:
@@ -195,7 +179,7 @@ def _contenders(data: PivotTables, phrase: int, top: int, scratch: Scratch) -> n
             if _bound_below(data, phrase, depth, last_tied) < least:
                 break
         done, depth = depth, 4 * depth
-    highest = _products(data, phrase, scratch, count, bounds)
+    highest = _products(scratch, count, bounds)
     contenders = scratch.seen[:count][(highest >= least) & (highest > 0)]
     _forget(scratch, phrase, count)
     return contenders
@@ -240,9 +224,8 @@ def best_paraphrases(
         for table in range(data.tables):
             own = table * data.phrase_count + phrase
             widest += data.pivots.starts[own + 1] - data.pivots.starts[own]
-        pivots, terms, exact = np.empty(widest, np.int32), np.empty(widest), np.empty(len(contenders))
+        pivots, terms, exact = np.empty(widest, np.int32), np.empty(widest), np.ones(len(contenders))
         for index in range(len(contenders)):
-            exact[index] = _affinity(data, phrase, contenders[index])
             for table in range(data.tables):
                 count = _terms(data, table, phrase, contenders[index], pivots, terms)
                 exact[index] *= terms[:count].sum()
@@ -260,6 +243,6 @@ def count_paraphrases(data: PivotTables, first: int, last: int, scratch: Scratch
     total, bounds = 0, np.zeros(data.tables)
     for phrase in range(first, last):
         count = _read_deeper(data, phrase, 0, data.phrase_count, scratch, 0, bounds)
-        total += int(np.count_nonzero(_products(data, phrase, scratch, count, bounds)))
+        total += int(np.count_nonzero(_products(scratch, count, bounds)))
         _forget(scratch, phrase, count)
     return total

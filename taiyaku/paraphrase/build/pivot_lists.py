@@ -7,12 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import DTypeLike
 
 from taiyaku.phrases.engine import ROWS, Engine, read_batches, write_part
-from taiyaku.phrases.grammar import phrase_keys
-from taiyaku.phrases.table import ENDINGS
+from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.paraphrase.build.pivot import Lists, PivotTables
 
+_PHRASES_IN_A_TASK = 8192
 _NUMBERED = (
     "SELECT source, ja_id, en_id, en_given_ja, ja_given_en FROM ({rows}) JOIN ja_ids USING (ja) JOIN en_ids USING (en)"
 )
@@ -20,7 +22,7 @@ _BY_PHRASE = "SELECT source * {size} + ja_id AS list, en_id, en_given_ja, ja_giv
 _BY_PIVOT = "SELECT source * {size} + en_id AS list, ja_id, ja_given_en FROM numbered ORDER BY 1, 3 DESC, 2"
 
 
-def _store(folder: Path, names: list[str], batches: Iterable[Iterable[np.ndarray]]) -> None:
+def store_arrays(folder: Path, names: list[str], batches: Iterable[Iterable[np.ndarray]]) -> None:
     with ExitStack() as stack:
         files = [stack.enter_context((folder / name).open("wb")) for name in names]
         for arrays in batches:
@@ -43,11 +45,11 @@ def _number(side: str, rows: str, tables: dict[str, Path], folder: Path, engine:
             yield [np.frombuffer(b"".join(encoded), np.uint8), offsets[1:]]
             ends[:] = ends[0] + len(batch), offsets[-1]
 
-    _store(folder, [f"{side}.text", f"{side}.offsets"], texts())
+    store_arrays(folder, [f"{side}.text", f"{side}.offsets"], texts())
     return ends[0]
 
 
-def _store_lists(table: Path, names: list[str], lists: int) -> None:
+def store_lists(table: Path, names: list[str], lists: int) -> None:
     """From a table sorted by its first column: where each of its `lists` starts, and its other columns."""
     lengths = np.zeros(lists + 1, np.int64)
 
@@ -56,75 +58,59 @@ def _store_lists(table: Path, names: list[str], lists: int) -> None:
             np.add.at(lengths, batch[0].to_numpy() + 1, 1)
             yield [column.to_numpy() for column in batch.columns[1:]]
 
-    _store(table, names, columns())
-    _store(table, ["starts"], [[lengths.cumsum()]])
+    store_arrays(table, names, columns())
+    store_arrays(table, ["starts"], [[lengths.cumsum()]])
+
+
+def write_pivot_lists(folder: Path, stages: list[Path], engine: Engine) -> "PivotLists":
+    """From the stages of one or more phrase tables, of which at least one has a row."""
+    tables = {f"table{n}": stage / ROWS for n, stage in enumerate(stages)}
+    rows = " UNION ALL ".join(f"SELECT CAST({n} AS BIGINT) AS source, * FROM {name}" for n, name in enumerate(tables))
+    phrases, pivots = (_number(side, rows, tables, folder, engine) for side in ("ja", "en"))
+    numbers = {name: folder / name for name in ("ja_ids", "en_ids")}
+    engine.query(_NUMBERED.format(rows=rows), tables | numbers, folder / "numbered")
+    for name, sql, size, columns in (
+        ("by_phrase", _BY_PHRASE, phrases, ["ids", "forward", "backward"]),
+        ("by_pivot", _BY_PIVOT, pivots, ["ids", "backward"]),
+    ):
+        engine.query(sql.format(size=size), {"numbered": folder / "numbered"}, folder / name)
+        store_lists(folder / name, columns, len(stages) * size)
+    return PivotLists(folder, len(stages), phrases, pivots)
 
 
 @dataclass(frozen=True)
 class PivotLists:
-    """The files in `folder`. With `drop_relatives`, a phrase's other inflections are not its paraphrases."""
+    """The files in `folder`, and how many tables, phrases and pivots they hold."""
 
     folder: Path
     tables: int
     phrases: int
     pivots: int
-    other_ending: float
-    drop_relatives: bool
 
-    @classmethod
-    def write(
-        cls, folder: Path, stages: list[Path], other_ending: float, drop_relatives: bool, engine: Engine
-    ) -> "PivotLists":
-        tables = {f"table{n}": stage / ROWS for n, stage in enumerate(stages)}
-        rows = " UNION ALL ".join(
-            f"SELECT CAST({n} AS BIGINT) AS source, * FROM {name}" for n, name in enumerate(tables)
-        )
-        phrases, pivots = (_number(side, rows, tables, folder, engine) for side in ("ja", "en"))
-        engine.query(
-            _NUMBERED.format(rows=rows),
-            tables | {name: folder / name for name in ("ja_ids", "en_ids")},
-            folder / "numbered",
-        )
-        for name, sql, size, columns in (
-            ("by_phrase", _BY_PHRASE, phrases, ["ids", "forward", "backward"]),
-            ("by_pivot", _BY_PIVOT, pivots, ["ids", "backward"]),
-        ):
-            engine.query(sql.format(size=size), {"numbered": folder / "numbered"}, folder / name)
-            _store_lists(folder / name, columns, len(stages) * size)
-        # Hashes differ from one process to the next, but are only compared with each other.
-        keys = (
-            [np.array([list(map(hash, phrase_keys(phrase))) for phrase in batch[0].to_pylist()], np.int64)]
-            for batch in read_batches(folder / "ja_sorted")
-        )
-        _store(folder, ["keys"], keys)
-        endings = ([batch["ending"].to_numpy()] for batch in read_batches(stages[0] / ENDINGS))
-        _store(folder, ["endings"], endings if other_ending < 1 else [[np.zeros(phrases, np.int8)]])
-        return cls(folder, len(stages), phrases, pivots, other_ending, drop_relatives)
+    @property
+    def tasks(self) -> int:
+        return -(-self.phrases // _PHRASES_IN_A_TASK)
 
-    def _mapped(self, name: str, dtype: type) -> np.ndarray:
+    def phrases_of(self, task: int) -> tuple[int, int]:
+        return task * _PHRASES_IN_A_TASK, min((task + 1) * _PHRASES_IN_A_TASK, self.phrases)
+
+    def mapped(self, name: str, dtype: DTypeLike) -> np.ndarray:
         return np.frombuffer(pa.memory_map(str(self.folder / name)).read_buffer(), dtype)
 
     def text(self, side: str) -> pa.Array:
-        offsets, text = self._mapped(f"{side}.offsets", np.int64), self._mapped(f"{side}.text", np.uint8)
+        offsets, text = self.mapped(f"{side}.offsets", np.int64), self.mapped(f"{side}.text", np.uint8)
         return pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(text))
-
-    def keys(self) -> np.ndarray:
-        """`[P, 3]`, as `phrase_keys` gives them."""
-        return self._mapped("keys", np.int64).reshape(-1, 3)
 
     def open(self) -> PivotTables:
         def lists(name: str, values: str) -> Lists:
             files = (("starts", np.int64), ("ids", np.int32), (values, np.float64))
-            return Lists(*(self._mapped(f"{name}/{file}", dtype) for file, dtype in files))
+            return Lists(*(self.mapped(f"{name}/{file}", dtype) for file, dtype in files))
 
-        return PivotTables(
-            lists("by_phrase", "forward"),
-            self._mapped("by_phrase/backward", np.float64),
-            lists("by_pivot", "backward"),
-            self.tables,
-            self.phrases,
-            self.pivots,
-            self._mapped("endings", np.int8),
-            self.other_ending,
-            self.keys()[:, : 2 * self.drop_relatives],
-        )
+        backward, sizes = self.mapped("by_phrase/backward", np.float64), (self.tables, self.phrases, self.pivots)
+        return PivotTables(lists("by_phrase", "forward"), backward, lists("by_pivot", "backward"), *sizes)
+
+    def pivot_texts(self, shown: np.ndarray, skip: int = 0) -> pa.Array:
+        """Lists of text from numbers `[R, 3]`, of which -1 is none. The first `skip` letters of each are left out."""
+        numbers = Ragged.with_lengths(shown[shown >= 0], (shown >= 0).sum(1))
+        texts = pc.utf8_slice_codeunits(self.text("en").take(numbers.values), skip)
+        return pa.LargeListArray.from_arrays(numbers.offsets, texts)

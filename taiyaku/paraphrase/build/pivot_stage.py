@@ -1,72 +1,62 @@
-"""The last stage: the pivot as tasks, and their parts joined into the dictionary's entries."""
+"""The last stage of the paper's recipes: the pivot as tasks, and their parts joined into the dictionary's entries."""
 
-from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
-from taiyaku.corpora.parallel.indexed import Ragged
-from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE
-from taiyaku.paraphrase.dictionary.entries import ENTRY_SCHEMA
-from taiyaku.paraphrase.dictionary.entries import write_entries
-from taiyaku.phrases.engine import ROWS, Engine, Result, count_rows, parts, write_part
+from taiyaku.language.sounds import sound_of
 from taiyaku.paraphrase.build.pivot import Scratch, best_paraphrases, count_paraphrases
-from taiyaku.paraphrase.build.pivot_lists import PivotLists
-from taiyaku.phrases.engine import Counts
+from taiyaku.paraphrase.build.pivot_lists import PivotLists, store_arrays, write_pivot_lists
+from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, PLAIN_SCHEMA, write_entries
+from taiyaku.phrases.engine import ROWS, Counts, Engine, count_rows, parts, read_batches, write_part
 from taiyaku.storage.atomic import remove
 
-_PHRASES_IN_A_TASK = 8192
+
+@dataclass(frozen=True)
+class _Pivoting:
+    lists: PivotLists
+    top: int
+
+    def __call__(self, number: int) -> None:
+        lists = self.lists
+        data, phrases, sounds = lists.open(), lists.text("ja"), lists.mapped("sounds", np.int64)
+        pairs, scores, shown = best_paraphrases(data, *lists.phrases_of(number), self.top, Scratch.of(data))
+        variants = sounds[pairs[:, 0]] == sounds[pairs[:, 1]]
+        columns = [phrases.take(pairs[:, 0]), phrases.take(pairs[:, 1]), scores, lists.pivot_texts(shown), variants]
+        write_part(pa.table(columns, names=PLAIN_SCHEMA.names).cast(PLAIN_SCHEMA), lists.folder / "entries", number)
 
 
-def _phrases_of(lists: PivotLists, number: int) -> tuple[int, int]:
-    return number * _PHRASES_IN_A_TASK, min((number + 1) * _PHRASES_IN_A_TASK, lists.phrases)
+@dataclass(frozen=True)
+class _Counting:
+    lists: PivotLists
+
+    def __call__(self, number: int) -> int:
+        data = self.lists.open()
+        return count_paraphrases(data, *self.lists.phrases_of(number), Scratch.of(data))
 
 
-def _write_best(lists: PivotLists, number: int, top: int) -> None:
-    data, phrases, sounds = lists.open(), lists.text("ja"), lists.keys()[:, 2]
-    pairs, scores, shown = best_paraphrases(data, *_phrases_of(lists, number), top, Scratch.of(data))
-    behind = Ragged.with_lengths(shown[shown >= 0], (shown >= 0).sum(1))
-    pivots = pa.LargeListArray.from_arrays(behind.offsets, lists.text("en").take(behind.values))
-    variants = sounds[pairs[:, 0]] == sounds[pairs[:, 1]]
-    columns = [phrases.take(pairs[:, 0]), phrases.take(pairs[:, 1]), scores, pivots, variants]
-    write_part(pa.table(columns, names=ENTRY_SCHEMA.names).cast(ENTRY_SCHEMA), lists.folder / "entries", number)
-
-
-def _count(lists: PivotLists, number: int) -> int:
-    data = lists.open()
-    return count_paraphrases(data, *_phrases_of(lists, number), Scratch.of(data))
-
-
-def _over_phrases(
-    task: Callable[[PivotLists, int], Result],
-    scratch: Path,
-    tables: list[Path],
-    other_ending: float,
-    drop_relatives: bool,
-    engine: Engine,
-) -> list[Result]:
+def _lists(scratch: Path, tables: list[Path], engine: Engine) -> PivotLists | None:
     scratch.mkdir()
-    if not any(count_rows(table / ROWS) for table in tables):
-        return []
-    lists = PivotLists.write(scratch, tables, other_ending, drop_relatives, engine)
-    return engine.map("Pivoting", partial(task, lists), -(-lists.phrases // _PHRASES_IN_A_TASK))
+    return write_pivot_lists(scratch, tables, engine) if any(count_rows(table / ROWS) for table in tables) else None
 
 
-def write_paraphrases(
-    folder: Path, tables: list[Path], top: int, other_ending: float, drop_relatives: bool, engine: Engine
-) -> Counts:
-    _over_phrases(partial(_write_best, top=top), folder / "lists", tables, other_ending, drop_relatives, engine)
-    written = (part.read().cast(ENTRY_SCHEMA) for part in parts(folder / "lists/entries"))
-    counts = write_entries(folder / ENTRIES_FILE, written)
-    remove(folder / "lists")
+def write_paraphrases(folder: Path, tables: list[Path], top: int, engine: Engine) -> Counts:
+    scratch = folder / "lists"
+    if lists := _lists(scratch, tables, engine):
+        # Hashes differ from one process to the next, but are only compared with each other.
+        phrases = (batch[0].to_pylist() for batch in read_batches(scratch / "ja_sorted"))
+        store_arrays(scratch, ["sounds"], ([np.array([hash(sound_of(p)) for p in own], np.int64)] for own in phrases))
+        engine.map("Pivoting", _Pivoting(lists, top), lists.tasks)
+    counts = write_entries(folder / ENTRIES_FILE, PLAIN_SCHEMA, (part.read() for part in parts(scratch / "entries")))
+    remove(scratch)
     return dict(counts)
 
 
-def count_all_pairs(
-    folder: Path, tables: list[Path], other_ending: float, drop_relatives: bool, engine: Engine
-) -> Counts:
+def count_all_pairs(folder: Path, tables: list[Path], engine: Engine) -> Counts:
     """The size that the dictionary would have without a top k, which is what the paper's Table 2 gives."""
-    counts = _over_phrases(_count, folder / "lists", tables, other_ending, drop_relatives, engine)
+    lists = _lists(folder / "lists", tables, engine)
+    total = sum(engine.map("Pivoting", _Counting(lists), lists.tasks)) if lists else 0
     remove(folder / "lists")
-    return {"pairs": sum(counts)}
+    return {"pairs": total}

@@ -19,22 +19,18 @@ class PaperMethod:
 
 
 @dataclass(frozen=True)
-class Refinements:
-    """One table of tight phrases from all the aligners. `benchmarks/ablation.py` turns each refinement off in turn.
+class WordMethod:
+    """One table of headwords and English lemmas from all the aligners, and a learned score for what pivoting finds.
 
     Attributes:
-        drop_fragments: Leave out phrases that begin or end in the middle of a grammatical unit.
-        stems: Let the inflections of an English word be one pivot.
         smoothing: Sightings that are added to each pivot's total.
-        other_ending: The factor on a paraphrase that ends in another grammatical form.
-        drop_relatives: Leave out paraphrases that differ only in particles or inflection.
+        candidates: How many of a phrase's likeliest paraphrases by pivoting are scored.
+        least_score: A paraphrase with a lower score is kept only if it is its phrase's best.
     """
 
-    drop_fragments: bool = True
-    stems: bool = True
     smoothing: int = 10
-    other_ending: float = 0.2
-    drop_relatives: bool = True
+    candidates: int = 40
+    least_score: float = 0.1
 
 
 @dataclass(frozen=True)
@@ -51,7 +47,7 @@ class Recipe:
 
     name: str
     aligners: Mapping[str, LinkSource]
-    method: PaperMethod | Refinements
+    method: PaperMethod | WordMethod
     max_length: int
     max_words: int = 100
     top: int = 20
@@ -73,7 +69,7 @@ _PMI_ALIGN = NeuralLinks("google-bert/bert-base-multilingual-cased", "pmi")
 RECIPES = {
     recipe.name: recipe
     for recipe in (
-        Recipe("best", {"statistical": _HMM, "neural": _LABSE}, Refinements(), max_length=5),
+        Recipe("best", {"statistical": _HMM, "neural": _LABSE}, WordMethod(), max_length=5),
         _from_the_paper("paper", statistical=StatisticalLinks("ibm2"), neural=_PMI_ALIGN),
         _from_the_paper("statistical", statistical=_HMM),
         _from_the_paper("neural", neural=_PMI_ALIGN),

@@ -1,4 +1,4 @@
-"""The stages of a build: folders of Parquet that are made once."""
+"""The stages of a build: folders of files that are made once."""
 
 import json
 import logging
@@ -100,16 +100,19 @@ class Workspace:
         return record if record["key"] == key and record["files"] == _sizes(folder) else None
 
 
+def _files(folder: Path) -> list[Path]:
+    """Spark adds checksums and a mark to each table, and file managers add hidden files."""
+    return [path for path in folder.rglob("[!.]*") if not path.is_dir() and path.name not in (_RECORD, "_SUCCESS")]
+
+
 def _sizes(folder: Path) -> dict[str, int]:
-    return {str(path.relative_to(folder)): path.stat().st_size for path in folder.rglob("*.parquet")}
+    return {str(path.relative_to(folder)): path.stat().st_size for path in _files(folder)}
 
 
 def _foreign_file(folder: Path) -> Path | None:
     try:
         record = json.loads((folder / _RECORD).read_text(encoding="utf-8"))
-        own = {folder / name for name in (_RECORD, *record["files"])}
+        own = {folder / name for name in record["files"]}
     except (OSError, ValueError, KeyError, TypeError):
         return folder
-    # Spark adds checksums and a mark to each table, and file managers add hidden files.
-    files = (path for path in folder.rglob("[!.]*") if not path.is_dir() and path.name != "_SUCCESS")
-    return min(set(files) - own, default=None)
+    return min(set(_files(folder)) - own, default=None)

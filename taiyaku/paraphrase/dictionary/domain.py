@@ -13,6 +13,7 @@ from taiyaku.corpora.parallel.japanese import JapaneseSentences
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import JAPANESE
+from taiyaku.language.parts_of_speech import tag_words
 from taiyaku.language.words import japanese_words
 from taiyaku.paraphrase.dictionary.entries import as_table, by_phrase, write_entries
 from taiyaku.paraphrase.dictionary.folder import check_dictionary_output, dictionary_path, publish
@@ -27,13 +28,19 @@ log = logging.getLogger(__name__)
 WEIGHT = 0.25
 
 
-def count_phrases(sentences: Iterable[str], phrases: set[str], longest: int) -> Counter[str]:
-    """How often each phrase is a run of up to `longest` whole words."""
+def count_phrases(sentences: Iterable[str], phrases: set[str], longest: int, lemmas: bool = False) -> Counter[str]:
+    """How often each phrase is a run of up to `longest` whole words. With `lemmas`, the last may be inflected."""
     counts: Counter[str] = Counter()
     for sentence in sentences:
         words = japanese_words(sentence)
+        endings = [{word} for word in words]
+        for own, tags in zip(endings, tag_words(words) if lemmas else (), strict=False):
+            own.update(tag.lemma for tag in tags if len(tags) == 1)
         for start in range(len(words)):
-            counts.update(filter(phrases.__contains__, accumulate(words[start : start + longest])))
+            runs = zip(
+                accumulate(words[start : start + longest], initial=""), endings[start : start + longest], strict=False
+            )
+            counts.update(filter(phrases.__contains__, (run + ending for run, own in runs for ending in own)))
     return counts
 
 
@@ -48,20 +55,29 @@ def adapt_dictionary(folder: Path, text: str, options: ReadOptions, output: Path
         raise TaiyakuError(f"{output} holds a built dictionary, which would be lost. Give --output another name.")
     phrases = {phrase for rows in dictionary.entries.groups() for phrase in pc.unique(rows["paraphrase"]).to_pylist()}
     lines = progress("Counting", "lines", (pair.ja for pair in sentences if JAPANESE.search(pair.ja)))
-    counts = count_phrases(lines, phrases, dictionary.settings["max_length"])
+    counts = count_phrases(lines, phrases, dictionary.settings["max_length"], dictionary.entries.has_evidence)
     if not counts:
         raise TaiyakuError(f"{text} holds none of the dictionary's phrases. Is it Japanese text?")
+
+    schema = dictionary.entries.schema
 
     def entries() -> Iterator[pa.Table]:
         for rows in progress("Reranking", "groups", dictionary.entries.groups()):
             yield as_table(
-                (phrase, reranked(hits, ((1 + counts[hit.paraphrase]) ** WEIGHT for hit in hits)))
-                for phrase, hits in by_phrase(rows)
+                (
+                    (phrase, reranked(hits, ((1 + counts[hit.paraphrase]) ** WEIGHT for hit in hits)))
+                    for phrase, hits in by_phrase(rows)
+                ),
+                schema,
             )
 
     lock = claim(output)
     try:
-        publish(output, lambda path: write_entries(path, entries()), dictionary.settings | {"domain": Path(text).name})
+        publish(
+            output,
+            lambda path: write_entries(path, schema, entries()),
+            dictionary.settings | {"domain": Path(text).name},
+        )
     finally:
         lock.release()
     log.info("The dictionary is in %s. The text holds %s of its phrases.", output, f"{len(counts):,}")

@@ -17,7 +17,7 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import compose_kana
 
 ENTRIES_FILE = "entries.parquet"
-ENTRY_SCHEMA = pa.schema(
+PLAIN_SCHEMA = pa.schema(
     {
         "phrase": pa.string(),
         "paraphrase": pa.string(),
@@ -26,34 +26,67 @@ ENTRY_SCHEMA = pa.schema(
         "variant": pa.bool_(),
     }
 )
+"""Version 1 of the format, which the paper's recipes write."""
+_EVIDENCE = {
+    "headword": pa.string(),
+    **dict.fromkeys(("phrase_count", "count", "shared_count"), pa.int64()),
+    **dict.fromkeys(("example_ja", "example_en"), pa.string()),
+}
+EVIDENCE_SCHEMA = pa.schema([*PLAIN_SCHEMA, *_EVIDENCE.items()])
+"""Version 2. A spelling that is not its own `headword` has one row, which points to that headword."""
 _INDEX_KEY = b"taiyaku.first_phrases"
 _PHRASES_IN_A_GROUP = 128
 
 
 @dataclass(frozen=True)
 class Paraphrase:
-    """One answer of a lookup.
+    """One answer of a lookup. The fields from `headword` on are None in a dictionary of version 1.
 
     Attributes:
-        paraphrase: The Japanese phrase.
-        score: From 0 to 1. It ranks the paraphrases of one phrase.
+        paraphrase: The Japanese phrase, in the form of the query.
+        score: From 0 to 1. With the default recipe, the chance that it can replace the query.
         pivots: The English phrases that give most of the score, the largest first.
         variant: Whether it is read as the phrase is, as 子ども is for 子供.
+        headword: The dictionary form and commonest spelling of the query.
+        phrase_count: How often the query was seen with a translation, in any inflection and spelling.
+        count: The same for the paraphrase. For another spelling of the headword, only that spelling is counted.
+        shared_count: The lower of the two phrases' counts with a pivot, summed over the pivots.
+            None for a spelling of the query, since spellings are counted as one word.
+        example_ja: A sentence of the corpus in which the paraphrase is linked to the first pivot.
+        example_en: Its translation.
     """
 
     paraphrase: str
     score: float
     pivots: tuple[str, ...]
     variant: bool
+    headword: str | None = None
+    phrase_count: int | None = None
+    count: int | None = None
+    shared_count: int | None = None
+    example_ja: str | None = None
+    example_en: str | None = None
 
 
-def write_entries(path: Path, tables: Iterable[pa.Table]) -> dict[str, int]:
+def whole_phrases(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """The same sorted rows, cut only between phrases."""
+    held: list[pa.Table] = []
+    for table in filter(len, tables):
+        table = pa.concat_tables([*held, table])
+        start = pc.index(table["phrase"], table["phrase"][-1]).as_py()
+        yield table[:start]
+        held = [table[start:]]
+    yield from held
+
+
+def write_entries(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> dict[str, int]:
     """Write sorted tables of whole phrases. The first phrase of each row group goes in the file's metadata."""
     firsts, counts = [], {"phrases": 0, "entries": 0}
     with pq.ParquetWriter(
-        path, ENTRY_SCHEMA, compression="zstd", write_statistics=["phrase"], write_page_checksum=True
+        path, schema, compression="zstd", write_statistics=["phrase"], write_page_checksum=True
     ) as writer:
         for table in filter(len, tables):
+            table = table.cast(schema)
             starts = [0, *pc.run_end_encode(table["phrase"].combine_chunks()).run_ends.to_pylist()[:-1]]
             for start, end in pairwise([*starts[::_PHRASES_IN_A_GROUP], len(table)]):
                 firsts.append(table["phrase"][start].as_py())
@@ -62,6 +95,10 @@ def write_entries(path: Path, tables: Iterable[pa.Table]) -> dict[str, int]:
             counts["entries"] += len(table)
         writer.add_key_value_metadata({_INDEX_KEY: json.dumps(firsts, ensure_ascii=False)})
     return counts
+
+
+def format_version(path: Path) -> int:
+    return 2 if "headword" in pq.read_schema(path).names else 1
 
 
 def is_entries_file(path: Path) -> bool:
@@ -78,7 +115,9 @@ def as_phrase(text: str) -> str:
 
 
 def _hit(row: dict[str, Any]) -> Paraphrase:
-    return Paraphrase(row["paraphrase"], row["score"], tuple(row["pivots"]), row["variant"])
+    del row["phrase"]
+    row["pivots"] = tuple(row["pivots"])
+    return Paraphrase(**row)
 
 
 def by_phrase(entries: pa.Table) -> Iterator[tuple[str, list[Paraphrase]]]:
@@ -86,10 +125,8 @@ def by_phrase(entries: pa.Table) -> Iterator[tuple[str, list[Paraphrase]]]:
         yield phrase, list(map(_hit, rows))
 
 
-def as_table(phrases: Iterable[tuple[str, list[Paraphrase]]]) -> pa.Table:
-    return pa.Table.from_pylist(
-        [{"phrase": phrase, **vars(hit)} for phrase, hits in phrases for hit in hits], ENTRY_SCHEMA
-    )
+def as_table(phrases: Iterable[tuple[str, list[Paraphrase]]], schema: pa.Schema) -> pa.Table:
+    return pa.Table.from_pylist([{"phrase": phrase, **vars(hit)} for phrase, hits in phrases for hit in hits], schema)
 
 
 class EntriesFile:
@@ -102,6 +139,8 @@ class EntriesFile:
             self._firsts: list[str] = json.loads(self._file.metadata.metadata[_INDEX_KEY])
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise self._damaged(error) from None
+        self.has_evidence = "headword" in self._file.schema_arrow.names
+        self.schema = EVIDENCE_SCHEMA if self.has_evidence else PLAIN_SCHEMA
 
     def _damaged(self, error: Exception) -> TaiyakuError:
         return TaiyakuError(f"{self.path} is damaged ({' '.join(str(error).split())}). Copy or build it again.")
@@ -121,7 +160,6 @@ class EntriesFile:
         end = bisect_right(rows["phrase"], phrase, start, key=pa.StringScalar.as_py)
         return list(map(_hit, rows[start:end].to_pylist()))
 
-    def groups(self, most: int | None = None) -> Iterator[pa.Table]:
-        """Entries in order, as tables of whole phrases: all of them, or at `most` so many tables, evenly spread."""
-        size = len(self._firsts)
-        return map(self._group, range(0, size, -(-size // most) if most and size else 1))
+    def groups(self) -> Iterator[pa.Table]:
+        """All the entries in order, as tables of whole phrases."""
+        return map(self._group, range(len(self._firsts)))

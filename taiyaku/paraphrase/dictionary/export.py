@@ -4,6 +4,7 @@ import csv
 import logging
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -12,10 +13,11 @@ from typing import IO
 import pyarrow.parquet as pq
 
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.parts_of_speech import tag_text
 from taiyaku.language.words import japanese_words
-from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, ENTRY_SCHEMA, Paraphrase, as_table, by_phrase
+from taiyaku.paraphrase.dictionary.cautious import is_safe
+from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, Paraphrase, as_table, by_phrase
 from taiyaku.paraphrase.dictionary.lookup import ParaphraseDictionary
-from taiyaku.phrases.grammar import is_noun
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import check_output, replacing, text_output
 from taiyaku.storage.manifest import MANIFEST
@@ -25,6 +27,8 @@ log = logging.getLogger(__name__)
 
 Entries = Iterable[tuple[str, list[Paraphrase]]]
 _MOST_SUDACHI_GROUPS = 999_999
+# chikkarpy keeps the number of a word's groups in one byte.
+_MOST_GROUPS_OF_A_WORD = 255
 
 
 @lru_cache(maxsize=200_000)
@@ -54,13 +58,30 @@ def _solr(entries: Entries, file: IO[str]) -> None:
         file.write(f"{terms[0]} => {', '.join(terms)}\n")
 
 
+def _is_noun(phrase: str) -> bool:
+    return all(tag.pos == "名詞" for tag in tag_text(phrase)[-1:])
+
+
+def _within_group_limit(entries: Entries) -> Entries:
+    """A paraphrase joins no more groups once it has room only for its own."""
+    groups: Counter[str] = Counter()
+    for phrase, hits in entries:
+        groups.update(hit.paraphrase for hit in hits)
+        if kept := [hit for hit in hits if groups[hit.paraphrase] < _MOST_GROUPS_OF_A_WORD]:
+            yield phrase, kept
+    if left_out := sum(max(0, count - _MOST_GROUPS_OF_A_WORD + 1) for count in groups.values()):
+        log.info(
+            "%s pairs are left out, since a word can be in only %d groups.", f"{left_out:,}", _MOST_GROUPS_OF_A_WORD
+        )
+
+
 def _sudachi(entries: Entries, file: IO[str]) -> None:
     """A group for each phrase, in which only that phrase triggers an expansion."""
     writer = csv.writer(file, lineterminator="\n")
-    for number, (phrase, hits) in enumerate(entries, 1):
+    for number, (phrase, hits) in enumerate(_within_group_limit(entries), 1):
         if number > _MOST_SUDACHI_GROUPS:
             raise TaiyakuError(f"Sudachi numbers at most {_MOST_SUDACHI_GROUPS:,} groups. Raise --min-score.")
-        group = f"{number:06}", 1 if is_noun(phrase) else 2
+        group = f"{number:06}", 1 if _is_noun(phrase) else 2
         writer.writerow([*group, 0, 1, 0, 0, 0, "()", phrase, "", ""])
         for rank, hit in enumerate(hits, 2):
             lexeme, spelling = (1, 2) if hit.variant else (rank, 0)
@@ -78,15 +99,25 @@ _TEXT_FORMATS: dict[str, Callable[[Entries, IO[str]], None]] = {
 FORMATS = ("parquet", *_TEXT_FORMATS)
 
 
-def export_dictionary(folder: Path, format: str, output: Path | None, top: int | None, min_score: float) -> None:
+def export_dictionary(
+    folder: Path, format: str, output: Path | None, top: int | None, min_score: float, cautious: bool = False
+) -> None:
     dictionary, written = ParaphraseDictionary.open(folder), 0
     check_output(output, [dictionary.folder / name for name in (ENTRIES_FILE, MANIFEST)])
+
+    if cautious and (not dictionary.entries.has_evidence or "domain" in dictionary.settings):
+        raise TaiyakuError(
+            f"--cautious needs scores that are chances, which {folder} lacks: it is adapted, of version 1, "
+            "or from one of the paper's recipes. Export one that the default recipe built."
+        )
+    schema = dictionary.entries.schema
 
     def entries() -> Iterator[tuple[str, list[Paraphrase]]]:
         nonlocal written
         for rows in progress("Exporting", "groups", dictionary.entries.groups()):
             for phrase, hits in by_phrase(rows):
-                if kept := [hit for hit in hits[:top] if hit.score >= min_score and hit.score]:
+                safe = (hit for hit in hits if not cautious or is_safe(phrase, hit))
+                if kept := [hit for hit in safe if hit.score >= min_score and hit.score][:top]:
                     written += len(kept)
                     yield phrase, kept
 
@@ -99,8 +130,8 @@ def export_dictionary(folder: Path, format: str, output: Path | None, top: int |
         with (
             replacing(output) as draft,
             draft.open("wb") as sink,
-            pq.ParquetWriter(sink, ENTRY_SCHEMA, compression="zstd") as writer,
+            pq.ParquetWriter(sink, schema, compression="zstd") as writer,
         ):
             for block in blocks_of(entries(), 8192):
-                writer.write_table(as_table(block))
+                writer.write_table(as_table(block, schema))
     log.info("Wrote %s pairs to %s.", f"{written:,}", output or "stdout")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from taiyaku.errors import TaiyakuError
-from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, is_entries_file
+from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, format_version, is_entries_file
 from taiyaku.storage.atomic import replacing
 from taiyaku.storage.manifest import MANIFEST, manifest_text, read_manifest
 
@@ -43,7 +43,8 @@ def _is_left_over(path: Path) -> bool:
 
 def publish(folder: Path, write: Callable[[Path], object], settings: dict[str, Any], **records: object) -> None:
     """Replace the entries, which `write` puts at the path that it is given, and then the manifest."""
-    with replacing(folder / MANIFEST) as manifest:
-        manifest.write_text(manifest_text(KIND, settings, **records), encoding="utf-8")
-        with replacing(folder / ENTRIES_FILE) as entries:
-            write(entries)
+    with replacing(folder / MANIFEST) as manifest, replacing(folder / ENTRIES_FILE) as entries:
+        write(entries)
+        # Entries without evidence keep the first version, so that earlier releases can open them.
+        text = manifest_text(KIND, settings, format_version=format_version(entries), **records)
+        manifest.write_text(text, encoding="utf-8")

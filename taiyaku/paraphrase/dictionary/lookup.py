@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.inflection import form_of, inflect
+from taiyaku.language.lemmas import dictionary_forms, lexeme_of
 from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, EntriesFile, Paraphrase, as_phrase
 from taiyaku.paraphrase.dictionary.folder import KIND, dictionary_path
+from taiyaku.paraphrase.dictionary.reranker import Reranker
 from taiyaku.storage.manifest import read_manifest
 
 CONTEXT_ENCODER = "FacebookAI/xlm-roberta-base"
@@ -36,18 +39,47 @@ class ParaphraseDictionary:
         """Open the dictionary in `folder`, reading only its index."""
         return cls(folder)
 
+    def _under_headword(self, spelling: str) -> list[Paraphrase]:
+        """The entry of the word that `spelling` writes, best first."""
+        hits = self.entries.find(spelling)
+        if not hits and (normalised := lexeme_of(spelling).normalised) != spelling:
+            hits = self.entries.find(normalised)
+            if hits and hits[0].headword == normalised:
+                return _best_first([_spelling_of(hits[0]), *hits])
+        if hits and hits[0].headword == hits[0].paraphrase:
+            rest = [hit for hit in self.entries.find(hits[0].paraphrase) if hit.paraphrase != spelling]
+            return _best_first([replace(hits[0], phrase_count=hits[0].count), *rest])
+        return hits
+
+    def _in_form_of(self, text: str) -> list[Paraphrase]:
+        """A word that is in the dictionary as it stands is taken as that, and only else as an inflection."""
+        if hits := self._under_headword(text):
+            return hits
+        for lemma in dict.fromkeys(dictionary_forms(text)):
+            form = form_of(text, lemma, lexeme_of(lemma).conjugation) if lemma != text else None
+            inflected: dict[str, Paraphrase] = {}
+            for hit in self._under_headword(lemma) if form else ():
+                answer = form and inflect(hit.paraphrase, lexeme_of(hit.paraphrase).conjugation, form)
+                if answer and answer != text:
+                    inflected.setdefault(answer, replace(hit, paraphrase=answer))
+            if inflected:
+                return list(inflected.values())
+        return []
+
     def lookup(
         self, phrase: str, top: int = 10, *, context: str | None = None, encoder: str = CONTEXT_ENCODER
     ) -> list[Paraphrase]:
         """The best paraphrases of `phrase`, at most as many as the build kept; none if it is unknown.
 
+        With the default recipe, `phrase` may be in any inflection or spelling, and the answers are in its form.
         Spaces are ignored, and half-width kana or full-width letters are tried in their usual forms too.
         `context` is a sentence that holds the phrase: the masked language model `encoder` then ranks what fits there.
         """
         if top < 1:
             raise ValueError(f"top must be at least 1, not {top}")
         spellings = dict.fromkeys(map(as_phrase, (phrase, unicodedata.normalize("NFKC", phrase))))
-        hits = next(filter(None, map(self.entries.find, spellings)), [])
+        find = self._in_form_of if self.entries.has_evidence else self.entries.find
+        hits = next(filter(None, map(find, spellings)), [])
         if context is not None:
             from taiyaku.paraphrase.dictionary.context import fits
 
@@ -55,9 +87,19 @@ class ParaphraseDictionary:
         return hits[:top]
 
 
+def _best_first(hits: list[Paraphrase]) -> list[Paraphrase]:
+    return sorted(hits, key=lambda hit: -hit.score)
+
+
+def _spelling_of(hit: Paraphrase) -> Paraphrase:
+    """The headword of `hit`, as the answer to a spelling that the corpus never had."""
+    count = hit.phrase_count
+    return Paraphrase(str(hit.headword), Reranker.shipped().spelling, (), True, hit.headword, count, count)
+
+
 def reranked(hits: list[Paraphrase], factors: Iterable[float]) -> list[Paraphrase]:
-    """The same total score, shared out in proportion to each score times its factor."""
+    """The same total score, shared out in proportion to each score times its factor. None goes above 1."""
     products = [hit.score * factor for hit, factor in zip(hits, factors, strict=True)]
     scale = sum(hit.score for hit in hits) / (sum(products) or 1)
-    rescored = (replace(hit, score=scale * product) for hit, product in zip(hits, products, strict=True))
+    rescored = (replace(hit, score=min(1.0, scale * product)) for hit, product in zip(hits, products, strict=True))
     return sorted(rescored, key=lambda hit: -hit.score)
