@@ -25,7 +25,7 @@ from taiyaku.lightning_modules.callbacks.writer import OrderedWriter
 from taiyaku.lightning_modules.cohesion import CohesionModule
 from taiyaku.lightning_modules.mt_mlm import MTMLMModule
 from taiyaku.lightning_modules.tlm import TLMModule
-from taiyaku.paraphrase.dictionary import Paraphrase
+from taiyaku.paraphrase.dictionary.entries import Paraphrase
 from taiyaku.transfer.collators import MaskingCollator, TranslationCollator
 from taiyaku.transfer.masking import Masking, Side
 

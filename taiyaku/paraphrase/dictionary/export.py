@@ -1,0 +1,137 @@
+"""A dictionary in the formats of other tools."""
+
+import csv
+import logging
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import IO
+
+import pyarrow.parquet as pq
+
+from taiyaku.errors import TaiyakuError
+from taiyaku.language.parts_of_speech import tag_text
+from taiyaku.language.words import japanese_words
+from taiyaku.paraphrase.dictionary.cautious import is_safe
+from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, Paraphrase, as_table, by_phrase
+from taiyaku.paraphrase.dictionary.lookup import ParaphraseDictionary
+from taiyaku.progress import progress
+from taiyaku.storage.atomic import check_output, replacing, text_output
+from taiyaku.storage.manifest import MANIFEST
+from taiyaku.workers import blocks_of
+
+log = logging.getLogger(__name__)
+
+Entries = Iterable[tuple[str, list[Paraphrase]]]
+_MOST_SUDACHI_GROUPS = 999_999
+# chikkarpy keeps the number of a word's groups in one byte.
+_MOST_GROUPS_OF_A_WORD = 255
+
+
+@lru_cache(maxsize=200_000)
+def _spaced(phrase: str) -> str:
+    return " ".join(japanese_words(phrase))
+
+
+def _ehimer(entries: Entries, file: IO[str]) -> None:
+    for phrase, hits in entries:
+        file.writelines(f"{_spaced(phrase)}\t{_spaced(hit.paraphrase)}\t{hit.score:.7g}\n" for hit in hits)
+
+
+def _ppdb(entries: Entries, file: IO[str]) -> None:
+    """The label is [X], as there is no parse. Links inside a pair and its entailment are not known."""
+    for phrase, hits in entries:
+        for hit in hits:
+            left, right = (_spaced(text).replace("|", "&#124;") for text in (phrase, hit.paraphrase))
+            features = f"PPDB2.0Score={hit.score:.7g} -logp(e2|e1)={abs(math.log(hit.score)):.5f}"
+            relation = "Equivalence" if hit.variant else "OtherRelated"
+            file.write(f"[X] ||| {left} ||| {right} ||| {features} ||| 0-0 ||| {relation}\n")
+
+
+def _solr(entries: Entries, file: IO[str]) -> None:
+    """One-way rules that keep the phrase itself: a list of equivalents would also join its paraphrases."""
+    for phrase, hits in entries:
+        terms = [re.sub(r"[\\,=#]", r"\\\g<0>", text) for text in (phrase, *(hit.paraphrase for hit in hits))]
+        file.write(f"{terms[0]} => {', '.join(terms)}\n")
+
+
+def _is_noun(phrase: str) -> bool:
+    return all(tag.pos == "名詞" for tag in tag_text(phrase)[-1:])
+
+
+def _within_group_limit(entries: Entries) -> Entries:
+    """A paraphrase joins no more groups once it has room only for its own."""
+    groups: Counter[str] = Counter()
+    for phrase, hits in entries:
+        groups.update(hit.paraphrase for hit in hits)
+        if kept := [hit for hit in hits if groups[hit.paraphrase] < _MOST_GROUPS_OF_A_WORD]:
+            yield phrase, kept
+    if left_out := sum(max(0, count - _MOST_GROUPS_OF_A_WORD + 1) for count in groups.values()):
+        log.info(
+            "%s pairs are left out, since a word can be in only %d groups.", f"{left_out:,}", _MOST_GROUPS_OF_A_WORD
+        )
+
+
+def _sudachi(entries: Entries, file: IO[str]) -> None:
+    """A group for each phrase, in which only that phrase triggers an expansion."""
+    writer = csv.writer(file, lineterminator="\n")
+    for number, (phrase, hits) in enumerate(_within_group_limit(entries), 1):
+        if number > _MOST_SUDACHI_GROUPS:
+            raise TaiyakuError(f"Sudachi numbers at most {_MOST_SUDACHI_GROUPS:,} groups. Raise --min-score.")
+        group = f"{number:06}", 1 if _is_noun(phrase) else 2
+        writer.writerow([*group, 0, 1, 0, 0, 0, "()", phrase, "", ""])
+        for rank, hit in enumerate(hits, 2):
+            lexeme, spelling = (1, 2) if hit.variant else (rank, 0)
+            writer.writerow([*group, 1, lexeme, 0, 0, spelling, "()", hit.paraphrase, "", ""])
+        file.write("\n")
+
+
+_TEXT_FORMATS: dict[str, Callable[[Entries, IO[str]], None]] = {
+    "tsv": _ehimer,
+    "ppdb": _ppdb,
+    "solr": _solr,
+    "elasticsearch": _solr,
+    "sudachi": _sudachi,
+}
+FORMATS = ("parquet", *_TEXT_FORMATS)
+
+
+def export_dictionary(
+    folder: Path, format: str, output: Path | None, top: int | None, min_score: float, cautious: bool = False
+) -> None:
+    dictionary, written = ParaphraseDictionary.open(folder), 0
+    check_output(output, [dictionary.folder / name for name in (ENTRIES_FILE, MANIFEST)])
+
+    if cautious and (not dictionary.entries.has_evidence or "domain" in dictionary.settings):
+        raise TaiyakuError(
+            f"--cautious needs scores that are chances, which {folder} lacks: it is adapted, of version 1, "
+            "or from one of the paper's recipes. Export one that the default recipe built."
+        )
+    schema = dictionary.entries.schema
+
+    def entries() -> Iterator[tuple[str, list[Paraphrase]]]:
+        nonlocal written
+        for rows in progress("Exporting", "groups", dictionary.entries.groups()):
+            for phrase, hits in by_phrase(rows):
+                safe = (hit for hit in hits if not cautious or is_safe(phrase, hit))
+                if kept := [hit for hit in safe if hit.score >= min_score and hit.score][:top]:
+                    written += len(kept)
+                    yield phrase, kept
+
+    if format in _TEXT_FORMATS:
+        with text_output(output) as file:
+            _TEXT_FORMATS[format](entries(), file)
+    elif output is None:
+        raise TaiyakuError("Parquet is written to a file. Name one with --output.")
+    else:
+        with (
+            replacing(output) as draft,
+            draft.open("wb") as sink,
+            pq.ParquetWriter(sink, schema, compression="zstd") as writer,
+        ):
+            for block in blocks_of(entries(), 8192):
+                writer.write_table(as_table(block, schema))
+    log.info("Wrote %s pairs to %s.", f"{written:,}", output or "stdout")
