@@ -2,9 +2,11 @@
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 received: list[int] = []
 """The signals that have stopped this command. Libraries in C++ turn `Stopped` into errors of their own."""
@@ -12,6 +14,16 @@ received: list[int] = []
 
 class Stopped(BaseException):
     """Not a KeyboardInterrupt, which Lightning answers with its own message and exit status."""
+
+
+def _while_stopping(unraisable: Any) -> None:
+    """Half-made objects complain as they are deleted. And Python drops a `Stopped` that is raised in a finaliser."""
+    if not received:
+        sys.__unraisablehook__(unraisable)
+    elif unraisable.exc_type is Stopped:
+        again = threading.Timer(0.1, os.kill, (os.getpid(), received[0]))
+        again.daemon = True
+        again.start()
 
 
 def _handle(number: int) -> None:
@@ -24,6 +36,7 @@ def _handle(number: int) -> None:
                 os._exit(128 + number)
             return
         received.append(number)
+        sys.unraisablehook = _while_stopping
         raise Stopped
 
     if threading.current_thread() is threading.main_thread() and signal.getsignal(number) != signal.SIG_IGN:
@@ -50,9 +63,20 @@ def stopping_cleanly() -> Iterator[None]:
 
 @contextmanager
 def ctrl_c_held_back() -> Iterator[None]:
-    """Processes that start in this block never get Ctrl-C, for which each would print a traceback."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    """Processes that start in this block never get Ctrl-C, and this one gets it only once they have started.
+
+    Otherwise each would print a traceback.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    pressed = []
+    handler = signal.signal(signal.SIGINT, lambda *_: pressed.append(True))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
     finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGINT, handler)
+        if pressed:
+            signal.raise_signal(signal.SIGINT)

@@ -53,7 +53,7 @@ def test_the_manuals_links_lead_somewhere(page):
 
 def test_an_installed_copy_has_every_file_and_trains_from_any_folder(tiny_bert, tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
-    unwanted = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "runs", "data", "tests")
+    unwanted = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "runs", "data", "tests")
     shutil.copytree(ROOT, source, symlinks=True, ignore=unwanted)
     files = {
         Path(folder, name).relative_to(source)

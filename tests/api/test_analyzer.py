@@ -70,7 +70,7 @@ def test_every_format_says_the_same(cli, model, write, tmp_path, monkeypatch):
 
 def test_a_mistake_gets_its_remedy(cli, model, write):
     assert f"Use {model}" in cli.error("analyze", model.parent, write("a.txt", TEXT))
-    assert "--encoding" in cli.error("analyze", model, write("b.txt", TEXT.encode("cp932")))
+    assert "--encoding" in cli.error("analyze", model, write("b.txt", TEXT.encode("cp932")), "--encoding", "utf-8")
     assert "no Japanese" in cli.error("analyze", model, write("c.txt", "\n"))
 
 

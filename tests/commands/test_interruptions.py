@@ -96,8 +96,8 @@ def test_a_signal_gives_one_line_and_leaves_no_temporary_files(
         os.killpg(process.pid, number)
         log = process.stderr.read()
         assert process.wait() == 128 + number
-    assert log.endswith("\nStopped by Ctrl-C.\n" if number == signal.SIGINT else "\nStopped by SIGTERM.\n")
-    assert "Traceback" not in log
+    assert log.endswith("\nStopped by Ctrl-C.\n" if number == signal.SIGINT else "\nStopped by SIGTERM.\n"), log
+    assert "Traceback" not in log, log
     assert not list(tmp_path.glob("tmp/taiyaku*"))
 
 

@@ -9,7 +9,7 @@ from transformers import AutoConfig, AutoModelForMaskedLM
 from taiyaku.encoders.families import first_position
 from taiyaku.transfer.chunks import Chunk
 from taiyaku.transfer.masked_lm import MaskedLanguageModel
-from taiyaku.transfer.masking import Kind, MaskedBatch, Masker, choose_masked
+from taiyaku.transfer.masking import Kind, MaskedBatch, Masker, PronounsFirst, RandomMasking, choose_masked
 
 
 def chunk(ja, en, pronouns=()):
@@ -31,7 +31,7 @@ def test_pronouns_are_masked_first_and_within_the_budget(numbers, data):
 
 def test_masking_follows_berts_shares_and_each_languages_ratio(sentencepiece):
     source, random = chunk(100, 60, [[3], [8, 9]]), np.random.default_rng(0)
-    first, plain = (Masker(sentencepiece, 0.15, 0.3, priority, 170) for priority in (True, False))
+    first, plain = (Masker(sentencepiece, 0.15, 0.3, rule, 170) for rule in (PronounsFirst(), RandomMasking()))
     drawn = [first(source, random) for _ in range(300)]
     assert {tuple(np.bincount(sequence.kinds)) for sequence in drawn} == {(15, 15, 3)}
     shown, labels = np.concatenate([[s.ids[s.masked], s.labels] for s in drawn], axis=1)
@@ -42,7 +42,7 @@ def test_masking_follows_berts_shares_and_each_languages_ratio(sentencepiece):
 
 
 def test_english_starts_at_the_171st_position(sentencepiece):
-    sequence = Masker(sentencepiece, 0.15, 0, False, 170)(chunk(2, 2), np.random.default_rng(0))
+    sequence = Masker(sentencepiece, 0.15, 0, RandomMasking(), 170)(chunk(2, 2), np.random.default_rng(0))
     assert sequence.ids[3:].tolist() == [sentencepiece.sep, 200, 201, sentencepiece.sep]
     assert (sequence.positions + 1).tolist() == [1, 2, 3, 4, 171, 172, 173]
 
@@ -52,7 +52,7 @@ def test_loss_and_gradients_are_the_stock_models_on_the_papers_padded_layout(sen
     torch.manual_seed(0)
     sizes = {"vocab_size": sentencepiece.size, "hidden_size": 16, "num_attention_heads": 2, "num_hidden_layers": 2}
     stock = AutoModelForMaskedLM.from_config(AutoConfig.for_model(kind, initializer_range=0.3, **sizes)).eval()
-    masker, random = Masker(sentencepiece, 0.3, 0.3, False, 20), np.random.default_rng(0)
+    masker, random = Masker(sentencepiece, 0.3, 0.3, RandomMasking(), 20), np.random.default_rng(0)
     sequences = [masker(chunk(*lengths), random) for lengths in ((9, 4), (3, 12), (18, 6))]
     ids, labels, real = torch.ones(3, 33).long(), torch.full((3, 33), -100), torch.zeros(3, 33).long()
     for row, sequence in enumerate(sequences):

@@ -35,7 +35,6 @@ from taiyaku.paraphrase.build.memory import memory_notice
 log = logging.getLogger(__name__)
 
 
-
 @dataclass(frozen=True)
 class Resources:
     """What a build may use. None of it changes the dictionary."""
@@ -64,7 +63,9 @@ def run_stages(
             if method.word2phrase:
                 phrases = stage("phrases", write_phrases, sentences, method.word2phrase, database=local.database)
             for name in recipe.aligners:
-                pairs = stage(f"pairs-{name}", write_moses_pairs, sentences, links[name], phrases, longest, engine=engine)
+                pairs = stage(
+                    f"pairs-{name}", write_moses_pairs, sentences, links[name], phrases, longest, engine=engine
+                )
                 tables.append(stage(f"table-{name}", write_table, pairs, engine=engine))
             if count_pairs:
                 stage("all-pairs", count_all_pairs, tables, engine=engine)

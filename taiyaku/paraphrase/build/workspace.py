@@ -21,7 +21,6 @@ _RECORD = "stage.json"
 _REVISION = 1
 
 
-
 @dataclass(frozen=True)
 class Stage:
     """A finished stage. `key` changes with its settings and with everything that it was made from."""
