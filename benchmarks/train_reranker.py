@@ -12,10 +12,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet as pq
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.references import rating_half, reference_half
-from taiyaku import ParaphraseDictionary
+from taiyaku.language.lemmas import dictionary_forms
 from taiyaku.paraphrase.build.evidence import Evidence
 from taiyaku.paraphrase.build.pivot import Scratch
 from taiyaku.paraphrase.build.ranking import candidates
@@ -25,7 +26,7 @@ from taiyaku.paraphrase.dictionary.reranker import WEIGHTS
 LABELS = Path(__file__).with_name("paraphrase_labels.tsv")
 LOWEST_SIMILAR = 6.5
 # How much a label of each kind counts.
-SHARES = {"references": 0.3, "ratings": 1.0, "model": 1.0}
+SHARES = {"references": 0.5, "ratings": 1.0, "model": 1.0}
 Pair = tuple[str, str]
 
 
@@ -36,17 +37,22 @@ def candidate_features(folder: Path, headwords: Iterable[str]) -> tuple[list[str
     rows = {}
     for headword in sorted(headwords):
         number = bisect_left(texts, headword)
+        if texts[number : number + 1] != [headword]:
+            continue
         found = candidates(evidence, number, number + 1, WordMethod().candidates, scratch)
         values = np.array(list(found.features.values()), float).T
         rows |= {(texts[a], texts[b]): row for (a, b), row in zip(found.pairs, values, strict=True)}
     return list(found.features), rows
 
 
-def peoples_labels(dictionary: ParaphraseDictionary) -> tuple[set[Pair], dict[Pair, bool]]:
+def peoples_labels(folder: Path) -> tuple[set[Pair], dict[Pair, bool]]:
     """The references, and whether each rated pair is similar, both by headword."""
 
+    spellings = pq.read_table(folder / "stages/headwords/rows", columns=["spelling", "ja"]).to_pydict()
+    headwords = dict(zip(*spellings.values(), strict=True))
+
     def headword(phrase: str) -> str:
-        return next((str(hit.headword) for hit in dictionary.lookup(phrase, 1)), "")
+        return next(filter(None, map(headwords.get, (phrase, *dictionary_forms(phrase)))), "")
 
     references = {(headword(row.query), headword(row.paraphrase)) for row in reference_half(tuning=True)}
     ratings = {(headword(a), headword(b)): mean >= LOWEST_SIMILAR for a, b, mean in rating_half(tuning=True)}
@@ -72,7 +78,7 @@ def main() -> None:
     parser.add_argument("dictionary", type=Path)
     parser.add_argument("--output", type=Path, default=WEIGHTS)
     given = parser.parse_args()
-    references, ratings = peoples_labels(ParaphraseDictionary.open(given.dictionary))
+    references, ratings = peoples_labels(given.dictionary)
     rows = [line.split("\t") for line in LABELS.read_text(encoding="utf-8").splitlines()[1:]]
     labelled = {(a, b): right == "1" for a, b, kind, right in rows if kind == "candidate"}
     spellings = [right == "1" for _, _, kind, right in rows if kind == "spelling"]

@@ -16,7 +16,7 @@ from taiyaku.phrases.engine import ROWS, Counts, Engine, write_part
 from taiyaku.phrases.english_lemmas import EnglishLemmas, read_english_lemmas
 from taiyaku.phrases.extraction import consistent_spans, run_extraction
 from taiyaku.phrases.filters import JAPANESE, SYMBOL, word_classes
-from taiyaku.phrases.grammar import analyse, citations, neighbours, trimmed
+from taiyaku.phrases.grammar import Neighbour, analyse, citations, neighbours, trimmed
 from taiyaku.phrases.links import read_stage_links
 from taiyaku.phrases.sentences import ROWS_IN_A_BATCH, read_task_sides, read_words, task_batches
 from taiyaku.phrases.spelling import Spelling, spell
@@ -55,6 +55,12 @@ def _distinct(columns: list[np.ndarray], aligner: np.ndarray) -> tuple[np.ndarra
     return order[is_new], np.bincount(np.cumsum(is_new)[is_vote] - 1)
 
 
+def _word_at(sentences: Ragged, places: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """-1 for a place outside its line."""
+    inside = (places >= sentences.offsets[lines]) & (places < sentences.offsets[lines + 1])
+    return np.where(inside, sentences.values.take(places, mode="clip"), -1)
+
+
 def _joined(first: pa.Array, second: pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(first, second, pa.scalar("", pa.large_string()), null_handling="replace")
 
@@ -65,8 +71,8 @@ class TightExtraction:
 
     The columns are the phrase's `spelling` in its dictionary form; the pivot `en`, after a letter for the phrase's
     kind; the `votes` of aligners; the phrase's `role`, number of `words` and `is_name`; whether the pivot
-    `is_ordinary` English; the kinds of word `before` and `after` it; and its `sentence`, with that sentence's
-    `unfitness` as an example.
+    `is_ordinary` English; the kinds of word `before` and `after` it; the nearest content words,
+    `word_before` and `word_after`; and its `sentence`, with that sentence's `unfitness` as an example.
     """
 
     sentences: Path
@@ -101,6 +107,8 @@ class TightExtraction:
 
         marks = pa.array([_PIVOT_MARKS.get(kind, _UNINFLECTED_MARK) for kind in Role], pa.large_string())
         line = np.searchsorted(ja.offsets, first, side="right") - 1
+        is_lexical = (words.role >= Role.NOUN) & (words.neighbour != Neighbour.SURU)
+        content_after, content_before = trimmed(last + 1, first, is_lexical)
         rows = {
             "spelling": _joined(spell(ja, np.stack([first, last], 1), ja_spelling), cited.ending.take(usable[kept])),
             "en": _joined(marks.take(role), spell(en, np.stack([en_first, en_last + 1], 1), en_spelling)),
@@ -111,6 +119,8 @@ class TightExtraction:
             "is_ordinary": (_count_in(~english.is_ordinary[en.values], en_first, en_last) == 0).astype(np.int8),
             "before": before[first],
             "after": after[last],
+            "word_before": _word_at(ja, content_before, line),
+            "word_after": _word_at(ja, content_after, line),
             "sentence": line + batches.start * ROWS_IN_A_BATCH,
             "unfitness": np.abs(ja.lengths[line] - _BEST_EXAMPLE_WORDS)
             + np.abs(en.lengths[line] - _BEST_EXAMPLE_WORDS),

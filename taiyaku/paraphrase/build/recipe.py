@@ -30,7 +30,7 @@ class WordMethod:
 
     smoothing: int = 10
     candidates: int = 40
-    least_score: float = 0.1
+    least_score: float = 0.125
 
 
 @dataclass(frozen=True)
