@@ -19,6 +19,7 @@ COMMANDS = {
     "aligner_2": (*ALIGN, "aligner_2"),
     "statistical_aligner": ("align-statistical", "taiyaku:sample", "--load-model", "statistical_aligner"),
     "dictionary": ("paraphrase", "lookup", "dictionary", "本", "--json"),
+    "dictionary_2": ("paraphrase", "lookup", "dictionary_2", "建てない", "--json"),
     "rating_key": ("paraphrase", "ratings", "sheet.csv", "--key", "rating_key", "--json"),
 }
 

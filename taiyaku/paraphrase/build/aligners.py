@@ -10,8 +10,8 @@ from taiyaku.alignment.statistical.model import StatisticalAligner, default_symm
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.corpora.parallel.labelled import check_link_count
-from taiyaku.paraphrase.build.workspace import Stage
 from taiyaku.paraphrase.build.memory import ENCODER_GB, statistical_model_gb
+from taiyaku.paraphrase.build.workspace import Stage
 from taiyaku.phrases.engine import Counts
 from taiyaku.phrases.links import import_links, write_links
 from taiyaku.phrases.sentences import read_side, read_words

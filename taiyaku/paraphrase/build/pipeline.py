@@ -2,38 +2,34 @@
 
 import logging
 import shutil
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.paraphrase.build.aligners import LinkFile
 from taiyaku.paraphrase.build.duckdb_engine import DuckDBEngine
+from taiyaku.paraphrase.build.evidence import write_evidence
+from taiyaku.paraphrase.build.memory import memory_notice
 from taiyaku.paraphrase.build.pivot_stage import count_all_pairs, write_paraphrases
+from taiyaku.paraphrase.build.ranking import write_ranked
 from taiyaku.paraphrase.build.recipe import PaperMethod, Recipe
 from taiyaku.paraphrase.build.spark_engine import check_spark, spark_engine
 from taiyaku.paraphrase.build.workspace import Stage, Workspace
 from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE
-from taiyaku.paraphrase.dictionary.folder import KIND
-from taiyaku.paraphrase.dictionary.folder import publish
-from taiyaku.phrases.engine import Engine
-from taiyaku.phrases.extraction import write_moses_pairs
-from taiyaku.phrases.sentences import write_sentences
-from taiyaku.phrases.english_lemmas import write_english_lemmas
-from taiyaku.phrases.headwords import write_headwords
-from taiyaku.paraphrase.build.evidence import write_evidence
-from taiyaku.paraphrase.build.ranking import write_ranked
+from taiyaku.paraphrase.dictionary.folder import STAGES_FOLDER, check_dictionary_output, dictionary_path, publish
 from taiyaku.paraphrase.dictionary.reranker import Reranker
+from taiyaku.phrases.engine import Engine
+from taiyaku.phrases.english_lemmas import write_english_lemmas
+from taiyaku.phrases.extraction import write_moses_pairs
+from taiyaku.phrases.headwords import write_headwords
+from taiyaku.phrases.sentences import write_sentences
 from taiyaku.phrases.table import write_headword_table, write_table
 from taiyaku.phrases.tight_extraction import write_tight_pairs
 from taiyaku.phrases.word2phrase import write_phrases
 from taiyaku.storage.atomic import claim, remove_drafts
-from taiyaku.paraphrase.dictionary.folder import STAGES_FOLDER, check_dictionary_output, dictionary_path
-from taiyaku.paraphrase.build.memory import memory_notice
 
 log = logging.getLogger(__name__)
-
 
 
 @dataclass(frozen=True)
@@ -64,7 +60,9 @@ def run_stages(
             if method.word2phrase:
                 phrases = stage("phrases", write_phrases, sentences, method.word2phrase, database=local.database)
             for name in recipe.aligners:
-                pairs = stage(f"pairs-{name}", write_moses_pairs, sentences, links[name], phrases, longest, engine=engine)
+                pairs = stage(
+                    f"pairs-{name}", write_moses_pairs, sentences, links[name], phrases, longest, engine=engine
+                )
                 tables.append(stage(f"table-{name}", write_table, pairs, engine=engine))
             if count_pairs:
                 stage("all-pairs", count_all_pairs, tables, engine=engine)

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import DTypeLike
 
-from taiyaku.phrases.engine import ROWS, Engine, read_batches, write_part
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.paraphrase.build.pivot import Lists, PivotTables
+from taiyaku.phrases.engine import ROWS, Engine, read_batches, write_part
 
 _PHRASES_IN_A_TASK = 8192
 _NUMBERED = (

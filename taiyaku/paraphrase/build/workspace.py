@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -19,7 +18,6 @@ log = logging.getLogger(__name__)
 _RECORD = "stage.json"
 # Raise this when the same inputs and settings would give a stage other contents.
 _REVISION = 1
-
 
 
 @dataclass(frozen=True)

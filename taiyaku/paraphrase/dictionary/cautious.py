@@ -5,7 +5,7 @@ import re
 from taiyaku.language.numerals import numerals
 from taiyaku.paraphrase.dictionary.entries import Paraphrase
 
-LEAST_SCORE = 0.8
+LEAST_SCORE = 0.85
 LEAST_SHARED_COUNT = 2
 # One character, or a few hiragana, writes many words, and a search engine cannot tell which is meant.
 _AMBIGUOUS = re.compile(".|[ぁ-ゖー]{2,3}")

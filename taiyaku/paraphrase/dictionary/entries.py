@@ -4,6 +4,7 @@ import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby, pairwise
 from operator import itemgetter
 from pathlib import Path
@@ -139,6 +140,8 @@ class EntriesFile:
             self._firsts: list[str] = json.loads(self._file.metadata.metadata[_INDEX_KEY])
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise self._damaged(error) from None
+        # A query and its dictionary form are usually in one group.
+        self._recent_group = lru_cache(maxsize=4)(self._group)
         self.has_evidence = "headword" in self._file.schema_arrow.names
         self.schema = EVIDENCE_SCHEMA if self.has_evidence else PLAIN_SCHEMA
 
@@ -155,7 +158,7 @@ class EntriesFile:
         group = bisect_right(self._firsts, phrase) - 1
         if group < 0:
             return []
-        rows = self._group(group)
+        rows = self._recent_group(group)
         start = bisect_left(rows["phrase"], phrase, key=pa.StringScalar.as_py)
         end = bisect_right(rows["phrase"], phrase, start, key=pa.StringScalar.as_py)
         return list(map(_hit, rows[start:end].to_pylist()))

@@ -1,0 +1,1 @@
+"""Making a dictionary: the recipes, the stages in order, and the two engines that run them."""
