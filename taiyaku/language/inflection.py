@@ -160,5 +160,8 @@ def form_of(text: str, lemma: str, conjugation: Conjugation) -> Form | None:
 
 def inflect(lemma: str, conjugation: Conjugation, form: Form) -> str | None:
     """None if the word has no such form, as 大きな has no past."""
+    if form in (Form(rest="と"), Form(rest="に")) and lemma.endswith(("と", "に", "く", "て")):
+        # An adverb has its own ending, so あっさりと gives 簡単に.
+        return lemma
     text = _forms(lemma, conjugation).get(form.name)
     return None if text is None else text + form.rest

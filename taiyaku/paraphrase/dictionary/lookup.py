@@ -15,6 +15,7 @@ from taiyaku.paraphrase.dictionary.reranker import Reranker
 from taiyaku.storage.manifest import read_manifest
 
 CONTEXT_ENCODER = "FacebookAI/xlm-roberta-base"
+_FEWEST_TO_TRUST = 3
 
 
 class ParaphraseDictionary:
@@ -51,20 +52,27 @@ class ParaphraseDictionary:
             return _best_first([replace(hits[0], phrase_count=hits[0].count), *rest])
         return hits
 
-    def _in_form_of(self, text: str) -> list[Paraphrase]:
-        """A word that is in the dictionary as it stands is taken as that, and only else as an inflection."""
-        if hits := self._under_headword(text):
-            return hits
+    def _as_inflection(self, text: str) -> list[Paraphrase]:
+        """The entry of the first word that `text` is a form of, in that form."""
         for lemma in dict.fromkeys(dictionary_forms(text)):
-            form = form_of(text, lemma, lexeme_of(lemma).conjugation) if lemma != text else None
-            inflected: dict[str, Paraphrase] = {}
-            for hit in self._under_headword(lemma) if form else ():
-                answer = form and inflect(hit.paraphrase, lexeme_of(hit.paraphrase).conjugation, form)
-                if answer and answer != text:
-                    inflected.setdefault(answer, replace(hit, paraphrase=answer))
-            if inflected:
-                return list(inflected.values())
+            if lemma == text or not (form := form_of(text, lemma, lexeme_of(lemma).conjugation)):
+                continue
+            hits = self._under_headword(lemma)
+            answers = (inflect(hit.paraphrase, lexeme_of(hit.paraphrase).conjugation, form) for hit in hits)
+            if found := [replace(hit, paraphrase=answer) for hit, answer in zip(hits, answers, strict=True) if answer]:
+                return found
         return []
+
+    def _in_form_of(self, text: str) -> list[Paraphrase]:
+        """A word of the dictionary is taken as it stands. One that is rare may be a slip of the tagger, and an adverb
+        shares its meaning with its adjective, so those are also taken as inflections."""
+        hits = self._under_headword(text)
+        if not hits or (hits[0].phrase_count or 0) < _FEWEST_TO_TRUST or text.endswith("に"):
+            hits = _best_first([*hits, *self._as_inflection(text)])
+        distinct: dict[str, Paraphrase] = {}
+        for hit in hits:
+            distinct.setdefault(hit.paraphrase, hit)
+        return [hit for answer, hit in distinct.items() if answer != text]
 
     def lookup(
         self, phrase: str, top: int = 10, *, context: str | None = None, encoder: str = CONTEXT_ENCODER
