@@ -22,13 +22,14 @@ RECIPES = {"statistical": ("--recipe", "statistical", "--memory", "4GB"), "best"
 
 
 def time_lookups(folder: Path) -> None:
-    start = time.perf_counter()
+    """In CPU time, which other work on the machine disturbs less."""
+    start = time.process_time()
     dictionary = ParaphraseDictionary.open(folder)
-    opening, times = time.perf_counter() - start, []
+    opening, times = time.process_time() - start, []
     for query in sorted({reference.query for reference in read_references(REFERENCES)}, key=hash):
-        start = time.perf_counter()
+        start = time.process_time()
         dictionary.lookup(query)
-        times.append(1000 * (time.perf_counter() - start))
+        times.append(1000 * (time.process_time() - start))
     median, slow = np.percentile(times, [50, 99])
     print(f"opening {1000 * opening:.0f} ms; lookup median {median:.2f} ms, 99th percentile {slow:.2f} ms")
 
