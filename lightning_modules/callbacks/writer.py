@@ -64,13 +64,6 @@ class OrderedWriter(Callback):
         if leader and not self.work:
             self.work = WorkFolder(self.output)
 
-    def on_predict_start(self, trainer: Any, pl_module: Any) -> None:
-        source, shown = self.source, trainer.is_global_zero
-        sizes = source.size, source.block_size, source.unit, trainer.world_size
-        self.writer = BlockWriter(self.parts, self.format, *sizes, shown)
-        # Lightning's own handler would ignore the signal here. Finished blocks are already safe.
-        stop_on_sigterm()
-
     def setup(self, trainer: Any, pl_module: Any, stage: str) -> None:
         if stage != "predict":
             return
@@ -86,6 +79,14 @@ class OrderedWriter(Callback):
         checkpoints = [Path(trainer.ckpt_path)] if trainer.ckpt_path else []
         hardware = trainer.precision, getattr(self.source, "batch_size", None)
         return fingerprint(__version__, module.identity, self.source.identity, hardware, self.format, files=checkpoints)
+
+    def on_predict_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        # Lightning's own handler would ignore the signal here. Finished blocks are already safe.
+        stop_on_sigterm()
+
+    def on_predict_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        sizes = self.source.size, self.source.block_size, self.source.unit, trainer.world_size
+        self.writer = BlockWriter(self.parts, self.format, *sizes, shown=trainer.is_global_zero)
 
     def on_predict_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Result, *_: Any, **__: Any

@@ -137,7 +137,7 @@ class TaiyakuCLI(LightningCLI):
         """Read the corpus before other ranks start: a fault is then told once, and no rank times out."""
         trainer, device = self.trainer, self.trainer.strategy.root_device.type
         self.datamodule.setup(self.command)
-        if self.command != "predict" and hasattr(self.model, "set_vocabulary"):
+        if self.command != "predict" and hasattr(self.datamodule, "english_vocabulary"):
             self.model.set_vocabulary(self.datamodule.english_vocabulary())
         if device == "cpu":
             keep_freed_memory()

@@ -20,8 +20,9 @@ class Batch:
         moved = {name: change(value) for name, value in vars(self).items() if isinstance(value, Tensor | Batch)}
         return replace(self, **moved)
 
-    def to(self, device: torch.device, non_blocking: bool = True) -> Self:
-        return self._changed(lambda value: value.to(device, non_blocking=non_blocking and device.type == "cuda"))
+    def to(self, device: torch.device | str, non_blocking: bool = True) -> Self:
+        non_blocking &= torch.device(device).type == "cuda"
+        return self._changed(lambda value: value.to(device, non_blocking=non_blocking))
 
     def pin_memory(self) -> Self:
         return self._changed(lambda value: value.pin_memory())
