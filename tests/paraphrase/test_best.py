@@ -17,6 +17,7 @@ SENTENCES = [
     *["人 が [増え] た 。 ||| changed", "人 が [減っ] た 。 ||| changed", "人 が [変化] し た 。 ||| changed"] * 6,
     *["[三 年] が 過ぎ た 。 ||| years", "[五 年] が 過ぎ た 。 ||| years"] * 6,
     *["[二人] が 来 た 。 ||| couple", "[夫婦] が 来 た 。 ||| couple"] * 6,
+    *["[完全] に 消え た 。 ||| completely", "[すっかり] 消え た 。 ||| completely"] * 3,
     "[書籍] が ある 。 ||| book",
     "[本] が ある 。 ||| book",
 ]
@@ -90,6 +91,10 @@ def test_antonyms_and_other_numbers_are_never_paraphrases(lookup):
     assert list(lookup("増えました")) == ["変化しました"]
     assert set(lookup("変化する")) == {"増える", "減る"}
     assert "五年" not in lookup("三年")
+
+
+def test_a_word_is_not_a_paraphrase_of_its_own_adverb(lookup):
+    assert list(lookup("完全に")) == ["すっかり"]
 
 
 def test_a_pair_seen_once_scores_below_one_seen_often(lookup):

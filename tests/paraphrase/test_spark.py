@@ -42,24 +42,23 @@ def _small_spark(write, monkeypatch):
 
 def assert_same_entries(first, second):
     ours, theirs = (pq.ParquetFile(folder / "entries.parquet").read() for folder in (first, second))
-    assert len(set(zip(ours["phrase"].to_pylist(), ours["score"].to_pylist(), strict=True))) < len(ours) - 100, (
-        "no ties"
-    )
+    assert len(set(zip(ours["phrase"].to_pylist(), ours["score"].to_pylist(), strict=True))) < len(ours) - 10, "no ties"
     assert ours == theirs
 
 
 def test_spark_gives_duckdbs_entries_in_the_same_order(cli, inputs_with_links, tmp_path):
-    build = (*inputs_with_links, "--recipe", "paper", "--memory", "1GB", "--output")
+    build = (*inputs_with_links, "--memory", "1GB", "--output")
     cli(*build, tmp_path / "duckdb")
     cli.apart(*build, tmp_path / "it's [a] ~b:c\\ %41 辞書", "--engine", "spark")
     assert_same_entries(tmp_path / "duckdb", tmp_path / "it's [a] ~b:c\\ %41 辞書")
 
 
 def test_a_killed_executor_changes_nothing(cli, inputs_with_links, tmp_path):
-    cli(*inputs_with_links, "--output", tmp_path / "duckdb")
+    build = (*inputs_with_links, "--recipe", "paper")
+    cli(*build, "--output", tmp_path / "duckdb")
     cluster = ("--engine", "spark", "--spark-master", "local-cluster[2,1,1024]", "--memory", "1GB")
-    with started(*inputs_with_links, *cluster, "--output", tmp_path / "spark") as process:
-        read_until(process, "[pairs-best]")
+    with started(*build, *cluster, "--output", tmp_path / "spark") as process:
+        read_until(process, "[pairs-statistical]")
         busy = []
         while not busy and process.poll() is None:
             executors = (

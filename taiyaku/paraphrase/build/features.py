@@ -193,6 +193,12 @@ def contradict(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return numbers | opposed[0] | opposed[1]
 
 
+def is_own_adverb(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Whether they are as 完全 and 完全に, which share their pivots because one sighting counts for both."""
+    same_stem = (a["characters"] == b["characters"]).all(1) & (a["length"] == b["length"])
+    return same_stem & ((a["role"] == Role.ADVERB) | (b["role"] == Role.ADVERB))
+
+
 def pair_features(
     evidence: Evidence, pairs: np.ndarray, forward: np.ndarray, best: np.ndarray, shared: SharedPivots
 ) -> Features:

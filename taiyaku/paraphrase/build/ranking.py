@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.paraphrase.build.evidence import Evidence
-from taiyaku.paraphrase.build.features import Features, contradict, pair_features, shared_pivots
+from taiyaku.paraphrase.build.features import Features, contradict, is_own_adverb, pair_features, shared_pivots
 from taiyaku.paraphrase.build.pivot import Scratch, best_paraphrases
 from taiyaku.paraphrase.build.recipe import WordMethod
 from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, EVIDENCE_SCHEMA, whole_phrases, write_entries
@@ -94,7 +94,8 @@ class _Ranking:
     def _rows(self, found: Candidates) -> pa.Table:
         scores, lists = self.reranker.chances(found.features), self.evidence.lists
         order = np.lexsort([found.pairs[:, 1], -scores, found.pairs[:, 0]])
-        rank = np.arange(len(order)) - np.searchsorted(found.pairs[:, 0], found.pairs[order, 0])
+        order = order[~is_own_adverb(*self.evidence.traits()[found.pairs[order].T])]
+        rank = np.arange(len(order)) - np.searchsorted(found.pairs[order, 0], found.pairs[order, 0])
         kept = order[(rank < self.top) & ((rank == 0) | (scores[order] >= self.method.least_score))]
         (a, b), pivots = self.evidence.traits()[found.pairs[kept].T], found.pivots[kept]
         # Pivots hold no tabs, and engines do not agree on how to write a list.

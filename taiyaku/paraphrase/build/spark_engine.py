@@ -32,9 +32,9 @@ class SparkEngine:
     def query(self, sql: str, tables: Mapping[str, Path], output: Path) -> None:
         self.session.sparkContext.setJobDescription(output.name)
         for name, folder in tables.items():
-            # Spark takes a path to read for a pattern, but not one to write.
-            escaped = re.sub(r"[][{}*?\\]", r"\\\g<0>", str(folder.resolve()))
-            self.session.read.parquet(f"file://{escaped}").createOrReplaceTempView(name)
+            # Otherwise Spark takes the path for a pattern, in which it cannot have a colon.
+            reader = self.session.read.option("__globPaths__", "false")
+            reader.parquet(f"file://{folder.resolve()}").createOrReplaceTempView(name)
         self.session.sql(sql).write.parquet(f"file://{output.resolve()}", compression="zstd")
 
 

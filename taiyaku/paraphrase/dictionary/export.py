@@ -116,7 +116,8 @@ def export_dictionary(
         nonlocal written
         for rows in progress("Exporting", "groups", dictionary.entries.groups()):
             for phrase, hits in by_phrase(rows):
-                safe = (hit for hit in hits if not cautious or is_safe(phrase, hit))
+                # A spelling that the corpus never had is stored only so that lookups find its word.
+                safe = (hit for hit in hits if hit.phrase_count != 0 and (not cautious or is_safe(phrase, hit)))
                 if kept := [hit for hit in safe if hit.score >= min_score and hit.score][:top]:
                     written += len(kept)
                     yield phrase, kept
