@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from taiyaku.errors import TaiyakuError
-from taiyaku.language.inflection import form_of, inflect
+from taiyaku.language.inflection import Conjugation, form_of, inflect
 from taiyaku.language.lemmas import dictionary_forms, lexeme_of
 from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, EntriesFile, Paraphrase, as_phrase
 from taiyaku.paraphrase.dictionary.folder import KIND, dictionary_path
@@ -52,10 +52,12 @@ class ParaphraseDictionary:
             return _best_first([replace(hits[0], phrase_count=hits[0].count), *rest])
         return hits
 
-    def _as_inflection(self, text: str) -> list[Paraphrase]:
-        """The entry of the first word that `text` is a form of, in that form."""
+    def _as_inflection(self, text: str, with_particles: bool) -> list[Paraphrase]:
+        """The entry of the first word that `text` is a form of, in that form. It may be a noun `with_particles`."""
         for lemma in dict.fromkeys(dictionary_forms(text)):
-            if lemma == text or not (form := form_of(text, lemma, lexeme_of(lemma).conjugation)):
+            conjugation = lexeme_of(lemma).conjugation
+            form = form_of(text, lemma, conjugation)
+            if lemma == text or not form or (conjugation is Conjugation.NONE and not with_particles):
                 continue
             hits = self._under_headword(lemma)
             answers = (inflect(hit.paraphrase, lexeme_of(hit.paraphrase).conjugation, form) for hit in hits)
@@ -68,7 +70,7 @@ class ParaphraseDictionary:
         shares its meaning with its adjective, so those are also taken as inflections."""
         hits = self._under_headword(text)
         if not hits or (hits[0].phrase_count or 0) < _FEWEST_TO_TRUST or text.endswith("に"):
-            hits = _best_first([*hits, *self._as_inflection(text)])
+            hits = _best_first([*hits, *self._as_inflection(text, with_particles=not hits)])
         distinct: dict[str, Paraphrase] = {}
         for hit in hits:
             distinct.setdefault(hit.paraphrase, hit)
