@@ -22,9 +22,13 @@ COMMANDS = {
     "dictionary_2": ("paraphrase", "lookup", "dictionary_2", "建てない", "--json"),
     "rating_key": ("paraphrase", "ratings", "sheet.csv", "--key", "rating_key", "--json"),
 }
+# Outputs have gained these since the results were stored.
+LATER_FIELDS = ("source_offsets", "target_offsets")
 
 
 def leaves(value):
+    if isinstance(value, dict):
+        value = {key: item for key, item in value.items() if key not in LATER_FIELDS}
     if isinstance(value, dict | list):
         return [leaf for item in (value.values() if isinstance(value, dict) else value) for leaf in leaves(item)]
     return [value]

@@ -88,6 +88,7 @@ def score(parser: Parser, arguments: list[str]) -> None:
         return
     for name, row in [("all", scores), *scores["by_domain"].items()]:
         print(f"recall@10 {row['recall_at_10']:.3f}  MRR {row['mrr']:.3f}  {row['references']:>7,} references  {name}")
+    print(f"signature: {scores['signature']}")
 
 
 def sample(parser: Parser, arguments: list[str]) -> None:

@@ -93,5 +93,5 @@ def run(parser: Parser, arguments: list[str]) -> None:
     if given.spark_master and given.engine != "spark":
         parser.error("--spark-master needs --engine spark")
     resources = Resources(parse_memory(given.memory), given.threads, given.engine, given.spark_master)
-    corpus = ParallelCorpus(given.corpus, replace(read_options(given), **recipe.read_options))
+    corpus = ParallelCorpus(given.corpus, read_options(given))
     build_dictionary(corpus, given.output, recipe, resources, given.count_all_pairs)

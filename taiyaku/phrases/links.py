@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from taiyaku.corpora.parallel.indexed import LINK_BITS, Ragged
 from taiyaku.corpora.parallel.labelled import check_link_range
 from taiyaku.corpora.parallel.links import read_links
+from taiyaku.errors import TaiyakuError
 from taiyaku.phrases.engine import Counts
 from taiyaku.phrases.sentences import ROWS_IN_A_BATCH, SENTENCES_FILE, from_arrow, read_column
 from taiyaku.progress import progress
@@ -42,6 +43,11 @@ def import_links(folder: Path, path: Path, sentences: Path) -> Counts:
     def lines() -> Iterator[list[int]]:
         pairs = zip(sizes("ja_size"), sizes("en_size"), read_links(path), strict=False)
         for number, (ja, en, links) in enumerate(progress("Reading links", "lines", pairs), 1):
+            if ja and links.words and tuple(map(len, links.words)) != (ja, en):
+                raise TaiyakuError(
+                    f"{path}, line {number}: its words are not those of the corpus. Build with the --tokenizer and "
+                    "--tokenized options that the links were made with."
+                )
             if ja:
                 check_link_range(links, (ja, en), path, number)
             yield [i << LINK_BITS | j for i, j in sorted(links.possible)] if ja else []

@@ -57,7 +57,7 @@ def read_words(stage: Path, language: str) -> list[str]:
 
 def write_sentences(folder: Path, corpus: ParallelCorpus, max_words: int, threads: int) -> Counts:
     """One row for each record. English is put in lower case, so that "The cat" and "the cat" are one pivot."""
-    ja, en, skipped = Vocabulary(), Vocabulary(), Skipped(corpus.path, corpus.options.strict)
+    ja, en, skipped = Vocabulary(), Vocabulary(), Skipped(corpus.name, corpus.options.strict)
     too_long = 0
     with pq.ParquetWriter(folder / SENTENCES_FILE, _SCHEMA, compression="zstd") as writer:
         for pairs in blocks_of(tokenize_corpus(corpus, threads), ROWS_IN_A_BATCH):
@@ -72,7 +72,7 @@ def write_sentences(folder: Path, corpus: ParallelCorpus, max_words: int, thread
             writer.write_table(pa.table(list(map(list, zip(*rows, strict=True))), schema=_SCHEMA))
     kept = corpus.size - skipped.counts.total() - too_long
     if not kept:
-        raise TaiyakuError(f"{corpus.path} has no usable pair of at most {max_words} words a side.")
+        raise TaiyakuError(f"{corpus.name} has no usable pair of at most {max_words} words a side.")
     for language, vocabulary in (("ja", ja), ("en", en)):
         pq.write_table(pa.table({"word": list(vocabulary)}), folder / f"{language}_words.parquet")
     return {

@@ -148,3 +148,23 @@ def test_a_recipe_runs_both_aligners_and_takes_predicts_links_alike(cli, tiny_be
     assert len(own) > 20
     assert own == given
     assert ParaphraseDictionary.open(tmp_path / "a").settings["statistical"]["model"] == model
+
+
+def test_links_decide_the_tokeniser_and_the_papers_recipes_otherwise_keep_theirs(cli, write, tmp_path):
+    corpus = write("a.tsv", "1,500円の本\tbook\n書物\tbook\n")
+
+    def words(*options):
+        cli("paraphrase", "build", corpus, "--recipe", "statistical", *options, "--output", tmp_path / "dict")
+        return pq.read_table(tmp_path / "dict/stages/sentences/ja_words.parquet")["word"].to_pylist()
+
+    def listed(*source):
+        records = ({"source": side, "target": ["book"], "links": [[len(side) - 1, 0]]} for side in (source, ["書物"]))
+        return "--statistical-links", write("links.jsonl", "".join(f"{json.dumps(record)}\n" for record in records))
+
+    assert "500" in words()
+    assert "1,500" in words("--tokenizer", "protected")
+    assert "1,500" in words(*listed("1,500", "円", "の", "本"))
+    assert "500" in words(*listed("1", ",", "500", "円", "の", "本"))
+    assert "500" in words("--statistical-links", write("links", "5-0\n0-0\n"))
+    other = (*listed("1,500円", "の", "本"), "--output", tmp_path / "dict")
+    assert "line 1: its words are not" in cli.error("paraphrase", "build", corpus, "--recipe", "statistical", *other)

@@ -39,6 +39,7 @@ def test_recall_and_mrr_count_rows_within_the_top_10(cli, first, write, text):
     scores = cli("paraphrase", "score", first, write("references.csv", text), "--json").json
     assert (scores["recall_at_10"], scores["mrr"]) == (2 / 4, (1 + 1 / 2) / 4)
     assert scores["by_domain"]["travel"] == {"references": 2, "recall_at_10": 0.5, "mrr": 0.25}
+    assert "|rows:4|top:10|" in scores["signature"]
 
 
 def test_the_sheet_is_blind_shuffled_unrated_and_free_of_formulas(sheet):

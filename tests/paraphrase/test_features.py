@@ -4,10 +4,10 @@ from math import sqrt
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from taiyaku.paraphrase.build.evidence import Evidence
-from taiyaku.paraphrase.build.ranking import candidates
 
+from taiyaku.paraphrase.build.evidence import Evidence
 from taiyaku.paraphrase.build.pivot import Scratch
+from taiyaku.paraphrase.build.ranking import candidates
 from taiyaku.paraphrase.dictionary.reranker import Reranker
 
 WORDS, PIVOTS = ["寺", "寺院", "神社", "城", "門"], ["temple", "shrine", "castle", "gate"]

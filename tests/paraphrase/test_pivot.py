@@ -6,8 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from taiyaku.paraphrase.build.duckdb_engine import DuckDBEngine
 
+from taiyaku.paraphrase.build.duckdb_engine import DuckDBEngine
 from taiyaku.paraphrase.build.pivot_stage import count_all_pairs, write_paraphrases
 from taiyaku.phrases.engine import write_part
 

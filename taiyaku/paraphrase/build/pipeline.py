@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.labelled import match_tokenizer
 from taiyaku.paraphrase.build.aligners import LinkFile
 from taiyaku.paraphrase.build.duckdb_engine import DuckDBEngine
 from taiyaku.paraphrase.build.evidence import write_evidence
@@ -94,6 +95,14 @@ def _engine(resources: Resources, local: DuckDBEngine) -> AbstractContextManager
     return nullcontext(local)
 
 
+def _with_tokenizer(corpus: ParallelCorpus, recipe: Recipe) -> ParallelCorpus:
+    """A file of links counts the words that it was made from, whichever the recipe would take."""
+    files = [aligner.path for aligner in recipe.aligners.values() if isinstance(aligner, LinkFile)]
+    for path in files:
+        corpus = match_tokenizer(corpus, path)
+    return corpus if files or corpus.options.tokenizer else corpus.with_tokenizer(recipe.tokenizer)
+
+
 def build_dictionary(
     corpus: ParallelCorpus, output: Path, recipe: Recipe, resources: Resources, count_pairs: bool = False
 ) -> None:
@@ -107,6 +116,7 @@ def build_dictionary(
     corpus.require_japanese()
     for aligner in recipe.aligners.values():
         aligner.check(corpus)
+    corpus = _with_tokenizer(corpus, recipe)
     source = {"name": corpus.path.name, "lines": corpus.size, "fingerprint": corpus.fingerprint}
     needs = {name: aligner.gigabytes(corpus) for name, aligner in recipe.aligners.items()}
     log.info("%s", memory_notice(resources.memory, needs))

@@ -1,9 +1,10 @@
 """Everything that decides a dictionary, but for the corpus."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any
 
+from taiyaku.language.tokenizers import Tokenizer
 from taiyaku.paraphrase.build.aligners import LinkSource, NeuralLinks, StatisticalLinks
 
 
@@ -42,7 +43,7 @@ class Recipe:
         max_length: The most words in a phrase.
         max_words: The most words on a side of a sentence pair.
         top: The most paraphrases of a phrase.
-        read_options: Fields of `ReadOptions` that the recipe fixes, such as those of the tokenisation.
+        tokenizer: How raw text is split, unless the user or a file of links decides otherwise.
     """
 
     name: str
@@ -51,7 +52,7 @@ class Recipe:
     max_length: int
     max_words: int = 100
     top: int = 20
-    read_options: Mapping[str, Any] = field(default_factory=dict)
+    tokenizer: Tokenizer = "protected"
 
     def record(self) -> dict[str, Any]:
         """The settings that a dictionary keeps."""
@@ -61,7 +62,7 @@ class Recipe:
 
 
 def _from_the_paper(name: str, **aligners: LinkSource) -> Recipe:
-    return Recipe(name, aligners, PaperMethod(), max_length=7)
+    return Recipe(name, aligners, PaperMethod(), max_length=7, tokenizer="plain")
 
 
 _HMM, _LABSE = StatisticalLinks("hmm"), NeuralLinks("sentence-transformers/LaBSE")

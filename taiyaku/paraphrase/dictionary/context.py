@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from taiyaku.encoders.hardware import best_device
-from taiyaku.encoders.loading import load_masked_lm, load_tokenizer
+from taiyaku.encoders.loading import load_masked_lm, load_subwords
 from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
@@ -23,19 +23,15 @@ _TOKENS_A_SIDE = 100
 
 @lru_cache(maxsize=1)
 def _model(encoder: str) -> tuple[MaskedLanguageModel, Subwords]:
-    return MaskedLanguageModel(load_masked_lm(encoder, trained=True)).to(best_device()).eval(), Subwords(
-        load_tokenizer(encoder)
-    )
+    return MaskedLanguageModel(load_masked_lm(encoder, trained=True)).to(best_device()).eval(), load_subwords(encoder)
 
 
 @torch.inference_mode()
 def log_probabilities(before: str, candidates: Sequence[str], after: str, encoder: str) -> list[float]:
     """The log-probability of each candidate's subwords under as many masks. One length takes one pass."""
     model, subwords = _model(encoder)
-    left = subwords.with_offsets(before)[0][-_TOKENS_A_SIDE:]
-    right, *pieces = (
-        subwords.without_lone_start(tuple(subwords.with_offsets(text)[0])) for text in (after, *candidates)
-    )
+    left = subwords.of_japanese(before)[-_TOKENS_A_SIDE:]
+    right, *pieces = (subwords.without_lone_start(tuple(subwords.of_japanese(text))) for text in (after, *candidates))
     lengths = sorted({len(ids) for ids in pieces})
     sequences = [
         np.array([subwords.cls, *left, *[subwords.mask] * n, *right[:_TOKENS_A_SIDE], subwords.sep]) for n in lengths

@@ -12,6 +12,8 @@ from taiyaku.language.characters import JAPANESE
 from taiyaku.paraphrase.dictionary.entries import as_phrase
 from taiyaku.paraphrase.dictionary.lookup import ParaphraseDictionary
 from taiyaku.paraphrase.evaluation.sheets import read_sheet
+from taiyaku.signature import signature
+from taiyaku.storage.fingerprint import fingerprint
 
 TOP = 10
 _COLUMNS = {
@@ -63,4 +65,7 @@ def score_dictionary(dictionary: ParaphraseDictionary, references: Sequence[Refe
         }
 
     by_domain = {domain: scores(values) for domain, values in sorted(reciprocal.items()) if domain}
-    return {**scores([value for values in reciprocal.values() for value in values]), "by_domain": by_domain}
+    digest = fingerprint(sorted((row.query, row.paraphrase) for row in references))[:8]
+    made = signature(references=digest, rows=len(references), top=TOP)
+    overall = scores([value for values in reciprocal.values() for value in values])
+    return {**overall, "by_domain": by_domain, "signature": made}
