@@ -9,6 +9,10 @@ import torch
 from taiyaku.alignment.extraction import METHODS, Method
 from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
 from taiyaku.alignment.stream import default_buffer_size
+from taiyaku.bitext.grids import GridMaker
+from taiyaku.bitext.tags.labels import with_spans
+from taiyaku.bitext.tags.markup import Marked
+from taiyaku.bitext.tags.projector import Brackets, MarkedPair, Projection, Projector
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG
 from taiyaku.corpora.parallel.tokenized import MAX_SENTENCE_CHARACTERS
 from taiyaku.encoders.hardware import best_device, fastest_dtype
@@ -69,6 +73,26 @@ def _words(side: Side, other: Side) -> tuple[list[str], list[Offsets]]:
     return locate_chinese(side) if looks_chinese(side) else locate_words(side, japanese=True)
 
 
+def _texts(pair: tuple[Side, Side], method: str) -> tuple[str, str]:
+    if isinstance(pair, str) or len(pair) != 2:
+        raise TypeError(f"{method} takes a list of pairs, such as [(japanese, english)]")
+    first, second = (side if isinstance(side, str) else " ".join(side) for side in pair)
+    return first, second
+
+
+def _marked(number: int, pair: tuple[Side, Side], spans: Sequence[Sequence[object]] | None) -> MarkedPair:
+    texts = _texts(pair, "project")
+    if spans is None:
+        source, target = map(Marked.of_tags, texts)
+    else:
+        try:
+            source, target = with_spans(texts[0], spans[number]), Marked(texts[1], texts[1])
+        except ValueError as error:
+            raise TaiyakuError(f"spans[{number}]: {error}.") from None
+    japanese = _is_japanese(source.plain, target.plain), _is_japanese(target.plain, source.plain)
+    return MarkedPair(source, target, japanese, (not isinstance(pair[0], str), not isinstance(pair[1], str)))
+
+
 class Aligner:
     """Links the words of sentence pairs. A side is raw text, or a list of words.
 
@@ -115,3 +139,24 @@ class Aligner:
                     Alignment(source[0], target[0], list(links), list(links.values()), source[1], target[1], skipped)
                 )
         return results
+
+    def project(
+        self,
+        pairs: Iterable[tuple[Side, Side]],
+        *,
+        spans: Sequence[Sequence[object]] | None = None,
+        brackets: Brackets = "inside",
+    ) -> list[Projection]:
+        """Move each first side's inline tags to the second side, in whichever order the languages are.
+
+        `spans` takes the place of tags. It has for each pair a list of `(start, end, label)`, or BIO labels of the
+        first side's words. Offsets in a list of words count those words joined by spaces.
+        """
+        if brackets not in ("inside", "outside"):
+            raise TaiyakuError(f"brackets is inside or outside, not {brackets!r}.")
+        pairs = list(pairs)
+        if spans is not None and len(spans) != len(pairs):
+            raise TaiyakuError(f"There are {len(pairs)} pairs but {len(spans)} lists of spans. Give one for each pair.")
+        projector = Projector(GridMaker(self._make_block, self._aligner), self._make_block.subwords, brackets)
+        marked = (_marked(number, pair, spans) for number, pair in enumerate(pairs))
+        return [result for block in blocks_of(marked, self._block_size) for result in projector(block)]

@@ -1,0 +1,79 @@
+"""What an aligner sees between every two words of a pair, before any link is chosen."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from taiyaku.alignment.batching import BlockMaker, SubwordBlock, WordPair, pair_batches, token_batches
+from taiyaku.alignment.decoder import link_probabilities
+from taiyaku.alignment.extraction import confidence
+from taiyaku.alignment.neural import NeuralAligner
+from taiyaku.alignment.settings import AlignerSettings
+from taiyaku.alignment.sides import real_cells
+from taiyaku.encoders.hardware import fastest_dtype, without_autocast
+from taiyaku.encoders.threads import side_by_side
+
+
+@dataclass(frozen=True)
+class WordGrid:
+    """A pair of S and T words. A word without subwords has zeros.
+
+    Attributes:
+        links: `[S, T]` the probability of each link.
+        cosines: `[S, T]` between the words' vectors at the aligner's last layer.
+    """
+
+    links: np.ndarray
+    cosines: np.ndarray
+
+
+Grids = Callable[[Sequence[WordPair]], list[WordGrid | None]]
+"""A grid for each pair, or None for one with more subwords than the encoder takes."""
+
+
+@dataclass(frozen=True)
+class GridMaker:
+    """Without a decoder, a link's probability is its softmax among the cosines of its row and column."""
+
+    maker: BlockMaker
+    aligner: NeuralAligner
+
+    @classmethod
+    def load(cls, settings: AlignerSettings, device: torch.device) -> "GridMaker":
+        return cls(settings.block_maker(), settings.load(device, fastest_dtype(device.type)))
+
+    def __call__(self, pairs: Sequence[WordPair]) -> list[WordGrid | None]:
+        if not pairs:
+            return []
+        block, encoder, budget = self.maker(pairs), self.aligner.encoder, self.aligner.batch_tokens
+        cells = [np.zeros((2, len(source), len(target)), np.float32) for source, target in pairs]
+        if len(block.pairs):
+            block = block.to(encoder.device)
+            groups = [np.flatnonzero(block.learned == learned) for learned in (False, True)]
+            batches = [own[places] for own in groups for places in pair_batches(block.lengths[own], budget)]
+            tokens = list(token_batches(block.tokens, budget, encoder.gpu_path))
+            with torch.inference_mode(), without_autocast(encoder.device):
+                vectors = torch.cat(side_by_side(encoder, tokens, encoder.device))
+                side_by_side(partial(self._fill, cells, block, vectors), batches, encoder.device)
+        return [None if n in block.too_long else WordGrid(*own) for n, own in enumerate(cells)]
+
+    def _fill(self, cells: list[np.ndarray], block: SubwordBlock, vectors: Tensor, rows: np.ndarray) -> None:
+        """Write the links and cosines `[2, S, T]` of a few pairs, which all take the decoder or all do not."""
+        sides = source, target = [side.by_word() for side in block.sides(vectors, rows)]
+        left, right = (F.normalize(side.vectors[:, :, -self.aligner.encoder.width :], dim=2) for side in sides)
+        cosines = left @ right.mT
+        if self.aligner.decoder and block.learned[rows[0]]:
+            links = link_probabilities(self.aligner.decoder(source, target))
+        else:
+            links = confidence(cosines, real_cells(source, target))
+        found = torch.stack([links, cosines], 1).cpu().numpy()
+        words, real = [side.words.cpu().numpy() for side in sides], [side.real.cpu().numpy() for side in sides]
+        for n, row in enumerate(rows):
+            i, j = words[0][n, real[0][n]], words[1][n, real[1][n]]
+            own = cells[block.pairs[row]]
+            (own.swapaxes(1, 2) if block.swapped[row] else own)[:, i[:, None], j] = found[n, :, : len(i), : len(j)]

@@ -1,0 +1,94 @@
+"""Writing a whole corpus's translations with their tags, and reporting the doubtful ones."""
+
+import logging
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import Literal, TextIO, cast
+
+from taiyaku.alignment.settings import AlignerSettings
+from taiyaku.bitext.grids import GridMaker
+from taiyaku.bitext.jobs import Notes, finished_blocks
+from taiyaku.bitext.tags.labels import bio_words
+from taiyaku.bitext.tags.projector import WEIGHTS_FILE, Brackets, Projection, Projector
+from taiyaku.bitext.tags.records import Record, TaggedCorpus, XliffCorpus
+from taiyaku.bitext.tags.words import locate_side
+from taiyaku.corpora.parallel.pairs import Skipped
+from taiyaku.corpora.text import json_line
+from taiyaku.storage.atomic import check_output, text_output
+from taiyaku.storage.fingerprint import fingerprint
+
+log = logging.getLogger(__name__)
+
+Format = Literal["text", "jsonl", "xliff"]
+# A block's notes are its skipped records, and these.
+_DOUBT, _MOVED = "doubt: ", "moved: "
+
+
+def _rendered(record: Record, result: Projection | None, format: Format) -> str:
+    text = result.text if result else ""
+    if format == "xliff":
+        return record.before + text
+    if format == "text":
+        return re.sub("[\r\n]", " ", text) + "\n"
+    if not (result and record.pair):
+        return json_line({"line": record.line, "text": "", "spans": [], "skipped": record.problem})
+    fields = {"line": record.line, **asdict(result)}
+    if record.bio:
+        words = locate_side(text, record.pair.japanese[1], record.pair.tokenized[1])
+        fields["words"], fields["labels"] = bio_words(text, words, result.spans)
+    return json_line(fields)
+
+
+def _projected(records: list[Record], projector: Projector, format: Format) -> tuple[str, Notes]:
+    results = iter(projector([record.pair for record in records if record.pair]))
+    pieces, notes, moved = [], Notes(), 0
+    for record in records:
+        result = next(results) if record.pair else None
+        pieces.append(_rendered(record, result, format))
+        notes += [(record.line, record.problem)] if record.problem else []
+        for span in result.spans if result else ():
+            moved += 1
+            if span.doubt:
+                notes.append((record.line, f"{_DOUBT}check {span.label}: {span.doubt} ({span.confidence:.2f})"))
+    return "".join(pieces), [*notes, (0, f"{_MOVED}{moved}")]
+
+
+def write_projections(
+    corpus: TaggedCorpus | XliffCorpus,
+    settings: AlignerSettings,
+    brackets: Brackets,
+    format: Format,
+    output: Path | None,
+    strict: bool,
+) -> None:
+    check_output(output, corpus.files)
+    key = fingerprint(corpus.fingerprint, brackets, format, files=[WEIGHTS_FILE])
+    skipped, moved, doubts = Skipped(corpus.name, strict), 0, 0
+
+    def work(grids: GridMaker, records: list[Record]) -> tuple[str, Notes]:
+        return _projected(records, Projector(grids, grids.maker.subwords, brackets), format)
+
+    with (
+        finished_blocks(corpus.size, corpus.blocks, work, settings, key, output) as writer,
+        text_output(output) as file,
+    ):
+        file.flush()
+        for index in range(writer.blocks):
+            for line, note in writer.parts.copy(index, cast(TextIO, file).buffer):
+                if note.startswith(_MOVED):
+                    moved += int(note.removeprefix(_MOVED))
+                elif note.startswith(_DOUBT):
+                    doubts += 1
+                    log.warning("%s, line %d: %s", corpus.name, line, note.removeprefix(_DOUBT))
+                else:
+                    skipped.add(line, note)
+        if isinstance(corpus, XliffCorpus):
+            file.write(corpus.document.ending)
+    log.info(
+        "Placed %s tags or spans in %s pairs, %s in doubt; %s.",
+        *(f"{n:,}" for n in (moved, corpus.size, doubts)),
+        skipped,
+    )
+    if not moved:
+        log.warning("There was nothing to move. Check --from, or name a field of spans with --spans.")
