@@ -10,10 +10,11 @@ from taiyaku.alignment.extraction import METHODS, Method
 from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
 from taiyaku.alignment.stream import default_buffer_size
 from taiyaku.bitext.grids import GridMaker
+from taiyaku.bitext.quality.scorer import PairScore, score_records
 from taiyaku.bitext.tags.labels import with_spans
 from taiyaku.bitext.tags.markup import Marked
 from taiyaku.bitext.tags.projector import Brackets, MarkedPair, Projection, Projector
-from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG
+from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Splitting
 from taiyaku.corpora.parallel.tokenized import MAX_SENTENCE_CHARACTERS
 from taiyaku.encoders.hardware import best_device, fastest_dtype
 from taiyaku.errors import TaiyakuError
@@ -160,3 +161,19 @@ class Aligner:
         projector = Projector(GridMaker(self._make_block, self._aligner), self._make_block.subwords, brackets)
         marked = (_marked(number, pair, spans) for number, pair in enumerate(pairs))
         return [result for block in blocks_of(marked, self._block_size) for result in projector(block)]
+
+    def score_pairs(self, pairs: Iterable[tuple[str, str]]) -> list[PairScore]:
+        """How surely each pair of raw Japanese and English, in either order, is a whole and right translation."""
+        grids, results = GridMaker(self._make_block, self._aligner), []
+        for block in blocks_of((_texts(pair, "score_pairs") for pair in pairs), self._block_size):
+            records = [SentencePair.of(0, *(pair[::-1] if _is_japanese(*pair[::-1]) else pair)) for pair in block]
+            results += score_records(records, Splitting(tokenized=False), grids)
+        return results
+
+    def filter(self, pairs: Iterable[tuple[str, str]], threshold: float = 0.5) -> list[tuple[str, str]]:
+        """The pairs that can be scored, and score at least `threshold`."""
+        if not 0 <= threshold <= 1:
+            raise TaiyakuError(f"The threshold is a score from 0 to 1, not {threshold}.")
+        blocks = blocks_of(pairs, self._block_size)
+        scored = (item for block in blocks for item in zip(block, self.score_pairs(block), strict=True))
+        return [pair for pair, result in scored if result.passes(threshold)]

@@ -1,0 +1,1 @@
+"""Telling good sentence pairs from bad ones."""

@@ -1,0 +1,38 @@
+"""Score each pair of a corpus from 0 to 1, or keep the rows that score well."""
+
+from pathlib import Path
+
+from taiyaku import sample
+from taiyaku.commands.arguments import Parser, read_options
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.text import format_suffix
+
+_DESCRIPTIONS = {
+    "score-pairs": "Print a number from 0 to 1 for each record: how surely it is a whole and right translation.",
+    "filter": "Keep the rows of a corpus that `score-pairs` rates well, as they were, and say why the others went.",
+}
+
+
+def run(command: str, arguments: list[str]) -> None:
+    parser = Parser(command, _DESCRIPTIONS[command])
+    parser.add_corpus(threads=False)
+    parser.add_argument("--encoder", help="the aligner's encoder or model folder (default: that of align.yaml)")
+    if command == "filter":
+        parser.add_argument("--threshold", type=float, default=0.5, help="the lowest score to keep (default: 0.5)")
+        parser.add_argument("--output", type=Path, help="the file to write, or a prefix for two (default: stdout)")
+    else:
+        parser.add_argument("--output", type=Path, help="the file to write (default: stdout)")
+        parser.add_json()
+    given = parser.parse_args(arguments)
+    if command == "filter" and not 0 <= given.threshold <= 1:
+        parser.error(f"--threshold is a score from 0 to 1, not {given.threshold}")
+
+    from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
+    from taiyaku.bitext.quality.files import write_good_rows, write_scores
+
+    paths = [sample.PARALLEL if name == sample.SAMPLE else Path(name).expanduser() for name in given.corpus]
+    corpus, settings = ParallelCorpus(paths, read_options(given)), AlignerSettings(given.encoder or DEFAULT_ENCODER)
+    if command == "filter":
+        write_good_rows(corpus, paths, settings, given.threshold, given.output)
+    else:
+        write_scores(corpus, settings, given.output, given.json or format_suffix(given.output or Path()) == ".jsonl")
