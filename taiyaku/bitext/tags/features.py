@@ -9,10 +9,12 @@ from taiyaku.bitext.tags.brackets import enclosed, unbalanced, without_brackets
 from taiyaku.bitext.tags.markup import Span
 from taiyaku.bitext.tags.words import Words
 from taiyaku.bitext.weights import Features
-from taiyaku.bitext.word_kinds import KINDS, MARK, NOUN, is_content
+from taiyaku.bitext.word_kinds import HELPER, KINDS, MARK, NOUN, is_content
 
 _EDGE = "edge"
 _SHARPNESS = 20
+_AFTER_NOUNS = {*"をがはのにでとへ", "です", "から", "として", "について"}
+_BEFORE_NOUNS = {*"、。(（がはをにの", "", "または", "および"}
 # A character of Japanese says about as much as this many of English.
 _JAPANESE_WEIGHT = 2.0
 
@@ -138,6 +140,11 @@ def _shape_features(pieces: range, source: Words, target: Words, first: np.ndarr
     }
 
 
+def _lacks_noun(before: str, after: str) -> bool:
+    """Whether Japanese has a particle or a copula here with nothing to attach to, as in 、を or がです."""
+    return after in _AFTER_NOUNS and before in _BEFORE_NOUNS and before + after not in ("には", "のは", "ので", "のに")
+
+
 def _gap_features(gap: int, source: Words, target: Words, grid: WordGrid) -> Features:
     """A lone tag stays beside the translations of its neighbours, or fills a hole that a missing noun has left."""
     features = Features()
@@ -156,6 +163,11 @@ def _gap_features(gap: int, source: Words, target: Words, grid: WordGrid) -> Fea
     return features | {
         "gap: both at the start": (gaps == 0) & (gap == 0),
         "gap: both at the end": (gaps == len(target)) & (gap == len(source)),
+        "gap: only the target's end": (gaps == len(target)) & (gap < len(source)),
+        "gap: lacks a noun": np.array(list(map(_lacks_noun, ["", *target.texts], [*target.texts, ""]))),
+        f"gap: {language} before a mark": behind == MARK,
+        f"gap: {language} before a helper": behind == HELPER,
+        f"gap: {language} before a noun": behind == NOUN,
         "gap: spare space": spaces > usual,
         "gap: two spaces": spaces > 1,
         "gap: in a word": _after(target.continues, False),
