@@ -40,11 +40,7 @@ def test_every_recipe_takes_the_overlays(cli, capsys, config, command):
 
 def test_every_package_is_listed_for_installation():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    found = {
-        *ROOT.glob("taiyaku/__init__.py"),
-        *ROOT.glob("taiyaku/*/__init__.py"),
-        *ROOT.glob("taiyaku/*/*/__init__.py"),
-    }
+    found = [path for depth in range(5) for path in ROOT.glob(f"taiyaku/{'*/' * depth}__init__.py")]
     assert set(listed) == {".".join(path.parent.relative_to(ROOT).parts) for path in found}
 
 
