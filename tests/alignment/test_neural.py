@@ -66,14 +66,24 @@ def test_links_on_real_text_are_those_of_the_simalign_package(data):
 
 
 @pytest.mark.parametrize(
-    ("config", "encoder", "published"),
-    [("simalign", MBERT, 0.606), ("pmi", MBERT, 0.622), ("simalign", XLMR, 0.535), ("pmi", XLMR, 0.565)],
+    ("encoder", "published"), [(MBERT, {"simalign": 0.606, "pmi": 0.622}), (XLMR, {"simalign": 0.535, "pmi": 0.565})]
 )
-def test_table_1_is_reproduced(cli, data, tmp_path, config, encoder, published):
+def test_table_1_is_reproduced(cli, data, tmp_path, monkeypatch, encoder, published):
+    # Both methods read the same vectors, which take nearly all the time.
+    encode, known, found = FrozenEncoder.__call__, {}, {}
+
+    def once(self, batch):
+        if (key := batch.ids.numpy().tobytes()) not in known:
+            known[key] = encode(self, batch)
+        return known[key]
+
+    monkeypatch.setattr(FrozenEncoder, "__call__", once)
     options = ["--model.encoder", encoder, "--data.corpus", data / "kftt-gold/test", "--output", tmp_path / "links"]
-    cli("predict", "--config", f"align_{config}", *options)
-    scores = cli("score-links", data / "kftt-gold/test.align", tmp_path / "links", "--json").json
-    assert scores["per_sentence"]["f1"] == pytest.approx(published, abs=0.01)
+    for config in published:
+        cli("predict", "--config", f"align_{config}", *options)
+        scores = cli("score-links", data / "kftt-gold/test.align", tmp_path / "links", "--json").json
+        found[config] = scores["per_sentence"]["f1"]
+    assert found == pytest.approx(published, abs=0.01)
 
 
 def test_awkward_lines_keep_their_places_and_indices(cli, inputs):

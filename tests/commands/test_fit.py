@@ -38,8 +38,11 @@ def weights(run):
 def test_an_intermediate_task_leaves_a_model_that_camodel_and_transformers_open(cli, fit, tiny_bert, tmp_path, config):
     run = tmp_path / "run"
     assert cli(*fit(config, run)).err.startswith("Using the bundled, model-written sample. Select a real corpus with")
-    losses = logged(run, "val/mlm_loss" if config == "mt_mlm" else "val/loss")
-    assert losses[1] < losses[0]
+    # Most of these held-out documents were trained on.
+    validate = ("validate", "--config", config, "--data.held_out", "[0.5, 0]", "--model.encoder")
+    metric = "val/mlm_loss" if config == "mt_mlm" else "val/loss"
+    untrained, trained = (cli(*validate, encoder).json[metric] for encoder in (tiny_bert, run / "model"))
+    assert trained < untrained - 0.2
     assert bool(logged(run, "train/pronoun_accuracy")) == config.startswith("tlm")
     manifest = json.loads((run / "model/taiyaku.json").read_text())
     assert (manifest["format_version"], manifest["kind"]) == (1, "translation" if config == "mt_mlm" else "masked_lm")

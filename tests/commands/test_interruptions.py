@@ -87,6 +87,8 @@ def test_a_signal_gives_one_line_and_leaves_no_temporary_files(
     kyoto, tiny_bert, write, tmp_path, monkeypatch, name, number
 ):
     (tmp_path / "tmp").mkdir()
+    # Commands that ran in this process have marked its children as their ranks, which stop without a word.
+    monkeypatch.delenv("TAIYAKU_PARENT", raising=False)
     monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
     with started(*arguments_of(name, write("corpus.tsv", "".join(kyoto[:40_000])), tiny_bert)[:-1]) as process:
         while not descendants(process.pid):

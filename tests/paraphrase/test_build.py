@@ -36,7 +36,7 @@ def build(write, tmp_path):
 def real(quiet_cli, kyoto, tmp_path_factory):
     folder = tmp_path_factory.mktemp("real")
     (folder / "raw.tsv").write_text("".join(kyoto[:2500]))
-    quiet_cli("tokenize", folder / "raw.tsv", "--output", folder / "words.txt")
+    quiet_cli("tokenize", folder / "raw.tsv", "--tokenizer", "plain", "--output", folder / "words.txt")
     quiet_cli("paraphrase", "build", folder / "raw.tsv", "--recipe", "statistical", "--output", folder / "dict")
     return folder
 
