@@ -54,3 +54,11 @@ def test_only_the_command_line_retunes_the_allocator(cli, tiny_bert, monkeypatch
     assert not asked
     cli("predict", "--config", "align", "--model.encoder", tiny_bert)
     assert asked
+
+
+@pytest.mark.parametrize("path", ["cpu", "gpu"])
+@pytest.mark.parametrize("int8", [False, True])
+def test_bfloat16_stays_close_to_float32(vectors, tiny_bert, path, int8):
+    encoder = AlignerSettings(tiny_bert, int8=int8, compute_path=path).load(CPU, torch.bfloat16).encoder
+    assert encoder(TOKENS).dtype == torch.bfloat16
+    assert torch.cosine_similarity(encoder(TOKENS).float(), vectors(int8=False)).min() > 0.999

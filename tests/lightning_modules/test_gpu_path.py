@@ -71,6 +71,18 @@ def test_both_paths_give_the_same_loss_and_gradients(tiny_bert, kind):
 
 
 @pytest.mark.parametrize("kind", MODULES)
+@pytest.mark.parametrize("path", ["cpu", "gpu"])
+def test_bfloat16_gives_nearly_the_loss_of_float32(tiny_bert, kind, path):
+    module, batch = module_and_batch(kind, tiny_bert, path, 2)
+    with torch.autocast("cpu", torch.bfloat16):
+        loss = loss_of(module, batch)
+        module.validation_step(batch)
+    loss.backward()
+    assert all(parameter.grad.isfinite().all() for parameter in module.parameters())
+    assert loss.item() == pytest.approx(loss_of(module, batch).item(), rel=0.02)
+
+
+@pytest.mark.parametrize("kind", MODULES)
 def test_a_training_step_reads_no_value_from_its_device(tiny_bert, kind):
     module, batch = module_and_batch(kind, tiny_bert, None)
     meta = torch.device("meta")
