@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 from typing import Any, Protocol
 
 import numpy as np
@@ -26,9 +27,21 @@ class Examples(Protocol):
 
 
 def _leave_sigterm_to_the_trainer(worker: int) -> None:
-    """A scheduler signals every process, and the trainer needs batches until it has saved."""
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    exit_with(os.getppid())
+    """A scheduler signals every process, and the trainer needs batches until it has saved.
+
+    A worker still obeys its parent, which on exit sends it SIGTERM and waits for it.
+    """
+    parent = os.getppid()
+
+    def wait_for_the_parents_signal() -> None:
+        while signal.sigwaitinfo({signal.SIGTERM}).si_pid != parent:
+            pass
+        os._exit(0)
+
+    if hasattr(signal, "sigwaitinfo"):
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+        threading.Thread(target=wait_for_the_parents_signal, daemon=True).start()
+    exit_with(parent)
 
 
 class SteppedDataModule(LightningDataModule):

@@ -31,7 +31,8 @@ def _handle(number: int) -> None:
 
     def stop(*_: object) -> None:
         if os.getpid() != owner:
-            # A forked worker leaves Ctrl-C to its parent.
+            # A forked worker leaves Ctrl-C to its parent, and does not report the hand-over that this may cut off.
+            sys.excepthook = lambda *_: None
             if number == signal.SIGTERM:
                 os._exit(128 + number)
             return

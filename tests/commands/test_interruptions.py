@@ -103,6 +103,25 @@ def test_a_signal_gives_one_line_and_leaves_no_temporary_files(
     assert not list(tmp_path.glob("tmp/taiyaku*"))
 
 
+@pytest.mark.parametrize(
+    ("number", "last"), [(signal.SIGINT, "Stopped by Ctrl-C."), (signal.SIGTERM, "and saved step")]
+)
+def test_training_with_workers_ends_on_a_signal_to_all_its_processes(tiny_bert, tmp_path, monkeypatch, number, last):
+    monkeypatch.delenv("TAIYAKU_PARENT", raising=False)
+    options = ("--trainer.max_epochs", 5000, "--data.num_workers", 1, "--trainer.limit_val_batches", 0)
+    slowly = ("--data.batch_size", 1, "--optimizer.effective_batch_size", 1, "--output", tmp_path)
+    with started("fit", "--config", "mlm", "--model.encoder", tiny_bert, *options, *slowly) as process:
+        # Once a step is logged, the worker is running.
+        while not list(tmp_path.glob("logs/*/metrics.csv")):
+            assert process.poll() is None
+            time.sleep(0.005)
+        os.killpg(process.pid, number)
+        log = process.communicate(timeout=60)[1]
+    assert process.returncode == 128 + number
+    assert last in log.splitlines()[-1], log
+    assert "Traceback" not in log, log
+
+
 def test_a_full_disk_keeps_predicts_finished_blocks(cli, tiny_bert, tmp_path):
     options = ("--model.encoder", tiny_bert, "--data.buffer_size", 10, "--data.num_workers", 0, "--model.int8", "false")
     predict = ("predict", "--config", "align", *options, "--output", tmp_path / "links.jsonl")
