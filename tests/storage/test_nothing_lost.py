@@ -45,7 +45,7 @@ COMMANDS = [
     "tokenize taiyaku:sample --output {mine}",
     "paraphrase build taiyaku:sample --no-neural --output {mine}",
     f"paraphrase adapt {STORED}/dictionary {{mine}}/text.txt --output {{mine}}",
-    f"paraphrase sample {STORED}/dictionary --output {{mine}}",
+    f"paraphrase sample {STORED}/dictionary --references {{mine}}/../references.tsv --output {{mine}}/sheet.csv",
     "report {mine}",
     "demo --output {mine}",
 ]
@@ -60,6 +60,7 @@ def contents(folder):
 def test_a_users_files_are_intact_afterwards(cli, tiny_bert, write, tmp_path, command, names):
     for name in names:
         write(f"mine/{name}", f"私の{name}\n")
+    write("references.tsv", "本\t書物\n")
     before = contents(tmp_path / "mine")
     with suppress(SystemExit):
         cli(*command.format(encoder=tiny_bert, mine=tmp_path / "mine").split())
