@@ -29,7 +29,8 @@ class TranslationChunks:
     targets: np.ndarray
 
     def __getitem__(self, part: Microbatch) -> TranslationBatch:
-        pairs = [(self.masked.masked(index, part.epoch), self.masked.chunk(index).en) for index in part.indices]
+        chunks = [(index, self.masked.chunk(index)) for index in part.indices]
+        pairs = [(self.masked.masked(chunk, index, part.epoch), chunk.en) for index, chunk in chunks]
         step = list(part.step)
         masked_weight = part.weight * float(self.targets[step].sum() / self.masked.targets[step].sum())
         return TranslationBatch.of(pairs, (masked_weight, part.weight))
@@ -69,7 +70,10 @@ class TranslationDataModule(YomiuriDataModule):
 
     @property
     def identity(self) -> object:
-        return fingerprint(self.options, self.reader, files=self.files) if self.sentences else super().identity
+        if self.sentences is None:
+            return super().identity
+        corpus = self.sentences.corpus
+        return corpus.fingerprint if corpus else fingerprint(self.options, files=self.files)
 
     @cached_property
     def size(self) -> int:

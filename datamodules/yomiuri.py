@@ -52,12 +52,13 @@ class MaskedChunks:
         ja, en, pronouns = (np.array(stored[name], np.int64) for name in ("ja", "en", "pronouns"))
         return Chunk(stored["line"], stored["document"], ja, en, pronouns)
 
-    def masked(self, index: int, epoch: int) -> MaskedSequence:
-        chunk = self.chunk(index) if self.english else without_english(self.chunk(index))
+    def masked(self, chunk: Chunk, index: int, epoch: int) -> MaskedSequence:
+        chunk = chunk if self.english else without_english(chunk)
         return self.masker(chunk, np.random.default_rng([self.seed, epoch, self.rows[index]]))
 
     def __getitem__(self, part: Microbatch) -> MaskedBatch:
-        return MaskedBatch.of([self.masked(index, part.epoch) for index in part.indices], part.weight)
+        sequences = [self.masked(self.chunk(index), index, part.epoch) for index in part.indices]
+        return MaskedBatch.of(sequences, part.weight)
 
 
 class YomiuriDataModule(SteppedDataModule):

@@ -33,6 +33,12 @@ def as_list(given: object) -> list[Any]:
     return [] if given is None or isinstance(given, bool) else [*given] if isinstance(given, list | tuple) else [given]
 
 
+def with_whole_checkpoints(given: object) -> list[Any]:
+    """A Trainer's plugins, and our checkpoint writer unless one of them is a writer."""
+    plugins = as_list(given)
+    return plugins if any(isinstance(plugin, CheckpointIO) for plugin in plugins) else [*plugins, WholeCheckpoints()]
+
+
 class RunFolder(Callback):
     """Keeps a run's files in `path`, and exports its model at the end.
 
@@ -82,15 +88,13 @@ class RunFolder(Callback):
 
         The epoch with the highest `monitor` is exported, or else the last. A checkpoint is taken every few `minutes`.
         """
-        callbacks, plugins = [*as_list(options.get("callbacks")), self], as_list(options.get("plugins"))
+        callbacks, plugins = [*as_list(options.get("callbacks")), self], with_whole_checkpoints(options.get("plugins"))
         if options.get("enable_checkpointing") is not False:
             callbacks += [EpochCheckpoint(self.work.best, monitor)] if monitor else []
             callbacks += [EpochCheckpoint(self.work.last), WithinEpochCheckpoint(self.work.last, minutes)]
         own_bar = any(isinstance(callback, ProgressBar) for callback in callbacks)
         if options.get("enable_progress_bar") is not False:
             callbacks.append(Reporter(bar=not own_bar))
-        if not any(isinstance(plugin, CheckpointIO) for plugin in plugins):
-            plugins.append(WholeCheckpoints())
         csv = CSVLogger(self.work.path, name=self.work.logs.name, flush_logs_every_n_steps=10)
         loggers = options.get("logger") is not False and [csv, *as_list(options.get("logger"))]
         added = {"callbacks": callbacks, "plugins": plugins, "logger": loggers, "enable_progress_bar": own_bar}
@@ -133,10 +137,12 @@ class RunFolder(Callback):
                 self.home.take_over(self.work, keep_logs=self.stamp.start is not None)
             for abandoned in self.home.replacements():
                 remove(abandoned)
-            self._lock.release()
-            self._lock = None
+        self._release()
 
     def on_exception(self, trainer: Trainer, pl_module: LightningModule, exception: BaseException) -> None:
+        self._release()
+
+    def _release(self) -> None:
         if self._lock:
             self._lock.release()
             self._lock = None

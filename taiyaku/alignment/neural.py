@@ -116,12 +116,12 @@ class NeuralAligner:
             else:
                 batches += [(own[places], None) for places in pair_batches(block.lengths[own], self.batch_tokens)]
         with without_autocast(self.encoder.device):
-            return self._each(partial(self._chosen, block, self._vectors(block)), batches)
+            return self._each(partial(self._chosen, block, self.vectors(block)), batches)
 
     def _each(self, work: Callable[[Any], Any], batches: Sequence[Any]) -> list[Any]:
         return list(map(work, batches)) if self.encoder.gpu_path else side_by_side(work, batches, self.encoder.device)
 
-    def _vectors(self, block: SubwordBlock) -> Tensor:
+    def vectors(self, block: SubwordBlock) -> Tensor:
         """`[T, D]`."""
         encoder = self.encoder
         batches = list(token_batches(block.tokens, self.batch_tokens, encoder.gpu_path))

@@ -15,7 +15,7 @@ from taiyaku.encoders.frozen import Calibration, FrozenEncoder
 from taiyaku.encoders.hardware import ComputePath
 from taiyaku.encoders.loading import load_config, load_subwords, load_transformer, model_identity
 from taiyaku.errors import TaiyakuError
-from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.storage.fingerprint import fingerprint, object_identity
 from taiyaku.storage.manifest import manifest_if
 
 DEFAULT_ENCODER = "sentence-transformers/LaBSE"
@@ -67,7 +67,10 @@ class AlignerSettings:
     def identity(self) -> str:
         """Changes whenever the links could."""
         files = [path for path in (decoder_file(self.encoder),) if path and self.decoder]
-        return fingerprint(model_identity(self.encoder), [getattr(self, key.name) for key in fields(self)], files=files)
+        settings = {key.name: getattr(self, key.name) for key in fields(self)}
+        if not isinstance(self.method, str | None):
+            settings["method"] = object_identity(self.method)
+        return fingerprint(model_identity(self.encoder), list(settings.values()), files=files)
 
     def block_maker(self) -> BlockMaker:
         subwords, limit = load_subwords(self.encoder), max_length(load_config(self.encoder))

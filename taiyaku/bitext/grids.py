@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from taiyaku.alignment.batching import BlockMaker, SubwordBlock, WordPair, pair_batches, token_batches
+from taiyaku.alignment.batching import BlockMaker, SubwordBlock, WordPair, pair_batches
 from taiyaku.alignment.decoder import link_probabilities
 from taiyaku.alignment.extraction import confidence
 from taiyaku.alignment.neural import NeuralAligner
@@ -56,9 +56,8 @@ class GridMaker:
             block = block.to(encoder.device)
             groups = [np.flatnonzero(block.learned == learned) for learned in (False, True)]
             batches = [own[places] for own in groups for places in pair_batches(block.lengths[own], budget)]
-            tokens = list(token_batches(block.tokens, budget, encoder.gpu_path))
             with torch.inference_mode(), without_autocast(encoder.device):
-                vectors = torch.cat(side_by_side(encoder, tokens, encoder.device))
+                vectors = self.aligner.vectors(block)
                 side_by_side(partial(self._fill, cells, block, vectors), batches, encoder.device)
         return [None if n in block.too_long else WordGrid(*own) for n, own in enumerate(cells)]
 

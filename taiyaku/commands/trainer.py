@@ -14,7 +14,6 @@ import yaml
 from lightning.pytorch import Trainer
 from lightning.pytorch.callbacks import ProgressBar
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
-from lightning.pytorch.plugins.io import CheckpointIO
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from taiyaku.commands.lightning_messages import plain_message, quieten_lightning
@@ -22,8 +21,7 @@ from taiyaku.configs import find_config
 from taiyaku.encoders.allocator import keep_freed_memory
 from taiyaku.encoders.hardware import fastest_dtype
 from taiyaku.errors import TaiyakuError
-from taiyaku.lightning_modules.callbacks.checkpoints import WholeCheckpoints
-from taiyaku.lightning_modules.callbacks.run_folder import RunFolder, as_list
+from taiyaku.lightning_modules.callbacks.run_folder import RunFolder, as_list, with_whole_checkpoints
 from taiyaku.lightning_modules.callbacks.writer import OrderedWriter
 from taiyaku.lightning_modules.optimization import Optimization
 from taiyaku.sample import SAMPLE
@@ -123,12 +121,10 @@ class TaiyakuCLI(LightningCLI):
         return self.run.trainer_options(monitor, given.checkpoint_minutes, **options)
 
     def _to_use(self, options: dict[str, Any]) -> dict[str, Any]:
-        callbacks, plugins = as_list(options["callbacks"]), as_list(options["plugins"])
+        callbacks, plugins = as_list(options["callbacks"]), with_whole_checkpoints(options["plugins"])
         if self.command == "predict":
             self.writer = OrderedWriter(self.output, self.given.format, self.stdout)
             callbacks.append(self.writer)
-        if not any(isinstance(plugin, CheckpointIO) for plugin in plugins):
-            plugins.append(WholeCheckpoints())
         bar = any(isinstance(callback, ProgressBar) for callback in callbacks)
         quiet = {"logger": options["logger"] or False, "enable_checkpointing": False, "enable_progress_bar": bar}
         return options | quiet | {"callbacks": callbacks, "plugins": plugins}

@@ -1,22 +1,16 @@
 """Recognising inputs and settings that have not changed."""
 
 import hashlib
+import inspect
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-
-
-def _described(value: object) -> object:
-    """An object without a `repr` of its own, such as a user's link method, is its class and its attributes."""
-    kind = type(value)
-    if kind.__repr__ is object.__repr__:
-        return f"{kind.__module__}.{kind.__qualname__}", getattr(value, "__dict__", {})
-    return repr(value)
 
 
 def fingerprint(*settings: object, files: Iterable[Path] = ()) -> str:
     """A short digest of `settings` and of the contents, not the names or dates, of `files`."""
-    digest = hashlib.sha256(json.dumps(settings, sort_keys=True, default=_described).encode())
+    digest = hashlib.sha256(json.dumps(settings, sort_keys=True, default=repr).encode())
     for path in files:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
@@ -26,3 +20,26 @@ def fingerprint(*settings: object, files: Iterable[Path] = ()) -> str:
 def folder_identity(folder: Path) -> object:
     """The names, sizes and times of a folder's files, for models that are too large to read through."""
     return tuple((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(folder.iterdir()))
+
+
+def _state(value: object) -> object:
+    """JSON for an attribute that is the same in every process, as a default `repr` or a set's order would not be."""
+    if isinstance(value, set | frozenset):
+        return sorted(map(repr, value))
+    if inspect.isroutine(value) or inspect.isclass(value):
+        return value.__qualname__
+    if type(value).__repr__ is object.__repr__:
+        slots = {name: getattr(value, name, None) for name in getattr(value, "__slots__", ())}
+        return [type(value).__qualname__, getattr(value, "__dict__", slots)]
+    return repr(value)
+
+
+def object_identity(given: object) -> str:
+    """A digest of a user's reader or link method: its class, its attributes, and the files that define the class."""
+    sources = []
+    for kind in type(given).__mro__:
+        # Built-in classes and those typed into a notebook have no file.
+        with suppress(TypeError, OSError):
+            sources.append(Path(inspect.getfile(kind)))
+    state = json.dumps(getattr(given, "__dict__", given), default=_state, skipkeys=True)
+    return fingerprint(type(given).__qualname__, state, files=filter(Path.is_file, sources))

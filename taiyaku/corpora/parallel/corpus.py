@@ -15,12 +15,12 @@ from taiyaku.corpora.parallel.opening import check_japanese, check_raw_text, is_
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.parallel.pairs import SentencePair, Skipped, Splitting
 from taiyaku.corpora.parallel.parts import Part, ReaderPart
-from taiyaku.corpora.parallel.reader import CorpusReader, reader_identity
+from taiyaku.corpora.parallel.reader import CorpusReader
 from taiyaku.corpora.pipes import name_of, regular_file
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.scripts import language_of
 from taiyaku.language.tokenizers import TOKENIZERS, Tokenizer
-from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.storage.fingerprint import fingerprint, object_identity
 
 log = logging.getLogger(__name__)
 
@@ -170,5 +170,5 @@ class ParallelCorpus:
     def fingerprint(self) -> str:
         """Changes whenever the pairs that are read, or their words, could."""
         options = replace(self.options, tokenizer=self.splitting.tokenizer)
-        reader = None if self.reader is None else reader_identity(self.reader)
+        reader = None if self.reader is None else object_identity(self.reader)
         return fingerprint(_REVISION, options, reader, files=self.files)
