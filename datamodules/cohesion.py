@@ -8,7 +8,9 @@ from typing import Literal
 
 import numpy as np
 
-from taiyaku.cohesion.batches import CohesionBatch, CohesionCollator, DocumentBlock, count_labels
+from taiyaku.cohesion.batches import CohesionBatch, CohesionCollator, DocumentBlock
+from taiyaku.cohesion.design import Design, design_of
+from taiyaku.cohesion.questions import count_labels
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_phrases
 from taiyaku.corpora.knp.text import KnpDocument
@@ -67,6 +69,8 @@ class CohesionDataModule(SteppedDataModule):
         num_workers: int | None = None,
         cache_dir: str | None = None,
         encoding: str = AUTO,
+        design: Design | None = None,
+        repeats: list[int] | None = None,
     ) -> None:
         """
         Args:
@@ -79,6 +83,8 @@ class CohesionDataModule(SteppedDataModule):
             num_workers: Processes that make batches for each device; null is none on a CPU and up to 4 for a GPU.
             cache_dir: Where parsed corpora are kept; null is $TAIYAKU_CACHE or ~/.cache/taiyaku.
             encoding: The files' encoding, such as euc-jp; auto tells it from each file.
+            design: The model's.
+            repeats: How often each corpus is read in an epoch; null is once.
         """
         super().__init__(effective_batch_size, batch_size, num_workers)
         self.corpora = [
@@ -87,7 +93,11 @@ class CohesionDataModule(SteppedDataModule):
         self.names = [corpus.name for corpus in self.corpora]
         if not self.names or len(set(self.names)) < len(self.names):
             raise TaiyakuError(f"data.corpus needs one or more corpora with different names, not {self.names}.")
-        self.collator = CohesionCollator(load_subwords(encoder), max_length(load_config(encoder)), max_tokens)
+        self.repeats = [1] * len(self.names) if repeats is None else repeats
+        if len(self.repeats) != len(self.names) or min(self.repeats) < 0:
+            raise TaiyakuError(f"data.repeats needs a number, 0 or more, for each of the corpora {self.names}.")
+        limit = max_length(load_config(encoder))
+        self.collator = CohesionCollator(load_subwords(encoder), limit, max_tokens, design_of(encoder, design))
         self.split, self.max_tokens, self.cache_dir = split, max_tokens, cache_dir
         self.splits: list[dict[str, list[Document]]] = []
 
@@ -112,7 +122,9 @@ class CohesionDataModule(SteppedDataModule):
     def examples(self, split: str) -> Examples:
         documents = [(corpus, document) for corpus, splits in enumerate(self.splits) for document in splits[split]]
         if split == "train":
-            return TrainingWindows([document for _, document in documents], self.collator)
+            return TrainingWindows(
+                [one for corpus, one in documents for _ in range(self.repeats[corpus])], self.collator
+            )
         return HeldOutDocuments(documents, self.names, self.collator, self.batch_size)
 
     @cached_property

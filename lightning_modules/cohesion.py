@@ -8,11 +8,11 @@ from torch import Tensor, nn
 
 from taiyaku.cohesion.analysis import analyze
 from taiyaku.cohesion.batches import CohesionBatch, CohesionCollator, DocumentBlock
+from taiyaku.cohesion.design import KIND, Design
 from taiyaku.cohesion.metrics import CohesionScores
-from taiyaku.cohesion.model import KIND, CAModel
+from taiyaku.cohesion.model import CAModel
 from taiyaku.cohesion.output import AnalysedBlock
 from taiyaku.encoders.encoder import encode
-from taiyaku.encoders.families import max_length
 from taiyaku.encoders.hardware import ComputePath
 from taiyaku.encoders.loading import model_identity
 from taiyaku.errors import TaiyakuError
@@ -45,30 +45,38 @@ class CohesionModule(TrainedModule):
         patience: int | None = None,
         optimizer: Optimization | None = None,
         compute_path: ComputePath | None = None,
+        design: Design | None = None,
+        null_penalty: float | None = None,
     ) -> None:
         """
         Args:
-            encoder: A Hugging Face name, a model folder, or the model folder of a trained analyser.
+            encoder: A Hugging Face name, a model folder, or a trained analyser such as taiyaku:analyzer.
             patience: The step by which learning must have begun; null is a quarter of the run and at
                 least 200, and 0 turns the check off.
             optimizer: The optimiser's settings.
             compute_path: Compute as suits a CPU or a GPU; null follows the device.
+            design: paper or compact; null is a trained analyser's own, and otherwise paper.
+            null_penalty: Taken from the log-probability of "no referent", to trade precision for recall; null is
+                a trained analyser's own, and otherwise 0.
         """
-        model = CAModel.load(str(encoder), compute_path)
+        model = CAModel.load(str(encoder), compute_path, design)
         super().__init__(encoder, model.transformer, optimizer, compute_path)
         self.model = model
+        if null_penalty is not None:
+            model.null_penalty = null_penalty
+        # Their gradient would have to pass through every layer.
+        model.scorer.special_tokens.requires_grad_(not self.optimization.first_adapted_layer)
         self.patience = patience
         self.scores: CohesionScores | None = None
         self.freeze_unused(model.transformer, lambda tokens: encode(model.transformer, tokens))
 
     def collator(self, max_tokens: int | None = None) -> CohesionCollator:
-        return CohesionCollator(
-            self.subwords, max_length(self.model.transformer.config), max_tokens or self.model.max_tokens
-        )
+        return self.model.collator(max_tokens)
 
     @property
     def identity(self) -> object:
-        return model_identity(self.encoder)
+        own = model_identity(self.encoder)
+        return (own, penalty) if (penalty := self.model.null_penalty) else own
 
     @property
     def new_layers(self) -> nn.Module:
@@ -104,8 +112,8 @@ class CohesionModule(TrainedModule):
     def training_step(self, batch: CohesionBatch) -> dict[str, Any]:
         self.model.max_tokens = batch.max_tokens
         log_probabilities = self(batch)
-        loss = -log_probabilities.where(batch.labels, 0).sum()
-        self.log_losses(loss=loss.detach() / batch.labels.sum().clamp(min=1))
+        loss, terms = self.model.loss_terms(batch, log_probabilities)
+        self.log_losses(loss=loss.detach() / terms.clamp(min=1))
         return {"loss": loss * batch.weight, "log_probabilities": log_probabilities.detach()}
 
     def validation_step(self, batch: CohesionBatch | DocumentBlock) -> None:
@@ -133,4 +141,4 @@ class CohesionModule(TrainedModule):
         self._log_epoch("test")
 
     def save_weights(self, folder: Path) -> dict[str, Any]:
-        return self.model.save(folder)
+        return self.model.save(folder, self.base)

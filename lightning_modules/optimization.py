@@ -27,6 +27,9 @@ class Optimization:
         eps: Adam's epsilon.
         freeze_embeddings: Leave the subword table as it is. It is most of a multilingual encoder's
             parameters, so this saves memory, and much time on a CPU.
+        adapter_rank: Freeze the encoder, and train low-rank adapters (LoRA) of this rank on its linear layers.
+            They need about ten times the learning rate.
+        first_adapted_layer: The lowest layer that has adapters, from 0. No time goes on gradients below it.
     """
 
     learning_rate: float = 5e-5
@@ -37,12 +40,18 @@ class Optimization:
     betas: tuple[float, float] = (0.9, 0.999)
     eps: float = 1e-8
     freeze_embeddings: bool = False
+    adapter_rank: int | None = None
+    first_adapted_layer: int = 0
 
     def __post_init__(self) -> None:
         if self.learning_rate < 0 or not 0 <= self.warmup <= 1:
             raise TaiyakuError("optimizer.learning_rate must not be negative, and optimizer.warmup is from 0 to 1.")
         if self.effective_batch_size is not None and self.effective_batch_size < 1:
             raise TaiyakuError("optimizer.effective_batch_size must be at least 1.")
+        if (self.adapter_rank is not None and self.adapter_rank < 1) or self.first_adapted_layer < 0:
+            raise TaiyakuError("optimizer.adapter_rank must be at least 1, and first_adapted_layer at least 0.")
+        if self.first_adapted_layer and not self.adapter_rank:
+            raise TaiyakuError("optimizer.first_adapted_layer needs an optimizer.adapter_rank.")
 
 
 def _accumulation(trainer: Trainer, size: int | None) -> int | None:

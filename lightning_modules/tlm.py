@@ -6,6 +6,7 @@ from typing import Any
 from torch import Tensor
 from torch.nn import functional as F
 
+from taiyaku.encoders.adapters import without_adapters
 from taiyaku.encoders.hardware import ComputePath
 from taiyaku.encoders.loading import load_masked_lm
 from taiyaku.lightning_modules.training import Optimization, TrainedModule
@@ -74,5 +75,5 @@ class TLMModule(TrainedModule):
         self.log_scores("test", self.held_out_scores)
 
     def save_weights(self, folder: Path) -> dict[str, Any]:
-        self.model.transformer.save_pretrained(folder)
+        without_adapters(self.model.transformer).save_pretrained(folder)
         return {}

@@ -12,9 +12,10 @@ from torch import Tensor
 from torchmetrics import Metric, MetricCollection
 from transformers import PreTrainedModel
 
+from taiyaku.encoders.adapters import Adapters
 from taiyaku.encoders.families import has_bert_layers
 from taiyaku.encoders.hardware import ComputePath, takes_gpu_path
-from taiyaku.encoders.loading import load_subwords
+from taiyaku.encoders.loading import adapt, load_subwords
 from taiyaku.encoders.packed import Packed
 from taiyaku.errors import TaiyakuError
 from taiyaku.lightning_modules.optimization import Optimization, scheduled_adamw, set_accumulation
@@ -59,6 +60,10 @@ class TrainedModule(LightningModule):
         self.tokenizer = self.subwords.tokenizer
         self.optimization = Optimization(**optimizer) if isinstance(optimizer, dict) else optimizer or Optimization()
         transformer.get_input_embeddings().requires_grad_(not self.optimization.freeze_embeddings)
+        self.base: str | None = None
+        """The public encoder that only adapters change, if there is one."""
+        if rank := self.optimization.adapter_rank:
+            self.base = adapt(transformer, self.encoder, Adapters(rank, self.optimization.first_adapted_layer))
         self.save_hyperparameters(ignore=["transformer"])
         # A checkpoint holds plain values only, so that opening one runs no code.
         self.save_hyperparameters({"encoder": self.encoder, "optimizer": asdict(self.optimization)})
@@ -112,8 +117,10 @@ class TrainedModule(LightningModule):
         """Write a model folder that any later stage takes as its encoder, with the run's `settings` as a record."""
 
         def write(draft: Path) -> dict[str, Any]:
-            self.tokenizer.save_pretrained(draft)
-            return self.save_weights(draft) | {"frame": [self.subwords.cls, self.subwords.sep]}
+            records = self.save_weights(draft)
+            if "base" not in records:
+                self.tokenizer.save_pretrained(draft)
+            return records | {"frame": [self.subwords.cls, self.subwords.sep]}
 
         if self._trainer is None or self.trainer.is_global_zero:
             write_model_folder(Path(folder).expanduser(), self.kind, settings or {}, write)

@@ -11,7 +11,8 @@ import torch
 
 from taiyaku.api.text_analysis import Anaphor, Argument, Span, TextAnalysis
 from taiyaku.cohesion.analysis import Analysis, analyze
-from taiyaku.cohesion.model import KIND, CAModel
+from taiyaku.cohesion.design import KIND
+from taiyaku.cohesion.model import CAModel
 from taiyaku.cohesion.reattachment import reattached
 from taiyaku.cohesion.scores import ZERO_KINDS, kind_of
 from taiyaku.cohesion.targets import find_roles, head_index

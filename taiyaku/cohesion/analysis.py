@@ -8,7 +8,7 @@ import torch
 
 from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.model import CAModel
-from taiyaku.cohesion.windows import Window
+from taiyaku.cohesion.windows import DEPENDENCY, Window
 from taiyaku.language.documents import (
     AUTHOR,
     COREFERENCE,
@@ -24,7 +24,7 @@ from taiyaku.workers import blocks_of
 
 
 class Choice(NamedTuple):
-    """The likeliest candidate. `referent` is None for [NULL] and [NA]."""
+    """The chosen candidate. `referent` is None for [NULL] and [NA]."""
 
     referent: Referent | None
     probability: float
@@ -32,10 +32,11 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True)
 class Analysis:
-    """A choice for each (base phrase, relation) that was asked."""
+    """A choice for each (base phrase, relation) that was asked, and the `parents` of base phrases if those were."""
 
     document: Document
     choices: dict[tuple[int, str], Choice] = field(default_factory=dict)
+    parents: dict[int, int] = field(default_factory=dict)
 
     def relations(self) -> Relations:
         """The choices as a corpus would hold them: a mention corefers with its whole chain."""
@@ -66,13 +67,17 @@ def analyze(model: CAModel, documents: Sequence[Sequence[Window]], batch_size: i
     referents, probabilities = [], []
     for block in blocks_of(work, batch_size):
         batch = CohesionBatch.of([window for window, _ in block]).to(device)
-        best, columns = model(batch).max(1, keepdim=True)
+        scores, nothing = model(batch), (batch.referents == NULL) | (batch.referents == NA)
+        columns = (scores - model.null_penalty * nothing).argmax(1, keepdim=True)
         referents.append(batch.referents.gather(1, columns)[:, 0])
-        probabilities.append(best[:, 0].exp())
+        probabilities.append(scores.gather(1, columns)[:, 0].exp())
     if work:
         # Only here does the host wait for the device.
         answers = (torch.cat(column).tolist() for column in (referents, probabilities))
         questions = ((analysis, question) for window, analysis in work for question in window.questions)
         for (analysis, question), referent, probability in zip(questions, *answers, strict=True):
-            analysis.choices[question] = Choice(None if referent in (NULL, NA) else referent, probability)
+            if question[1] == DEPENDENCY:
+                analysis.parents[question[0]] = referent
+            else:
+                analysis.choices[question] = Choice(None if referent in (NULL, NA) else referent, probability)
     return analyses

@@ -8,42 +8,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from taiyaku.cohesion.windows import FRAME, MAX_TOKENS, SPECIAL_REFERENTS, Window, make_windows
+from taiyaku.cohesion.compact_scorer import node_traits
+from taiyaku.cohesion.design import Design
+from taiyaku.cohesion.questions import candidates, labels
+from taiyaku.cohesion.windows import FRAME, MAX_TOKENS, QUESTIONS, SPECIAL_REFERENTS, Window, make_windows
 from taiyaku.encoders.batch import Batch
 from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
-from taiyaku.language.documents import COREFERENCE, EXOPHORA, NA, NULL, RELATIONS, Document, Referent
+from taiyaku.language.documents import NULL, Document
 
 if TYPE_CHECKING:
     from taiyaku.corpora.knp.text import KnpDocument
-
-
-def no_referent(relation: str) -> Referent:
-    return NA if relation == COREFERENCE else NULL
-
-
-def candidates(window: Window, anaphor: int, relation: str) -> list[Referent]:
-    """What a question may be answered with: base phrases of the window, the exophora, or nothing."""
-    phrases = (other for other in window.phrases if window.document.is_candidate(anaphor, relation, other))
-    return [*phrases, *EXOPHORA, no_referent(relation)]
-
-
-def labels(window: Window, anaphor: int, relation: str) -> list[Referent]:
-    """The referents to learn.
-
-    If every labelled one lies outside the window, a coreferent mention inside it stands in. If there is
-    none, the question teaches nothing: "no argument" would be wrong.
-    """
-    answer = window.document.relations.get((anaphor, relation))
-    if answer is None or not answer.labelled:
-        return [no_referent(relation)]
-    labelled, accepted = ([r for r in referents if r < 0 or r in window.phrases] for referents in answer)
-    return labelled or accepted[:1]
-
-
-def count_labels(window: Window) -> int:
-    return sum(len(labels(window, *question)) for question in window.questions)
 
 
 @dataclass
@@ -55,20 +31,25 @@ class CohesionBatch(Batch):
     Attributes:
         specials: `[W, 5]` the positions of each window's special tokens among the tokens.
         nodes: `[N]` the position of each node among the tokens.
+        tails: `[N]` the position of its last subword.
+        traits: `[N, 6]` what the compact design is told of it.
         anaphors: `[Q]` the node that each question is about.
-        relations: `[Q]` its relation, as an index of `RELATIONS`.
+        relations: `[Q]` its relation, as an index of `QUESTIONS`.
         candidates: `[Q, C]` its candidates' nodes, then -1.
         cells: `[P]` the places of the real candidates in a flat `[Q, C]`.
         referents: `[Q, C]` the same as referents in the document.
         labels: `[Q, C]` the candidates to learn.
         weight: The summed loss times this is the batch's share of a step.
         max_tokens: The length that the windows were made for, which a trained analyser keeps.
+        design: The design that they were made for.
         documents: The whole documents, if the batch is to be scored too.
     """
 
     tokens: Packed
     specials: Tensor
     nodes: Tensor
+    tails: Tensor
+    traits: Tensor
     anaphors: Tensor
     relations: Tensor
     candidates: Tensor
@@ -77,6 +58,7 @@ class CohesionBatch(Batch):
     labels: Tensor
     weight: float
     max_tokens: int
+    design: Design
     documents: "DocumentBlock | None" = None
 
     @classmethod
@@ -87,16 +69,17 @@ class CohesionBatch(Batch):
 
         Without a `weight`, the loss is the batch's mean.
         """
-        specials, nodes, asked, rows = [], [], [], []
+        specials, nodes, tails, asked, rows = [], [], [], [], []
         start = first_node = 0
         for window in windows:
             end = start + len(window.ids)
             specials.append(np.arange(end - 1 - len(SPECIAL_REFERENTS), end - 1))
             nodes += [start + window.heads, specials[-1]]
+            tails += [start + window.tails, specials[-1]]
             node = {referent: first_node + i for i, referent in enumerate((*window.phrases, *SPECIAL_REFERENTS))}
             for anaphor, relation in window.questions:
                 right = labels(window, anaphor, relation)
-                asked.append((node[anaphor], RELATIONS.index(relation)))
+                asked.append((node[anaphor], QUESTIONS.index(relation)))
                 rows.append([(node[r], r, r in right) for r in candidates(window, anaphor, relation)])
             start, first_node = end, first_node + len(node)
         table = np.full((len(rows), max(map(len, rows), default=1), 3), (-1, NULL, 0))
@@ -104,18 +87,22 @@ class CohesionBatch(Batch):
             cells[: len(row)] = row
         anaphors, relations = torch.tensor(asked, dtype=torch.long).view(-1, 2).T.contiguous()
         choices, referents, chosen = torch.from_numpy(table).permute(2, 0, 1).contiguous()
+        design = windows[0].design
         return cls(
             Packed.of([window.ids for window in windows]),
             torch.from_numpy(np.stack(specials)),
             torch.from_numpy(np.concatenate(nodes)),
+            torch.from_numpy(np.concatenate(tails)),
+            node_traits(windows),
             anaphors,
             relations,
             choices,
             (choices >= 0).flatten().nonzero()[:, 0],
             referents,
             chosen.bool(),
-            1 / max(int(chosen.sum()), 1) if weight is None else weight,
+            1 / max(int((chosen.any(1) if design == "compact" else chosen).sum()), 1) if weight is None else weight,
             max_tokens,
+            design,
         )
 
 
@@ -147,13 +134,14 @@ class CohesionCollator:
     subwords: Subwords
     encoder_limit: int
     max_tokens: int = MAX_TOKENS
+    design: Design = "paper"
 
     def __post_init__(self) -> None:
         if self.max_tokens <= FRAME:
             raise TaiyakuError(f"data.max_tokens must be above {FRAME}, the number of special tokens.")
 
     def windows(self, document: Document) -> list[Window]:
-        return make_windows(document, self.subwords, self.max_tokens, self.encoder_limit)
+        return make_windows(document, self.subwords, self.max_tokens, self.encoder_limit, self.design)
 
     def of_windows(self, windows: Sequence[Window], weight: float | None = None) -> CohesionBatch:
         return CohesionBatch.of(sorted(windows, key=lambda window: len(window.ids)), weight, self.max_tokens)

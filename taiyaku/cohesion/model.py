@@ -3,22 +3,31 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from taiyaku.cohesion.batches import CohesionBatch
+from taiyaku import sample
+from taiyaku.cohesion.batches import CohesionBatch, CohesionCollator
+from taiyaku.cohesion.compact_scorer import CompactScorer
+from taiyaku.cohesion.design import KIND, Design, design_of
 from taiyaku.cohesion.pair_scores import pair_scores
 from taiyaku.cohesion.windows import MAX_TOKENS
+from taiyaku.encoders.adapters import save_adapters, without_adapters
 from taiyaku.encoders.encoder import encode
+from taiyaku.encoders.families import has_bert_layers, max_length
+from taiyaku.encoders.frozen import Calibration, FrozenEncoder
 from taiyaku.encoders.hardware import ComputePath, takes_gpu_path
 from taiyaku.encoders.loading import load_subwords, load_transformer, load_weights
+from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.subwords import Subwords
+from taiyaku.encoders.threads import threads_limited
+from taiyaku.errors import TaiyakuError
 from taiyaku.language.documents import RELATIONS
-from taiyaku.storage.manifest import manifest_if
+from taiyaku.storage.manifest import manifest_if, model_path
 
-KIND = "cohesion"
 _HEAD_FILE = "cohesion.safetensors"
 # In the order of SPECIAL_REFERENTS. Each special token starts as the mean of its word's subwords, which is our choice.
 _SPECIAL_WORDS = ("著者", "読者", "不特定の人", "NULL", "NA")
@@ -48,43 +57,99 @@ class PairScorer(nn.Module):
         return pair_scores(w, u, self.score.weight[0], rows_w, rows_u, gpu_path)
 
 
+def typical_tokens(subwords: Subwords) -> Packed:
+    """Japanese sentences on which to measure the sizes of an encoder's states."""
+    rows = [line.split("\t") for line in sample.PARALLEL.read_text(encoding="utf-8").splitlines()[1:]]
+    texts = ["".join(row[1] for row in rows[start : start + 4]) for start in range(0, len(rows), 8)]
+    return Packed.of([np.array([subwords.cls, *subwords.of_japanese(text), subwords.sep]) for text in texts])
+
+
 class CAModel(nn.Module):
-    def __init__(self, transformer: Any, subwords: Subwords, path: ComputePath | None = None) -> None:
+    """`null_penalty` is taken from the log-probability of "no referent" when an answer is chosen."""
+
+    def __init__(
+        self, transformer: Any, subwords: Subwords, path: ComputePath | None = None, design: Design = "paper"
+    ) -> None:
         super().__init__()
-        self.transformer, self.path = transformer, path
+        self.transformer, self.subwords, self.path, self.design = transformer, subwords, path, design
+        self.limit = max_length(transformer.config)
         table = transformer.get_input_embeddings().weight.detach()
         spelled = [
             [piece for piece in ids if piece != subwords.word_start] for ids in subwords.of_words(_SPECIAL_WORDS)
         ]
         special_tokens = torch.stack([table[ids or [subwords.sep]].mean(0) for ids in spelled])
-        self.scorer = PairScorer(transformer.config.hidden_size, special_tokens)
-        self.trained, self.max_tokens = False, MAX_TOKENS
+        scorer = CompactScorer if design == "compact" else PairScorer
+        self.scorer: CompactScorer | PairScorer = scorer(transformer.config.hidden_size, special_tokens)
+        self.trained, self.max_tokens, self.null_penalty = False, MAX_TOKENS, 0.0
+        self._frozen: FrozenEncoder | None = None
+
+    def collator(self, max_tokens: int | None = None) -> CohesionCollator:
+        return CohesionCollator(self.subwords, self.limit, max_tokens or self.max_tokens, self.design)
+
+    def _states(self, batch: CohesionBatch) -> Tensor:
+        table = self._frozen.word_vectors if self._frozen else self.transformer.get_input_embeddings()
+        words = table(batch.tokens.ids)
+        specials = self.scorer.special_tokens.to(words.dtype).repeat(len(batch.specials), 1)
+        words = words.index_copy(0, batch.specials.flatten(), specials)
+        if self._frozen:
+            return self._frozen(batch.tokens, words)
+        return encode(self.transformer, batch.tokens, words=words, path=self.path)
 
     def forward(self, batch: CohesionBatch) -> Tensor:
         """Equation (1): the log-probability `[Q, C]` of each question's candidates."""
-        words = self.transformer.get_input_embeddings()(batch.tokens.ids)
-        specials = self.scorer.special_tokens.to(words.dtype).repeat(len(batch.specials), 1)
-        words = words.index_copy(0, batch.specials.flatten(), specials)
-        nodes = encode(self.transformer, batch.tokens, words=words, path=self.path).index_select(0, batch.nodes)
+        if batch.design != self.design:
+            raise TaiyakuError(f"The model has the {self.design} design. Give its DataModule that design too.")
+        states = self._states(batch)
         candidates, questions = batch.candidates.flatten()[batch.cells], batch.cells // batch.candidates.shape[1]
-        gpu_path = takes_gpu_path(self.path, nodes.device)
-        pairs = self.scorer(nodes, candidates, batch.anaphors[questions], batch.relations[questions], gpu_path)
-        scores = pairs.new_full((batch.candidates.numel(),), -torch.inf).index_copy(0, batch.cells, pairs)
+        pairs = candidates, batch.anaphors[questions], batch.relations[questions]
+        nodes, gpu_path = states.index_select(0, batch.nodes), takes_gpu_path(self.path, states.device)
+        if isinstance(self.scorer, CompactScorer):
+            ends = torch.stack([nodes, states.index_select(0, batch.tails)], 1)
+            found = self.scorer(ends, batch.traits, torch.stack(pairs, 1), gpu_path)
+        else:
+            found = self.scorer(nodes, *pairs, gpu_path)
+        scores = found.new_full((batch.candidates.numel(),), -torch.inf).index_copy(0, batch.cells, found)
         return F.log_softmax(scores.view(batch.candidates.shape), dim=1)
 
+    def loss_terms(self, batch: CohesionBatch, log_probabilities: Tensor) -> tuple[Tensor, Tensor]:
+        """The summed loss and its number of terms. The paper learns every label, and we any one of a question's."""
+        if self.design == "paper":
+            return -log_probabilities.where(batch.labels, 0).sum(), batch.labels.sum()
+        answered = batch.labels.any(1)
+        return -log_probabilities.where(batch.labels, -1e4).logsumexp(1).where(answered, 0).sum(), answered.sum()
+
     @classmethod
-    def load(cls, name: str, path: ComputePath | None = None) -> "CAModel":
+    def load(cls, name: str, path: ComputePath | None = None, design: Design | None = None) -> "CAModel":
         """A trained analyser from its folder, or a new one on any encoder."""
-        model = cls(load_transformer(name), load_subwords(name), path)
+        design = design_of(name, design)
+        model = cls(load_transformer(name), load_subwords(name), path, design)
         if manifest := manifest_if(name, KIND):
-            load_weights(model.scorer, Path(name) / _HEAD_FILE)
+            load_weights(model.scorer, model_path(name) / _HEAD_FILE)
             data = manifest["settings"].get("data", {}).get("init_args", {})
             model.max_tokens = data.get("max_tokens") or manifest.get("max_tokens", MAX_TOKENS)
-            model.trained = True
+            model.trained, model.null_penalty = True, manifest.get("null_penalty", 0.0)
+        elif isinstance(model.scorer, CompactScorer):
+            with torch.no_grad(), threads_limited(1):
+                model.scorer.standardise(encode(model.transformer.eval(), typical_tokens(model.subwords)))
+            model.transformer.train()
         return model
 
-    def save(self, folder: Path) -> dict[str, Any]:
-        """Gives what the folder's manifest must record."""
-        self.transformer.save_pretrained(folder)
-        save_file(self.scorer.state_dict(), folder / _HEAD_FILE)
-        return {"max_tokens": self.max_tokens}
+    def freeze(self, device: torch.device, dtype: torch.dtype, identity: object = None) -> None:
+        """Arrange it for analysis alone. With the model's `identity`, an x86 CPU multiplies in 8-bit integers."""
+        calibration = Calibration(typical_tokens(self.subwords), identity) if identity else None
+        top = self.transformer.config.num_hidden_layers if has_bert_layers(self.transformer.config) else -1
+        self._frozen = FrozenEncoder(self.transformer, [top], device, dtype, calibration, self.path)
+        del self.transformer
+        self.to(device).eval()
+
+    def save(self, folder: Path, base: str | None = None) -> dict[str, Any]:
+        """Gives what the folder's manifest must record. With a `base`, the encoder is stored as its adapters."""
+        records = {"max_tokens": self.max_tokens, "design": self.design, "null_penalty": self.null_penalty}
+        weights = self.scorer.state_dict()
+        if base:
+            save_adapters(self.transformer, base, folder)
+            weights |= {name: weight.half() for name, weight in weights.items() if weight.ndim > 1}
+        else:
+            without_adapters(self.transformer).save_pretrained(folder)
+        save_file(weights, folder / _HEAD_FILE)
+        return records | ({"base": base} if base else {})

@@ -1,18 +1,23 @@
 """Cutting a document into the encoder's inputs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
 
-from taiyaku.cohesion.targets import find_roles, head_index
+from taiyaku.cohesion.design import Design
+from taiyaku.cohesion.targets import Roles, find_roles, head_index
 from taiyaku.encoders.subwords import Subwords
-from taiyaku.language.documents import AUTHOR, NA, NULL, READER, SOMEONE, BasePhrase, Document
+from taiyaku.language.documents import AUTHOR, NA, NULL, READER, RELATIONS, SOMEONE, BasePhrase, Document
 
 SPECIAL_REFERENTS = (AUTHOR, READER, SOMEONE, NULL, NA)
 """The special tokens, in the order in which they follow a window's text."""
 FRAME = len(SPECIAL_REFERENTS) + 2
 MAX_TOKENS = 170
+DEPENDENCY = "dependency"
+QUESTIONS = (*RELATIONS, DEPENDENCY)
+"""What a base phrase can be asked. Only the compact design asks the last."""
 _MOST_TOKENS_IN_A_PHRASE = 48
 
 
@@ -25,6 +30,7 @@ class Window:
         questions: The (base phrase, relation) pairs that this window, and no other, answers.
         ids: The subword ids. Those at the special tokens are stand-ins: the model has their vectors.
         heads: For each of `phrases`, the position of its head word's first subword.
+        tails: The position of its last subword before any punctuation.
     """
 
     document: Document
@@ -32,16 +38,27 @@ class Window:
     questions: tuple[tuple[int, str], ...]
     ids: np.ndarray
     heads: np.ndarray
+    tails: np.ndarray
+    design: Design
 
 
-def _tokenize(phrase: BasePhrase, subwords: Subwords, limit: int) -> tuple[list[int], int]:
-    """A base phrase's subwords and its head's place among them. Of a huge one, the head's side is kept."""
-    words = list(map(subwords.without_lone_start, subwords.of_words([morpheme.text for morpheme in phrase.morphemes])))
-    head = head_index(phrase)
+def _subwords(phrase: BasePhrase, subwords: Subwords, design: Design) -> list[tuple[int, ...]]:
+    """Each word's subwords. The compact design cuts a base phrase as running text, which pretraining saw."""
+    texts = [morpheme.text for morpheme in phrase.morphemes]
+    if design == "compact" and subwords.reads_running_japanese:
+        return subwords.of_running_words(texts, head_index(phrase))
+    return list(map(subwords.without_lone_start, subwords.of_words(texts)))
+
+
+def _tokenize(phrase: BasePhrase, subwords: Subwords, design: Design, limit: int) -> tuple[list[int], int, int]:
+    """A base phrase's subwords, and its head's and its tail's places. Of a huge one, the head's side is kept."""
+    words, head = _subwords(phrase, subwords, design), head_index(phrase)
     words[head] = words[head] or (subwords.sep if subwords.unk is None else subwords.unk,)
-    ids, start = [piece for word in words for piece in word], sum(map(len, words[:head]))
+    last = max(n for n, word in enumerate(phrase.morphemes) if n == head or word.pos != "特殊")
+    ids = [piece for word in words for piece in word]
+    start, end = sum(map(len, words[:head])), sum(map(len, words[: last + 1]))
     cut = max(min(start - limit // 2, len(ids) - limit), 0)
-    return ids[cut : cut + limit], start - cut
+    return ids[cut : cut + limit], start - cut, min(end - cut, limit) - 1
 
 
 def _units(document: Document, offsets: list[int], limit: int) -> list[range]:
@@ -59,33 +76,45 @@ def _units(document: Document, offsets: list[int], limit: int) -> list[range]:
     return units
 
 
-def make_windows(document: Document, subwords: Subwords, max_tokens: int, encoder_limit: int) -> list[Window]:
-    """The first window analyses all the sentences that fit `max_tokens`; each later one analyses its last.
+def _questions(document: Document, roles: list[Roles], analysed: range, design: Design) -> Iterator[tuple[int, str]]:
+    phrases = document.phrases
+    for index in analysed:
+        asked = [(index, relation) for relation in roles[index].relations]
+        yield from filter(document.relations.__contains__, asked) if document.partial else asked
+        followed = index + 1 in analysed and phrases[index + 1].sentence == phrases[index].sentence
+        if design == "compact" and followed and not document.partial:
+            yield index, DEPENDENCY
 
-    A sentence longer than `max_tokens` gets a longer window, up to `encoder_limit`. Beyond that it is
-    analysed in pieces, each seeing the piece before it.
+
+def make_windows(
+    document: Document, subwords: Subwords, max_tokens: int, encoder_limit: int, design: Design = "paper"
+) -> list[Window]:
+    """The first window analyses all the sentences that fit `max_tokens`.
+
+    Each later one analyses its last sentence or, in the compact design, those that fit its second half. A sentence
+    longer than `max_tokens` gets a longer window, up to `encoder_limit`. Beyond that it is analysed in pieces, each
+    seeing the piece before it.
     """
     room, limit = min(max_tokens, encoder_limit) - FRAME, encoder_limit - FRAME
-    pieces = [_tokenize(phrase, subwords, min(_MOST_TOKENS_IN_A_PHRASE, limit // 2)) for phrase in document.phrases]
-    offsets = [0, *accumulate(len(ids) for ids, _ in pieces)]
-    units, roles = _units(document, offsets, limit), find_roles(document)
-    opening = max(sum(offsets[unit.stop] <= room for unit in units), 1)
-    windows = []
-    for number in range(opening - 1, len(units)):
-        analysed, first = range(0 if number < opening else units[number].start, units[number].stop), number
-        if number and document.phrases[units[number - 1].start].sentence == document.phrases[analysed.start].sentence:
+    longest = min(_MOST_TOKENS_IN_A_PHRASE, limit // 2)
+    pieces = [_tokenize(phrase, subwords, design, longest) for phrase in document.phrases]
+    offsets = [0, *accumulate(len(ids) for ids, *_ in pieces)]
+    units, roles, windows = _units(document, offsets, limit), find_roles(document), list[Window]()
+    last = -1
+    while last + 1 < len(units):
+        first = last = last + 1
+        start, stride = units[first].start, room if not windows else room // 2 if design == "compact" else 0
+        while last + 1 < len(units) and offsets[units[last + 1].stop] - offsets[start] <= stride:
+            last += 1
+        analysed = range(start, units[last].stop)
+        if first and document.phrases[start - 1].sentence == document.phrases[start].sentence:
             first -= 1
         while first and offsets[analysed.stop] - offsets[units[first - 1].start] <= room:
             first -= 1
-        span = range(min(units[first].start, analysed.start), analysed.stop)
-        text = [piece for index in span for piece in pieces[index][0]]
-        windows.append(
-            Window(
-                document,
-                span,
-                tuple((index, relation) for index in analysed for relation in roles[index].relations),
-                np.array([subwords.cls, *text, *[subwords.sep] * (FRAME - 1)]),
-                np.array([1 + offsets[index] - offsets[span.start] + pieces[index][1] for index in span]),
-            )
-        )
+        span = range(units[first].start, analysed.stop)
+        ids = [subwords.cls, *(piece for index in span for piece in pieces[index][0]), *[subwords.sep] * (FRAME - 1)]
+        starts = 1 + np.array(offsets[span.start : span.stop]) - offsets[span.start]
+        heads, tails = starts + np.array([pieces[index][1:] for index in span]).T
+        questions = tuple(_questions(document, roles, analysed, design))
+        windows.append(Window(document, span, questions, np.array(ids), heads, tails, design))
     return windows

@@ -65,6 +65,7 @@ class TaiyakuCLI(LightningCLI):
             parser.add_argument("--format", type=str | None, help="jsonl, or the recipe's plain format.")
         parser.add_class_arguments(Optimization, "optimizer")
         parser.link_arguments("model.init_args.encoder", "data.init_args.encoder")
+        parser.link_arguments("model.init_args.design", "data.init_args.design")
         parser.link_arguments("optimizer", "model.init_args.optimizer")
 
     def parse_arguments(self, parser: LightningArgumentParser, args: object) -> None:

@@ -19,9 +19,8 @@ from taiyaku.encoders.families import (
     layer_modules,
 )
 from taiyaku.encoders.hardware import ComputePath, takes_gpu_path
+from taiyaku.encoders.linear import Function, training_linear
 from taiyaku.encoders.packed import Packed, Padding
-
-Function = Callable[[Tensor], Tensor]
 
 
 @dataclass(frozen=True)
@@ -40,15 +39,19 @@ class Layer:
 
     @classmethod
     def trainable(cls, modules: LayerModules, gpu_path: bool) -> "Layer":
+        linears = (*modules.projections, modules.merge, modules.expand, modules.contract)
+        *projections, merge, widen, contract = linears if gpu_path else map(training_linear, linears)
+
         def project(states: Tensor) -> Sequence[Tensor]:
-            if gpu_path:
+            # A layer with an adapter is no plain Linear, and its `weight` leaves the adapter out.
+            if gpu_path and isinstance(projections[0], torch.nn.Linear):
                 return F.linear(states, *fused(modules.projections)).chunk(3, dim=1)
-            return [projection(states) for projection in modules.projections]
+            return [projection(states) for projection in projections]
 
         def expand(states: Tensor) -> Tensor:
-            return modules.activation(modules.expand(states))
+            return modules.activation(widen(states))
 
-        return cls(project, modules.merge, modules.attention_norm, expand, modules.contract, modules.output_norm)
+        return cls(project, merge, modules.attention_norm, expand, contract, modules.output_norm)
 
 
 def fused(linears: Sequence[torch.nn.Linear]) -> tuple[Tensor, Tensor]:

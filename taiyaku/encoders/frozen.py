@@ -13,9 +13,10 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from taiyaku.encoders.encoder import Function, Layer, bert_states, chosen_layers, embed, encode, fused
+from taiyaku.encoders.encoder import Layer, bert_states, chosen_layers, embed, encode, fused
 from taiyaku.encoders.families import DropoutRates, LayerModules, has_bert_layers, has_exact_gelu, layer_modules
 from taiyaku.encoders.hardware import ComputePath, cpu_has, has_x86_kernels, takes_gpu_path, without_autocast
+from taiyaku.encoders.linear import Function, constant_linear
 from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.threads import threads_limited
 from taiyaku.storage.cache import cached_folder
@@ -40,16 +41,6 @@ class Calibration:
     identity: object
 
 
-def _float_linear(weight: Tensor, bias: Tensor, gelu: bool) -> Function:
-    """On x86 the weight is reordered for oneDNN once, not on each call, and GELU runs inside the multiplication."""
-    native = weight.dtype == torch.float32 or (weight.dtype == torch.bfloat16 and cpu_has("avx512_bf16"))
-    if native and has_x86_kernels(weight.device):
-        packed = torch.ops.mkldnn._reorder_linear_weight(weight, 1024)
-        activation: tuple[str, list, str] = ("gelu", [], "none") if gelu else ("none", [], "")
-        return lambda states: torch.ops.mkldnn._linear_pointwise(states, packed, bias, *activation)
-    return lambda states: F.gelu(F.linear(states, weight, bias)) if gelu else F.linear(states, weight, bias)
-
-
 class FrozenEncoder:
     """Gives what `encode` gives. It takes `transformer` over, which cannot be used afterwards.
 
@@ -69,7 +60,7 @@ class FrozenEncoder:
         self.config, self.gpu_path = transformer.config, takes_gpu_path(path, device)
         self.width: int = self.config.hidden_size
         self.output_width = self.width * len(layers)
-        self._own_forward = None
+        self._own_forward, self.word_vectors = None, transformer.get_input_embeddings()
         transformer.requires_grad_(False).eval()
         if not (has_bert_layers(self.config) and has_exact_gelu(self.config)):
             self._own_forward = transformer.to(device, dtype)
@@ -102,7 +93,7 @@ class FrozenEncoder:
 
     def _floating_linear(self, place: str, linears: Sequence[nn.Linear]) -> Function:
         weight, bias = (part.to(self.device, self.dtype) for part in fused(linears))
-        return _float_linear(weight, bias, gelu=place.endswith("expand"))
+        return constant_linear(weight, bias, gelu=place.endswith("expand"))
 
     def _integer_linear(self, integers: dict[str, Tensor], place: str, _: Sequence[nn.Linear]) -> Function:
         from taiyaku.encoders.int8 import Int8Linear
@@ -141,15 +132,18 @@ class FrozenEncoder:
             # The cache only saves time, and a cluster's home folder may be full or read-only.
             return self._integers(modules, calibration.tokens)
 
-    def _states(self, stack: Sequence[Layer], batch: Packed, gpu_path: bool) -> list[Tensor]:
-        inputs = embed(self.config, self._tables, batch, self._tables.word_embeddings(batch.ids)).to(self.dtype)
+    def _states(
+        self, stack: Sequence[Layer], batch: Packed, gpu_path: bool, words: Tensor | None = None
+    ) -> list[Tensor]:
+        words = self.word_vectors(batch.ids) if words is None else words
+        inputs = embed(self.config, self._tables, batch, words).to(self.dtype)
         return bert_states(stack, inputs, batch, self.config.num_attention_heads, DropoutRates(), gpu_path)
 
     @torch.inference_mode()
-    def __call__(self, batch: Packed) -> Tensor:
-        """`[T, K × H]` on this encoder's device."""
+    def __call__(self, batch: Packed, words: Tensor | None = None) -> Tensor:
+        """`[T, K × H]` on this encoder's device. `words` `[T, E]` replaces the `word_vectors` of `batch.ids`."""
         batch = batch.to(self.device)
         with without_autocast(self.device):
             if self._own_forward is not None:
-                return encode(self._own_forward, batch, self.layers, path=self.path)
-            return chosen_layers(self._states(self._stack, batch, self.gpu_path), self.layers)
+                return encode(self._own_forward, batch, self.layers, words, self.path)
+            return chosen_layers(self._states(self._stack, batch, self.gpu_path, words), self.layers)

@@ -17,19 +17,29 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer, PreTrainedModel
 
+from taiyaku.encoders.adapters import ADAPTER_FILE, Adapters, add_adapters, merge_adapters, take_over
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.fingerprint import folder_identity
+from taiyaku.storage.manifest import model_path
 from taiyaku.storage.model_folder import check_model_folder
 
 log = logging.getLogger(__name__)
 
 
+def _manifest(name: str) -> dict[str, Any]:
+    """Nothing for a model that is not ours."""
+    return (check_model_folder(model_path(name)) if model_path(name).is_dir() else None) or {}
+
+
+def _base(name: str) -> str:
+    """The public encoder under a folder of adapters. Any other model is its own."""
+    return _manifest(name).get("base", name)
+
+
 @contextmanager
 def _opening(name: str) -> Iterator[None]:
-    if Path(name).is_dir():
-        check_model_folder(Path(name))
-    elif not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
+    if not Path(name).is_dir() and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
         raise TaiyakuError(f"The model folder {name} does not exist.")
     verbosity = transformers.logging.get_verbosity()
     # The load report lists every head and layer that we leave out on purpose.
@@ -63,7 +73,7 @@ def _from_pretrained(loader: Any, name: str, needs: tuple[str, ...], **options: 
 
     That is quicker, and on a node with no network each question would wait for a time-out.
     """
-    with _opening(name):
+    with _opening(name := _base(name)):
         if not Path(name).is_dir() and _cached_file(name, *needs):
             with suppress(OSError):
                 return loader.from_pretrained(name, trust_remote_code=False, local_files_only=True, **options)
@@ -84,13 +94,13 @@ def _cached_tokenizer(name: str, _: object) -> Any:
 
 def load_tokenizer(name: str) -> Any:
     """The tokeniser, shared between the model and its data because building one takes seconds."""
-    return _cached_tokenizer(name, model_identity(name))
+    return _cached_tokenizer(_base(name), model_identity(_base(name)))
 
 
 def load_subwords(name: str) -> Subwords:
     """A model that we trained keeps the special tokens that it was trained with."""
     tokenizer = load_tokenizer(name)
-    if manifest := Path(name).is_dir() and check_model_folder(Path(name)):
+    if manifest := _manifest(name):
         first, last = manifest.get("frame", (tokenizer.cls_token_id, tokenizer.sep_token_id))
         return Subwords(tokenizer, (first, last))
     return Subwords(tokenizer)
@@ -98,11 +108,35 @@ def load_subwords(name: str) -> Subwords:
 
 def model_identity(name: str) -> object:
     """What tells one model from another: a folder's files by size and time, or the Hub's revision."""
-    if not Path(name).is_dir():
+    if not model_path(name).is_dir():
         if not _cached_file(name, "config.json"):
             load_config(name)
         return name, (config := _cached_file(name, "config.json")) and config.parent.name
-    return name, folder_identity(Path(name))
+    return name, folder_identity(model_path(name))
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[Path]:
+    try:
+        yield path
+    except (SafetensorError, RuntimeError, FileNotFoundError):
+        raise TaiyakuError(f"{path} is missing or damaged. Copy the folder again.") from None
+
+
+def _adapters_of(name: str) -> dict[str, torch.Tensor]:
+    with _reading(model_path(name) / ADAPTER_FILE) as path:
+        return load_file(path)
+
+
+def adapt(transformer: Any, name: str, adapters: Adapters) -> str | None:
+    """Give adapters to the encoder that was loaded from `name`. Its own go on learning, if they have that shape.
+
+    Gives the public encoder that differs from it by the adapters alone, if there is one.
+    """
+    add_adapters(transformer, adapters)
+    if not model_path(name).is_dir():
+        return name
+    return _base(name) if _base(name) != name and take_over(transformer, _adapters_of(name)) else None
 
 
 def _load(loader: Any, name: str, config: Any) -> tuple[PreTrainedModel, list[str]]:
@@ -117,6 +151,8 @@ def _load(loader: Any, name: str, config: Any) -> tuple[PreTrainedModel, list[st
     prefix = "" if model.base_model is model else f"{model.base_model_prefix}."
     if lost := [key for key in missing if key.startswith(prefix)]:
         raise TaiyakuError(f"{name} lacks {len(lost)} of its encoder's weights, such as {min(lost)}.")
+    if _base(name) != name:
+        merge_adapters(model, _adapters_of(name))
     # `from_pretrained` leaves eval mode on and Lightning keeps it, which would turn dropout off.
     return model.train(), missing
 
@@ -143,7 +179,5 @@ def load_masked_lm(name: str, trained: bool = False) -> PreTrainedModel:
 
 def load_weights(module: torch.nn.Module, path: Path) -> None:
     """Fill the layers that a model folder keeps beside its encoder."""
-    try:
+    with _reading(path):
         module.load_state_dict(load_file(path))
-    except (SafetensorError, RuntimeError, FileNotFoundError):
-        raise TaiyakuError(f"{path} is missing or damaged. Copy the folder again.") from None

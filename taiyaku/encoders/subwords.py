@@ -3,8 +3,10 @@
 import hashlib
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 from taiyaku.errors import TaiyakuError
@@ -71,6 +73,23 @@ class Subwords:
         ranks = [(self._id(f"▁{particle}"), self._id(particle)) for particle in _PARTICLES]
         spaced = sum(after is not None and (alone is None or after < alone) for after, alone in ranks)
         return 2 * spaced > len(_PARTICLES)
+
+    @property
+    def reads_running_japanese(self) -> bool:
+        return bool(self._backend) and not self.expects_spaced_japanese
+
+    def of_running_words(self, words: Sequence[str], anchor: int) -> list[tuple[int, ...]]:
+        """The ids of words that stand together in the middle of a text, each with the word in which it begins.
+
+        One that reaches into the word at `anchor` from the left goes with that word.
+        """
+        # A text's first subword would be marked as following a space, so a mark that joins nothing takes its place.
+        starts, groups = list(accumulate(map(len, words), initial=1)), [list[int]() for _ in words]
+        for piece, (start, end) in zip(*self.with_offsets("|" + "".join(words)), strict=True):
+            if end > 1:
+                word = min(max(bisect_right(starts, start) - 1, 0), len(words) - 1)
+                groups[anchor if start < starts[anchor] < end else word].append(piece)
+        return list(map(tuple, groups))
 
     def of_japanese(self, text: str) -> list[int]:
         """The ids of running Japanese text, spaced by the JUMAN dictionary if the encoder expects that."""

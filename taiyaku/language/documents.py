@@ -59,12 +59,16 @@ Relations = dict[tuple[int, str], Answer]
 
 @dataclass(frozen=True)
 class Document:
-    """`dropped` counts the `rel` tags that point at nothing in the document."""
+    """`dropped` counts the `rel` tags that point at nothing in the document.
+
+    Of a `partial` one, only the `relations` that it has are known: a missing one does not mean "no referent".
+    """
 
     id: str
     phrases: tuple[BasePhrase, ...]
     relations: Relations = field(default_factory=dict)
     dropped: int = 0
+    partial: bool = False
 
     def is_candidate(self, anaphor: int, relation: str, other: int) -> bool:
         """Earlier base phrases are candidates, and but for coreference, later ones of the same sentence."""

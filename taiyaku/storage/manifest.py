@@ -11,13 +11,21 @@ MANIFEST = "taiyaku.json"
 FORMAT_VERSIONS = {
     "masked_lm": 1,
     "translation": 1,
-    "cohesion": 1,
+    "cohesion": 2,
     "aligner": 2,
     "statistical_aligner": 1,
     "dictionary": 2,
     "rating_key": 1,
     "checkpoint": 1,
 }
+
+ANALYZER = "taiyaku:analyzer"
+_SHIPPED = {ANALYZER: "cohesion/analyzer"}
+
+
+def model_path(name: str) -> Path:
+    """Where the model `name` is, if it is a folder: one that comes with Taiyaku, or the user's."""
+    return Path(__file__).parents[1] / _SHIPPED[name] if name in _SHIPPED else Path(name)
 
 
 def check_version(source: object, kind: str, version: int) -> None:
@@ -57,7 +65,8 @@ def read_manifest(folder: Path, kind: str | None = None) -> dict[str, Any]:
 
 def manifest_if(name: str, kind: str) -> dict[str, Any] | None:
     """The manifest of `name` if it is a model folder of this `kind`, and not just any encoder."""
-    manifest = read_manifest(Path(name)) if (Path(name) / MANIFEST).is_file() else None
+    folder = model_path(name)
+    manifest = read_manifest(folder) if (folder / MANIFEST).is_file() else None
     return manifest if manifest and manifest["kind"] == kind else None
 
 

@@ -21,7 +21,7 @@ def check_model_folder(folder: Path) -> dict[str, Any] | None:
     expected = [MANIFEST] if any((folder / name).is_file() for name in _OWN_LAYERS) else []
     if missing := [name for name in (manifest or {}).get("files", expected) if not (folder / name).is_file()]:
         raise TaiyakuError(f"{folder} is not whole: it lacks {', '.join(missing)}. Copy the folder again.")
-    if not (folder / "config.json").is_file():
+    if not ((folder / "config.json").is_file() or "base" in (manifest or {})):
         hint = f" Use {folder / 'model'}." if (folder / "model").is_dir() else ""
         raise TaiyakuError(f"{folder} is not a model folder: it has no config.json.{hint}")
     return manifest

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
+from taiyaku.encoders.adapters import without_adapters
 from taiyaku.encoders.batch import Batch
 from taiyaku.encoders.hardware import ComputePath
 from taiyaku.encoders.loading import load_masked_lm, load_weights
@@ -125,7 +126,7 @@ class Translator(nn.Module):
     def save(self, folder: Path) -> dict[str, Any]:
         """Gives what the folder's manifest must record."""
         assert self.decoder is not None
-        self.encoder.transformer.save_pretrained(folder)
+        without_adapters(self.encoder.transformer).save_pretrained(folder)
         save_file(self.decoder.state_dict(), folder / _DECODER_FILE)
         return {"decoder": asdict(self.decoder.size)}
 

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from taiyaku import sample
-from taiyaku.cohesion.batches import CohesionBatch, candidates, labels
+from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.model import CAModel
+from taiyaku.cohesion.questions import candidates, labels
 from taiyaku.cohesion.targets import find_roles
 from taiyaku.cohesion.windows import SPECIAL_REFERENTS, make_windows
 from taiyaku.corpora.knp.corpus import KnpCorpus
