@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from taiyaku.bitext.pronouns.projection import projected_documents
 from taiyaku.cohesion.batches import CohesionBatch, CohesionCollator, DocumentBlock
 from taiyaku.cohesion.design import Design, design_of
 from taiyaku.cohesion.questions import count_labels
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_phrases
 from taiyaku.corpora.knp.text import KnpDocument
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.pairs import Skipped
 from taiyaku.corpora.text import AUTO
 from taiyaku.datamodules.sampler import Microbatch
@@ -52,7 +54,34 @@ class HeldOutDocuments:
         return DocumentBlock(windows, [corpus for corpus, _ in chosen], self.names, self.batch_size)
 
 
-class CohesionDataModule(SteppedDataModule):
+class DocumentsDataModule(SteppedDataModule):
+    """Subclasses give the splits of each corpus in `names`, as documents with relations."""
+
+    def __init__(self, names: list[str], encoder: str, max_tokens: int, design: Design | None, *steps: Any) -> None:
+        super().__init__(*steps)
+        limit = max_length(load_config(encoder))
+        self.collator = CohesionCollator(load_subwords(encoder), limit, max_tokens, design_of(encoder, design))
+        self.names = names
+        self.splits: list[dict[str, list[Document]]] = []
+
+    def read_splits(self) -> list[dict[str, list[Document]]]:
+        raise NotImplementedError
+
+    def setup(self, stage: str) -> None:
+        self.splits = self.splits or self.read_splits()
+
+    def examples(self, split: str) -> Examples:
+        documents = [(corpus, document) for corpus, splits in enumerate(self.splits) for document in splits[split]]
+        if split == "train":
+            return TrainingWindows(self.to_learn(documents), self.collator)
+        return HeldOutDocuments(documents, self.names, self.collator, self.batch_size)
+
+    def to_learn(self, documents: list[tuple[int, Document]]) -> list[Document]:
+        """An epoch's documents, given the training splits' with their corpora's indices."""
+        return [document for _, document in documents]
+
+
+class CohesionDataModule(DocumentsDataModule):
     """KNP corpora as they are released, with their official splits."""
 
     unit = "documents"
@@ -71,6 +100,8 @@ class CohesionDataModule(SteppedDataModule):
         encoding: str = AUTO,
         design: Design | None = None,
         repeats: list[int] | None = None,
+        parallel_corpora: list[str] | None = None,
+        max_pairs: int | None = None,
     ) -> None:
         """
         Args:
@@ -85,47 +116,55 @@ class CohesionDataModule(SteppedDataModule):
             encoding: The files' encoding, such as euc-jp; auto tells it from each file.
             design: The model's.
             repeats: How often each corpus is read in an epoch; null is once.
+            parallel_corpora: Their projected zero pronouns are learnt beside the corpora.
+            max_pairs: The most pairs with a label that are taken from each of those; null is all.
         """
-        super().__init__(effective_batch_size, batch_size, num_workers)
         self.corpora = [
             KnpCorpus(path, encoding) for path in (corpus if isinstance(corpus, list | tuple) else [corpus])
         ]
-        self.names = [corpus.name for corpus in self.corpora]
-        if not self.names or len(set(self.names)) < len(self.names):
-            raise TaiyakuError(f"data.corpus needs one or more corpora with different names, not {self.names}.")
-        self.repeats = [1] * len(self.names) if repeats is None else repeats
-        if len(self.repeats) != len(self.names) or min(self.repeats) < 0:
-            raise TaiyakuError(f"data.repeats needs a number, 0 or more, for each of the corpora {self.names}.")
-        limit = max_length(load_config(encoder))
-        self.collator = CohesionCollator(load_subwords(encoder), limit, max_tokens, design_of(encoder, design))
-        self.split, self.max_tokens, self.cache_dir = split, max_tokens, cache_dir
-        self.splits: list[dict[str, list[Document]]] = []
+        names = [corpus.name for corpus in self.corpora]
+        if not names or len(set(names)) < len(names):
+            raise TaiyakuError(f"data.corpus needs one or more corpora with different names, not {names}.")
+        self.repeats = [1] * len(names) if repeats is None else repeats
+        if len(self.repeats) != len(names) or min(self.repeats) < 0:
+            raise TaiyakuError(f"data.repeats needs a number, 0 or more, for each of the corpora {names}.")
+        if max_pairs is not None and max_pairs < 1:
+            raise TaiyakuError("data.max_pairs must be at least 1.")
+        super().__init__(names, encoder, max_tokens, design, effective_batch_size, batch_size, num_workers)
+        self.parallel_corpora = [ParallelCorpus(path) for path in parallel_corpora or ()]
+        self.split, self.max_tokens, self.max_pairs, self.cache_dir = split, max_tokens, max_pairs, cache_dir
+        self.projected: list[Document] = []
+
+    @property
+    def _sources_of_labels(self) -> list[KnpCorpus | ParallelCorpus]:
+        return [*self.corpora, *self.parallel_corpora]
 
     @property
     def files(self) -> list[Path]:
-        return [path for corpus in self.corpora for path in corpus.files]
+        return [path for corpus in self._sources_of_labels for path in corpus.files]
 
     @property
     def identity(self) -> object:
-        return [corpus.fingerprint for corpus in self.corpora], self.split, self.max_tokens
+        return [corpus.fingerprint for corpus in self._sources_of_labels], self.split, self.max_tokens
+
+    def read_splits(self) -> list[dict[str, list[Document]]]:
+        found = [corpus.splits(self.cache_dir) for corpus in self.corpora]
+        for corpus, splits in zip(self.corpora, found, strict=True):
+            if not any(document.relations for documents in splits.values() for document in documents):
+                raise TaiyakuError(f"{corpus.path} has no rel tags in its splits, so it cannot train or score.")
+        return found
 
     def setup(self, stage: str) -> None:
-        if stage == "predict":
-            if not self.size:
-                raise TaiyakuError(f"The corpus has no documents in its {self.split} split.")
-        elif not self.splits:
-            self.splits = [corpus.splits(self.cache_dir) for corpus in self.corpora]
-            for corpus, splits in zip(self.corpora, self.splits, strict=True):
-                if not any(document.relations for documents in splits.values() for document in documents):
-                    raise TaiyakuError(f"{corpus.path} has no rel tags in its splits, so it cannot train or score.")
+        if stage != "predict":
+            super().setup(stage)
+        elif not self.size:
+            raise TaiyakuError(f"The corpus has no documents in its {self.split} split.")
+        if stage == "fit":
+            found = (projected_documents(corpus, self.max_pairs, self.cache_dir) for corpus in self.parallel_corpora)
+            self.projected = [document for documents in found for document in documents]
 
-    def examples(self, split: str) -> Examples:
-        documents = [(corpus, document) for corpus, splits in enumerate(self.splits) for document in splits[split]]
-        if split == "train":
-            return TrainingWindows(
-                [one for corpus, one in documents for _ in range(self.repeats[corpus])], self.collator
-            )
-        return HeldOutDocuments(documents, self.names, self.collator, self.batch_size)
+    def to_learn(self, documents: list[tuple[int, Document]]) -> list[Document]:
+        return [one for corpus, one in documents for _ in range(self.repeats[corpus])] + self.projected
 
     @cached_property
     def _wanted(self) -> list[set[str]]:

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from taiyaku.bitext.zero_pronouns import write_zero_pronouns
+from taiyaku.bitext.pronouns.cues import LEAST_CONFIDENCE
+from taiyaku.bitext.pronouns.listing import write_zero_pronouns
 from taiyaku.commands.arguments import Parser, read_options
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.text import format_suffix
@@ -14,10 +15,16 @@ def run(command: str, arguments: list[str]) -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--links", type=Path, metavar="FILE", help="the corpus's links, to use instead of aligning")
     source.add_argument("--encoder", help="the aligner's encoder or model folder (default: that of align.yaml)")
+    parser.add_argument(
+        "--min-confidence",
+        type=float,
+        default=LEAST_CONFIDENCE,
+        metavar="P",
+        help="leave out rows below this (default: %(default)s)",
+    )
     parser.add_argument("--output", type=Path, help="the file to write (default: stdout)")
     parser.add_argument("--format", choices=("tsv", "jsonl"), help="default: tsv, unless --output is named .jsonl")
     given = parser.parse_args(arguments)
     format = given.format or ("jsonl" if format_suffix(given.output or Path()) == ".jsonl" else "tsv")
-    write_zero_pronouns(
-        ParallelCorpus(given.corpus, read_options(given)), given.links, given.encoder, given.output, format
-    )
+    corpus = ParallelCorpus(given.corpus, read_options(given))
+    write_zero_pronouns(corpus, given.links, given.encoder, given.output, format, given.min_confidence)

@@ -1,28 +1,26 @@
 """Likely zero pronouns: English pronouns with no Japanese counterpart, and the predicates that leave them out."""
 
-import logging
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from taiyaku.corpora.delimited import as_text
+from taiyaku.bitext.pronouns.cues import confidence, cues
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.labelled import check_link_count, check_link_range, linked_words, match_tokenizer
 from taiyaku.corpora.parallel.links import Link, read_links
-from taiyaku.corpora.parallel.pairs import TOO_LONG, Skipped
+from taiyaku.corpora.parallel.pairs import TOO_LONG, SentencePair, Skipped
 from taiyaku.corpora.parallel.tokenized import TokenizedPair, tokenize_pair
-from taiyaku.corpora.text import json_line
 from taiyaku.language.characters import without_controls
+from taiyaku.language.documents import Document
 from taiyaku.language.offsets import locate
 from taiyaku.language.parts_of_speech import Tag, tag_words
+from taiyaku.language.segmentation import SegmentedText
 from taiyaku.language.tokenizers import INNER_SPACE
 from taiyaku.progress import progress
-from taiyaku.storage.atomic import check_output, text_output
 from taiyaku.transfer.pronouns import is_pronoun, may_hold_pronoun, parse, tagger_version
 from taiyaku.workers import blocks_of
-
-log = logging.getLogger(__name__)
 
 _ROLES = {"nsubj": "subject", "nsubjpass": "subject", "dobj": "object", "dative": "object", "pobj": "oblique"}
 Linker = Callable[[list[tuple[int, TokenizedPair]]], Sequence[Collection[Link] | None]]
@@ -31,7 +29,7 @@ Linker = Callable[[list[tuple[int, TokenizedPair]]], Sequence[Collection[Link] |
 
 @dataclass(frozen=True)
 class ZeroPronoun:
-    """The indices count words from 0, as links do."""
+    """The indices count words from 0, as links do. `phrase` is the predicate's base phrase in `sentence`."""
 
     line: int
     pronoun: str
@@ -42,6 +40,14 @@ class ZeroPronoun:
     predicate_index: int
     ja: str
     en: str
+    document: str | None
+    sentence: Document
+    phrase: int
+    cues: tuple[str, ...]
+
+    @property
+    def confidence(self) -> float:
+        return confidence(self.cues)
 
 
 def _is_independent(tags: list[Tag], kinds: tuple[str, ...]) -> bool:
@@ -60,9 +66,14 @@ def _predicate(index: int, words: list[str], tags: list[list[Tag]]) -> str:
     return "".join(words[index:end])
 
 
-def find_zero_pronouns(pair: TokenizedPair, ja: str, parsed: Any, links: Collection[Link]) -> Iterator[ZeroPronoun]:
+def find_zero_pronouns(
+    record: SentencePair, pair: TokenizedPair, parsed: Any, links: Collection[Link]
+) -> Iterator[ZeroPronoun]:
     """A pronoun has a counterpart if it is linked to a noun or a demonstrative."""
     spans, tags = locate([word.replace(INNER_SPACE, " ") for word in pair.en], parsed.text), tag_words(pair.ja)
+
+    text = SegmentedText.of("".join(pair.ja))
+    starts = [words[0].start for words in text.words]
 
     def place(token: Any) -> int:
         return next((j for j, (_, end) in enumerate(spans) if end > token.idx), -1)
@@ -77,9 +88,13 @@ def find_zero_pronouns(pair: TokenizedPair, ja: str, parsed: Any, links: Collect
         # Japanese has the complement of "be" as its predicate.
         heads = [*(child for child in verb.children if child.dep_ in ("acomp", "attr") and verb.pos_ == "AUX"), verb]
         found = [i for head in heads for i in linked(head, "動詞", "形容詞", "名詞")]
-        if found and verb.pos_ in ("VERB", "AUX"):
-            words = token.text, _ROLES[token.dep_], verb.text, _predicate(found[0], pair.ja, tags)
-            yield ZeroPronoun(pair.line, *words, place(token), found[0], ja, parsed.text)
+        if found and starts and verb.pos_ in ("VERB", "AUX"):
+            role, phrase = _ROLES[token.dep_], max(bisect_right(starts, sum(map(len, pair.ja[: found[0]]))) - 1, 0)
+            words = token.text, role, verb.text, _predicate(found[0], pair.ja, tags), place(token), found[0]
+            holding = cues(token, verb, role, any(j == place(token) for _, j in links), text.document, phrase)
+            yield ZeroPronoun(
+                pair.line, *words, record.ja, parsed.text, record.document, text.document, phrase, holding
+            )
 
 
 def file_linker(path: Path) -> Linker:
@@ -107,32 +122,26 @@ def neural_linker(encoder: str | None) -> Linker:
     return align
 
 
-def _cell(value: str | int) -> str:
-    """A word that starts with an apostrophe, as 's does, is text to a spreadsheet as it stands."""
-    if isinstance(value, int):
-        return str(value)
-    text = without_controls(value)
-    return text if text.startswith("'") else as_text(text)
-
-
-def write_zero_pronouns(
-    corpus: ParallelCorpus, links: Path | None, encoder: str | None, output: Path | None, format: str
-) -> None:
-    """Only pairs that may hold a pronoun are parsed and aligned."""
-    check_output(output, [*corpus.files, *([links] if links and links.exists() else [])])
+def search(
+    corpus: ParallelCorpus,
+    skipped: Skipped,
+    links: Path | None = None,
+    encoder: str | None = None,
+    wanted: Callable[[SentencePair], bool] = lambda record: may_hold_pronoun(record.en),
+) -> Iterator[ZeroPronoun]:
+    """Only the `wanted` pairs are parsed and aligned. The inputs are checked at once, and searched as it is read."""
     corpus.require_japanese()
     tagger_version()
-    size, skipped, count = corpus.size, Skipped(corpus.name, corpus.options.strict), 0
     if links:
         check_link_count(links, corpus)
     splitting = (match_tokenizer(corpus, links) if links else corpus).splitting
     linker = file_linker(links) if links else neural_linker(encoder)
     stored = read_links(links) if links else iter(())
 
-    def candidates() -> Iterator[tuple[int, TokenizedPair, str, str]]:
-        for number, record in enumerate(progress("Searching", "pairs", corpus, size)):
+    def candidates() -> Iterator[tuple[int, TokenizedPair, SentencePair]]:
+        for number, record in enumerate(progress("Searching", "pairs", corpus, corpus.size)):
             own = next(stored, None)
-            if record.problem or may_hold_pronoun(record.en):
+            if record.problem or wanted(record):
                 if links and own:
                     pair = linked_words(record, own, splitting, links, number + 1)
                 else:
@@ -140,18 +149,14 @@ def write_zero_pronouns(
                 if pair.problem:
                     skipped.add(pair.line, pair.problem)
                 else:
-                    yield number, pair, record.ja, without_controls(record.en)
+                    yield number, pair, record
 
-    with text_output(output) as file:
-        if format == "tsv":
-            print(*(column.name for column in fields(ZeroPronoun)), sep="\t", file=file)
+    def found() -> Iterator[ZeroPronoun]:
         for block in blocks_of(candidates(), 256):
-            parses, found = parse([row[3] for row in block]), linker([row[:2] for row in block])
-            for (_, pair, ja, _), parsed, own in zip(block, parses, found, strict=True):
+            parses = parse([without_controls(record.en) for _, _, record in block])
+            for (_, pair, record), parsed, own in zip(block, parses, linker([row[:2] for row in block]), strict=True):
                 if own is None:
                     skipped.add(pair.line, TOO_LONG)
-                for zero in find_zero_pronouns(pair, ja, parsed, own or ()):
-                    cells = map(_cell, astuple(zero))
-                    file.write("\t".join(cells) + "\n" if format == "tsv" else json_line(vars(zero)))
-                    count += 1
-    log.info("Found %s likely zero pronouns in %s pairs; %s.", f"{count:,}", f"{size:,}", skipped)
+                yield from find_zero_pronouns(record, pair, parsed, own or ())
+
+    return found()

@@ -1,0 +1,102 @@
+"""Signs that an English pronoun is, or is not, an argument that a Japanese predicate leaves out."""
+
+import json
+import math
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from taiyaku.cohesion.targets import find_roles, head_index
+from taiyaku.language.documents import BasePhrase, Document
+
+WEIGHTS = Path(__file__).with_name("weights.json")
+LEAST_CONFIDENCE = 0.7
+
+_PERSONS = {
+    "I": "i me myself",
+    "we": "we us 's ’s ourselves",
+    "you": "you yourself yourselves",
+    "he": "he him she her himself herself",
+    "they": "they them themselves",
+    "it": "it itself",
+}
+_PERSON_OF = {word: person for person, words in _PERSONS.items() for word in words.split()}
+_FIRST = "私|わたし|わたくし|あたし|僕|ぼく|俺|おれ|自分|我々|われわれ|我ら|弊社|当社"
+WRITTEN = {
+    "I": re.compile(_FIRST),
+    "we": re.compile(_FIRST),
+    "you": re.compile("あなた|貴方|君|きみ|お前|おまえ|あんた|皆さん|御社|お客様"),
+    "he": re.compile("彼|かれ"),
+    "they": re.compile("彼|かれら|それら|これら"),
+    "it": re.compile("それ|これ|あれ"),
+    "this": re.compile("それ|これ|あれ|こちら"),
+}
+"""The Japanese pronouns of each person."""
+# These take as their subject what English has as its object, or have no subject that is a person.
+_STATIVE = {
+    *("好きだ", "大好きだ", "嫌いだ", "欲しい", "ほしい", "必要だ", "要る", "いる", "ある", "ない", "ございます"),
+    *("分かる", "わかる", "解る", "できる", "出来る", "見える", "聞こえる", "良い", "よい", "いい", "得意だ", "上手だ"),
+}
+_RECEIVING = re.compile("(て|で|[ごお].+)(いただ|頂|もら|貰|ほし|欲し)")
+_SET_PHRASE = re.compile("ありがと|すみま|すいま|ごめん|申し訳|お疲れ|失礼|よろしく|お世話")
+_LIGHT = re.compile("has|have|had|having|'ve|get|gets|got|getting|need|needs|see|know|mean|guess|thank")
+
+
+def person_of(pronoun: str) -> str:
+    """I, we, you, he, they, it, or for any other pronoun, this."""
+    return _PERSON_OF.get(pronoun.lower(), "this")
+
+
+def _particle(phrase: BasePhrase) -> str:
+    return next((word.text for word in reversed(phrase.morphemes) if word.pos != "特殊"), "")
+
+
+def particles_on(document: Document, predicate: int) -> set[str]:
+    """The endings of the base phrases that depend on `predicate`."""
+    return {_particle(phrase) for phrase in document.phrases if phrase.parent == predicate}
+
+
+def cues(token: Any, verb: Any, role: str, linked: bool, document: Document, predicate: int) -> tuple[str, ...]:
+    """Those that hold for a spaCy `token`, which may be `linked` to a word that is no counterpart, and its `verb`."""
+    phrase, person, subject = document.phrases[predicate], person_of(token.text), role == "subject"
+    head, on_it = phrase.morphemes[head_index(phrase)], particles_on(document, predicate)
+    before = "".join(other.text for other in document.phrases[:predicate])
+    relations = {child.dep_ for child in verb.children}
+    passive = any(word.lemma in ("れる", "られる") for word in phrase.morphemes)
+    holding = {
+        "bias": True,
+        person: True,
+        role: True,
+        "linked": linked,
+        "no predicate": not find_roles(document)[predicate].verbal,
+        "noun": head.pos not in ("動詞", "形容詞") and head.subpos != "サ変名詞",
+        "adjective for a person": head.pos == "形容詞" and person in ("I", "we", "you"),
+        "stative": head.lemma in _STATIVE,
+        "becoming": head.lemma == "なる",
+        "receiving": bool(_RECEIVING.search(phrase.text)),
+        "set phrase": bool(_SET_PHRASE.search(phrase.text)),
+        "has a subject": subject and "が" in on_it,
+        "has an object": role == "object" and "を" in on_it,
+        "takes an object": subject and "を" in on_it,
+        "has a topic": subject and bool(on_it & {"は", "も"}),
+        "after a topic": subject and any(_particle(other) == "は" for other in document.phrases[:predicate]),
+        "written before": bool(WRITTEN[person].search(before)),
+        "voices differ": passive != ("auxpass" in relations),
+        "last": predicate + 1 == len(document.phrases),
+        "be": verb.pos_ == "AUX",
+        "light verb": bool(_LIGHT.fullmatch(verb.text.lower())),
+        "aside": verb.dep_ in ("parataxis", "intj"),
+        "may be a dummy": person == "it" and subject and bool(relations & {"ccomp", "xcomp", "advcl"}),
+        "long": len(token.doc) > 20,
+    }
+    return tuple(name for name, holds in holding.items() if holds)
+
+
+@cache
+def _weights() -> dict[str, float]:
+    return json.loads(WEIGHTS.read_text(encoding="utf-8"))
+
+
+def confidence(holding: tuple[str, ...]) -> float:
+    return round(1 / (1 + math.exp(-sum(_weights().get(name, 0) for name in holding))), 3)

@@ -1,0 +1,80 @@
+"""Labels for cohesion analysis from a translation: a dropped I or we is 著者, and a dropped you is 読者."""
+
+import json
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby, islice
+from pathlib import Path
+
+from taiyaku.bitext.pronouns.cues import LEAST_CONFIDENCE, WEIGHTS, WRITTEN, particles_on, person_of
+from taiyaku.bitext.pronouns.finding import ZeroPronoun, search
+from taiyaku.cohesion.targets import head_index
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.pairs import SentencePair, Skipped
+from taiyaku.corpora.text import json_line
+from taiyaku.errors import TaiyakuError
+from taiyaku.language.documents import AUTHOR, READER, Answer, Document, Referent
+from taiyaku.storage.cache import cached_folder
+from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.transfer.pronouns import tagger_version
+from taiyaku.version import __version__
+
+log = logging.getLogger(__name__)
+
+REFERENTS = {"I": AUTHOR, "we": AUTHOR, "you": READER}
+_PERSONAL = re.compile(r"\b(i|me|we|us|you|let ?['’]s)\b", re.IGNORECASE)
+# With these the pronoun may be an argument, but not of the case that its English role suggests.
+_OTHER_CASE = {"no predicate", "stative", "receiving", "has a subject", "voices differ", "oblique"}
+# English has these verbs' ニ as a direct object.
+_TAKING_NI = {
+    *("会う", "あう", "逢う", "電話", "連絡", "メール", "言う", "いう", "話す", "教える", "伝える", "知らせる", "聞く"),
+    *("尋ねる", "頼む", "答える", "感謝", "約束", "見せる", "貸す", "送る", "くれる", "あげる", "質問", "相談"),
+}
+
+
+def label_of(zero: ZeroPronoun) -> tuple[str, Referent] | None:
+    """The case and the referent, if the pronoun is one to learn from."""
+    referent = REFERENTS.get(person_of(zero.pronoun))
+    if referent is None or zero.confidence < LEAST_CONFIDENCE or not _OTHER_CASE.isdisjoint(zero.cues):
+        return None
+    if zero.role == "subject":
+        return "ガ", referent
+    phrase = zero.sentence.phrases[zero.phrase]
+    to_someone = phrase.morphemes[head_index(phrase)].lemma in _TAKING_NI
+    return "ニ" if to_someone or "を" in particles_on(zero.sentence, zero.phrase) else "ヲ", referent
+
+
+def may_drop_a_person(pair: SentencePair) -> bool:
+    """A sentence that names the speaker or the listener has that word as the antecedent, so it is passed over."""
+    return bool(_PERSONAL.search(pair.en)) and not any(WRITTEN[person].search(pair.ja) for person in REFERENTS)
+
+
+def _documents(found: Iterable[ZeroPronoun]) -> Iterator[Document]:
+    for line, group in groupby(found, lambda zero: zero.line):
+        zeros, claims = list(group), dict[tuple[int, str], set[Referent]]()
+        for zero in zeros:
+            if label := label_of(zero):
+                claims.setdefault((zero.phrase, label[0]), set()).add(label[1])
+        if relations := {key: Answer((*one,), (*one,)) for key, one in claims.items() if len(one) == 1}:
+            yield replace(zeros[0].sentence, id=str(line), relations=relations)
+
+
+def projected_documents(corpus: ParallelCorpus, most: int | None, cache_dir: str | None) -> list[Document]:
+    """The corpus's first Japanese sentences that get a label, each as a partial document. They are cached."""
+
+    def build(folder: Path) -> None:
+        skipped = Skipped(corpus.name, corpus.options.strict)
+        with (folder / "documents.jsonl").open("w", encoding="utf-8") as file:
+            for document in islice(_documents(search(corpus, skipped, wanted=may_drop_a_person)), most):
+                file.write(json_line(document.to_record()))
+        log.info("Aligned %s; %s.", corpus.name, skipped)
+
+    key = fingerprint(__version__, tagger_version(), corpus.fingerprint, most, files=[WEIGHTS])
+    with (cached_folder(cache_dir, f"pronouns-{key}", build) / "documents.jsonl").open(encoding="utf-8") as file:
+        documents = [replace(Document.from_record(json.loads(line)), partial=True) for line in file]
+    if not documents:
+        raise TaiyakuError(f"{corpus.name} has no English I, we or you that its Japanese drops. Dialogue has many.")
+    log.info("%s: %s sentences have a projected pronoun.", corpus.name, f"{len(documents):,}")
+    return documents
