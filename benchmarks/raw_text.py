@@ -1,25 +1,22 @@
-"""Zero-anaphora F and speed on the raw text of a KWDLC split, beside the same model on gold segmentation.
+"""Zero-anaphora F on the raw text of a KWDLC split.
 
 A base phrase stands for the gold one that holds the last character of its head. A predicate that the gold
 segmentation lacks counts against precision with each omitted argument that it is given.
 """
 
 import argparse
-import time
 from bisect import bisect_right
 from collections import Counter
 from itertools import accumulate
 
 import numpy as np
-import torch
 
 from taiyaku import CohesionAnalyzer
 from taiyaku.api.analyzer import analyze_texts
-from taiyaku.cohesion.analysis import Analysis, analyze
+from taiyaku.cohesion.analysis import Analysis
 from taiyaku.cohesion.scores import ZERO_KINDS, count_document, kind_of, scored_roles, summarize
 from taiyaku.cohesion.targets import find_roles, head_index
 from taiyaku.corpora.knp.corpus import KnpCorpus
-from taiyaku.encoders.hardware import fastest_dtype
 from taiyaku.language.documents import CASES, Answer, Document, Relations
 from taiyaku.language.segmentation import SegmentedText
 
@@ -52,14 +49,9 @@ def main() -> None:
     parser.add_argument("model")
     parser.add_argument("kwdlc")
     parser.add_argument("--split", choices=("val", "test"), default="test")
-    given, dtype, tally = parser.parse_args(), fastest_dtype("cpu"), Counter[str]()
-    documents, analyzer = KnpCorpus(given.kwdlc).splits(None)[given.split], CohesionAnalyzer.load(given.model, "cpu")
-    with torch.autocast("cpu", dtype, enabled=dtype != torch.float32):
-        analyses = analyze(analyzer._model, list(map(analyzer._windows, documents)), 8)
-    gold = summarize(np.sum([count_document(one.document, one.relations()) for one in analyses], 0))["zero"]["all"]
-    texts, start = ["".join(phrase.text for phrase in document.phrases) for document in documents], time.perf_counter()
-    results = list(analyze_texts(analyzer, texts))
-    seconds = time.perf_counter() - start
+    given, tally = parser.parse_args(), Counter[str]()
+    documents, analyzer = KnpCorpus(given.kwdlc).splits(None)[given.split], CohesionAnalyzer.load(given.model)
+    results = list(analyze_texts(analyzer, ("".join(phrase.text for phrase in one.phrases) for one in documents)))
     counts = [
         count_document(one, on_gold_phrases(one, *result, tally))
         for one, result in zip(documents, results, strict=True)
@@ -69,9 +61,8 @@ def main() -> None:
         2 * raw.right / (raw.predicted + tally["extra"] + raw.gold),
         tally["marked right"] / tally["answers"],
     )
-    print(f"F on gold segmentation {gold.f1:.3f}; on raw text {raw_f1:.3f}")
+    print(f"F on raw text {raw_f1:.3f}")
     print(f"{tally['extra']} answers for extra predicates; {marked:.1%} rightly marked omitted or not")
-    print(f"{len(texts) / seconds:.1f} documents/s, {sum(map(len, texts)) / seconds:,.0f} characters/s")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ data:
 optimizer:
   adapter_rank: 40
   first_adapted_layer: 3
+  int8: true
   learning_rate: 4.0e-4
   new_layer_learning_rate: 7.0e-4
   effective_batch_size: 8

@@ -99,7 +99,7 @@ class CohesionDataModule(DocumentsDataModule):
         cache_dir: str | None = None,
         encoding: str = AUTO,
         design: Design | None = None,
-        repeats: list[int] | None = None,
+        repeats: list[float] | None = None,
         parallel_corpora: list[str] | None = None,
         max_pairs: int | None = None,
     ) -> None:
@@ -115,7 +115,7 @@ class CohesionDataModule(DocumentsDataModule):
             cache_dir: Where parsed corpora are kept; null is $TAIYAKU_CACHE or ~/.cache/taiyaku.
             encoding: The files' encoding, such as euc-jp; auto tells it from each file.
             design: The model's.
-            repeats: How often each corpus is read in an epoch; null is once.
+            repeats: How often each corpus is read in an epoch, where 0.5 is every second document; null is once.
             parallel_corpora: Their projected zero pronouns are learnt beside the corpora.
             max_pairs: The most pairs with a label that are taken from each of those; null is all.
         """
@@ -125,7 +125,7 @@ class CohesionDataModule(DocumentsDataModule):
         names = [corpus.name for corpus in self.corpora]
         if not names or len(set(names)) < len(names):
             raise TaiyakuError(f"data.corpus needs one or more corpora with different names, not {names}.")
-        self.repeats = [1] * len(names) if repeats is None else repeats
+        self.repeats = [1.0] * len(names) if repeats is None else repeats
         if len(self.repeats) != len(names) or min(self.repeats) < 0:
             raise TaiyakuError(f"data.repeats needs a number, 0 or more, for each of the corpora {names}.")
         if max_pairs is not None and max_pairs < 1:
@@ -164,7 +164,9 @@ class CohesionDataModule(DocumentsDataModule):
             self.projected = [document for documents in found for document in documents]
 
     def to_learn(self, documents: list[tuple[int, Document]]) -> list[Document]:
-        return [one for corpus, one in documents for _ in range(self.repeats[corpus])] + self.projected
+        rates = [self.repeats[corpus] for corpus, _ in documents]
+        counts = np.diff(np.cumsum([0.5, *rates]).astype(int))
+        return [one for (_, one), count in zip(documents, counts, strict=True) for _ in range(count)] + self.projected
 
     @cached_property
     def _wanted(self) -> list[set[str]]:

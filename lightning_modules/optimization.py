@@ -30,6 +30,8 @@ class Optimization:
         adapter_rank: Freeze the encoder, and train low-rank adapters (LoRA) of this rank on its linear layers.
             They need about ten times the learning rate.
         first_adapted_layer: The lowest layer that has adapters, from 0. No time goes on gradients below it.
+        int8: With adapters, an x86 CPU that would multiply the frozen weights in float32 does so in 8-bit integers.
+            It is faster, but the result then depends a little on the batches and on interruptions.
     """
 
     learning_rate: float = 5e-5
@@ -42,6 +44,7 @@ class Optimization:
     freeze_embeddings: bool = False
     adapter_rank: int | None = None
     first_adapted_layer: int = 0
+    int8: bool = False
 
     def __post_init__(self) -> None:
         if self.learning_rate < 0 or not 0 <= self.warmup <= 1:
@@ -50,8 +53,8 @@ class Optimization:
             raise TaiyakuError("optimizer.effective_batch_size must be at least 1.")
         if (self.adapter_rank is not None and self.adapter_rank < 1) or self.first_adapted_layer < 0:
             raise TaiyakuError("optimizer.adapter_rank must be at least 1, and first_adapted_layer at least 0.")
-        if self.first_adapted_layer and not self.adapter_rank:
-            raise TaiyakuError("optimizer.first_adapted_layer needs an optimizer.adapter_rank.")
+        if (self.first_adapted_layer or self.int8) and not self.adapter_rank:
+            raise TaiyakuError("optimizer.first_adapted_layer and optimizer.int8 need an optimizer.adapter_rank.")
 
 
 def _accumulation(trainer: Trainer, size: int | None) -> int | None:

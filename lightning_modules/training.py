@@ -15,6 +15,7 @@ from transformers import PreTrainedModel
 from taiyaku.encoders.adapters import Adapters
 from taiyaku.encoders.families import has_bert_layers
 from taiyaku.encoders.hardware import ComputePath, takes_gpu_path
+from taiyaku.encoders.linear import train_in_integers
 from taiyaku.encoders.loading import adapt, load_subwords
 from taiyaku.encoders.packed import Packed
 from taiyaku.errors import TaiyakuError
@@ -64,6 +65,8 @@ class TrainedModule(LightningModule):
         """The public encoder that only adapters change, if there is one."""
         if rank := self.optimization.adapter_rank:
             self.base = adapt(transformer, self.encoder, Adapters(rank, self.optimization.first_adapted_layer))
+        if self.optimization.int8:
+            train_in_integers(transformer.base_model)
         self.save_hyperparameters(ignore=["transformer"])
         # A checkpoint holds plain values only, so that opening one runs no code.
         self.save_hyperparameters({"encoder": self.encoder, "optimizer": asdict(self.optimization)})

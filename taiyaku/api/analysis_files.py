@@ -1,4 +1,4 @@
-"""Analysing a text file, and writing the result in one of four formats."""
+"""Analysing a text file, and writing the result in one of five formats."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from taiyaku.api.analyzer import CohesionAnalyzer, analyze_texts, describe
 from taiyaku.cohesion.output import to_knp
+from taiyaku.cohesion.restoration import restored
 from taiyaku.corpora.knp.segmented import as_knp
 from taiyaku.corpora.pipes import STDIN
 from taiyaku.corpora.text import TextFile, json_line
@@ -30,7 +31,7 @@ def _documents(lines: Iterable[str], by_line: bool) -> Iterator[tuple[int, str]]
 
 
 def analyze_file(
-    model: Path, path: Path | None, output: Path | None, format: str, by_line: bool, encoding: str
+    model: str | Path, path: Path | None, output: Path | None, format: str, by_line: bool, encoding: str
 ) -> None:
     """Without a `path` it reads stdin. The input is read through first, so that a fault in it shows at once."""
     check_output(output, [path] if path and path.exists() else [])
@@ -51,6 +52,8 @@ def analyze_file(
         for (line, _), (segmented, analysis) in numbered:
             if format == "knp":
                 file.write(to_knp(as_knp(segmented, f"line{line}"), analysis) if segmented.words else "")
+            elif format == "restored":
+                file.write(restored(segmented, analysis) + ("\n" if by_line else "\n\n"))
             elif format == "text":
                 file.write(f"{describe(segmented, analysis)}\n\n")
             else:

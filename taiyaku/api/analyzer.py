@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -16,15 +15,13 @@ from taiyaku.cohesion.model import CAModel
 from taiyaku.cohesion.reattachment import reattached
 from taiyaku.cohesion.scores import ZERO_KINDS, kind_of
 from taiyaku.cohesion.targets import find_roles, head_index
-from taiyaku.cohesion.windows import make_windows
-from taiyaku.encoders.families import max_length
 from taiyaku.encoders.hardware import best_device, fastest_dtype
-from taiyaku.encoders.loading import load_subwords
+from taiyaku.encoders.loading import model_identity
 from taiyaku.errors import TaiyakuError
-from taiyaku.language.documents import CASES, EXOPHORA
+from taiyaku.language.documents import CASES, EXOPHORA, Document
 from taiyaku.language.juman import Word
 from taiyaku.language.segmentation import SegmentedText
-from taiyaku.storage.manifest import manifest_if
+from taiyaku.storage.manifest import ANALYZER, manifest_if
 from taiyaku.workers import blocks_of
 
 _DOCUMENTS_IN_A_BLOCK = 64
@@ -33,7 +30,7 @@ _DOCUMENTS_IN_A_BLOCK = 64
 class CohesionAnalyzer:
     """Finds each predicate's arguments in raw Japanese text, the omitted ones too.
 
-    >>> analyzer = CohesionAnalyzer.load("runs/ca/model")
+    >>> analyzer = CohesionAnalyzer.load()
     >>> predicate = analyzer.analyze("気が向いたら行くよ。").predicates[-1]
     >>> predicate.text, predicate.start, predicate.end
     ('行く', 6, 8)
@@ -41,26 +38,28 @@ class CohesionAnalyzer:
     ('ガ', '著者', True)
     """
 
-    def __init__(self, folder: str | Path, device: str | None = None) -> None:
+    def __init__(self, folder: str | Path = ANALYZER, device: str | None = None, int8: bool | None = None) -> None:
         name = str(Path(folder).expanduser())
         if not manifest_if(name, KIND):
-            hint = (
-                f"Use {Path(name, 'model')}" if Path(name, "model").is_dir() else "Train one with fit --config cohesion"
-            )
+            hint = f"Use {Path(name, 'model')}" if Path(name, "model").is_dir() else f"Leave it out for {ANALYZER}"
             raise TaiyakuError(f"{name} is not the model folder of a trained analyser. {hint}.")
         self._device = torch.device(device) if device else best_device()
-        self._model = CAModel.load(name).to(self._device).eval()
-        self._windows = partial(
-            make_windows,
-            subwords=load_subwords(name),
-            max_tokens=self._model.max_tokens,
-            encoder_limit=max_length(self._model.transformer.config),
-        )
+        self._model = CAModel.load(name)
+        in_integers = self._model.design == "compact" if int8 is None else int8
+        self._model.freeze(self._device, fastest_dtype(self._device.type), in_integers and model_identity(name))
 
     @classmethod
-    def load(cls, folder: str | Path, device: str | None = None) -> "CohesionAnalyzer":
-        """Open the `RUN/model` of `fit --config cohesion`, on `device` or else on a GPU if there is one."""
-        return cls(folder, device)
+    def load(
+        cls, folder: str | Path = ANALYZER, device: str | None = None, int8: bool | None = None
+    ) -> "CohesionAnalyzer":
+        """Open the analyser that comes with Taiyaku, or the `RUN/model` of a `fit`.
+
+        Args:
+            folder: The model.
+            device: Where it runs; None is a GPU if there is one.
+            int8: Whether an x86 CPU multiplies in 8-bit integers; None does so for the compact design.
+        """
+        return cls(folder, device, int8)
 
     def analyze(self, text: str) -> TextAnalysis:
         """Analyse one document of any length."""
@@ -73,13 +72,16 @@ class CohesionAnalyzer:
         return (describe(*result) for result in analyze_texts(self, texts))
 
 
-def analyze_texts(analyzer: CohesionAnalyzer, texts: Iterable[str]) -> Iterator[tuple[SegmentedText, Analysis]]:
+def analyze_documents(analyzer: CohesionAnalyzer, documents: Iterable[Document]) -> list[Analysis]:
     device = analyzer._device.type
-    dtype = fastest_dtype(device)
+    dtype, windows = fastest_dtype(device), list(map(analyzer._model.collator().windows, documents))
+    with torch.autocast(device, dtype, enabled=dtype != torch.float32):
+        return analyze(analyzer._model, windows, 8 if device == "cpu" else 64)
+
+
+def analyze_texts(analyzer: CohesionAnalyzer, texts: Iterable[str]) -> Iterator[tuple[SegmentedText, Analysis]]:
     for block in blocks_of(map(SegmentedText.of, texts), _DOCUMENTS_IN_A_BLOCK):
-        windows = [analyzer._windows(text.document) for text in block if text.words]
-        with torch.autocast(device, dtype, enabled=dtype != torch.float32):
-            analyses = iter(analyze(analyzer._model, windows, 8 if device == "cpu" else 64))
+        analyses = iter(analyze_documents(analyzer, (text.document for text in block if text.words)))
         for text in block:
             analysis = next(analyses) if text.words else Analysis(text.document)
             yield replace(text, document=reattached(analysis)), analysis

@@ -7,6 +7,8 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc, Token
 
+from taiyaku.storage.manifest import ANALYZER
+
 
 def _arguments(token: Token) -> list[dict[str, Any]]:
     analysis = token.doc._.cohesion or {"predicates": (), "mentions": ()}
@@ -39,6 +41,6 @@ class CohesionComponent:
             yield doc
 
 
-@Language.factory("taiyaku_cohesion")
+@Language.factory("taiyaku_cohesion", default_config={"model": ANALYZER})
 def make_component(nlp: Language, name: str, model: str) -> CohesionComponent:
     return CohesionComponent(model)

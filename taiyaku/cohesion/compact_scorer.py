@@ -61,10 +61,11 @@ class CompactScorer(nn.Module):
         self.special_tokens = nn.Parameter(special_tokens)
         self.register_buffer("centre", torch.zeros(width))
         self.register_buffer("spread", torch.ones(width))
-        self.node = nn.Linear(2 * width, _NODE)
-        self.candidate, self.anaphor = (nn.Linear(_NODE, len(QUESTIONS) * (_ADDED + _MULTIPLIED)) for _ in range(2))
-        self.traits = nn.Parameter(0.3 * torch.randn(len(QUESTIONS) * _TRAITS, _ADDED))
-        self.score = nn.Parameter(0.1 * torch.randn(_ADDED))
+        node, self.added, self.multiplied = (min(size, width) for size in (_NODE, _ADDED, _MULTIPLIED))
+        self.node = nn.Linear(2 * width, node)
+        self.candidate, self.anaphor = (nn.Linear(node, len(QUESTIONS) * (self.added + self.multiplied)) for _ in "wu")
+        self.traits = nn.Parameter(0.3 * torch.randn(len(QUESTIONS) * _TRAITS, self.added))
+        self.score = nn.Parameter(0.1 * torch.randn(self.added))
 
     def standardise(self, states: Tensor) -> None:
         """XLM-R's last states `[T, H]` are nearly one vector. Learning starts far sooner on what differs among them."""
@@ -74,7 +75,7 @@ class CompactScorer(nn.Module):
         """`[P]` from the nodes' `ends` `[N, 2, H]` and `pairs` `[P, 3]` of candidate, anaphor and relation."""
         ends = F.layer_norm((ends.float() - self.centre) / self.spread.clamp(min=1e-3), ends.shape[-1:])
         nodes = F.gelu(self.node(F.dropout(ends.flatten(1), 0.1, self.training)))
-        w, u = (layer(nodes).float().view(-1, _ADDED + _MULTIPLIED) for layer in (self.candidate, self.anaphor))
+        w, u = (layer(nodes).float().view(-1, self.added + self.multiplied) for layer in (self.candidate, self.anaphor))
         candidates, anaphors, relations = pairs.unbind(1)
         bags = _pair_traits(traits[candidates], traits[anaphors]) + _TRAITS * relations[:, None]
         rows = [node * len(QUESTIONS) + relations for node in (candidates, anaphors)]
@@ -83,7 +84,8 @@ class CompactScorer(nn.Module):
         scores = []
         with without_autocast(w.device):
             for rows_w, rows_u, bag in zip(*(column.split(size) for column in (*rows, bags)), strict=True):
-                (a, b), (c, d) = (x.split(_ADDED, 1) for x in (w.index_select(0, rows_w), u.index_select(0, rows_u)))
+                a, b = w.index_select(0, rows_w).split(self.added, 1)
+                c, d = u.index_select(0, rows_u).split(self.added, 1)
                 hidden = (a + c + F.embedding(bag, self.traits).sum(1)).tanh()
-                scores.append(hidden @ self.score + (b * d).sum(1) / _MULTIPLIED**0.5)
+                scores.append(hidden @ self.score + (b * d).sum(1) / self.multiplied**0.5)
         return torch.cat(scores)

@@ -10,8 +10,14 @@ from taiyaku.language.documents import CASES, Document
 
 
 def reattached(analysis: Analysis) -> Document:
-    """A base phrase depends on a predicate whose argument it is, if its particle allows that."""
+    """A base phrase depends on a predicate whose argument it is, if its particle allows that.
+
+    A model that finds dependencies itself is simply believed.
+    """
     phrases = list(analysis.document.phrases)
+    if analysis.parents:
+        found = (replace(one, parent=analysis.parents.get(n, one.parent)) for n, one in enumerate(phrases))
+        return replace(analysis.document, phrases=tuple(found))
     takers: dict[int, list[tuple[int, str]]] = defaultdict(list)
     for (index, case), (referent, _) in sorted(analysis.choices.items()):
         if case not in CASES or referent is None or referent < 0:

@@ -40,6 +40,19 @@ def _to_bytes(bits: np.ndarray, shift: int, gain: np.ndarray, offset: np.ndarray
     return whole
 
 
+def channel_steps(radius: Tensor, weight: Tensor) -> Tensor:
+    """`[I]`, up to a factor. The square root shares a channel's excess evenly between the input and the weights."""
+    sizes = weight.norm(dim=0)
+    return (radius / sizes.clamp(min=0.1 * float(sizes.mean()) + 1e-9)).sqrt()
+
+
+def whole_weights(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """`[O, I]` as whole numbers, and each row's unit."""
+    # Without VNNI, two terms are added in 16 bits, which full 8-bit weights would overflow.
+    scales = weight.abs().amax(1).clamp(min=1e-12) / (127 if cpu_has("avx512_vnni") else 63)
+    return (weight / scales[:, None]).round(), scales
+
+
 def quantized(weight: Tensor, bias: Tensor, inputs: Tensor, after_gelu: bool) -> dict[str, Tensor]:
     """The tables of an `Int8Linear` for `weight` `[O, I]`, given typical `inputs` `[T, I]` of the type it will get."""
     tables, dtype, inputs = {}, inputs.dtype, inputs.float()
@@ -51,16 +64,12 @@ def quantized(weight: Tensor, bias: Tensor, inputs: Tensor, after_gelu: bool) ->
         # A unit that is silent on the calibration text still fires on other text.
         low = torch.full_like(low, _LOWEST_GELU)
         high = high.index_fill(0, outliers, 0).clamp(min=_LEAST_GELU_RANGE)
-    radius, sizes = ((high - low) / 2 * _MARGIN).clamp(min=1e-2), weight.norm(dim=0)
-    # The square root shares a channel's excess evenly between the input and the weights.
-    step = (radius / sizes.clamp(min=0.1 * float(sizes.mean()) + 1e-9)).sqrt()
+    radius = ((high - low) / 2 * _MARGIN).clamp(min=1e-2)
+    step = channel_steps(radius, weight)
     step *= (radius / step).max() / 127
     # Most of GELU's outputs are zero, which must stay exact.
     centre = (128 - (-_LOWEST_GELU / step).ceil()) * step if after_gelu else (low + high) / 2
-    folded = weight * step
-    # Without VNNI, two terms are added in 16 bits, which full 8-bit weights would overflow.
-    scales = folded.abs().amax(1).clamp(min=1e-12) / (127 if cpu_has("avx512_vnni") else 63)
-    whole, mean = (folded / scales[:, None]).round(), inputs.mean(0)
+    (whole, scales), mean = whole_weights(weight * step), inputs.mean(0)
     return tables | {
         "gain": 1 / step,
         "offset": 128.5 - centre / step,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import torch
 from torch import Tensor, nn
@@ -36,13 +36,24 @@ class _Frozen(torch.autograd.Function):
 
 
 _prepared: WeakKeyDictionary[nn.Linear, tuple[object, Function, Function]] = WeakKeyDictionary()
+_in_integers: WeakSet[nn.Linear] = WeakSet()
+
+
+def train_in_integers(encoder: nn.Module) -> None:
+    """Let its frozen linear layers multiply in 8-bit integers wherever they would in float32 on an x86 CPU."""
+    _in_integers.update(module for module in encoder.modules() if isinstance(module, nn.Linear))
 
 
 def _frozen(linear: nn.Linear, states: Tensor) -> Tensor:
     state = states.dtype, linear.weight.data_ptr(), linear.weight._version, linear.bias._version
     if linear not in _prepared or _prepared[linear][0] != state:
         weight, bias = linear.weight.to(states.dtype), linear.bias.to(states.dtype)
-        _prepared[linear] = state, constant_linear(weight, bias), constant_linear(weight.T.contiguous(), None)
+        make: Callable[[Tensor, Tensor | None], Function] = constant_linear
+        if linear in _in_integers and states.dtype == torch.float32 and has_x86_kernels(states.device):
+            from taiyaku.encoders.int8_training import RoundedLinear
+
+            make = RoundedLinear
+        _prepared[linear] = state, make(weight, bias), make(weight.T.contiguous(), None)
     return _Frozen.apply(states.contiguous(), *_prepared[linear][1:])
 
 

@@ -86,11 +86,9 @@ def test_spacy_finds_the_component_and_stores_its_results(model):
 
 
 @pytest.mark.parametrize("name", ["Aligner", "CohesionAnalyzer", "ParaphraseDictionary"])
-def test_the_docstring_examples_hold(name, model, store_dictionary, tmp_path, monkeypatch):
+def test_the_docstring_examples_hold(name, store_dictionary, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     store_dictionary("dict", {"不気味な": ["奇妙な", "変な"]}, "eerie")
-    (tmp_path / "runs").mkdir()
-    (tmp_path / "runs/ca").symlink_to(model.parent)
     example = doctest.DocTestParser().get_doctest(
         getattr(taiyaku, name).__doc__, {name: getattr(taiyaku, name)}, name, None, 0
     )

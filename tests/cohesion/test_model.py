@@ -37,15 +37,18 @@ def document_of(sentences, relations=None):
     return Document("d", tuple(phrases), relations or {})
 
 
+@pytest.mark.parametrize("design", ["paper", "compact"])
 @given(st.lists(st.lists(st.sampled_from([0, 1, 2, 90]), min_size=1, max_size=25), min_size=1, max_size=6))
-def test_every_question_is_asked_once_in_a_window_that_the_encoder_takes(sentencepiece, sentences):
+def test_every_question_is_asked_once_in_a_window_that_the_encoder_takes(sentencepiece, design, sentences):
     document = document_of(sentences)
-    windows = make_windows(document, sentencepiece, 24, 40)
+    windows = make_windows(document, sentencepiece, 24, 40, design)
     asked = [(index, relation) for index, roles in enumerate(find_roles(document)) for relation in roles.relations]
-    assert [question for window in windows for question in window.questions] == asked
+    assert [question for window in windows for question in window.questions if question[1] in RELATIONS] == asked
     for window in windows:
         assert len(window.ids) <= 40
-        assert set(window.ids[window.heads]) == {sentencepiece.of_words(["猫"])[0][-1]}
+        assert {piece[0] for piece in sentencepiece.tokenizer.convert_ids_to_tokens(window.ids[window.heads])} == {"猫"}
+        assert all(candidates(window, *question) for question in window.questions)
+        assert (window.heads <= window.tails).all()
         assert all(index in window.phrases for index, _ in window.questions)
 
 

@@ -1,0 +1,63 @@
+import io
+import json
+import sys
+
+import numpy as np
+import spacy
+
+from taiyaku import CohesionAnalyzer
+from taiyaku.api.analyzer import analyze_documents
+from taiyaku.cohesion.scores import count_document, summarize
+from taiyaku.corpora.knp.corpus import KnpCorpus
+from taiyaku.corpora.knp.phrases import read_document
+from taiyaku.storage.manifest import ANALYZER, model_path
+
+FIGURE_1 = "気が向いたら行くよ。"
+
+
+def test_no_model_needs_to_be_named(cli, monkeypatch, write):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(FIGURE_1.encode())))
+    assert cli("analyze").lines[2].startswith("  行く: ガ 著者 (omitted, ")
+    lines = write("lines.txt", "本を買いました。\n\nもう昼食を食べましたか？\n")
+    assert cli("analyze", lines, "--lines", "--format", "restored").lines == [
+        "[私が]本を買いました。",
+        "",
+        "[あなたが]もう昼食を食べましたか？",
+    ]
+    assert "does not exist" in cli.error("analyze", "no-such-file.txt")
+
+
+def test_spacy_needs_no_model_either():
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("taiyaku_cohesion")
+    assert nlp(FIGURE_1)._.cohesion["predicates"][-1]["arguments"][0]["text"] == "著者"
+
+
+def test_it_is_accurate_on_documents_that_people_annotated(unpacked):
+    corpus = KnpCorpus(unpacked("kwdlc"))
+    wanted = set(sorted(corpus.split_ids([])["val"])[:60])
+    documents = [read_document(source) for source in corpus if source.id in wanted]
+    analyses = analyze_documents(CohesionAnalyzer.load(), documents)
+    scores = summarize(np.sum([count_document(one.document, one.relations()) for one in analyses], 0))
+    parents = [
+        parent == one.document.phrases[index].parent for one in analyses for index, parent in one.parents.items()
+    ]
+    assert (scores["zero"]["all"].f1 > 0.6, scores["case"]["all"].f1 > 0.85, np.mean(parents) > 0.88) == (True,) * 3
+
+
+def test_training_goes_on_from_it_and_leaves_adapters_of_the_same_small_size(cli, knp_corpus, tmp_path):
+    brief = ("--trainer.max_steps", 1, "--trainer.limit_val_batches", 0, "--trainer.enable_checkpointing", "false")
+    cli(
+        "fit",
+        "--config=analyzer",
+        "--model.encoder",
+        ANALYZER,
+        "--data.corpus",
+        knp_corpus,
+        *brief,
+        "--output",
+        tmp_path,
+    )
+    for folder in (model_path(ANALYZER), tmp_path / "model"):
+        assert json.loads((folder / "taiyaku.json").read_text())["base"] == "FacebookAI/xlm-roberta-base"
+        assert sum(path.stat().st_size for path in folder.iterdir()) < 15e6

@@ -1,0 +1,101 @@
+import json
+from dataclasses import replace
+
+import pytest
+import torch
+
+from taiyaku import CohesionAnalyzer, sample
+from taiyaku.api.analyzer import analyze_texts
+from taiyaku.cohesion.analysis import Analysis, Choice, analyze
+from taiyaku.cohesion.model import CAModel
+from taiyaku.cohesion.questions import labels
+from taiyaku.cohesion.restoration import restored
+from taiyaku.cohesion.targets import find_roles
+from taiyaku.cohesion.windows import make_windows
+from taiyaku.corpora.knp.corpus import KnpCorpus
+from taiyaku.corpora.knp.phrases import read_document
+from taiyaku.language.documents import AUTHOR, READER, Answer
+from taiyaku.language.segmentation import SegmentedText
+
+DOCUMENTS = [read_document(source) for source in KnpCorpus(sample.KNP)]
+
+
+@pytest.fixture(scope="module")
+def model(quiet_cli, knp_corpus, tiny_xlmr, tmp_path_factory):
+    """Adapters on a tiny encoder, which have learnt the sample by heart."""
+    folder = tmp_path_factory.mktemp("compact")
+    options = ("--model.encoder", tiny_xlmr, "--data.corpus", knp_corpus, "--output", folder, "--data.repeats", "[40]")
+    rates = ("--optimizer.learning_rate", 1e-2, "--optimizer.new_layer_learning_rate", 1e-2)
+    adapters = ("--optimizer.adapter_rank", 8, "--optimizer.first_adapted_layer", 0, "--model.null_penalty", 0.5)
+    quiet_cli("fit", "--config", "analyzer", *options, *rates, *adapters, "--trainer.precision", "32-true")
+    return folder / "model"
+
+
+def test_a_trained_analyser_keeps_its_design_whatever_the_config(cli, model, knp_corpus):
+    options = ("--config", "cohesion", "--model.encoder", model, "--data.corpus", knp_corpus)
+    assert cli("test", *options).json["test/zero_f1"] > 0.9
+    assert "--model.design compact" in cli.error("test", *options, "--model.design", "paper")
+    assert json.loads((model / "taiyaku.json").read_text())["null_penalty"] == 0.5
+
+
+def test_raw_text_gets_the_dependencies_that_were_learnt(model):
+    texts = ["".join(phrase.text for phrase in document.phrases) for document in DOCUMENTS]
+    learnt = guessed = 0
+    for gold, (text, analysis) in zip(DOCUMENTS, analyze_texts(CohesionAnalyzer.load(model), texts), strict=True):
+        if [one.text for one in gold.phrases] == [one.text for one in text.document.phrases]:
+            for right, ours, by_rule in zip(
+                gold.phrases, text.document.phrases, analysis.document.phrases, strict=True
+            ):
+                learnt, guessed = learnt + (ours.parent != right.parent), guessed + (by_rule.parent != right.parent)
+    assert learnt == 0 < guessed
+
+
+@pytest.mark.parametrize("path", ["cpu", "gpu"])
+def test_a_documents_scores_depend_on_neither_its_batch_nor_the_path(model, path):
+    plain, other = CAModel.load(str(model)).eval(), CAModel.load(str(model), path)
+    other.freeze(torch.device("cpu"), torch.float32)
+    windows = [plain.collator().windows(document) for document in DOCUMENTS]
+    for one, same in zip(analyze(plain, windows, 1), analyze(other, windows, 12), strict=True):
+        assert one.parents == same.parents
+        assert one.choices == {key: (r, pytest.approx(p, abs=1e-4)) for key, (r, p) in same.choices.items()}
+
+
+def test_a_penalty_on_no_referent_only_adds_answers(model):
+    analyser = CAModel.load(str(model)).eval()
+    windows = [analyser.collator().windows(SegmentedText.of("猫が走る。犬を見た。寝る。").document)]
+    answers = []
+    for analyser.null_penalty in (0, 8):
+        choices = analyze(analyser, windows, 8)[0].choices
+        answers.append({(key, referent) for key, (referent, _) in choices.items() if referent is not None})
+    assert answers[0] < answers[1]
+
+
+def test_any_mention_of_an_omitted_argument_is_learnt_but_only_a_written_one_itself(sentencepiece):
+    document = SegmentedText.of("私が走る。寝る。").document
+    document = replace(document, relations={(n, "ガ"): Answer((0,), (0, AUTHOR)) for n in (1, 2)})
+    (window,) = make_windows(document, sentencepiece, 170, 512, "compact")
+    assert [labels(window, n, "ガ") for n in (1, 2)] == [[0], [AUTHOR, 0]]
+
+
+def test_a_base_phrase_is_cut_as_it_is_in_running_text(sentencepiece):
+    (window,) = make_windows(
+        SegmentedText.of("本は「海」と呼ばれていた。").document, sentencepiece, 170, 512, "compact"
+    )
+    pieces = sentencepiece.tokenizer.convert_ids_to_tokens
+    assert pieces(window.ids[1:-6]) == ["本", "は", "「", "海", "」", "と", "呼ばれ", "ていた", "。"]
+    assert (pieces(window.ids[window.heads]), pieces(window.ids[window.tails])) == (
+        ["本", "海", "呼ばれ"],
+        ["は", "と", "ていた"],
+    )
+
+
+def test_dropped_arguments_go_back_where_japanese_would_have_them():
+    text = SegmentedText.of("新しい 観光案内を読んだ。\nでも、駅で本を見たら貸す。")
+    names = [phrase.text for phrase in text.document.phrases]
+    assert names == ["新しい", "観光", "案内を", "読んだ。", "でも、", "駅で", "本を", "見たら", "貸す。"]
+    given = {(3, "ガ"): AUTHOR, (3, "ヲ"): 2, (7, "ガ"): READER, (8, "ガ"): AUTHOR, (8, "ヲ"): 2, (8, "ニ"): READER}
+    asked = [(n, case) for n, roles in enumerate(find_roles(text.document)) for case in roles.relations]
+    analysis = Analysis(text.document, {key: Choice(given.get(key), 1.0) for key in asked})
+    assert restored(text, analysis) == (
+        "[私が]新しい 観光案内を読んだ。\nでも、[あなたが]駅で本を見たら[私が][あなたに][観光案内を]貸す。"
+    )

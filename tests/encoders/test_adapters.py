@@ -1,0 +1,82 @@
+import json
+
+import pytest
+import torch
+from peft import PeftModel
+from transformers import AutoModel
+
+from taiyaku.encoders.adapters import Adapters, add_adapters, save_adapters, without_adapters
+from taiyaku.encoders.encoder import encode
+from taiyaku.encoders.loading import adapt, load_transformer
+from taiyaku.encoders.packed import Packed
+from taiyaku.storage.model_folder import write_model_folder
+
+IDS = torch.tensor([[0, 11, 12, 13, 14, 2], [0, 21, 22, 23, 24, 2]])
+TOKENS = Packed.of(list(IDS.numpy()))
+
+
+def stock(transformer):
+    return transformer(IDS).last_hidden_state.flatten(0, 1)
+
+
+@pytest.fixture
+def adapted(tiny_xlmr):
+    transformer = load_transformer(tiny_xlmr)
+    add_adapters(transformer, Adapters(4, 1))
+    torch.manual_seed(0)
+    for parameter in (one for one in transformer.parameters() if one.requires_grad):
+        parameter.data = torch.randn_like(parameter).div(4).half().float()
+    return transformer
+
+
+@pytest.fixture
+def folder(adapted, tiny_xlmr, tmp_path):
+    def write(draft):
+        save_adapters(adapted, tiny_xlmr, draft)
+        return {"base": tiny_xlmr}
+
+    write_model_folder(tmp_path / "model", "masked_lm", {}, write)
+    return str(tmp_path / "model")
+
+
+@pytest.mark.parametrize("path", ["cpu", "gpu"])
+def test_states_and_gradients_are_those_of_pefts_own_forward_pass(adapted, path):
+    trained = {name: one for name, one in adapted.named_parameters() if one.requires_grad}
+    assert (len(trained), all("layer.1." in name and "lora" in name for name in trained)) == (12, True)
+    ours, theirs = encode(adapted, TOKENS, path=path), stock(adapted)
+    torch.testing.assert_close(ours, theirs)
+    gradients = (torch.autograd.grad(states.sin().sum(), list(trained.values())) for states in (ours, theirs))
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
+
+
+def test_frozen_weights_that_are_loaded_again_are_the_ones_used(adapted):
+    encode(adapted, TOKENS)
+    adapted.load_state_dict({name: weight * 1.5 for name, weight in adapted.state_dict().items()})
+    torch.testing.assert_close(encode(adapted, TOKENS), stock(adapted))
+
+
+def test_a_folder_of_adapters_is_the_same_model_to_us_and_to_peft(adapted, folder, tiny_xlmr):
+    expected = stock(adapted)
+    assert not torch.allclose(stock(load_transformer(tiny_xlmr)), expected, atol=0.01)
+    peer = PeftModel.from_pretrained(AutoModel.from_pretrained(tiny_xlmr), folder)
+    for same in (load_transformer(folder), peer, without_adapters(adapted), adapted):
+        torch.testing.assert_close(stock(same), expected)
+
+
+@pytest.mark.parametrize("rank", [4, 2])
+def test_training_goes_on_from_a_folder_and_keeps_its_base_if_the_shapes_agree(adapted, folder, tiny_xlmr, rank):
+    transformer = load_transformer(folder)
+    assert adapt(transformer, folder, Adapters(rank, 1)) == (tiny_xlmr if rank == 4 else None)
+    torch.testing.assert_close(stock(transformer), stock(adapted))
+
+
+@pytest.mark.parametrize("recipe", ["mlm", "mt_mlm"])
+def test_any_fit_trains_adapters_and_leaves_an_ordinary_encoder(cli, tiny_xlmr, tmp_path, recipe):
+    options = ("--config", recipe, "--model.encoder", tiny_xlmr, "--optimizer.adapter_rank", 2, "--output", tmp_path)
+    assert "no layer 2" in cli.error("fit", *options, "--optimizer.first_adapted_layer", 2)
+    brief = ("--trainer.max_steps", 4, "--trainer.limit_val_batches", 0, "--optimizer.warmup", 0)
+    cli("fit", *options, "--optimizer.first_adapted_layer", 1, "--optimizer.learning_rate", 0.01, *brief)
+    before, after = (load_transformer(str(name)).state_dict() for name in (tiny_xlmr, tmp_path / "model"))
+    changed = [name for name in before if not torch.equal(before[name], after[name])]
+    assert (len(changed), all("layer.1." in name for name in changed)) == (6, True)
+    assert "base" not in json.loads((tmp_path / "model/taiyaku.json").read_text())
