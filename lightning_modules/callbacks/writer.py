@@ -7,7 +7,7 @@ from typing import IO, Any, Protocol
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from taiyaku.corpora.parallel.pairs import Skipped
-from taiyaku.corpora.text import format_suffix
+from taiyaku.corpora.text import asks_for_json_lines
 from taiyaku.errors import TaiyakuError
 from taiyaku.signals import stop_on_sigterm
 from taiyaku.storage.atomic import check_output
@@ -49,7 +49,7 @@ class OrderedWriter(Callback):
 
     def __init__(self, output: str | Path | None, format: str | None = None, stdout: IO[str] | None = None) -> None:
         self.output, self.stdout = None if output is None else Path(output).expanduser(), stdout
-        self.format = format or ("jsonl" if format_suffix(self.output or Path()) == ".jsonl" else "")
+        self.format = format or ("jsonl" if asks_for_json_lines(self.output) else "")
         self.work: WorkFolder | None = None
         self.writer: BlockWriter | None = None
 

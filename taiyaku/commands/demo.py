@@ -47,7 +47,7 @@ def run(command: str, arguments: list[str]) -> None:
     parser.add_argument("--output", type=Path, default=Path("runs/demo"), help="its folder (default: runs/demo)")
     parser.add_argument("--encoder", default=_ENCODER, help="the encoder to start from (default: multilingual MiniLM)")
     given = parser.parse_args(arguments)
-    check_folder_output(given.output, "demo", _MARK)
+    check_folder_output(given.output, "demo", lambda path: path.with_name(_MARK).exists())
     names = ("encoder", "analyser", "text.txt", "analyses.jsonl", "links.jsonl", "dictionary", "report.html")
     encoder, analyser, text, analyses, links, dictionary, page = (given.output / name for name in names)
     given.output.mkdir(parents=True, exist_ok=True)

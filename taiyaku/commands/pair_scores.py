@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from taiyaku import sample
 from taiyaku.commands.arguments import Parser, read_options
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.text import format_suffix
+from taiyaku.corpora.text import asks_for_json_lines
 
 _DESCRIPTIONS = {
     "score-pairs": "Print a number from 0 to 1 for each record: how surely it is a whole and right translation.",
@@ -30,9 +29,9 @@ def run(command: str, arguments: list[str]) -> None:
     from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
     from taiyaku.bitext.quality.files import write_good_rows, write_scores
 
-    paths = [sample.PARALLEL if name == sample.SAMPLE else Path(name).expanduser() for name in given.corpus]
-    corpus, settings = ParallelCorpus(paths, read_options(given)), AlignerSettings(given.encoder or DEFAULT_ENCODER)
+    corpus = ParallelCorpus(given.corpus, read_options(given))
+    settings = AlignerSettings(given.encoder or DEFAULT_ENCODER)
     if command == "filter":
-        write_good_rows(corpus, paths, settings, given.threshold, given.output)
+        write_good_rows(corpus, settings, given.threshold, given.output)
     else:
-        write_scores(corpus, settings, given.output, given.json or format_suffix(given.output or Path()) == ".jsonl")
+        write_scores(corpus, settings, given.output, given.json or asks_for_json_lines(given.output))

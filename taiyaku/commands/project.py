@@ -4,7 +4,7 @@ from pathlib import Path
 
 from taiyaku.commands.arguments import Parser, read_options, text
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.text import format_suffix
+from taiyaku.corpora.text import asks_for_json_lines
 
 
 def run(command: str, arguments: list[str]) -> None:
@@ -29,7 +29,7 @@ def run(command: str, arguments: list[str]) -> None:
     from taiyaku.bitext.tags.xliff import is_xliff
 
     corpus: TaggedCorpus | XliffCorpus
-    format: Format = given.format or ("jsonl" if format_suffix(given.output or Path()) == ".jsonl" else "text")
+    format: Format = given.format or ("jsonl" if asks_for_json_lines(given.output) else "text")
     paths = [Path(name).expanduser() for name in given.corpus]
     if any(map(is_xliff, paths)):
         if len(paths) > 1 or given.spans or given.format:

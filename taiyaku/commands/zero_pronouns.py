@@ -5,7 +5,7 @@ from pathlib import Path
 from taiyaku.bitext.zero_pronouns import write_zero_pronouns
 from taiyaku.commands.arguments import Parser, read_options
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.text import format_suffix
+from taiyaku.corpora.text import asks_for_json_lines
 
 
 def run(command: str, arguments: list[str]) -> None:
@@ -17,7 +17,7 @@ def run(command: str, arguments: list[str]) -> None:
     parser.add_argument("--output", type=Path, help="the file to write (default: stdout)")
     parser.add_argument("--format", choices=("tsv", "jsonl"), help="default: tsv, unless --output is named .jsonl")
     given = parser.parse_args(arguments)
-    format = given.format or ("jsonl" if format_suffix(given.output or Path()) == ".jsonl" else "tsv")
+    format = given.format or ("jsonl" if asks_for_json_lines(given.output) else "tsv")
     write_zero_pronouns(
         ParallelCorpus(given.corpus, read_options(given)), given.links, given.encoder, given.output, format
     )

@@ -39,6 +39,11 @@ def format_suffix(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
 
 
+def asks_for_json_lines(output: Path | None) -> bool:
+    """Whether an output's name chooses JSON Lines over a command's plain format."""
+    return output is not None and format_suffix(output) == ".jsonl"
+
+
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     """The decompressed bytes of `path`."""

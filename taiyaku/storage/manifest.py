@@ -1,6 +1,7 @@
 """`taiyaku.json`, which says what a stored folder holds and in which version of its format."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -61,9 +62,9 @@ def manifest_if(name: str, kind: str) -> dict[str, Any] | None:
     return manifest if manifest and manifest["kind"] == kind else None
 
 
-def check_folder_output(folder: Path, kind: str, own: str = MANIFEST) -> None:
-    """Refuse an output folder that holds anything but an earlier `kind`, or the start of one named `own`."""
+def check_folder_output(folder: Path, kind: str, is_left_over: Callable[[Path], bool] = lambda _: False) -> None:
+    """Refuse an output folder that holds anything but an earlier `kind`, or what a stopped run left of one."""
     if (folder / MANIFEST).is_file():
         read_manifest(folder, kind)
-    elif folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not (folder / own).exists()):
+    elif folder.is_file() or (folder.is_dir() and not all(map(is_left_over, folder.iterdir()))):
         raise TaiyakuError(f"{folder} exists and is not a Taiyaku {kind}. Name a new or empty folder.")

@@ -132,12 +132,17 @@ class BlockWriter:
         self.close(finished=error is None)
 
     def join(
-        self, output: Path | None, stdout: IO[str] | None = None, skip: Callable[[int, str], None] | None = None
+        self,
+        output: Path | None,
+        stdout: IO[str] | None = None,
+        skip: Callable[[int, str], None] | None = None,
+        ending: str = "",
     ) -> None:
-        """Write every rank's parts in order, and tell `skip` the line and the cause of each skipped record."""
+        """Write every rank's parts in order and then `ending`. Tell `skip` each skipped record's line and cause."""
         with text_output(output, stdout) as text:
             text.flush()
             for index in range(self.blocks):
                 for line, cause in self.parts.copy(index, cast(TextIO, text).buffer):
                     if skip:
                         skip(line, cause)
+            text.write(ending)

@@ -66,7 +66,7 @@ def test_copied_text_is_untranslated_but_names_are_not(ja, en, untranslated):
 @pytest.mark.parametrize("pattern", [(True, False), (False, True)])
 def test_the_kept_rows_read_back_as_the_same_pairs(inputs, tmp_path, name, output, pattern):
     corpus = ParallelCorpus(inputs / name)
-    RowCopier(corpus, [inputs / name], tmp_path / output).copy(cycle(pattern))
+    RowCopier(corpus, tmp_path / output).copy(cycle(pattern))
     expected = [(pair.ja, pair.en) for pair in compress(corpus, cycle(pattern))]
     assert [(pair.ja, pair.en) for pair in ParallelCorpus(tmp_path / output)] == expected
 

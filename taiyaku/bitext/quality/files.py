@@ -59,11 +59,8 @@ def write_scores(corpus: ParallelCorpus, settings: AlignerSettings, output: Path
     log.info("Wrote %s scores to %s; %s.", f"{corpus.size:,}", output or "stdout", skipped)
 
 
-def write_good_rows(
-    corpus: ParallelCorpus, paths: list[Path], settings: AlignerSettings, threshold: float, output: Path | None
-) -> None:
-    """`paths` are those that name the corpus."""
-    size, copier = corpus.size, RowCopier(corpus, paths, output)
+def write_good_rows(corpus: ParallelCorpus, settings: AlignerSettings, threshold: float, output: Path | None) -> None:
+    size, copier = corpus.size, RowCopier(corpus, output)
     dropped, unusable = Skipped(corpus.name), Skipped(corpus.name, corpus.options.strict)
 
     def stays(line: int, result: PairScore) -> bool:

@@ -10,12 +10,11 @@ from typing import IO
 
 from taiyaku.bitext.xml_pieces import xml_pieces
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.parallel.formats.files import Source, find_sources
+from taiyaku.corpora.parallel.formats.files import Source
 from taiyaku.corpora.parallel.formats.plain import ArchivedText, BarredLines, DelimitedTable, TwoFiles
 from taiyaku.corpora.parallel.formats.records import JsonLines, RecordTable
 from taiyaku.corpora.parallel.formats.table import Table
 from taiyaku.corpora.parallel.formats.tmx import TranslationMemory
-from taiyaku.corpora.parallel.opening import open_parts
 from taiyaku.corpora.parallel.parts import TablePart
 from taiyaku.corpora.text import COMPRESSIONS, EVERY_LINE, TextFile, format_suffix, json_line, open_bytes
 from taiyaku.errors import TaiyakuError
@@ -69,14 +68,13 @@ def _copy_units(text: TextFile, verdicts: Iterator[bool], file: IO[str]) -> None
 class RowCopier:
     """Checks at once that the corpus's rows can be written to `output`, so that no work is done in vain."""
 
-    def __init__(self, corpus: ParallelCorpus, paths: Sequence[Path], output: Path | None) -> None:
-        self._encoding = corpus.options.encoding
-        sources = find_sources(paths, self._encoding)
-        self._parts = [(source, part) for source in sources for part in open_parts(source.tables, corpus.options)]
+    def __init__(self, corpus: ParallelCorpus, output: Path | None) -> None:
+        self._encoding, self._parts = corpus.options.encoding, corpus.tables
         kinds = {(_written_as(part.table), type(part.table) is BarredLines) for _, part in self._parts}
         self.kind = min(kinds)[0]
         layouts = {(part.columns.ja, part.columns.en, part.columns.width) for _, part in self._parts}
-        if len(kinds) > 1 or (self.kind in (_TEXT, _CSV) and len(layouts) > 1) or (self.kind == _TMX and sources[1:]):
+        differ = len(kinds) > 1 or (self.kind in (_TEXT, _CSV) and len(layouts) > 1)
+        if differ or (self.kind == _TMX and len(corpus.files) > 1):
             raise TaiyakuError(f"The rows of {corpus.name} cannot share one file. Filter each file by itself.")
         self.outputs, suffix = [output], format_suffix(output or Path())
         if self.kind == _SIDES:

@@ -4,7 +4,7 @@ import logging
 import re
 from dataclasses import asdict
 from pathlib import Path
-from typing import Literal, TextIO, cast
+from typing import Literal
 
 from taiyaku.alignment.settings import AlignerSettings
 from taiyaku.bitext.grids import GridMaker
@@ -15,7 +15,7 @@ from taiyaku.bitext.tags.records import Record, TaggedCorpus, XliffCorpus
 from taiyaku.bitext.tags.words import locate_side
 from taiyaku.corpora.parallel.pairs import Skipped
 from taiyaku.corpora.text import json_line
-from taiyaku.storage.atomic import check_output, text_output
+from taiyaku.storage.atomic import check_output
 from taiyaku.storage.fingerprint import fingerprint
 
 log = logging.getLogger(__name__)
@@ -69,22 +69,18 @@ def write_projections(
     def work(grids: GridMaker, records: list[Record]) -> tuple[str, Notes]:
         return _projected(records, Projector(grids, grids.maker.subwords, brackets), format)
 
-    with (
-        finished_blocks(corpus.size, corpus.blocks, work, settings, key, output) as writer,
-        text_output(output) as file,
-    ):
-        file.flush()
-        for index in range(writer.blocks):
-            for line, note in writer.parts.copy(index, cast(TextIO, file).buffer):
-                if note.startswith(_MOVED):
-                    moved += int(note.removeprefix(_MOVED))
-                elif note.startswith(_DOUBT):
-                    doubts += 1
-                    log.warning("%s, line %d: %s", corpus.name, line, note.removeprefix(_DOUBT))
-                else:
-                    skipped.add(line, note)
-        if isinstance(corpus, XliffCorpus):
-            file.write(corpus.document.ending)
+    def take_note(line: int, note: str) -> None:
+        nonlocal moved, doubts
+        if note.startswith(_MOVED):
+            moved += int(note.removeprefix(_MOVED))
+        elif note.startswith(_DOUBT):
+            doubts += 1
+            log.warning("%s, line %d: %s", corpus.name, line, note.removeprefix(_DOUBT))
+        else:
+            skipped.add(line, note)
+
+    with finished_blocks(corpus.size, corpus.blocks, work, settings, key, output) as writer:
+        writer.join(output, skip=take_note, ending=corpus.document.ending if isinstance(corpus, XliffCorpus) else "")
     log.info(
         "Placed %s tags or spans in %s pairs, %s in doubt; %s.",
         *(f"{n:,}" for n in (moved, corpus.size, doubts)),

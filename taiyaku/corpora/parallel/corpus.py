@@ -10,11 +10,11 @@ from itertools import islice, pairwise, takewhile
 from pathlib import Path
 
 from taiyaku import sample
-from taiyaku.corpora.parallel.formats.files import find_sources
+from taiyaku.corpora.parallel.formats.files import Source, find_sources
 from taiyaku.corpora.parallel.opening import check_japanese, check_raw_text, is_tokenized, open_parts
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.parallel.pairs import SentencePair, Skipped, Splitting
-from taiyaku.corpora.parallel.parts import Part, ReaderPart
+from taiyaku.corpora.parallel.parts import Part, ReaderPart, TablePart
 from taiyaku.corpora.parallel.reader import CorpusReader
 from taiyaku.corpora.pipes import name_of, regular_file
 from taiyaku.errors import TaiyakuError
@@ -41,6 +41,7 @@ class ParallelCorpus:
     Attributes:
         path: The first path that was named.
         files: Every file that is read.
+        tables: The records of each table, beside the files that hold it. A user's reader has none.
         tokenized: Whether spaces already separate the words.
     """
 
@@ -57,10 +58,12 @@ class ParallelCorpus:
         if self.options.tokenizer not in (None, *TOKENIZERS):
             raise TaiyakuError(f"The tokenizer is {' or '.join(TOKENIZERS)}, not {self.options.tokenizer!r}.")
         self._parts: Sequence[Part]
+        self.tables: list[tuple[Source, TablePart]] = []
         if reader is None:
             sources = find_sources(paths, self.options.encoding)
             self.files = [file for source in sources for file in source.files]
-            self._parts = [part for source in sources for part in open_parts(source.tables, self.options)]
+            self.tables = [(source, part) for source in sources for part in open_parts(source.tables, self.options)]
+            self._parts = [part for _, part in self.tables]
         else:
             self._open_with(reader, list(map(regular_file, paths)))
         self._parts_with_pairs = parts = [part for part in self._parts if part.head]

@@ -8,7 +8,7 @@ from typing import Any
 from taiyaku.errors import TaiyakuError
 from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, format_version, is_entries_file
 from taiyaku.storage.atomic import replacing
-from taiyaku.storage.manifest import MANIFEST, manifest_text, read_manifest
+from taiyaku.storage.manifest import MANIFEST, check_folder_output, manifest_text
 
 KIND = "dictionary"
 STAGES_FOLDER = "stages"
@@ -28,11 +28,7 @@ def dictionary_path(name: str | Path) -> Path:
 
 
 def check_dictionary_output(folder: Path) -> None:
-    """Refuse a folder that holds anything but a dictionary, or what a stopped run left of one."""
-    if (folder / MANIFEST).is_file():
-        read_manifest(folder, KIND)
-    elif folder.is_file() or (folder.is_dir() and not all(map(_is_left_over, folder.iterdir()))):
-        raise TaiyakuError(f"{folder} exists and is not a Taiyaku {KIND}. Name a new or empty folder.")
+    check_folder_output(folder, KIND, _is_left_over)
 
 
 def _is_left_over(path: Path) -> bool:
