@@ -11,10 +11,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import minimize
 
 from benchmarks.measure import DATA
 from benchmarks.saved_grids import SavedGrids
+from benchmarks.softmax import fit_softmax
 from taiyaku.alignment.decoder import DEFAULT_THRESHOLD
 from taiyaku.bitext.tags.brackets import without_brackets
 from taiyaku.bitext.tags.features import candidates
@@ -114,22 +114,7 @@ def fit(found: Sequence[tuple[int, dict[str, np.ndarray], np.ndarray]]) -> Weigh
         [np.stack([own.get(name, np.zeros(len(right), np.float32)) for name in names], 1) for _, own, right in found]
     )
     right, sizes = np.concatenate([right for *_, right in found]), [len(right) for *_, right in found]
-    starts = np.cumsum([0, *sizes[:-1]])
-
-    def softmax(scores: np.ndarray) -> tuple[float, np.ndarray]:
-        top = np.maximum.reduceat(scores, starts)
-        shares = np.exp(scores - np.repeat(top, sizes))
-        totals = np.add.reduceat(shares, starts)
-        return (top + np.log(totals)).sum(), shares / np.repeat(totals, sizes)
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = (rows @ weights.astype(np.float32)).astype(np.float64)
-        (every, shares), (good, good_shares) = softmax(scores), softmax(np.where(right, scores, -np.inf))
-        gradient = (shares - good_shares).astype(np.float32) @ rows
-        return every - good + PENALTY * weights @ weights, gradient + 2 * PENALTY * weights
-
-    best = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", options={"ftol": 1e-5})
-    return dict(zip(names, best.x, strict=True))
+    return dict(zip(names, fit_softmax(rows, right, sizes, PENALTY), strict=True))
 
 
 def hulls(data: Sequence[Example], projector: Projector) -> list[list[ProjectedSpan]]:

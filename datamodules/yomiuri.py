@@ -19,6 +19,7 @@ from taiyaku.datamodules.stepped import SteppedDataModule
 from taiyaku.encoders.families import max_length
 from taiyaku.encoders.loading import load_config, load_subwords
 from taiyaku.errors import TaiyakuError
+from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.transfer.chunks import Chunk
 from taiyaku.transfer.collators import without_english
 from taiyaku.transfer.masking import (
@@ -82,6 +83,7 @@ class YomiuriDataModule(SteppedDataModule):
         cache_dir: str | None = None,
         masking: Masking | None = None,
         reader: CorpusReader | None = None,
+        min_pair_score: float | None = None,
         **reading: Any,
     ) -> None:
         """
@@ -102,6 +104,7 @@ class YomiuriDataModule(SteppedDataModule):
             cache_dir: Where chunks are kept; null is $TAIYAKU_CACHE or ~/.cache/taiyaku.
             masking: A rule of your own for which subwords are masked; null is the task's.
             reader: A reader of your own, for a format that docs/formats.md does not have.
+            min_pair_score: Leave out the pairs that `score-pairs` rates lower, such as 0.5. The scores are cached.
         """
         super().__init__(effective_batch_size, batch_size, num_workers)
         self.english = task != "mlm"
@@ -112,10 +115,12 @@ class YomiuriDataModule(SteppedDataModule):
             raise TaiyakuError("data.held_out is two shares that leave some documents to train on.")
         if min(lines_per_document, 1 if max_pairs is None else max_pairs) < 1:
             raise TaiyakuError("data.lines_per_document and data.max_pairs must be at least 1.")
+        if not 0 <= (min_pair_score or 0) <= 1:
+            raise TaiyakuError(f"data.min_pair_score is a score from 0 to 1, not {min_pair_score}.")
         room = max_length(load_config(encoder)) // (1 + self.english)
         if not 3 <= max_tokens <= room:
             raise TaiyakuError(f"data.max_tokens must be from 3 to {room} for {encoder}.")
-        self.path, self.encoder = corpus, encoder
+        self.path, self.encoder, self.min_pair_score = corpus, encoder, min_pair_score
         self.options, self.reader = ReadOptions(**reading), reader
         self.subwords = load_subwords(encoder)
         rule = masking or (PronounsFirst() if task == "tlm_pr" else RandomMasking())
@@ -134,14 +139,33 @@ class YomiuriDataModule(SteppedDataModule):
     def files(self) -> list[Path]:
         return self.corpus.files
 
+    @cached_property
+    def _passing(self) -> bytes | None:
+        if self.min_pair_score is None:
+            return None
+        from taiyaku.bitext.quality.threshold import passing_records
+
+        return passing_records(self.corpus, self.min_pair_score, self.cache_dir, self.chunking.max_pairs)
+
     @property
     def identity(self) -> object:
-        return self.corpus.fingerprint
+        """Scores differ a little with the hardware, so a run is known by the very pairs that passed."""
+        return fingerprint(self.corpus.fingerprint, self._passing) if self._passing else self.corpus.fingerprint
+
+    def _check_that_ranks_agree(self) -> None:
+        if self._passing and self.trainer and self.trainer.world_size > 1:
+            strategy, own = self.trainer.strategy, self.identity
+            if not strategy.reduce_boolean_decision(strategy.broadcast(own) == own):
+                raise TaiyakuError(
+                    "The machines kept different pairs for data.min_pair_score. Give them one data.cache_dir, "
+                    "or train on what `filter` writes."
+                )
 
     def setup(self, stage: str) -> None:
+        self._check_that_ranks_agree()
         if self.rows:
             return
-        folder = prepare_chunks(self.corpus, self.encoder, self.chunking, self.cache_dir)
+        folder = prepare_chunks(self.corpus, self.encoder, self.chunking, self.cache_dir, self._passing)
         self.table = datasets.Dataset.from_file(str(folder / CHUNKS_FILE))
         self.rows = split_by_document(self.table.data["document"].to_pylist(), self.held_out, self.split_seed)
         sizes = ", ".join(f"{len(rows):,} {split}" for split, rows in self.rows.items())

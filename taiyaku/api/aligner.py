@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import torch
 
@@ -25,6 +26,9 @@ from taiyaku.language.tokenizers import locate_chinese, locate_words
 from taiyaku.reports.links import Grid, grids_section
 from taiyaku.reports.page import fragment
 from taiyaku.workers import blocks_of
+
+if TYPE_CHECKING:
+    from taiyaku.bitext.glossary.entries import Term
 
 Side = str | Sequence[str]
 
@@ -177,3 +181,21 @@ class Aligner:
         blocks = blocks_of(pairs, self._block_size)
         scored = (item for block in blocks for item in zip(block, self.score_pairs(block), strict=True))
         return [pair for pair, result in scored if result.passes(threshold)]
+
+    def glossary(
+        self,
+        pairs: Iterable[tuple[str, str]],
+        *,
+        neural: bool = True,
+        min_count: int = 2,
+        top: int = 5,
+        threshold: float = 0.15,
+    ) -> list["Term"]:
+        """The rows that `glossary` would write for pairs of raw Japanese and English, in either order."""
+        from taiyaku.bitext.glossary.files import Selection
+        from taiyaku.bitext.glossary.in_memory import glossary_of
+
+        texts = (_texts(pair, "glossary") for pair in pairs)
+        ordered = (pair[::-1] if _is_japanese(*pair[::-1]) else pair for pair in texts)
+        link = (lambda words: [result.links for result in self.align(words)]) if neural else None
+        return glossary_of(ordered, link, Selection(min_count, top, threshold))

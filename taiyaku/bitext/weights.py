@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 
 import numpy as np
@@ -24,4 +24,4 @@ def write_weights(path: Path, weights: Weights) -> None:
 
 def weighted_sum(features: Features, weights: Weights) -> np.ndarray:
     """`[N]`. A feature that the fitting never met has no weight."""
-    return np.sum([weights.get(name, 0.0) * values for name, values in features.items()], 0)
+    return reduce(np.add, (weights.get(name, 0.0) * values for name, values in features.items()))

@@ -59,6 +59,12 @@ def positive(number: str) -> int:
     return int(number)
 
 
+def score(number: str) -> float:
+    if not 0 <= float(number) <= 1:
+        raise argparse.ArgumentTypeError(f"{number} is not a score from 0 to 1")
+    return float(number)
+
+
 def read_options(given: argparse.Namespace) -> ReadOptions:
     names = {field.name for field in fields(ReadOptions)}
     return ReadOptions(**{name: value for name, value in vars(given).items() if name in names})

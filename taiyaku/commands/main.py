@@ -30,6 +30,7 @@ COMMANDS = {
     "project": ("project", "Move inline tags or labelled spans to a translation"),
     "score-pairs": ("pair_scores", "Score each pair of a corpus from 0 to 1"),
     "filter": ("pair_scores", "Keep the rows of a corpus that are good translations"),
+    "glossary": ("glossary", "List a corpus's terms with their translations"),
     "score-links": ("score_links", "Score word links against gold links"),
     "score-cohesion": ("score_cohesion", "Score cohesion analyses against gold KNP"),
     "paraphrase": ("paraphrase", "Build, search, evaluate and export a paraphrase dictionary"),

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from taiyaku.commands.arguments import Parser, read_options
+from taiyaku.commands.arguments import Parser, read_options, score
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.text import asks_for_json_lines
 
@@ -17,14 +17,12 @@ def run(command: str, arguments: list[str]) -> None:
     parser.add_corpus(threads=False)
     parser.add_argument("--encoder", help="the aligner's encoder or model folder (default: that of align.yaml)")
     if command == "filter":
-        parser.add_argument("--threshold", type=float, default=0.5, help="the lowest score to keep (default: 0.5)")
+        parser.add_argument("--threshold", type=score, default=0.5, help="the lowest score to keep (default: 0.5)")
         parser.add_argument("--output", type=Path, help="the file to write, or a prefix for two (default: stdout)")
     else:
         parser.add_argument("--output", type=Path, help="the file to write (default: stdout)")
         parser.add_json()
     given = parser.parse_args(arguments)
-    if command == "filter" and not 0 <= given.threshold <= 1:
-        parser.error(f"--threshold is a score from 0 to 1, not {given.threshold}")
 
     from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
     from taiyaku.bitext.quality.files import write_good_rows, write_scores

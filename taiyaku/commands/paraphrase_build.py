@@ -7,13 +7,13 @@ from typing import Any
 
 from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS
 from taiyaku.alignment.statistical.training import SCHEDULES
-from taiyaku.commands.arguments import Parser, positive, read_options
+from taiyaku.commands.arguments import Parser, positive, read_options, score
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.errors import TaiyakuError
-from taiyaku.paraphrase.build.aligners import LinkFile
-from taiyaku.paraphrase.build.memory import parse_memory
 from taiyaku.paraphrase.build.pipeline import Resources, build_dictionary
 from taiyaku.paraphrase.build.recipe import RECIPES, PaperMethod, Recipe
+from taiyaku.phrases.stages.aligners import LinkFile
+from taiyaku.phrases.stages.memory import parse_memory
 
 
 def _phrase_length(text: str) -> int:
@@ -38,6 +38,7 @@ def _add_options(parser: Parser) -> None:
         choices=("argmax", "itermax", "match", "pmi"),
         help="default: the learned decoder for best, else pmi",
     )
+    add("--min-pair-score", type=score, metavar="T", help="drop pairs that score-pairs rates lower, such as 0.5; slow")
     add("--max-words", type=positive, default=100, help="drop pairs with a longer side (default: 100)")
     add("--max-phrase-words", type=_phrase_length, help="the longest phrase (default: 5 for best, else 7)")
     filtering = parser.add_mutually_exclusive_group()
@@ -83,7 +84,7 @@ def _recipe(parser: Parser, given: argparse.Namespace) -> Recipe:
         elif file:
             raise TaiyakuError(f"This recipe does not use --{name}-links. Choose another --recipe.")
     limits = {"max_words": given.max_words, "max_length": given.max_phrase_words, "top": given.top}
-    return _with(recipe, aligners=aligners, method=method, **limits)
+    return _with(recipe, aligners=aligners, method=method, min_pair_score=given.min_pair_score, **limits)
 
 
 def run(parser: Parser, arguments: list[str]) -> None:

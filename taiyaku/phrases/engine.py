@@ -1,5 +1,6 @@
 """Tables as folders of Parquet parts, and the protocol of what runs tasks and SQL over them."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -7,6 +8,7 @@ from typing import Protocol, TypeVar
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from taiyaku.errors import TaiyakuError
 from taiyaku.storage.atomic import replacing
 
 Result = TypeVar("Result")
@@ -24,6 +26,19 @@ class Engine(Protocol):
 
     def query(self, sql: str, tables: Mapping[str, Path], output: Path) -> None:
         """Write the result as a new table. Sums are of integers, so that every engine finds the same."""
+
+
+def parquet_path(name: str | Path) -> Path:
+    """An absolute path, since Arrow and DuckDB take `a:b` for an address and `~a` for a home folder.
+
+    A leading `~` means the home folder only if nothing of that very name exists.
+    """
+    path = Path(name if os.path.lexists(name) else os.path.expanduser(name)).absolute()  # noqa: PTH111 (Path raises)
+    try:
+        str(path.resolve()).encode()
+    except UnicodeEncodeError:
+        raise TaiyakuError(f"The path {str(path)!a} is not UTF-8, which Parquet needs. Use another folder.") from None
+    return path
 
 
 def part_name(number: int) -> str:

@@ -43,6 +43,7 @@ class Words(NamedTuple):
     is_name: np.ndarray
     takes_na: np.ndarray
     is_adverbial: np.ndarray
+    is_pronoun: np.ndarray
 
 
 class Citations(NamedTuple):
@@ -82,7 +83,8 @@ def _describe(word: str, first: Tag, last: Tag) -> tuple[str, tuple[int, ...]]:
     lemma = word.removesuffix(last.text) + lemma_of(last) if role >= Role.ADJECTIVE else word
     is_bound = first.subpos in ("接尾", "非自立") or role_of(first) < Role.PREFIX
     takes_na = last.subpos == "形容動詞語幹" or last.text == "的"
-    return lemma, (role, _neighbour(last), is_bound, last.subpos == "固有名詞", takes_na, last.form == "連用テ接続")
+    flags = is_bound, last.subpos == "固有名詞", takes_na, last.form == "連用テ接続", last.subpos == "代名詞"
+    return lemma, (role, _neighbour(last), *flags)
 
 
 def _described(sentence: list[str]) -> Iterator[tuple[str, tuple[int, ...]]]:
@@ -98,7 +100,9 @@ def analyse(sentences: Ragged, vocabulary: Sequence[str]) -> tuple[Words, pa.Arr
     kinds: dict[tuple[str, tuple[int, ...]], int] = {}
     described = (word for line in sentences.lists() for word in _described([vocabulary[n] for n in line]))
     numbers = np.array([kinds.setdefault(word, len(kinds)) for word in described], np.int64)
-    role, neighbour, *flags = np.array([values for _, values in kinds], np.int8).reshape(-1, 6)[numbers].T
+    role, neighbour, *flags = (
+        np.array([values for _, values in kinds], np.int8).reshape(-1, len(Words._fields) - 1)[numbers].T
+    )
     lemmas = pa.array([lemma for lemma, _ in kinds], pa.large_string())
     return Words(numbers, role, neighbour, *(flag.astype(bool) for flag in flags)), lemmas
 

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from taiyaku.corpora.parallel.indexed import LINK_BITS, Ragged
+from taiyaku.corpora.parallel.indexed import LINK_BITS, LINK_MASK, Ragged
 from taiyaku.corpora.parallel.labelled import check_link_range
 from taiyaku.corpora.parallel.links import read_links
 from taiyaku.errors import TaiyakuError
@@ -32,6 +33,13 @@ def write_links(folder: Path, lines: Iterable[list[int]]) -> Counts:
 def read_stage_links(stage: Path, batches: slice) -> Ragged:
     """The packed links of these batches of sentences."""
     return Ragged.joined(list(map(from_arrow, read_column(stage / _LINKS_FILE, "links", batches))))
+
+
+def link_places(ja: Ragged, en: Ragged, links: Ragged) -> tuple[np.ndarray, np.ndarray]:
+    """Each link's two words, as places in the batch. A pair that was dropped has none."""
+    links = links.emptied(ja.lengths == 0)
+    ja_start, en_start = (np.repeat(side.offsets[:-1], links.lengths) for side in (ja, en))
+    return ja_start + (links.values >> LINK_BITS), en_start + (links.values & LINK_MASK)
 
 
 def import_links(folder: Path, path: Path, sentences: Path) -> Counts:

@@ -1,6 +1,6 @@
 """The tokenised, cleaned corpus as Parquet lists of word numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.indexed import Ragged, Vocabulary
-from taiyaku.corpora.parallel.pairs import Skipped
+from taiyaku.corpora.parallel.pairs import LOW_SCORE, Skipped
 from taiyaku.corpora.parallel.tokenized import tokenize_corpus
 from taiyaku.errors import TaiyakuError
 from taiyaku.phrases.engine import Counts
@@ -18,9 +18,9 @@ from taiyaku.workers import blocks_of
 SENTENCES_FILE = "sentences.parquet"
 ROWS_IN_A_BATCH = 2048
 _BATCHES_IN_A_TASK = 2
-_NUMBERS = pa.list_(pa.int32())
+NUMBERS = pa.list_(pa.int32())
 # A dropped pair has no words, but keeps its sizes: links from other tools are checked against them.
-_SCHEMA = pa.schema({"ja": _NUMBERS, "en": _NUMBERS, "ja_size": pa.int32(), "en_size": pa.int32()})
+_SCHEMA = pa.schema({"ja": NUMBERS, "en": NUMBERS, "ja_size": pa.int32(), "en_size": pa.int32()})
 
 
 def from_arrow(column: pa.Array) -> Ragged:
@@ -55,26 +55,35 @@ def read_words(stage: Path, language: str) -> list[str]:
     return pq.ParquetFile(stage / f"{language}_words.parquet").read().column("word").to_pylist()
 
 
-def write_sentences(folder: Path, corpus: ParallelCorpus, max_words: int, threads: int) -> Counts:
-    """One row for each record. English is put in lower case, so that "The cat" and "the cat" are one pivot."""
+def write_words(stage: Path, **vocabularies: Iterable[str]) -> None:
+    for language, vocabulary in vocabularies.items():
+        pq.write_table(pa.table({"word": list(vocabulary)}), stage / f"{language}_words.parquet")
+
+
+def write_sentences(
+    folder: Path, corpus: ParallelCorpus, max_words: int, passing: bytes | None = None, *, threads: int
+) -> Counts:
+    """One row for each record. English is put in lower case, so that "The cat" and "the cat" are one pivot.
+
+    `passing` says of each record whether it may be used.
+    """
     ja, en, skipped = Vocabulary(), Vocabulary(), Skipped(corpus.name, corpus.options.strict)
-    too_long = 0
+    too_long, verdicts = 0, iter(passing or ())
     with pq.ParquetWriter(folder / SENTENCES_FILE, _SCHEMA, compression="zstd") as writer:
         for pairs in blocks_of(tokenize_corpus(corpus, threads), ROWS_IN_A_BATCH):
             rows = []
             for pair in pairs:
-                if pair.problem:
-                    skipped.add(pair.line, pair.problem)
-                fits = max(len(pair.ja), len(pair.en)) <= max_words
-                too_long += not fits
-                words = (ja.numbers(pair.ja), en.numbers(map(str.lower, pair.en))) if fits else ([], [])
+                passes, fits = next(verdicts, True), max(len(pair.ja), len(pair.en)) <= max_words
+                if pair.problem or not passes:
+                    skipped.add(pair.line, pair.problem or LOW_SCORE)
+                too_long += passes and not fits
+                words = (ja.numbers(pair.ja), en.numbers(map(str.lower, pair.en))) if passes and fits else ([], [])
                 rows.append((*words, len(pair.ja), len(pair.en)))
             writer.write_table(pa.table(list(map(list, zip(*rows, strict=True))), schema=_SCHEMA))
     kept = corpus.size - skipped.counts.total() - too_long
     if not kept:
         raise TaiyakuError(f"{corpus.name} has no usable pair of at most {max_words} words a side.")
-    for language, vocabulary in (("ja", ja), ("en", en)):
-        pq.write_table(pa.table({"word": list(vocabulary)}), folder / f"{language}_words.parquet")
+    write_words(folder, ja=ja, en=en)
     return {
         "lines": corpus.size,
         "pairs kept": kept,

@@ -17,7 +17,7 @@ from taiyaku.phrases.english_lemmas import EnglishLemmas, read_english_lemmas
 from taiyaku.phrases.extraction import consistent_spans, run_extraction
 from taiyaku.phrases.filters import JAPANESE, SYMBOL, word_classes
 from taiyaku.phrases.grammar import Neighbour, analyse, citations, neighbours, trimmed
-from taiyaku.phrases.links import read_stage_links
+from taiyaku.phrases.links import link_places, read_stage_links
 from taiyaku.phrases.sentences import ROWS_IN_A_BATCH, read_task_sides, read_words, task_batches
 from taiyaku.phrases.spelling import Spelling, spell
 
@@ -39,6 +39,14 @@ def _spans(ja: Ragged, en: Ragged, links: Ragged, max_length: int) -> np.ndarray
             for span in consistent_spans(own, ja.offsets[n + 1] - a, en.offsets[n + 1] - b, max_length, True):
                 rows.append((a + span[0], a + span[1], b + span[2], b + span[3]))
     return np.array(rows)[1:]
+
+
+def _ends(
+    spans: np.ndarray, before_suffix: np.ndarray, i: np.ndarray, j: np.ndarray, is_content: np.ndarray
+) -> np.ndarray:
+    """The Japanese ends of `spans`, past a suffix that the links from `i` to `j` give no English content word."""
+    goes_on = before_suffix & ~np.roll(np.bincount(i[is_content[j]], minlength=len(before_suffix)) > 0, -1)
+    return spans[:, 1] + goes_on[spans[:, 1] - 1]
 
 
 def _count_in(flags: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
@@ -79,6 +87,7 @@ class TightExtraction:
     lemmas: Path
     links: list[Path]
     max_length: int
+    suffixes: str
     output: Path
 
     @cached_property
@@ -86,17 +95,29 @@ class TightExtraction:
         words, english = list(map(compose_kana, read_words(self.sentences, "ja"))), read_english_lemmas(self.lemmas)
         return words, word_classes(words), Spelling.of(words, "ja"), english, Spelling.of(english.lemmas, "en")
 
+    @cached_property
+    def _is_suffix(self) -> np.ndarray:
+        suffixes = set(self.suffixes)
+        return np.array([word in suffixes for word in self._languages[0]])
+
     def __call__(self, number: int) -> dict[str, int]:
         vocabulary, classes, ja_spelling, english, en_spelling = self._languages
         (ja, en), batches = read_task_sides(self.sentences, number), task_batches(number)
-        found = [_spans(ja, en, read_stage_links(stage, batches), self.max_length) for stage in self.links]
+        links = [read_stage_links(stage, batches) for stage in self.links]
+        found = [_spans(ja, en, own, self.max_length) for own in links]
         spans, aligner = np.concatenate(found), np.repeat(range(len(found)), list(map(len, found)))
         extracted = len(_distinct(list(spans.T), aligner)[0])
 
         words, lemmas = analyse(ja, vocabulary)
         before, after = neighbours(words, ja)
-        cited = citations(spans[:, 0], spans[:, 1], words, lemmas, after)
-        en_first, en_last = trimmed(spans[cited.span, 2], spans[cited.span, 3], english.is_content[en.values])
+        before_suffix = (after == Neighbour.SUFFIX) & np.roll(self._is_suffix[ja.values], -1)
+        is_content = english.is_content[en.values]
+        ends = [
+            _ends(own, before_suffix, *link_places(ja, en, linked), is_content)
+            for own, linked in zip(found, links, strict=True)
+        ]
+        cited = citations(spans[:, 0], np.concatenate(ends), words, lemmas, after)
+        en_first, en_last = trimmed(spans[cited.span, 2], spans[cited.span, 3], is_content)
         symbols, japanese = (
             _count_in(classes[ja.values] == kind, cited.start, cited.last) for kind in (SYMBOL, JAPANESE)
         )
@@ -130,6 +151,7 @@ class TightExtraction:
 
 
 def write_tight_pairs(
-    folder: Path, sentences: Path, lemmas: Path, links: list[Path], max_length: int, engine: Engine
+    folder: Path, sentences: Path, lemmas: Path, links: list[Path], max_length: int, suffixes: str, engine: Engine
 ) -> Counts:
-    return run_extraction(TightExtraction(sentences, lemmas, links, max_length, folder / ROWS), sentences, engine)
+    task = TightExtraction(sentences, lemmas, links, max_length, suffixes, folder / ROWS)
+    return run_extraction(task, sentences, engine)

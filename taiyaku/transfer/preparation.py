@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Skipped
+from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, LOW_SCORE, TOO_LONG, SentencePair, Skipped
 from taiyaku.corpora.parallel.tokenized import MAX_SENTENCE_CHARACTERS
 from taiyaku.encoders.loading import load_subwords
 from taiyaku.encoders.subwords import Subwords
@@ -64,12 +64,18 @@ def _encode(tagged: TaggedPair, subwords: Subwords, tokenized: bool) -> Chunk | 
     return replace(chunk, line=pair.line, document=pair.document or "")
 
 
-def _build(folder: Path, corpus: ParallelCorpus, subwords: Subwords, chunking: Chunking) -> None:
+def _unless_rejected(pair: SentencePair, passes: int) -> SentencePair:
+    return pair if passes or pair.problem else SentencePair(pair.line, problem=LOW_SCORE)
+
+
+def _build(folder: Path, corpus: ParallelCorpus, subwords: Subwords, chunking: Chunking, passing: bytes | None) -> None:
     total = min(corpus.size, chunking.max_pairs or corpus.size)
     skipped = Skipped(corpus.name, corpus.options.strict)
 
     def sentences() -> Iterator[Chunk | SentencePair]:
-        blocks = blocks_of(with_documents(islice(corpus, total), chunking.lines_per_document), 512)
+        # Documents are settled first, so that a threshold moves no pair to another one.
+        pairs = with_documents(islice(corpus, total), chunking.lines_per_document)
+        blocks = blocks_of(pairs if passing is None else map(_unless_rejected, pairs, passing), 512)
         tag = partial(_tag, wanted=chunking.tag_pronouns)
         with progress("Preparing", "pairs", total=total) as bar:
             for block in ordered_map(tag, blocks, None if chunking.tag_pronouns else 1):
@@ -84,9 +90,14 @@ def _build(folder: Path, corpus: ParallelCorpus, subwords: Subwords, chunking: C
     (folder / SKIPPED_FILE).write_text(str(skipped), encoding="utf-8")
 
 
-def prepare_chunks(corpus: ParallelCorpus, encoder: str, chunking: Chunking, cache_dir: str | None) -> Path:
-    """The cache folder for this corpus, tokeniser, tagger and chunking, built if it is new."""
+def prepare_chunks(
+    corpus: ParallelCorpus, encoder: str, chunking: Chunking, cache_dir: str | None, passing: bytes | None = None
+) -> Path:
+    """The cache folder for this corpus, tokeniser, tagger and chunking, built if it is new.
+
+    `passing` says of each record whether it may be used.
+    """
     subwords = load_subwords(encoder)
     tagger = tagger_version() if chunking.tag_pronouns else None
-    key = fingerprint(_REVISION, corpus.fingerprint, subwords.fingerprint, chunking, tagger)
-    return cached_folder(cache_dir, f"chunks-{key}", lambda folder: _build(folder, corpus, subwords, chunking))
+    key = fingerprint(_REVISION, corpus.fingerprint, subwords.fingerprint, chunking, tagger, *filter(None, [passing]))
+    return cached_folder(cache_dir, f"chunks-{key}", lambda folder: _build(folder, corpus, subwords, chunking, passing))

@@ -32,9 +32,12 @@ def _stored(writer: BlockWriter) -> Iterator[tuple[int, PairScore]]:
 
 @contextmanager
 def scored_corpus(
-    corpus: ParallelCorpus, settings: AlignerSettings, output: Path | None
+    corpus: ParallelCorpus, settings: AlignerSettings, output: Path | None, size: int | None = None
 ) -> Iterator[Iterator[tuple[int, PairScore]]]:
-    """Each record's line and score. Until the block ends without an error, the work is kept beside `output`."""
+    """Each record's line and score. Until the block ends without an error, the work is kept beside `output`.
+
+    With a `size`, the scores stop soon after that many records.
+    """
     corpus.require_japanese()
     if settings.encoder != DEFAULT_ENCODER:
         log.warning("The scores were fitted for %s. With another encoder, check them first.", DEFAULT_ENCODER)
@@ -44,7 +47,7 @@ def scored_corpus(
         return "".join(json_line([record.line, result.score, result.reason]) for record, result in results), []
 
     key = fingerprint(corpus.fingerprint, files=WEIGHTS_FILES.values())
-    with finished_blocks(corpus.size, corpus.blocks, work, settings, key, output) as writer:
+    with finished_blocks(size or corpus.size, corpus.blocks, work, settings, key, output) as writer:
         yield _stored(writer)
 
 

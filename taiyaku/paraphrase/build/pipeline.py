@@ -7,24 +7,22 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.parallel.labelled import match_tokenizer
-from taiyaku.paraphrase.build.aligners import LinkFile
-from taiyaku.paraphrase.build.duckdb_engine import DuckDBEngine
 from taiyaku.paraphrase.build.evidence import write_evidence
-from taiyaku.paraphrase.build.memory import memory_notice
 from taiyaku.paraphrase.build.pivot_stage import count_all_pairs, write_paraphrases
 from taiyaku.paraphrase.build.ranking import write_ranked
 from taiyaku.paraphrase.build.recipe import PaperMethod, Recipe
 from taiyaku.paraphrase.build.spark_engine import check_spark, spark_engine
-from taiyaku.paraphrase.build.workspace import Stage, Workspace
 from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE
-from taiyaku.paraphrase.dictionary.folder import STAGES_FOLDER, check_dictionary_output, dictionary_path, publish
+from taiyaku.paraphrase.dictionary.folder import STAGES_FOLDER, check_dictionary_output, publish
 from taiyaku.paraphrase.dictionary.reranker import Reranker
-from taiyaku.phrases.engine import Engine
+from taiyaku.phrases.engine import Engine, parquet_path
 from taiyaku.phrases.english_lemmas import write_english_lemmas
 from taiyaku.phrases.extraction import write_moses_pairs
 from taiyaku.phrases.headwords import write_headwords
-from taiyaku.phrases.sentences import write_sentences
+from taiyaku.phrases.stages.duckdb_engine import DuckDBEngine
+from taiyaku.phrases.stages.linking import checked_corpus, link_sentences
+from taiyaku.phrases.stages.memory import memory_notice
+from taiyaku.phrases.stages.workspace import Stage, Workspace
 from taiyaku.phrases.table import write_headword_table, write_table
 from taiyaku.phrases.tight_extraction import write_tight_pairs
 from taiyaku.phrases.word2phrase import write_phrases
@@ -50,10 +48,12 @@ def run_stages(
     stage, method, longest = workspace.stage, recipe.method, recipe.max_length
     local = DuckDBEngine(workspace.folder / ".spill", resources.memory, resources.threads)
 
-    sentences = stage("sentences", write_sentences, corpus, recipe.max_words, threads=resources.threads)
-    # Files first: a link that is out of range then stops the build before any aligner runs.
-    names = sorted(recipe.aligners, key=lambda name: not isinstance(recipe.aligners[name], LinkFile))
-    links = {name: _link_stage(name, recipe, corpus, sentences, workspace, resources.threads) for name in names}
+    passing = None
+    if recipe.min_pair_score is not None:
+        from taiyaku.bitext.quality.threshold import passing_records
+
+        passing = passing_records(corpus, recipe.min_pair_score)
+    sentences, links = link_sentences(workspace, corpus, recipe.aligners, recipe.max_words, resources.threads, passing)
 
     with _engine(resources, local) as engine:
         if isinstance(method, PaperMethod):
@@ -70,8 +70,8 @@ def run_stages(
             return stage("paraphrases", write_paraphrases, tables, recipe.top, engine=engine)
 
         lemmas = stage("lemmas", write_english_lemmas, sentences)
-        all_links = [links[name] for name in recipe.aligners]
-        pairs = stage("pairs-best", write_tight_pairs, sentences, lemmas, all_links, longest, engine=engine)
+        extraction = [*links.values()], longest, method.suffixes
+        pairs = stage("pairs-best", write_tight_pairs, sentences, lemmas, *extraction, engine=engine)
         headwords = stage("headwords", write_headwords, pairs, engine=engine)
         table = stage("table-best", write_headword_table, pairs, headwords, method.smoothing, engine=engine)
         if count_pairs:
@@ -81,42 +81,23 @@ def run_stages(
         return stage("paraphrases", write_ranked, corpus, pairs, headwords, table, evidence, *ranking, engine=engine)
 
 
-def _link_stage(
-    name: str, recipe: Recipe, corpus: ParallelCorpus, sentences: Stage, workspace: Workspace, threads: int
-) -> Stage:
-    aligner = recipe.aligners[name]
-    inputs = aligner.inputs(corpus, sentences)
-    return workspace.keyed_stage(f"links-{name}", inputs, lambda to: aligner.write(to, corpus, sentences, threads))
-
-
 def _engine(resources: Resources, local: DuckDBEngine) -> AbstractContextManager[Engine]:
     if resources.engine == "spark":
         return spark_engine(resources.spark_master, resources.memory, resources.threads)
     return nullcontext(local)
 
 
-def _with_tokenizer(corpus: ParallelCorpus, recipe: Recipe) -> ParallelCorpus:
-    """A file of links counts the words that it was made from, whichever the recipe would take."""
-    files = [aligner.path for aligner in recipe.aligners.values() if isinstance(aligner, LinkFile)]
-    for path in files:
-        corpus = match_tokenizer(corpus, path)
-    return corpus if files or corpus.options.tokenizer else corpus.with_tokenizer(recipe.tokenizer)
-
-
 def build_dictionary(
     corpus: ParallelCorpus, output: Path, recipe: Recipe, resources: Resources, count_pairs: bool = False
 ) -> None:
     """An earlier dictionary in `output` stays usable until the new one replaces it."""
-    output = dictionary_path(output)
+    output = parquet_path(output)
     workspace = Workspace(output / STAGES_FOLDER)
     check_dictionary_output(output)
     workspace.check()
     if resources.engine == "spark":
         check_spark()
-    corpus.require_japanese()
-    for aligner in recipe.aligners.values():
-        aligner.check(corpus)
-    corpus = _with_tokenizer(corpus, recipe)
+    corpus = checked_corpus(corpus, recipe.aligners, recipe.tokenizer)
     source = {"name": corpus.path.name, "lines": corpus.size, "fingerprint": corpus.fingerprint}
     needs = {name: aligner.gigabytes(corpus) for name, aligner in recipe.aligners.items()}
     log.info("%s", memory_notice(resources.memory, needs))

@@ -206,13 +206,14 @@ def _main_pivots(
 
 @njit(cache=True, nogil=True)
 def best_paraphrases(
-    data: PivotTables, first: int, last: int, top: int, scratch: Scratch
+    data: PivotTables, first: int, last: int, top: int | np.ndarray, scratch: Scratch
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For phrases `first` to `last`: (phrase, paraphrase) `[R, 2]`, scores `[R]` and pivots `[R, 3]`, or -1.
 
-    Each phrase's rows are best first, and ties go to the lower number.
+    Each phrase's rows are best first, and ties go to the lower number. `top` is one number, or one for each phrase.
     """
-    room = (last - first) * min(top, data.phrase_count)
+    tops = np.zeros(last - first, np.int64) + top
+    room = np.minimum(tops, data.phrase_count).sum()
     pairs, scores, shown = (
         np.empty((room, 2), np.int32),
         np.empty(room, np.float32),
@@ -220,7 +221,7 @@ def best_paraphrases(
     )
     size = 0
     for phrase in range(first, last):
-        contenders, widest = _contenders(data, phrase, top, scratch), 0
+        contenders, widest = _contenders(data, phrase, tops[phrase - first], scratch), 0
         for table in range(data.tables):
             own = table * data.phrase_count + phrase
             widest += data.pivots.starts[own + 1] - data.pivots.starts[own]
@@ -230,7 +231,7 @@ def best_paraphrases(
                 count = _terms(data, table, phrase, contenders[index], pivots, terms)
                 exact[index] *= terms[:count].sum()
             exact[index] = np.float32(exact[index])
-        for index in _ranked(exact, contenders, top):
+        for index in _ranked(exact, contenders, tops[phrase - first]):
             pairs[size, 0], pairs[size, 1], scores[size] = phrase, contenders[index], exact[index]
             _main_pivots(data, phrase, contenders[index], pivots, terms, shown[size])
             size += 1

@@ -22,6 +22,8 @@ from taiyaku.workers import blocks_of
 
 _PHRASES_AT_ONCE = 1024
 _SPELLINGS_SHOWN = 2
+# Most phrases are seen once or twice, and would take most of the time for lists that are too doubtful to keep.
+_CANDIDATES_A_SIGHTING = 20
 
 # A spelling is listed beside its headword only if the two were seen with the same translation.
 _SPELLINGS = f"""
@@ -75,7 +77,8 @@ class Candidates(NamedTuple):
 
 def candidates(evidence: Evidence, first: int, last: int, most: int, scratch: Scratch) -> Candidates:
     """Of the `most` likeliest by pivoting for each headword from `first` to `last`, those that do not contradict it."""
-    pairs, forward, pivots = best_paraphrases(evidence.lists.open(), first, last, most, scratch)
+    tops = np.minimum(_CANDIDATES_A_SIGHTING * evidence.traits()["sightings"][first:last].astype(np.int64), most)
+    pairs, forward, pivots = best_paraphrases(evidence.lists.open(), first, last, tops, scratch)
     best = forward[np.searchsorted(pairs[:, 0], pairs[:, 0])]
     kept = ~contradict(*evidence.traits()[pairs.T])
     shared = shared_pivots(evidence, pairs[kept])

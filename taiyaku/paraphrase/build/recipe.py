@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from taiyaku.language.tokenizers import Tokenizer
-from taiyaku.paraphrase.build.aligners import LinkSource, NeuralLinks, StatisticalLinks
+from taiyaku.phrases.stages.aligners import HMM, LABSE, LinkSource, NeuralLinks, StatisticalLinks
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,15 @@ class WordMethod:
 
     Attributes:
         smoothing: Sightings that are added to each pivot's total.
-        candidates: How many of a phrase's likeliest paraphrases by pivoting are scored.
+        candidates: How many of a phrase's likeliest paraphrases by pivoting are scored. A rare phrase has fewer.
         least_score: A paraphrase with a lower score is kept only if it is its phrase's best.
+        suffixes: Each makes a new word, as 的 does of 主体. One without a link is taken with the phrase before it.
     """
 
     smoothing: int = 10
-    candidates: int = 40
+    candidates: int = 100
     least_score: float = 0.125
+    suffixes: str = "的化性者家人物品力感度所場地役師業層"
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Recipe:
         max_words: The most words on a side of a sentence pair.
         top: The most paraphrases of a phrase.
         tokenizer: How raw text is split, unless the user or a file of links decides otherwise.
+        min_pair_score: Sentence pairs that `score-pairs` rates lower are left out.
     """
 
     name: str
@@ -53,26 +56,27 @@ class Recipe:
     max_words: int = 100
     top: int = 20
     tokenizer: Tokenizer = "protected"
+    min_pair_score: float | None = None
 
     def record(self) -> dict[str, Any]:
         """The settings that a dictionary keeps."""
         aligners = {name: aligner.record() for name, aligner in self.aligners.items()}
         limits = {"max_words": self.max_words, "max_length": self.max_length, "top": self.top}
-        return {"recipe": self.name, **aligners, **limits, **asdict(self.method)}
+        threshold = {} if self.min_pair_score is None else {"min_pair_score": self.min_pair_score}
+        return {"recipe": self.name, **aligners, **limits, **threshold, **asdict(self.method)}
 
 
 def _from_the_paper(name: str, **aligners: LinkSource) -> Recipe:
     return Recipe(name, aligners, PaperMethod(), max_length=7, tokenizer="plain")
 
 
-_HMM, _LABSE = StatisticalLinks("hmm"), NeuralLinks("sentence-transformers/LaBSE")
 _PMI_ALIGN = NeuralLinks("google-bert/bert-base-multilingual-cased", "pmi")
 RECIPES = {
     recipe.name: recipe
     for recipe in (
-        Recipe("best", {"statistical": _HMM, "neural": _LABSE}, WordMethod(), max_length=5),
+        Recipe("best", {"statistical": HMM, "neural": LABSE}, WordMethod(), max_length=5),
         _from_the_paper("paper", statistical=StatisticalLinks("ibm2"), neural=_PMI_ALIGN),
-        _from_the_paper("statistical", statistical=_HMM),
+        _from_the_paper("statistical", statistical=HMM),
         _from_the_paper("neural", neural=_PMI_ALIGN),
     )
 }

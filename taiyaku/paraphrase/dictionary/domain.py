@@ -16,8 +16,9 @@ from taiyaku.language.characters import JAPANESE
 from taiyaku.language.parts_of_speech import tag_words
 from taiyaku.language.words import japanese_words
 from taiyaku.paraphrase.dictionary.entries import as_table, by_phrase, write_entries
-from taiyaku.paraphrase.dictionary.folder import check_dictionary_output, dictionary_path, publish
+from taiyaku.paraphrase.dictionary.folder import check_dictionary_output, publish
 from taiyaku.paraphrase.dictionary.lookup import ParaphraseDictionary, reranked
+from taiyaku.phrases.engine import parquet_path
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import claim
 from taiyaku.storage.manifest import MANIFEST
@@ -47,7 +48,7 @@ def count_phrases(sentences: Iterable[str], phrases: set[str], longest: int, lem
 def adapt_dictionary(folder: Path, text: str, options: ReadOptions, output: Path) -> None:
     """`text` is a file of Japanese lines, or a parallel corpus."""
     dictionary, sentences = ParaphraseDictionary.open(folder), JapaneseSentences(text, options)
-    output = dictionary_path(output)
+    output = parquet_path(output)
     if output.exists() and output.samefile(dictionary.folder):
         raise TaiyakuError(f"{output} is the dictionary to adapt, and would be lost. Give --output another name.")
     check_dictionary_output(output)

@@ -10,8 +10,9 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.language.inflection import Conjugation, form_of, inflect
 from taiyaku.language.lemmas import dictionary_forms, lexeme_of
 from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, EntriesFile, Paraphrase, as_phrase
-from taiyaku.paraphrase.dictionary.folder import KIND, dictionary_path
+from taiyaku.paraphrase.dictionary.folder import KIND
 from taiyaku.paraphrase.dictionary.reranker import Reranker
+from taiyaku.phrases.engine import parquet_path
 from taiyaku.storage.manifest import read_manifest
 
 CONTEXT_ENCODER = "FacebookAI/xlm-roberta-base"
@@ -29,7 +30,7 @@ class ParaphraseDictionary:
     """
 
     def __init__(self, folder: str | Path) -> None:
-        self.folder = dictionary_path(folder)
+        self.folder = parquet_path(folder)
         if not self.folder.exists():
             raise TaiyakuError(f"{self.folder} does not exist. Make a dictionary with `paraphrase build`.")
         self.settings: dict[str, Any] = read_manifest(self.folder, KIND)["settings"]

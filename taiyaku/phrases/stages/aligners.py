@@ -1,5 +1,6 @@
 """Where a build's word links come from: a file, the statistical aligner or the neural one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -10,11 +11,11 @@ from taiyaku.alignment.statistical.model import StatisticalAligner, default_symm
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.corpora.parallel.labelled import check_link_count
-from taiyaku.paraphrase.build.memory import ENCODER_GB, statistical_model_gb
-from taiyaku.paraphrase.build.workspace import Stage
 from taiyaku.phrases.engine import Counts
 from taiyaku.phrases.links import import_links, write_links
 from taiyaku.phrases.sentences import read_side, read_words
+from taiyaku.phrases.stages.memory import ENCODER_GB, statistical_model_gb
+from taiyaku.phrases.stages.workspace import Stage
 from taiyaku.storage.atomic import remove
 from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.storage.parts import folder_for
@@ -126,3 +127,10 @@ class NeuralLinks:
         counts = import_links(folder, work / "links", sentences.folder)
         remove(work)
         return counts
+
+
+HMM, LABSE = StatisticalLinks("hmm"), NeuralLinks("sentence-transformers/LaBSE")
+
+
+def link_files(aligners: Mapping[str, LinkSource]) -> list[Path]:
+    return [aligner.path for aligner in aligners.values() if isinstance(aligner, LinkFile)]

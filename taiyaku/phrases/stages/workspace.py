@@ -79,13 +79,13 @@ class Workspace:
         self.records[name] = {"counts": counts, "seconds": record["seconds"]}
         return Stage(folder, key, counts)
 
-    def check(self) -> None:
+    def check(self, option: str = "--output") -> None:
         """Refuse a workspace that holds anything which no stage wrote, since a stage replaces its whole folder."""
         for folder in sorted(self.folder.glob("[!.]*")):
             if foreign := _foreign_file(folder):
                 raise TaiyakuError(
                     f"{foreign} is not part of a stage that Taiyaku wrote, and could be lost. "
-                    "Move it, or name another --output."
+                    f"Move it, or name another {option}."
                 )
 
     @staticmethod

@@ -1,0 +1,1 @@
+"""A corpus's Japanese terms, each with its English translations."""

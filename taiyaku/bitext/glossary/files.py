@@ -1,0 +1,105 @@
+"""Making a corpus's glossary, so that a stopped run can go on."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from taiyaku.bitext.glossary.entries import Term, listed, rivals, translations_by_term
+from taiyaku.bitext.glossary.formats import FORMATS, write_rivals
+from taiyaku.bitext.glossary.pipeline import scored_terms
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.errors import TaiyakuError
+from taiyaku.phrases.engine import parquet_path
+from taiyaku.phrases.stages.aligners import LinkSource, link_files
+from taiyaku.phrases.stages.linking import checked_corpus
+from taiyaku.phrases.stages.workspace import Workspace
+from taiyaku.storage.atomic import check_output, claim, text_output
+from taiyaku.storage.parts import WorkFolder
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which terms are listed.
+
+    Attributes:
+        min_count: The fewest uses of a term, with any translation.
+        top: The most translations of a term.
+        threshold: The lowest score of a term's best translation.
+    """
+
+    min_count: int = 2
+    top: int = 5
+    threshold: float = 0.15
+
+    def entries(self, stage: Path) -> Iterator[list[Term]]:
+        return filter(None, (listed(own, self.top, self.threshold) for own in translations_by_term(stage)))
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """`glossary` is None for stdout. Without a folder for the `stages`, they are kept only until all is written."""
+
+    glossary: Path | None
+    format: str = "tsv"
+    inconsistent: Path | None = None
+    stages: Path | None = None
+
+    def check(self, inputs: list[Path]) -> None:
+        files = [path.resolve() for path in (self.glossary, self.inconsistent) if path]
+        for path in (self.glossary, self.inconsistent):
+            check_output(path, inputs)
+        if len(set(files)) < len(files):
+            raise TaiyakuError("--output and --inconsistent name the same file. Give each its own.")
+        if self.stages:
+            if self.stages.is_file() or any(path.is_relative_to(self.stages.resolve()) for path in files):
+                raise TaiyakuError(f"--stages {self.stages} must be a folder of its own, without the outputs.")
+            Workspace(self.stages).check("--stages")
+
+
+@contextmanager
+def _stages_folder(outputs: Outputs) -> Iterator[Path]:
+    if outputs.stages:
+        lock = claim(folder := parquet_path(outputs.stages))
+        try:
+            yield folder
+        finally:
+            lock.release()
+        return
+    work = WorkFolder(outputs.glossary)
+    try:
+        yield parquet_path(work.path)
+        work.finish()
+    finally:
+        work.leave()
+
+
+def write_glossary(
+    corpus: ParallelCorpus,
+    aligners: Mapping[str, LinkSource],
+    selection: Selection,
+    outputs: Outputs,
+    memory: int,
+    threads: int,
+) -> None:
+    outputs.check([*corpus.files, *link_files(aligners)])
+    corpus, terms = checked_corpus(corpus, aligners, "protected"), 0
+
+    def counted(stage: Path) -> Iterator[list[Term]]:
+        nonlocal terms
+        for terms, entry in enumerate(selection.entries(stage), 1):  # noqa: B007
+            yield entry
+
+    with _stages_folder(outputs) as folder:
+        stage = scored_terms(folder, corpus, aligners, selection.min_count, memory, threads)
+        with text_output(outputs.glossary) as file:
+            FORMATS[outputs.format](counted(stage), file)
+        if outputs.inconsistent:
+            with text_output(outputs.inconsistent) as file:
+                write_rivals(map(rivals, translations_by_term(stage)), file)
+    log.info("Wrote %s terms to %s.", f"{terms:,}", outputs.glossary or "stdout")
+    if not terms:
+        log.warning("The corpus may be too small. A term needs --min-count uses, and a score of --threshold.")

@@ -1,0 +1,54 @@
+"""A glossary as a table or as TBX, and the table of inconsistent terms."""
+
+import csv
+from collections.abc import Iterable
+from typing import IO
+from xml.sax.saxutils import escape
+
+from taiyaku.bitext.glossary.entries import Term, Translation
+from taiyaku.corpora.delimited import as_text
+from taiyaku.version import __version__
+
+_COLUMNS = "ja", "en", "score", "count"
+_TBX_START = f"""<?xml version="1.0" encoding="UTF-8"?>
+<martif type="TBX" xml:lang="en">
+  <martifHeader>
+    <fileDesc><sourceDesc><p>Extracted from a parallel corpus by Taiyaku {__version__}</p></sourceDesc></fileDesc>
+  </martifHeader>
+  <text>
+    <body>
+"""
+_TBX_END = "    </body>\n  </text>\n</martif>\n"
+
+
+def _cells(term: Term) -> tuple[object, ...]:
+    return as_text(term.ja), as_text(term.en), f"{term.score:.4f}", term.count
+
+
+def write_tsv(entries: Iterable[list[Term]], file: IO[str]) -> None:
+    writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+    writer.writerow(_COLUMNS)
+    writer.writerows(_cells(term) for entry in entries for term in entry)
+
+
+def write_rivals(entries: Iterable[list[Translation]], file: IO[str]) -> None:
+    writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+    writer.writerow([*_COLUMNS, "line"])
+    writer.writerows([*_cells(own.term), own.line] for entry in entries for own in entry)
+
+
+def write_tbx(entries: Iterable[list[Term]], file: IO[str]) -> None:
+    """TBX 2 (ISO 30042:2008). No term holds a character that XML forbids, since such a word ends a span."""
+    file.write(_TBX_START)
+    for number, entry in enumerate(entries, 1):
+        file.write(f'      <termEntry id="t{number}">\n')
+        file.write(f'        <langSet xml:lang="ja"><tig><term>{escape(entry[0].ja)}</term></tig></langSet>\n')
+        file.write('        <langSet xml:lang="en">\n')
+        for term in entry:
+            note = f"score {term.score:.4f}, count {term.count}"
+            file.write(f"          <tig><term>{escape(term.en)}</term><note>{note}</note></tig>\n")
+        file.write("        </langSet>\n      </termEntry>\n")
+    file.write(_TBX_END)
+
+
+FORMATS = {"tsv": write_tsv, "tbx": write_tbx}

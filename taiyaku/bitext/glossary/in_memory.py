@@ -1,0 +1,48 @@
+"""The glossary of pairs that a program holds, by the same stages as a corpus's."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from taiyaku.bitext.glossary.entries import Term
+from taiyaku.bitext.glossary.files import Selection
+from taiyaku.bitext.glossary.pipeline import scored_terms
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.corpora.parallel.tokenized import tokenize_corpus
+from taiyaku.corpora.text import json_line
+from taiyaku.errors import TaiyakuError
+from taiyaku.phrases.stages.aligners import HMM, LinkFile, LinkSource
+from taiyaku.workers import blocks_of
+
+Linker = Callable[[Sequence[tuple[list[str], list[str]]]], Iterable[Iterable[tuple[int, int]]]]
+"""Gives the links of each pair of word lists."""
+_MEMORY, _BLOCK = 4 * 10**9, 8192
+
+
+def _write_links(corpus: ParallelCorpus, link: Linker, path: Path) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        for block in blocks_of(tokenize_corpus(corpus, workers=1), _BLOCK):
+            for links in link([(pair.ja, pair.en) for pair in block]):
+                print(*(f"{i}-{j}" for i, j in links), file=file)
+
+
+def glossary_of(pairs: Iterable[tuple[str, str]], link: Linker | None, selection: Selection) -> list[Term]:
+    """`pairs` are raw Japanese and English. The HMM aligns them, and so does `link` if it is given."""
+    if min(selection.min_count, selection.top) < 1 or not 0 <= selection.threshold <= 1:
+        raise TaiyakuError("min_count and top are at least 1, and the threshold is a score from 0 to 1.")
+    with tempfile.TemporaryDirectory(prefix="taiyaku-") as name:
+        folder = Path(name)
+        with (folder / "pairs.jsonl").open("w", encoding="utf-8") as file:
+            file.writelines(json_line({"ja": ja, "en": en}) for ja, en in pairs if ja.strip() and en.strip())
+        if not (folder / "pairs.jsonl").stat().st_size:
+            return []
+        corpus = ParallelCorpus(folder / "pairs.jsonl", ReadOptions("utf-8", "ja", "en", tokenized=False))
+        corpus.require_japanese()
+        aligners: dict[str, LinkSource] = {"statistical": HMM}
+        if link:
+            _write_links(corpus, link, folder / "links")
+            aligners["neural"] = LinkFile(folder / "links")
+        # More threads would tokenise in new processes, which import the caller's script again.
+        stage = scored_terms(folder / "stages", corpus, aligners, selection.min_count, _MEMORY, threads=1)
+        return [term for entry in selection.entries(stage) for term in entry]

@@ -1,0 +1,38 @@
+"""From a parallel corpus to the scored translations of its terms, stage by stage."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from taiyaku.bitext.glossary.ranking import RANKING_WEIGHTS, write_scored, write_translations
+from taiyaku.bitext.glossary.sightings import write_sightings
+from taiyaku.bitext.glossary.spans import SPAN_WEIGHTS
+from taiyaku.bitext.glossary.written import write_written
+from taiyaku.bitext.weights import read_weights
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.phrases.english_lemmas import write_english_lemmas
+from taiyaku.phrases.stages.aligners import LinkSource
+from taiyaku.phrases.stages.duckdb_engine import DuckDBEngine
+from taiyaku.phrases.stages.linking import link_sentences
+from taiyaku.phrases.stages.workspace import Stage, Workspace
+
+_MAX_WORDS = 100
+
+
+def word_stages(
+    workspace: Workspace, corpus: ParallelCorpus, aligners: Mapping[str, LinkSource], threads: int
+) -> tuple[Stage, Stage, Stage, list[Stage]]:
+    """The sentences, their words as written, the English lemmas and the links. A dictionary has all but the second."""
+    sentences, links = link_sentences(workspace, corpus, aligners, _MAX_WORDS, threads)
+    written = workspace.stage("written", write_written, corpus, sentences)
+    return sentences, written, workspace.stage("lemmas", write_english_lemmas, sentences), [*links.values()]
+
+
+def scored_terms(
+    folder: Path, corpus: ParallelCorpus, aligners: Mapping[str, LinkSource], least_uses: int, memory: int, threads: int
+) -> Path:
+    """Run the stages that `folder` lacks, and give the last."""
+    workspace, engine = Workspace(folder), DuckDBEngine(folder / ".spill", memory, threads)
+    words = word_stages(workspace, corpus, aligners, threads)
+    sightings = workspace.stage("sightings", write_sightings, *words, read_weights(SPAN_WEIGHTS), engine=engine)
+    translations = workspace.stage("translations", write_translations, sightings, least_uses, engine=engine)
+    return workspace.stage("terms", write_scored, translations, read_weights(RANKING_WEIGHTS), engine=engine).folder

@@ -1,0 +1,75 @@
+"""The last stages: each term's translations over the whole corpus, and their scores."""
+
+from pathlib import Path
+
+from taiyaku.bitext.glossary.sightings import VOTES
+from taiyaku.bitext.weights import Weights
+from taiyaku.phrases.engine import ROWS, Counts, Engine, count_rows
+
+RANKING_WEIGHTS = Path(__file__).with_name("ranking.json")
+
+# A translation is shown in its commonest form. A capital that only starts a sentence says little of that.
+_TRANSLATIONS = f"""
+WITH terms AS (
+    SELECT ja FROM sightings WHERE is_best GROUP BY ja HAVING count(*) >= {{least_uses}} AND bool_or(is_whole)
+), forms AS (
+    SELECT ja, key, en, count(*) AS seen, sum(votes) AS votes, count_if(is_best) AS count,
+           sum(CASE WHEN is_whole THEN votes ELSE 0 END) AS whole_votes,
+           count_if(is_best AND is_whole AND votes >= {VOTES // 5}) AS clear,
+           max(CASE WHEN is_best THEN CAST(votes AS BIGINT) * {2**40} - line END) AS example,
+           sum(CAST(votes AS INT) * CASE WHEN is_initial THEN 1 ELSE 8 END * CASE WHEN is_inflected THEN 1 ELSE 2 END)
+               AS weight
+    FROM sightings SEMI JOIN terms USING (ja) GROUP BY ja, key, en
+)
+SELECT ja, key, min(struct_pack(rank := -weight, en)).en AS en, {2**40} - max(example) % {2**40} AS line,
+       CAST(sum(seen) AS BIGINT) AS seen, CAST(sum(votes) AS BIGINT) AS votes, CAST(sum(count) AS BIGINT) AS count,
+       CAST(sum(whole_votes) AS BIGINT) AS whole_votes, CAST(sum(clear) AS BIGINT) AS clear
+FROM forms GROUP BY ja, key
+"""
+FEATURES = {
+    "any": "1",
+    "log uses of the term": "ln(uses)",
+    "share of the term's votes": "votes / term_votes",
+    "its log": "ln(votes / term_votes)",
+    "share of the votes of whole uses": f"whole_votes / (term_whole_votes + {VOTES // 4})",
+    "share of uses where it is best": "count / uses",
+    "log share of uses where it is likely": "ln(seen / uses)",
+    "log mean chance": f"ln(votes / seen / {VOTES})",
+    "log share of the translation's votes": "ln(votes / key_votes)",
+    "seen once": "seen = 1",
+    "holds the leader": "key <> leader AND contains(key, leader)",
+    "is part of the leader": "key <> leader AND contains(leader, key)",
+}
+CANDIDATES = f"""
+WITH terms AS (
+    SELECT ja, CAST(sum(count) AS BIGINT) AS uses, sum(votes) AS term_votes, sum(whole_votes) AS term_whole_votes,
+           min(struct_pack(rank := -votes, key)).key AS leader
+    FROM translations GROUP BY ja
+), keys AS (SELECT key, sum(votes) AS key_votes FROM translations GROUP BY key)
+SELECT ja, key, en, count, clear, line, uses,
+       {", ".join(f'CAST({value} AS DOUBLE) AS "{name}"' for name, value in FEATURES.items())}
+FROM translations JOIN terms USING (ja) JOIN keys USING (key) WHERE count > 0
+"""
+# A softmax over a term's translations and the choice of none. Its sum is in fixed point, to be the same in any order.
+_SCORED = """
+WITH weighed AS (SELECT *, CAST(exp(least({logit}, 20)) AS DECIMAL(30, 12)) AS odds FROM ({candidates}))
+SELECT ja, en, odds / (1 + sum(odds) OVER (PARTITION BY ja)) AS score, count, key, clear, line, uses
+FROM weighed ORDER BY uses DESC, ja, score DESC, en
+"""
+
+
+def write_translations(folder: Path, sightings: Path, least_uses: int, engine: Engine) -> Counts:
+    """A row for each term and translation, in any case, inflection and hyphenation.
+
+    What never stands outside a longer compound is not a term.
+    """
+    engine.query(_TRANSLATIONS.format(least_uses=least_uses), {"sightings": sightings / ROWS}, folder / ROWS)
+    return {"translations": count_rows(folder / ROWS)}
+
+
+def write_scored(folder: Path, translations: Path, weights: Weights, engine: Engine) -> Counts:
+    """The commonest term first, and its best translation first."""
+    logit = " + ".join(f'{weight!r}::DOUBLE * "{name}"' for name, weight in weights.items())
+    sql = _SCORED.format(logit=logit, candidates=CANDIDATES)
+    engine.query(sql, {"translations": translations / ROWS}, folder / ROWS)
+    return {"translations": count_rows(folder / ROWS)}

@@ -1,0 +1,88 @@
+"""The spans of Japanese sentences that can be terms."""
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from taiyaku.corpora.parallel.indexed import Ragged
+from taiyaku.language.lemmas import Role
+from taiyaku.language.scripts import KANJI
+from taiyaku.phrases.filters import ALPHANUMERIC, JAPANESE, SYMBOL, word_class
+from taiyaku.phrases.grammar import Neighbour, Words, neighbours
+
+_LONGEST = 7
+Shape = IntEnum("Shape", "MARK JOINER FIGURE LATIN HIRAGANA STEM OTHER KANJI NOUN", start=0)
+"""What a word's characters say of it. A `STEM` ends as 焼き does, a `KANJI` is one, and a `NOUN` has no hiragana."""
+_SHAPES = {
+    Shape.HIRAGANA: re.compile("[ぁ-ゖー]+"),
+    Shape.STEM: re.compile(".+[いきぎしちびみりえけげせてねべめれ]"),
+    Shape.KANJI: KANJI,
+    Shape.NOUN: re.compile("[^ぁ-ゖ]+"),
+}
+_AFTER_A_NOUN = Neighbour.WO, Neighbour.GA, Neighbour.NO, Neighbour.TO, Neighbour.NOUN, Neighbour.SUFFIX
+
+
+class Terms(NamedTuple):
+    """The words from `first` to `last` of each term.
+
+    Attributes:
+        opens: Whether no compound runs on before it.
+        closes: The same after it.
+        joined: Whether it holds の or ・.
+        is_verb: Whether it is used as a verb, with する.
+        is_name: Whether it ends in a proper noun.
+    """
+
+    first: np.ndarray
+    last: np.ndarray
+    opens: np.ndarray
+    closes: np.ndarray
+    joined: np.ndarray
+    is_verb: np.ndarray
+    is_name: np.ndarray
+
+
+def _shape(word: str) -> Shape:
+    if word in ("の", "・"):
+        return Shape.JOINER
+    kind = word_class(word.replace("・", "") or word)
+    if kind != JAPANESE:
+        return {SYMBOL: Shape.MARK, ALPHANUMERIC: Shape.FIGURE if word.isdecimal() else Shape.LATIN}[kind]
+    return next((shape for shape, pattern in _SHAPES.items() if pattern.fullmatch(word)), Shape.OTHER)
+
+
+def word_shapes(vocabulary: Sequence[str]) -> np.ndarray:
+    return np.array(list(map(_shape, vocabulary)), np.int8)
+
+
+def find_terms(sentences: Ragged, words: Words, shapes: np.ndarray) -> Terms:
+    """Compound nouns and their parts, and two of those that の or ・ joins. `shapes` has one for each word."""
+    after = neighbours(words, sentences)[1]
+    is_figure = shapes == Shape.FIGURE
+    # The tagger takes many names and old words for other parts of speech.
+    is_noun = np.isin(words.role, (Role.PREFIX, Role.NOUN)) | (shapes >= Shape.KANJI)
+    is_noun |= (shapes == Shape.STEM) & (words.role == Role.VERB) & np.isin(after, _AFTER_A_NOUN)
+    is_noun &= (shapes > Shape.JOINER) & ~words.is_pronoun
+    is_suffix = words.is_bound & (shapes < Shape.KANJI)
+    can_end = is_noun & ((words.role != Role.PREFIX) | (shapes >= Shape.KANJI))
+    # Dates and amounts, such as 5月3日, are not terms.
+    has_meaning = (
+        is_noun & (shapes > Shape.LATIN) & ~(np.roll(is_figure, 1) & (words.is_bound | (shapes == Shape.KANJI)))
+    )
+
+    line_end = np.repeat(sentences.offsets[1:], sentences.lengths)
+    runs_on = is_noun & np.roll(is_noun, -1) & (np.arange(len(is_noun)) + 1 < line_end)
+    first = np.flatnonzero(is_noun & ~is_suffix)
+    joiners, meaningful, found = np.zeros(len(first), np.int8), np.zeros(len(first), bool), []
+    for extra in range(_LONGEST):
+        last = np.minimum(first + extra, len(is_noun) - 1)
+        joiners, meaningful = joiners + (shapes[last] == Shape.JOINER), meaningful | has_meaning[last]
+        alive = (first + extra < line_end[first]) & (is_noun[last] | (shapes[last] == Shape.JOINER)) & (joiners < 2)
+        first, last, joiners, meaningful = (column[alive] for column in (first, last, joiners, meaningful))
+        found.append([column[can_end[last] & meaningful] for column in (first, last, joiners > 0)])
+    first, last, joined = map(np.concatenate, zip(*found, strict=True))
+    is_verb = after[last] == Neighbour.SURU
+    return Terms(first, last, ~runs_on[first - 1], ~runs_on[last], joined, is_verb, words.is_name[last])

@@ -1,0 +1,44 @@
+"""The first stages of every build: the tokenised sentences, and each aligner's links."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.labelled import match_tokenizer
+from taiyaku.language.tokenizers import Tokenizer
+from taiyaku.phrases.sentences import write_sentences
+from taiyaku.phrases.stages.aligners import LinkFile, LinkSource, link_files
+from taiyaku.phrases.stages.workspace import Stage, Workspace
+
+
+def checked_corpus(corpus: ParallelCorpus, aligners: Mapping[str, LinkSource], tokenizer: Tokenizer) -> ParallelCorpus:
+    """Raise any fault that can be found before the work, and settle the corpus's tokeniser.
+
+    A file of links counts the words that it was made from, whatever `tokenizer` says.
+    """
+    corpus.require_japanese()
+    for aligner in aligners.values():
+        aligner.check(corpus)
+    files = link_files(aligners)
+    for path in files:
+        corpus = match_tokenizer(corpus, path)
+    return corpus if files or corpus.options.tokenizer else corpus.with_tokenizer(tokenizer)
+
+
+def link_sentences(
+    workspace: Workspace,
+    corpus: ParallelCorpus,
+    aligners: Mapping[str, LinkSource],
+    max_words: int,
+    threads: int,
+    passing: bytes | None = None,
+) -> tuple[Stage, dict[str, Stage]]:
+    """`passing` says of each record whether it may be used. The links are in the order of `aligners`."""
+    limits = [max_words] if passing is None else [max_words, passing]
+    sentences = workspace.stage("sentences", write_sentences, corpus, *limits, threads=threads)
+    links = {}
+    # Files first: a link that is out of range then stops the build before any aligner runs.
+    for name, aligner in sorted(aligners.items(), key=lambda item: not isinstance(item[1], LinkFile)):
+        write = partial(aligner.write, corpus=corpus, sentences=sentences, threads=threads)
+        links[name] = workspace.keyed_stage(f"links-{name}", aligner.inputs(corpus, sentences), write)
+    return sentences, {name: links[name] for name in aligners}
