@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from taiyaku import sample
-from taiyaku.commands.arguments import Parser, read_options
+from taiyaku.commands.arguments import Parser, read_options, score
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.text import format_suffix
+from taiyaku.corpora.text import asks_for_json_lines
 
 _DESCRIPTIONS = {
     "score-pairs": "Print a number from 0 to 1 for each record: how surely it is a whole and right translation.",
@@ -18,21 +17,19 @@ def run(command: str, arguments: list[str]) -> None:
     parser.add_corpus(threads=False)
     parser.add_argument("--encoder", help="the aligner's encoder or model folder (default: that of align.yaml)")
     if command == "filter":
-        parser.add_argument("--threshold", type=float, default=0.5, help="the lowest score to keep (default: 0.5)")
+        parser.add_argument("--threshold", type=score, default=0.5, help="the lowest score to keep (default: 0.5)")
         parser.add_argument("--output", type=Path, help="the file to write, or a prefix for two (default: stdout)")
     else:
         parser.add_argument("--output", type=Path, help="the file to write (default: stdout)")
         parser.add_json()
     given = parser.parse_args(arguments)
-    if command == "filter" and not 0 <= given.threshold <= 1:
-        parser.error(f"--threshold is a score from 0 to 1, not {given.threshold}")
 
     from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
     from taiyaku.bitext.quality.files import write_good_rows, write_scores
 
-    paths = [sample.PARALLEL if name == sample.SAMPLE else Path(name).expanduser() for name in given.corpus]
-    corpus, settings = ParallelCorpus(paths, read_options(given)), AlignerSettings(given.encoder or DEFAULT_ENCODER)
+    corpus = ParallelCorpus(given.corpus, read_options(given))
+    settings = AlignerSettings(given.encoder or DEFAULT_ENCODER)
     if command == "filter":
-        write_good_rows(corpus, paths, settings, given.threshold, given.output)
+        write_good_rows(corpus, settings, given.threshold, given.output)
     else:
-        write_scores(corpus, settings, given.output, given.json or format_suffix(given.output or Path()) == ".jsonl")
+        write_scores(corpus, settings, given.output, given.json or asks_for_json_lines(given.output))

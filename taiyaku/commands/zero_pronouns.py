@@ -6,7 +6,7 @@ from taiyaku.bitext.pronouns.cues import LEAST_CONFIDENCE
 from taiyaku.bitext.pronouns.listing import write_zero_pronouns
 from taiyaku.commands.arguments import Parser, read_options
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.text import format_suffix
+from taiyaku.corpora.text import asks_for_json_lines
 
 
 def run(command: str, arguments: list[str]) -> None:
@@ -25,6 +25,6 @@ def run(command: str, arguments: list[str]) -> None:
     parser.add_argument("--output", type=Path, help="the file to write (default: stdout)")
     parser.add_argument("--format", choices=("tsv", "jsonl"), help="default: tsv, unless --output is named .jsonl")
     given = parser.parse_args(arguments)
-    format = given.format or ("jsonl" if format_suffix(given.output or Path()) == ".jsonl" else "tsv")
+    format = given.format or ("jsonl" if asks_for_json_lines(given.output) else "tsv")
     corpus = ParallelCorpus(given.corpus, read_options(given))
     write_zero_pronouns(corpus, given.links, given.encoder, given.output, format, given.min_confidence)
