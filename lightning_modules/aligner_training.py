@@ -1,11 +1,13 @@
 """Training an aligner on gold links, or on a teacher's, as a LightningModule."""
 
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
 
+from taiyaku.alignment.associations import shipped_associations
 from taiyaku.alignment.batching import BlockMaker
 from taiyaku.alignment.decoder import DECODER_FILE, KIND, DecoderShape, LinkDecoder, link_probabilities
 from taiyaku.alignment.languages import Scope
@@ -47,6 +49,7 @@ class AlignerTrainingModule(TrainedModule):
         optimizer: Optimization | None = None,
         design: Design = "fast",
         compute_path: ComputePath | None = None,
+        associations: bool = False,
     ) -> None:
         """
         Args:
@@ -59,16 +62,20 @@ class AlignerTrainingModule(TrainedModule):
             design: `fast` encodes each sentence alone, for one small decoder. `accurate` encodes a pair together, for
                 three deeper ones that vote. A trained aligner keeps its own design, unless `new_decoder` is set.
             compute_path: Compute as suits a CPU or a GPU; null follows the device.
+            associations: A new decoder also reads the shipped table of words that are often linked.
         """
         encoder = str(encoder)
         top = choose_layer(encoder, layer and min(layer, load_config(encoder).num_hidden_layers))
         transformer = load_transformer(encoder, top)
         super().__init__(encoder, transformer, optimizer, compute_path)
         layers = tuple(sorted({top // 4, top * 5 // 8, top}))
-        shape = DecoderShape(transformer.config.hidden_size, layers, **_DESIGNS[design])
+        table = shipped_associations() if associations else None
+        size = len(table.keys) if table else 0
+        shape = DecoderShape(transformer.config.hidden_size, layers, associations=size, **_DESIGNS[design])
         decoder = None if new_decoder else decoder_for(encoder, top)
         if not decoder or not (decoder.shape == shape or manifest_if(encoder, KIND)):
             decoder = LinkDecoder(shape)
+            decoder.associations = deepcopy(table)
         decoder.dropout = dropout
         self.freeze_unused(transformer, lambda tokens: encode(transformer, tokens, layers))
         if freeze_encoder:

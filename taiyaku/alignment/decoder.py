@@ -11,6 +11,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from taiyaku.alignment.associations import VIEWS, Associations
 from taiyaku.alignment.languages import Scope
 from taiyaku.alignment.sides import PaddedSide, real_cells
 from taiyaku.errors import TaiyakuError
@@ -36,6 +37,7 @@ class DecoderShape:
         normed: Whether a block normalises each cell first, which steadies a deeper network.
         heads: Learned subspaces.
         channels: Features of a cell.
+        associations: How many pairs of words its table of `Associations` has, if it reads one.
     """
 
     width: int
@@ -46,6 +48,7 @@ class DecoderShape:
     normed: bool = False
     heads: int = 4
     channels: int = 24
+    associations: int = 0
 
 
 class _Block(nn.Module):
@@ -81,18 +84,18 @@ class _Member(nn.Module):
         self.subspaces = nn.Linear(shape.width, shape.heads * _HEAD_WIDTH, bias=False)
         self.log_sharpness = nn.Parameter(torch.full((views, 1, 1), math.log(15)))
         self.source_kind, self.target_kind = (nn.Linear(shape.width, shape.channels) for _ in range(2))
-        self.entry = nn.Conv2d(3 * views, shape.channels, 3, padding=1)
+        self.entry = nn.Conv2d(3 * views + VIEWS * bool(shape.associations), shape.channels, 3, padding=1)
         self.blocks = nn.ModuleList(_Block(shape.channels, dilation, shape.normed) for dilation in shape.dilations)
         self.exit = nn.Linear(shape.channels, 1)
         # About one cell in twenty is a link.
         nn.init.constant_(self.exit.bias, -3.0)
 
-    def forward(self, cosines: Tensor, tops: list[Tensor], real: Tensor) -> Tensor:
-        """The layers' `cosines` `[B, K, S, T]` and each side's last layer, to logits `[B, S, T]`."""
+    def forward(self, cosines: Tensor, known: list[Tensor], tops: list[Tensor], real: Tensor) -> Tensor:
+        """The layers' `cosines` `[B, K, S, T]`, any `known` associations and each side's last layer, to `[B, S, T]`."""
         subspaces = [self.subspaces(top).unflatten(2, (-1, _HEAD_WIDTH)) for top in tops]
         cosines = torch.cat([cosines, _cosines(*subspaces)], 1)
         sharp = (cosines * self.log_sharpness.exp()).masked_fill(~real[:, None], -1e4)
-        views = torch.cat([cosines, sharp.softmax(2), sharp.softmax(3)], 1) * (2 * real[:, None])
+        views = torch.cat([cosines, sharp.softmax(2), sharp.softmax(3), *known], 1) * (2 * real[:, None])
         kinds = self.source_kind(tops[0])[:, :, None] + self.target_kind(tops[1])[:, None]
         cells = _convolved(self.entry, views.permute(0, 2, 3, 1).contiguous()) + 0.3 * kinds
         for block in self.blocks:
@@ -107,16 +110,18 @@ class LinkDecoder(nn.Module):
         super().__init__()
         self.shape, self.dropout = shape, dropout
         self.scope: Scope = "all"
+        self.associations = Associations(shape.associations) if shape.associations else None
         self.members = nn.ModuleList(_Member(shape) for _ in range(shape.members))
 
     def forward(self, source: PaddedSide, target: PaddedSide) -> Tensor:
         """Words with the vectors of `shape.layers` side by side, to the M members' logits `[B, S, T, M]`."""
         layers = [side.vectors.unflatten(2, (-1, self.shape.width)) for side in (source, target)]
         cosines, real = _cosines(*layers), real_cells(source, target)
-        logits = [
-            member(cosines, [F.dropout(side[:, :, -1], self.dropout, self.training) for side in layers], real)
-            for member in self.members
-        ]
+        known = [self.associations(source.spellings, target.spellings)] if self.associations else []
+        logits = []
+        for member in self.members:
+            tops = [F.dropout(side[:, :, -1], self.dropout, self.training) for side in layers]
+            logits.append(member(cosines, known, tops, real))
         return torch.stack(logits, 3)
 
     def save(self, path: Path) -> None:

@@ -3,8 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -23,6 +22,32 @@ from taiyaku.encoders.threads import side_by_side
 from taiyaku.errors import TaiyakuError
 
 log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Group:
+    """Some `rows` of a block's pairs, which all take the decoder or all do not, and the `vectors` of its tokens.
+
+    Their sides are padded to `width`, or else to the longest.
+    """
+
+    block: SubwordBlock
+    vectors: Tensor
+    rows: np.ndarray
+    width: int | None
+
+    @property
+    def learned(self) -> bool:
+        return bool(self.block.learned[self.rows[0]])
+
+    def subwords(self) -> tuple[PaddedSide, PaddedSide]:
+        return self.block.sides(self.vectors, self.rows, self.width)
+
+    def words(self) -> tuple[PaddedSide, PaddedSide]:
+        source, target = (side.by_word(keep_width=bool(self.width)) for side in self.subwords())
+        return source, target
 
 
 @dataclass(frozen=True)
@@ -104,9 +129,13 @@ class NeuralAligner:
         best = probabilities.new_zeros(len(keys)).scatter_reduce_(0, places, probabilities, "amax")
         return BlockLinks(size, keys.cpu().numpy(), best.cpu().numpy())
 
-    @torch.inference_mode()
     def choices(self, block: SubwordBlock) -> list[Choices]:
         """All of a block's arithmetic. On the GPU path it is queued without waiting for any of it."""
+        return self.each_group(self._chosen, block)
+
+    @torch.inference_mode()
+    def each_group(self, work: Callable[[Group], Result], block: SubwordBlock) -> list[Result]:
+        """Encodes the block, and does `work` on its pairs, a few at a time."""
         block, batches = block.to(self.encoder.device), list[tuple[np.ndarray, int | None]]()
         for learned in (False, True):
             own = np.flatnonzero(block.learned == learned)
@@ -116,7 +145,8 @@ class NeuralAligner:
             else:
                 batches += [(own[places], None) for places in pair_batches(block.lengths[own], self.batch_tokens)]
         with without_autocast(self.encoder.device):
-            return self._each(partial(self._chosen, block, self.vectors(block)), batches)
+            vectors = self.vectors(block)
+            return self._each(lambda batch: work(Group(block, vectors, *batch)), batches)
 
     def _each(self, work: Callable[[Any], Any], batches: Sequence[Any]) -> list[Any]:
         return list(map(work, batches)) if self.encoder.gpu_path else side_by_side(work, batches, self.encoder.device)
@@ -131,22 +161,24 @@ class NeuralAligner:
         self._each(lambda part: part[1].copy_(encoder(part[0])), parts[::-1])
         return vectors
 
-    def _chosen(self, block: SubwordBlock, vectors: Tensor, batch: tuple[np.ndarray, int | None]) -> Choices:
-        """For a few pairs, which all take the decoder or all the method."""
-        rows, width = batch
-        source, target = block.sides(vectors, rows, width)
-        if self.decoder and block.learned[rows[0]]:
-            source, target = (side.by_word(keep_width=bool(width)) for side in (source, target))
+    def _chosen(self, group: Group) -> Choices:
+        block, device = group.block, self.encoder.device
+        if self.decoder and group.learned:
+            source, target = group.words()
             probabilities = link_probabilities(self.decoder(source, target))
             masks = [(probabilities >= (self.threshold or DEFAULT_THRESHOLD)) & real_cells(source, target)]
         else:
+            source, target = group.subwords()
             masks, probabilities = self._extracted(source, target)
-        pairs, swapped = (to_device(values[rows], vectors.device) for values in (block.pairs, block.swapped))
+        pairs, swapped = (to_device(values[group.rows], device) for values in (block.pairs, block.swapped))
         return Choices(masks, probabilities, (source.words, target.words), pairs, swapped)
 
-    def _extracted(self, source: PaddedSide, target: PaddedSide) -> tuple[list[Tensor], Tensor]:
-        # Cosines are in float32: in half precision, too many of them tie for the best.
+    def cosines(self, source: PaddedSide, target: PaddedSide) -> Tensor:
+        """`[B, S, T]` at the last layer. They are in float32: in half precision, too many of them tie for the best."""
         left, right = (F.normalize(side.vectors[:, :, -self.encoder.width :], dim=2) for side in (source, target))
-        cosine, real = left @ right.mT, real_cells(source, target)
+        return left @ right.mT
+
+    def _extracted(self, source: PaddedSide, target: PaddedSide) -> tuple[list[Tensor], Tensor]:
+        cosine, real = self.cosines(source, target), real_cells(source, target)
         (first, *others), probabilities = (mask & real for mask in self.choose(cosine, real)), confidence(cosine, real)
         return [first & (probabilities >= self.threshold) if self.threshold else first, *others], probabilities

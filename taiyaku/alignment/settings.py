@@ -1,11 +1,12 @@
 """What a user asks of a neural aligner, settled against the encoder and any decoder that it has."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 
 import torch
 
+from taiyaku.alignment.associations import SHIPPED_TABLE
 from taiyaku.alignment.batching import BlockMaker
 from taiyaku.alignment.decoder import KIND, LinkDecoder, decoder_file
 from taiyaku.alignment.extraction import LinkMethod, Method
@@ -21,6 +22,8 @@ from taiyaku.storage.manifest import manifest_if
 DEFAULT_ENCODER = "sentence-transformers/LaBSE"
 # Twelve model-written passages of one to five sentences, in both languages.
 _CALIBRATION = Path(__file__).with_name("calibration.tsv")
+# In subwords a side.
+_LONGEST_WHOLE = 40
 
 
 def choose_layer(encoder: str, layer: int | None, option: str = "--model.layer") -> int:
@@ -66,7 +69,7 @@ class AlignerSettings:
     @property
     def identity(self) -> str:
         """Changes whenever the links could."""
-        files = [path for path in (decoder_file(self.encoder),) if path and self.decoder]
+        files = [SHIPPED_TABLE, *(path for path in (decoder_file(self.encoder),) if path and self.decoder)]
         settings = {key.name: getattr(self, key.name) for key in fields(self)}
         if not isinstance(self.method, str | None):
             settings["method"] = object_identity(self.method)
@@ -74,13 +77,16 @@ class AlignerSettings:
 
     def block_maker(self) -> BlockMaker:
         subwords, limit = load_subwords(self.encoder), max_length(load_config(self.encoder))
+        # A named method follows its paper wherever the encoder allows.
+        longest_whole = limit if self.method else _LONGEST_WHOLE
         if self.decoder:
-            return BlockMaker(subwords, limit, self.decoder.scope, self.decoder.shape.joint)
-        return BlockMaker(subwords, limit)
+            return BlockMaker(subwords, limit, self.decoder.scope, self.decoder.shape.joint, longest_whole)
+        return BlockMaker(subwords, limit, longest_whole=longest_whole)
 
     def _calibration(self) -> Calibration:
         sides = (line.split("\t") for line in _CALIBRATION.read_text(encoding="utf-8").splitlines())
-        tokens = self.block_maker()([(ja.split(), en.split()) for ja, en in sides]).tokens
+        maker = replace(self.block_maker(), longest_whole=None)
+        tokens = maker([(ja.split(), en.split()) for ja, en in sides]).tokens
         return Calibration(tokens, model_identity(self.encoder))
 
     def load(self, device: torch.device, dtype: torch.dtype) -> NeuralAligner:

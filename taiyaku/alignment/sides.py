@@ -18,17 +18,25 @@ class PaddedSide:
         vectors: `[B, L, D]`.
         words: `[B, L]` the number in its sentence of the word that each belongs to.
         real: `[B, L]` what is not padding.
+        spellings: `[B, L]` each word's `spelling`.
     """
 
     vectors: Tensor
     words: Tensor
     real: Tensor
+    spellings: Tensor
 
     @classmethod
     def of_subwords(
-        cls, vectors: Tensor, words: Tensor, starts: np.ndarray, lengths: np.ndarray, width: int | None = None
+        cls,
+        vectors: Tensor,
+        words: Tensor,
+        spellings: Tensor,
+        starts: np.ndarray,
+        lengths: np.ndarray,
+        width: int | None = None,
     ) -> "PaddedSide":
-        """The `[B]` sentences at `starts` of the tokens' `vectors` `[T, D]` and `words` `[T]`, in float32.
+        """The `[B]` sentences at `starts` of the tokens' `vectors` `[T, D]`, `words` and `spellings` `[T]`, in float32.
 
         L is `width`, or else the longest sentence's length.
         """
@@ -36,7 +44,7 @@ class PaddedSide:
         first, count = to_device(np.stack([starts, lengths]), vectors.device)[:, :, None]
         real = steps < count
         tokens = (first + steps) * real
-        return cls(F.embedding(tokens, vectors).float(), words[tokens] * real, real)
+        return cls(F.embedding(tokens, vectors).float(), words[tokens] * real, real, spellings[tokens])
 
     def by_word(self, keep_width: bool = False) -> "PaddedSide":
         """Each word as the mean of its subwords. A word without subwords has no place.
@@ -48,8 +56,9 @@ class PaddedSide:
         ranks = torch.arange(rank.shape[1] if keep_width else int(rank.max()) + 1, device=rank.device)
         members = (rank[:, None] == ranks[:, None]) & self.real[:, None]
         sizes = members.sum(2, keepdim=True)
-        words = (members * self.words[:, None]).amax(2)
-        return PaddedSide(((members / sizes.clamp(min=1)) @ self.vectors).float(), words, sizes[:, :, 0] > 0)
+        words, spellings = ((members * values[:, None]).amax(2) for values in (self.words, self.spellings))
+        vectors = ((members / sizes.clamp(min=1)) @ self.vectors).float()
+        return PaddedSide(vectors, words, sizes[:, :, 0] > 0, spellings)
 
 
 def real_cells(source: PaddedSide, target: PaddedSide) -> Tensor:

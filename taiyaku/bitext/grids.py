@@ -6,22 +6,19 @@ from functools import partial
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.nn import functional as F
 
-from taiyaku.alignment.batching import BlockMaker, SubwordBlock, WordPair, pair_batches
+from taiyaku.alignment.batching import BlockMaker, WordPair
 from taiyaku.alignment.decoder import link_probabilities
 from taiyaku.alignment.extraction import confidence
-from taiyaku.alignment.neural import NeuralAligner
+from taiyaku.alignment.neural import Group, NeuralAligner
 from taiyaku.alignment.settings import AlignerSettings
 from taiyaku.alignment.sides import real_cells
-from taiyaku.encoders.hardware import fastest_dtype, without_autocast
-from taiyaku.encoders.threads import side_by_side
+from taiyaku.encoders.hardware import fastest_dtype
 
 
 @dataclass(frozen=True)
 class WordGrid:
-    """A pair of S and T words. A word without subwords has zeros.
+    """A pair of S and T words. A word without subwords has zeros, and so have words in two pieces of a paragraph.
 
     Attributes:
         links: `[S, T]` the probability of each link.
@@ -33,7 +30,7 @@ class WordGrid:
 
 
 Grids = Callable[[Sequence[WordPair]], list[WordGrid | None]]
-"""A grid for each pair, or None for one with more subwords than the encoder takes."""
+"""A grid for each pair, or None for one with more subwords than the encoder takes, even in pieces."""
 
 
 @dataclass(frozen=True)
@@ -50,29 +47,23 @@ class GridMaker:
     def __call__(self, pairs: Sequence[WordPair]) -> list[WordGrid | None]:
         if not pairs:
             return []
-        block, encoder, budget = self.maker(pairs), self.aligner.encoder, self.aligner.batch_tokens
+        block = self.maker(pairs)
         cells = [np.zeros((2, len(source), len(target)), np.float32) for source, target in pairs]
         if len(block.pairs):
-            block = block.to(encoder.device)
-            groups = [np.flatnonzero(block.learned == learned) for learned in (False, True)]
-            batches = [own[places] for own in groups for places in pair_batches(block.lengths[own], budget)]
-            with torch.inference_mode(), without_autocast(encoder.device):
-                vectors = self.aligner.vectors(block)
-                side_by_side(partial(self._fill, cells, block, vectors), batches, encoder.device)
+            self.aligner.each_group(partial(self._fill, cells), block)
         return [None if n in block.too_long else WordGrid(*own) for n, own in enumerate(cells)]
 
-    def _fill(self, cells: list[np.ndarray], block: SubwordBlock, vectors: Tensor, rows: np.ndarray) -> None:
-        """Write the links and cosines `[2, S, T]` of a few pairs, which all take the decoder or all do not."""
-        sides = source, target = [side.by_word() for side in block.sides(vectors, rows)]
-        left, right = (F.normalize(side.vectors[:, :, -self.aligner.encoder.width :], dim=2) for side in sides)
-        cosines = left @ right.mT
-        if self.aligner.decoder and block.learned[rows[0]]:
-            links = link_probabilities(self.aligner.decoder(source, target))
+    def _fill(self, cells: list[np.ndarray], group: Group) -> None:
+        """Write the links and cosines `[2, S, T]` of a few pairs."""
+        block, sides = group.block, group.words()
+        cosines = self.aligner.cosines(*sides)
+        if self.aligner.decoder and group.learned:
+            links = link_probabilities(self.aligner.decoder(*sides))
         else:
-            links = confidence(cosines, real_cells(source, target))
+            links = confidence(cosines, real_cells(*sides))
         found = torch.stack([links, cosines], 1).cpu().numpy()
         words, real = [side.words.cpu().numpy() for side in sides], [side.real.cpu().numpy() for side in sides]
-        for n, row in enumerate(rows):
+        for n, row in enumerate(group.rows):
             i, j = words[0][n, real[0][n]], words[1][n, real[1][n]]
             own = cells[block.pairs[row]]
             (own.swapaxes(1, 2) if block.swapped[row] else own)[:, i[:, None], j] = found[n, :, : len(i), : len(j)]

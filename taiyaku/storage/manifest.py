@@ -12,7 +12,7 @@ FORMAT_VERSIONS = {
     "masked_lm": 1,
     "translation": 1,
     "cohesion": 1,
-    "aligner": 2,
+    "aligner": 3,
     "statistical_aligner": 1,
     "dictionary": 2,
     "rating_key": 1,

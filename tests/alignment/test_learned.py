@@ -60,12 +60,14 @@ def test_the_decoder_takes_only_japanese_beside_latin_script(source, target, sid
 @given(st.lists(st.tuples(st.integers(1, 6), st.integers(1, 6)), min_size=1, max_size=3))
 def test_padding_does_not_change_a_pairs_logits(sizes):
     torch.manual_seed(0)
-    shape = DecoderShape(8, (1, 2), members=2, dilations=(1, 3), normed=True)
+    shape = DecoderShape(8, (1, 2), members=2, dilations=(1, 3), normed=True, associations=1)
     decoder, vectors = LinkDecoder(shape).eval(), torch.randn(2, len(sizes), 6, 16)
     real = torch.arange(6) < torch.tensor(sizes).T[..., None]
-    together = decoder(*(PaddedSide(vectors[side], None, real[side]) for side in (0, 1)))
+    spellings = torch.randint(3, real.shape)
+    together = decoder(*(PaddedSide(vectors[side], None, real[side], spellings[side]) for side in (0, 1)))
     for n, size in enumerate(sizes):
-        alone = decoder(*(PaddedSide(vectors[s, [n], : size[s]], None, real[s, [n], : size[s]]) for s in (0, 1)))
+        own = [(side, [n], slice(size[side])) for side in (0, 1)]
+        alone = decoder(*(PaddedSide(vectors[at], None, real[at], spellings[at]) for at in own))
         torch.testing.assert_close(together[n, : size[0], : size[1]], alone[0], atol=1e-4, rtol=1e-4)
 
 

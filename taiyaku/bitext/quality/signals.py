@@ -39,7 +39,7 @@ def signals(pair: TokenizedPair, grid: WordGrid) -> Features:
     spoken = np.flatnonzero(sides[1] != MARK)
     last = spoken[-1] if len(spoken) else -1
     found |= {
-        "mean cosine": 4 * grid.cosines.mean(),
+        "mean cosine": 4 * grid.cosines.sum() / max(np.count_nonzero(grid.cosines), 1),
         "en longer": max(ratio, 0),
         "en shorter": max(-ratio, 0),
         "en ends on grammar": not is_content(sides[1])[last],
