@@ -18,6 +18,7 @@ from taiyaku.corpora.parallel.links import SentenceLinks, read_links
 from taiyaku.encoders.allocator import keep_freed_memory
 from taiyaku.encoders.hardware import fastest_dtype
 from taiyaku.encoders.loading import load_config
+from taiyaku.storage.manifest import FAST_ALIGNER
 from taiyaku.workers import blocks_of
 
 CPU, DTYPE = torch.device("cpu"), fastest_dtype("cpu")
@@ -70,7 +71,7 @@ def main() -> None:
     integers = measure_ours("align_simalign", AlignerSettings(MBERT, "itermax"), baseline)
     measure_ours("align_pmi", AlignerSettings(MBERT, "pmi"), baseline)
     measure_ours("align", AlignerSettings(), baseline)
-    for name, model in (("align_finetune", given.tuned), ("align_distil", given.student)):
+    for name, model in (("align_fast", FAST_ALIGNER), ("align_finetune", given.tuned), ("align_distil", given.student)):
         if model:
             measure_ours(name, AlignerSettings(model), baseline)
     peak = measured_peak()

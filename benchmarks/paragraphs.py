@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import torch
 
+from benchmarks.aligners import pooled_f
 from benchmarks.measure import DATA
-from taiyaku.alignment.scores import score_links
 from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.labelled import LabelledPair, read_gold
-from taiyaku.corpora.parallel.links import SentenceLinks
 from taiyaku.encoders.hardware import fastest_dtype
 from taiyaku.workers import blocks_of
 
@@ -38,12 +37,9 @@ def main() -> None:
     for size in given.sentences:
         paragraphs = list(map(joined, blocks_of(pairs, size)))
         block = maker([(pair.source, pair.target) for pair in paragraphs])
-        gold, found = (
-            [SentenceLinks(frozenset(own), frozenset(own)) for own in links]
-            for links in ([pair.labels for pair in paragraphs], aligner(block))
-        )
+        f1 = pooled_f([pair.labels for pair in paragraphs], aligner(block))
         counts = f"{len(block.pairs)} pieces, {len(block.too_long)} too long"
-        print(f"{size:>3} joined: pooled F {score_links(gold, found).f1:.4f}, {counts}", flush=True)
+        print(f"{size:>3} joined: pooled F {f1:.4f}, {counts}", flush=True)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ model:
   init_args:
     encoder: sentence-transformers/LaBSE
     design: accurate
+    associations: true
 data:
   class_path: taiyaku.datamodules.links.GoldLinksDataModule
   init_args:

@@ -35,7 +35,7 @@ class AlignerModule(LightningModule):
     ) -> None:
         """
         Args:
-            encoder: A Hugging Face name or a model folder.
+            encoder: A Hugging Face name, a model folder, or taiyaku:fast-aligner.
             method: How similarities become links; null is the encoder's learned decoder, or else pmi.
             layer: The layer whose vectors are compared; null is two thirds of the way up, 8 of 12.
             threshold: The lowest probability of a link; null is 0.4 for a learned decoder, and else none.

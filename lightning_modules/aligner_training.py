@@ -1,6 +1,5 @@
 """Training an aligner on gold links, or on a teacher's, as a LightningModule."""
 
-from copy import deepcopy
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,6 +13,7 @@ from taiyaku.alignment.languages import Scope
 from taiyaku.alignment.settings import choose_layer, decoder_for
 from taiyaku.alignment.sides import real_cells
 from taiyaku.alignment.supervised import LinkAccuracy, LinkBatch, LinkCollator, TrainedAligner, link_loss
+from taiyaku.encoders.adapters import save_adapters, without_adapters
 from taiyaku.encoders.encoder import encode
 from taiyaku.encoders.families import max_length
 from taiyaku.encoders.hardware import ComputePath
@@ -69,13 +69,10 @@ class AlignerTrainingModule(TrainedModule):
         transformer = load_transformer(encoder, top)
         super().__init__(encoder, transformer, optimizer, compute_path)
         layers = tuple(sorted({top // 4, top * 5 // 8, top}))
-        table = shipped_associations() if associations else None
-        size = len(table.keys) if table else 0
-        shape = DecoderShape(transformer.config.hidden_size, layers, associations=size, **_DESIGNS[design])
+        shape = DecoderShape(transformer.config.hidden_size, layers, **_DESIGNS[design])
         decoder = None if new_decoder else decoder_for(encoder, top)
         if not decoder or not (decoder.shape == shape or manifest_if(encoder, KIND)):
-            decoder = LinkDecoder(shape)
-            decoder.associations = deepcopy(table)
+            decoder = LinkDecoder.reading(shipped_associations(), shape) if associations else LinkDecoder(shape)
         decoder.dropout = dropout
         self.freeze_unused(transformer, lambda tokens: encode(transformer, tokens, layers))
         if freeze_encoder:
@@ -124,6 +121,10 @@ class AlignerTrainingModule(TrainedModule):
         self.model.decoder.scope = checkpoint.get("taiyaku_scope", self.model.decoder.scope)
 
     def save_weights(self, folder: Path) -> dict[str, Any]:
-        self.model.transformer.save_pretrained(folder)
+        transformer = self.model.transformer
         self.model.decoder.save(folder / DECODER_FILE)
-        return {}
+        if not self.base:
+            without_adapters(transformer).save_pretrained(folder)
+            return {}
+        save_adapters(transformer, self.base, folder)
+        return {"base": self.base, "layers": transformer.config.num_hidden_layers}

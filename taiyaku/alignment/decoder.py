@@ -2,7 +2,8 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass
+from copy import deepcopy
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import torch
@@ -15,7 +16,7 @@ from taiyaku.alignment.associations import VIEWS, Associations
 from taiyaku.alignment.languages import Scope
 from taiyaku.alignment.sides import PaddedSide, real_cells
 from taiyaku.errors import TaiyakuError
-from taiyaku.storage.manifest import FORMAT_VERSIONS, check_version, manifest_if
+from taiyaku.storage.manifest import FORMAT_VERSIONS, check_version, manifest_if, model_path
 
 KIND = "aligner"
 DECODER_FILE = "aligner.safetensors"
@@ -113,6 +114,13 @@ class LinkDecoder(nn.Module):
         self.associations = Associations(shape.associations) if shape.associations else None
         self.members = nn.ModuleList(_Member(shape) for _ in range(shape.members))
 
+    @classmethod
+    def reading(cls, table: Associations, shape: DecoderShape) -> "LinkDecoder":
+        """A new decoder with its own copy of `table`, which is stored with it."""
+        decoder = cls(replace(shape, associations=len(table.keys)))
+        decoder.associations = deepcopy(table)
+        return decoder
+
     def forward(self, source: PaddedSide, target: PaddedSide) -> Tensor:
         """Words with the vectors of `shape.layers` side by side, to the M members' logits `[B, S, T, M]`."""
         layers = [side.vectors.unflatten(2, (-1, self.shape.width)) for side in (source, target)]
@@ -162,4 +170,4 @@ def _cosines(source: Tensor, target: Tensor) -> Tensor:
 
 def decoder_file(encoder: str) -> Path | None:
     """The decoder in a trained aligner's folder, or the one that is shipped for a public encoder."""
-    return Path(encoder) / DECODER_FILE if manifest_if(encoder, KIND) else _SHIPPED.get(encoder)
+    return model_path(encoder) / DECODER_FILE if manifest_if(encoder, KIND) else _SHIPPED.get(encoder)

@@ -18,7 +18,7 @@ _STOP = re.compile(rf"(\W*|[^\W\d]{{4,}})[.!?。．！？｡][{_CLOSERS}\"]*")
 _CLOSER = re.compile(rf"[{_CLOSERS}]+")
 _MOST_SENTENCES = 8
 # These were chosen on KFTT's `dev` links.
-_PIECE_REWARD, _LENGTH_WEIGHT, _DOUBT = 4.0, 0.1, 0.05
+_BONUS, _LENGTH_WEIGHT, _DOUBT = (0.5, 4.0), 0.1, 0.05
 
 
 def sentence_bounds(words: Sequence[str]) -> list[int]:
@@ -53,7 +53,8 @@ def _votes(sides: Sequence[Sequence[str]], bounds: Sequence[list[int]]) -> np.nd
 def _best_cuts(votes: np.ndarray, ends: Sequence[np.ndarray], limit: int) -> list[tuple[int, int]] | None:
     """How many sentences of each side come before each cut, given the subwords that do: `ends` `[M + 1]`, `[N + 1]`.
 
-    A piece earns its votes, and pays for sides of unlike length, as in Gale and Church's method.
+    A piece earns its votes, and pays for sides of unlike length, as in Gale and Church's method. Its first few votes
+    count twice, which favours many pieces but not one of two unrelated sentences.
     """
     totals, ratio = np.pad(votes.cumsum(0).cumsum(1), (1, 0)), (ends[1][-1] / ends[0][-1]) ** 0.5
     best, before = np.full(totals.shape, -np.inf), np.zeros((*totals.shape, 2), np.int64)
@@ -64,8 +65,9 @@ def _best_cuts(votes: np.ndarray, ends: Sequence[np.ndarray], limit: int) -> lis
         i = np.maximum(stop - steps[:stop, None], 0)
         sizes = ends[0][stop] - ends[0][i], ends[1][stops] - ends[1][j]
         source, target = sizes[0] * ratio, sizes[1] / ratio
-        scores = best[i, j] + totals[stop, stops] - totals[stop, j] - totals[i, stops] + totals[i, j]
-        scores += _PIECE_REWARD - _LENGTH_WEIGHT * (source - target) ** 2 / (source + target + 1)
+        own = totals[stop, stops] - totals[stop, j] - totals[i, stops] + totals[i, j]
+        unlike = (source - target) ** 2 / (source + target + 1)
+        scores = best[i, j] + own + own.clip(*_BONUS) - _LENGTH_WEIGHT * unlike
         scores = np.where(np.maximum(*sizes) <= limit, scores, -np.inf).reshape(-1, len(stops))
         back = np.divmod(scores.argmax(0), _MOST_SENTENCES)
         best[stop, 1:], before[stop, 1:] = scores.max(0), np.stack([stop - 1 - back[0], j[back[1], stops - 1]], 1)

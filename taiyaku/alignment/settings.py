@@ -30,7 +30,8 @@ def choose_layer(encoder: str, layer: int | None, option: str = "--model.layer")
     """`layer`, or else a trained aligner's last, or two thirds of the way up, where SimAlign found alignment best."""
     depth = load_config(encoder).num_hidden_layers
     if layer is None:
-        return depth if manifest_if(encoder, KIND) else max(1, round(depth * 2 / 3))
+        manifest = manifest_if(encoder, KIND)
+        return manifest.get("layers", depth) if manifest else max(1, round(depth * 2 / 3))
     if not 0 <= layer <= depth:
         raise TaiyakuError(f"{encoder} has layers 0 to {depth}, and no layer {layer}. Set {option}.")
     return layer

@@ -119,7 +119,10 @@ class Aligner:
         threshold: float | None = None,
         device: str | None = None,
     ) -> "Aligner":
-        """The aligner of `align.yaml`, whose options these are. `encoder` may be a trained `RUN/model`."""
+        """The aligner of `align.yaml`, whose options these are. `encoder` may be a trained `RUN/model`.
+
+        That of `align_fast.yaml` is `taiyaku:fast-aligner`.
+        """
         if method not in (None, *METHODS):
             raise TaiyakuError(f"The method is {', '.join(METHODS)} or None, not {method!r}.")
         settings = AlignerSettings(str(encoder), method, layer, threshold)

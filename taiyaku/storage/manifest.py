@@ -20,7 +20,8 @@ FORMAT_VERSIONS = {
 }
 
 ANALYZER = "taiyaku:analyzer"
-_SHIPPED = {ANALYZER: "cohesion/analyzer"}
+FAST_ALIGNER = "taiyaku:fast-aligner"
+_SHIPPED = {ANALYZER: "cohesion/analyzer", FAST_ALIGNER: "alignment/fast"}
 
 
 def model_path(name: str) -> Path:
