@@ -6,12 +6,14 @@ from typing import Any, Literal
 import torch
 from torch import Tensor, nn
 
+from taiyaku.alignment.associations import shipped_associations
 from taiyaku.alignment.batching import BlockMaker
 from taiyaku.alignment.decoder import DECODER_FILE, KIND, DecoderShape, LinkDecoder, link_probabilities
 from taiyaku.alignment.languages import Scope
 from taiyaku.alignment.settings import choose_layer, decoder_for
 from taiyaku.alignment.sides import real_cells
 from taiyaku.alignment.supervised import LinkAccuracy, LinkBatch, LinkCollator, TrainedAligner, link_loss
+from taiyaku.encoders.adapters import save_adapters, without_adapters
 from taiyaku.encoders.encoder import encode
 from taiyaku.encoders.families import max_length
 from taiyaku.encoders.hardware import ComputePath
@@ -47,6 +49,7 @@ class AlignerTrainingModule(TrainedModule):
         optimizer: Optimization | None = None,
         design: Design = "fast",
         compute_path: ComputePath | None = None,
+        associations: bool = False,
     ) -> None:
         """
         Args:
@@ -59,6 +62,7 @@ class AlignerTrainingModule(TrainedModule):
             design: `fast` encodes each sentence alone, for one small decoder. `accurate` encodes a pair together, for
                 three deeper ones that vote. A trained aligner keeps its own design, unless `new_decoder` is set.
             compute_path: Compute as suits a CPU or a GPU; null follows the device.
+            associations: A new decoder also reads the shipped table of words that are often linked.
         """
         encoder = str(encoder)
         top = choose_layer(encoder, layer and min(layer, load_config(encoder).num_hidden_layers))
@@ -68,7 +72,7 @@ class AlignerTrainingModule(TrainedModule):
         shape = DecoderShape(transformer.config.hidden_size, layers, **_DESIGNS[design])
         decoder = None if new_decoder else decoder_for(encoder, top)
         if not decoder or not (decoder.shape == shape or manifest_if(encoder, KIND)):
-            decoder = LinkDecoder(shape)
+            decoder = LinkDecoder.reading(shipped_associations(), shape) if associations else LinkDecoder(shape)
         decoder.dropout = dropout
         self.freeze_unused(transformer, lambda tokens: encode(transformer, tokens, layers))
         if freeze_encoder:
@@ -117,6 +121,10 @@ class AlignerTrainingModule(TrainedModule):
         self.model.decoder.scope = checkpoint.get("taiyaku_scope", self.model.decoder.scope)
 
     def save_weights(self, folder: Path) -> dict[str, Any]:
-        self.model.transformer.save_pretrained(folder)
+        transformer = self.model.transformer
         self.model.decoder.save(folder / DECODER_FILE)
-        return {}
+        if not self.base:
+            without_adapters(transformer).save_pretrained(folder)
+            return {}
+        save_adapters(transformer, self.base, folder)
+        return {"base": self.base, "layers": transformer.config.num_hidden_layers}

@@ -13,7 +13,7 @@ FORMAT_VERSIONS = {
     "masked_lm": 1,
     "translation": 1,
     "cohesion": 2,
-    "aligner": 2,
+    "aligner": 3,
     "statistical_aligner": 1,
     "dictionary": 2,
     "rating_key": 1,
@@ -21,7 +21,8 @@ FORMAT_VERSIONS = {
 }
 
 ANALYZER = "taiyaku:analyzer"
-_SHIPPED = {ANALYZER: "cohesion/analyzer"}
+FAST_ALIGNER = "taiyaku:fast-aligner"
+_SHIPPED = {ANALYZER: "cohesion/analyzer", FAST_ALIGNER: "alignment/fast"}
 
 
 def model_path(name: str) -> Path:
