@@ -17,9 +17,11 @@ from benchmarks.stock import stock_inputs, stock_labels
 from taiyaku.cohesion.model import CAModel
 from taiyaku.datamodules.cohesion import CohesionDataModule
 from taiyaku.datamodules.yomiuri import YomiuriDataModule
+from taiyaku.encoders.adapters import Adapters, add_adapters
 from taiyaku.encoders.allocator import keep_freed_memory
 from taiyaku.encoders.encoder import encode
 from taiyaku.encoders.hardware import fastest_dtype
+from taiyaku.encoders.linear import train_in_integers
 from taiyaku.encoders.loading import load_masked_lm
 from taiyaku.transfer.masked_lm import MaskedLanguageModel
 
@@ -70,6 +72,20 @@ def cohesion(corpus: str) -> None:
     )
 
 
+def adapters(corpus: str) -> None:
+    data = CohesionDataModule(corpus, XLMR, design="compact")
+    data.setup("fit")
+    batch, models = next(iter(data.train_dataloader())), [CAModel.load(XLMR, design="compact") for _ in range(2)]
+    for model in models:
+        add_adapters(model.transformer, Adapters(40, 3))
+        model.scorer.special_tokens.requires_grad_(False)
+    train_in_integers(models[1].transformer)
+    floats, integers = median_seconds(
+        [step(own, lambda own=own: -own(batch)[batch.labels].mean()) for own in models], 5
+    )
+    print(f"Adapters: {floats:.2f} s in floats, {integers:.2f} s in integers, {floats / integers:.2f}x as fast")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kwdlc", help="the KWDLC folder")
@@ -78,6 +94,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         tlm(Path(folder))
     cohesion(given.kwdlc)
+    adapters(given.kwdlc)
 
 
 if __name__ == "__main__":

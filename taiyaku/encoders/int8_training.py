@@ -20,12 +20,11 @@ def _to_bytes(states: np.ndarray, centre: np.ndarray, gain: np.ndarray) -> tuple
     """`[T, I]` floats to bytes about 128, and each row's unit `[T]`."""
     whole, units = np.empty(states.shape, np.uint8), np.empty(len(states), np.float32)
     row = np.empty(states.shape[1], np.float32)
-    bits = row.view(np.int32)
+    bits, largest = row.view(np.int32), np.zeros(1, np.int32)
     for token in range(len(states)):
         for column in range(len(row)):
             row[column] = (states[token, column] - centre[column]) * gain[column]
         # Sizes are compared as integers, which the compiler can vectorise.
-        largest = np.zeros(1, np.int32)
         top = np.int32(0)
         for column in range(len(row)):
             top = max(top, np.int32(bits[column] & 0x7FFFFFFF))

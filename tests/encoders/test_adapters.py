@@ -1,3 +1,4 @@
+import copy
 import json
 
 import pytest
@@ -7,12 +8,16 @@ from transformers import AutoModel
 
 from taiyaku.encoders.adapters import Adapters, add_adapters, save_adapters, without_adapters
 from taiyaku.encoders.encoder import encode
+from taiyaku.encoders.hardware import has_x86_kernels
+from taiyaku.encoders.int8_training import RoundedLinear
+from taiyaku.encoders.linear import train_in_integers
 from taiyaku.encoders.loading import adapt, load_transformer
 from taiyaku.encoders.packed import Packed
 from taiyaku.storage.model_folder import write_model_folder
 
 IDS = torch.tensor([[0, 11, 12, 13, 14, 2], [0, 21, 22, 23, 24, 2]])
 TOKENS = Packed.of(list(IDS.numpy()))
+on_x86 = pytest.mark.skipif(not has_x86_kernels(torch.device("cpu")), reason="needs an x86 CPU")
 
 
 def stock(transformer):
@@ -47,6 +52,28 @@ def test_states_and_gradients_are_those_of_pefts_own_forward_pass(adapted, path)
     torch.testing.assert_close(ours, theirs)
     gradients = (torch.autograd.grad(states.sin().sum(), list(trained.values())) for states in (ours, theirs))
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
+
+
+@on_x86
+def test_in_integers_states_and_gradients_are_near_those_of_floats(adapted):
+    def run():
+        states = encode(adapted, TOKENS)
+        gradients = torch.autograd.grad(states.sin().sum(), [one for one in adapted.parameters() if one.requires_grad])
+        return states.detach().flatten(), torch.cat([one.flatten() for one in gradients])
+
+    train_in_integers(adapted)
+    rounded = run()
+    adapted = copy.deepcopy(adapted)
+    for near, exact in zip(rounded, run(), strict=True):
+        assert 0 < (near - exact).norm() < 0.05 * exact.norm()
+
+
+@on_x86
+def test_a_tokens_gradient_keeps_its_precision_beside_far_larger_ones():
+    torch.manual_seed(0)
+    weight, gradients = torch.randn(48, 64), torch.randn(4, 64) * torch.tensor([[1e3], [1], [1e-9], [0]])
+    exact = gradients @ weight.T
+    assert ((RoundedLinear(weight, None)(gradients) - exact).norm(dim=1) <= 0.03 * exact.norm(dim=1)).all()
 
 
 def test_frozen_weights_that_are_loaded_again_are_the_ones_used(adapted):
