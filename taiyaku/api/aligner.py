@@ -192,7 +192,7 @@ class Aligner:
         neural: bool = True,
         min_count: int = 2,
         top: int = 5,
-        threshold: float = 0.15,
+        threshold: float = 0.2,
     ) -> list["Term"]:
         """The rows that `glossary` would write for pairs of raw Japanese and English, in either order."""
         from taiyaku.bitext.glossary.files import Selection

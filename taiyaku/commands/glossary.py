@@ -24,7 +24,7 @@ def run(command: str, arguments: list[str]) -> None:
     neural("--neural-links", type=Path, metavar="FILE", help="links to use instead of running an encoder")
     add("--min-count", type=positive, default=Selection.min_count, help="the fewest uses of a term (default: 2)")
     add("--top", type=positive, default=Selection.top, help="the most translations of a term (default: 5)")
-    add("--threshold", type=score, default=Selection.threshold, help="the lowest best score of a term (default: 0.15)")
+    add("--threshold", type=score, default=Selection.threshold, help="the lowest best score of a term (default: 0.2)")
     add("--stages", type=Path, metavar="FOLDER", help="keep the work here for later runs; it may be a DICT/stages")
     add("--memory", default="4GB", help="the limit for counting and joins (default: 4GB)")
     given = parser.parse_args(arguments)

@@ -33,7 +33,7 @@ class Selection:
 
     min_count: int = 2
     top: int = 5
-    threshold: float = 0.15
+    threshold: float = 0.2
 
     def entries(self, stage: Path) -> Iterator[list[Term]]:
         return filter(None, (listed(own, self.top, self.threshold) for own in translations_by_term(stage)))
