@@ -16,6 +16,7 @@ data:
 optimizer:
   adapter_rank: 64
   first_adapted_layer: 1
+  int8: true
   learning_rate: 1.0e-3
   new_layer_learning_rate: 3.0e-3
   effective_batch_size: 8
