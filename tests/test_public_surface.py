@@ -11,6 +11,7 @@ import taiyaku
 from taiyaku.alignment.extraction import LinkMethod
 from taiyaku.api.aligner import Alignment
 from taiyaku.api.text_analysis import Anaphor, Argument, Span, TextAnalysis
+from taiyaku.bitext.glossary.entries import Term
 from taiyaku.bitext.quality.scorer import PairScore
 from taiyaku.bitext.tags.projector import ProjectedSpan, Projection
 from taiyaku.commands.arguments import Parser
@@ -73,7 +74,7 @@ def config_keys(cli, capsys):
 
 def python_names():
     yield from (f"taiyaku.{name}" for name in taiyaku.__all__)
-    results = (Alignment, Anaphor, Argument, PairScore, Paraphrase, ProjectedSpan, Projection, Span, TextAnalysis)
+    results = (Alignment, Anaphor, Argument, PairScore, Paraphrase, ProjectedSpan, Projection, Span, Term, TextAnalysis)
     yield from (f"{kind.__name__}.{field.name}" for kind in results for field in dataclasses.fields(kind))
     for kind in (taiyaku.Aligner, taiyaku.CohesionAnalyzer, taiyaku.ParaphraseDictionary, *results):
         for name, method in inspect.getmembers(kind, inspect.isroutine):
