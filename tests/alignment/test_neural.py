@@ -88,11 +88,12 @@ def test_table_1_is_reproduced(cli, data, tmp_path, monkeypatch, encoder, publis
 
 def test_awkward_lines_keep_their_places_and_indices(cli, inputs):
     result = cli("predict", "--config", "align_pmi", "--data.corpus", inputs / "awkward-pairs.txt")
-    assert [number for number, line in enumerate(result.lines, 1) if not line] == [2, 3, 8, 10]
+    assert [number for number, line in enumerate(result.lines, 1) if not line] == [2, 3, 8]
     assert result.lines[3] == result.lines[4] == "0-1 3-2"
     assert result.lines[6] == "0-0 1-1 2-2 3-3 4-4"
     assert "2-2" in result.lines[10]
-    assert "too long: 1 (line 10)" in result.err
+    # Line 10 is longer than the encoder takes, and has hundreds of sentences.
+    assert max(int(link.split("-")[0]) for link in result.lines[9].split()) > 512
 
 
 def test_a_device_that_runs_out_of_memory_gets_smaller_batches_and_the_same_links(tiny_bert, monkeypatch):

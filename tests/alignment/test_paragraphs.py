@@ -9,6 +9,7 @@ from taiyaku import Aligner
 from taiyaku.alignment.paragraphs import pieces_of, sentence_bounds
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.labelled import read_gold
+from taiyaku.workers import blocks_of
 
 ONE_TO_ONE = "母 は 毎朝 公園 を 散歩 する 。", "My mother walks in the park every morning ."
 SPLIT = "雨 が 降っ た ので 、 試合 は 中止 に なっ た 。", "It rained . So the game was called off ."
@@ -55,14 +56,16 @@ def test_pieces_hold_every_word_once_and_in_order(source, target):
 
 def test_the_cuts_in_real_paragraphs_sever_few_gold_links(data):
     prefix = data / "kftt-gold/dev"
-    pairs = list(read_gold(ParallelCorpus(prefix), prefix.with_suffix(".align"), False))[:200]
-    sides = [word for pair in pairs for word in pair.source], [word for pair in pairs for word in pair.target]
-    starts = np.cumsum([(0, 0), *((len(pair.source), len(pair.target)) for pair in pairs)], axis=0)
-    links = np.array([start + link for start, pair in zip(starts, pairs, strict=False) for link in pair.labels])
-    pieces = pieces_of(sides, [[1] * len(side) for side in sides], 510)
-    ja, en = (np.searchsorted([piece[n].stop for piece in pieces], links[:, n], "right") for n in (0, 1))
-    assert len(pieces) > 120
-    assert np.mean(ja != en) < 0.01
+    count, severed = 0, []
+    for pairs in blocks_of(list(read_gold(ParallelCorpus(prefix), prefix.with_suffix(".align"), False))[:200], 8):
+        sides = [word for pair in pairs for word in pair.source], [word for pair in pairs for word in pair.target]
+        starts = np.cumsum([(0, 0), *((len(pair.source), len(pair.target)) for pair in pairs)], axis=0)
+        links = np.array([start + link for start, pair in zip(starts, pairs, strict=False) for link in pair.labels])
+        pieces = pieces_of(sides, [[1] * len(side) for side in sides], 510)
+        ja, en = (np.searchsorted([piece[n].stop for piece in pieces], links[:, n], "right") for n in (0, 1))
+        count, severed = count + len(pieces), [*severed, *(ja != en)]
+    assert count > 120
+    assert np.mean(severed) < 0.01
 
 
 def test_a_paragraph_beyond_the_encoders_length_gets_its_sentences_links_in_either_order():

@@ -18,6 +18,7 @@ from taiyaku.progress import progress
 from taiyaku.workers import blocks_of
 
 _GAP = re.compile(r"^[\s\x00-\x1f\x7f-\x9f]+")
+_ONLY_STOP = re.compile(r"^([^.]*\w)\.$")
 _SCHEMA = pa.schema({"ja": NUMBERS, "en": NUMBERS, "line": pa.int64()})
 
 
@@ -44,6 +45,8 @@ def _pieces(pair: SentencePair, ja: list[str], en: list[str], splitting: Splitti
             [text[start:end] for start, end in pairwise([0, *(end for _, end in offsets)])]
             for text, offsets in ((pair.ja, located.ja_offsets), (pair.en, located.en_offsets))
         ]
+    # Moses leaves a sentence's full stop on a word that could be an abbreviation, as in "R&D.".
+    pieces[1][-1] = _ONLY_STOP.sub(r"\1", pieces[1][-1])
     return [ja, pieces[1]] if splitting.tokenized else pieces
 
 

@@ -18,6 +18,8 @@ from taiyaku.storage.fingerprint import fingerprint
 _SCORES = "scores.jsonl"
 
 
+# Loading an aligner draws random numbers. Training must get the same ones with a threshold and without.
+@torch.random.fork_rng(devices=[])
 def passing_records(
     corpus: ParallelCorpus, threshold: float, cache_dir: str | None = None, most: int | None = None
 ) -> bytes:
@@ -31,9 +33,7 @@ def passing_records(
     name = f"pair-scores-{fingerprint(corpus.fingerprint, size, settings.identity, files=WEIGHTS_FILES.values())}"
 
     def build(folder: Path) -> None:
-        # Loading an encoder draws random numbers. Training must get the same ones as if the scores had been cached.
         with (
-            torch.random.fork_rng(devices=[]),
             scored_corpus(corpus, settings, folder.with_name(f"{name}.jsonl"), size) as scores,
             (folder / _SCORES).open("w", encoding="utf-8") as file,
         ):
