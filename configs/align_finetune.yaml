@@ -5,7 +5,6 @@ model:
   init_args:
     encoder: sentence-transformers/LaBSE
     design: accurate
-    associations: true
 data:
   class_path: taiyaku.datamodules.links.GoldLinksDataModule
   init_args:

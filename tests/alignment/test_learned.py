@@ -173,7 +173,7 @@ def test_a_trained_aligner_keeps_its_decoder_unless_a_new_one_is_asked_for(tuned
 def test_a_threshold_keeps_the_links_with_at_least_that_probability(cli, gold, tuned):
     loose, strict = (
         list(map(json.loads, predicted(cli, tuned, gold, "--format", "jsonl", "--model.threshold", value).lines))
-        for value in (1e-6, 0.8005)
+        for value in (0.01, 0.8005)
     )
     expected = [
         [link for link, p in zip(pair["links"], pair["probabilities"], strict=True) if p > 0.8005] for pair in loose

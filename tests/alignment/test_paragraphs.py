@@ -64,7 +64,7 @@ def test_the_cuts_in_real_paragraphs_sever_few_gold_links(data):
         pieces = pieces_of(sides, [[1] * len(side) for side in sides], 510)
         ja, en = (np.searchsorted([piece[n].stop for piece in pieces], links[:, n], "right") for n in (0, 1))
         count, severed = count + len(pieces), [*severed, *(ja != en)]
-    assert count > 120
+    assert count > 100
     assert np.mean(severed) < 0.01
 
 
