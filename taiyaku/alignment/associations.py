@@ -12,7 +12,6 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from taiyaku.alignment.statistical.spelling import fold
-from taiyaku.corpora.parallel.links import Link
 
 VIEWS = 3
 SHIPPED_TABLE = Path(__file__).with_name("associations.safetensors")
@@ -53,7 +52,7 @@ class Associations(nn.Module):
         return torch.cat([strengths, (source == target)[..., None]], 3).permute(0, 3, 1, 2)
 
     @classmethod
-    def count(cls, pairs: Iterable[tuple[Sequence[str], Sequence[str], Iterable[Link]]]) -> "Associations":
+    def count(cls, pairs: Iterable[tuple[Sequence[str], Sequence[str], Iterable[tuple[int, int]]]]) -> "Associations":
         """From words and their links. Pairs of words that are linked once, or seldom for both, are left out."""
         words, linked = (array("q"), array("q")), array("q")
         for *sides, links in pairs:

@@ -14,10 +14,10 @@ from taiyaku.alignment.associations import spelling
 from taiyaku.alignment.languages import Scope, japanese_side
 from taiyaku.alignment.paragraphs import pieces_of
 from taiyaku.alignment.sides import PaddedSide
-from taiyaku.corpora.parallel.tokenized import MAX_SENTENCE_CHARACTERS
 from taiyaku.encoders.batch import Batch
 from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.subwords import Subwords
+from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
 
 WordPair = tuple[Sequence[str], Sequence[str]]
 

@@ -16,10 +16,9 @@ from taiyaku.bitext.tags.labels import with_spans
 from taiyaku.bitext.tags.markup import Marked
 from taiyaku.bitext.tags.projector import Brackets, MarkedPair, Projection, Projector
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Splitting
-from taiyaku.corpora.parallel.tokenized import MAX_SENTENCE_CHARACTERS
 from taiyaku.encoders.hardware import best_device, fastest_dtype
 from taiyaku.errors import TaiyakuError
-from taiyaku.language.characters import JAPANESE
+from taiyaku.language.characters import JAPANESE, MAX_SENTENCE_CHARACTERS
 from taiyaku.language.offsets import Offsets, locate
 from taiyaku.language.scripts import UNSPACED, is_latin, looks_chinese
 from taiyaku.language.tokenizers import locate_chinese, locate_words

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+MAX_SENTENCE_CHARACTERS = 20_000
 JAPANESE = re.compile("[\u3041-\u30ff\u3400-\u9fff\uff66-\uff9f]")
 _DECOMPOSED_KANA = re.compile("[\u3041-\u30ff][\u3099\u309a]")
 # Both tokenisers silently drop the rest of a sentence at a NUL, and Moses at other control characters.

@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, LOW_SCORE, TOO_LONG, SentencePair, Skipped
-from taiyaku.corpora.parallel.tokenized import MAX_SENTENCE_CHARACTERS
 from taiyaku.encoders.loading import load_subwords
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
 from taiyaku.progress import progress
 from taiyaku.storage.cache import cached_folder
 from taiyaku.storage.fingerprint import fingerprint

@@ -190,7 +190,7 @@ def weigh(
     choices = {"first and last": _both(_KIND_NAMES, kinds[first], _KIND_NAMES, kinds[last])}
     edges = ("first", "before", kinds[first], before[first], 1, 0), ("last", "after", kinds[last], after[last], 2, 3)
     inside = (~terms.opens + 2 * ~terms.closes)[term]
-    places = "whole", "end of a compound", "start of a compound", "within a compound"
+    places = ["whole", "end of a compound", "start of a compound", "within a compound"]
     choices["term"] = places, inside
     choices["name and last"] = _both(("no name", "name"), terms.is_name[term], _KIND_NAMES, kinds[last])
     for edge, side, inner, outer, own, other in edges:

@@ -12,8 +12,8 @@ from taiyaku.bitext.tags.placement import place_spans
 from taiyaku.bitext.tags.words import Words, split_side
 from taiyaku.bitext.weights import Weights, read_weights
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG
-from taiyaku.corpora.parallel.tokenized import MAX_SENTENCE_CHARACTERS
 from taiyaku.encoders.subwords import Subwords
+from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 Brackets = Literal["inside", "outside"]

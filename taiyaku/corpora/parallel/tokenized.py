@@ -9,7 +9,7 @@ from pathlib import Path
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.lines import barred_line
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Skipped, Splitting
-from taiyaku.language.characters import split_words
+from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS, split_words
 from taiyaku.language.offsets import Offsets, word_offsets
 from taiyaku.language.tokenizers import locate_words, split_text
 from taiyaku.progress import progress
@@ -17,8 +17,6 @@ from taiyaku.storage.atomic import check_output, text_output
 from taiyaku.workers import blocks_of, ordered_map
 
 log = logging.getLogger(__name__)
-
-MAX_SENTENCE_CHARACTERS = 20_000
 
 
 @dataclass(frozen=True, slots=True)
