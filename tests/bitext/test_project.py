@@ -105,7 +105,7 @@ def test_each_record_has_a_line_and_an_unpaired_tag_is_reported(project, write):
 
 def test_offsets_and_bio_labels_come_back_in_their_own_form(project, write):
     records = [
-        {"ja": "猫", "en": "the cat", "marks": [{"start": 4, "end": 7, "label": "pet"}]},
+        {"ja": "猫", "en": "the cat", "marks": [{"start": 4.0, "end": 7, "label": "pet"}]},
         {"ja": "犬", "en": ["big", "dog"], "marks": ["B-pet", "I-pet"]},
     ]
     corpus = write("a.jsonl", "".join(json.dumps(record) + "\n" for record in records))
@@ -116,7 +116,13 @@ def test_offsets_and_bio_labels_come_back_in_their_own_form(project, write):
 
 @pytest.mark.parametrize(
     ("marks", "cause"),
-    [([[0, 9, "x"]], "not within"), (["O", "O"], "2 labels for 1 words"), (["pet"], "not a BIO"), (None, "no list")],
+    [
+        ([[0, 9, "x"]], "not within"),
+        (["O", "O"], "2 labels for 1 words"),
+        (["pet"], "not a BIO"),
+        (None, "no list"),
+        ([[0, 1.5, "x"]], "not a span"),
+    ],
 )
 def test_bad_spans_are_refused_with_their_line(cli, write, marks, cause):
     corpus = write("a.jsonl", "".join(json.dumps({"ja": "猫", "en": "cat", "m": m}) + "\n" for m in ([], marks)))

@@ -17,7 +17,10 @@ def is_bio(given: object) -> bool:
 
 def _of_offsets(text: str, given: object) -> Span:
     values = [given.get(key) for key in ("start", "end", "label")] if isinstance(given, dict) else given
-    if not isinstance(values, list | tuple) or list(map(type, values)) != [int, int, str]:
+    if isinstance(values, list | tuple):
+        # A data frame writes 11 as 11.0 once its column has a gap.
+        values = [int(value) if isinstance(value, float) and value.is_integer() else value for value in values]
+    if not isinstance(values, list) or list(map(type, values)) != [int, int, str]:
         raise ValueError(f'{given!r} is not a span. Write [0, 3, "city"], or an object with start, end and label')
     if not 0 <= values[0] <= values[1] <= len(text):
         raise ValueError(f"{given!r} is not within the text's {len(text)} characters. Count characters from 0")
