@@ -47,6 +47,7 @@ class CohesionModule(TrainedModule):
         compute_path: ComputePath | None = None,
         design: Design | None = None,
         null_penalty: float | None = None,
+        na_penalty: float | None = None,
     ) -> None:
         """
         Args:
@@ -58,12 +59,15 @@ class CohesionModule(TrainedModule):
             design: paper or compact; null is a trained analyser's own, and otherwise paper.
             null_penalty: Taken from the log-probability of "no referent", to trade precision for recall; null is
                 a trained analyser's own, and otherwise 0.
+            na_penalty: The same for coreference, which `null_penalty` leaves alone.
         """
         model = CAModel.load(str(encoder), compute_path, design)
         super().__init__(encoder, model.transformer, optimizer, compute_path)
         self.model = model
         if null_penalty is not None:
             model.null_penalty = null_penalty
+        if na_penalty is not None:
+            model.na_penalty = na_penalty
         # Their gradient would have to pass through every layer.
         model.scorer.special_tokens.requires_grad_(not self.optimization.first_adapted_layer)
         self.patience = patience
@@ -75,8 +79,8 @@ class CohesionModule(TrainedModule):
 
     @property
     def identity(self) -> object:
-        own = model_identity(self.encoder)
-        return (own, penalty) if (penalty := self.model.null_penalty) else own
+        own, penalties = model_identity(self.encoder), (self.model.null_penalty, self.model.na_penalty)
+        return (own, penalties) if any(penalties) else own
 
     @property
     def new_layers(self) -> nn.Module:

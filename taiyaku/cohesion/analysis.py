@@ -67,8 +67,9 @@ def analyze(model: CAModel, documents: Sequence[Sequence[Window]], batch_size: i
     referents, probabilities = [], []
     for block in blocks_of(work, batch_size):
         batch = CohesionBatch.of([window for window, _ in block]).to(device)
-        scores, nothing = model(batch), (batch.referents == NULL) | (batch.referents == NA)
-        columns = (scores - model.null_penalty * nothing).argmax(1, keepdim=True)
+        scores = model(batch)
+        penalties = model.null_penalty * (batch.referents == NULL) + model.na_penalty * (batch.referents == NA)
+        columns = (scores - penalties).argmax(1, keepdim=True)
         referents.append(batch.referents.gather(1, columns)[:, 0])
         probabilities.append(scores.gather(1, columns)[:, 0].exp())
     if work:

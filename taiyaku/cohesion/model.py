@@ -65,7 +65,7 @@ def typical_tokens(subwords: Subwords) -> Packed:
 
 
 class CAModel(nn.Module):
-    """`null_penalty` is taken from the log-probability of "no referent" when an answer is chosen."""
+    """`null_penalty` and `na_penalty` are taken from the log-probabilities of [NULL] and [NA] to choose an answer."""
 
     def __init__(
         self, transformer: Any, subwords: Subwords, path: ComputePath | None = None, design: Design = "paper"
@@ -80,7 +80,7 @@ class CAModel(nn.Module):
         special_tokens = torch.stack([table[ids or [subwords.sep]].mean(0) for ids in spelled])
         scorer = CompactScorer if design == "compact" else PairScorer
         self.scorer: CompactScorer | PairScorer = scorer(transformer.config.hidden_size, special_tokens)
-        self.trained, self.max_tokens, self.null_penalty = False, MAX_TOKENS, 0.0
+        self.trained, self.max_tokens, self.null_penalty, self.na_penalty = False, MAX_TOKENS, 0.0, 0.0
         self._frozen: FrozenEncoder | None = None
 
     def collator(self, max_tokens: int | None = None) -> CohesionCollator:
@@ -127,7 +127,8 @@ class CAModel(nn.Module):
             load_weights(model.scorer, model_path(name) / _HEAD_FILE)
             data = manifest["settings"].get("data", {}).get("init_args", {})
             model.max_tokens = data.get("max_tokens") or manifest.get("max_tokens", MAX_TOKENS)
-            model.trained, model.null_penalty = True, manifest.get("null_penalty", 0.0)
+            model.trained = True
+            model.null_penalty, model.na_penalty = manifest.get("null_penalty", 0.0), manifest.get("na_penalty", 0.0)
         elif isinstance(model.scorer, CompactScorer):
             with torch.no_grad(), threads_limited(1):
                 model.scorer.standardise(encode(model.transformer.eval(), typical_tokens(model.subwords)))
@@ -144,7 +145,8 @@ class CAModel(nn.Module):
 
     def save(self, folder: Path, base: str | None = None) -> dict[str, Any]:
         """Gives what the folder's manifest must record. With a `base`, the encoder is stored as its adapters."""
-        records = {"max_tokens": self.max_tokens, "design": self.design, "null_penalty": self.null_penalty}
+        records = {"max_tokens": self.max_tokens, "design": self.design}
+        records |= {"null_penalty": self.null_penalty, "na_penalty": self.na_penalty}
         weights = self.scorer.state_dict()
         if base:
             save_adapters(self.transformer, base, folder)

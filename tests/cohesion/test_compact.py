@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import pytest
@@ -27,7 +26,8 @@ def model(quiet_cli, knp_corpus, tiny_xlmr, tmp_path_factory):
     options = ("--model.encoder", tiny_xlmr, "--data.corpus", knp_corpus, "--output", folder, "--data.repeats", "[40]")
     rates = ("--optimizer.learning_rate", 1e-2, "--optimizer.new_layer_learning_rate", 1e-2)
     adapters = ("--optimizer.adapter_rank", 8, "--optimizer.first_adapted_layer", 0, "--model.null_penalty", 0.5)
-    quiet_cli("fit", "--config", "analyzer", *options, *rates, *adapters, "--trainer.precision", "32-true")
+    others = ("--model.na_penalty", 0.25, "--trainer.precision", "32-true")
+    quiet_cli("fit", "--config", "analyzer", *options, *rates, *adapters, *others)
     return folder / "model"
 
 
@@ -35,7 +35,8 @@ def test_a_trained_analyser_keeps_its_design_whatever_the_config(cli, model, knp
     options = ("--config", "cohesion", "--model.encoder", model, "--data.corpus", knp_corpus)
     assert cli("test", *options).json["test/zero_f1"] > 0.9
     assert "--model.design compact" in cli.error("test", *options, "--model.design", "paper")
-    assert json.loads((model / "taiyaku.json").read_text())["null_penalty"] == 0.5
+    analyser = CAModel.load(str(model))
+    assert (analyser.null_penalty, analyser.na_penalty) == (0.5, 0.25)
 
 
 def test_raw_text_gets_the_dependencies_that_were_learnt(model):
@@ -60,14 +61,17 @@ def test_a_documents_scores_depend_on_neither_its_batch_nor_the_path(model, path
         assert one.choices == {key: (r, pytest.approx(p, abs=1e-4)) for key, (r, p) in same.choices.items()}
 
 
-def test_a_penalty_on_no_referent_only_adds_answers(model):
+@pytest.mark.parametrize("penalty", ["null_penalty", "na_penalty"])
+def test_a_penalty_on_no_referent_only_adds_answers_of_its_own_kind(model, penalty):
     analyser = CAModel.load(str(model)).eval()
     windows = [analyser.collator().windows(SegmentedText.of("猫が走る。犬を見た。寝る。").document)]
     answers = []
-    for analyser.null_penalty in (0, 8):
+    for value in (0, 30):
+        setattr(analyser, penalty, value)
         choices = analyze(analyser, windows, 8)[0].choices
         answers.append({(key, referent) for key, (referent, _) in choices.items() if referent is not None})
     assert answers[0] < answers[1]
+    assert {relation == "=" for (_, relation), _ in answers[1] - answers[0]} == {penalty == "na_penalty"}
 
 
 def test_any_mention_of_an_omitted_argument_is_learnt_but_only_a_written_one_itself(sentencepiece):
