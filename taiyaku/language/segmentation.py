@@ -8,20 +8,14 @@ from taiyaku.language.documents import BasePhrase, Document, Morpheme
 from taiyaku.language.juman import Word, split_sentences, split_words
 
 _FUNCTIONAL = {"助詞", "助動詞", "判定詞", "接尾辞", "特殊"}
-_LIGHT_VERBS = {
-    "する",
-    "できる",
-    "出来る",
-    "くださる",
-    "下さる",
-    "いたす",
-    "致す",
-    "いただく",
-    "頂く",
-    "いただける",
-    "頂ける",
-}
 _FAVOURS = {"いただく", "頂く", "いただける", "頂ける", "くださる", "下さる"}
+_POLITE_VERBS = {*_FAVOURS, "いたす", "致す", "なさる", "申し上げる"}
+_LIGHT_VERBS = {*_POLITE_VERBS, "する", "できる", "出来る"}
+_AFTER_TE = {*_FAVOURS, "もらえる", "ほしい", "欲しい"}
+# The dictionary takes a verb's stem after お for a noun: お越しいただく, but not お水ください.
+_STEM_ENDS = tuple("いきぎしちびみりえけげせてねべめれ")
+# Endings that it cuts in two, and takes the second part of for a content word.
+_MISCUT = {("し", "ます"), ("し", "ました"), ("しま", "しょう"), ("しま", "しょうか")}
 # The dictionary has these as suffixes, and the corpora as nouns.
 _NOUN_LIKE = {"者", "中", "方", "後", "用", "前", "数", "代", "型", "率", "末", "家", "向け", "製", "づくり", "種類"}
 _ONE_PHRASE = {
@@ -29,6 +23,16 @@ _ONE_PHRASE = {
     *("こともある", "ことはない", "ことになる", "ことにする", "なければなる", "かもしれる", "かも知れる", "とともに"),
 }
 _IN_NUMBERS = {"，", "．", "・"}
+
+
+def _is_honorific(words: list[Morpheme], index: int) -> bool:
+    """Whether a word is the verb that makes the stem before it polite, as in ご覧ください and お待ちになる."""
+    becoming = (words[index - 1].text, words[index].lemma) == ("に", "なる")
+    stem = index - 1 - becoming
+    if stem < 0 or not (becoming or words[index].lemma in _POLITE_VERBS):
+        return False
+    prefixed = stem > 0 and words[stem - 1].text == "お"
+    return words[stem].text == "ご覧" or (prefixed and words[stem].text.endswith(_STEM_ENDS))
 
 
 def _continues(words: list[Morpheme], index: int) -> bool:
@@ -48,10 +52,11 @@ def _continues(words: list[Morpheme], index: int) -> bool:
         return True
     if word.pos == "動詞" and (before.pos, before.form) == ("動詞", "基本連用形"):
         return True
-    if (word.lemma in _FAVOURS and before.form.endswith("テ形")) or (word.lemma, before.subpos) == (
-        "可能だ",
-        "サ変名詞",
-    ):
+    if word.lemma in _AFTER_TE and before.form.endswith("テ形"):
+        return True
+    if (word.lemma, before.subpos) == ("可能だ", "サ変名詞") or _is_honorific(words, index):
+        return True
+    if (before.text, word.text) in _MISCUT or (word.text == "かな" and before.form in ("基本形", "タ形")):
         return True
     for start in range(max(index - 2, 0), index + 1):
         for last in range(index, min(start + 3, len(words))):

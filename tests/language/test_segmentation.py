@@ -75,3 +75,19 @@ def test_a_verbs_stem_before_a_particle_is_a_noun_unless_someone_goes_to_do_it()
 
     assert parts_of_speech("花の香りを楽しむ。")["香り"] == "名詞"
     assert parts_of_speech("本を借りに行く。")["借り"] == "動詞"
+
+
+@pytest.mark.parametrize(
+    "phrases",
+    [
+        ["資料を", "ご覧ください。"],
+        ["お越しいただき、", "ありがとうございます。"],
+        ["明日", "お送りしますので、", "ご確認ください。"],
+        ["何を", "注文なさったのですか。"],
+        ["こちらで", "お待ちになりますか。"],
+        ["早く", "来てほしい。"],
+        ["お水", "ください。"],
+    ],
+)
+def test_a_polite_verb_is_one_base_phrase_with_its_stem(phrases):
+    assert [phrase.text for phrase in SegmentedText.of("".join(phrases)).document.phrases] == phrases
