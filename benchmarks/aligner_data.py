@@ -1,6 +1,7 @@
 """What the shipped aligners learn from, out of kyoto-wikipedia, Tanaka and AMI.
 
-`table` writes the word associations. `text` writes the pairs that the teacher labels for `align_fast`.
+`table` writes the word associations. `text` and `more-text` write two samples of pairs, which the teacher labels for
+`align_fast`.
 """
 
 import argparse
@@ -21,9 +22,9 @@ from taiyaku.corpora.parallel.tokenized import TokenizedPair, tokenize_pair
 AMI, TANAKA = [DATA / "ami/dev.json", DATA / "ami/test.json"], [DATA / "tanaka/train"]
 
 
-def words(paths: list[Path], every: int = 1) -> Iterator[TokenizedPair]:
+def words(paths: list[Path], every: int = 1, start: int = 0) -> Iterator[TokenizedPair]:
     corpus = ParallelCorpus(list(map(str, paths)))
-    pairs = (tokenize_pair(record, corpus.splitting) for record in islice(corpus, 0, None, every))
+    pairs = (tokenize_pair(record, corpus.splitting) for record in islice(corpus, start, None, every))
     return (pair for pair in pairs if not pair.problem)
 
 
@@ -47,13 +48,18 @@ def text(work: Path, output: Path) -> None:
     write(output, [*words([kyoto_rows(work / "kyoto.tsv", 56)]), *words(AMI, 4), *words(TANAKA, 25)], 60)
 
 
+def more_text(work: Path, output: Path) -> None:
+    """The rows halfway between those of `text`."""
+    write(output, [*words([kyoto_rows(work / "kyoto.tsv", 28)], 2, 1), *words(AMI, 4, 2), *words(TANAKA, 25, 12)], 60)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=("table", "text"))
+    parser.add_argument("what", choices=("table", "text", "more-text"))
     parser.add_argument("output", type=Path)
     given = parser.parse_args()
     with TemporaryDirectory() as work:
-        {"table": table, "text": text}[given.what](Path(work), given.output)
+        {"table": table, "text": text, "more-text": more_text}[given.what](Path(work), given.output)
 
 
 if __name__ == "__main__":

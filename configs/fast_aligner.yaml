@@ -1,4 +1,4 @@
-# The first of the two runs that make taiyaku:fast-aligner: adapters on MiniLM's lower layers learn a teacher's links.
+# Adapters on MiniLM's lower layers learn a teacher's links. taiyaku/alignment/fast.md makes taiyaku:fast-aligner with it.
 seed_everything: 0
 model:
   class_path: taiyaku.lightning_modules.aligner_training.AlignerTrainingModule

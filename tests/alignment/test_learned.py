@@ -20,6 +20,7 @@ from taiyaku.encoders.encoder import encode
 from taiyaku.encoders.loading import load_tokenizer
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.lightning_modules.aligner_training import AlignerTrainingModule
+from taiyaku.storage.manifest import FAST_ALIGNER, model_path
 
 
 def test_the_installed_aligner_is_better_than_the_papers(cli, data, tmp_path):
@@ -28,6 +29,13 @@ def test_the_installed_aligner_is_better_than_the_papers(cli, data, tmp_path):
         0.787, abs=0.006
     )
     assert decoder_file(DEFAULT_ENCODER).stat().st_size < 3_000_000
+
+
+def test_the_fast_aligner_is_small_and_as_good_as_the_default(cli, data, tmp_path):
+    gold, links = data / "kftt-gold/test", tmp_path / "links"
+    cli("predict", "--config", "align_fast", "--data.corpus", gold, "--output", links)
+    assert cli("score-links", gold.with_suffix(".align"), links, "--json").json["f1"] > 0.79
+    assert sum(path.stat().st_size for path in model_path(FAST_ALIGNER).iterdir()) < 15e6
 
 
 def test_other_languages_get_pmi_and_japanese_may_stand_second(data):
