@@ -1,7 +1,8 @@
 """How often analysers find who a dropped subject is, in single sentences of BSD's dev, as the mean over two persons.
 
-dialogue_labels.tsv is model-labelled. Its offsets count the sentence's characters without white space. Each later
-model is also set against the first, with a 95% interval from resampling the sentences.
+The labels are model-labelled: dialogue_labels.tsv is to tune on, and dialogue_check.tsv is held out. Their offsets count
+the sentence's characters without white space. Each later model is also set against the first, with a 95% interval from
+resampling the sentences.
 """
 
 import argparse
@@ -29,14 +30,17 @@ def verdicts(model: str, rows: list[dict[str, str]], texts: list[str]) -> np.nda
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=["taiyaku:analyzer"])
-    with Path(__file__).with_name("dialogue_labels.tsv").open(encoding="utf-8") as file:
+    parser.add_argument("--split", choices=("val", "test"), default="test")
+    given = parser.parse_args()
+    labels = Path(__file__).with_name("dialogue_labels.tsv" if given.split == "val" else "dialogue_check.tsv")
+    with labels.open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
     japanese = {pair.line: "".join(pair.ja.split()) for pair in ParallelCorpus(DATA / "bsd/dev.json")}
     lines, sentence = np.unique([int(row["line"]) for row in rows], return_inverse=True)
     persons = np.array([[row["subject"] == name for row in rows] for name in ("著者", "読者")])
     draws = np.random.default_rng(0).multinomial(len(lines), np.ones(len(lines)) / len(lines), 2000)[:, sentence]
     first = None
-    for model in parser.parse_args().models:
+    for model in given.models:
         right = verdicts(model, rows, [japanese[int(row["line"])] for row in rows])
         shares, drawn = persons @ right / persons.sum(1), ((draws * right) @ persons.T / (draws @ persons.T)).mean(1)
         print(
