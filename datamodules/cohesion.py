@@ -166,7 +166,11 @@ class CohesionDataModule(DocumentsDataModule):
     def to_learn(self, documents: list[tuple[int, Document]]) -> list[Document]:
         rates = [self.repeats[corpus] for corpus, _ in documents]
         counts = np.diff(np.cumsum([0.5, *rates]).astype(int))
-        return [one for (_, one), count in zip(documents, counts, strict=True) for _ in range(count)] + self.projected
+        gold = [one for (_, one), count in zip(documents, counts, strict=True) for _ in range(count)]
+        # Projected labels alone would teach that a sentence which stands by itself is about the author or the reader.
+        longer = [one for one in gold if one.phrases and one.phrases[0].sentence < one.phrases[-1].sentence]
+        chosen = np.linspace(0, len(longer) - 1, min(len(longer), len(self.projected))).astype(int)
+        return gold + self.projected + [longer[index].opening() for index in chosen]
 
     @cached_property
     def _wanted(self) -> list[set[str]]:

@@ -1,6 +1,6 @@
 """Documents of base phrases, and the relations between them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 CASES = ("ガ", "ヲ", "ニ", "ガ２")
@@ -75,6 +75,12 @@ class Document:
         if other <= anaphor or relation == COREFERENCE:
             return other < anaphor
         return self.phrases[other].sentence == self.phrases[anaphor].sentence
+
+    def opening(self) -> "Document":
+        """The first sentence alone. Its relations may still name base phrases that it no longer has."""
+        phrases = tuple(phrase for phrase in self.phrases if phrase.sentence == self.phrases[0].sentence)
+        relations = {key: answer for key, answer in self.relations.items() if key[0] < len(phrases)}
+        return replace(self, phrases=phrases, relations=relations)
 
     def to_record(self) -> list:
         """Plain lists for JSON."""

@@ -4,6 +4,7 @@ import pytest
 
 from taiyaku.bitext.pronouns.projection import projected_documents
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.datamodules.cohesion import CohesionDataModule
 from taiyaku.language.documents import EXOPHORA
 
 ALL = ("--min-confidence", 0)
@@ -99,3 +100,16 @@ def test_projected_labels_are_learnt_before_the_gold_data_or_beside_it(cli, dial
     cli("fit", "--config", "pronouns", *quick, *before)
     cli("fit", "--config", "cohesion", *quick, *beside, "--model.design", "compact", "--output", tmp_path / "beside")
     assert subjects(tmp_path / "before") == subjects(tmp_path / "beside") == ["著者", "読者"]
+
+
+def test_as_many_gold_sentences_stand_alone_as_projected_ones(dialogue, knp_corpus, tiny_xlmr):
+    data = CohesionDataModule(str(knp_corpus), str(tiny_xlmr), effective_batch_size=8, parallel_corpora=[str(dialogue)])
+    data.setup("fit")
+    gold = {document.id: document for document in data.splits[0]["train"]}
+    learnt = data.to_learn([(0, document) for document in gold.values()])
+    alone = [one for one in learnt if not one.partial and one is not gold[one.id]]
+    assert len(alone) == len(data.projected) > 0
+    for one in alone:
+        whole = gold[one.id]
+        assert one.phrases == tuple(phrase for phrase in whole.phrases if phrase.sentence == 0) != whole.phrases
+        assert one.relations == {key: value for key, value in whole.relations.items() if key[0] < len(one.phrases)}
