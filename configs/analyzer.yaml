@@ -1,4 +1,4 @@
-# The first of the two runs that make taiyaku:analyzer: the compact design, and adapters on XLM-R base.
+# The compact design, and adapters on XLM-R base. taiyaku/cohesion/analyzer.md makes taiyaku:analyzer with it.
 seed_everything: 0
 model:
   class_path: taiyaku.lightning_modules.cohesion.CohesionModule
