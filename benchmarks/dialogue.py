@@ -1,8 +1,8 @@
 """How often analysers find who a dropped subject is, in single sentences of BSD's dev, as the mean over two persons.
 
-The labels are model-labelled: dialogue_labels.tsv is to tune on, and dialogue_check.tsv is held out. Their offsets count
-the sentence's characters without white space. Each later model is also set against the first, with a 95% interval from
-resampling the sentences.
+The labels are model-labelled: dialogue_labels.tsv is to tune on, and dialogue_check.tsv is held out. Their offsets
+count the sentence's characters without white space. Each later model is also set against the first, with a 95%
+interval from resampling the sentences.
 """
 
 import argparse
