@@ -145,7 +145,7 @@ class CAModel(nn.Module):
 
     def save(self, folder: Path, base: str | None = None) -> dict[str, Any]:
         """Gives what the folder's manifest must record. With a `base`, the encoder is stored as its adapters."""
-        records = {"max_tokens": self.max_tokens, "design": self.design}
+        records: dict[str, Any] = {"max_tokens": self.max_tokens, "design": self.design}
         records |= {"null_penalty": self.null_penalty, "na_penalty": self.na_penalty}
         weights = self.scorer.state_dict()
         if base:
