@@ -18,6 +18,7 @@ from taiyaku.cohesion.targets import find_roles, head_index
 from taiyaku.encoders.hardware import best_device, fastest_dtype
 from taiyaku.encoders.loading import model_identity
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.corrections import shipped_corrections
 from taiyaku.language.documents import CASES, EXOPHORA, Document
 from taiyaku.language.juman import Word
 from taiyaku.language.segmentation import SegmentedText
@@ -80,7 +81,8 @@ def analyze_documents(analyzer: CohesionAnalyzer, documents: Iterable[Document])
 
 
 def analyze_texts(analyzer: CohesionAnalyzer, texts: Iterable[str]) -> Iterator[tuple[SegmentedText, Analysis]]:
-    for block in blocks_of(map(SegmentedText.of, texts), _DOCUMENTS_IN_A_BLOCK):
+    segmented = (SegmentedText.of(text, shipped_corrections()) for text in texts)
+    for block in blocks_of(segmented, _DOCUMENTS_IN_A_BLOCK):
         analyses = iter(analyze_documents(analyzer, (text.document for text in block if text.words)))
         for text in block:
             analysis = next(analyses) if text.words else Analysis(text.document)

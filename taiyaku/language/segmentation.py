@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
+from taiyaku.language.corrections import Corrections
 from taiyaku.language.dependencies import guess_parents
 from taiyaku.language.documents import BasePhrase, Document, Morpheme
 from taiyaku.language.juman import Word, split_sentences, split_words
@@ -35,7 +36,7 @@ def _is_honorific(words: list[Morpheme], index: int) -> bool:
     return words[stem].text == "ご覧" or (prefixed and words[stem].text.endswith(_STEM_ENDS))
 
 
-def _continues(words: list[Morpheme], index: int) -> bool:
+def continues_by_rule(words: list[Morpheme], index: int) -> bool:
     """Whether a word belongs to the base phrase of the one before it."""
     before, word = words[index - 1], words[index]
     if before.pos == "接頭辞" or before.subpos == "括弧始":
@@ -65,10 +66,13 @@ def _continues(words: list[Morpheme], index: int) -> bool:
     return False
 
 
-def _base_phrases(words: list[Word]) -> list[list[Word]]:
+def _base_phrases(words: list[Word], corrections: Corrections | None) -> list[list[Word]]:
+    words = corrections.retag(words) if corrections else words
     morphemes, phrases = [word.morpheme for word in words], [words[:1]]
     for index, word in enumerate(words[1:], 1):
-        if _continues(morphemes, index) or all(other.morpheme.pos == "特殊" for other in phrases[-1]):
+        joined = continues_by_rule(morphemes, index)
+        joined = corrections.continues(morphemes, index, joined) if corrections else joined
+        if joined or all(other.morpheme.pos == "特殊" for other in phrases[-1]):
             phrases[-1].append(word)
         else:
             phrases.append([word])
@@ -91,11 +95,11 @@ class SegmentedText:
     words: list[list[Word]]
 
     @classmethod
-    def of(cls, text: str) -> "SegmentedText":
+    def of(cls, text: str, corrections: Corrections | None = None) -> "SegmentedText":
         phrases: list[BasePhrase] = []
         groups: list[list[Word]] = []
         for number, words in enumerate(filter(None, (split_words(text, span) for span in split_sentences(text)))):
-            own = _base_phrases(words)
+            own = _base_phrases(words, corrections)
             morphemes = [tuple(word.morpheme for word in group) for group in own]
             ends = [not _in_compound(a[-1], b[0]) for a, b in pairwise(morphemes)] + [True]
             parents = [None if parent is None else len(phrases) + parent for parent in guess_parents(morphemes, ends)]

@@ -4,9 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.segmentation import agreement, fit
+from taiyaku.cohesion.targets import find_roles
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_phrases
 from taiyaku.corpora.knp.segmented import as_knp
+from taiyaku.language.corrections import shipped_corrections
 from taiyaku.language.juman import split_sentences
 from taiyaku.language.segmentation import SegmentedText
 
@@ -56,9 +59,9 @@ def test_ordinary_prose_ends_its_sentences_where_a_reader_does(inputs):
     assert found == [*([line] for line in lines[:3]), ["雨が降った．", "3人が帰った．", "AIが答えた．"]]
 
 
-@given(AWKWARD.map("".join))
-def test_words_cover_the_text_as_given_and_make_knp_that_is_read_back(tmp_path_factory, text):
-    segmented = SegmentedText.of(text)
+@given(AWKWARD.map("".join), st.booleans())
+def test_words_cover_the_text_as_given_and_make_knp_that_is_read_back(tmp_path_factory, text, corrected):
+    segmented = SegmentedText.of(text, shipped_corrections() if corrected else None)
     covered = "".join(text[word.start : word.end] for words in segmented.words for word in words)
     assert covered == "".join(text.replace("\0", "").split())
     if covered:
@@ -91,3 +94,31 @@ def test_a_verbs_stem_before_a_particle_is_a_noun_unless_someone_goes_to_do_it()
 )
 def test_a_polite_verb_is_one_base_phrase_with_its_stem(phrases):
     assert [phrase.text for phrase in SegmentedText.of("".join(phrases)).document.phrases] == phrases
+
+
+def test_the_shipped_corrections_and_fresh_ones_come_closer_to_held_out_kwdlc_than_the_rules(unpacked):
+    corpus = KnpCorpus(unpacked("kwdlc"))
+    ids = corpus.split_ids([])["val"]
+    held_out = [read_phrases(source) for source in corpus if source.id in ids]
+    learnt, checked = held_out[:350], held_out[350:]
+    rules, shipped, fresh = (agreement(checked, one) for one in (None, shipped_corrections(), fit(learnt)))
+    assert shipped[0] > rules[0] + 0.005
+    assert shipped[1] > rules[1] + 0.005
+    assert fresh[0] > rules[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "predicates"),
+    [
+        ("父は医者で、母は教師だ。", ["医者で、", "教師だ。"]),
+        ("公園で、犬と遊んだ。", ["遊んだ。"]),
+        ("傷はありません。", ["ありません。"]),
+        ("使い方を教えて。", ["教えて。"]),
+        ("クラシカルな服を着る。", ["クラシカルな", "着る。"]),
+        ("明日お送りしますので、ご確認ください。", ["お送りしますので、", "ご確認ください。"]),
+    ],
+)
+def test_corrected_text_has_the_predicates_that_a_reader_finds(text, predicates):
+    document = SegmentedText.of(text, shipped_corrections()).document
+    found = zip(document.phrases, find_roles(document), strict=True)
+    assert [phrase.text for phrase, roles in found if roles.verbal] == predicates

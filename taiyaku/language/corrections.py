@@ -1,0 +1,83 @@
+"""Linear models that correct MeCab's parts of speech and the rules' base phrases toward the annotated corpora's."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from taiyaku.language.documents import Morpheme
+from taiyaku.language.juman import Word
+
+WEIGHTS = Path(__file__).with_name("corrections.json")
+SAME_FORM = "="
+# The rule stands where the model is less sure than this, in log odds.
+_MARGIN = 1
+_OUTSIDE = Morpheme("", "", "", "", "")
+
+
+def cues(words: Sequence[Morpheme], index: int) -> list[str]:
+    """What is known of a word and of two on each side. Each cue also names the word's part of speech."""
+    a, b, word, c, d = (words[n] if 0 <= n < len(words) else _OUTSIDE for n in range(index - 2, index + 3))
+    before, own, after = (f"{one.pos} {one.subpos} {one.form}" for one in (b, word, c))
+    found = (
+        *(f"0 {own}", f"1 {before}", f"2 {after}", f"3 {before} {word.form}", f"4 {word.form} {c.pos} {c.subpos}"),
+        *(f"5 {word.text}", f"6 {word.lemma}", f"7 {b.text}", f"8 {c.text} {word.form}", f"9 {word.text[-1]}"),
+        *(f"a {b.text} {word.lemma}", f"b {word.text} {c.lemma}", f"c {before} {word.lemma}", f"d {word.text} {after}"),
+        *(f"e {a.text} {b.text} {word.lemma}", f"f {a.pos} {a.form} {b.text} {word.lemma}", f"g {a.pos} {b.subpos}"),
+        *(f"h {word.text} {c.text} {d.lemma}", f"i {word.text} {c.text} {d.pos}", f"j {a.form} {word.text} {c.text}"),
+        *(f"k {b.pos} {word.form} {c.pos} {d.pos}", f"l {b.text[-1:]} {word.text[0]}", f"m {len(word.text)} {before}"),
+    )
+    return [f"{word.pos} {cue}" for cue in found]
+
+
+def tag_cues(words: Sequence[Morpheme], index: int) -> list[str]:
+    """A topic earlier in the sentence is a sign that で is the copula."""
+    topic = any(word.text == "は" for word in words[max(index - 20, 0) : index])
+    following = words[index + 1].text if index + 1 < len(words) else ""
+    return ["", *cues(words, index), f"topic {topic} {words[index].text} {following == '、'}"]
+
+
+def boundary_cues(words: Sequence[Morpheme], index: int, by_rule: bool) -> list[str]:
+    return [f"rule {by_rule}", *cues(words, index)]
+
+
+def retagged(word: Word, tag: str) -> Word:
+    """`tag` has a part of speech, its subdivision and a form, with spaces between."""
+    (pos, subpos, form), old = tag.split(), word.morpheme
+    if form == SAME_FORM:
+        return word._replace(morpheme=old._replace(pos=pos, subpos=subpos))
+    lemma, conjugation = ("だ", pos) if pos == "判定詞" else (old.text, "*")
+    return word._replace(morpheme=Morpheme(old.text, lemma, pos, subpos, form), conjugation=conjugation)
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """Each cue has weights for the `tags` that a word may be given instead, and one for the `joining` of phrases."""
+
+    tags: dict[str, dict[str, float]]
+    joining: dict[str, float]
+
+    def _best_tag(self, own: Iterable[str]) -> str:
+        scores = {"": 0.0}
+        for cue in own:
+            for tag, weight in self.tags.get(cue, {}).items():
+                scores[tag] = scores.get(tag, 0) + weight
+        return max(scores, key=scores.__getitem__)
+
+    def retag(self, words: list[Word]) -> list[Word]:
+        morphemes = [word.morpheme for word in words]
+        tags = (self._best_tag(tag_cues(morphemes, index)) for index in range(len(words)))
+        return [retagged(word, tag) if tag else word for word, tag in zip(words, tags, strict=True)]
+
+    def continues(self, words: Sequence[Morpheme], index: int, by_rule: bool) -> bool:
+        """Whether a word belongs to the base phrase of the one before it."""
+        if words[index - 1].subpos in ("括弧始", "読点"):
+            return by_rule
+        score = sum(self.joining.get(cue, 0) for cue in boundary_cues(words, index, by_rule))
+        return by_rule if abs(score) < _MARGIN else score > 0
+
+
+@cache
+def shipped_corrections() -> Corrections:
+    return Corrections(**json.loads(WEIGHTS.read_text(encoding="utf-8")))
