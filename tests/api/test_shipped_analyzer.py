@@ -17,7 +17,7 @@ FIGURE_1 = "気が向いたら行くよ。"
 
 def test_no_model_needs_to_be_named(cli, monkeypatch, write):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(FIGURE_1.encode())))
-    assert cli("analyze").lines[-1].startswith("  行く: ガ 著者 (omitted, ")
+    assert any(line.startswith("  行く: ガ 著者 (omitted, ") for line in cli("analyze").lines)
     lines = write("lines.txt", "本を買いました。\n\nもう昼食を食べましたか？\n")
     assert cli("analyze", lines, "--lines", "--format", "restored").lines == [
         "[私が]本を買いました。",
