@@ -18,6 +18,7 @@ _MARKS = re.compile(
     rf"|(?:[。｡！？!?]|(?<!{_ALPHANUMERIC})．|．(?!{_ALPHANUMERIC}))+",
     re.ASCII,
 )
+_ADDRESS = re.compile(URL, re.ASCII)
 _LONGEST_SENTENCE = 2000
 # A full stop this far into an open bracket ends the sentence, for the bracket may never be closed.
 _LONGEST_QUOTATION = 100
@@ -86,6 +87,17 @@ def split_words(text: str, sentence: Offsets) -> list[Word]:
         start, end = (sentence[0] + offset for offset in span)
         words.append(Word(Morpheme(surface, lemma, pos, subpos, form), reading, conjugation, start, end))
     return [_as_noun(word) if _is_verbal_noun(words, index) else word for index, word in enumerate(words)]
+
+
+def with_whole_addresses(text: str, words: list[Word]) -> list[Word]:
+    """MeCab cuts a URL at every sign. This makes it one noun."""
+    for address in _ADDRESS.finditer(text, words[0].start, words[-1].end):
+        inside = [n for n, word in enumerate(words) if word.start < address.end() and word.end > address.start()]
+        first, last = inside[0], inside[-1]
+        whole = "".join(word.morpheme.text for word in words[first : last + 1])
+        noun = Word(Morpheme(whole, whole, "名詞", "普通名詞", "*"), whole, "*", words[first].start, words[last].end)
+        words = [*words[:first], noun, *words[last + 1 :]]
+    return words
 
 
 def _is_verbal_noun(words: list[Word], index: int) -> bool:

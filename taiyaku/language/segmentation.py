@@ -6,7 +6,7 @@ from itertools import pairwise
 from taiyaku.language.corrections import Corrections
 from taiyaku.language.dependencies import guess_parents
 from taiyaku.language.documents import BasePhrase, Document, Morpheme
-from taiyaku.language.juman import Word, split_sentences, split_words
+from taiyaku.language.juman import Word, split_sentences, split_words, with_whole_addresses
 
 _FUNCTIONAL = {"助詞", "助動詞", "判定詞", "接尾辞", "特殊"}
 _FAVOURS = {"いただく", "頂く", "いただける", "頂ける", "くださる", "下さる"}
@@ -99,7 +99,7 @@ class SegmentedText:
         phrases: list[BasePhrase] = []
         groups: list[list[Word]] = []
         for number, words in enumerate(filter(None, (split_words(text, span) for span in split_sentences(text)))):
-            own = _base_phrases(words, corrections)
+            own = _base_phrases(with_whole_addresses(text, words), corrections)
             morphemes = [tuple(word.morpheme for word in group) for group in own]
             ends = [not _in_compound(a[-1], b[0]) for a, b in pairwise(morphemes)] + [True]
             parents = [None if parent is None else len(phrases) + parent for parent in guess_parents(morphemes, ends)]

@@ -13,8 +13,11 @@ from taiyaku.language.corrections import shipped_corrections
 from taiyaku.language.juman import split_sentences
 from taiyaku.language.segmentation import SegmentedText
 
+URL = "http://a.jp/"
 AWKWARD = st.lists(
-    st.sampled_from([*'猫がを走る。「」（、１2a,"*+# \u3000\n\t\0\u2028\u200b😀Ð', "ｶﾞ", "か\u3099", "ﾞ", "EOS", "する"])
+    st.sampled_from(
+        [*'猫がを走る。「」（、１2a,"*+# \u3000\n\t\0\u2028\u200b😀Ð', "ｶﾞ", "か\u3099", "ﾞ", "EOS", "する", URL]
+    )
 )
 
 
@@ -122,3 +125,11 @@ def test_corrected_text_has_the_predicates_that_a_reader_finds(text, predicates)
     document = SegmentedText.of(text, shipped_corrections()).document
     found = zip(document.phrases, find_roles(document), strict=True)
     assert [phrase.text for phrase, roles in found if roles.verbal] == predicates
+
+
+@pytest.mark.parametrize("form", ["詳しくは {} を参照。", "{}と{}を見た。", "こちらです：{}"])
+def test_an_address_is_one_word(form):
+    address = "https://example.com/a_b?c=1&d=2"
+    text = form.format(address, address)
+    words = [text[word.start : word.end] for own in SegmentedText.of(text, shipped_corrections()).words for word in own]
+    assert words.count(address) == form.count("{}")
