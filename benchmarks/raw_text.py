@@ -5,28 +5,23 @@ segmentation lacks counts against precision with each omitted argument that it i
 """
 
 import argparse
-from bisect import bisect_right
 from collections import Counter
-from itertools import accumulate
 
 import numpy as np
 
+from benchmarks.segmentation import gold_places
 from taiyaku import CohesionAnalyzer
 from taiyaku.api.analyzer import analyze_texts
 from taiyaku.cohesion.analysis import Analysis
 from taiyaku.cohesion.scores import ZERO_KINDS, count_document, kind_of, scored_roles, summarize
-from taiyaku.cohesion.targets import find_roles, head_index
+from taiyaku.cohesion.targets import find_roles
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.language.documents import CASES, Answer, Document, Relations
 from taiyaku.language.segmentation import SegmentedText
 
 
 def on_gold_phrases(gold: Document, text: SegmentedText, analysis: Analysis, tally: Counter[str]) -> Relations:
-    starts, relations = list(accumulate(len(phrase.text) for phrase in gold.phrases)), Relations()
-    place = [
-        bisect_right(starts, words[head_index(p)].end - 1)
-        for words, p in zip(text.words, text.document.phrases, strict=True)
-    ]
+    place, relations = gold_places(gold, text), Relations()
     ours, theirs = find_roles(analysis.document), scored_roles(gold)
     for (index, case), (referent, _) in sorted(analysis.choices.items()):
         if case not in CASES or referent is None or not ours[index].verbal:

@@ -86,16 +86,23 @@ def fit(documents: Iterable[Document]) -> Corrections:
     return Corrections(tags, {cue: weight for cue, _, weight in fitted(rows, {"": joined})})
 
 
+def gold_places(gold: Document, text: SegmentedText) -> list[int]:
+    """For each base phrase of `text`, the gold one that holds the last character of its head."""
+    ends = list(accumulate(len(phrase.text) for phrase in gold.phrases))
+    phrases = zip(text.words, text.document.phrases, strict=True)
+    return [bisect_right(ends, words[head_index(phrase)].end - 1) for words, phrase in phrases]
+
+
 def agreement(documents: Iterable[Document], corrections: Corrections | None) -> tuple[float, float]:
     """F of the starts of base phrases, and of verbal predicates, which are matched by their heads."""
     right, total = Counter[str](), Counter[str]()
     for gold in documents:
         ours = SegmentedText.of("".join(phrase.text for phrase in gold.phrases), corrections)
-        ends = list(accumulate(len(phrase.text) for phrase in gold.phrases))
-        phrases = zip(ours.words, ours.document.phrases, find_roles(ours.document), strict=True)
-        heads = [bisect_right(ends, words[head_index(p)].end - 1) for words, p, roles in phrases if roles.verbal]
+        starts = set(accumulate((len(phrase.text) for phrase in gold.phrases[:-1]), initial=0))
+        places = zip(gold_places(gold, ours), find_roles(ours.document), strict=True)
+        heads = [place for place, roles in places if roles.verbal]
         for name, found, expected in (
-            ("starts", [words[0].start for words in ours.words], {0, *ends[:-1]}),
+            ("starts", [words[0].start for words in ours.words], starts),
             ("predicates", heads, {n for n, roles in enumerate(find_roles(gold)) if roles.verbal}),
         ):
             right[name] += 2 * len(expected.intersection(found))

@@ -95,7 +95,7 @@ def with_whole_addresses(text: str, words: list[Word]) -> list[Word]:
         inside = [n for n, word in enumerate(words) if word.start < address.end() and word.end > address.start()]
         first, last = inside[0], inside[-1]
         whole = "".join(word.morpheme.text for word in words[first : last + 1])
-        noun = Word(Morpheme(whole, whole, "名詞", "普通名詞", "*"), whole, "*", words[first].start, words[last].end)
+        noun = Word(_noun(whole), whole, "*", words[first].start, words[last].end)
         words = [*words[:first], noun, *words[last + 1 :]]
     return words
 
@@ -110,6 +110,9 @@ def _is_verbal_noun(words: list[Word], index: int) -> bool:
     return following[0].text in _AFTER_NOUNS
 
 
+def _noun(text: str) -> Morpheme:
+    return Morpheme(text, text, "名詞", "普通名詞", "*")
+
+
 def _as_noun(word: Word) -> Word:
-    text = word.morpheme.text
-    return word._replace(morpheme=Morpheme(text, text, "名詞", "普通名詞", "*"), conjugation="*")
+    return word._replace(morpheme=_noun(word.morpheme.text), conjugation="*")

@@ -21,10 +21,16 @@ AWKWARD = st.lists(
 )
 
 
-def test_base_phrases_and_their_parents_are_mostly_kwdlcs(unpacked):
+@pytest.fixture(scope="module")
+def held_out(unpacked):
     corpus = KnpCorpus(unpacked("kwdlc"))
-    held_out, sides = corpus.split_ids([])["val"], ({}, {})
-    for gold in (read_phrases(source) for source in corpus if source.id in held_out):
+    ids = corpus.split_ids([])["val"]
+    return [read_phrases(source) for source in corpus if source.id in ids]
+
+
+def test_base_phrases_and_their_parents_are_mostly_kwdlcs(held_out):
+    sides = ({}, {})
+    for gold in held_out:
         text = "".join(phrase.text for phrase in gold.phrases)
         ours = SegmentedText.of(text)
         gold_starts = [0, *accumulate(len(phrase.text) for phrase in gold.phrases)]
@@ -99,10 +105,7 @@ def test_a_polite_verb_is_one_base_phrase_with_its_stem(phrases):
     assert [phrase.text for phrase in SegmentedText.of("".join(phrases)).document.phrases] == phrases
 
 
-def test_the_shipped_corrections_and_fresh_ones_come_closer_to_held_out_kwdlc_than_the_rules(unpacked):
-    corpus = KnpCorpus(unpacked("kwdlc"))
-    ids = corpus.split_ids([])["val"]
-    held_out = [read_phrases(source) for source in corpus if source.id in ids]
+def test_the_shipped_corrections_and_fresh_ones_come_closer_to_held_out_kwdlc_than_the_rules(held_out):
     learnt, checked = held_out[:350], held_out[350:]
     rules, shipped, fresh = (agreement(checked, one) for one in (None, shipped_corrections(), fit(learnt)))
     assert shipped[0] > rules[0] + 0.005
