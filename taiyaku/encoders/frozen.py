@@ -21,6 +21,7 @@ from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.threads import threads_limited
 from taiyaku.storage.cache import cached_folder
 from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.storage.permissions import open_like_folder
 from taiyaku.version import __version__
 
 log = logging.getLogger(__name__)
@@ -122,6 +123,7 @@ class FrozenEncoder:
     def _cached_integers(self, modules: Sequence[LayerModules], calibration: Calibration) -> dict[str, Tensor]:
         def build(folder: Path) -> None:
             save_file(self._integers(modules, calibration.tokens), folder / _INT8_FILE)
+            open_like_folder(folder.iterdir())
 
         settings = __version__, len(modules), self.dtype, cpu_has("avx512_vnni"), calibration.tokens.ids.tolist()
         try:

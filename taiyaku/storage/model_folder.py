@@ -8,6 +8,7 @@ from typing import Any
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.atomic import replacing
 from taiyaku.storage.manifest import MANIFEST, read_manifest, write_manifest
+from taiyaku.storage.permissions import open_like_folder
 
 MODEL_KINDS = ("masked_lm", "translation", "cohesion", "aligner")
 _OWN_LAYERS = ("aligner.safetensors", "cohesion.safetensors", "decoder.safetensors")
@@ -44,6 +45,7 @@ def write_model_folder(
     with replacing(folder) as draft:
         draft.mkdir()
         records = write(draft)
+        open_like_folder(draft.iterdir())
         write_manifest(draft, kind, settings, **records, files=sorted(path.name for path in draft.iterdir()))
         for path in (path for path in folder.glob("*") if path.name not in ours):
             if (draft / path.name).exists():

@@ -13,6 +13,7 @@ from safetensors.numpy import save_file
 from taiyaku.alignment.statistical.expectation import Parameters
 from taiyaku.alignment.statistical.lexicon import Lexicon
 from taiyaku.storage.atomic import remove_drafts, replacing
+from taiyaku.storage.permissions import open_like_folder
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,7 @@ class Checkpoint:
         text = np.frombuffer(json.dumps(record).encode(), np.uint8)
         with replacing(self.folder / name) as draft:
             save_file({**arrays, "record": text}, draft)
+            open_like_folder([draft])
         self.saved_at = time.monotonic()
 
     def load(self, name: str) -> tuple[dict[str, np.ndarray], Any] | None:

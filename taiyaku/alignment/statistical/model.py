@@ -22,6 +22,7 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import replacing
 from taiyaku.storage.manifest import MANIFEST, check_folder_output, read_manifest, write_manifest
+from taiyaku.storage.permissions import open_like_folder
 from taiyaku.workers import blocks_of
 
 KIND = "statistical_aligner"
@@ -87,6 +88,7 @@ class StatisticalAligner:
         with replacing(folder) as draft:
             draft.mkdir()
             save_file(tables, draft / _WEIGHTS_FILE)
+            open_like_folder(draft.iterdir())
             words = {"source": self.source_words, "target": self.target_words}
             (draft / _WORDS_FILE).write_text(json.dumps(words, ensure_ascii=False), encoding="utf-8")
             write_manifest(draft, KIND, {"model": self.model})

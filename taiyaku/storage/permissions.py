@@ -1,0 +1,13 @@
+"""Letting a user's colleagues read the weights that we write."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+
+def open_like_folder(files: Iterable[Path]) -> None:
+    """safetensors writes for the owner alone. A folder that we made has the permissions that the umask allows."""
+    for file in files:
+        # Some network disks keep no permissions.
+        with suppress(OSError):
+            file.chmod(file.parent.stat().st_mode & 0o666)
