@@ -1,4 +1,4 @@
-"""Characters a second through `analyze_many`: the shipped analyser, beside another checkout with a model of its own."""
+"""Characters a second through `analyze_many`: the shipped analysers, beside another checkout with its own model."""
 
 import argparse
 import json
@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from taiyaku.corpora.knp.corpus import KnpCorpus
+from taiyaku.storage.manifest import ANALYZER, LARGE_ANALYZER
 
 _TIMED = """
 import json, sys, time
@@ -28,10 +29,11 @@ def main() -> None:
     given = parser.parse_args()
     documents = KnpCorpus(given.kwdlc).splits(None)["val"][:192]
     texts, rates = json.dumps(["".join(phrase.text for phrase in one.phrases) for one in documents]), []
-    for checkout, model in ((given.other, given.model.resolve()), (Path(__file__).parents[1], "taiyaku:analyzer")):
+    here = Path(__file__).parents[1]
+    for checkout, model in ((given.other, given.model.resolve()), (here, ANALYZER), (here, LARGE_ANALYZER)):
         command, env = [sys.executable, "-c", _TIMED, model], {**os.environ, "PYTHONPATH": str(checkout.resolve())}
         rates.append(float(subprocess.check_output(command, cwd=checkout, env=env, input=texts, text=True)))
-    print(f"{given.other}: {rates[0]:,.0f}; this checkout: {rates[1]:,.0f}, {rates[1] / rates[0]:.2f} times")
+        print(f"{model}: {rates[-1]:,.0f}, {rates[-1] / rates[0]:.2f} times")
 
 
 if __name__ == "__main__":

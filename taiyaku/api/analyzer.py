@@ -53,10 +53,10 @@ class CohesionAnalyzer:
     def load(
         cls, folder: str | Path = ANALYZER, device: str | None = None, int8: bool | None = None
     ) -> "CohesionAnalyzer":
-        """Open the analyser that comes with Taiyaku, or the `RUN/model` of a `fit`.
+        """Open an analyser that comes with Taiyaku, or the `RUN/model` of a `fit`.
 
         Args:
-            folder: The model.
+            folder: The model. `taiyaku:analyzer-large` is more accurate than the default on web text, and slower.
             device: Where it runs; None is a GPU if there is one.
             int8: Whether an x86 CPU multiplies in 8-bit integers; None does so for the compact design.
         """

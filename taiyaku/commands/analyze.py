@@ -4,14 +4,15 @@ from pathlib import Path
 
 from taiyaku.commands.arguments import Parser
 from taiyaku.corpora.text import format_suffix
-from taiyaku.storage.manifest import ANALYZER, model_path
+from taiyaku.storage.manifest import ANALYZER, LARGE_ANALYZER, model_path
 
 _FORMATS = ("text", "json", "jsonl", "knp", "html", "restored")
 
 
 def run(command: str, arguments: list[str]) -> None:
     parser = Parser(command, __doc__)
-    parser.add_argument("model", type=Path, nargs="?", help=f"the RUN/model of a fit (default: {ANALYZER})")
+    models = f"the slower, more accurate {LARGE_ANALYZER}, or the RUN/model of a fit (default: {ANALYZER})"
+    parser.add_argument("model", type=Path, nargs="?", help=models)
     parser.add_argument("file", type=Path, nargs="?", help="default: stdin")
     parser.add_argument(
         "--format",

@@ -21,8 +21,9 @@ FORMAT_VERSIONS = {
 }
 
 ANALYZER = "taiyaku:analyzer"
+LARGE_ANALYZER = "taiyaku:analyzer-large"
 FAST_ALIGNER = "taiyaku:fast-aligner"
-_SHIPPED = {ANALYZER: "cohesion/analyzer", FAST_ALIGNER: "alignment/fast"}
+_SHIPPED = {ANALYZER: "cohesion/analyzer", LARGE_ANALYZER: "cohesion/analyzer_large", FAST_ALIGNER: "alignment/fast"}
 
 
 def model_path(name: str) -> Path:

@@ -4,13 +4,18 @@ import sys
 
 import numpy as np
 import spacy
+import torch
+from safetensors.torch import load_file
+from transformers import XLMRobertaConfig, XLMRobertaModel
 
 from taiyaku import CohesionAnalyzer
 from taiyaku.api.analyzer import analyze_documents
+from taiyaku.cohesion.compact_scorer import CompactScorer
 from taiyaku.cohesion.scores import count_document, summarize
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_document
-from taiyaku.storage.manifest import ANALYZER, model_path
+from taiyaku.encoders.adapters import ADAPTER_FILE, merge_adapters
+from taiyaku.storage.manifest import ANALYZER, model_path, read_manifest
 
 FIGURE_1 = "気が向いたら行くよ。"
 
@@ -61,3 +66,18 @@ def test_training_goes_on_from_it_and_leaves_adapters_of_the_same_small_size(cli
     for folder in (model_path(ANALYZER), tmp_path / "model"):
         assert json.loads((folder / "taiyaku.json").read_text())["base"] == "FacebookAI/xlm-roberta-base"
         assert sum(path.stat().st_size for path in folder.iterdir()) < 15e6
+
+
+def test_the_large_analyser_is_small_enough_to_ship_and_fits_an_encoder_of_xlm_r_large_s_shape():
+    """The shapes stand in for the encoder itself, which is a download of 2.2 GB."""
+    folder = model_path("taiyaku:analyzer-large")
+    assert read_manifest(folder, "cohesion")["base"] == "FacebookAI/xlm-roberta-large"
+    assert sum(path.stat().st_size for path in folder.iterdir()) < 15e6
+    config = XLMRobertaConfig(hidden_size=1024, intermediate_size=4096, num_hidden_layers=24, num_attention_heads=16)
+    with torch.device("meta"):
+        encoder = XLMRobertaModel(config)
+    top = encoder.encoder.layer[-1].to_empty(device="cpu").output.dense
+    torch.nn.init.zeros_(top.weight)
+    merge_adapters(encoder, load_file(folder / ADAPTER_FILE))
+    assert 0 < top.weight.abs().max() < 1
+    CompactScorer(1024, torch.zeros(5, 1024)).load_state_dict(load_file(folder / "cohesion.safetensors"))
