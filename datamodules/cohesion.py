@@ -12,6 +12,7 @@ from taiyaku.bitext.pronouns.projection import projected_documents
 from taiyaku.cohesion.batches import CohesionBatch, CohesionCollator, DocumentBlock
 from taiyaku.cohesion.design import Design, design_of
 from taiyaku.cohesion.questions import count_labels
+from taiyaku.cohesion.teaching import taught_documents
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_phrases
 from taiyaku.corpora.knp.text import KnpDocument
@@ -21,9 +22,10 @@ from taiyaku.corpora.text import AUTO
 from taiyaku.datamodules.sampler import Microbatch
 from taiyaku.datamodules.stepped import Examples, SteppedDataModule
 from taiyaku.encoders.families import max_length
-from taiyaku.encoders.loading import load_config, load_subwords
+from taiyaku.encoders.loading import load_config, load_subwords, model_identity
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.documents import Document
+from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.workers import blocks_of_rank
 
 
@@ -102,6 +104,8 @@ class CohesionDataModule(DocumentsDataModule):
         repeats: list[float] | None = None,
         parallel_corpora: list[str] | None = None,
         max_pairs: int | None = None,
+        texts: list[str] | None = None,
+        teacher: str | None = None,
     ) -> None:
         """
         Args:
@@ -118,6 +122,8 @@ class CohesionDataModule(DocumentsDataModule):
             repeats: How often each corpus is read in an epoch, where 0.5 is every second document; null is once.
             parallel_corpora: Their projected zero pronouns are learnt beside the corpora.
             max_pairs: The most pairs with a label that are taken from each of those; null is all.
+            texts: Files of raw text, a document on each line, that are learnt beside the corpora.
+            teacher: The trained analyser whose answers for `texts` are learnt.
         """
         self.corpora = [
             KnpCorpus(path, encoding) for path in (corpus if isinstance(corpus, list | tuple) else [corpus])
@@ -130,10 +136,14 @@ class CohesionDataModule(DocumentsDataModule):
             raise TaiyakuError(f"data.repeats needs a number, 0 or more, for each of the corpora {names}.")
         if max_pairs is not None and max_pairs < 1:
             raise TaiyakuError("data.max_pairs must be at least 1.")
+        if bool(texts) != bool(teacher):
+            raise TaiyakuError("data.texts and data.teacher go together: the teacher labels the texts.")
         super().__init__(names, encoder, max_tokens, design, effective_batch_size, batch_size, num_workers)
         self.parallel_corpora = [ParallelCorpus(path) for path in parallel_corpora or ()]
         self.split, self.max_tokens, self.max_pairs, self.cache_dir = split, max_tokens, max_pairs, cache_dir
+        self.texts, self.teacher, self.encoding = [Path(path).expanduser() for path in texts or ()], teacher, encoding
         self.projected: list[Document] = []
+        self.taught: list[Document] = []
 
     @property
     def _sources_of_labels(self) -> list[KnpCorpus | ParallelCorpus]:
@@ -141,11 +151,12 @@ class CohesionDataModule(DocumentsDataModule):
 
     @property
     def files(self) -> list[Path]:
-        return [path for corpus in self._sources_of_labels for path in corpus.files]
+        return [path for corpus in self._sources_of_labels for path in corpus.files] + self.texts
 
     @property
     def identity(self) -> object:
-        return [corpus.fingerprint for corpus in self._sources_of_labels], self.split, self.max_tokens
+        own = [corpus.fingerprint for corpus in self._sources_of_labels], self.split, self.max_tokens
+        return (own, model_identity(self.teacher), fingerprint(files=self.texts)) if self.teacher else own
 
     def read_splits(self) -> list[dict[str, list[Document]]]:
         found = [corpus.splits(self.cache_dir) for corpus in self.corpora]
@@ -162,6 +173,9 @@ class CohesionDataModule(DocumentsDataModule):
         if stage == "fit":
             found = (projected_documents(corpus, self.max_pairs, self.cache_dir) for corpus in self.parallel_corpora)
             self.projected = [document for documents in found for document in documents]
+            if self.teacher:
+                found = (taught_documents(self.teacher, path, self.encoding, self.cache_dir) for path in self.texts)
+                self.taught = [document for documents in found for document in documents]
 
     def to_learn(self, documents: list[tuple[int, Document]]) -> list[Document]:
         rates = [self.repeats[corpus] for corpus, _ in documents]
@@ -170,7 +184,7 @@ class CohesionDataModule(DocumentsDataModule):
         # Projected labels alone would teach that a sentence which stands by itself is about the author or the reader.
         longer = [one for one in gold if one.phrases and one.phrases[0].sentence < one.phrases[-1].sentence]
         chosen = np.linspace(0, len(longer) - 1, min(len(longer), len(self.projected))).astype(int)
-        return gold + self.projected + [longer[index].opening() for index in chosen]
+        return gold + self.projected + [longer[index].opening() for index in chosen] + self.taught
 
     @cached_property
     def _wanted(self) -> list[set[str]]:

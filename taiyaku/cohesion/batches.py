@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from taiyaku.cohesion.compact_scorer import node_traits
 from taiyaku.cohesion.design import Design
@@ -20,6 +21,15 @@ from taiyaku.language.documents import NULL, Document
 
 if TYPE_CHECKING:
     from taiyaku.corpora.knp.text import KnpDocument
+
+
+def _beliefs(windows: Sequence[Window], referents: np.ndarray, real: np.ndarray) -> Tensor | None:
+    """`[Q, C]` like the other two. A row sums to 1, or to 0 if no teacher answered its question."""
+    if not any(window.document.beliefs for window in windows):
+        return None
+    given = (window.document.beliefs.get(question, {}) for window in windows for question in window.questions)
+    rows = [[likely.get(one, 0) for one in row] for likely, row in zip(given, referents.tolist(), strict=True)]
+    return F.normalize(torch.from_numpy(np.reshape(rows, real.shape) * real).float(), p=1)
 
 
 @dataclass
@@ -43,6 +53,7 @@ class CohesionBatch(Batch):
         max_tokens: The length that the windows were made for, which a trained analyser keeps.
         design: The design that they were made for.
         documents: The whole documents, if the batch is to be scored too.
+        beliefs: `[Q, C]` a teacher's probabilities, if any question has those to learn in place of its labels.
     """
 
     tokens: Packed
@@ -60,6 +71,7 @@ class CohesionBatch(Batch):
     max_tokens: int
     design: Design
     documents: "DocumentBlock | None" = None
+    beliefs: Tensor | None = None
 
     @classmethod
     def of(
@@ -103,6 +115,7 @@ class CohesionBatch(Batch):
             1 / max(int((chosen.any(1) if design == "compact" else chosen).sum()), 1) if weight is None else weight,
             max_tokens,
             design,
+            beliefs=_beliefs(windows, table[..., 1], table[..., 0] >= 0),
         )
 
 

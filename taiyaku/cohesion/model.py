@@ -28,6 +28,8 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.language.documents import RELATIONS
 from taiyaku.storage.manifest import manifest_if, model_path
 
+TEMPERATURE = 2
+"""A teacher's and its student's scores are divided by this, so that the lesser candidates count too."""
 _HEAD_FILE = "cohesion.safetensors"
 # In the order of SPECIAL_REFERENTS. Each special token starts as the mean of its word's subwords, which is our choice.
 _SPECIAL_WORDS = ("著者", "読者", "不特定の人", "NULL", "NA")
@@ -113,10 +115,16 @@ class CAModel(nn.Module):
 
     def loss_terms(self, batch: CohesionBatch, log_probabilities: Tensor) -> tuple[Tensor, Tensor]:
         """The summed loss and its number of terms. The paper learns every label, and we any one of a question's."""
-        if self.design == "paper":
-            return -log_probabilities.where(batch.labels, 0).sum(), batch.labels.sum()
         answered = batch.labels.any(1)
-        return -log_probabilities.where(batch.labels, -1e4).logsumexp(1).where(answered, 0).sum(), answered.sum()
+        if self.design == "paper":
+            losses, terms = -log_probabilities.where(batch.labels, 0).sum(1), batch.labels.sum()
+        else:
+            losses, terms = -log_probabilities.where(batch.labels, -1e4).logsumexp(1), answered.sum()
+        if batch.beliefs is not None:
+            softened = F.log_softmax(log_probabilities / TEMPERATURE, 1).where(batch.beliefs > 0, 0)
+            divergences = F.kl_div(softened, batch.beliefs, reduction="none").sum(1)
+            losses = (TEMPERATURE**2 * divergences).where(batch.beliefs.any(1), losses)
+        return losses.where(answered, 0).sum(), terms
 
     @classmethod
     def load(cls, name: str, path: ComputePath | None = None, design: Design | None = None) -> "CAModel":

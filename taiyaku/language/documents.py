@@ -62,6 +62,7 @@ class Document:
     """`dropped` counts the `rel` tags that point at nothing in the document.
 
     Of a `partial` one, only the `relations` that it has are known: a missing one does not mean "no referent".
+    Where a teacher model gave the relations, `beliefs` has its probability for each likely referent.
     """
 
     id: str
@@ -69,6 +70,7 @@ class Document:
     relations: Relations = field(default_factory=dict)
     dropped: int = 0
     partial: bool = False
+    beliefs: dict[tuple[int, str], dict[Referent, float]] = field(default_factory=dict)
 
     def is_candidate(self, anaphor: int, relation: str, other: int) -> bool:
         """Earlier base phrases are candidates, and but for coreference, later ones of the same sentence."""

@@ -1,0 +1,91 @@
+"""What a trained analyser believes about raw text, for another to learn (distillation, Hinton et al.)."""
+
+import json
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from taiyaku.cohesion.batches import CohesionBatch
+from taiyaku.cohesion.design import KIND
+from taiyaku.cohesion.model import TEMPERATURE, CAModel
+from taiyaku.corpora.text import json_line, read_lines
+from taiyaku.encoders.hardware import best_device, fastest_dtype
+from taiyaku.encoders.loading import model_identity
+from taiyaku.errors import TaiyakuError
+from taiyaku.language.characters import JAPANESE
+from taiyaku.language.corrections import shipped_corrections
+from taiyaku.language.documents import CASES, NULL, Answer, Document, Referent
+from taiyaku.language.segmentation import SegmentedText
+from taiyaku.progress import progress
+from taiyaku.storage.cache import cached_folder
+from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.storage.manifest import manifest_if
+from taiyaku.version import __version__
+from taiyaku.workers import blocks_of
+
+log = logging.getLogger(__name__)
+
+_DOCUMENTS_IN_A_BLOCK, _WINDOWS_IN_A_BATCH = 64, 12
+_LEAST_BELIEF = 1e-3
+
+Question = tuple[int, str, list[tuple[Referent, float]]]
+
+
+@torch.no_grad()
+def _questions(model: CAModel, documents: Sequence[Document]) -> list[list[Question]]:
+    """For each document, its predicates' cases with the softened probabilities of their likely referents."""
+    found: list[list[Question]] = [[] for _ in documents]
+    collator, device = model.collator(), model.scorer.special_tokens.device
+    work = [
+        (replace(window, questions=questions), own)
+        for document, own in zip(documents, found, strict=True)
+        for window in collator.windows(document)
+        if (questions := tuple(question for question in window.questions if question[1] in CASES))
+    ]
+    dtype = fastest_dtype(device.type)
+    for block in blocks_of(sorted(work, key=lambda item: len(item[0].ids)), _WINDOWS_IN_A_BATCH):
+        batch = CohesionBatch.of([window for window, _ in block])
+        with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+            beliefs = (model(batch.to(device)).float() / TEMPERATURE).softmax(1)
+        asked = ((own, question) for window, own in block for question in window.questions)
+        for (own, question), referents, row in zip(asked, batch.referents.tolist(), beliefs.tolist(), strict=True):
+            likely = [(one, round(p, 4)) for one, p in zip(referents, row, strict=True) if p >= _LEAST_BELIEF]
+            own.append((*question, likely))
+    return found
+
+
+def _records(teacher: str, texts: list[str]) -> Iterator[list]:
+    model, device = CAModel.load(teacher), best_device()
+    model.freeze(device, fastest_dtype(device.type))
+    segmented = (SegmentedText.of(text, shipped_corrections()).document for text in texts)
+    for block in blocks_of(progress("Teaching", "documents", segmented, len(texts)), _DOCUMENTS_IN_A_BLOCK):
+        yield from map(list, zip((one.to_record() for one in block), _questions(model, block), strict=True))
+
+
+def _document(record: list, questions: list[Question]) -> Document:
+    beliefs = {(index, case): dict(likely) for index, case, likely in questions}
+    best = {question: max(likely, key=likely.__getitem__) for question, likely in beliefs.items()}
+    relations = {key: Answer((), ()) if one == NULL else Answer((one,), (one,)) for key, one in best.items()}
+    return replace(Document.from_record(record), relations=relations, partial=True, beliefs=beliefs)
+
+
+def taught_documents(teacher: str, path: Path, encoding: str, cache_dir: str | None) -> list[Document]:
+    """Each Japanese line of a file as a partial document, with the teacher's beliefs. They are cached."""
+    if not manifest_if(teacher, KIND):
+        raise TaiyakuError(f"data.teacher must be the model folder of a trained analyser, which {teacher} is not.")
+    texts = [line for line in read_lines(path, encoding) if JAPANESE.search(line)]
+    if not texts:
+        raise TaiyakuError(f"{path} holds no Japanese text. Check the file and data.encoding.")
+
+    def build(folder: Path) -> None:
+        with (folder / "documents.jsonl").open("w", encoding="utf-8") as file:
+            file.writelines(map(json_line, _records(teacher, texts)))
+
+    key = fingerprint(__version__, model_identity(teacher), texts)
+    with (cached_folder(cache_dir, f"taught-{key}", build) / "documents.jsonl").open(encoding="utf-8") as file:
+        documents = [_document(*json.loads(line)) for line in file]
+    log.info("%s: %s documents are labelled by %s.", path.name, f"{len(documents):,}", teacher)
+    return documents

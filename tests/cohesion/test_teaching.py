@@ -1,0 +1,98 @@
+import math
+from dataclasses import replace
+
+import pytest
+import torch
+
+from taiyaku import CohesionAnalyzer, sample
+from taiyaku.api.analyzer import analyze_texts
+from taiyaku.cohesion.batches import CohesionBatch
+from taiyaku.cohesion.model import CAModel
+from taiyaku.cohesion.teaching import taught_documents
+from taiyaku.corpora.knp.corpus import KnpCorpus
+from taiyaku.corpora.knp.phrases import read_document
+from taiyaku.datamodules.cohesion import CohesionDataModule
+from taiyaku.errors import TaiyakuError
+from taiyaku.language.documents import AUTHOR, CASES, NULL, Answer
+
+DOCUMENTS = [read_document(source) for source in KnpCorpus(sample.KNP)]
+TEXTS = ["".join(phrase.text for phrase in document.phrases) for document in DOCUMENTS[:6]]
+
+
+@pytest.fixture
+def teacher(cohesion_run):
+    return str(cohesion_run / "model")
+
+
+@pytest.fixture
+def texts(write):
+    return write("texts.txt", "\n\nNo Japanese here.\n".join(TEXTS))
+
+
+def arguments(model):
+    return {
+        (number, *question): choice.referent
+        for number, (_, analysis) in enumerate(analyze_texts(CohesionAnalyzer.load(model, int8=False), TEXTS))
+        for question, choice in analysis.choices.items()
+        if question[1] in CASES and choice.referent is not None
+    }
+
+
+def test_each_japanese_line_gets_the_arguments_that_the_teacher_finds(teacher, texts):
+    documents = taught_documents(teacher, texts, "auto", None)
+    found = {
+        (n, *key): one for n, doc in enumerate(documents) for key, a in doc.relations.items() for one in a.labelled
+    }
+    assert found
+    assert found == arguments(teacher)
+    assert all(sum(row.values()) == pytest.approx(1, abs=0.02) for one in documents for row in one.beliefs.values())
+
+
+@pytest.mark.parametrize("design", ["paper", "compact"])
+def test_a_taught_question_adds_hintons_loss_to_the_gold_ones(tiny_xlmr, design):
+    model = CAModel.load(str(tiny_xlmr), design=design).eval()
+    (gold,) = model.collator().windows(DOCUMENTS[0])
+    question = next(question for question in gold.questions if question[1] == "ガ")
+    # The last referent is no candidate, so the other two share its probability.
+    beliefs, relations = {question: {AUTHOR: 0.6, NULL: 0.2, 999: 0.2}}, {question: Answer((AUTHOR,), (AUTHOR,))}
+    (taught,) = model.collator().windows(replace(DOCUMENTS[0], relations=relations, partial=True, beliefs=beliefs))
+    alone, both = CohesionBatch.of([gold]), CohesionBatch.of([gold, taught])
+    scores = model(both)
+    (loss, terms), (gold_loss, gold_terms) = model.loss_terms(both, scores), model.loss_terms(alone, model(alone))
+    roots = {
+        r: math.exp(s / 2) for r, s in zip(both.referents[-1].tolist(), scores[-1].tolist(), strict=True) if s > -99
+    }
+    divergence = sum(p * math.log(p * sum(roots.values()) / roots[r]) for r, p in ((AUTHOR, 0.75), (NULL, 0.25)))
+    assert (loss - gold_loss).item() == pytest.approx(4 * divergence, abs=1e-2)
+    assert terms == gold_terms + 1
+    assert torch.autograd.grad(loss, model.scorer.special_tokens)[0].isfinite().all()
+
+
+def test_a_student_learns_its_teachers_answers_without_gold_data(cli, teacher, texts, knp_corpus, tiny_xlmr, tmp_path):
+    data = (
+        "--data.corpus",
+        knp_corpus,
+        "--data.repeats",
+        "[0]",
+        "--data.texts",
+        f"[{texts}]",
+        "--data.teacher",
+        teacher,
+    )
+    quick = ("--trainer.max_epochs", 60, "--trainer.limit_val_batches", 0, "--trainer.enable_checkpointing", "false")
+    model = ("--model.encoder", tiny_xlmr, "--model.design", "compact", "--optimizer.new_layer_learning_rate", 5e-3)
+    cli("fit", "--config", "cohesion", *data, *quick, *model, "--output", tmp_path / "student")
+    wanted, learnt = arguments(teacher).items(), arguments(tmp_path / "student/model").items()
+    assert len(wanted & learnt) / len(wanted | learnt) > 0.8
+
+
+def test_a_missing_teacher_or_text_is_named(teacher, texts, write, knp_corpus, tiny_xlmr):
+    for cause, options in (
+        ("go together", {"texts": [texts]}),
+        ("go together", {"teacher": teacher}),
+        ("model folder of a trained analyser", {"texts": [texts], "teacher": str(tiny_xlmr)}),
+        ("holds no Japanese", {"texts": [write("english.txt", "Hello.\n")], "teacher": teacher}),
+        ("does not exist", {"texts": [texts.with_name("gone.txt")], "teacher": teacher}),
+    ):
+        with pytest.raises(TaiyakuError, match=cause):
+            CohesionDataModule(str(knp_corpus), str(tiny_xlmr), effective_batch_size=8, **options).setup("fit")
