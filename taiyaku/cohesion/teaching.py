@@ -59,7 +59,7 @@ def _questions(model: CAModel, documents: Sequence[Document]) -> list[list[Quest
 
 def _records(teacher: str, texts: list[str]) -> Iterator[list]:
     model, device = CAModel.load(teacher), best_device()
-    model.freeze(device, fastest_dtype(device.type))
+    model.freeze(device, fastest_dtype(device.type), model_identity(teacher))
     segmented = (SegmentedText.of(text, shipped_corrections()).document for text in texts)
     for block in blocks_of(progress("Teaching", "documents", segmented, len(texts)), _DOCUMENTS_IN_A_BLOCK):
         yield from map(list, zip((one.to_record() for one in block), _questions(model, block), strict=True))

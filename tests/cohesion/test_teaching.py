@@ -32,7 +32,7 @@ def texts(write):
 def arguments(model):
     return {
         (number, *question): choice.referent
-        for number, (_, analysis) in enumerate(analyze_texts(CohesionAnalyzer.load(model, int8=False), TEXTS))
+        for number, (_, analysis) in enumerate(analyze_texts(CohesionAnalyzer.load(model, int8=True), TEXTS))
         for question, choice in analysis.choices.items()
         if question[1] in CASES and choice.referent is not None
     }
