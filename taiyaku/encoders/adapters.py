@@ -15,6 +15,7 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
+from taiyaku.encoders.pruning import PRUNING_FILE, pruning_of, widen
 from taiyaku.errors import TaiyakuError
 
 ADAPTER_FILE = "adapter_model.safetensors"
@@ -49,7 +50,7 @@ def _adapted(transformer: Any) -> dict[str, Any]:
     return {name: module for name, module in transformer.base_model.named_modules() if hasattr(module, "lora_A")}
 
 
-def _parameters(transformer: Any) -> dict[str, Tensor]:
+def adapter_parameters(transformer: Any) -> dict[str, Tensor]:
     return {
         _PREFIX + name + ending: half["default"].weight
         for name, module in _adapted(transformer).items()
@@ -59,13 +60,16 @@ def _parameters(transformer: Any) -> dict[str, Tensor]:
 
 def adapter_weights(transformer: Any) -> dict[str, Tensor]:
     """The adapters in float16, under peft's names."""
-    return {name: weight.detach().to("cpu", torch.float16) for name, weight in _parameters(transformer).items()}
+    return {name: weight.detach().to("cpu", torch.float16) for name, weight in adapter_parameters(transformer).items()}
 
 
 def save_adapters(transformer: Any, base: str, folder: Path) -> None:
-    """Write the two files that peft's `PeftModel.from_pretrained` reads."""
+    """Write the two files that peft's `PeftModel.from_pretrained` reads, or the adapters and their base's pruning."""
     weights = adapter_weights(transformer)
     save_file(weights, folder / ADAPTER_FILE)
+    if pruning := pruning_of(transformer):
+        save_file(pruning, folder / PRUNING_FILE)
+        return
     rank, targets = len(next(iter(weights.values()))), list(_adapted(transformer))
     config = {"peft_type": "LORA", "base_model_name_or_path": base, "r": rank, "lora_alpha": rank}
     (folder / "adapter_config.json").write_text(json.dumps(config | {"target_modules": targets}), encoding="utf-8")
@@ -86,7 +90,7 @@ def merge_adapters(transformer: Any, weights: Mapping[str, Tensor], times: float
 @torch.no_grad()
 def take_over(transformer: Any, merged: Mapping[str, Tensor]) -> bool:
     """Move weights that were `merged` into the encoder back to its new adapters, if they have the same shapes."""
-    own = _parameters(transformer)
+    own = adapter_parameters(transformer)
     if {name: weight.shape for name, weight in own.items()} != {name: weight.shape for name, weight in merged.items()}:
         return False
     bare = {re.sub(r"(?=\.lora_)", ".base_layer", name): weight for name, weight in merged.items()}
@@ -97,13 +101,15 @@ def take_over(transformer: Any, merged: Mapping[str, Tensor]) -> bool:
 
 
 def without_adapters(transformer: Any) -> Any:
-    """The plain model that gives the same outputs. It shares every weight that has no adapter."""
-    if not _adapted(transformer):
+    """The plain model that gives the same outputs. It shares every weight that has no adapter and was not pruned."""
+    if not (_adapted(transformer) or pruning_of(transformer)):
         return transformer
     changed = {module.weight for module in _adapted(transformer).values()}
     plain = copy.deepcopy(transformer, {id(p): p for p in transformer.parameters() if p not in changed})
     for name, module in _adapted(plain).items():
         parent, _, child = name.rpartition(".")
         setattr(plain.base_model.get_submodule(parent), child, module.base_layer)
-    merge_adapters(plain, _parameters(transformer))
+    merge_adapters(plain, adapter_parameters(transformer))
+    if pruning_of(plain):
+        widen(plain)
     return plain

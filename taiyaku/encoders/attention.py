@@ -34,12 +34,12 @@ def dropout(values: Tensor, rate: float, gpu_path: bool = False) -> Tensor:
 class AttentionByLength:
     """The CPU path: one call for each run of sequences of one length, with no padding and no mask."""
 
-    def __init__(self, batch: Packed, heads: int, rate: float) -> None:
-        self.batch, self.heads, self.rate = batch, heads, rate
+    def __init__(self, batch: Packed, head_size: int, rate: float) -> None:
+        self.batch, self.head_size, self.rate = batch, head_size, rate
 
     def __call__(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         """Three `[T, H]` to `[T, H]`."""
-        split = (self.batch.by_run(states.unflatten(1, (self.heads, -1))) for states in (query, key, value))
+        split = (self.batch.by_run(states.unflatten(1, (-1, self.head_size))) for states in (query, key, value))
         outputs = []
         for run in zip(*split, strict=True):
             q, k, v = (states.transpose(1, 2) for states in run)
@@ -56,8 +56,8 @@ class AttentionByLength:
 class PaddedAttention:
     """The GPU path: one call for the whole batch. Only attention is padded; the linear layers around it are not."""
 
-    def __init__(self, batch: Packed, heads: int, rate: float) -> None:
-        self.padding, self.heads, self.rate = Padding.of(batch, _ALIGNMENT), heads, rate
+    def __init__(self, batch: Packed, head_size: int, rate: float) -> None:
+        self.padding, self.head_size, self.rate = Padding.of(batch, _ALIGNMENT), head_size, rate
         self.bias: Tensor | None = None
 
     def __call__(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
@@ -65,7 +65,7 @@ class PaddedAttention:
         tokens, real = self.padding.tokens, self.padding.real
         if self.bias is None:
             self.bias = real[:, None, None].to(query.dtype).log()
-        shape = (*real.shape, self.heads, -1)
+        shape = (*real.shape, -1, self.head_size)
         q, k, v = (states.index_select(0, tokens).view(shape).transpose(1, 2) for states in (query, key, value))
         with kernels_without_plans():
             output = F.scaled_dot_product_attention(q, k, v, self.bias, self.rate)

@@ -16,6 +16,7 @@ from taiyaku.encoders.families import (
     dropout_rates,
     first_position,
     has_bert_layers,
+    head_size,
     layer_modules,
 )
 from taiyaku.encoders.hardware import ComputePath, takes_gpu_path
@@ -71,10 +72,10 @@ def _residual(states: Tensor, update: Tensor) -> Tensor:
 
 
 def bert_states(
-    layers: Sequence[Layer], inputs: Tensor, batch: Packed, heads: int, rates: DropoutRates, gpu_path: bool
+    layers: Sequence[Layer], inputs: Tensor, batch: Packed, head_width: int, rates: DropoutRates, gpu_path: bool
 ) -> list[Tensor]:
     """BERT's forward pass: the states `[T, H]` before the first layer, and after each."""
-    attend = (PaddedAttention if gpu_path else AttentionByLength)(batch, heads, rates.attention)
+    attend = (PaddedAttention if gpu_path else AttentionByLength)(batch, head_width, rates.attention)
     found = [states := dropout(inputs, rates.hidden, gpu_path)]
     for layer in layers:
         update = layer.merge(attend(*layer.project(states)))
@@ -106,7 +107,7 @@ def encode(
     if has_bert_layers(config):
         stack = [Layer.trainable(modules, gpu_path) for modules in layer_modules(transformer)]
         inputs, rates = embed(config, transformer.embeddings, batch, words), dropout_rates(transformer)
-        return chosen_layers(bert_states(stack, inputs, batch, config.num_attention_heads, rates, gpu_path), layers)
+        return chosen_layers(bert_states(stack, inputs, batch, head_size(config), rates, gpu_path), layers)
     positions = batch.positions + first_position(config)
     if gpu_path:
         padding = Padding.of(batch)

@@ -38,6 +38,10 @@ def has_exact_gelu(config: Any) -> bool:
     return (config.activation if config.model_type == "distilbert" else config.hidden_act) == "gelu"
 
 
+def head_size(config: Any) -> int:
+    return config.hidden_size // config.num_attention_heads
+
+
 def first_position(config: Any) -> int:
     """The row of the position table for a sequence's first token. RoBERTa's start after the padding id."""
     return config.pad_token_id + 1 if config.model_type in _COUNT_FROM_PADDING else 0

@@ -14,7 +14,14 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from taiyaku.encoders.encoder import Layer, bert_states, chosen_layers, embed, encode, fused
-from taiyaku.encoders.families import DropoutRates, LayerModules, has_bert_layers, has_exact_gelu, layer_modules
+from taiyaku.encoders.families import (
+    DropoutRates,
+    LayerModules,
+    has_bert_layers,
+    has_exact_gelu,
+    head_size,
+    layer_modules,
+)
 from taiyaku.encoders.hardware import ComputePath, cpu_has, has_x86_kernels, takes_gpu_path, without_autocast
 from taiyaku.encoders.linear import Function, constant_linear
 from taiyaku.encoders.packed import Packed
@@ -139,7 +146,7 @@ class FrozenEncoder:
     ) -> list[Tensor]:
         words = self.word_vectors(batch.ids) if words is None else words
         inputs = embed(self.config, self._tables, batch, words).to(self.dtype)
-        return bert_states(stack, inputs, batch, self.config.num_attention_heads, DropoutRates(), gpu_path)
+        return bert_states(stack, inputs, batch, head_size(self.config), DropoutRates(), gpu_path)
 
     @torch.inference_mode()
     def __call__(self, batch: Packed, words: Tensor | None = None) -> Tensor:

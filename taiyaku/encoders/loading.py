@@ -18,6 +18,7 @@ from safetensors.torch import load_file
 from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer, PreTrainedModel
 
 from taiyaku.encoders.adapters import ADAPTER_FILE, Adapters, add_adapters, merge_adapters, take_over
+from taiyaku.encoders.pruning import PRUNING_FILE, prune
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.fingerprint import folder_identity
@@ -151,6 +152,9 @@ def _load(loader: Any, name: str, config: Any) -> tuple[PreTrainedModel, list[st
     prefix = "" if model.base_model is model else f"{model.base_model_prefix}."
     if lost := [key for key in missing if key.startswith(prefix)]:
         raise TaiyakuError(f"{name} lacks {len(lost)} of its encoder's weights, such as {min(lost)}.")
+    if PRUNING_FILE in _manifest(name).get("files", ()):
+        with _reading(model_path(name) / PRUNING_FILE) as path:
+            prune(model, load_file(path))
     if _base(name) != name:
         merge_adapters(model, _adapters_of(name))
     # `from_pretrained` leaves eval mode on and Lightning keeps it, which would turn dropout off.

@@ -1,0 +1,65 @@
+"""An encoder with some of its attention heads and feed-forward units taken out, which makes it faster.
+
+A pruning has two tensors for each block, such as `3.attention`. `gains` scales each inner channel, and 0 takes it out.
+`bias` replaces that of the block's output, and so stands in for the mean of what was taken out.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from taiyaku.encoders.families import layer_modules
+
+PRUNING_FILE = "pruning.safetensors"
+
+
+@dataclass(frozen=True)
+class Block:
+    """Attention or a feed-forward network. The `inlets` make its inner channels, and the `outlet` reads them."""
+
+    inlets: Sequence[nn.Linear]
+    outlet: nn.Linear
+
+    def narrow(self, kept: Tensor) -> None:
+        for inlet in self.inlets:
+            inlet.weight.data, inlet.bias.data = inlet.weight.data[kept], inlet.bias.data[kept]
+            inlet.out_features = len(inlet.weight)
+        self.outlet.weight.data = self.outlet.weight.data[:, kept]
+        self.outlet.in_features = self.outlet.weight.shape[1]
+
+
+def blocks_of_encoder(transformer: Any) -> dict[str, Block]:
+    found = {}
+    for number, layer in enumerate(layer_modules(transformer.base_model)):
+        found[f"{number}.attention"] = Block(layer.projections, layer.merge)
+        found[f"{number}.feed_forward"] = Block([layer.expand], layer.contract)
+    return found
+
+
+def prune(transformer: Any, pruning: Mapping[str, Tensor]) -> None:
+    """The encoder remembers its pruning, so that adapters over it can be saved."""
+    for name, block in blocks_of_encoder(transformer).items():
+        gains = pruning[f"{name}.gains"]
+        block.narrow(gains != 0)
+        block.outlet.weight.data *= gains[gains != 0]
+        block.outlet.bias.data = pruning[f"{name}.bias"].clone()
+    transformer.base_model.pruning = dict(pruning)
+
+
+def pruning_of(transformer: Any) -> dict[str, Tensor]:
+    return getattr(transformer.base_model, "pruning", {})
+
+
+def widen(transformer: Any) -> None:
+    """Give a pruned encoder the shapes that its config names, with zeros. Its outputs stay as they are."""
+    for name, block in blocks_of_encoder(transformer).items():
+        lost = int(torch.sum(pruning_of(transformer)[f"{name}.gains"] == 0))
+        for inlet in block.inlets:
+            inlet.weight = nn.Parameter(F.pad(inlet.weight, (0, 0, 0, lost)))
+            inlet.bias = nn.Parameter(F.pad(inlet.bias, (0, lost)))
+        block.outlet.weight = nn.Parameter(F.pad(block.outlet.weight, (0, lost)))
+    del transformer.base_model.pruning
