@@ -102,6 +102,10 @@ def add_gates(transformer: Any) -> dict[str, Gate]:
     return gates
 
 
+def pruning_from(gates: dict[str, Gate]) -> dict[str, Tensor]:
+    return {f"{block}.{kind}": value for block, gate in gates.items() for kind, value in gate.record().items()}
+
+
 def cut(gates: list[Gate], budget: float) -> None:
     """Keep the best steps of all blocks that together cost no more than `budget`."""
     orders, values = zip(*(gate.ranking() for gate in gates), strict=True)
@@ -148,7 +152,7 @@ def find_pruning(name: str, documents: Iterator[Document], keep: float, rounds: 
         share = keep + (1 - keep) * (1 - done / rounds) ** 2
         cut(gates, share * whole)
         print(f"Round {done}: divergence {sum(losses) / len(losses):.3f}, then {share:.0%} is kept.", flush=True)
-    return {f"{block}.{kind}": value for block, gate in named.items() for kind, value in gate.record().items()}
+    return pruning_from(named)
 
 
 @torch.no_grad()

@@ -10,12 +10,14 @@ from taiyaku.storage.manifest import FORMAT_VERSIONS
 STORED = Path(__file__).with_name("stored")
 EXACT = ("--trainer.precision", "32-true", "--trainer.accelerator", "cpu")
 ALIGN = ("predict", "--config", "align", *EXACT, "--format=jsonl", "--model.threshold=0.001", "--model.encoder")
+ANALYZE = ("predict", "--config", "cohesion", *EXACT, "--format", "jsonl", "--model.encoder")
 COMMANDS = {
     "masked_lm": ("validate", "--config", "mlm", *EXACT, "--model.encoder", "masked_lm"),
     "checkpoint": ("validate", "--config", "mlm", *EXACT, "--model.encoder", "aligner", "--ckpt_path", "checkpoint"),
     "translation": ("validate", "--config", "mt_mlm", *EXACT, "--model.encoder", "translation"),
-    "cohesion": ("predict", "--config", "cohesion", *EXACT, "--model.encoder", "cohesion", "--format", "jsonl"),
-    "cohesion_2": ("predict", "--config", "cohesion", *EXACT, "--model.encoder", "cohesion_2", "--format", "jsonl"),
+    "cohesion": (*ANALYZE, "cohesion"),
+    "cohesion_2": (*ANALYZE, "cohesion_2"),
+    "cohesion_2_pruned": (*ANALYZE, "cohesion_2_pruned"),
     "aligner": (*ALIGN, "aligner"),
     "aligner_2": (*ALIGN, "aligner_2"),
     "aligner_3": (*ALIGN, "aligner_3"),

@@ -1,0 +1,83 @@
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from scripts import prune_analyzer
+from taiyaku import sample
+from taiyaku.cohesion.batches import CohesionBatch
+from taiyaku.cohesion.model import CAModel
+from taiyaku.corpora.knp.corpus import KnpCorpus
+from taiyaku.corpora.knp.phrases import read_document
+from taiyaku.encoders.adapters import Adapters, add_adapters
+from taiyaku.encoders.loading import load_transformer
+from taiyaku.encoders.pruning import PRUNING_FILE
+from taiyaku.storage.model_folder import write_model_folder
+
+DOCUMENT = read_document(next(iter(KnpCorpus(sample.KNP))))
+
+
+def answers(model):
+    return model.eval()(CohesionBatch.of(model.collator().windows(DOCUMENT))).exp()
+
+
+@pytest.fixture
+def half_idle(tiny_xlmr, tmp_path):
+    """An analyser whose first head and first 32 units of each layer give a constant, so nothing is lost with them."""
+    base, folder, transformer = str(tmp_path / "base"), tmp_path / "model", load_transformer(tiny_xlmr)
+    torch.manual_seed(0)
+    with torch.no_grad():
+        for layer in transformer.encoder.layer:
+            for inlet, idle in ((layer.attention.self.value, 16), (layer.intermediate.dense, 32)):
+                inlet.weight.normal_(0, 0.3)[:idle] = 0
+                inlet.bias.normal_()
+            layer.output.dense.weight.normal_(0, 0.1)
+        transformer.save_pretrained(shutil.copytree(tiny_xlmr, base))
+        model = CAModel.load(base, design="compact")
+        add_adapters(model.transformer, Adapters(2, 1))
+        for name, weight in model.transformer.named_parameters():
+            if "lora_B" in name and "output" in name:
+                weight.normal_()
+    write_model_folder(folder, "cohesion", {}, lambda draft: model.save(draft, base) | {"frame": [0, 2]})
+    return str(folder)
+
+
+def run(monkeypatch, *arguments):
+    monkeypatch.setattr(sys, "argv", ["prune_analyzer.py", *map(str, arguments)])
+    prune_analyzer.main()
+
+
+def test_the_idle_parts_go_and_the_answers_stay(half_idle, knp_corpus, write, monkeypatch, tmp_path):
+    monkeypatch.setattr(prune_analyzer, "_GAIN_RATE", 0)
+    monkeypatch.setattr(prune_analyzer, "_SHIFT_RATE", 0)
+    sources, output = (knp_corpus, write("text.txt", "本を読んだ。\n\n雨が降る。\n")), tmp_path / "pruned"
+    run(monkeypatch, half_idle, output, *sources, "--keep", 0.5, "--rounds", 1, "--steps", 2)
+    for name, gains in load_file(output / PRUNING_FILE).items():
+        if name.endswith("gains"):
+            assert gains.tolist() == [0] * (len(gains) // 2) + [1] * (len(gains) // 2)
+    torch.testing.assert_close(answers(CAModel.load(str(output))), answers(CAModel.load(half_idle)), atol=1e-4, rtol=0)
+    with pytest.raises(SystemExit):
+        run(monkeypatch, output, tmp_path / "twice", *sources)
+    assert not (tmp_path / "twice").exists()
+
+
+def test_the_stored_model_answers_as_the_gated_one_did(half_idle):
+    gated = CAModel.load(half_idle).requires_grad_(False)
+    gates = prune_analyzer.add_gates(gated.transformer)
+    answers(gated)
+    torch.manual_seed(0)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(prune_analyzer, "_MEMORY_OF_MEAN", 1)
+        for gate in gates.values():
+            gate.weight.data.uniform_(0.5, 2)
+            gate.shift.data.normal_(0, 0.3)
+            gate.worth.uniform_()
+        prune_analyzer.cut(list(gates.values()), 400)
+        expected = answers(gated)
+    base = str(Path(half_idle).with_name("base"))
+    stored = prune_analyzer.pruned_model(half_idle, base, prune_analyzer.pruning_from(gates))
+    assert not torch.allclose(expected, answers(CAModel.load(half_idle)), atol=2e-3)
+    torch.testing.assert_close(answers(stored), expected, atol=2e-4, rtol=0)
