@@ -81,3 +81,11 @@ def test_a_lost_pruning_is_named(stored, harm):
     harm(stored / PRUNING_FILE)
     with pytest.raises(TaiyakuError, match=PRUNING_FILE):
         load_transformer(str(stored))
+
+
+@pytest.mark.parametrize(("pruning", "recipe"), [(0, "tlm_pr"), (0, "mt_mlm"), (0, "cohesion")], indirect=["pruning"])
+def test_any_fit_takes_one_as_its_encoder(cli, stored, tmp_path, recipe):
+    still = ("--trainer.max_steps", 1, "--trainer.limit_val_batches", 0, "--optimizer.learning_rate", 0)
+    cli("fit", "--config", recipe, "--model.encoder", stored, *still, "--output", tmp_path / "run")
+    trained = AutoModel.from_pretrained(tmp_path / "run/model")
+    torch.testing.assert_close(own_states(trained), encode(load_transformer(str(stored)), PACKED))
