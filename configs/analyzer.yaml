@@ -1,9 +1,9 @@
-# The compact design, and adapters on XLM-R base. taiyaku/cohesion/analyzer.md makes taiyaku:analyzer with it.
+# The compact design, and adapters on XLM-R large. taiyaku/cohesion/analyzer.md makes taiyaku:analyzer with it.
 seed_everything: 0
 model:
   class_path: taiyaku.lightning_modules.cohesion.CohesionModule
   init_args:
-    encoder: FacebookAI/xlm-roberta-base
+    encoder: FacebookAI/xlm-roberta-large
     design: compact
 data:
   class_path: taiyaku.datamodules.cohesion.CohesionDataModule
@@ -12,8 +12,7 @@ data:
     max_tokens: 170
     batch_size: 8
 optimizer:
-  adapter_rank: 40
-  first_adapted_layer: 3
+  adapter_rank: 16
   int8: true
   learning_rate: 4.0e-4
   new_layer_learning_rate: 7.0e-4

@@ -11,7 +11,7 @@ _FORMATS = ("text", "json", "jsonl", "knp", "html", "restored")
 
 def run(command: str, arguments: list[str]) -> None:
     parser = Parser(command, __doc__)
-    models = f"the slower, more accurate {LARGE_ANALYZER}, or the RUN/model of a fit (default: {ANALYZER})"
+    models = f"the slower, unpruned {LARGE_ANALYZER}, or the RUN/model of a fit (default: {ANALYZER})"
     parser.add_argument("model", type=Path, nargs="?", help=models)
     parser.add_argument("file", type=Path, nargs="?", help="default: stdin")
     parser.add_argument(

@@ -1,23 +1,22 @@
 import io
-import json
 import sys
 
 import numpy as np
 import spacy
-import torch
-from safetensors.torch import load_file
-from transformers import XLMRobertaConfig, XLMRobertaModel
 
 from taiyaku import CohesionAnalyzer
 from taiyaku.api.analyzer import analyze_documents
-from taiyaku.cohesion.compact_scorer import CompactScorer
 from taiyaku.cohesion.scores import count_document, summarize
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_document
-from taiyaku.encoders.adapters import ADAPTER_FILE, merge_adapters
-from taiyaku.storage.manifest import ANALYZER, model_path, read_manifest
+from taiyaku.encoders.pruning import PRUNING_FILE
+from taiyaku.storage.manifest import ANALYZER, LARGE_ANALYZER, model_path
 
 FIGURE_1 = "気が向いたら行くよ。"
+
+
+def is_small(folder):
+    return sum(path.stat().st_size for path in folder.iterdir()) < 15e6
 
 
 def test_no_model_needs_to_be_named(cli, monkeypatch, write):
@@ -63,21 +62,12 @@ def test_training_goes_on_from_it_and_leaves_adapters_of_the_same_small_size(cli
         "--output",
         tmp_path,
     )
-    for folder in (model_path(ANALYZER), tmp_path / "model"):
-        assert json.loads((folder / "taiyaku.json").read_text())["base"] == "FacebookAI/xlm-roberta-base"
-        assert sum(path.stat().st_size for path in folder.iterdir()) < 15e6
+    folders = model_path(ANALYZER), tmp_path / "model"
+    assert all(map(is_small, folders))
+    assert len({(folder / PRUNING_FILE).read_bytes() for folder in folders}) == 1
 
 
-def test_the_large_analyser_is_small_enough_to_ship_and_fits_an_encoder_of_xlm_r_large_s_shape():
-    """The shapes stand in for the encoder itself, which is a download of 2.2 GB."""
-    folder = model_path("taiyaku:analyzer-large")
-    assert read_manifest(folder, "cohesion")["base"] == "FacebookAI/xlm-roberta-large"
-    assert sum(path.stat().st_size for path in folder.iterdir()) < 15e6
-    config = XLMRobertaConfig(hidden_size=1024, intermediate_size=4096, num_hidden_layers=24, num_attention_heads=16)
-    with torch.device("meta"):
-        encoder = XLMRobertaModel(config)
-    top = encoder.encoder.layer[-1].to_empty(device="cpu").output.dense
-    torch.nn.init.zeros_(top.weight)
-    merge_adapters(encoder, load_file(folder / ADAPTER_FILE))
-    assert 0 < top.weight.abs().max() < 1
-    CompactScorer(1024, torch.zeros(5, 1024)).load_state_dict(load_file(folder / "cohesion.safetensors"))
+def test_the_large_analyser_is_small_enough_to_ship_and_finds_the_author():
+    assert is_small(model_path(LARGE_ANALYZER))
+    predicate = CohesionAnalyzer.load(LARGE_ANALYZER, int8=False).analyze(FIGURE_1).predicates[-1]
+    assert (predicate.arguments[0].case, predicate.arguments[0].text) == ("ガ", "著者")
