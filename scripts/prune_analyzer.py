@@ -20,7 +20,7 @@ from torch.nn import functional as F
 
 from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.design import KIND
-from taiyaku.cohesion.model import CAModel
+from taiyaku.cohesion.model import CAModel, divergences
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.text import AUTO, read_lines
 from taiyaku.encoders.adapters import ADAPTER_FILE, Adapters, adapter_parameters, add_adapters
@@ -120,8 +120,7 @@ def cut(gates: list[Gate], budget: float) -> None:
 def divergence(student: CAModel, teacher: CAModel, batch: CohesionBatch) -> Tensor:
     with torch.no_grad():
         beliefs = (teacher(batch) / _TEMPERATURE).softmax(1)
-    softened = F.log_softmax(student(batch) / _TEMPERATURE, 1).where(beliefs > 0, 0)
-    return _TEMPERATURE**2 * F.kl_div(softened, beliefs, reduction="batchmean")
+    return divergences(student(batch), beliefs, _TEMPERATURE).mean()
 
 
 def find_pruning(name: str, documents: Iterator[Document], keep: float, rounds: int, steps: int) -> dict[str, Tensor]:

@@ -66,6 +66,12 @@ def typical_tokens(subwords: Subwords) -> Packed:
     return Packed.of([np.array([subwords.cls, *subwords.of_japanese(text), subwords.sep]) for text in texts])
 
 
+def divergences(log_probabilities: Tensor, beliefs: Tensor, temperature: float) -> Tensor:
+    """Each question's distillation loss `[Q]`, given a teacher's `beliefs` `[Q, C]` at that temperature."""
+    softened = F.log_softmax(log_probabilities / temperature, 1).where(beliefs > 0, 0)
+    return temperature**2 * F.kl_div(softened, beliefs, reduction="none").sum(1)
+
+
 class CAModel(nn.Module):
     """`null_penalty` and `na_penalty` are taken from the log-probabilities of [NULL] and [NA] to choose an answer."""
 
@@ -121,9 +127,7 @@ class CAModel(nn.Module):
         else:
             losses, terms = -log_probabilities.where(batch.labels, -1e4).logsumexp(1), answered.sum()
         if batch.beliefs is not None:
-            softened = F.log_softmax(log_probabilities / TEMPERATURE, 1).where(batch.beliefs > 0, 0)
-            divergences = F.kl_div(softened, batch.beliefs, reduction="none").sum(1)
-            losses = (TEMPERATURE**2 * divergences).where(batch.beliefs.any(1), losses)
+            losses = divergences(log_probabilities, batch.beliefs, TEMPERATURE).where(batch.beliefs.any(1), losses)
         return losses.where(answered, 0).sum(), terms
 
     @classmethod

@@ -124,8 +124,8 @@ def _reading(path: Path) -> Iterator[Path]:
         raise TaiyakuError(f"{path} is missing or damaged. Copy the folder again.") from None
 
 
-def _adapters_of(name: str) -> dict[str, torch.Tensor]:
-    with _reading(model_path(name) / ADAPTER_FILE) as path:
+def _tensors(name: str, file: str) -> dict[str, torch.Tensor]:
+    with _reading(model_path(name) / file) as path:
         return load_file(path)
 
 
@@ -137,7 +137,7 @@ def adapt(transformer: Any, name: str, adapters: Adapters) -> str | None:
     add_adapters(transformer, adapters)
     if not model_path(name).is_dir():
         return name
-    return _base(name) if _base(name) != name and take_over(transformer, _adapters_of(name)) else None
+    return _base(name) if _base(name) != name and take_over(transformer, _tensors(name, ADAPTER_FILE)) else None
 
 
 def _load(loader: Any, name: str, config: Any) -> tuple[PreTrainedModel, list[str]]:
@@ -153,10 +153,9 @@ def _load(loader: Any, name: str, config: Any) -> tuple[PreTrainedModel, list[st
     if lost := [key for key in missing if key.startswith(prefix)]:
         raise TaiyakuError(f"{name} lacks {len(lost)} of its encoder's weights, such as {min(lost)}.")
     if PRUNING_FILE in _manifest(name).get("files", ()):
-        with _reading(model_path(name) / PRUNING_FILE) as path:
-            prune(model, load_file(path))
+        prune(model, _tensors(name, PRUNING_FILE))
     if _base(name) != name:
-        merge_adapters(model, _adapters_of(name))
+        merge_adapters(model, _tensors(name, ADAPTER_FILE))
     # `from_pretrained` leaves eval mode on and Lightning keeps it, which would turn dropout off.
     return model.train(), missing
 
