@@ -10,7 +10,7 @@ from taiyaku.cohesion.scores import count_document, summarize
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_document
 from taiyaku.encoders.pruning import PRUNING_FILE
-from taiyaku.storage.manifest import ANALYZER, LARGE_ANALYZER, model_path
+from taiyaku.storage.manifest import ANALYZER, LARGE_ANALYZER, model_path, read_manifest
 
 FIGURE_1 = "気が向いたら行くよ。"
 
@@ -63,6 +63,7 @@ def test_training_goes_on_from_it_and_leaves_adapters_of_the_same_small_size(cli
         tmp_path,
     )
     folders = model_path(ANALYZER), tmp_path / "model"
+    assert {read_manifest(folder)["base"] for folder in folders} == {"FacebookAI/xlm-roberta-large"}
     assert all(map(is_small, folders))
     assert len({(folder / PRUNING_FILE).read_bytes() for folder in folders}) == 1
 
