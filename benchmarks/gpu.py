@@ -24,11 +24,11 @@ from taiyaku.alignment.neural import NeuralAligner
 from taiyaku.cohesion.batches import CohesionCollator
 from taiyaku.cohesion.model import CAModel
 from taiyaku.encoders.frozen import FrozenEncoder
-from taiyaku.encoders.hardware import best_device, fastest_dtype
+from taiyaku.encoders.hardware import choose_device, fastest_dtype
 from taiyaku.transfer.masked_lm import MaskedLanguageModel
 from taiyaku.transfer.masking import MaskedBatch, Masker, RandomMasking
 
-CPU, DEVICE = torch.device("cpu"), best_device()
+CPU, DEVICE = torch.device("cpu"), choose_device()
 DTYPE = fastest_dtype("cuda") if DEVICE.type == "cuda" else torch.float32
 HALF = DTYPE if DEVICE.type == "cuda" else torch.bfloat16
 SMALL = {"hidden_size": 64, "num_attention_heads": 2, "intermediate_size": 128, "num_hidden_layers": 8}

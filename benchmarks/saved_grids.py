@@ -7,7 +7,6 @@ from functools import cached_property
 from taiyaku.alignment.batching import WordPair
 from taiyaku.alignment.settings import AlignerSettings
 from taiyaku.bitext.grids import GridMaker, WordGrid
-from taiyaku.encoders.hardware import best_device
 from taiyaku.storage.cache import cached_folder
 from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.workers import blocks_of
@@ -21,7 +20,7 @@ class SavedGrids:
 
     @cached_property
     def _maker(self) -> GridMaker:
-        return GridMaker.load(self.settings, best_device())
+        return GridMaker.load(self.settings)
 
     def __call__(self, pairs: Sequence[WordPair]) -> list[WordGrid | None]:
         keys = [fingerprint(pair) for pair in pairs]

@@ -1,10 +1,10 @@
-# Bulk word alignment with the best general setting.
+# Word alignment with the most accurate aligner that is shipped.
 model:
   class_path: taiyaku.lightning_modules.aligner.AlignerModule
   init_args:
-    encoder: sentence-transformers/LaBSE
-    method: null  # the decoder that is shipped for LaBSE, and pmi for other languages and encoders
-    layer: null  # two thirds of the way up: 8 of 12
+    encoder: taiyaku:aligner
+    method: null  # its decoder, and pmi for other languages and encoders
+    layer: null  # its own last layer; for other encoders, two thirds of the way up
 data:
   class_path: taiyaku.datamodules.jparacrawl.JParaCrawlDataModule
   init_args:

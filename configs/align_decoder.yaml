@@ -1,4 +1,4 @@
-# A link decoder for a frozen encoder. On KFTT's dev links, this makes the one that align.yaml uses.
+# A link decoder for a frozen encoder. On KFTT's dev links, this makes the one that is shipped for LaBSE.
 seed_everything: 0
 model:
   class_path: taiyaku.lightning_modules.aligner_training.AlignerTrainingModule

@@ -1,25 +1,30 @@
-# Train a small, shallow aligner on a teacher's links over unlabelled pairs.
-# A fine-tuned teacher gives the better student: --data.teacher RUN/model
+# The aligner of align_fast goes on learning, from a teacher's links over unlabelled pairs.
+# An aligner that you fine-tuned can be the teacher: --data.teacher RUN/model
 seed_everything: 0
 model:
   class_path: taiyaku.lightning_modules.aligner_training.AlignerTrainingModule
   init_args:
-    encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+    encoder: taiyaku:fast-aligner
     layer: 4
+    design: bulk
+    associations: true
     dropout: 0.0
+    encoder_dropout: false
 data:
   class_path: taiyaku.datamodules.links.TeacherLinksDataModule
   init_args:
     corpus: taiyaku:sample
-    teacher: sentence-transformers/LaBSE
+    teacher: taiyaku:aligner
     max_pairs: 10000
     held_out: 0.02
     batch_size: 16
 optimizer:
-  learning_rate: 3.0e-4
+  adapter_rank: 96
+  learning_rate: 1.0e-3
   new_layer_learning_rate: 3.0e-3
   effective_batch_size: 16
-  warmup: 0.05
-  freeze_embeddings: true
+  warmup: 0.04
+  betas: [0.9, 0.98]
 trainer:
   max_epochs: 2
+  num_sanity_val_steps: -1

@@ -3,7 +3,7 @@ seed_everything: 0
 model:
   class_path: taiyaku.lightning_modules.aligner_training.AlignerTrainingModule
   init_args:
-    encoder: sentence-transformers/LaBSE
+    encoder: taiyaku:aligner
     design: accurate
 data:
   class_path: taiyaku.datamodules.links.GoldLinksDataModule
@@ -18,3 +18,4 @@ optimizer:
   freeze_embeddings: true
 trainer:
   max_epochs: 6
+  num_sanity_val_steps: -1  # the score before the first step

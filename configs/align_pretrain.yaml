@@ -1,4 +1,4 @@
-# Before align_finetune: its model first learns the fast aligner's links on unlabelled pairs.
+# The accurate design learns a teacher's links on unlabelled pairs. Give its model to align_finetune afterwards.
 seed_everything: 0
 model:
   class_path: taiyaku.lightning_modules.aligner_training.AlignerTrainingModule
@@ -11,7 +11,7 @@ data:
   class_path: taiyaku.datamodules.links.TeacherLinksDataModule
   init_args:
     corpus: taiyaku:sample
-    teacher: taiyaku:fast-aligner
+    teacher: taiyaku:aligner
     max_pairs: 8000
     held_out: 0.0
     batch_size: 16

@@ -1,5 +1,7 @@
 """Neural word alignment as a LightningModule."""
 
+from typing import Any
+
 import torch
 from lightning.pytorch import LightningModule
 
@@ -10,6 +12,8 @@ from taiyaku.alignment.extraction import LinkMethod, Method
 from taiyaku.alignment.neural import NeuralAligner
 from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
 from taiyaku.encoders.hardware import ComputePath, fastest_dtype
+from taiyaku.errors import TaiyakuError
+from taiyaku.lightning_modules.cluster import refuse_sharding
 
 _DTYPES = {"bf16": torch.bfloat16, "16": torch.float16}
 
@@ -35,7 +39,7 @@ class AlignerModule(LightningModule):
     ) -> None:
         """
         Args:
-            encoder: A Hugging Face name, a model folder, or taiyaku:fast-aligner.
+            encoder: A Hugging Face name, a model folder, taiyaku:aligner or taiyaku:fast-aligner.
             method: How similarities become links; null is the encoder's learned decoder, or else pmi.
             layer: The layer whose vectors are compared; null is two thirds of the way up, 8 of 12.
             threshold: The lowest probability of a link; null is 0.4 for a learned decoder, and else none.
@@ -66,6 +70,15 @@ class AlignerModule(LightningModule):
         if not self._aligner or (self._aligner.encoder.device, self._aligner.encoder.dtype) != (self.device, dtype):
             self._aligner = self.settings.load(self.device, dtype)
         return self._aligner
+
+    def setup(self, stage: str) -> None:
+        refuse_sharding(self.trainer.strategy)
+        if str(self.trainer.precision).startswith("64"):
+            raise TaiyakuError("The aligner computes in at most 32 bits. Use the precision 32-true.")
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if checkpoint["state_dict"]:
+            raise TaiyakuError("An aligner predicts from a model folder. Give --model.encoder RUN/model instead.")
 
     def on_predict_start(self) -> None:
         self._loaded()

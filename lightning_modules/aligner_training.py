@@ -1,5 +1,6 @@
 """Training an aligner on gold links, or on a teacher's, as a LightningModule."""
 
+import warnings
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,14 +18,16 @@ from taiyaku.encoders.adapters import save_adapters, without_adapters
 from taiyaku.encoders.encoder import encode
 from taiyaku.encoders.families import max_length
 from taiyaku.encoders.hardware import ComputePath
-from taiyaku.encoders.loading import load_config, load_transformer
+from taiyaku.encoders.loading import base_encoder, load_config, load_transformer
+from taiyaku.errors import TaiyakuError
 from taiyaku.lightning_modules.training import Optimization, TrainedModule
-from taiyaku.storage.manifest import manifest_if
+from taiyaku.storage.manifest import ALIGNER, manifest_if
 
-Design = Literal["fast", "accurate"]
+Design = Literal["fast", "accurate", "bulk"]
 _DESIGNS: dict[Design, dict[str, Any]] = {
     "fast": {},
     "accurate": {"joint": True, "members": 3, "dilations": (1, 2, 1, 3, 1), "normed": True},
+    "bulk": {"whole_words": True},
 }
 
 
@@ -50,6 +53,7 @@ class AlignerTrainingModule(TrainedModule):
         design: Design = "fast",
         compute_path: ComputePath | None = None,
         associations: bool = False,
+        encoder_dropout: bool = True,
     ) -> None:
         """
         Args:
@@ -60,11 +64,15 @@ class AlignerTrainingModule(TrainedModule):
             dropout: The decoder's dropout on word vectors.
             optimizer: The optimiser's settings.
             design: `fast` encodes each sentence alone, for one small decoder. `accurate` encodes a pair together, for
-                three deeper ones that vote. A trained aligner keeps its own design, unless `new_decoder` is set.
+                three deeper ones that vote. `bulk` is `fast` with one token for each word. A trained aligner keeps its
+                own design, unless `new_decoder` is set.
             compute_path: Compute as suits a CPU or a GPU; null follows the device.
             associations: A new decoder also reads the shipped table of words that are often linked.
+            encoder_dropout: Keep the encoder's own dropout. A student with plenty of pairs learns faster without it.
         """
         encoder = str(encoder)
+        if encoder == ALIGNER and (design != "accurate" or layer not in (None, choose_layer(encoder, None))):
+            encoder = base_encoder(encoder)
         top = choose_layer(encoder, layer and min(layer, load_config(encoder).num_hidden_layers))
         transformer = load_transformer(encoder, top)
         super().__init__(encoder, transformer, optimizer, compute_path)
@@ -75,6 +83,9 @@ class AlignerTrainingModule(TrainedModule):
             decoder = LinkDecoder.reading(shipped_associations(), shape) if associations else LinkDecoder(shape)
         decoder.dropout = dropout
         self.freeze_unused(transformer, lambda tokens: encode(transformer, tokens, layers))
+        if not encoder_dropout:
+            transformer.eval()
+            warnings.filterwarnings("ignore", "Found .* in eval mode at the start of training")
         if freeze_encoder:
             transformer.requires_grad_(False)
         self.model = TrainedAligner(transformer, decoder, freeze_encoder, compute_path)
@@ -86,8 +97,8 @@ class AlignerTrainingModule(TrainedModule):
 
     def collator(self, scope: Scope = "all") -> LinkCollator:
         """With the `scope` of `japanese`, the trained decoder leaves pairs in other languages to PMI."""
-        limit = max_length(self.model.transformer.config)
-        return LinkCollator(BlockMaker(self.subwords, limit, "all", self.model.decoder.shape.joint), scope)
+        limit, shape = max_length(self.model.transformer.config), self.model.decoder.shape
+        return LinkCollator(BlockMaker(self.subwords, limit, "all", shape.joint, whole_words=shape.whole_words), scope)
 
     def forward(self, batch: LinkBatch) -> Tensor:
         """The probability of a link between each two words, `[B, S, T]` as `batch.labels`."""
@@ -115,9 +126,12 @@ class AlignerTrainingModule(TrainedModule):
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         super().on_save_checkpoint(checkpoint)
         checkpoint["taiyaku_scope"] = self.model.decoder.scope
+        checkpoint["taiyaku_whole_words"] = self.model.decoder.shape.whole_words
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         super().on_load_checkpoint(checkpoint)
+        if checkpoint.get("taiyaku_whole_words", False) != self.model.decoder.shape.whole_words:
+            raise TaiyakuError("The checkpoint is of another design. Use the config.yaml of the run that made it.")
         self.model.decoder.scope = checkpoint.get("taiyaku_scope", self.model.decoder.scope)
 
     def save_weights(self, folder: Path) -> dict[str, Any]:
@@ -126,5 +140,4 @@ class AlignerTrainingModule(TrainedModule):
         if not self.base:
             without_adapters(transformer).save_pretrained(folder)
             return {}
-        save_adapters(transformer, self.base, folder)
-        return {"base": self.base, "layers": transformer.config.num_hidden_layers}
+        return save_adapters(transformer, self.base, folder) | {"layers": transformer.config.num_hidden_layers}

@@ -16,12 +16,12 @@ from taiyaku.alignment.associations import VIEWS, Associations
 from taiyaku.alignment.languages import Scope
 from taiyaku.alignment.sides import PaddedSide, real_cells
 from taiyaku.errors import TaiyakuError
-from taiyaku.storage.manifest import FORMAT_VERSIONS, check_version, manifest_if, model_path
+from taiyaku.storage.manifest import FORMAT_VERSIONS, LABSE, check_version, manifest_if, model_path, name_and_revision
 
 KIND = "aligner"
 DECODER_FILE = "aligner.safetensors"
 DEFAULT_THRESHOLD = 0.4
-_SHIPPED = {"sentence-transformers/LaBSE": Path(__file__).with_name("labse.safetensors")}
+_SHIPPED = {LABSE: Path(__file__).with_name("labse.safetensors")}
 _HEAD_WIDTH = 32
 
 
@@ -39,6 +39,7 @@ class DecoderShape:
         heads: Learned subspaces.
         channels: Features of a cell.
         associations: How many pairs of words its table of `Associations` has, if it reads one.
+        whole_words: Whether the encoder reads each word as one token, made of its subwords.
     """
 
     width: int
@@ -50,6 +51,7 @@ class DecoderShape:
     heads: int = 4
     channels: int = 24
     associations: int = 0
+    whole_words: bool = False
 
 
 class _Block(nn.Module):
@@ -64,8 +66,13 @@ class _Block(nn.Module):
     def forward(self, cells: Tensor, real: Tensor) -> Tensor:
         """`[B, S, T, C]` to the same. Padding is zero, like a sentence's edge, so it changes nothing."""
         active = self.norm(cells).relu() * real
-        rivals = self.row(active.amax(2, keepdim=True)) + self.column(active.amax(1, keepdim=True))
-        return cells + _convolved(self.neighbours, active) + rivals
+        rows, columns = (_strongest(active, window) for window in ((1, cells.shape[2]), (cells.shape[1], 1)))
+        return _convolved(self.neighbours, active).add_(cells).add_(self.row(rows)).add_(self.column(columns))
+
+
+def _strongest(cells: Tensor, window: tuple[int, int]) -> Tensor:
+    """With so few channels, pooling is several times as fast as `amax` on a CPU."""
+    return F.max_pool2d(cells.permute(0, 3, 1, 2), window).permute(0, 2, 3, 1)
 
 
 def _convolved(convolution: nn.Conv2d, cells: Tensor) -> Tensor:
@@ -97,10 +104,11 @@ class _Member(nn.Module):
         cosines = torch.cat([cosines, _cosines(*subspaces)], 1)
         sharp = (cosines * self.log_sharpness.exp()).masked_fill(~real[:, None], -1e4)
         views = torch.cat([cosines, sharp.softmax(2), sharp.softmax(3), *known], 1) * (2 * real[:, None])
-        kinds = self.source_kind(tops[0])[:, :, None] + self.target_kind(tops[1])[:, None]
-        cells = _convolved(self.entry, views.permute(0, 2, 3, 1).contiguous()) + 0.3 * kinds
+        cells = _convolved(self.entry, views.permute(0, 2, 3, 1).contiguous())
+        cells.add_(self.source_kind(tops[0])[:, :, None], alpha=0.3).add_(self.target_kind(tops[1])[:, None], alpha=0.3)
+        present = real[..., None].to(cells.dtype)
         for block in self.blocks:
-            cells = block(cells, real[..., None])
+            cells = block(cells, present)
         return self.exit(cells.relu())[..., 0]
 
 
@@ -125,10 +133,11 @@ class LinkDecoder(nn.Module):
         """Words with the vectors of `shape.layers` side by side, to the M members' logits `[B, S, T, M]`."""
         layers = [side.vectors.unflatten(2, (-1, self.shape.width)) for side in (source, target)]
         cosines, real = _cosines(*layers), real_cells(source, target)
+        last = [side[:, :, -1].contiguous() for side in layers]
         known = [self.associations(source.spellings, target.spellings)] if self.associations else []
         logits = []
         for member in self.members:
-            tops = [F.dropout(side[:, :, -1], self.dropout, self.training) for side in layers]
+            tops = [F.dropout(side, self.dropout, self.training) for side in last]
             logits.append(member(cosines, known, tops, real))
         return torch.stack(logits, 3)
 
@@ -170,4 +179,6 @@ def _cosines(source: Tensor, target: Tensor) -> Tensor:
 
 def decoder_file(encoder: str) -> Path | None:
     """The decoder in a trained aligner's folder, or the one that is shipped for a public encoder."""
-    return model_path(encoder) / DECODER_FILE if manifest_if(encoder, KIND) else _SHIPPED.get(encoder)
+    if manifest_if(encoder, KIND):
+        return model_path(encoder) / DECODER_FILE
+    return _SHIPPED.get(name_and_revision(encoder)[0])

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,7 +15,7 @@ from taiyaku.alignment.batching import SubwordBlock, fixed_shape_batches, pair_b
 from taiyaku.alignment.block_links import WORD_BITS, BlockLinks, Links
 from taiyaku.alignment.decoder import DEFAULT_THRESHOLD, LinkDecoder, link_probabilities
 from taiyaku.alignment.extraction import METHODS, LinkMethod, Method, confidence
-from taiyaku.alignment.sides import PaddedSide, real_cells
+from taiyaku.alignment.sides import PaddedSide, Sides, real_cells
 from taiyaku.encoders.batch import to_device
 from taiyaku.encoders.frozen import FrozenEncoder
 from taiyaku.encoders.hardware import without_autocast
@@ -26,28 +27,42 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
 class Group:
-    """Some `rows` of a block's pairs, which all take the decoder or all do not, and the `vectors` of its tokens.
+    """Some `rows` of a block's pairs, padded to `width` or else to the longest, with their tokens' `vectors`.
 
-    Their sides are padded to `width`, or else to the longest.
+    The last `top` of a vector's numbers are from the encoder's last layer. Only learned pairs have a `decoder`.
     """
 
-    block: SubwordBlock
-    vectors: Tensor
-    rows: np.ndarray
-    width: int | None
+    def __init__(
+        self,
+        block: SubwordBlock,
+        vectors: Tensor,
+        top: int,
+        decoder: LinkDecoder | None,
+        rows: np.ndarray,
+        width: int | None,
+    ) -> None:
+        self.block, self.top, self.decoder, self.rows = block, top, decoder, rows
+        self.tokens, self._keep_width = block.sides(vectors, rows, width), bool(width)
+        self._decoded: tuple[Sides, Tensor] | None = None
 
-    @property
-    def learned(self) -> bool:
-        return bool(self.block.learned[self.rows[0]])
+    def cosines(self, source: PaddedSide, target: PaddedSide) -> Tensor:
+        """`[B, S, T]` at the last layer. They are in float32: in half precision, too many of them tie for the best."""
+        left, right = (F.normalize(side.vectors[:, :, -self.top :], dim=2) for side in (source, target))
+        return left @ right.mT
 
-    def subwords(self) -> tuple[PaddedSide, PaddedSide]:
-        return self.block.sides(self.vectors, self.rows, self.width)
-
-    def words(self) -> tuple[PaddedSide, PaddedSide]:
-        source, target = (side.by_word(keep_width=bool(self.width)) for side in self.subwords())
-        return source, target
+    def decoded(self) -> tuple[Sides, Tensor]:
+        """Each side's words, and the probabilities `[B, S, T]` of their links: the decoder's, or else `confidence`."""
+        if self._decoded is None:
+            source, target = self.tokens
+            if not (self.decoder and self.decoder.shape.whole_words):
+                source, target = source.by_word(self._keep_width), target.by_word(self._keep_width)
+            if self.decoder:
+                probabilities = link_probabilities(self.decoder(source, target))
+            else:
+                probabilities = confidence(self.cosines(source, target), real_cells(source, target))
+            self._decoded = (source, target), probabilities
+        return self._decoded
 
 
 @dataclass(frozen=True)
@@ -84,9 +99,10 @@ class Choices:
 
 
 class NeuralAligner:
-    """Encodes each sentence once. The `decoder` links the block's `learned` pairs, and `method` the others.
+    """Encodes each sentence once. The `decoder` links the `learned` pairs, and `method` the others.
 
-    Without a `threshold`, the decoder has its default and `method` keeps every link that it finds.
+    Without a `threshold`, the decoder has its default and `method` keeps every link that it finds. `load_plain` gives
+    another encoder for the other pairs, and is called when the first of them comes.
     """
 
     def __init__(
@@ -96,30 +112,43 @@ class NeuralAligner:
         batch_tokens: int | None = None,
         decoder: LinkDecoder | None = None,
         threshold: float | None = None,
+        load_plain: Callable[[], FrozenEncoder] | None = None,
     ) -> None:
         self.encoder, self.threshold = encoder, threshold
+        self._plain = cache(load_plain or (lambda: encoder))
         self.choose = METHODS[method] if isinstance(method, str) else method.choose
         self.decoder = decoder.to(encoder.device).eval() if decoder else None
         # A CPU is fastest while a batch stays in its cache; a GPU needs far more to be kept busy.
         self.batch_tokens = batch_tokens or (512 if encoder.device.type == "cpu" else 65_536)
+        self.shares = 1
+        """A block is encoded in so many shares, of which only one has its vectors on the device at a time."""
 
     def __call__(self, block: SubwordBlock) -> list[Links]:
         """The links of each of the block's pairs."""
         return self.links(block).by_pair()
 
-    def links(self, block: SubwordBlock) -> BlockLinks:
-        """Batches are halved, for good, whenever the device runs out of memory."""
-        if not len(block.pairs):
+    def links(self, block: SubwordBlock, watch: Callable[[Group], None] = lambda _: None) -> BlockLinks:
+        """`watch` sees each group of pairs on its way."""
+
+        def chosen(group: Group) -> Choices:
+            watch(group)
+            return self._chosen(group)
+
+        if not block.parts:
             return BlockLinks(block.size, np.zeros(0, np.int64), np.zeros(0, np.float32))
+        return self.within_memory(lambda: self._collected(block.size, self.each_group(chosen, block)))
+
+    def within_memory(self, work: Callable[[], Result]) -> Result:
+        """Whenever the device runs out of memory, batches and shares are halved for good, and `work` starts again."""
         while True:
             try:
-                return self._collected(block.size, self.choices(block))
+                return work()
             except RuntimeError as error:
                 if not isinstance(error, torch.OutOfMemoryError) and "can't allocate memory" not in str(error):
                     raise
             if self.batch_tokens == 1:
-                raise TaiyakuError("The device is out of memory, even for one sentence. Lower --data.buffer_size.")
-            self.batch_tokens //= 2
+                raise TaiyakuError("The device is out of memory, even for one sentence. Free it, or use another.")
+            self.batch_tokens, self.shares = self.batch_tokens // 2, self.shares * 2
             log.warning("The device is out of memory. Going on with %d tokens at a time.", self.batch_tokens)
 
     @torch.inference_mode()
@@ -133,27 +162,32 @@ class NeuralAligner:
         """All of a block's arithmetic. On the GPU path it is queued without waiting for any of it."""
         return self.each_group(self._chosen, block)
 
-    @torch.inference_mode()
     def each_group(self, work: Callable[[Group], Result], block: SubwordBlock) -> list[Result]:
         """Encodes the block, and does `work` on its pairs, a few at a time."""
-        block, batches = block.to(self.encoder.device), list[tuple[np.ndarray, int | None]]()
-        for learned in (False, True):
-            own = np.flatnonzero(block.learned == learned)
-            if self.encoder.gpu_path:
-                found = fixed_shape_batches(block.lengths[own], self.batch_tokens, repeat=learned)
-                batches += [(own[places], width) for places, width in found]
-            else:
-                batches += [(own[places], None) for places in pair_batches(block.lengths[own], self.batch_tokens)]
-        with without_autocast(self.encoder.device):
-            vectors = self.vectors(block)
-            return self._each(lambda batch: work(Group(block, vectors, *batch)), batches)
+        results = []
+        for part in block.parts:
+            encoder, count = self.encoder if part.learned else self._plain(), min(self.shares, len(part.pairs))
+            for number in range(count):
+                results += self._groups(work, encoder, part if count == 1 else part.share(number, count))
+        return results
+
+    @torch.inference_mode()
+    def _groups(self, work: Callable[[Group], Result], encoder: FrozenEncoder, block: SubwordBlock) -> list[Result]:
+        block, decoder = block.to(encoder.device), self.decoder if block.learned else None
+        batches: list[tuple[np.ndarray, int | None]]
+        if encoder.gpu_path:
+            batches = list(fixed_shape_batches(block.lengths, self.batch_tokens, repeat=block.learned))
+        else:
+            batches = [(rows, None) for rows in pair_batches(block.lengths, self.batch_tokens)]
+        with without_autocast(encoder.device):
+            vectors = self._vectors(encoder, block)
+            return self._each(lambda batch: work(Group(block, vectors, encoder.width, decoder, *batch)), batches)
 
     def _each(self, work: Callable[[Any], Any], batches: Sequence[Any]) -> list[Any]:
         return list(map(work, batches)) if self.encoder.gpu_path else side_by_side(work, batches, self.encoder.device)
 
-    def vectors(self, block: SubwordBlock) -> Tensor:
+    def _vectors(self, encoder: FrozenEncoder, block: SubwordBlock) -> Tensor:
         """`[T, D]`."""
-        encoder = self.encoder
         batches = list(token_batches(block.tokens, self.batch_tokens, encoder.gpu_path))
         vectors = torch.empty(len(block.words), encoder.output_width, dtype=encoder.dtype, device=encoder.device)
         parts = list(zip(batches, vectors.split([len(batch.ids) for batch in batches]), strict=True))
@@ -163,22 +197,15 @@ class NeuralAligner:
 
     def _chosen(self, group: Group) -> Choices:
         block, device = group.block, self.encoder.device
-        if self.decoder and group.learned:
-            source, target = group.words()
-            probabilities = link_probabilities(self.decoder(source, target))
+        if group.decoder:
+            (source, target), probabilities = group.decoded()
             masks = [(probabilities >= (self.threshold or DEFAULT_THRESHOLD)) & real_cells(source, target)]
         else:
-            source, target = group.subwords()
-            masks, probabilities = self._extracted(source, target)
+            source, target = group.tokens
+            masks, probabilities = self._extracted(group.cosines(source, target), real_cells(source, target))
         pairs, swapped = (to_device(values[group.rows], device) for values in (block.pairs, block.swapped))
         return Choices(masks, probabilities, (source.words, target.words), pairs, swapped)
 
-    def cosines(self, source: PaddedSide, target: PaddedSide) -> Tensor:
-        """`[B, S, T]` at the last layer. They are in float32: in half precision, too many of them tie for the best."""
-        left, right = (F.normalize(side.vectors[:, :, -self.encoder.width :], dim=2) for side in (source, target))
-        return left @ right.mT
-
-    def _extracted(self, source: PaddedSide, target: PaddedSide) -> tuple[list[Tensor], Tensor]:
-        cosine, real = self.cosines(source, target), real_cells(source, target)
+    def _extracted(self, cosine: Tensor, real: Tensor) -> tuple[list[Tensor], Tensor]:
         (first, *others), probabilities = (mask & real for mask in self.choose(cosine, real)), confidence(cosine, real)
         return [first & (probabilities >= self.threshold) if self.threshold else first, *others], probabilities

@@ -13,17 +13,18 @@ from taiyaku.alignment.extraction import LinkMethod, Method
 from taiyaku.alignment.neural import NeuralAligner
 from taiyaku.encoders.families import has_bert_layers, max_length
 from taiyaku.encoders.frozen import Calibration, FrozenEncoder
-from taiyaku.encoders.hardware import ComputePath
-from taiyaku.encoders.loading import load_config, load_subwords, load_transformer, model_identity
+from taiyaku.encoders.hardware import ComputePath, choose_device, fastest_dtype
+from taiyaku.encoders.loading import base_encoder, load_config, load_subwords, load_transformer, model_identity
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.fingerprint import fingerprint, object_identity
-from taiyaku.storage.manifest import manifest_if
+from taiyaku.storage.manifest import ALIGNER, FAST_ALIGNER, manifest_if
 
-DEFAULT_ENCODER = "sentence-transformers/LaBSE"
+DEFAULT_ENCODER = ALIGNER
 # Twelve model-written passages of one to five sentences, in both languages.
 _CALIBRATION = Path(__file__).with_name("calibration.tsv")
 # In subwords a side.
 _LONGEST_WHOLE = 40
+_SHIPPED = ALIGNER, FAST_ALIGNER
 
 
 def choose_layer(encoder: str, layer: int | None, option: str = "--model.layer") -> int:
@@ -46,7 +47,10 @@ def decoder_for(encoder: str, layer: int) -> LinkDecoder | None:
 
 @dataclass
 class AlignerSettings:
-    """Without a `method`, the encoder's decoder is used if it has one, and PMI for the pairs that it does not take."""
+    """Without a `method`, the encoder's decoder is used if it has one, and PMI for the pairs that it does not take.
+
+    A shipped aligner's adapters serve its decoder alone. All else is left to the untouched encoder under them.
+    """
 
     encoder: str = DEFAULT_ENCODER
     method: Method | LinkMethod | None = None
@@ -55,6 +59,7 @@ class AlignerSettings:
     batch_tokens: int | None = None
     int8: bool = True
     compute_path: ComputePath | None = None
+    device: str | None = None
 
     def __post_init__(self) -> None:
         if self.threshold is not None and not 0 < self.threshold <= 1:
@@ -62,6 +67,10 @@ class AlignerSettings:
         if self.batch_tokens is not None and self.batch_tokens < 1:
             raise TaiyakuError("model.batch_tokens must be at least 1.")
         self.top = choose_layer(self.encoder, self.layer)
+        if self.encoder in _SHIPPED and not self.decoder:
+            self.encoder = base_encoder(self.encoder)
+            self.top = choose_layer(self.encoder, self.layer)
+            del self.decoder
 
     @cached_property
     def decoder(self) -> LinkDecoder | None:
@@ -71,7 +80,7 @@ class AlignerSettings:
     def identity(self) -> str:
         """Changes whenever the links could."""
         files = [SHIPPED_TABLE, *(path for path in (decoder_file(self.encoder),) if path and self.decoder)]
-        settings = {key.name: getattr(self, key.name) for key in fields(self)}
+        settings = {key.name: getattr(self, key.name) for key in fields(self) if key.name != "device"}
         if not isinstance(self.method, str | None):
             settings["method"] = object_identity(self.method)
         return fingerprint(model_identity(self.encoder), list(settings.values()), files=files)
@@ -81,7 +90,8 @@ class AlignerSettings:
         # A named method follows its paper wherever the encoder allows.
         longest_whole = limit if self.method else _LONGEST_WHOLE
         if self.decoder:
-            return BlockMaker(subwords, limit, self.decoder.scope, self.decoder.shape.joint, longest_whole)
+            shape = self.decoder.shape
+            return BlockMaker(subwords, limit, self.decoder.scope, shape.joint, longest_whole, shape.whole_words)
         return BlockMaker(subwords, limit, longest_whole=longest_whole)
 
     def _calibration(self) -> Calibration:
@@ -90,9 +100,23 @@ class AlignerSettings:
         tokens = maker([(ja.split(), en.split()) for ja, en in sides]).tokens
         return Calibration(tokens, model_identity(self.encoder))
 
-    def load(self, device: torch.device, dtype: torch.dtype) -> NeuralAligner:
+    def _encoder(self, device: torch.device, dtype: torch.dtype, sibling: FrozenEncoder | None = None) -> FrozenEncoder:
         transformer = load_transformer(self.encoder, self.top if has_bert_layers(load_config(self.encoder)) else None)
+        if sibling:
+            # The subword table is most of an encoder, and a device needs it only once.
+            transformer.set_input_embeddings(sibling.word_vectors)
         layers = self.decoder.shape.layers if self.decoder else (self.top,)
         calibration = self._calibration() if self.int8 and device.type == "cpu" and dtype != torch.float16 else None
-        encoder = FrozenEncoder(transformer, layers, device, dtype, calibration, self.compute_path)
-        return NeuralAligner(encoder, self.method or "pmi", self.batch_tokens, self.decoder, self.threshold)
+        return FrozenEncoder(transformer, layers, device, dtype, calibration, self.compute_path)
+
+    def load(self, device: torch.device | None = None, dtype: torch.dtype | None = None) -> NeuralAligner:
+        """By default on the settings' own device, in its fastest number format."""
+        device = device or choose_device(self.device)
+        dtype = dtype or fastest_dtype(device.type)
+        encoder = self._encoder(device, dtype)
+
+        def load_untouched() -> FrozenEncoder:
+            return replace(self, encoder=base_encoder(self.encoder), layer=None)._encoder(device, dtype, encoder)
+
+        load_plain = load_untouched if self.encoder in _SHIPPED else None
+        return NeuralAligner(encoder, self.method or "pmi", self.batch_tokens, self.decoder, self.threshold, load_plain)

@@ -60,6 +60,15 @@ class PaddedSide:
         vectors = ((members / sizes.clamp(min=1)) @ self.vectors).float()
         return PaddedSide(vectors, words, sizes[:, :, 0] > 0, spellings)
 
+    def apart(self) -> list["PaddedSide"]:
+        """Each of the B sentences alone, without padding."""
+        rows = zip(*(values.split(1) for values in (self.vectors, self.words, self.real, self.spellings)), strict=True)
+        lengths = self.real.sum(1).tolist()
+        return [PaddedSide(*(values[:, :n].clone() for values in row)) for row, n in zip(rows, lengths, strict=True)]
+
+
+Sides = tuple[PaddedSide, PaddedSide]
+
 
 def real_cells(source: PaddedSide, target: PaddedSide) -> Tensor:
     """`[B, S, T]`."""

@@ -1,8 +1,9 @@
 """A corpus as a stream of numbered blocks to align."""
 
 import os
+import signal
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
@@ -53,10 +54,12 @@ class BlockStream(IterableDataset[CorpusBlock]):
         return DataLoader(self, batch_size=None, num_workers=workers, pin_memory=device.type == "cuda")
 
     def __iter__(self) -> Iterator[CorpusBlock]:
-        indices = self._own_blocks()
+        indices, maker = self._own_blocks(), replace(self.maker, among_chinese=self.corpus.chinese)
         if info := get_worker_info():
             exit_with(os.getppid())
+            # A scheduler's warning goes to every process, and the main one answers it.
+            signal.signal(signal.SIGUSR1, signal.SIG_IGN)
             indices = indices[info.id :: info.num_workers]
         for index, pairs in self.corpus.blocks(self.buffer_size, indices):
             split = locate_pair if self.with_words else tokenize_pair
-            yield CorpusBlock.of(index, [split(pair, self.corpus.splitting) for pair in pairs], self.maker)
+            yield CorpusBlock.of(index, [split(pair, self.corpus.splitting) for pair in pairs], maker)

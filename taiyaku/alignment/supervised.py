@@ -13,7 +13,7 @@ from torchmetrics import Metric
 from taiyaku.alignment.batching import BlockMaker, SubwordBlock, padded_width
 from taiyaku.alignment.decoder import DEFAULT_THRESHOLD, LinkDecoder, link_probabilities
 from taiyaku.alignment.languages import Scope
-from taiyaku.alignment.sides import PaddedSide, real_cells
+from taiyaku.alignment.sides import PaddedSide, Sides, real_cells
 from taiyaku.corpora.parallel.labelled import POSSIBLE, LabelledPair
 from taiyaku.encoders.batch import Batch
 from taiyaku.encoders.encoder import encode
@@ -22,7 +22,6 @@ from taiyaku.errors import TaiyakuError
 
 # A pair counts as its words and this many more, so that a step of short pairs does not weigh too much.
 _PAIR_WEIGHT = 10
-Sides = tuple[PaddedSide, PaddedSide]
 
 
 def pair_weight(pair: LabelledPair) -> int:
@@ -84,9 +83,8 @@ class TrainedAligner(nn.Module):
         """A frozen encoder reads each pair once."""
         if all(text in self._known for text in batch.texts):
             return [self._known[text] for text in batch.texts]
-        vectors = self._vectors(batch.block)
-        subwords = (batch.block.sides(vectors, np.array([row])) for row in range(len(batch.texts)))
-        words = [(source.by_word(), target.by_word()) for source, target in subwords]
+        sides = batch.block.sides(self._vectors(batch.block), np.arange(len(batch.texts)))
+        words = list(zip(*(side.by_word().apart() for side in sides), strict=True))
         if self.frozen:
             self._known.update(zip(batch.texts, words, strict=True))
         return words

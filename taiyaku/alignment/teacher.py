@@ -20,9 +20,11 @@ log = logging.getLogger(__name__)
 _LOWEST_PROBABILITY = 0.02
 
 
-def teacher_links(corpus: ParallelCorpus, teacher: str, max_pairs: int, cache_dir: str | None) -> Path:
+def teacher_links(
+    corpus: ParallelCorpus, teacher: str, max_pairs: int, cache_dir: str | None, device: str | None
+) -> Path:
     """JSON Lines as `predict` writes them. Labelling that was stopped goes on from its finished blocks."""
-    settings = AlignerSettings(teacher, threshold=_LOWEST_PROBABILITY)
+    settings = AlignerSettings(teacher, threshold=_LOWEST_PROBABILITY, device=device)
     key = fingerprint(corpus.fingerprint, settings.identity, max_pairs)
 
     def build(folder: Path) -> None:

@@ -1,26 +1,27 @@
 """Word alignment of sentence pairs in memory."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-import torch
+import numpy as np
 
+from taiyaku.alignment.batching import WordPair
 from taiyaku.alignment.extraction import METHODS, Method
 from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
 from taiyaku.alignment.stream import default_buffer_size
-from taiyaku.bitext.grids import GridMaker
+from taiyaku.bitext.grids import GridMaker, empty_cells, fill
 from taiyaku.bitext.quality.scorer import PairScore, score_records
 from taiyaku.bitext.tags.labels import with_spans
 from taiyaku.bitext.tags.markup import Marked
 from taiyaku.bitext.tags.projector import Brackets, MarkedPair, Projection, Projector
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Splitting
-from taiyaku.encoders.hardware import best_device, fastest_dtype
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import JAPANESE, MAX_SENTENCE_CHARACTERS
 from taiyaku.language.offsets import Offsets, locate
-from taiyaku.language.scripts import UNSPACED, is_latin, looks_chinese
+from taiyaku.language.scripts import KANJI, UNSPACED, has_chinese_side, is_japanese, is_latin
 from taiyaku.language.tokenizers import locate_chinese, locate_words
 from taiyaku.reports.links import Grid, grids_section
 from taiyaku.reports.page import fragment
@@ -29,7 +30,7 @@ from taiyaku.workers import blocks_of
 if TYPE_CHECKING:
     from taiyaku.bitext.glossary.entries import Term
 
-Side = str | Sequence[str]
+Side = str | Sequence[str] | None
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Alignment:
         source_offsets: Each word's start and end in the text as given, or in its words joined by spaces.
         target_offsets: The same for the second side.
         skipped: Why the pair could not be aligned, or None.
+        matrix: `[source words, target words]`, the probability of every link, if `align` was asked for `matrices`.
     """
 
     source: list[str]
@@ -53,19 +55,20 @@ class Alignment:
     source_offsets: list[Offsets]
     target_offsets: list[Offsets]
     skipped: str | None
+    matrix: np.ndarray | None = field(default=None, compare=False, repr=False)
 
     def _repr_html_(self) -> str:
         links = dict(zip(self.links, self.probabilities, strict=True))
         return fragment(grids_section([Grid(None, self.source, self.target, links, None, self.skipped)]))
 
 
-def _is_japanese(text: str, other: Side) -> bool:
+def _is_japanese(text: str, other: Sequence[str]) -> bool:
     """English may quote a little Japanese, and Japanese may be mostly Latin letters: the other side decides."""
     own, theirs = (len(JAPANESE.findall("".join(side))) for side in (text, other))
     return own > theirs or (own > 0 and not is_latin(text))
 
 
-def _words(side: Side, other: Side) -> tuple[list[str], list[Offsets]]:
+def _words(side: Sequence[str], other: Sequence[str], among_chinese: bool) -> tuple[list[str], list[Offsets]]:
     if not isinstance(side, str):
         return list(side), locate(side, " ".join(side), str)
     if len(side) > MAX_SENTENCE_CHARACTERS:
@@ -74,13 +77,19 @@ def _words(side: Side, other: Side) -> tuple[list[str], list[Offsets]]:
         raise TaiyakuError(f"{side[:40]!r} is in a script without spaces. Give this side as a list of its words.")
     if not _is_japanese(side, other):
         return locate_words(side, japanese=False)
-    return locate_chinese(side) if looks_chinese(side) else locate_words(side, japanese=True)
+    chinese = KANJI.search(side) and not is_japanese(side, among_chinese)
+    return locate_chinese(side) if chinese else locate_words(side, japanese=True)
+
+
+def _sides(pair: tuple[Side, Side], method: str) -> tuple[Sequence[str], Sequence[str]]:
+    if isinstance(pair, str) or len(pair) != 2:
+        raise TypeError(f"{method} takes a list of pairs, such as [(japanese, english)]")
+    first, second = ("" if side is None else side for side in pair)
+    return first, second
 
 
 def _texts(pair: tuple[Side, Side], method: str) -> tuple[str, str]:
-    if isinstance(pair, str) or len(pair) != 2:
-        raise TypeError(f"{method} takes a list of pairs, such as [(japanese, english)]")
-    first, second = (side if isinstance(side, str) else " ".join(side) for side in pair)
+    first, second = (side if isinstance(side, str) else " ".join(side) for side in _sides(pair, method))
     return first, second
 
 
@@ -94,11 +103,12 @@ def _marked(number: int, pair: tuple[Side, Side], spans: Sequence[Sequence[objec
         except ValueError as error:
             raise TaiyakuError(f"spans[{number}]: {error}.") from None
     japanese = _is_japanese(source.plain, target.plain), _is_japanese(target.plain, source.plain)
-    return MarkedPair(source, target, japanese, (not isinstance(pair[0], str), not isinstance(pair[1], str)))
+    first, second = (not isinstance(side, str) for side in _sides(pair, "project"))
+    return MarkedPair(source, target, japanese, (first, second))
 
 
 class Aligner:
-    """Links the words of sentence pairs. A side is raw text, or a list of words.
+    """Links the words of sentence pairs. A side is raw text or a list of words, and None is an empty one.
 
     >>> aligner = Aligner.load()
     >>> (pair,) = aligner.align([("猫が寝る。", "The cat sleeps.")])
@@ -108,9 +118,17 @@ class Aligner:
     ['sleeps']
     """
 
-    def __init__(self, settings: AlignerSettings, device: torch.device) -> None:
-        self._make_block, self._block_size = settings.block_maker(), default_buffer_size(device.type)
-        self._aligner = settings.load(device, fastest_dtype(device.type))
+    def __init__(self, settings: AlignerSettings) -> None:
+        self._settings, self._make_block, self._aligner = settings, settings.block_maker(), settings.load()
+        self._block_size = default_buffer_size(self._aligner.encoder.device.type)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle names the model and holds no weights. Its `identity` makes `datasets` notice a changed model."""
+        settings = {key.name: getattr(self._settings, key.name) for key in fields(self._settings)}
+        return {"settings": settings, "identity": self._settings.identity}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Aligner.__init__(self, AlignerSettings(**state["settings"]))
 
     @classmethod
     def load(
@@ -128,24 +146,29 @@ class Aligner:
         """
         if method not in (None, *METHODS):
             raise TaiyakuError(f"The method is {', '.join(METHODS)} or None, not {method!r}.")
-        settings = AlignerSettings(str(encoder), method, layer, threshold)
-        return cls(settings, torch.device(device) if device else best_device())
+        return cls(AlignerSettings(str(encoder), method, layer, threshold, device=device))
 
-    def align(self, pairs: Iterable[tuple[Side, Side]]) -> list[Alignment]:
-        """One result for each pair. Raw Japanese is split by MeCab, Chinese into characters, and the rest by Moses."""
-        results = []
-        for block in blocks_of(pairs, self._block_size):
-            if any(isinstance(pair, str) or len(pair) != 2 for pair in block):
-                raise TypeError("align takes a list of pairs, such as [(japanese, english)]")
-            sides = [(_words(source, target), _words(target, source)) for source, target in block]
-            subwords = self._make_block([(source[0], target[0]) for source, target in sides])
-            for n, (links, (source, target)) in enumerate(zip(self._aligner(subwords), sides, strict=True)):
-                too_long = n in subwords.too_long or max(map(len, block[n])) > MAX_SENTENCE_CHARACTERS
-                skipped = TOO_LONG if too_long else None if source[0] and target[0] else EMPTY_SIDE
-                results.append(
-                    Alignment(source[0], target[0], list(links), list(links.values()), source[1], target[1], skipped)
-                )
-        return results
+    def align(self, pairs: Iterable[tuple[Side, Side]], *, matrices: bool = False) -> list[Alignment]:
+        """One result for each pair. Raw Japanese is split by MeCab, Chinese into characters, and the rest by Moses.
+
+        With `matrices`, each result also has the probability of a link between every two of its words.
+        """
+        blocks = blocks_of((_sides(pair, "align") for pair in pairs), self._block_size)
+        return [result for block in blocks for result in self._aligned(block, matrices)]
+
+    def _aligned(self, block: Sequence[WordPair], matrices: bool) -> Iterator[Alignment]:
+        among_chinese = has_chinese_side(block)
+        sides = [
+            (_words(first, second, among_chinese), _words(second, first, among_chinese)) for first, second in block
+        ]
+        words = [(source[0], target[0]) for source, target in sides]
+        subwords, cells = self._make_block(words), empty_cells(words) if matrices else []
+        found = self._aligner.links(subwords, partial(fill, cells)) if matrices else self._aligner.links(subwords)
+        for n, (links, (source, target)) in enumerate(zip(found.by_pair(), sides, strict=True)):
+            too_long = n in subwords.too_long or max(map(len, block[n])) > MAX_SENTENCE_CHARACTERS
+            skipped = TOO_LONG if too_long else None if source[0] and target[0] else EMPTY_SIDE
+            matrix = cells[n][0].copy() if matrices else None
+            yield Alignment(*words[n], list(links), list(links.values()), source[1], target[1], skipped, matrix)
 
     def project(
         self,

@@ -8,12 +8,8 @@ import numpy as np
 import torch
 
 from taiyaku.alignment.batching import BlockMaker, WordPair
-from taiyaku.alignment.decoder import link_probabilities
-from taiyaku.alignment.extraction import confidence
 from taiyaku.alignment.neural import Group, NeuralAligner
 from taiyaku.alignment.settings import AlignerSettings
-from taiyaku.alignment.sides import real_cells
-from taiyaku.encoders.hardware import fastest_dtype
 
 
 @dataclass(frozen=True)
@@ -41,29 +37,28 @@ class GridMaker:
     aligner: NeuralAligner
 
     @classmethod
-    def load(cls, settings: AlignerSettings, device: torch.device) -> "GridMaker":
-        return cls(settings.block_maker(), settings.load(device, fastest_dtype(device.type)))
+    def load(cls, settings: AlignerSettings) -> "GridMaker":
+        return cls(settings.block_maker(), settings.load())
 
     def __call__(self, pairs: Sequence[WordPair]) -> list[WordGrid | None]:
         if not pairs:
             return []
-        block = self.maker(pairs)
-        cells = [np.zeros((2, len(source), len(target)), np.float32) for source, target in pairs]
-        if len(block.pairs):
-            self.aligner.each_group(partial(self._fill, cells), block)
+        block, cells = self.maker(pairs), empty_cells(pairs)
+        self.aligner.within_memory(lambda: self.aligner.each_group(partial(fill, cells), block))
         return [None if n in block.too_long else WordGrid(*own) for n, own in enumerate(cells)]
 
-    def _fill(self, cells: list[np.ndarray], group: Group) -> None:
-        """Write the links and cosines `[2, S, T]` of a few pairs."""
-        block, sides = group.block, group.words()
-        cosines = self.aligner.cosines(*sides)
-        if self.aligner.decoder and group.learned:
-            links = link_probabilities(self.aligner.decoder(*sides))
-        else:
-            links = confidence(cosines, real_cells(*sides))
-        found = torch.stack([links, cosines], 1).cpu().numpy()
-        words, real = [side.words.cpu().numpy() for side in sides], [side.real.cpu().numpy() for side in sides]
-        for n, row in enumerate(group.rows):
-            i, j = words[0][n, real[0][n]], words[1][n, real[1][n]]
-            own = cells[block.pairs[row]]
-            (own.swapaxes(1, 2) if block.swapped[row] else own)[:, i[:, None], j] = found[n, :, : len(i), : len(j)]
+
+def empty_cells(pairs: Sequence[WordPair]) -> list[np.ndarray]:
+    """For each pair, room for its links and cosines: `[2, S, T]`."""
+    return [np.zeros((2, len(source), len(target)), np.float32) for source, target in pairs]
+
+
+def fill(cells: list[np.ndarray], group: Group) -> None:
+    """Write the links and cosines of a few pairs."""
+    block, (sides, links) = group.block, group.decoded()
+    found = torch.stack([links, group.cosines(*sides)], 1).cpu().numpy()
+    words, real = [side.words.cpu().numpy() for side in sides], [side.real.cpu().numpy() for side in sides]
+    for n, row in enumerate(group.rows):
+        i, j = words[0][n, real[0][n]], words[1][n, real[1][n]]
+        own = cells[block.pairs[row]]
+        (own.swapaxes(1, 2) if block.swapped[row] else own)[:, i[:, None], j] = found[n, :, : len(i), : len(j)]

@@ -17,6 +17,7 @@ from torch import Tensor, nn
 
 from taiyaku.encoders.pruning import PRUNING_FILE, pruning_of, widen
 from taiyaku.errors import TaiyakuError
+from taiyaku.storage.manifest import name_and_revision
 
 ADAPTER_FILE = "adapter_model.safetensors"
 _PREFIX, _DOWN, _UP = "base_model.model.", ".lora_A.weight", ".lora_B.weight"
@@ -63,16 +64,21 @@ def adapter_weights(transformer: Any) -> dict[str, Tensor]:
     return {name: weight.detach().to("cpu", torch.float16) for name, weight in adapter_parameters(transformer).items()}
 
 
-def save_adapters(transformer: Any, base: str, folder: Path) -> None:
-    """Write the two files that peft's `PeftModel.from_pretrained` reads, or the adapters and their base's pruning."""
-    weights = adapter_weights(transformer)
+def save_adapters(transformer: Any, base: str, folder: Path) -> dict[str, Any]:
+    """Write the two files that peft's `PeftModel.from_pretrained` reads, or the adapters and their base's pruning.
+
+    Gives what the folder's manifest must record of the `base`.
+    """
+    (name, revision), weights = name_and_revision(base), adapter_weights(transformer)
+    pinned = {"revision": revision} if revision else {}
     save_file(weights, folder / ADAPTER_FILE)
     if pruning := pruning_of(transformer):
         save_file(pruning, folder / PRUNING_FILE)
-        return
-    rank, targets = len(next(iter(weights.values()))), list(_adapted(transformer))
-    config = {"peft_type": "LORA", "base_model_name_or_path": base, "r": rank, "lora_alpha": rank}
-    (folder / "adapter_config.json").write_text(json.dumps(config | {"target_modules": targets}), encoding="utf-8")
+    else:
+        rank, targets = len(next(iter(weights.values()))), {"target_modules": list(_adapted(transformer))}
+        config = {"peft_type": "LORA", "base_model_name_or_path": name, "r": rank, "lora_alpha": rank}
+        (folder / "adapter_config.json").write_text(json.dumps(config | pinned | targets), encoding="utf-8")
+    return {"base": name} | pinned
 
 
 @torch.no_grad()

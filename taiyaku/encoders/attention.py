@@ -13,6 +13,8 @@ from taiyaku.encoders.packed import Packed, Padding
 
 # The memory-efficient kernel takes a mask without copying it only if its rows are aligned to this.
 _ALIGNMENT = 16
+# With heads as narrow as MiniLM's, a CPU's fused kernel takes twice as long as two plain multiplications.
+_NARROW_HEAD = 32
 
 
 def kernels_without_plans() -> AbstractContextManager:
@@ -43,7 +45,7 @@ class AttentionByLength:
         outputs = []
         for run in zip(*split, strict=True):
             q, k, v = (states.transpose(1, 2) for states in run)
-            if self.rate and q.is_cpu:
+            if (self.rate or self.head_size <= _NARROW_HEAD) and q.is_cpu:
                 with without_autocast(q.device):
                     weights = (q.float() * q.shape[-1] ** -0.5 @ k.float().mT).softmax(-1)
                     output = (dropout(weights, self.rate) @ v.float()).to(v.dtype)

@@ -9,6 +9,10 @@ import torch
 from torch import Tensor
 
 
+def _is_plain_tensor(value: object) -> bool:
+    return isinstance(value, Tensor) and value.is_cpu and not value.requires_grad and value.dtype != torch.bfloat16
+
+
 @dataclass
 class Batch:
     """A dataclass that a DataLoader can pin and Lightning can move.
@@ -26,6 +30,14 @@ class Batch:
 
     def pin_memory(self) -> Self:
         return self._changed(lambda value: value.pin_memory())
+
+    def __getstate__(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """A worker sends arrays through its pipe. Tensors would go through /dev/shm, and hang once that is full."""
+        arrays = {name: value.numpy() for name, value in vars(self).items() if _is_plain_tensor(value)}
+        return {name: value for name, value in vars(self).items() if name not in arrays}, arrays
+
+    def __setstate__(self, state: tuple[dict[str, Any], dict[str, np.ndarray]]) -> None:
+        vars(self).update(state[0], **{name: torch.from_numpy(array) for name, array in state[1].items()})
 
 
 def to_device(array: np.ndarray, device: torch.device) -> Tensor:

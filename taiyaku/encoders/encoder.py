@@ -3,11 +3,13 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+from torch.utils.checkpoint import checkpoint
 
 from taiyaku.encoders.attention import AttentionByLength, PaddedAttention, dropout, kernels_without_plans
 from taiyaku.encoders.families import (
@@ -21,14 +23,15 @@ from taiyaku.encoders.families import (
 )
 from taiyaku.encoders.hardware import ComputePath, takes_gpu_path
 from taiyaku.encoders.linear import Function, training_linear
-from taiyaku.encoders.packed import Packed, Padding
+from taiyaku.encoders.packed import NO_SUBWORD, Packed, Padding
 
 
 @dataclass(frozen=True)
 class Layer:
     """One of BERT's layers as functions of `[T, ...]`, so that training and inference share a forward pass.
 
-    `project` gives the queries, keys and values, and `expand` includes the activation.
+    `project` gives the queries, keys and values, and `expand` includes the activation. A `recomputed` layer keeps
+    only its input for the backward pass, and runs again there.
     """
 
     project: Callable[[Tensor], Sequence[Tensor]]
@@ -37,6 +40,7 @@ class Layer:
     expand: Function
     contract: Function
     output_norm: Function
+    recomputed: bool = False
 
     @classmethod
     def trainable(cls, modules: LayerModules, gpu_path: bool) -> "Layer":
@@ -52,12 +56,21 @@ class Layer:
         def expand(states: Tensor) -> Tensor:
             return modules.activation(widen(states))
 
-        return cls(project, merge, modules.attention_norm, expand, contract, modules.output_norm)
+        return cls(project, merge, modules.attention_norm, expand, contract, modules.output_norm, modules.recomputed)
 
 
 def fused(linears: Sequence[torch.nn.Linear]) -> tuple[Tensor, Tensor]:
     """The weight and bias of one linear layer that gives the outputs of all."""
     return torch.cat([linear.weight for linear in linears]), torch.cat([linear.bias for linear in linears])
+
+
+def token_vectors(table: torch.nn.Embedding, ids: Tensor) -> Tensor:
+    """`Packed.ids` to `[T, E]`. A whole word is the sum of its subwords, scaled to the usual length of one."""
+    if ids.ndim == 1:
+        return table(ids)
+    real = (ids != NO_SUBWORD).to(table.weight.dtype)
+    shares = real * real.sum(1, keepdim=True).rsqrt()
+    return F.embedding_bag(ids.clamp(min=0), table.weight, mode="sum", per_sample_weights=shares)
 
 
 def embed(config: Any, tables: Any, batch: Packed, words: Tensor) -> Tensor:
@@ -76,12 +89,17 @@ def bert_states(
 ) -> list[Tensor]:
     """BERT's forward pass: the states `[T, H]` before the first layer, and after each."""
     attend = (PaddedAttention if gpu_path else AttentionByLength)(batch, head_width, rates.attention)
-    found = [states := dropout(inputs, rates.hidden, gpu_path)]
-    for layer in layers:
+
+    def through(layer: Layer, states: Tensor) -> Tensor:
         update = layer.merge(attend(*layer.project(states)))
         states = layer.attention_norm(_residual(states, dropout(update, rates.after_attention, gpu_path)))
         update = layer.contract(layer.expand(states))
-        found.append(states := layer.output_norm(_residual(states, dropout(update, rates.hidden, gpu_path))))
+        return layer.output_norm(_residual(states, dropout(update, rates.hidden, gpu_path)))
+
+    found = [dropout(inputs, rates.hidden, gpu_path)]
+    for layer in layers:
+        run = partial(checkpoint, through, use_reentrant=False) if layer.recomputed else through
+        found.append(run(layer, found[-1]))
     return found
 
 
@@ -103,7 +121,7 @@ def encode(
     """
     config, gpu_path = transformer.config, takes_gpu_path(path, batch.ids.device)
     if words is None:
-        words = transformer.get_input_embeddings()(batch.ids)
+        words = token_vectors(transformer.get_input_embeddings(), batch.ids)
     if has_bert_layers(config):
         stack = [Layer.trainable(modules, gpu_path) for modules in layer_modules(transformer)]
         inputs, rates = embed(config, transformer.embeddings, batch, words), dropout_rates(transformer)

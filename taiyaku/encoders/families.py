@@ -12,7 +12,10 @@ _BERT_LAYERS = {"bert", "camembert", "distilbert", "roberta", "xlm-roberta"}
 
 @dataclass(frozen=True)
 class LayerModules:
-    """The modules of one of BERT's layers. `expand` and `contract` are its feed-forward network."""
+    """The modules of one of BERT's layers. `expand` and `contract` are its feed-forward network.
+
+    A `recomputed` layer has transformers' gradient checkpointing turned on.
+    """
 
     projections: tuple[nn.Linear, nn.Linear, nn.Linear]
     merge: nn.Linear
@@ -21,6 +24,7 @@ class LayerModules:
     activation: Callable[[Tensor], Tensor]
     contract: nn.Linear
     output_norm: nn.LayerNorm
+    recomputed: bool
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,7 @@ def layer_modules(transformer: Any) -> list[LayerModules]:
                 layer.ffn.activation,
                 layer.ffn.lin2,
                 layer.output_layer_norm,
+                layer.gradient_checkpointing,
             )
             for layer in transformer.transformer.layer
         ]
@@ -75,6 +80,7 @@ def layer_modules(transformer: Any) -> list[LayerModules]:
             layer.intermediate.intermediate_act_fn,
             layer.output.dense,
             layer.output.LayerNorm,
+            layer.gradient_checkpointing,
         )
         for layer in transformer.encoder.layer
     ]

@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from taiyaku.encoders.encoder import Layer, bert_states, chosen_layers, embed, encode, fused
+from taiyaku.encoders.encoder import Layer, bert_states, chosen_layers, embed, encode, fused, token_vectors
 from taiyaku.encoders.families import (
     DropoutRates,
     LayerModules,
@@ -144,7 +144,7 @@ class FrozenEncoder:
     def _states(
         self, stack: Sequence[Layer], batch: Packed, gpu_path: bool, words: Tensor | None = None
     ) -> list[Tensor]:
-        words = self.word_vectors(batch.ids) if words is None else words
+        words = token_vectors(self.word_vectors, batch.ids) if words is None else words
         inputs = embed(self.config, self._tables, batch, words).to(self.dtype)
         return bert_states(stack, inputs, batch, head_size(self.config), DropoutRates(), gpu_path)
 

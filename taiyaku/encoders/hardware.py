@@ -1,9 +1,12 @@
 """Choosing a device, a number format and a compute path from the hardware."""
 
+import re
 from contextlib import AbstractContextManager, nullcontext
 from typing import Literal
 
 import torch
+
+from taiyaku.errors import TaiyakuError
 
 ComputePath = Literal["cpu", "gpu"]
 """The CPU path does the least arithmetic. The GPU path issues the fewest operations, and never waits for a result."""
@@ -39,8 +42,33 @@ def has_x86_kernels(device: torch.device) -> bool:
     return device.type == "cpu" and vectors and torch.backends.mkldnn.is_available() and present
 
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+def check_kernels(device: torch.device) -> None:
+    """Refuse a GPU that this build of torch has no code for. It would fail at its first operation, or much later."""
+    if device.type != "cuda":
+        return
+    own, names = torch.cuda.get_device_capability(device), " ".join(torch.cuda.get_arch_list())
+    built = [(kind, (int(major), int(minor))) for kind, major, minor in re.findall(r"([a-z]+)_(\d+)(\d)", names)]
+    # Machine code runs on later GPUs of its own generation, and intermediate code on every later one.
+    if built and not any(version <= own and (kind == "compute" or version[0] == own[0]) for kind, version in built):
+        raise TaiyakuError(
+            f"This build of torch has no kernels for the GPU, whose compute capability is {own[0]}.{own[1]}. Install "
+            "one that has from https://pytorch.org/get-started/locally/, such as the CUDA 12.6 build for a V100, or "
+            "use the CPU with --device cpu or --trainer.accelerator cpu."
+        )
+
+
+def choose_device(name: str | torch.device | None = None) -> torch.device:
+    """The device of this `name`, once it is known to work. Without a name it is a GPU, if there is one."""
+    try:
+        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+    except RuntimeError:
+        raise TaiyakuError(f"The device is cpu, cuda or a GPU's number, as in cuda:1, and not {name!r}.") from None
+    backend = getattr(torch, device.type, None)
+    count = backend.device_count() if backend and backend.is_available() else 0
+    if (device.index or 0) >= count:
+        raise TaiyakuError(f"There is no device {device}: torch finds {count} of that kind. Name another.")
+    check_kernels(device)
+    return device
 
 
 def without_autocast(device: torch.device) -> AbstractContextManager:

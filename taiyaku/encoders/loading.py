@@ -12,7 +12,7 @@ from typing import Any
 
 import torch
 import transformers
-from huggingface_hub import try_to_load_from_cache
+from huggingface_hub import constants, try_to_load_from_cache
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer, PreTrainedModel
@@ -22,7 +22,7 @@ from taiyaku.encoders.pruning import PRUNING_FILE, prune
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.fingerprint import folder_identity
-from taiyaku.storage.manifest import model_path
+from taiyaku.storage.manifest import model_path, name_and_revision
 from taiyaku.storage.model_folder import check_model_folder
 
 log = logging.getLogger(__name__)
@@ -33,14 +33,15 @@ def _manifest(name: str) -> dict[str, Any]:
     return (check_model_folder(model_path(name)) if model_path(name).is_dir() else None) or {}
 
 
-def _base(name: str) -> str:
-    """The public encoder under a folder of adapters. Any other model is its own."""
-    return _manifest(name).get("base", name)
+def base_encoder(name: str) -> str:
+    """The public encoder under a folder of adapters, with its revision if that is known. Any other model is its own."""
+    manifest = _manifest(name)
+    return "@".join(filter(None, (manifest.get("base", name), manifest.get("revision"))))
 
 
 @contextmanager
 def _opening(name: str) -> Iterator[None]:
-    if not Path(name).is_dir() and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
+    if not Path(name).is_dir() and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?(@[\w.-]+)?", name):
         raise TaiyakuError(f"The model folder {name} does not exist.")
     verbosity = transformers.logging.get_verbosity()
     # The load report lists every head and layer that we leave out on purpose.
@@ -63,10 +64,21 @@ def _opening(name: str) -> Iterator[None]:
 
 def _cached_file(name: str, *files: str) -> Path | None:
     """The first of `files` that an earlier download of the Hub's model `name` left."""
+    name, revision = name_and_revision(name)
     with suppress(ValueError):
-        found = (try_to_load_from_cache(name, file) for file in files)
+        found = (try_to_load_from_cache(name, file, revision=revision) for file in files)
         return next((Path(path) for path in found if isinstance(path, str)), None)
     return None
+
+
+@contextmanager
+def _without_telemetry() -> Iterator[None]:
+    """To fill in its reports, the Hub's client fetches a list even for a file that it is told not to fetch."""
+    before, constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_TELEMETRY, True
+    try:
+        yield
+    finally:
+        constants.HF_HUB_DISABLE_TELEMETRY = before
 
 
 def _from_pretrained(loader: Any, name: str, needs: tuple[str, ...], **options: object) -> Any:
@@ -74,11 +86,16 @@ def _from_pretrained(loader: Any, name: str, needs: tuple[str, ...], **options: 
 
     That is quicker, and on a node with no network each question would wait for a time-out.
     """
-    with _opening(name := _base(name)):
+    with _opening(name := base_encoder(name)):
+        source, revision = name_and_revision(name)
+        options |= {"trust_remote_code": False} | ({"revision": revision} if revision else {})
         if not Path(name).is_dir() and _cached_file(name, *needs):
-            with suppress(OSError):
-                return loader.from_pretrained(name, trust_remote_code=False, local_files_only=True, **options)
-        return loader.from_pretrained(name, trust_remote_code=False, **options)
+            # With peft installed, a model's loader also looks for adapters, and does not pass the switch on.
+            local = {"local_files_only": True}
+            offline = local | ({"adapter_kwargs": local} if "config" in options else {})
+            with suppress(OSError), _without_telemetry():
+                return loader.from_pretrained(source, **offline, **options)
+        return loader.from_pretrained(source, **options)
 
 
 def load_config(name: str) -> Any:
@@ -95,7 +112,7 @@ def _cached_tokenizer(name: str, _: object) -> Any:
 
 def load_tokenizer(name: str) -> Any:
     """The tokeniser, shared between the model and its data because building one takes seconds."""
-    return _cached_tokenizer(_base(name), model_identity(_base(name)))
+    return _cached_tokenizer(base_encoder(name), model_identity(base_encoder(name)))
 
 
 def load_subwords(name: str) -> Subwords:
@@ -107,13 +124,19 @@ def load_subwords(name: str) -> Subwords:
     return Subwords(tokenizer)
 
 
+def _revision(name: str) -> str | None:
+    """The commit of the Hub's model `name` that is loaded."""
+    if not _cached_file(name, "config.json"):
+        load_config(name)
+    config = _cached_file(name, "config.json")
+    return config.parent.name if config else None
+
+
 def model_identity(name: str) -> object:
     """What tells one model from another: a folder's files by size and time, or the Hub's revision."""
-    if not model_path(name).is_dir():
-        if not _cached_file(name, "config.json"):
-            load_config(name)
-        return name, (config := _cached_file(name, "config.json")) and config.parent.name
-    return name, folder_identity(model_path(name))
+    if model_path(name).is_dir():
+        return name, folder_identity(model_path(name))
+    return name_and_revision(name)[0], _revision(name)
 
 
 @contextmanager
@@ -132,12 +155,13 @@ def _tensors(name: str, file: str) -> dict[str, torch.Tensor]:
 def adapt(transformer: Any, name: str, adapters: Adapters) -> str | None:
     """Give adapters to the encoder that was loaded from `name`. Its own go on learning, if they have that shape.
 
-    Gives the public encoder that differs from it by the adapters alone, if there is one.
+    Gives the public encoder that differs from it by the adapters alone, if there is one, as `NAME@REVISION`.
     """
     add_adapters(transformer, adapters)
     if not model_path(name).is_dir():
-        return name
-    return _base(name) if _base(name) != name and take_over(transformer, _tensors(name, ADAPTER_FILE)) else None
+        return f"{name_and_revision(name)[0]}@{_revision(name)}"
+    base = base_encoder(name)
+    return base if base != name and take_over(transformer, _tensors(name, ADAPTER_FILE)) else None
 
 
 def _load(loader: Any, name: str, config: Any) -> tuple[PreTrainedModel, list[str]]:
@@ -154,7 +178,7 @@ def _load(loader: Any, name: str, config: Any) -> tuple[PreTrainedModel, list[st
         raise TaiyakuError(f"{name} lacks {len(lost)} of its encoder's weights, such as {min(lost)}.")
     if PRUNING_FILE in _manifest(name).get("files", ()):
         prune(model, _tensors(name, PRUNING_FILE))
-    if _base(name) != name:
+    if base_encoder(name) != name:
         merge_adapters(model, _tensors(name, ADAPTER_FILE))
     # `from_pretrained` leaves eval mode on and Lightning keeps it, which would turn dropout off.
     return model.train(), missing

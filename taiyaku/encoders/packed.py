@@ -11,13 +11,19 @@ from torch import Tensor
 
 from taiyaku.encoders.batch import Batch, to_device
 
+NO_SUBWORD = -1
+
+
+def runs_of(lengths: Sequence[int]) -> tuple[tuple[int, int], ...]:
+    return tuple((len(list(run)), length) for length, run in groupby(lengths))
+
 
 @dataclass
 class Packed(Batch):
     """T tokens of B sequences. On a CPU, neighbours of equal length attend in one call, so sort them.
 
     Attributes:
-        ids: `[T]` subword ids.
+        ids: `[T]` subword ids. Where a token is a whole word they are `[T, K]`: its subwords, and then `NO_SUBWORD`.
         positions: `[T]` each token's position in its sequence, from 0.
         runs: `(count, length)` for each run of neighbouring sequences of one length.
     """
@@ -36,7 +42,7 @@ class Packed(Batch):
         return cls(
             torch.from_numpy(np.concatenate(sequences)).long(),
             torch.from_numpy(flat).long(),
-            tuple((len(list(run)), length) for length, run in groupby(lengths)),
+            runs_of(lengths),
         )
 
     def by_run(self, values: Tensor) -> list[Tensor]:

@@ -40,9 +40,14 @@ def blocks_of_encoder(transformer: Any) -> dict[str, Block]:
     return found
 
 
+def _pruned_blocks(transformer: Any, pruning: Mapping[str, Tensor]) -> dict[str, Block]:
+    """Layers above those of the pruning stay whole."""
+    return {name: block for name, block in blocks_of_encoder(transformer).items() if f"{name}.gains" in pruning}
+
+
 def prune(transformer: Any, pruning: Mapping[str, Tensor]) -> None:
     """The encoder remembers its pruning, so that adapters over it can be saved."""
-    for name, block in blocks_of_encoder(transformer).items():
+    for name, block in _pruned_blocks(transformer, pruning).items():
         gains = pruning[f"{name}.gains"]
         block.narrow(gains != 0)
         block.outlet.weight.data *= gains[gains != 0]
@@ -56,7 +61,7 @@ def pruning_of(transformer: Any) -> dict[str, Tensor]:
 
 def widen(transformer: Any) -> None:
     """Give a pruned encoder the shapes that its config names, with zeros. Its outputs stay as they are."""
-    for name, block in blocks_of_encoder(transformer).items():
+    for name, block in _pruned_blocks(transformer, pruning_of(transformer)).items():
         lost = int(torch.sum(pruning_of(transformer)[f"{name}.gains"] == 0))
         for inlet in block.inlets:
             inlet.weight = nn.Parameter(F.pad(inlet.weight, (0, 0, 0, lost)))

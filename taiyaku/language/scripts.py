@@ -1,7 +1,7 @@
 """Telling from its characters how a text must be split into words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from taiyaku.language.characters import JAPANESE
@@ -25,12 +25,17 @@ def is_latin(text: str) -> bool:
     return 2 * len(_ASCII_LETTER.findall(text)) > sum(map(str.isalpha, text))
 
 
-def looks_chinese(text: str) -> bool:
+def _is_used_in_japan(kanji: str) -> bool:
+    """Windows has the 髙 of names, and JIS X 0213 has 鷗."""
+    return any(kanji.encode(encoding, "ignore") for encoding in ("cp932", "shift_jis_2004"))
+
+
+def _looks_chinese(text: str) -> bool:
     """Japanese titles and names can be all kanji, so Chinese must show its own characters or function words."""
     kanji = "" if KANA.search(text) else "".join(KANJI.findall(text))
     if not kanji:
         return False
-    foreign = b"?" in kanji.encode("cp932", "replace") or _ONLY_CHINESE.search(text)
+    foreign = not all(map(_is_used_in_japan, set(kanji))) or _ONLY_CHINESE.search(text)
     return bool(foreign or (_OFTEN_CHINESE.search(text) and _SENTENCE_MARK.search(text)))
 
 
@@ -41,7 +46,17 @@ def language_of(texts: Sequence[str]) -> Language:
     written = [text for text in texts if JAPANESE.search(text)]
     if not written:
         return "spaced"
-    chinese = sum(map(looks_chinese, written))
+    chinese = sum(map(_looks_chinese, written))
     return (
         "chinese" if 4 * chinese > len(written) and chinese > sum(bool(KANA.search(t)) for t in written) else "japanese"
     )
+
+
+def has_chinese_side(pairs: Iterable[Sequence[Sequence[str]]]) -> bool:
+    """Whether either side of a corpus is Chinese, from some of its pairs of texts or of word lists."""
+    return any(language_of(["".join(words) for words in side]) == "chinese" for side in zip(*pairs, strict=True))
+
+
+def is_japanese(text: str, among_chinese: bool) -> bool:
+    """Kana tells, and so do signs of Chinese. Kanji that could be either, such as 目的, follow their corpus."""
+    return bool(KANA.search(text) or (KANJI.search(text) and not among_chinese and not _looks_chinese(text)))

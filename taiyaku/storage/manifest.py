@@ -13,7 +13,7 @@ FORMAT_VERSIONS = {
     "masked_lm": 1,
     "translation": 1,
     "cohesion": 2,
-    "aligner": 3,
+    "aligner": 4,
     "statistical_aligner": 1,
     "dictionary": 2,
     "rating_key": 1,
@@ -22,13 +22,26 @@ FORMAT_VERSIONS = {
 
 ANALYZER = "taiyaku:analyzer"
 LARGE_ANALYZER = "taiyaku:analyzer-large"
+LABSE = "sentence-transformers/LaBSE"
+ALIGNER = "taiyaku:aligner"
 FAST_ALIGNER = "taiyaku:fast-aligner"
-_SHIPPED = {ANALYZER: "cohesion/analyzer", LARGE_ANALYZER: "cohesion/analyzer_large", FAST_ALIGNER: "alignment/fast"}
+_SHIPPED = {
+    ANALYZER: "cohesion/analyzer",
+    LARGE_ANALYZER: "cohesion/analyzer_large",
+    ALIGNER: "alignment/accurate",
+    FAST_ALIGNER: "alignment/fast",
+}
 
 
 def model_path(name: str) -> Path:
     """Where the model `name` is, if it is a folder: one that comes with Taiyaku, or the user's."""
     return Path(__file__).parents[1] / _SHIPPED[name] if name in _SHIPPED else Path(name)
+
+
+def name_and_revision(name: str) -> tuple[str, str | None]:
+    """The two parts of a Hub's `NAME@REVISION`. A folder's name may hold an `@` of its own."""
+    source, _, revision = (name, "", "") if Path(name).is_dir() else name.partition("@")
+    return source, revision or None
 
 
 def check_version(source: object, kind: str, version: int) -> None:

@@ -1,5 +1,6 @@
 import json
 import math
+import re
 from itertools import chain
 
 import pytest
@@ -8,11 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import AutoModel
 
-from taiyaku import Aligner, sample
-from taiyaku.alignment.batching import SubwordBlock
+from taiyaku import sample
+from taiyaku.alignment.batching import BlockMaker
 from taiyaku.alignment.decoder import DecoderShape, LinkDecoder, decoder_file
-from taiyaku.alignment.languages import japanese_side
-from taiyaku.alignment.settings import DEFAULT_ENCODER
 from taiyaku.alignment.sides import PaddedSide
 from taiyaku.alignment.supervised import link_loss
 from taiyaku.corpora.parallel.labelled import POSSIBLE
@@ -20,48 +19,6 @@ from taiyaku.encoders.encoder import encode
 from taiyaku.encoders.loading import load_tokenizer
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.lightning_modules.aligner_training import AlignerTrainingModule
-from taiyaku.storage.manifest import FAST_ALIGNER, model_path
-
-
-def test_the_installed_aligner_is_better_than_the_papers(cli, data, tmp_path):
-    cli("predict", "--config", "align", "--data.corpus", data / "kftt-gold/test", "--output", tmp_path / "links")
-    assert cli("score-links", data / "kftt-gold/test.align", tmp_path / "links", "--json").json["f1"] == pytest.approx(
-        0.787, abs=0.006
-    )
-    assert decoder_file(DEFAULT_ENCODER).stat().st_size < 3_000_000
-
-
-def test_the_fast_aligner_is_small_and_as_good_as_the_default(cli, data, tmp_path):
-    gold, links = data / "kftt-gold/test", tmp_path / "links"
-    cli("predict", "--config", "align_fast", "--data.corpus", gold, "--output", links)
-    assert cli("score-links", gold.with_suffix(".align"), links, "--json").json["f1"] > 0.79
-    assert sum(path.stat().st_size for path in model_path(FAST_ALIGNER).iterdir()) < 15e6
-
-
-def test_other_languages_get_pmi_and_japanese_may_stand_second(data):
-    lines = (data / "en-fr-gold/enfr.src-tgt").read_text().splitlines()[:20]
-    french = [tuple(side.split() for side in line.split(" ||| ")) for line in lines]
-    ja, en = "駅で待っています", "I am waiting at the station"
-    *default, forward, backward = Aligner.load().align([*french, (ja, en), (en, ja)])
-    *plain, without_decoder = Aligner.load(method="pmi").align([*french, (ja, en)])
-    ours, theirs = ({(n, *link) for n, pair in enumerate(side) for link in pair.links} for side in (default, plain))
-    # The two round differently in 8 bits.
-    assert len(ours & theirs) > 0.95 * len(ours | theirs)
-    assert sorted((j, i) for i, j in backward.links) == forward.links != without_decoder.links
-
-
-@pytest.mark.parametrize(
-    ("source", "target", "side"),
-    [
-        ("猫が寝る", "cat", 0),
-        ("cat", "京都", 1),
-        ("猫在睡觉", "cat", None),
-        ("猫が寝る", "고양이", None),
-        ("chat", "cat", None),
-    ],
-)
-def test_the_decoder_takes_only_japanese_beside_latin_script(source, target, side):
-    assert japanese_side([source], [target]) == side
 
 
 @settings(max_examples=20)
@@ -90,8 +47,7 @@ def test_a_joint_pair_has_the_vectors_of_its_two_sentences_in_one_sequence(tiny_
     # The second pair is as long as the first; the third is not Japanese, and the fourth is too long to join.
     pairs, joined = [(ja, en), (ja[::-1], en[::-1]), (en, en), (ja * 5, en * 7), (ja[:1], en)], (0, 1, 4)
     limit = 2 + max(sum(map(len, subwords.of_words(side))) for side in pairs[3])
-    block = SubwordBlock.of(pairs, subwords, limit, "japanese", joint=True)
-    ours = encode(stock, block.tokens, (-1,))
+    block = BlockMaker(subwords, limit, "japanese", joint=True)(pairs)
     for number, pair in enumerate(pairs):
         sides = [torch.tensor([subwords.cls, *chain(*subwords.of_words(side)), subwords.sep]) for side in pair]
         expected = []
@@ -99,8 +55,23 @@ def test_a_joint_pair_has_the_vectors_of_its_two_sentences_in_one_sequence(tiny_
             ids, positions = torch.cat(sequence)[None], torch.cat([torch.arange(len(side)) for side in sequence])[None]
             states = stock(ids, attention_mask=torch.ones_like(ids), position_ids=positions).last_hidden_state
             expected += states[0].split(list(map(len, sequence)))
-        for vectors, start, length in zip(expected, block.starts[number], block.lengths[number], strict=True):
+        part = block.others if number == 2 else block
+        ours, row = encode(stock, part.tokens, (-1,)), list(part.pairs).index(number)
+        for vectors, start, length in zip(expected, part.starts[row], part.lengths[row], strict=True):
             torch.testing.assert_close(ours[start : start + length], vectors[1:-1], atol=1e-4, rtol=1e-4)
+
+
+def test_a_whole_word_is_one_token_made_of_its_subwords(tiny_bert):
+    stock, subwords = AutoModel.from_pretrained(tiny_bert).eval(), Subwords(load_tokenizer(str(tiny_bert)))
+    pair = ["猫", "あいうえおかきくけこ"], ["xyz", "cat", "q"]
+    block = BlockMaker(subwords, 512, "all", whole_words=True)([pair])
+    ours, table = encode(stock, block.tokens, (-1,)), stock.get_input_embeddings().weight
+    for side, start in zip(pair, block.starts[0], strict=True):
+        words = [list(word[:8]) for word in ([subwords.cls], *subwords.of_words(side), [subwords.sep])]
+        inputs = torch.stack([table[word].sum(0) / len(word) ** 0.5 for word in words])
+        expected = stock(inputs_embeds=inputs[None]).last_hidden_state[0, 1:-1]
+        torch.testing.assert_close(ours[start : start + len(side)], expected, atol=1e-4, rtol=1e-4)
+    assert max(map(len, subwords.of_words(pair[0]))) > 8
 
 
 @pytest.fixture(scope="module")
@@ -169,6 +140,13 @@ def test_gold_links_are_learnt_and_a_student_learns_the_teachers(cli, gold, tune
     )
     assert untrained < 0.4
     assert min(teacher, student) > 0.8
+
+
+def test_fine_tuning_first_prints_the_score_of_the_model_that_it_starts_from(cli, gold, tuned, tmp_path):
+    options = ("--config", "align_finetune", "--model.encoder", tuned, "--data.corpus", gold, "--data.held_out", 0.3)
+    before = cli("validate", *options).json["val/f1"]
+    told = cli("fit", *options, "--trainer.max_epochs", 1, "--output", tmp_path).err
+    assert re.search(rf"(?s)Before the first step: [^\n]*val/f1 {before:.4f}\n.*Epoch 1", told)
 
 
 def test_a_trained_aligner_keeps_its_decoder_unless_a_new_one_is_asked_for(tuned):

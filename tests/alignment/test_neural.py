@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from taiyaku import TaiyakuError, sample
-from taiyaku.alignment.batching import SubwordBlock, token_batches
+from taiyaku.alignment.batching import BlockMaker, token_batches
 from taiyaku.alignment.extraction import METHODS
 from taiyaku.alignment.neural import NeuralAligner
 from taiyaku.alignment.settings import AlignerSettings
@@ -60,7 +60,7 @@ def test_links_on_real_text_are_those_of_the_simalign_package(data):
     peer = PEER(MBERT, matching_methods="ai")
     expected = [peer.get_word_aligns(*pair) for pair in pairs]
     encoder = AlignerSettings(MBERT, int8=False).load(torch.device("cpu"), torch.float32).encoder
-    block = SubwordBlock.of(pairs, Subwords(load_tokenizer(MBERT)), 512)
+    block = BlockMaker(Subwords(load_tokenizer(MBERT)), 512)(pairs)
     for method, name in (("argmax", "inter"), ("itermax", "itermax")):
         assert list(map(list, NeuralAligner(encoder, method, 200)(block))) == [links[name] for links in expected]
 
@@ -112,6 +112,24 @@ def test_a_device_that_runs_out_of_memory_gets_smaller_batches_and_the_same_link
     assert aligner.batch_tokens == 32
     with pytest.raises(TaiyakuError, match="even for one sentence"):
         aligner(settings.block_maker()([(["猫"] * 50, ["cat"])]))
+
+
+@pytest.mark.parametrize("job", [("predict", "--config", "align"), ("score-pairs",), ("filter",), ("project",)])
+def test_every_job_halves_the_vectors_that_it_holds_until_they_fit(cli, tiny_bert, write, monkeypatch, job):
+    corpus = write("a.tsv", "".join(f"{'猫が寝る' * n}。\tThe <b>cat</b> {'sleeps ' * n}.\n" for n in range(1, 9)))
+    own = {"predict": ("--data.corpus", corpus, "--model.encoder"), "project": (corpus, "--from=en", "--encoder")}
+    command = (*job, *own.get(job[0], (corpus, "--encoder")), tiny_bert)
+    expected, vectors = cli(*command), NeuralAligner._vectors
+
+    def within_150_tokens(self, encoder, block):
+        if len(block.words) > 150:
+            raise torch.OutOfMemoryError
+        return vectors(self, encoder, block)
+
+    monkeypatch.setattr(NeuralAligner, "_vectors", within_150_tokens)
+    found = cli(*command)
+    assert found.out == expected.out
+    assert "out of memory" in found.err
 
 
 @pytest.mark.parametrize("threads", [2, 8])

@@ -1,5 +1,7 @@
+import pickle
 import unicodedata
 
+import datasets
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -43,8 +45,9 @@ def test_offsets_give_each_word_in_the_text_as_given(aligner, text):
 
 
 def test_pairs_that_cannot_be_aligned_keep_their_places(aligner):
-    results = aligner.align([("", "cat"), (["猫"] * 600, ["cat"]), (["\u200b", "猫"], ["cat"])])
+    results = aligner.align([(None, "cat"), (["猫"] * 600, ["cat"]), (["\u200b", "猫"], ["cat"])])
     assert [(pair.skipped, pair.links) for pair in results] == [("empty side", []), ("too long", []), (None, [(1, 0)])]
+    assert aligner.align([("猫", None)]) == aligner.align([("猫", "")])
     assert aligner.align([]) == []
     with pytest.raises(TypeError, match="list of pairs"):
         aligner.align(("猫が", "the cat"))
@@ -54,3 +57,22 @@ def test_a_notebook_gets_a_grid_in_which_markup_is_text(aligner):
     drawn = aligner.align([(["<script>"], ["cat"])])[0]._repr_html_()
     assert "<script>" not in drawn
     assert drawn.count('class="link" title="&lt;script&gt; – cat') == 1
+
+
+def test_an_aligner_is_pickled_by_name_so_that_datasets_caches_its_work(tiny_bert, tmp_path):
+    pairs = {"ja": ["猫が寝る。", None], "en": ["The cat sleeps.", "Hi."]}
+    datasets.Dataset.from_dict(pairs).save_to_disk(tmp_path)
+
+    def mapped(aligner):
+        def link(batch):
+            return {"links": [pair.links for pair in aligner.align(zip(batch["ja"], batch["en"], strict=True))]}
+
+        return datasets.load_from_disk(tmp_path).map(link, batched=True)
+
+    first, again, other = (mapped(Aligner.load(tiny_bert, layer=layer)) for layer in (1, 1, 2))
+    assert first.cache_files == again.cache_files != other.cache_files
+    stored = pickle.dumps(Aligner.load(tiny_bert, layer=1))
+    assert len(stored) < 2000
+    assert (
+        list(map(list, pickle.loads(stored).align([("猫が寝る。", "The cat sleeps.")])[0].links)) == first[0]["links"]
+    )

@@ -1,9 +1,12 @@
 import copy
 import json
+import shutil
 
+import huggingface_hub
 import pytest
 import torch
 from peft import PeftModel
+from safetensors.torch import load_file, save_file
 from transformers import AutoModel
 
 from taiyaku.encoders.adapters import Adapters, add_adapters, save_adapters, without_adapters
@@ -107,3 +110,25 @@ def test_any_fit_trains_adapters_and_leaves_an_ordinary_encoder(cli, tiny_xlmr, 
     changed = [name for name in before if not torch.equal(before[name], after[name])]
     assert (len(changed), all("layer.1." in name for name in changed)) == (6, True)
     assert "base" not in json.loads((tmp_path / "model/taiyaku.json").read_text())
+
+
+def test_new_weights_on_the_hub_do_not_reach_adapters_that_were_trained_on_the_old(tiny_xlmr, tmp_path, monkeypatch):
+    cache = tmp_path / "models--someone--encoder"
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+
+    def publish(revision, factor):
+        snapshot = shutil.copytree(tiny_xlmr, cache / "snapshots" / revision)
+        weights = load_file(snapshot / "model.safetensors")
+        save_file({name: weight * factor for name, weight in weights.items()}, snapshot / "model.safetensors")
+        (cache / "refs").mkdir(exist_ok=True)
+        (cache / "refs/main").write_text(revision)
+
+    publish("a" * 40, 1)
+    transformer = load_transformer("someone/encoder")
+    base = adapt(transformer, "someone/encoder", Adapters(2))
+    write_model_folder(tmp_path / "model", "masked_lm", {}, lambda draft: save_adapters(transformer, base, draft))
+    publish("b" * 40, 2)
+    assert not torch.allclose(stock(load_transformer("someone/encoder")), stock(transformer), atol=0.01)
+    torch.testing.assert_close(stock(load_transformer(str(tmp_path / "model"))), stock(transformer))
+    assert json.loads((tmp_path / "model/adapter_config.json").read_text())["revision"] == "a" * 40

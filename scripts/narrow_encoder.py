@@ -1,0 +1,68 @@
+"""Write the untrained start of the fast aligner: an encoder's first layers with narrower feed-forward networks.
+
+A unit is worth the spread of its activation on some pairs, times the length of the column that reads it. Those that are
+worth least are taken out, and their mean goes into the bias.
+"""
+
+import argparse
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.corpora.parallel.tokenized import tokenize_pair
+from taiyaku.encoders.adapters import Adapters
+from taiyaku.encoders.encoder import encode
+from taiyaku.encoders.loading import adapt
+from taiyaku.encoders.packed import Packed
+from taiyaku.encoders.pruning import blocks_of_encoder, prune
+from taiyaku.lightning_modules.aligner_training import AlignerTrainingModule
+
+_PAIRS = 300
+
+
+@torch.no_grad()
+def narrowing(transformer: Any, tokens: Packed, units: int) -> dict[str, Tensor]:
+    blocks, inner, pruning = blocks_of_encoder(transformer), {}, {}
+    hooks = [
+        block.outlet.register_forward_pre_hook(lambda outlet, given: inner.update({outlet: given[0]}))
+        for block in blocks.values()
+    ]
+    encode(transformer.eval(), tokens, path="gpu")
+    for hook in hooks:
+        hook.remove()
+    for name, block in blocks.items():
+        states, outlet = inner[block.outlet], block.outlet
+        worth = states.std(0) * outlet.weight.norm(dim=0)
+        kept = worth.topk(units if name.endswith("feed_forward") else len(worth)).indices
+        gains = torch.zeros_like(worth).index_fill(0, kept, 1)
+        pruning[f"{name}.gains"] = gains.half()
+        pruning[f"{name}.bias"] = outlet.bias + outlet.weight @ ((1 - gains) * states.mean(0))
+    return pruning
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pairs", help="tokenised pairs")
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--encoder", default="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
+    parser.add_argument("--layers", type=int, default=4)
+    parser.add_argument("--units", type=int, default=768, help="of each feed-forward network")
+    parser.add_argument("--rank", type=int, default=96, help="of the adapters")
+    given = parser.parse_args()
+    torch.manual_seed(0)
+    module = AlignerTrainingModule(given.encoder, given.layers, design="bulk", associations=True)
+    corpus, transformer = ParallelCorpus(given.pairs, ReadOptions(tokenized=True)), module.model.transformer
+    pairs = [tokenize_pair(record, corpus.splitting) for record in islice(corpus, _PAIRS)]
+    tokens = module.collator().maker([(pair.ja, pair.en) for pair in pairs]).tokens
+    prune(transformer, narrowing(transformer, tokens, given.units))
+    module.base = adapt(transformer, given.encoder, Adapters(given.rank))
+    module.export(given.output)
+
+
+if __name__ == "__main__":
+    main()
