@@ -171,10 +171,16 @@ class CohesionDataModule(DocumentsDataModule):
         elif not self.size:
             raise TaiyakuError(f"The corpus has no documents in its {self.split} split.")
         if stage == "fit":
-            found = (projected_documents(corpus, self.max_pairs, self.cache_dir) for corpus in self.parallel_corpora)
+            found = (
+                projected_documents(corpus, self.max_pairs, self.cache_dir, self.device)
+                for corpus in self.parallel_corpora
+            )
             self.projected = [document for documents in found for document in documents]
             if self.teacher:
-                found = (taught_documents(self.teacher, path, self.encoding, self.cache_dir) for path in self.texts)
+                found = (
+                    taught_documents(self.teacher, path, self.encoding, self.cache_dir, self.device)
+                    for path in self.texts
+                )
                 self.taught = [document for documents in found for document in documents]
 
     def to_learn(self, documents: list[tuple[int, Document]]) -> list[Document]:

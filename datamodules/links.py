@@ -179,4 +179,4 @@ class TeacherLinksDataModule(LinksDataModule):
     def labelled(self) -> Iterable[LabelledPair]:
         if self.links:
             return read_predicted(self.files[0])
-        return read_predicted(teacher_links(self.corpus, self.teacher, self.max_pairs, self.cache_dir))
+        return read_predicted(teacher_links(self.corpus, self.teacher, self.max_pairs, self.cache_dir, self.device))

@@ -64,7 +64,7 @@ class ProjectedPronounsDataModule(DocumentsDataModule):
         return self.corpus.fingerprint
 
     def read_splits(self) -> list[dict[str, list[Document]]]:
-        documents = projected_documents(self.corpus, self.max_pairs, self.cache_dir)
+        documents = projected_documents(self.corpus, self.max_pairs, self.cache_dir, self.device)
         # Repeats of a sentence stay on one side of the split.
         texts = ["".join(phrase.text for phrase in document.phrases) for document in documents]
         rows = split_by_document(texts, self.held_out, 0)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from torch.utils.data import DistributedSampler
+from torch.utils.data import DistributedSampler, SequentialSampler
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,11 @@ class Microbatch:
 
 
 @dataclass(eq=False)
-class StepSampler(DistributedSampler):
+class StepSampler(DistributedSampler, SequentialSampler):
     """The same examples make up each step on any number of ranks, and none is repeated or dropped.
 
-    It is a DistributedSampler so that Lightning does not split its batches among the ranks a second time.
+    It is a DistributedSampler so that Lightning does not split its batches among the ranks a second time, and a
+    SequentialSampler so that `overfit_batches` does not replace it.
 
     Attributes:
         targets: How many loss terms each example has.
@@ -54,7 +55,7 @@ class StepSampler(DistributedSampler):
     def __len__(self) -> int:
         return math.ceil(len(self.targets) / self.step_size) * self.accumulation
 
-    def __iter__(self) -> Iterator[Microbatch]:
+    def __iter__(self) -> Iterator[Microbatch]:  # type: ignore[override]
         (epoch, done), count = self.position() if self.position else (self.epoch, 0), len(self.targets)
         if self.shuffle_seed is None:
             epoch, order = 0, np.arange(count)

@@ -39,6 +39,7 @@ def _leave_sigterm_to_the_trainer(worker: int) -> None:
         os._exit(0)
 
     if hasattr(signal, "sigwaitinfo"):
+        signal.signal(signal.SIGUSR1, signal.SIG_IGN)
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
         threading.Thread(target=wait_for_the_parents_signal, daemon=True).start()
     exit_with(parent)
@@ -56,6 +57,16 @@ class SteppedDataModule(LightningDataModule):
         self.num_workers = num_workers
         self.resumed = (0, 0)
         self.finished: frozenset[int] = frozenset()
+        self._device: str | None = None
+
+    @property
+    def device(self) -> str | None:
+        """Where a teacher or an aligner labels the data: the Trainer's device, or before that the one that was set."""
+        return str(self.trainer.strategy.root_device) if self.trainer else self._device
+
+    @device.setter
+    def device(self, name: str) -> None:
+        self._device = name
 
     def state_dict(self) -> dict[str, int]:
         """The next step to take. It is in steps, not batches, so that it holds on any number of devices."""
@@ -96,7 +107,8 @@ class SteppedDataModule(LightningDataModule):
             raise TaiyakuError(f"The corpus has no documents in its {split} split.")
         sampler = StepSampler(examples.targets, self.batch_size * ranks, self.batch_size, rank, ranks)
         if split == "train":
-            sampler.step_size, sampler.shuffle_seed = self._step_size, global_seed()
+            sampler.step_size = self._step_size
+            sampler.shuffle_seed = None if getattr(trainer, "overfit_batches", 0) else global_seed()
             if trainer:
                 # Workers draw their first batches before Lightning has restored its own epoch.
                 sampler.position = lambda: max(self.resumed, (trainer.current_epoch, 0))

@@ -145,7 +145,7 @@ class YomiuriDataModule(SteppedDataModule):
             return None
         from taiyaku.bitext.quality.threshold import passing_records
 
-        return passing_records(self.corpus, self.min_pair_score, self.cache_dir, self.chunking.max_pairs)
+        return passing_records(self.corpus, self.min_pair_score, self.cache_dir, self.chunking.max_pairs, self.device)
 
     @property
     def identity(self) -> object:

@@ -19,6 +19,8 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.lightning_modules.callbacks.collapse import CollapseGuard
 from taiyaku.lightning_modules.training import Optimization, TrainedModule
 
+_PENALTIES = "null_penalty", "na_penalty"
+
 
 def _documents(batch: CohesionBatch | DocumentBlock) -> DocumentBlock:
     block = batch if isinstance(batch, DocumentBlock) else batch.documents
@@ -64,15 +66,20 @@ class CohesionModule(TrainedModule):
         model = CAModel.load(str(encoder), compute_path, design)
         super().__init__(encoder, model.transformer, optimizer, compute_path)
         self.model = model
-        if null_penalty is not None:
-            model.null_penalty = null_penalty
-        if na_penalty is not None:
-            model.na_penalty = na_penalty
+        given = {"null_penalty": null_penalty, "na_penalty": na_penalty}
+        self._given_penalties = {name: value for name, value in given.items() if value is not None}
+        self._take_penalties({})
         # Their gradient would have to pass through every layer.
         model.scorer.special_tokens.requires_grad_(not self.optimization.first_adapted_layer)
         self.patience = patience
         self.scores: CohesionScores | None = None
         self.freeze_unused(model.transformer, lambda tokens: encode(model.transformer, tokens))
+
+    def _take_penalties(self, trained: dict[str, Any]) -> None:
+        """Those that were given here come before those that a checkpoint was `trained` with."""
+        for name in _PENALTIES:
+            if (value := self._given_penalties.get(name, trained.get(name))) is not None:
+                setattr(self.model, name, value)
 
     def collator(self, max_tokens: int | None = None) -> CohesionCollator:
         return self.model.collator(max_tokens)
@@ -90,16 +97,19 @@ class CohesionModule(TrainedModule):
         return [] if self.patience == 0 else [CollapseGuard(self.patience)]
 
     def setup(self, stage: str) -> None:
+        super().setup(stage)
         self.model.trained |= stage == "fit"
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         super().on_save_checkpoint(checkpoint)
         checkpoint["taiyaku_max_tokens"] = self.model.max_tokens
+        checkpoint["taiyaku_penalties"] = {name: getattr(self.model, name) for name in _PENALTIES}
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         super().on_load_checkpoint(checkpoint)
         self.model.trained = True
         self.model.max_tokens = checkpoint.get("taiyaku_max_tokens", self.model.max_tokens)
+        self._take_penalties(checkpoint.get("taiyaku_penalties") or checkpoint.get("hyper_parameters", {}))
 
     def on_predict_start(self) -> None:
         if not self.model.trained:

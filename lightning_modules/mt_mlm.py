@@ -106,6 +106,7 @@ class MTMLMModule(TrainedModule):
                 self.model.add_decoder(vocabulary, *self.decoder_size)
 
     def setup(self, stage: str) -> None:
+        super().setup(stage)
         if self.model.decoder is None and not self.trainer.ckpt_path:
             if stage == "predict":
                 raise TaiyakuError(

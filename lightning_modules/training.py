@@ -1,7 +1,7 @@
 """What every trained module shares: its settings, versioned checkpoints, logging and export."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,13 @@ from taiyaku.encoders.linear import train_in_integers
 from taiyaku.encoders.loading import adapt, load_subwords
 from taiyaku.encoders.packed import Packed
 from taiyaku.errors import TaiyakuError
-from taiyaku.lightning_modules.optimization import Optimization, scheduled_adamw, set_accumulation
+from taiyaku.lightning_modules.cluster import refuse_sharding
+from taiyaku.lightning_modules.optimization import (
+    Optimization,
+    follow_new_settings,
+    scheduled_optimizer,
+    set_accumulation,
+)
 from taiyaku.storage.manifest import FORMAT_VERSIONS, check_version
 from taiyaku.storage.model_folder import write_model_folder
 from taiyaku.workers import global_seed
@@ -67,6 +73,15 @@ class TrainedModule(LightningModule):
             self.base = adapt(transformer, self.encoder, Adapters(rank, self.optimization.first_adapted_layer))
         if self.optimization.int8:
             train_in_integers(transformer.base_model)
+        if self.optimization.gradient_checkpointing:
+            if not transformer.supports_gradient_checkpointing:
+                raise TaiyakuError(f"{encoder} has no gradient checkpointing. Lower data.batch_size instead.")
+            # Newer releases of transformers have renamed it.
+            getattr(transformer, "activation_checkpointing_enable", transformer.gradient_checkpointing_enable)()
+            # It would send gradients through the layers below the adapters, which the checkpoints do not need.
+            transformer.disable_input_require_grads()
+        self._planned: list[dict[str, Any]] = []
+        self._has_new_settings = False
         self.save_hyperparameters(ignore=["transformer"])
         # A checkpoint holds plain values only, so that opening one runs no code.
         self.save_hyperparameters({"encoder": self.encoder, "optimizer": asdict(self.optimization)})
@@ -84,9 +99,37 @@ class TrainedModule(LightningModule):
         """The part that is not pretrained."""
         return torch.nn.Identity()
 
+    @property
+    def learning_rate(self) -> float:
+        """The optimiser's, under the name that Lightning's `Tuner` looks for."""
+        return self.optimization.learning_rate
+
+    @learning_rate.setter
+    def learning_rate(self, rate: float) -> None:
+        own = {name: value for name, value in (self.optimization.init_args or {}).items() if name != "lr"}
+        self.optimization = replace(self.optimization, learning_rate=rate, init_args=own or None)
+        self.hparams["optimizer"] = asdict(self.optimization)
+
+    def setup(self, stage: str) -> None:
+        refuse_sharding(self.trainer.strategy)
+        if self._compiler_ctx:
+            raise TaiyakuError(
+                "torch.compile would compile again for nearly every batch, since sequences are packed without "
+                "padding. Give the Trainer the module itself."
+            )
+
     def configure_optimizers(self) -> Any:
         set_accumulation(self.trainer, self.optimization.effective_batch_size)
-        return scheduled_adamw(self, self.new_layers, self.optimization, self.trainer)
+        chosen = scheduled_optimizer(self, self.new_layers, self.optimization, self.trainer)
+        self._planned = [
+            {key: group[key] for key in group.keys() - {"params"}} for group in chosen["optimizer"].param_groups
+        ]
+        return chosen
+
+    def on_train_start(self) -> None:
+        if self._has_new_settings:
+            follow_new_settings(self.trainer, self._planned)
+        self._has_new_settings = False
 
     def on_train_batch_start(self, batch: object, batch_idx: int) -> None:
         """Dropout follows from the seed and the batch's place, so a resumed run draws what an unbroken one does."""
@@ -111,6 +154,29 @@ class TrainedModule(LightningModule):
         shapes = {name: weight.shape for name, weight in checkpoint["state_dict"].items()}
         if shapes != {name: weight.shape for name, weight in self.state_dict().items()}:
             raise TaiyakuError("The checkpoint is of another model. Use the config.yaml of the run that made it.")
+        if self._trainer and self.trainer.state.fn == "fit":
+            self._prepare_to_go_on(checkpoint)
+
+    def _prepare_to_go_on(self, checkpoint: dict[str, Any]) -> None:
+        """A checkpoint holds the optimiser's settings beside its state, and Lightning would restore both."""
+        if "optimizer_states" not in checkpoint:
+            raise TaiyakuError(
+                "This checkpoint holds weights alone, as best.ckpt does. Go on from last.ckpt, or start from the "
+                "run's model with --model.encoder RUN/model."
+            )
+        saved = checkpoint.get("hyper_parameters", {}).get("optimizer")
+        earlier, now = Optimization(**saved or {}), self.optimization
+        counts = [
+            sum(len(group["params"]) for group in state["param_groups"]) for state in checkpoint["optimizer_states"]
+        ]
+        trained = sum(parameter.requires_grad for parameter in self.parameters())
+        if earlier.optimizer_class() is not now.optimizer_class() or counts != [trained]:
+            raise TaiyakuError(
+                "The checkpoint is of another optimiser, or of a run that froze other weights. Keep those settings, or "
+                "start from that run's model with --model.encoder RUN/model."
+            )
+        if saved != asdict(now):
+            self._has_new_settings, checkpoint["lr_schedulers"] = True, []
 
     def save_weights(self, folder: Path) -> dict[str, Any]:
         """Write the encoder and any new layers, and give what the manifest must record of them."""

@@ -26,7 +26,7 @@ from taiyaku.corpora.text import AUTO, read_lines
 from taiyaku.encoders.adapters import ADAPTER_FILE, Adapters, adapter_parameters, add_adapters
 from taiyaku.encoders.families import head_size
 from taiyaku.encoders.linear import train_in_integers, training_linear
-from taiyaku.encoders.loading import load_transformer, model_identity
+from taiyaku.encoders.loading import base_encoder, load_transformer, model_identity
 from taiyaku.encoders.pruning import PRUNING_FILE, Block, blocks_of_encoder, prune
 from taiyaku.language.corrections import shipped_corrections
 from taiyaku.language.documents import Document
@@ -200,8 +200,9 @@ def main() -> None:
     torch.manual_seed(0)
     documents = map(next, cycle([documents_of(source) for source in given.sources]))
     pruning = find_pruning(given.model, documents, given.keep, given.rounds, given.steps)
-    model, frame = pruned_model(given.model, manifest["base"], pruning), {"frame": manifest["frame"]}
-    write_model_folder(given.output, KIND, {}, lambda draft: model.save(draft, manifest["base"]) | frame)
+    base, frame = base_encoder(given.model), {"frame": manifest["frame"]}
+    model = pruned_model(given.model, base, pruning)
+    write_model_folder(given.output, KIND, {}, lambda draft: model.save(draft, base) | frame)
 
 
 if __name__ == "__main__":

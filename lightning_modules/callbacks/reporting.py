@@ -1,6 +1,7 @@
 """Telling the user how training goes."""
 
 import logging
+import math
 import sys
 import time
 from typing import Any
@@ -41,11 +42,14 @@ class Reporter(Callback):
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         metrics, headline = trainer.callback_metrics, getattr(pl_module, "headline", "")
-        if trainer.is_global_zero and trainer.state.fn == "fit" and not trainer.sanity_checking:
+        # A sanity check of a few batches gives no score that is worth comparing.
+        partly = trainer.sanity_checking and trainer.num_sanity_val_steps != math.inf
+        if trainer.is_global_zero and trainer.state.fn == "fit" and not partly:
             shown = [name for name in metrics if name.startswith("val/") and name.endswith(headline)]
             scores = ", ".join(f"{name} {float(metrics[name]):.4f}" for name in shown)
+            when = f"Epoch {trainer.current_epoch + 1}, step {trainer.global_step}"
             with tqdm.external_write_mode(sys.stderr):
-                log.info("\nEpoch %d, step %d: %s", trainer.current_epoch + 1, trainer.global_step, scores)
+                log.info("\n%s: %s", "Before the first step" if trainer.sanity_checking else when, scores)
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if self.bar is not None:

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 from filelock import BaseFileLock
 from lightning.pytorch import Callback, LightningModule, Trainer
-from lightning.pytorch.callbacks import ProgressBar
+from lightning.pytorch.callbacks import EarlyStopping, ModelCheckpoint, ProgressBar, Timer
 from lightning.pytorch.loggers import CSVLogger
 from lightning.pytorch.plugins.io import CheckpointIO
 
@@ -39,6 +39,12 @@ def with_whole_checkpoints(given: object) -> list[Any]:
     return plugins if any(isinstance(plugin, CheckpointIO) for plugin in plugins) else [*plugins, WholeCheckpoints()]
 
 
+def _watched(callbacks: list[Any]) -> tuple[str, str] | None:
+    """The metric and the mode by which a user's own callbacks tell the best epoch."""
+    watching = (one for kind in (ModelCheckpoint, EarlyStopping) for one in callbacks if isinstance(one, kind))
+    return next(((one.monitor, one.mode) for one in watching if one.monitor), None)
+
+
 class RunFolder(Callback):
     """Keeps a run's files in `path`, and exports its model at the end.
 
@@ -57,6 +63,7 @@ class RunFolder(Callback):
         self.home = self.work = RunFiles(Path(path).expanduser())
         self.settings = settings or {}
         self._lock: BaseFileLock | None = None
+        self._timed: WithinEpochCheckpoint | None = None
         self.home.refuse_foreign_files()
         self.continues = start is not None and Path(start).resolve() == self.home.last.resolve()
         self.stamp = RunStamp.of(self.settings, data, None if self.continues else start)
@@ -73,12 +80,19 @@ class RunFolder(Callback):
             self.work = self.home.replacement(self.stamp)
         self.checkpoint = self.work.last if resumes(self.work) else start
 
+    @property
+    def replaces(self) -> bool:
+        """Whether a finished run, or another one, gives way to this."""
+        return self.work != self.home or self.home.model.exists()
+
     @staticmethod
-    def default_path(name: str, settings: dict[str, Any], data: object, start: str | None = None) -> Path:
+    def default_path(
+        name: str, settings: dict[str, Any], data: object, start: str | None = None, root: str = "runs"
+    ) -> Path:
         """The first of `runs/NAME`, `runs/NAME-2` and so on that holds this run unfinished, or else a new one."""
 
         def numbered(number: int) -> Path:
-            return Path("runs", name if number == 1 else f"{name}-{number}")
+            return Path(root, name if number == 1 else f"{name}-{number}")
 
         taken, stamp = list(takewhile(Path.exists, map(numbered, count(1)))), RunStamp.of(settings, data, start)
         return next((path for path in taken if RunFiles(path).is_unfinished(stamp)), numbered(len(taken) + 1))
@@ -86,12 +100,17 @@ class RunFolder(Callback):
     def trainer_options(self, monitor: str | None = None, minutes: float = 15, **options: Any) -> dict[str, Any]:
         """A Trainer's `options`, with our callbacks, logger and plugin added to any that they name.
 
-        The epoch with the highest `monitor` is exported, or else the last. A checkpoint is taken every few `minutes`.
+        The best epoch is exported: by the metric of a ModelCheckpoint or an EarlyStopping among the callbacks, or else
+        by the highest `monitor`. Without either it is the last. A checkpoint is taken every few `minutes`.
         """
         callbacks, plugins = [*as_list(options.get("callbacks")), self], with_whole_checkpoints(options.get("plugins"))
         if options.get("enable_checkpointing") is not False:
-            callbacks += [EpochCheckpoint(self.work.best, monitor)] if monitor else []
-            callbacks += [EpochCheckpoint(self.work.last), WithinEpochCheckpoint(self.work.last, minutes)]
+            # Lightning's timer would count the time of earlier jobs too, and so stop a run that goes on at once.
+            seconds, options["max_time"] = Timer(options.get("max_time")).time_remaining(), None
+            self._timed = timed = WithinEpochCheckpoint(self.work.last, minutes, seconds)
+            if best := _watched(callbacks) or (monitor and (monitor, "max")):
+                callbacks.append(EpochCheckpoint(self.work.best, timed.cut_an_epoch_short, *best))
+            callbacks += [EpochCheckpoint(self.work.last, timed.cut_an_epoch_short), timed]
         own_bar = any(isinstance(callback, ProgressBar) for callback in callbacks)
         if options.get("enable_progress_bar") is not False:
             callbacks.append(Reporter(bar=not own_bar))
@@ -121,7 +140,12 @@ class RunFolder(Callback):
             # The loggers have made their folders by now.
             self.open(keep_logs=True)
 
-    def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+    def on_fit_end(self, trainer: Any, pl_module: LightningModule) -> None:
+        if self._lock and self._timed and self._timed.out_of_time:
+            log.info("Stopped at max_time, and saved step %d. Run the same command to go on.", trainer.global_step)
+            self._release()
+        if trainer.fast_dev_run:
+            self._release()
         if not self._lock:
             return
         assert isinstance(pl_module, TrainedModule)

@@ -1,6 +1,7 @@
 """Writing predictions in input order, from any number of ranks."""
 
 import logging
+import signal
 from pathlib import Path
 from typing import IO, Any, Protocol
 
@@ -9,6 +10,7 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 from taiyaku.corpora.parallel.pairs import Skipped
 from taiyaku.corpora.text import asks_for_json_lines
 from taiyaku.errors import TaiyakuError
+from taiyaku.lightning_modules.cluster import requeue, requeue_signal
 from taiyaku.signals import stop_on_sigterm
 from taiyaku.storage.atomic import check_output
 from taiyaku.storage.fingerprint import fingerprint
@@ -47,7 +49,10 @@ class OrderedWriter(Callback):
     parts that an earlier run finished. Without a `format`, the output's name decides.
     """
 
-    def __init__(self, output: str | Path | None, format: str | None = None, stdout: IO[str] | None = None) -> None:
+    def __init__(
+        self, output: str | Path | None, format: str | None = None, stdout: IO[str] | None = None, bar: bool = True
+    ) -> None:
+        self.bar = bar
         self.output, self.stdout = None if output is None else Path(output).expanduser(), stdout
         self.format = format or ("jsonl" if asks_for_json_lines(self.output) else "")
         self.work: WorkFolder | None = None
@@ -83,10 +88,12 @@ class OrderedWriter(Callback):
     def on_predict_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         # Lightning's own handler would ignore the signal here. Finished blocks are already safe.
         stop_on_sigterm()
+        if warning := requeue_signal(trainer):
+            signal.signal(warning, lambda *_: requeue() if trainer.is_global_zero else None)
 
     def on_predict_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         sizes = self.source.size, self.source.block_size, self.source.unit, trainer.world_size
-        self.writer = BlockWriter(self.parts, self.format, *sizes, shown=trainer.is_global_zero)
+        self.writer = BlockWriter(self.parts, self.format, *sizes, shown=self.bar and trainer.is_global_zero)
 
     def on_predict_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Result, *_: Any, **__: Any

@@ -31,7 +31,13 @@ def _documents(lines: Iterable[str], by_line: bool) -> Iterator[tuple[int, str]]
 
 
 def analyze_file(
-    model: str | Path, path: Path | None, output: Path | None, format: str, by_line: bool, encoding: str
+    model: str | Path,
+    path: Path | None,
+    output: Path | None,
+    format: str,
+    by_line: bool,
+    encoding: str,
+    device: str | None,
 ) -> None:
     """Without a `path` it reads stdin. The input is read through first, so that a fault in it shows at once."""
     check_output(output, [path] if path and path.exists() else [])
@@ -43,7 +49,7 @@ def analyze_file(
     japanese = [bool(JAPANESE.search(text)) for _, text in documents()]
     if not any(japanese):
         raise TaiyakuError(f"{text_file.name} holds no Japanese text. Check the file and its --encoding.")
-    results = analyze_texts(CohesionAnalyzer.load(model), (text for _, text in documents()))
+    results = analyze_texts(CohesionAnalyzer.load(model, device), (text for _, text in documents()))
     numbered = progress("Analysing", "documents", zip(documents(), results, strict=True), len(japanese))
     with text_output(output) as file:
         if format == "html":

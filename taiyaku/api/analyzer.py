@@ -15,7 +15,7 @@ from taiyaku.cohesion.model import CAModel
 from taiyaku.cohesion.reattachment import reattached
 from taiyaku.cohesion.scores import ZERO_KINDS, kind_of
 from taiyaku.cohesion.targets import find_roles, head_index
-from taiyaku.encoders.hardware import best_device, fastest_dtype
+from taiyaku.encoders.hardware import choose_device, fastest_dtype
 from taiyaku.encoders.loading import model_identity
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.corrections import shipped_corrections
@@ -44,7 +44,7 @@ class CohesionAnalyzer:
         if not manifest_if(name, KIND):
             hint = f"Use {Path(name, 'model')}" if Path(name, "model").is_dir() else f"Leave it out for {ANALYZER}"
             raise TaiyakuError(f"{name} is not the model folder of a trained analyser. {hint}.")
-        self._device = torch.device(device) if device else best_device()
+        self._device = choose_device(device)
         self._model = CAModel.load(name)
         in_integers = self._model.design == "compact" if int8 is None else int8
         self._model.freeze(self._device, fastest_dtype(self._device.type), in_integers and model_identity(name))

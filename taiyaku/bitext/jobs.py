@@ -9,7 +9,7 @@ from typing import TypeVar
 from taiyaku.alignment.settings import AlignerSettings
 from taiyaku.alignment.stream import default_buffer_size
 from taiyaku.bitext.grids import GridMaker
-from taiyaku.encoders.hardware import best_device
+from taiyaku.encoders.hardware import choose_device
 from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.storage.parts import BlockWriter, Parts, WorkFolder, folder_for
 from taiyaku.version import __version__
@@ -43,12 +43,12 @@ def finished_blocks(
 
     `blocks` is as `ParallelCorpus.blocks`. The parts are deleted once the caller has used them without an error.
     """
-    device, folder = best_device(), WorkFolder(output)
+    device, folder = choose_device(settings.device), WorkFolder(output)
     try:
         block_size = default_buffer_size(device.type)
         parts = Parts(folder_for(folder.path, fingerprint(__version__, key, settings.identity, block_size)))
         waiting = sorted(set(range(-(-size // block_size))) - parts.finished())
-        grids = GridMaker.load(settings, device) if waiting else None
+        grids = GridMaker.load(settings) if waiting else None
         with BlockWriter(parts, "text", size, block_size, "pairs") as writer:
             for index, records in blocks(block_size, waiting):
                 assert grids

@@ -161,9 +161,9 @@ class CAModel(nn.Module):
         records |= {"null_penalty": self.null_penalty, "na_penalty": self.na_penalty}
         weights = self.scorer.state_dict()
         if base:
-            save_adapters(self.transformer, base, folder)
+            records |= save_adapters(self.transformer, base, folder)
             weights |= {name: weight.half() for name, weight in weights.items() if weight.ndim > 1}
         else:
             without_adapters(self.transformer).save_pretrained(folder)
         save_file(weights, folder / _HEAD_FILE)
-        return records | ({"base": base} if base else {})
+        return records

@@ -12,7 +12,7 @@ from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.design import KIND
 from taiyaku.cohesion.model import TEMPERATURE, CAModel
 from taiyaku.corpora.text import json_line, read_lines
-from taiyaku.encoders.hardware import best_device, fastest_dtype
+from taiyaku.encoders.hardware import choose_device, fastest_dtype
 from taiyaku.encoders.loading import model_identity
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import JAPANESE
@@ -57,8 +57,8 @@ def _questions(model: CAModel, documents: Sequence[Document]) -> list[list[Quest
     return found
 
 
-def _records(teacher: str, texts: list[str]) -> Iterator[list]:
-    model, device = CAModel.load(teacher), best_device()
+def _records(teacher: str, texts: list[str], device: torch.device) -> Iterator[list]:
+    model = CAModel.load(teacher)
     model.freeze(device, fastest_dtype(device.type), model_identity(teacher))
     segmented = (SegmentedText.of(text, shipped_corrections()).document for text in texts)
     for block in blocks_of(progress("Teaching", "documents", segmented, len(texts)), _DOCUMENTS_IN_A_BLOCK):
@@ -72,7 +72,9 @@ def _document(record: list, questions: list[Question]) -> Document:
     return replace(Document.from_record(record), relations=relations, partial=True, beliefs=beliefs)
 
 
-def taught_documents(teacher: str, path: Path, encoding: str, cache_dir: str | None) -> list[Document]:
+def taught_documents(
+    teacher: str, path: Path, encoding: str, cache_dir: str | None, device: str | None = None
+) -> list[Document]:
     """Each Japanese line of a file as a partial document, with the teacher's beliefs. They are cached."""
     if not manifest_if(teacher, KIND):
         raise TaiyakuError(f"data.teacher must be the model folder of a trained analyser, which {teacher} is not.")
@@ -82,7 +84,7 @@ def taught_documents(teacher: str, path: Path, encoding: str, cache_dir: str | N
 
     def build(folder: Path) -> None:
         with (folder / "documents.jsonl").open("w", encoding="utf-8") as file:
-            file.writelines(map(json_line, _records(teacher, texts)))
+            file.writelines(map(json_line, _records(teacher, texts, choose_device(device))))
 
     key = fingerprint(__version__, model_identity(teacher), texts)
     with (cached_folder(cache_dir, f"taught-{key}", build) / "documents.jsonl").open(encoding="utf-8") as file:

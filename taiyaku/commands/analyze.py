@@ -22,6 +22,7 @@ def run(command: str, arguments: list[str]) -> None:
     parser.add_argument("--output", type=Path, help="the file to write (default: stdout)")
     parser.add_argument("--lines", action="store_true", help="take each line as a document")
     parser.add_encoding()
+    parser.add_device()
     given = parser.parse_intermixed_args(arguments)
     from taiyaku.api.analysis_files import analyze_file
 
@@ -30,4 +31,6 @@ def run(command: str, arguments: list[str]) -> None:
     model, path = given.model, given.file
     if path is None and not (model and model_path(str(model)).expanduser().is_dir()):
         model, path = ANALYZER, model
-    analyze_file(model, None if path == Path("-") else path, given.output, format, given.lines, given.encoding)
+    analyze_file(
+        model, None if path == Path("-") else path, given.output, format, given.lines, given.encoding, given.device
+    )

@@ -24,6 +24,9 @@ class Parser(argparse.ArgumentParser):
     def add_encoding(self) -> None:
         self._add_read_option("encoding", default=ReadOptions.encoding)
 
+    def add_device(self) -> None:
+        self.add_argument("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
+
     def add_json(self) -> None:
         self.add_argument("--json", action="store_true", help="print JSON")
 

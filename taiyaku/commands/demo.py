@@ -78,7 +78,14 @@ def run(command: str, arguments: list[str]) -> None:
     )
     _taiyaku("Its analysis of a new text:", "analyze", analyser / "model", text, shown=True)
     _taiyaku(None, "analyze", analyser / "model", text, "--output", analyses)
-    _taiyaku("\nAligning the sample's words.", "predict", "--config", "align", *trained, "--output", links)
+    _taiyaku(
+        "\nAligning the sample's words.",
+        "predict",
+        "--config",
+        "align_fast",
+        "--output",
+        links,
+    )
     _show_links(links)
     _taiyaku(
         "\nBuilding a paraphrase dictionary from the links.",
@@ -92,5 +99,5 @@ def run(command: str, arguments: list[str]) -> None:
     )
     _taiyaku("Paraphrases of 車:", "paraphrase", "lookup", dictionary, "車", "--top", 3, shown=True)
     _taiyaku(None, "report", analyses, links, dictionary, encoder, analyser, "--limit", 6, "--output", page)
-    print("\nThe sample is model-written and tiny, so these models are not accurate. The results are on this page:")
+    print("\nThe sample is model-written and tiny, so what learnt from it is not accurate. This page has it all:")
     print(page.resolve())

@@ -11,6 +11,12 @@ DEAD_RANK = f"Another process of this run has died, perhaps for lack of memory. 
 _NO_ROOM = [os.strerror(number) for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 _LOST_PEER = ("Connection closed by peer", "Connection reset by peer", "NCCL error", "DataLoader worker (pid")
 _NO_MEMORY = ("can't allocate memory", "out of memory")
+_LESS_MEMORY = {
+    "fit": "Lower --data.batch_size, set --optimizer.gradient_checkpointing true",
+    **dict.fromkeys(("validate", "test"), "Lower --data.batch_size"),
+    "predict": "Lower the recipe's --data.batch_size or --data.buffer_size",
+    **dict.fromkeys(("paraphrase", "glossary"), "Lower --memory"),
+}
 
 
 def _chain(error: BaseException | None) -> list[BaseException]:
@@ -22,7 +28,7 @@ def _chain(error: BaseException | None) -> list[BaseException]:
     return chain
 
 
-def explain(error: Exception) -> str | None:
+def explain(error: Exception, command: str) -> str | None:
     """None for a fault of ours, whose traceback should be seen."""
     text = " ".join(str(link) for link in _chain(error) if not isinstance(link, TaiyakuError))
     if cause := next((cause for cause in _NO_ROOM if cause in text), None):
@@ -32,7 +38,7 @@ def explain(error: Exception) -> str | None:
     if type(error).__name__ == "BrokenProcessPool" or any(sign in text for sign in _LOST_PEER):
         return DEAD_RANK
     if isinstance(error, MemoryError) or any(sign in text for sign in _NO_MEMORY):
-        return f"Out of memory. Lower --data.batch_size or --memory, or use a larger machine. {_GO_ON}"
+        return f"Out of memory. {_LESS_MEMORY.get(command, 'Free some')}, or use a larger machine. {_GO_ON}"
     if isinstance(error, OSError) and error.filename and error.strerror:
         return f"Cannot use {error.filename}: {error.strerror}. Check the path and its permissions."
     return str(error) if isinstance(error, OSError) else None

@@ -8,7 +8,7 @@ from taiyaku.bitext.glossary.formats import FORMATS
 from taiyaku.commands.arguments import Parser, positive, read_options, score
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.text import format_suffix
-from taiyaku.phrases.stages.aligners import HMM, LABSE, LinkFile, LinkSource
+from taiyaku.phrases.stages.aligners import BULK, HMM, LinkFile, LinkSource
 from taiyaku.phrases.stages.memory import parse_memory
 
 
@@ -20,7 +20,7 @@ def run(command: str, arguments: list[str]) -> None:
     add("--format", choices=FORMATS, help="default: tsv, unless --output is named .tbx")
     add("--inconsistent", type=Path, metavar="FILE", help="also write a TSV of the terms with rival translations")
     neural("--no-neural", action="store_true", help="use the statistical aligner alone, which is quick")
-    neural("--encoder", help="the neural aligner's encoder or model folder (default: that of align.yaml)")
+    neural("--encoder", help="the neural aligner's encoder or model folder (default: that of align_fast.yaml)")
     neural("--neural-links", type=Path, metavar="FILE", help="links to use instead of running an encoder")
     add("--min-count", type=positive, default=Selection.min_count, help="the fewest uses of a term (default: 2)")
     add("--top", type=positive, default=Selection.top, help="the most translations of a term (default: 5)")
@@ -33,7 +33,7 @@ def run(command: str, arguments: list[str]) -> None:
     if given.neural_links:
         aligners["neural"] = LinkFile(given.neural_links)
     elif not given.no_neural:
-        aligners["neural"] = replace(LABSE, encoder=given.encoder or LABSE.encoder)
+        aligners["neural"] = replace(BULK, encoder=given.encoder or BULK.encoder)
     format = given.format or ("tbx" if format_suffix(given.output or Path()) == ".tbx" else "tsv")
     write_glossary(
         ParallelCorpus(given.corpus, read_options(given)),

@@ -21,6 +21,8 @@ _IRRELEVANT_WARNINGS = (
     "deprecated in v4",
     "across ranks is zero",
     "dataloader is not resumable",
+    "The `srun` command is available",
+    "The dirpath has changed",
     "callbacks used to create the checkpoint",
 )
 

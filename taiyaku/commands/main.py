@@ -49,11 +49,11 @@ def _usage() -> str:
 
 def _set_up_logging() -> None:
     """Logs go to stderr, and only the first rank reports progress."""
-    rank = next((os.environ[name] for name in ("RANK", "SLURM_PROCID", "LOCAL_RANK") if name in os.environ), "0")
+    is_first = all(os.environ.get(name, "0") == "0" for name in ("RANK", "SLURM_PROCID", "LOCAL_RANK"))
     logger = logging.getLogger("taiyaku")
     logger.handlers = [logging.StreamHandler()]
     logger.propagate = False
-    logger.setLevel(logging.INFO if rank == "0" else logging.ERROR)
+    logger.setLevel(logging.INFO if is_first else logging.ERROR)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -80,7 +80,7 @@ def main(arguments: list[str] | None = None) -> None:
             if not started_by_us:
                 print(f"\nStopped by {_SIGNAL_NAMES[signals.received[0]]}.", file=sys.stderr)
             sys.exit(128 + signals.received[0])
-        _exit_for(error)
+        _exit_for(error, name)
 
 
 def run_command(name: str, arguments: list[str]) -> None:
@@ -101,7 +101,7 @@ def _command(name: str) -> ModuleType:
     return sys.modules[module]
 
 
-def _exit_for(error: BaseException) -> NoReturn:
+def _exit_for(error: BaseException, command: str) -> NoReturn:
     if isinstance(error, BrokenPipeError):
         # The reader, such as `head`, has had enough. Python would complain again while it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -109,6 +109,6 @@ def _exit_for(error: BaseException) -> NoReturn:
     if isinstance(error, NeverLearned | Terminated):
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.EXIT_STATUS)
-    if isinstance(error, Exception) and (message := explain(error)) is not None:
+    if isinstance(error, Exception) and (message := explain(error, command)) is not None:
         sys.exit(f"error: {message}")
     raise error

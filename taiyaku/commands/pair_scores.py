@@ -16,6 +16,7 @@ def run(command: str, arguments: list[str]) -> None:
     parser = Parser(command, _DESCRIPTIONS[command])
     parser.add_corpus(threads=False)
     parser.add_argument("--encoder", help="the aligner's encoder or model folder (default: that of align.yaml)")
+    parser.add_device()
     if command == "filter":
         parser.add_argument("--threshold", type=score, default=0.5, help="the lowest score to keep (default: 0.5)")
         parser.add_argument("--output", type=Path, help="the file to write, or a prefix for two (default: stdout)")
@@ -28,7 +29,7 @@ def run(command: str, arguments: list[str]) -> None:
     from taiyaku.bitext.quality.files import write_good_rows, write_scores
 
     corpus = ParallelCorpus(given.corpus, read_options(given))
-    settings = AlignerSettings(given.encoder or DEFAULT_ENCODER)
+    settings = AlignerSettings(given.encoder or DEFAULT_ENCODER, device=given.device)
     if command == "filter":
         write_good_rows(corpus, settings, given.threshold, given.output)
     else:

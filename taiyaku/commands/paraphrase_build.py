@@ -14,6 +14,7 @@ from taiyaku.paraphrase.build.pipeline import Resources, build_dictionary
 from taiyaku.paraphrase.build.recipe import RECIPES, PaperMethod, Recipe
 from taiyaku.phrases.stages.aligners import LinkFile
 from taiyaku.phrases.stages.memory import parse_memory
+from taiyaku.storage.manifest import LABSE
 
 
 def _phrase_length(text: str) -> int:
@@ -32,7 +33,7 @@ def _add_options(parser: Parser) -> None:
     add("--statistical-model", choices=SCHEDULES, help="default: ibm2 for the paper recipe, else hmm")
     add("--symmetrize", choices=SYMMETRIZATIONS, help="default: as for align-statistical")
     add("--neural-links", type=Path, metavar="FILE", help="links to use instead of running an encoder")
-    add("--encoder", help="the neural aligner's (default: LaBSE for best, else mBERT)")
+    add("--encoder", help="the neural aligner's (default: taiyaku:fast-aligner for best, else mBERT)")
     add(
         "--method",
         choices=("argmax", "itermax", "match", "pmi"),
@@ -71,12 +72,14 @@ def _recipe(parser: Parser, given: argparse.Namespace) -> Recipe:
         del aligners["neural"]
     if isinstance(method, PaperMethod) and (given.word2phrase or given.no_word2phrase):
         method = PaperMethod(tuple(given.word2phrase or ()))
+    # A named method compares an untouched encoder's vectors, and the bulk aligner's encoder is the weaker at that.
+    encoder = given.encoder or (LABSE if given.method and not isinstance(method, PaperMethod) else None)
     options = {
         "statistical": (
             given.statistical_links,
             {"model": given.statistical_model, "symmetrization": given.symmetrize},
         ),
-        "neural": (given.neural_links, {"encoder": given.encoder, "method": given.method}),
+        "neural": (given.neural_links, {"encoder": encoder, "method": given.method}),
     }
     for name, (file, settings) in options.items():
         if name in aligners:

@@ -19,6 +19,7 @@ def run(command: str, arguments: list[str]) -> None:
         help="where brackets that only the translation has go, relative to the tags (default: inside)",
     )
     parser.add_argument("--encoder", help="the aligner's encoder or model folder (default: that of align.yaml)")
+    parser.add_device()
     parser.add_argument("--output", type=Path, help="the file to write (default: stdout)")
     parser.add_argument("--format", choices=("text", "jsonl"), help="default: text, unless --output is named .jsonl")
     given = parser.parse_args(arguments)
@@ -42,5 +43,5 @@ def run(command: str, arguments: list[str]) -> None:
         format = "jsonl"
     else:
         corpus = TaggedCorpus(ParallelCorpus(given.corpus, read_options(given)), given.language)
-    settings = AlignerSettings(given.encoder or DEFAULT_ENCODER)
+    settings = AlignerSettings(given.encoder or DEFAULT_ENCODER, device=given.device)
     write_projections(corpus, settings, given.brackets, format, given.output, given.strict)

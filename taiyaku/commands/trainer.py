@@ -11,21 +11,24 @@ from typing import IO, Any
 
 import torch
 import yaml
+from jsonargparse import set_parsing_settings
 from lightning.pytorch import Trainer
-from lightning.pytorch.callbacks import ProgressBar
+from lightning.pytorch.callbacks import Checkpoint, ProgressBar
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from taiyaku.commands.lightning_messages import plain_message, quieten_lightning
 from taiyaku.configs import find_config
 from taiyaku.encoders.allocator import keep_freed_memory
-from taiyaku.encoders.hardware import fastest_dtype
+from taiyaku.encoders.hardware import choose_device, fastest_dtype
 from taiyaku.errors import TaiyakuError
 from taiyaku.lightning_modules.callbacks.run_folder import RunFolder, as_list, with_whole_checkpoints
 from taiyaku.lightning_modules.callbacks.writer import OrderedWriter
+from taiyaku.lightning_modules.cluster import own_device, refuse_sharding, slurm_options
 from taiyaku.lightning_modules.optimization import Optimization
 from taiyaku.sample import SAMPLE
 from taiyaku.storage.atomic import check_output, text_output
+from taiyaku.storage.run_files import RunFiles
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +39,7 @@ _TRAINER_DEFAULTS = {
     "log_every_n_steps": 10,
 }
 _PRECISIONS = {torch.bfloat16: "bf16-mixed", torch.float16: "16-mixed", torch.float32: "32-true"}
-_NOT_SETTINGS = ("output", "overwrite", "ckpt_path", "weights_only", "config", "checkpoint_minutes")
+_NOT_SETTINGS = ("output", "overwrite", "ckpt_path", "weights_only", "config", "checkpoint_minutes", "lr_scheduler")
 
 
 class TaiyakuCLI(LightningCLI):
@@ -63,10 +66,13 @@ class TaiyakuCLI(LightningCLI):
             parser.add_argument("--checkpoint_minutes", type=float, default=15, help="The time between checkpoints.")
         if self.command == "predict":
             parser.add_argument("--format", type=str | None, help="jsonl, or the recipe's plain format.")
+        # Otherwise its `class_path`, which names an optimiser, would have to name these settings' own class.
+        set_parsing_settings(subclasses_enabled=[Optimization])
         parser.add_class_arguments(Optimization, "optimizer")
+        parser.add_argument("--lr_scheduler", type=dict | None, help="Lightning's name for optimizer.lr_scheduler.")
         parser.link_arguments("model.init_args.encoder", "data.init_args.encoder")
         parser.link_arguments("model.init_args.design", "data.init_args.design")
-        parser.link_arguments("optimizer", "model.init_args.optimizer")
+        parser.link_arguments("optimizer", "model.init_args.optimizer", apply_on="instantiate")
 
     def parse_arguments(self, parser: LightningArgumentParser, args: object) -> None:
         try:
@@ -74,17 +80,61 @@ class TaiyakuCLI(LightningCLI):
         except argparse.ArgumentError as error:
             raise TaiyakuError(plain_message(str(error))) from None
         self.given = self.config[self.command]
-        if SAMPLE in str(self.given.get("data.init_args.corpus")):
+        links_replace_it = self.given.get("data.init_args.teacher") and self.given.get("data.init_args.links")
+        if SAMPLE in str(self.given.get("data.init_args.corpus")) and not links_replace_it:
             log.info("Using the bundled, model-written sample. Select a real corpus with --data.corpus PATH.")
         if self.given.get("data") is None:
             raise TaiyakuError("The config has no data section. Start from a recipe, such as configs/tlm_pr.yaml.")
-        if self.given.trainer.accumulate_grad_batches != 1:
-            raise TaiyakuError("Accumulation follows from --optimizer.effective_batch_size: set that instead.")
-        if (checkpoint := self.given.ckpt_path) and not zipfile.is_zipfile(checkpoint):
-            raise TaiyakuError(f"The checkpoint {checkpoint} is missing or damaged.")
+        self.output = Path(self.given.output).expanduser() if self.given.output else None
+        self._refuse_what_cannot_be_honoured(self.given.trainer)
+        self.given.ckpt_path = self._checkpoint(self.given.ckpt_path)
         if self.given.trainer.precision is not None and self.given.get("model.init_args.int8", False) is None:
             self.given["model.init_args.int8"] = False
-        self.output = Path(self.given.output).expanduser() if self.given.output else None
+        if scheduler := self.given.pop("lr_scheduler"):
+            self.given["optimizer.lr_scheduler"] = scheduler
+
+    def _is_on_the_command_line(self, option: str) -> bool:
+        """A config may be someone else's, so it cannot ask for a run to be replaced."""
+        return any(len(word) > 3 and option.startswith(word.split("=")[0]) for word in self.arguments)
+
+    def _refuse_what_cannot_be_honoured(self, trainer: Any) -> None:
+        refuse_sharding(getattr(trainer.strategy, "class_path", trainer.strategy))
+        no_batches = trainer.get(f"limit_{'val' if self.command == 'validate' else self.command}_batches") == 0
+        faults = {
+            "Accumulation follows from --optimizer.effective_batch_size: set that instead.": (
+                trainer.accumulate_grad_batches != 1
+            ),
+            "A config cannot set overwrite. Remove it there, and give --overwrite on the command line.": (
+                self.given.get("overwrite") and not self._is_on_the_command_line("--overwrite")
+            ),
+            "Each rank runs this command for itself, so use the strategy ddp.": (
+                any(kind in str(trainer.strategy) for kind in ("spawn", "fork", "notebook"))
+            ),
+            "Give the run's folder as --output, or its parent as --trainer.default_root_dir, and not both.": (
+                self.command == "fit" and self.output and trainer.default_root_dir
+            ),
+            "Models are not uploaded, so leave trainer.model_registry out.": trainer.model_registry,
+            f"The Trainer's limit leaves {self.command} no batches. Set it to 1.0.": no_batches,
+        }
+        if message := next((message for message, holds in faults.items() if holds), None):
+            raise TaiyakuError(message)
+
+    def _checkpoint(self, name: str | None) -> str | None:
+        """`last` and `best` are those of the run in --output, or of the run whose config.yaml is given."""
+        if name in ("last", "best") and not Path(name).is_file():
+            folders = [Path(str(config)).parent for config in self.given.config or ()]
+            runs = map(RunFiles, [self.output] if self.command == "fit" and self.output else folders)
+            found = next((path for run in runs if (path := getattr(run, name)).is_file()), None)
+            # As in Lightning, a job script can ask for the last checkpoint before there is one.
+            if not found and (self.command, name) != ("fit", "last"):
+                raise TaiyakuError(
+                    f"There is no {name} checkpoint. Give a path, or --config RUN/config.yaml of a run that has "
+                    f"checkpoints/{name}.ckpt."
+                )
+            return str(found) if found else None
+        if name and not zipfile.is_zipfile(name):
+            raise TaiyakuError(f"The checkpoint {name} is missing or damaged.")
+        return name
 
     def _parse_ckpt_path(self) -> None:
         """Lightning would let a checkpoint's settings override the command line. The config decides here."""
@@ -103,9 +153,11 @@ class TaiyakuCLI(LightningCLI):
         if self.command not in commands:
             raise TaiyakuError(f"This recipe has no {self.command}. It is run with {' or '.join(commands)}.")
         options = self.config_init[self.command].trainer.as_dict() | kwargs
-        if options["precision"] is None:
-            gpu = options["accelerator"] in ("auto", "gpu", "cuda") and torch.cuda.is_available()
-            options["precision"] = _PRECISIONS[fastest_dtype("cuda" if gpu else "cpu")]
+        device = choose_device(own_device(options))
+        # The corpus is read, and labelled by any teacher, before there is a Trainer.
+        self.datamodule.device = str(device)
+        options["precision"] = options["precision"] or _PRECISIONS[fastest_dtype(device.type)]
+        options |= slurm_options(options, as_list(options["plugins"]))
         try:
             return super().instantiate_trainer(**(self._to_fit if self.command == "fit" else self._to_use)(options))
         except ValueError as error:
@@ -116,15 +168,23 @@ class TaiyakuCLI(LightningCLI):
         settings = yaml.safe_load(self._parser("fit").dump(given))
         settings = {key: value for key, value in settings.items() if key not in _NOT_SETTINGS}
         name = Path(str(given.config[0])).stem if given.config else "run"
-        path = self.output or RunFolder.default_path(name, settings, data, given.ckpt_path)
+        path = self.output or RunFolder.default_path(
+            name, settings, data, given.ckpt_path, options["default_root_dir"] or "runs"
+        )
         self.run = RunFolder(path, settings, data, given.overwrite, given.ckpt_path)
+        if self.run.replaces and not (given.overwrite or self._is_on_the_command_line("--ckpt_path")):
+            raise TaiyakuError(f"The config's ckpt_path would replace the run in {path}. Give it on the command line.")
         monitor = None if options["limit_val_batches"] == 0 else self.model.monitor
         return self.run.trainer_options(monitor, given.checkpoint_minutes, **options)
 
     def _to_use(self, options: dict[str, Any]) -> dict[str, Any]:
-        callbacks, plugins = as_list(options["callbacks"]), with_whole_checkpoints(options["plugins"])
+        # A run's config.yaml names the callbacks that saved it.
+        callbacks = [callback for callback in as_list(options["callbacks"]) if not isinstance(callback, Checkpoint)]
+        plugins = with_whole_checkpoints(options["plugins"])
         if self.command == "predict":
-            self.writer = OrderedWriter(self.output, self.given.format, self.stdout)
+            self.writer = OrderedWriter(
+                self.output, self.given.format, self.stdout, options["enable_progress_bar"] is not False
+            )
             callbacks.append(self.writer)
         bar = any(isinstance(callback, ProgressBar) for callback in callbacks)
         quiet = {"logger": options["logger"] or False, "enable_checkpointing": False, "enable_progress_bar": bar}

@@ -71,7 +71,7 @@ COMMERCIAL = {
 }
 
 
-def _fetch(url: str, path: Path) -> None:
+def fetch(url: str, path: Path, remedy: str) -> None:
     try:
         with urllib.request.urlopen(url, timeout=60) as response, path.open("wb") as file:
             size = int(response.headers.get("Content-Length", 0))
@@ -81,7 +81,7 @@ def _fetch(url: str, path: Path) -> None:
             if file.tell() < size:
                 raise ValueError(f"it stopped after {file.tell():,} of {size:,} bytes")
     except (OSError, ValueError, http.client.HTTPException) as error:
-        raise TaiyakuError(f"Cannot download {url}: {error}. Try again, or name a --mirror.") from error
+        raise TaiyakuError(f"Cannot download {url}: {error}. Try again, or {remedy}.") from error
 
 
 def _extract(members: tarfile.TarFile, member: tarfile.TarInfo, folder: Path) -> None:
@@ -134,7 +134,7 @@ def download(name: str, output: Path, mirror: str | None) -> Path:
     url, parent = f"{mirror.rstrip('/')}/{name}.tar.gz" if mirror else corpus.url, output.resolve().parent
     parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{name}-download-", dir=parent) as work:
-        _fetch(url, Path(work, "archive"))
+        fetch(url, Path(work, "archive"), "name a --mirror")
         folder = _unpack(Path(work, "archive"), Path(work, "files"), url)
         for old, new in corpus.copies.items():
             if not (folder / old).is_file():

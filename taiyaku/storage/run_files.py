@@ -13,7 +13,7 @@ from taiyaku.storage.atomic import text_output
 from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.storage.model_folder import own_files
 
-# A run may go on with other hardware, and its data are known by their contents.
+# A run may go on with other hardware and another limit on its time, and its data are known by their contents.
 _HARDWARE = {
     "accelerator",
     "devices",
@@ -23,6 +23,9 @@ _HARDWARE = {
     "num_workers",
     "batch_size",
     "compute_path",
+    "gradient_checkpointing",
+    "max_time",
+    "num_sanity_val_steps",
 }
 _NOT_LEARNT_FROM = _HARDWARE | {"cache_dir", "corpus", "encoding"}
 _LOG_FILES = ("metrics.csv", "hparams.yaml")

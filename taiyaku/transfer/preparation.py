@@ -18,7 +18,8 @@ from taiyaku.progress import progress
 from taiyaku.storage.cache import cached_folder
 from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.transfer.chunks import Chunk, encode_pair, join_sentences, with_documents
-from taiyaku.transfer.pronouns import find_pronouns, tagger_version
+from taiyaku.transfer.pronouns import find_pronouns
+from taiyaku.transfer.tagger import tagger_version
 from taiyaku.workers import blocks_of, ordered_map
 
 CHUNKS_FILE = "chunks.arrow"

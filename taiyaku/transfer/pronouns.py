@@ -2,13 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
-from importlib import metadata
 from typing import Any
 
-from taiyaku.errors import TaiyakuError
-
-TAGGER = "en_core_web_sm"
+from taiyaku.transfer.tagger import load_tagger
 
 # Tagging is nearly all the time of preparing a corpus, so only sentences with a word that could be a
 # pronoun are tagged. A determiner becomes PRON by its role in the parse, which only those sentences need.
@@ -22,23 +18,6 @@ _DETERMINER = re.compile(
 )
 
 
-def tagger_version() -> str:
-    try:
-        return metadata.version(TAGGER)
-    except metadata.PackageNotFoundError:
-        raise TaiyakuError(
-            f"Finding pronouns needs spaCy's English model. Install it: python -m spacy download {TAGGER}"
-        ) from None
-
-
-@cache
-def _tagger() -> Any:
-    import spacy
-
-    tagger_version()
-    return spacy.load(TAGGER, exclude=["lemmatizer", "ner", "senter"])
-
-
 def is_pronoun(token: Any) -> bool:
     return token.tag_ == "PRP" or (token.pos_ == "PRON" and token.tag_ == "DT")
 
@@ -48,7 +27,7 @@ def may_hold_pronoun(sentence: str) -> bool:
 
 
 def parse(sentences: Sequence[str]) -> list[Any]:
-    return list(_tagger().pipe(sentences, batch_size=64))
+    return list(load_tagger().pipe(sentences, batch_size=64))
 
 
 def find_pronouns(sentences: Sequence[str]) -> list[list[tuple[int, int]]]:
@@ -57,7 +36,7 @@ def find_pronouns(sentences: Sequence[str]) -> list[list[tuple[int, int]]]:
     to_parse = {index for index, sentence in enumerate(sentences) if _DETERMINER.search(sentence)}
     to_tag = {index for index, sentence in enumerate(sentences) if _PERSONAL.search(sentence)} - to_parse
     for indices, unused in ((sorted(to_parse), []), (sorted(to_tag), ["parser", "attribute_ruler"])):
-        parsed = _tagger().pipe((sentences[index] for index in indices), disable=unused, batch_size=64)
+        parsed = load_tagger().pipe((sentences[index] for index in indices), disable=unused, batch_size=64)
         for index, tokens in zip(indices, parsed, strict=True):
             spans[index] = [(token.idx, token.idx + len(token)) for token in tokens if is_pronoun(token)]
     return spans

@@ -1,4 +1,3 @@
-import csv
 import gc
 import json
 import shutil
@@ -7,31 +6,10 @@ import signal
 import huggingface_hub
 import pytest
 import torch
-from safetensors.torch import load_file
 from transformers import AutoModel, PreTrainedModel
 
 from taiyaku.lightning_modules.training import TrainedModule
-
-
-@pytest.fixture
-def fit(tiny_bert):
-    def arguments(config, output, *more):
-        steps = ["--optimizer.effective_batch_size", 7, "--optimizer.learning_rate", 1e-2, "--trainer.max_epochs", 2]
-        model = ["--model.encoder", tiny_bert, "--trainer.precision", "32-true"]
-        return "fit", "--config", config, *model, *steps, "--output", output, *more
-
-    return arguments
-
-
-def logged(run, name):
-    files = sorted(run.glob("logs/*/metrics.csv"))
-    return [
-        float(row[name]) for path in files for row in csv.DictReader(path.read_text().splitlines()) if row.get(name)
-    ]
-
-
-def weights(run):
-    return {name: value for path in run.glob("model/*.safetensors") for name, value in load_file(path).items()}
+from tests.commands.runs import after_step, crash, logged, weights
 
 
 @pytest.mark.parametrize("config", ["mlm", "tlm", "tlm_pr", "mt_mlm"])
@@ -83,18 +61,6 @@ def test_two_processes_on_the_gpu_path_learn_what_one_does_on_the_cpu_path(
     torch.testing.assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"), atol=2e-5, rtol=1e-3)
     assert logged(tmp_path / "two", metric) == pytest.approx(logged(tmp_path / "one", metric), rel=1e-4)
     assert sum(path.is_dir() for path in tmp_path.glob("cache/*")) == 1
-
-
-def after_step(monkeypatch, step, action):
-    def hook(self, *_):
-        if self.global_step == step:
-            action()
-
-    monkeypatch.setattr(TrainedModule, "on_train_batch_end", hook, raising=False)
-
-
-def crash():
-    raise OSError("stopped")
 
 
 @pytest.mark.parametrize(

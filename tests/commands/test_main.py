@@ -47,6 +47,8 @@ def test_every_package_is_listed_for_installation():
 def test_the_demo_shows_both_pipelines_and_ends_with_a_page(cli, tiny_bert, tmp_path):
     shown = cli("demo", "--output", tmp_path, "--encoder", tiny_bert)
     assert "気 が 向い たら 行く よ 。\nI will go if I feel like it ." in shown.out
+    assert "気–." not in shown.out
+    assert "行く–go" in shown.out
     assert "\n  行く: " in shown.out
     assert re.search(r"(?m)^\S+\t0\.\d+\t", shown.out), "the lookup found nothing"
     assert "not accurate" in shown.lines[-2]

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import torch
 from lightning import Trainer
+from lightning.pytorch.tuner import Tuner
 from safetensors.torch import load_file
 from torch.utils.data import DataLoader
 
@@ -144,3 +145,20 @@ def test_a_users_masking_link_method_and_reader_work_from_their_own_file(manual,
     cat, dog = map(json.loads, lines)
     assert (cat["source"], dog["target"]) == (["猫", "が", "寝る", "。"], ["a", "big", "dog"])
     assert dog["links"] == [[0, 0], [0, 1], [0, 2]]
+
+
+def test_the_tuner_finds_a_learning_rate_and_the_run_takes_it(tiny_bert, tmp_path):
+    module = TLMModule(tiny_bert, Optimization(effective_batch_size=2))
+    data, trainer = (
+        YomiuriDataModule(sample.SAMPLE, tiny_bert, "mlm"),
+        Trainer(max_epochs=3, default_root_dir=tmp_path, **QUIET),
+    )
+    found = Tuner(trainer).lr_find(module, datamodule=data, min_lr=1e-4, num_training=25).suggestion()
+    trainer.fit(module, data)
+    assert 1e-4 < found == trainer.optimizers[0].param_groups[0]["initial_lr"]
+    assert (trainer.global_step, module.hparams["optimizer"]["learning_rate"]) == (33, found)
+
+
+def test_a_compiled_module_is_refused_with_the_reason(tiny_bert):
+    with pytest.raises(TaiyakuError, match="compile again"):
+        Trainer(**QUIET).fit(torch.compile(TLMModule(tiny_bert)), YomiuriDataModule(sample.SAMPLE, tiny_bert, "mlm"))

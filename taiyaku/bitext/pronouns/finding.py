@@ -19,7 +19,8 @@ from taiyaku.language.parts_of_speech import Tag, tag_words
 from taiyaku.language.segmentation import SegmentedText
 from taiyaku.language.tokenizers import INNER_SPACE
 from taiyaku.progress import progress
-from taiyaku.transfer.pronouns import is_pronoun, may_hold_pronoun, parse, tagger_version
+from taiyaku.transfer.pronouns import is_pronoun, may_hold_pronoun, parse
+from taiyaku.transfer.tagger import tagger_version
 from taiyaku.workers import blocks_of
 
 _ROLES = {"nsubj": "subject", "nsubjpass": "subject", "dobj": "object", "dative": "object", "pobj": "oblique"}
@@ -108,12 +109,11 @@ def file_linker(path: Path) -> Linker:
     return lambda pairs: [links_of(*pair) for pair in pairs]
 
 
-def neural_linker(encoder: str | None) -> Linker:
+def neural_linker(encoder: str | None, device: str | None) -> Linker:
     from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
-    from taiyaku.encoders.hardware import best_device, fastest_dtype
 
-    settings, device = AlignerSettings(encoder or DEFAULT_ENCODER), best_device()
-    maker, aligner = settings.block_maker(), settings.load(device, fastest_dtype(device.type))
+    settings = AlignerSettings(encoder or DEFAULT_ENCODER, device=device)
+    maker, aligner = settings.block_maker(), settings.load()
 
     def align(pairs: list[tuple[int, TokenizedPair]]) -> list[Collection[Link] | None]:
         block = maker([(pair.ja, pair.en) for _, pair in pairs])
@@ -127,6 +127,7 @@ def search(
     skipped: Skipped,
     links: Path | None = None,
     encoder: str | None = None,
+    device: str | None = None,
     wanted: Callable[[SentencePair], bool] = lambda record: may_hold_pronoun(record.en),
 ) -> Iterator[ZeroPronoun]:
     """Only the `wanted` pairs are parsed and aligned. The inputs are checked at once, and searched as it is read."""
@@ -135,7 +136,7 @@ def search(
     if links:
         check_link_count(links, corpus)
     splitting = (match_tokenizer(corpus, links) if links else corpus).splitting
-    linker = file_linker(links) if links else neural_linker(encoder)
+    linker = file_linker(links) if links else neural_linker(encoder, device)
     stored = read_links(links) if links else iter(())
 
     def candidates() -> Iterator[tuple[int, TokenizedPair, SentencePair]]:

@@ -26,14 +26,20 @@ def _cell(value: str | float | None) -> str:
 
 
 def write_zero_pronouns(
-    corpus: ParallelCorpus, links: Path | None, encoder: str | None, output: Path | None, format: str, least: float
+    corpus: ParallelCorpus,
+    links: Path | None,
+    encoder: str | None,
+    device: str | None,
+    output: Path | None,
+    format: str,
+    least: float,
 ) -> None:
     """The rows whose confidence is at `least` this."""
     if not 0 <= least <= 1:
         raise TaiyakuError(f"--min-confidence is from 0 to 1, not {least}.")
     check_output(output, [*corpus.files, *([links] if links and links.exists() else [])])
     skipped, kept, doubtful = Skipped(corpus.name, corpus.options.strict), 0, 0
-    found = search(corpus, skipped, links, encoder)
+    found = search(corpus, skipped, links, encoder, device)
     with text_output(output) as file:
         if format == "tsv":
             print(*_COLUMNS, sep="\t", file=file)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import groupby, islice
 from pathlib import Path
 
+from taiyaku.alignment.settings import AlignerSettings
 from taiyaku.bitext.pronouns.cues import LEAST_CONFIDENCE, WEIGHTS, WRITTEN, particles_on, person_of
 from taiyaku.bitext.pronouns.finding import ZeroPronoun, search
 from taiyaku.cohesion.targets import head_index
@@ -18,7 +19,7 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.language.documents import AUTHOR, READER, Answer, Document, Referent
 from taiyaku.storage.cache import cached_folder
 from taiyaku.storage.fingerprint import fingerprint
-from taiyaku.transfer.pronouns import tagger_version
+from taiyaku.transfer.tagger import tagger_version
 from taiyaku.version import __version__
 
 log = logging.getLogger(__name__)
@@ -61,17 +62,21 @@ def _documents(found: Iterable[ZeroPronoun]) -> Iterator[Document]:
             yield replace(zeros[0].sentence, id=str(line), relations=relations)
 
 
-def projected_documents(corpus: ParallelCorpus, most: int | None, cache_dir: str | None) -> list[Document]:
+def projected_documents(
+    corpus: ParallelCorpus, most: int | None, cache_dir: str | None, device: str | None = None
+) -> list[Document]:
     """The corpus's first Japanese sentences that get a label, each as a partial document. They are cached."""
 
     def build(folder: Path) -> None:
         skipped = Skipped(corpus.name, corpus.options.strict)
         with (folder / "documents.jsonl").open("w", encoding="utf-8") as file:
-            for document in islice(_documents(search(corpus, skipped, wanted=may_drop_a_person)), most):
+            for document in islice(_documents(search(corpus, skipped, device=device, wanted=may_drop_a_person)), most):
                 file.write(json_line(document.to_record()))
         log.info("Aligned %s; %s.", corpus.name, skipped)
 
-    key = fingerprint(__version__, tagger_version(), corpus.fingerprint, most, files=[WEIGHTS])
+    key = fingerprint(
+        __version__, tagger_version(), AlignerSettings().identity, corpus.fingerprint, most, files=[WEIGHTS]
+    )
     with (cached_folder(cache_dir, f"pronouns-{key}", build) / "documents.jsonl").open(encoding="utf-8") as file:
         documents = [replace(Document.from_record(json.loads(line)), partial=True) for line in file]
     if not documents:

@@ -21,13 +21,17 @@ _SCORES = "scores.jsonl"
 # Loading an aligner draws random numbers. Training must get the same ones with a threshold and without.
 @torch.random.fork_rng(devices=[])
 def passing_records(
-    corpus: ParallelCorpus, threshold: float, cache_dir: str | None = None, most: int | None = None
+    corpus: ParallelCorpus,
+    threshold: float,
+    cache_dir: str | None = None,
+    most: int | None = None,
+    device: str | None = None,
 ) -> bytes:
     """For each record, or for the first `most`: 1 if `filter` would keep it, and else 0.
 
     The scores are cached for every threshold. One process scores while others wait, and goes on if it was stopped.
     """
-    settings, size = AlignerSettings(), min(corpus.size, most or corpus.size)
+    settings, size = AlignerSettings(device=device), min(corpus.size, most or corpus.size)
     # The weights were fitted on the default tokeniser's words, whichever a recipe takes for itself.
     corpus = corpus.with_tokenizer("protected")
     name = f"pair-scores-{fingerprint(corpus.fingerprint, size, settings.identity, files=WEIGHTS_FILES.values())}"

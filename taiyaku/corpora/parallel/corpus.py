@@ -18,7 +18,7 @@ from taiyaku.corpora.parallel.parts import Part, ReaderPart, TablePart
 from taiyaku.corpora.parallel.reader import CorpusReader
 from taiyaku.corpora.pipes import name_of, regular_file
 from taiyaku.errors import TaiyakuError
-from taiyaku.language.scripts import language_of
+from taiyaku.language.scripts import has_chinese_side, language_of
 from taiyaku.language.tokenizers import TOKENIZERS, Tokenizer
 from taiyaku.storage.fingerprint import fingerprint, object_identity
 
@@ -43,6 +43,7 @@ class ParallelCorpus:
         files: Every file that is read.
         tables: The records of each table, beside the files that hold it. A user's reader has none.
         tokenized: Whether spaces already separate the words.
+        chinese: Whether a side is Chinese.
     """
 
     def __init__(
@@ -74,6 +75,7 @@ class ParallelCorpus:
             if not part.in_any_languages:
                 check_japanese(part)
         self._japanese = not parts or any(language_of([pair.ja for pair in p.head]) == "japanese" for p in parts)
+        self.chinese = has_chinese_side((pair.ja, pair.en) for part in parts for pair in part.head)
 
     def _open_with(self, reader: CorpusReader, paths: list[Path]) -> None:
         options = self.options

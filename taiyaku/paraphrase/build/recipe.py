@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from taiyaku.language.tokenizers import Tokenizer
-from taiyaku.phrases.stages.aligners import HMM, LABSE, LinkSource, NeuralLinks, StatisticalLinks
+from taiyaku.phrases.stages.aligners import BULK, HMM, LinkSource, NeuralLinks, StatisticalLinks
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ _PMI_ALIGN = NeuralLinks("google-bert/bert-base-multilingual-cased", "pmi")
 RECIPES = {
     recipe.name: recipe
     for recipe in (
-        Recipe("best", {"statistical": HMM, "neural": LABSE}, WordMethod(), max_length=5),
+        Recipe("best", {"statistical": HMM, "neural": BULK}, WordMethod(), max_length=5),
         _from_the_paper("paper", statistical=StatisticalLinks("ibm2"), neural=_PMI_ALIGN),
         _from_the_paper("statistical", statistical=HMM),
         _from_the_paper("neural", neural=_PMI_ALIGN),

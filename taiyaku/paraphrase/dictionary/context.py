@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 import torch
 
-from taiyaku.encoders.hardware import best_device
+from taiyaku.encoders.hardware import choose_device
 from taiyaku.encoders.loading import load_masked_lm, load_subwords
 from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.subwords import Subwords
@@ -23,7 +23,7 @@ _TOKENS_A_SIDE = 100
 
 @lru_cache(maxsize=1)
 def _model(encoder: str) -> tuple[MaskedLanguageModel, Subwords]:
-    return MaskedLanguageModel(load_masked_lm(encoder, trained=True)).to(best_device()).eval(), load_subwords(encoder)
+    return MaskedLanguageModel(load_masked_lm(encoder, trained=True)).to(choose_device()).eval(), load_subwords(encoder)
 
 
 @torch.inference_mode()
@@ -36,7 +36,7 @@ def log_probabilities(before: str, candidates: Sequence[str], after: str, encode
     sequences = [
         np.array([subwords.cls, *left, *[subwords.mask] * n, *right[:_TOKENS_A_SIDE], subwords.sep]) for n in lengths
     ]
-    tokens = Packed.of(sequences).to(best_device())
+    tokens = Packed.of(sequences).to(choose_device())
     scores = model.logits(model.encode(tokens)[tokens.ids == subwords.mask]).log_softmax(1).cpu()
     by_length = dict(zip(lengths, scores.split(lengths), strict=True))
     return [float(by_length[len(ids)][range(len(ids)), list(ids)].mean()) if ids else -math.inf for ids in pieces]

@@ -18,6 +18,7 @@ from taiyaku.phrases.stages.memory import ENCODER_GB, statistical_model_gb
 from taiyaku.phrases.stages.workspace import Stage
 from taiyaku.storage.atomic import remove
 from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.storage.manifest import FAST_ALIGNER
 from taiyaku.storage.parts import folder_for
 
 if TYPE_CHECKING:
@@ -129,7 +130,7 @@ class NeuralLinks:
         return counts
 
 
-HMM, LABSE = StatisticalLinks("hmm"), NeuralLinks("sentence-transformers/LaBSE")
+HMM, BULK = StatisticalLinks("hmm"), NeuralLinks(FAST_ALIGNER)
 
 
 def link_files(aligners: Mapping[str, LinkSource]) -> list[Path]:

@@ -1,0 +1,156 @@
+"""What surrounds a GPU: SLURM by its environment variables, a small /dev/shm, a silent network and an old card."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from lightning import Trainer
+from lightning.pytorch.utilities import rank_zero_only
+
+from taiyaku.encoders.hardware import choose_device
+from taiyaku.encoders.loading import load_transformer
+from taiyaku.errors import TaiyakuError
+from taiyaku.lightning_modules.cluster import slurm_options
+from tests.commands.runs import after_step, weights
+
+MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+@pytest.fixture
+def slurm(monkeypatch):
+    """Sets a job's variables. Whatever a run adds to the environment is forgotten afterwards."""
+    before = dict(os.environ)
+    monkeypatch.setattr(rank_zero_only, "rank", 0)
+
+    def enter(**variables):
+        job = {"JOB_ID": 77, "JOB_NAME": "job", "NNODES": 1, "NODEID": 0, "PROCID": 0, "LOCALID": 0, "STEP_ID": 0}
+        os.environ.update({f"SLURM_{name}": str(value) for name, value in (job | variables).items()})
+
+    yield enter
+    os.environ.clear()
+    os.environ.update(before)
+
+
+def trainer_with(devices, strategy="ddp", num_nodes=1):
+    options = {"accelerator": "cpu", "devices": devices, "strategy": strategy, "num_nodes": num_nodes}
+    return Trainer(**options | slurm_options(options, []), logger=False)
+
+
+def test_a_job_of_one_task_starts_a_process_for_each_device(cli, slurm, tiny_bert):
+    predict = ("predict", "--config", "align", "--model.encoder", tiny_bert, "--data.buffer_size", 30)
+    alone = cli(*predict).out
+    slurm(NTASKS=1, NTASKS_PER_NODE=1)
+    both = cli.apart(*predict, "--config", "ddp", "--trainer.devices", 2, "--trainer.accelerator", "cpu")
+    assert (both.out, both.err.count("2 × cpu"), both.err.count("Wrote 120")) == (alone, 1, 1)
+
+
+@pytest.mark.parametrize("task", [0, 3])
+def test_a_run_on_one_device_is_its_own_in_a_job_of_several_tasks(cli, slurm, tiny_bert, task):
+    predict = ("predict", "--config", "align", "--model.encoder", tiny_bert)
+    alone = cli(*predict).out
+    slurm(NTASKS=4, PROCID=task, LOCALID=task)
+    found = cli(*predict)
+    assert (found.out, "Wrote 120" in found.err) == (alone, True)
+
+
+@pytest.mark.parametrize(
+    ("variables", "devices", "nodes", "size", "rank", "starts_others"),
+    [
+        ({"NTASKS": 1}, 8, 1, 8, 0, True),
+        ({"NTASKS": 4, "PROCID": 2, "LOCALID": 2}, "auto", 1, 4, 2, False),
+        ({"NTASKS": 16, "NNODES": 2, "NTASKS_PER_NODE": 8, "PROCID": 9, "LOCALID": 1, "NODEID": 1}, 8, 2, 16, 9, False),
+        ({"NTASKS": 2, "NNODES": 2, "NTASKS_PER_NODE": 1, "PROCID": 1, "NODEID": 1}, 8, 2, 16, 8, True),
+    ],
+)
+def test_every_device_of_a_job_gets_a_rank(slurm, variables, devices, nodes, size, rank, starts_others):
+    slurm(**variables, NODELIST="node[3-4]")
+    trainer = trainer_with(devices, num_nodes=nodes)
+    environment = trainer.strategy.cluster_environment
+    assert (trainer.world_size, trainer.global_rank) == (size, rank)
+    assert environment.creates_processes_externally != starts_others
+    assert nodes == 1 or (environment.main_address, environment.main_port) == ("node3", 15077)
+
+
+def test_a_batch_script_without_srun_waits_for_no_other_task(slurm):
+    slurm(NTASKS=8, NTASKS_PER_NODE=8)
+    os.environ["ENVIRONMENT"] = "BATCH"
+    del os.environ["SLURM_STEP_ID"]
+    assert not trainer_with(8).strategy.cluster_environment.creates_processes_externally
+
+
+@pytest.mark.parametrize(
+    ("variables", "cause"), [({"NTASKS": 4}, "--ntasks-per-node"), ({"NTASKS": 4, "NNODES": 2}, "num_nodes 2")]
+)
+def test_a_job_that_does_not_fit_the_trainer_is_refused(slurm, variables, cause):
+    slurm(**variables)
+    with pytest.raises(TaiyakuError, match=cause):
+        trainer_with(2)
+
+
+def test_slurms_warning_saves_and_requeues_and_the_run_goes_on(cli, fit, slurm, write, tmp_path, monkeypatch):
+    cli(*fit("mlm", tmp_path / "whole"))
+    slurm(NTASKS=1)
+    write("bin/scontrol", f'#!/bin/sh\necho "$@" > {tmp_path}/asked\n').chmod(0o755)
+    os.environ["PATH"] = f"{tmp_path / 'bin'}:{os.environ['PATH']}"
+    with monkeypatch.context() as patch:
+        after_step(patch, 2, lambda: signal.raise_signal(signal.SIGUSR1))
+        with pytest.raises(SystemExit, match=r"^143$"):
+            cli(*fit("mlm", tmp_path / "run"))
+    assert (tmp_path / "asked").read_text() == "requeue 77\n"
+    assert torch.load(tmp_path / "run/checkpoints/last.ckpt")["global_step"] == 3
+    assert "Going on from" in cli(*fit("mlm", tmp_path / "run")).err
+    torch.testing.assert_close(weights(tmp_path / "run"), weights(tmp_path / "whole"))
+
+
+def test_workers_need_no_shared_memory(cli, fit, tiny_bert, tmp_path, monkeypatch):
+    share = torch.UntypedStorage._share_fd_cpu_
+
+    def noted(storage):
+        # A refusal would hang the test, as a full /dev/shm does.
+        (tmp_path / "shared").touch()
+        return share(storage)
+
+    monkeypatch.setattr(torch.UntypedStorage, "_share_fd_cpu_", noted)
+    predict = ("predict", "--config", "align", "--model.encoder", tiny_bert, "--data.buffer_size", 30)
+    assert cli(*predict, "--data.num_workers", 2).out == cli(*predict, "--data.num_workers", 0).out
+    for config in ("mt_mlm", "cohesion", "align_finetune"):
+        cli(*fit(config, tmp_path / config, "--data.num_workers", 1, "--trainer.max_steps", 1))
+    assert not (tmp_path / "shared").exists()
+    next(iter(torch.utils.data.DataLoader([torch.ones(9)], batch_size=None, num_workers=1)))
+    assert (tmp_path / "shared").exists()
+
+
+def test_a_cached_model_asks_nothing_of_a_hub_that_never_answers():
+    load_transformer(MINILM, 1)
+    with socket.create_server(("127.0.0.1", 0)) as hub:
+        hub.setblocking(False)
+        silent = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.getsockname()[1]}", "no_proxy": "127.0.0.1"}
+        script = f"from taiyaku.encoders.loading import load_transformer; load_transformer({MINILM!r}, 1)"
+        root = Path(__file__).parents[2]
+        subprocess.run([sys.executable, "-c", script], cwd=root, env=os.environ | silent, check=True, timeout=120)
+        with pytest.raises(BlockingIOError):
+            hub.accept()
+
+
+@pytest.mark.parametrize(
+    ("capability", "works"), [((7, 0), False), ((7, 5), True), ((8, 9), True), ((11, 0), False), ((13, 0), True)]
+)
+def test_a_gpu_without_kernels_gets_the_remedy(monkeypatch, capability, works):
+    answers = {"is_available": True, "device_count": 1, "get_device_capability": capability}
+    for name, answer in (answers | {"get_arch_list": ["sm_75", "sm_80", "sm_90a", "compute_120"]}).items():
+        monkeypatch.setattr(torch.cuda, name, lambda *_, answer=answer: answer)
+    if works:
+        assert choose_device().type == "cuda"
+    else:
+        with pytest.raises(TaiyakuError, match=r"no kernels.*--device cpu"):
+            choose_device()
+
+
+@pytest.mark.parametrize(("device", "cause"), [("cuda:99", "no device cuda:99"), ("gpu", "cpu, cuda")])
+def test_a_device_that_is_not_there_is_refused(cli, tiny_bert, device, cause):
+    assert cause in cli.error("score-pairs", "taiyaku:sample", "--encoder", tiny_bert, "--device", device)
