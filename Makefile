@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test test-quick lint
 
 setup: .venv/.ready
 
@@ -10,6 +10,10 @@ demo: setup
 
 test: setup
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+test-quick: setup
+	HF_HUB_OFFLINE=1 HF_HUB_CACHE=.venv/no-models OMP_NUM_THREADS=1 \
+		$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m 'not slow'
 
 lint: setup
 	$(BIN)/ruff check .

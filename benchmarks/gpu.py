@@ -18,9 +18,9 @@ from transformers import BertConfig, BertModel, XLMRobertaConfig, XLMRobertaForM
 
 from benchmarks.random_text import RandomText
 from benchmarks.stock import Operations, stock_inputs, stock_labels
-from taiyaku.alignment.batching import BlockMaker, SubwordBlock, token_batches
-from taiyaku.alignment.decoder import DecoderShape, LinkDecoder
-from taiyaku.alignment.neural import NeuralAligner
+from taiyaku.alignment.neural.aligner import NeuralAligner
+from taiyaku.alignment.neural.batching import BlockMaker, SubwordBlock, token_batches
+from taiyaku.alignment.neural.decoder import DecoderShape, LinkDecoder
 from taiyaku.cohesion.batches import CohesionCollator
 from taiyaku.cohesion.model import CAModel
 from taiyaku.encoders.frozen import FrozenEncoder

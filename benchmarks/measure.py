@@ -65,7 +65,7 @@ def median_seconds(steps: Sequence[Callable[[], object]], rounds: int) -> list[f
 
 
 def record_aligner(name: str, rate: float, f1: float) -> None:
-    """Keep pairs a second and pooled F for `benchmarks.chart`."""
+    """Keep pairs a second and pooled F for `benchmarks.alignment.chart`."""
     points = json.loads(ALIGNERS.read_text()) if ALIGNERS.is_file() else {}
     ALIGNERS.parent.mkdir(exist_ok=True)
     ALIGNERS.write_text(json.dumps(points | {name: [rate, f1]}))

@@ -95,7 +95,6 @@ class CohesionDataModule(DocumentsDataModule):
         encoder: str,
         split: Literal["train", "val", "test"] | None = None,
         max_tokens: int = 170,
-        effective_batch_size: int | None = None,
         batch_size: int = 8,
         num_workers: int | None = None,
         cache_dir: str | None = None,
@@ -113,7 +112,6 @@ class CohesionDataModule(DocumentsDataModule):
             encoder: The model whose tokeniser is used.
             split: The split that `predict` analyses; null is every document.
             max_tokens: The length of a window, special tokens included.
-            effective_batch_size: Windows in one optimiser step; null is the optimiser's.
             batch_size: The most windows on one device at a time. It changes memory, not the result.
             num_workers: Processes that make batches for each device; null is none on a CPU and up to 4 for a GPU.
             cache_dir: Where parsed corpora are kept; null is $TAIYAKU_CACHE or ~/.cache/taiyaku.
@@ -138,7 +136,7 @@ class CohesionDataModule(DocumentsDataModule):
             raise TaiyakuError("data.max_pairs must be at least 1.")
         if bool(texts) != bool(teacher):
             raise TaiyakuError("data.texts and data.teacher go together: the teacher labels the texts.")
-        super().__init__(names, encoder, max_tokens, design, effective_batch_size, batch_size, num_workers)
+        super().__init__(names, encoder, max_tokens, design, batch_size, num_workers)
         self.parallel_corpora = [ParallelCorpus(path) for path in parallel_corpora or ()]
         self.split, self.max_tokens, self.max_pairs, self.cache_dir = split, max_tokens, max_pairs, cache_dir
         self.texts, self.teacher, self.encoding = [Path(path).expanduser() for path in texts or ()], teacher, encoding

@@ -1,12 +1,14 @@
 """A parallel corpus of any size, such as JParaCrawl, streamed for alignment."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from lightning.pytorch import LightningDataModule
 from torch.utils.data import DataLoader
 
-from taiyaku.alignment.stream import BlockStream, default_buffer_size, default_workers
+from taiyaku.alignment.neural.batching import BlockMaker
+from taiyaku.alignment.neural.stream import BlockStream, default_buffer_size, default_workers
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.parallel.pairs import Skipped
@@ -44,6 +46,9 @@ class JParaCrawlDataModule(LightningDataModule):
         self.finished: frozenset[int] = frozenset()
         self.with_words = True
 
+    def serve(self, collator: Callable[[], BlockMaker], step_size: int | None) -> None:
+        self._maker = collator()
+
     def plan_predictions(self, finished: frozenset[int], format: str) -> None:
         """Leave out the blocks that an earlier run `finished`, and the words if the `format` has none."""
         self.finished, self.with_words = finished, format != "pharaoh"
@@ -77,6 +82,7 @@ class JParaCrawlDataModule(LightningDataModule):
         workers = self.num_workers
         if workers is None:
             workers = default_workers(self._device_type, cores_of_this_rank())
-        maker, ranks = trainer.lightning_module.collator(), (trainer.global_rank, trainer.world_size)
-        stream = BlockStream(self.corpus, maker, self.block_size, *ranks, self.finished, self.with_words)
+        waiting = [index for index in range(-(-self.size // self.block_size)) if index not in self.finished]
+        own = waiting[trainer.global_rank :: trainer.world_size]
+        stream = BlockStream(self.corpus, self._maker, self.block_size, own, self.with_words)
         return stream.loader(workers, trainer.strategy.root_device)

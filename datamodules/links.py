@@ -1,19 +1,19 @@
 """Sentence pairs with word links to learn from: a person's gold links, or a teacher model's."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from taiyaku.alignment.batching import BlockMaker
-from taiyaku.alignment.languages import Scope, japanese_side
-from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
-from taiyaku.alignment.supervised import LinkBatch, LinkCollator, pair_weight
-from taiyaku.alignment.teacher import teacher_links
+from taiyaku.alignment.neural.batching import BlockMaker
+from taiyaku.alignment.neural.languages import Scope, japanese_side
+from taiyaku.alignment.neural.settings import DEFAULT_ENCODER, AlignerSettings
+from taiyaku.alignment.neural.supervised import LinkBatch, LinkCollator, pair_weight
+from taiyaku.alignment.neural.teacher import teacher_links
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.labelled import LabelledPair, links_beside, read_gold, read_predicted
 from taiyaku.corpora.parallel.options import ReadOptions
@@ -52,7 +52,6 @@ class LinksDataModule(SteppedDataModule):
         encoder: str,
         held_out: float = 0.1,
         split_seed: int = 0,
-        effective_batch_size: int | None = None,
         batch_size: int = 8,
         num_workers: int | None = None,
         reader: CorpusReader | None = None,
@@ -63,12 +62,11 @@ class LinksDataModule(SteppedDataModule):
             encoder: The model whose tokeniser is used.
             held_out: The share of pairs for validation.
             split_seed: Chooses those pairs, apart from the seed of training.
-            effective_batch_size: Pairs in one optimiser step; null is the optimiser's.
             batch_size: The most pairs on one device at a time. It changes memory, not the result.
             num_workers: Processes that make batches for each device; null is none on a CPU and up to 4 for a GPU.
             reader: A reader of your own, for a format that docs/formats.md does not have.
         """
-        super().__init__(effective_batch_size, batch_size, num_workers)
+        super().__init__(batch_size, num_workers)
         if not 0 <= held_out < 1:
             raise TaiyakuError("data.held_out is a share from 0 to below 1.")
         self.options, self.reader = ReadOptions(**reading), reader
@@ -76,6 +74,7 @@ class LinksDataModule(SteppedDataModule):
         self.held_out, self.split_seed = held_out, split_seed
         self.splits: dict[str, list[LabelledPair]] = {}
         self.scope: Scope = "all"
+        self._collator: Callable[[Scope], LinkCollator] = partial(LinkCollator, self.maker)
 
     def labelled(self) -> Iterable[LabelledPair]:
         raise NotImplementedError
@@ -111,11 +110,13 @@ class LinksDataModule(SteppedDataModule):
             self.scope = "japanese"
         log.info("Pairs: %d train, %d val; %s.", len(rows["train"]), len(rows["val"]), skipped)
 
+    def serve(self, collator: Callable[..., Any], step_size: int | None) -> None:
+        """The module's collator knows how its decoder reads a pair."""
+        super().serve(collator, step_size)
+        self._collator = collator
+
     def examples(self, split: str) -> LabelledPairs:
-        """The module's collator knows whether its decoder reads a pair as one sequence."""
-        module: Any = self.trainer and self.trainer.lightning_module
-        collator = module.collator(self.scope) if module else LinkCollator(self.maker, self.scope)
-        return LabelledPairs(self.splits[split], collator)
+        return LabelledPairs(self.splits[split], self._collator(self.scope))
 
 
 class GoldLinksDataModule(LinksDataModule):

@@ -25,7 +25,6 @@ class ProjectedPronounsDataModule(DocumentsDataModule):
         max_pairs: int | None = None,
         held_out: tuple[float, float] = (0.02, 0.02),
         max_tokens: int = MAX_TOKENS,
-        effective_batch_size: int | None = None,
         batch_size: int = 32,
         num_workers: int | None = None,
         cache_dir: str | None = None,
@@ -39,13 +38,12 @@ class ProjectedPronounsDataModule(DocumentsDataModule):
             max_pairs: Stop when this many pairs have a label; null reads them all.
             held_out: The shares of those pairs for validation and for test.
             max_tokens: The length of a window, special tokens included.
-            effective_batch_size: Windows in one optimiser step; null is the optimiser's.
             batch_size: The most windows on one device at a time. It changes memory, not the result.
             num_workers: Processes that make batches for each device; null is none on a CPU and up to 4 for a GPU.
             cache_dir: Where the labels are kept; null is $TAIYAKU_CACHE or ~/.cache/taiyaku.
             design: The model's.
         """
-        super().__init__(["pronouns"], encoder, max_tokens, design, effective_batch_size, batch_size, num_workers)
+        super().__init__(["pronouns"], encoder, max_tokens, design, batch_size, num_workers)
         if min(held_out) < 0 or sum(held_out) >= 1 or (max_pairs is not None and max_pairs < 1):
             raise TaiyakuError("data.held_out is two shares that add up to below 1, and data.max_pairs at least 1.")
         self.path, self.options = corpus, ReadOptions(**reading)

@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -48,11 +49,11 @@ def _leave_sigterm_to_the_trainer(worker: int) -> None:
 class SteppedDataModule(LightningDataModule):
     """Subclasses give `examples` for `train`, `val` and `test`."""
 
-    def __init__(self, effective_batch_size: int | None, batch_size: int, num_workers: int | None) -> None:
+    def __init__(self, batch_size: int, num_workers: int | None) -> None:
         super().__init__()
-        if min(batch_size, 1 if effective_batch_size is None else effective_batch_size) < 1 or (num_workers or 0) < 0:
-            raise TaiyakuError("Batch sizes must be at least 1, and data.num_workers at least 0.")
-        self.effective_batch_size = effective_batch_size
+        if batch_size < 1 or (num_workers or 0) < 0:
+            raise TaiyakuError("data.batch_size must be at least 1, and data.num_workers at least 0.")
+        self.step_size = _DEFAULT_STEP
         self.batch_size = batch_size
         self.num_workers = num_workers
         self.resumed = (0, 0)
@@ -83,14 +84,9 @@ class SteppedDataModule(LightningDataModule):
         """Leave out the blocks that an earlier run `finished`."""
         self.finished = finished
 
-    @property
-    def _step_size(self) -> int:
-        """The module's optimiser owns it. One that is given here counts only if that has none."""
-        optimization = getattr(self.trainer and self.trainer.lightning_module, "optimization", None)
-        size, own = getattr(optimization, "effective_batch_size", None), self.effective_batch_size
-        if size and own and size != own:
-            raise TaiyakuError(f"The effective batch size is {size} in the optimiser, but {own} in the data.")
-        return size or own or _DEFAULT_STEP
+    def serve(self, collator: Callable[..., Any], step_size: int | None) -> None:
+        """The module's optimiser owns the size of a step."""
+        self.step_size = step_size or _DEFAULT_STEP
 
     def examples(self, split: str) -> Examples:
         raise NotImplementedError
@@ -107,7 +103,7 @@ class SteppedDataModule(LightningDataModule):
             raise TaiyakuError(f"The corpus has no documents in its {split} split.")
         sampler = StepSampler(examples.targets, self.batch_size * ranks, self.batch_size, rank, ranks)
         if split == "train":
-            sampler.step_size = self._step_size
+            sampler.step_size = self.step_size
             sampler.shuffle_seed = None if getattr(trainer, "overfit_batches", 0) else global_seed()
             if trainer:
                 # Workers draw their first batches before Lightning has restored its own epoch.

@@ -77,7 +77,6 @@ class YomiuriDataModule(SteppedDataModule):
         split_seed: int = 0,
         lines_per_document: int = 20,
         max_pairs: int | None = None,
-        effective_batch_size: int | None = None,
         batch_size: int = 8,
         num_workers: int | None = None,
         cache_dir: str | None = None,
@@ -98,7 +97,6 @@ class YomiuriDataModule(SteppedDataModule):
             split_seed: Chooses those documents, apart from the seed of training.
             lines_per_document: A document's length in a corpus without document ids.
             max_pairs: Use only the corpus's first pairs.
-            effective_batch_size: Chunks in one optimiser step; null is the optimiser's.
             batch_size: The most chunks on one device at a time. It changes memory, not the result.
             num_workers: Processes that mask for each device; null is none on a CPU and up to 4 for a GPU.
             cache_dir: Where chunks are kept; null is $TAIYAKU_CACHE or ~/.cache/taiyaku.
@@ -106,7 +104,7 @@ class YomiuriDataModule(SteppedDataModule):
             reader: A reader of your own, for a format that docs/formats.md does not have.
             min_pair_score: Leave out the pairs that `score-pairs` rates lower, such as 0.5. The scores are cached.
         """
-        super().__init__(effective_batch_size, batch_size, num_workers)
+        super().__init__(batch_size, num_workers)
         self.english = task != "mlm"
         ratios = (ja_mask_ratio, en_mask_ratio if self.english else 0)
         if min(ratios) < 0 or not 0 < max(ratios) <= 1:

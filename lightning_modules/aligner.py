@@ -3,16 +3,17 @@
 from typing import Any
 
 import torch
-from lightning.pytorch import LightningModule
+from lightning.pytorch import Callback, LightningModule
 
-from taiyaku.alignment.batching import BlockMaker, SubwordBlock
 from taiyaku.alignment.block_links import Links
-from taiyaku.alignment.corpus_block import AlignedBlock, CorpusBlock
-from taiyaku.alignment.extraction import LinkMethod, Method
-from taiyaku.alignment.neural import NeuralAligner
-from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
+from taiyaku.alignment.neural.aligner import NeuralAligner
+from taiyaku.alignment.neural.batching import BlockMaker, SubwordBlock
+from taiyaku.alignment.neural.corpus_block import AlignedBlock, CorpusBlock
+from taiyaku.alignment.neural.extraction import LinkMethod, Method
+from taiyaku.alignment.neural.settings import DEFAULT_ENCODER, AlignerSettings
 from taiyaku.encoders.hardware import ComputePath, fastest_dtype
 from taiyaku.errors import TaiyakuError
+from taiyaku.lightning_modules.callbacks.introduction import Introduction
 from taiyaku.lightning_modules.cluster import refuse_sharding
 
 _DTYPES = {"bf16": torch.bfloat16, "16": torch.float16}
@@ -70,6 +71,9 @@ class AlignerModule(LightningModule):
         if not self._aligner or (self._aligner.encoder.device, self._aligner.encoder.dtype) != (self.device, dtype):
             self._aligner = self.settings.load(self.device, dtype)
         return self._aligner
+
+    def configure_callbacks(self) -> list[Callback]:
+        return [Introduction(self.collator)]
 
     def setup(self, stage: str) -> None:
         refuse_sharding(self.trainer.strategy)

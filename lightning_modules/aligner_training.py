@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from taiyaku.alignment.associations import shipped_associations
-from taiyaku.alignment.batching import BlockMaker
-from taiyaku.alignment.decoder import DECODER_FILE, KIND, DecoderShape, LinkDecoder, link_probabilities
-from taiyaku.alignment.languages import Scope
-from taiyaku.alignment.settings import choose_layer, decoder_for
-from taiyaku.alignment.sides import real_cells
-from taiyaku.alignment.supervised import LinkAccuracy, LinkBatch, LinkCollator, TrainedAligner, link_loss
+from taiyaku.alignment.neural.batching import BlockMaker
+from taiyaku.alignment.neural.decoder import DECODER_FILE, KIND, DecoderShape, LinkDecoder, link_probabilities
+from taiyaku.alignment.neural.languages import Scope
+from taiyaku.alignment.neural.settings import choose_layer, decoder_for
+from taiyaku.alignment.neural.sides import real_cells
+from taiyaku.alignment.neural.supervised import LinkAccuracy, LinkBatch, LinkCollator, TrainedAligner, link_loss
 from taiyaku.encoders.adapters import save_adapters, without_adapters
 from taiyaku.encoders.encoder import encode
 from taiyaku.encoders.families import max_length
@@ -21,7 +21,7 @@ from taiyaku.encoders.hardware import ComputePath
 from taiyaku.encoders.loading import base_encoder, load_config, load_transformer
 from taiyaku.errors import TaiyakuError
 from taiyaku.lightning_modules.training import Optimization, TrainedModule
-from taiyaku.storage.manifest import ALIGNER, manifest_if
+from taiyaku.shipped.models import ALIGNER, FAST_ALIGNER, manifest_if
 
 Design = Literal["fast", "accurate", "bulk"]
 _DESIGNS: dict[Design, dict[str, Any]] = {
@@ -129,6 +129,13 @@ class AlignerTrainingModule(TrainedModule):
         checkpoint["taiyaku_whole_words"] = self.model.decoder.shape.whole_words
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if self.encoder == FAST_ALIGNER and "taiyaku_whole_words" not in checkpoint:
+            # That name was another model, which the checkpoint holds whole.
+            frozen, dropout = self.model.frozen, self.model.decoder.dropout
+            earlier = AlignerTrainingModule(
+                base_encoder(self.encoder), 6, frozen, True, dropout, self.optimization, "fast", self.compute_path, True
+            )
+            self.model, self.base = earlier.model, None
         super().on_load_checkpoint(checkpoint)
         if checkpoint.get("taiyaku_whole_words", False) != self.model.decoder.shape.whole_words:
             raise TaiyakuError("The checkpoint is of another design. Use the config.yaml of the run that made it.")

@@ -94,7 +94,7 @@ class CohesionModule(TrainedModule):
         return self.model.scorer
 
     def configure_callbacks(self) -> list[Callback]:
-        return [] if self.patience == 0 else [CollapseGuard(self.patience)]
+        return super().configure_callbacks() + ([CollapseGuard(self.patience)] if self.patience else [])
 
     def setup(self, stage: str) -> None:
         super().setup(stage)

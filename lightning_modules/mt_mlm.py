@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from lightning.pytorch import Callback
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torchmetrics import MeanMetric, MetricCollection
@@ -14,6 +15,7 @@ from torchmetrics.text import SacreBLEUScore
 from taiyaku.encoders.hardware import ComputePath
 from taiyaku.encoders.loading import load_subwords, model_identity
 from taiyaku.errors import TaiyakuError
+from taiyaku.lightning_modules.callbacks.introduction import Introduction
 from taiyaku.lightning_modules.training import Optimization, TrainedModule
 from taiyaku.transfer.collators import TranslationCollator
 from taiyaku.transfer.translation import (
@@ -104,6 +106,9 @@ class MTMLMModule(TrainedModule):
             with torch.random.fork_rng([]):
                 torch.default_generator.manual_seed(global_seed())
                 self.model.add_decoder(vocabulary, *self.decoder_size)
+
+    def configure_callbacks(self) -> list[Callback]:
+        return [Introduction(self.collator, self.optimization.effective_batch_size, self.set_vocabulary)]
 
     def setup(self, stage: str) -> None:
         super().setup(stage)

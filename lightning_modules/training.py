@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from lightning.pytorch import LightningModule
+from lightning.pytorch import Callback, LightningModule
 from torch import Tensor
 from torchmetrics import Metric, MetricCollection
 from transformers import PreTrainedModel
@@ -19,6 +19,7 @@ from taiyaku.encoders.linear import train_in_integers
 from taiyaku.encoders.loading import adapt, load_subwords
 from taiyaku.encoders.packed import Packed
 from taiyaku.errors import TaiyakuError
+from taiyaku.lightning_modules.callbacks.introduction import Introduction
 from taiyaku.lightning_modules.cluster import refuse_sharding
 from taiyaku.lightning_modules.optimization import (
     Optimization,
@@ -109,6 +110,13 @@ class TrainedModule(LightningModule):
         own = {name: value for name, value in (self.optimization.init_args or {}).items() if name != "lr"}
         self.optimization = replace(self.optimization, learning_rate=rate, init_args=own or None)
         self.hparams["optimizer"] = asdict(self.optimization)
+
+    def collator(self) -> Any:
+        """What makes the module's batch of plain examples."""
+        raise NotImplementedError
+
+    def configure_callbacks(self) -> list[Callback]:
+        return [Introduction(self.collator, self.optimization.effective_batch_size)]
 
     def setup(self, stage: str) -> None:
         refuse_sharding(self.trainer.strategy)

@@ -2,12 +2,15 @@
 
 import multiprocessing
 import os
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, islice
+from types import ModuleType
 from typing import TypeVar
 
 from taiyaku.signals import ctrl_c_held_back
@@ -44,6 +47,16 @@ def exit_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+@contextmanager
+def without_the_callers_script() -> Iterator[None]:
+    """A process that is spawned in this block does not run the user's script again, so that needs no main guard."""
+    script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = script
+
+
 def blocks_of(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     """Consecutive lists of `size` items; the last may be shorter."""
     stream = iter(items)
@@ -72,7 +85,7 @@ def ordered_map(
     pending: deque[Future[Result]] = deque()
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), exit_with, (os.getpid(),)) as pool:
         for item in chain(first, stream):
-            with ctrl_c_held_back():
+            with ctrl_c_held_back(), without_the_callers_script():
                 pending.append(pool.submit(function, item))
             if len(pending) > 2 * workers:
                 yield pending.popleft().result()

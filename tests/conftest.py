@@ -5,6 +5,7 @@ import json
 import logging
 import lzma
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -33,6 +34,13 @@ def pytest_collection_finish():
     """Keeps the imported libraries out of later garbage collections, which would each take a second."""
     gc.collect()
     gc.freeze()
+
+
+def pytest_collection_modifyitems(items):
+    """Tests on real corpora or a real tokeniser are slow too."""
+    for item in items:
+        if {"data", "sentencepiece"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -78,30 +86,24 @@ def kyoto(data):
         return file.readlines()
 
 
-def _tiny_tokenizer(name):
-    """The real tokeniser with only the sample's subwords, and ASCII, kana and some kanji to spell other text."""
-    from transformers import AutoTokenizer
+def _tiny_vocabulary():
+    """The sample's words, and ASCII, kana and some kanji to spell other text."""
+    from taiyaku.language.words import japanese_words
 
-    real = AutoTokenizer.from_pretrained(name)
     text = sample.PARALLEL.read_text() + sample.KNP.read_text() + (ROOT / "tests/inputs/documents.tsv").read_text()
     text += "猫犬鳥寝走侍著読者不特定人 the small cat sleeps here a big dog runs very fast that is one old bird today"
-    letters = {*map(chr, (*range(0x21, 0x7F), *range(0x3001, 0x3100))), *text}
-    kept = {*real.all_special_tokens, *real.tokenize(text), *letters, *(f"##{letter}" for letter in letters), "▁"}
-    vocabulary = json.loads(real.backend_tokenizer.to_str())["model"]["vocab"]
-    if isinstance(vocabulary, dict):
-        pieces = [piece for piece in vocabulary if piece in kept]
-        return type(real)(vocab={piece: n for n, piece in enumerate(pieces)}, do_lower_case=False)
-    return type(real)(vocab=[(piece, score) for piece, score in vocabulary if piece in kept])
+    letters = {*map(chr, (*range(0x21, 0x7F), *range(0x3001, 0x3100))), *"".join(text.split())}
+    japanese = {word for line in text.splitlines() for word in japanese_words(line) if not word.isascii()}
+    return sorted(letters), sorted(set(re.findall("[A-Za-z]{2,}", text))), sorted(japanese - letters)
 
 
-def _tiny_encoder(name, folder):
+def _tiny_encoder(tokenizer, kind, folder, **settings):
     import torch
-    from transformers import AutoConfig, AutoModelForMaskedLM
+    from transformers import AutoModelForMaskedLM
 
-    tokenizer = _tiny_tokenizer(name)
     sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2, "num_hidden_layers": 2}
-    config = AutoConfig.from_pretrained(
-        name, hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0, vocab_size=len(tokenizer), **sizes
+    config = kind(
+        hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0, vocab_size=len(tokenizer), **sizes, **settings
     )
     torch.manual_seed(0)
     AutoModelForMaskedLM.from_config(config).save_pretrained(folder)
@@ -111,13 +113,27 @@ def _tiny_encoder(name, folder):
 
 @pytest.fixture(scope="session")
 def tiny_bert(tmp_path_factory):
-    """Random weights and no dropout, with a part of mBERT's vocabulary."""
-    return _tiny_encoder(MBERT, tmp_path_factory.mktemp("bert"))
+    """Random weights and no dropout, with a real WordPiece tokeniser over a tiny vocabulary."""
+    from transformers import BertConfig, BertTokenizer
+
+    letters, english, japanese = _tiny_vocabulary()
+    kana = [word for word in japanese if re.fullmatch("[ぁ-ー]{2,3}", word)]
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *english, *kana]
+    pieces += [f"##{piece}" for piece in (*letters, *kana)]
+    tokenizer = BertTokenizer(vocab={piece: n for n, piece in enumerate(pieces)}, do_lower_case=False)
+    return _tiny_encoder(tokenizer, BertConfig, tmp_path_factory.mktemp("bert"))
 
 
 @pytest.fixture(scope="session")
 def tiny_xlmr(tmp_path_factory):
-    return _tiny_encoder(XLMR, tmp_path_factory.mktemp("xlmr"))
+    from transformers import XLMRobertaConfig, XLMRobertaTokenizer
+
+    letters, english, japanese = _tiny_vocabulary()
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", "▁", *letters, *japanese, "<mask>"]
+    pieces += [f"▁{word}" for word in (*english, "I", "a", "A")]
+    tokenizer = XLMRobertaTokenizer(vocab=[(piece, -5.0) for piece in pieces])
+    settings = {"max_position_embeddings": 514, "type_vocab_size": 1, "layer_norm_eps": 1e-5}
+    return _tiny_encoder(tokenizer, XLMRobertaConfig, tmp_path_factory.mktemp("xlmr"), **settings)
 
 
 @pytest.fixture(scope="session")

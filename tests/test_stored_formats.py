@@ -5,6 +5,10 @@ from pathlib import Path
 import pytest
 import torch
 
+from taiyaku.corpora.parallel.labelled import LabelledPair
+from taiyaku.encoders.loading import base_encoder
+from taiyaku.lightning_modules.aligner_training import AlignerTrainingModule
+from taiyaku.shipped.models import FAST_ALIGNER
 from taiyaku.storage.manifest import FORMAT_VERSIONS
 
 STORED = Path(__file__).with_name("stored")
@@ -21,6 +25,7 @@ COMMANDS = {
     "aligner": (*ALIGN, "aligner"),
     "aligner_2": (*ALIGN, "aligner_2"),
     "aligner_3": (*ALIGN, "aligner_3"),
+    "aligner_4": (*ALIGN, "aligner_4"),
     "statistical_aligner": ("align-statistical", "taiyaku:sample", "--load-model", "statistical_aligner"),
     "dictionary": ("paraphrase", "lookup", "dictionary", "本", "--json"),
     "dictionary_2": ("paraphrase", "lookup", "dictionary_2", "建てない", "--json"),
@@ -58,3 +63,14 @@ def test_what_a_later_release_stored_is_refused(cli, monkeypatch, tmp_path, kind
         path = Path(kind, "taiyaku.json") if Path(kind).is_dir() else Path(kind)
         path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 99}))
     assert f"version 99 of the {kind} format" in cli.error(*COMMANDS[kind])
+
+
+@pytest.mark.slow
+def test_a_checkpoint_that_started_from_the_six_layer_fast_aligner_opens_whole():
+    earlier = AlignerTrainingModule(base_encoder(FAST_ALIGNER), 6, associations=True)
+    checkpoint = {"state_dict": earlier.state_dict(), "taiyaku_format_version": 1}
+    module = AlignerTrainingModule(FAST_ALIGNER, design="accurate")
+    module.on_load_checkpoint(checkpoint)
+    module.load_state_dict(checkpoint["state_dict"])
+    batch = [LabelledPair(1, ["猫", "が", "寝転がる"], ["the", "cat", "lounges"], {})]
+    torch.testing.assert_close(*(own.eval()(own.collator()(batch)) for own in (module, earlier)))

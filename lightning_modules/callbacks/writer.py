@@ -1,4 +1,4 @@
-"""Writing predictions in input order, from any number of ranks."""
+"""The runner's parts as a callback, for the blocks that a Trainer predicts on any number of ranks."""
 
 import logging
 import signal
@@ -10,12 +10,12 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 from taiyaku.corpora.parallel.pairs import Skipped
 from taiyaku.corpora.text import asks_for_json_lines
 from taiyaku.errors import TaiyakuError
+from taiyaku.jobs.parts import BlockWriter, Parts, Result
 from taiyaku.lightning_modules.cluster import requeue, requeue_signal
 from taiyaku.signals import stop_on_sigterm
 from taiyaku.storage.atomic import check_output
 from taiyaku.storage.fingerprint import fingerprint
-from taiyaku.storage.parts import BlockWriter, Parts, Result, WorkFolder, folder_for
-from taiyaku.version import __version__
+from taiyaku.storage.work_folder import WorkFolder
 
 log = logging.getLogger(__name__)
 
@@ -76,14 +76,15 @@ class OrderedWriter(Callback):
             raise TaiyakuError("predict answers for every line of a DataModule. To try a part, give it a shorter file.")
         self.source: Source = trainer.datamodule
         self.open(pl_module, self.source, trainer.is_global_zero)
-        parts = Parts(folder_for(self.work.path, self._key(trainer, pl_module))) if self.work else None
+        sizes = self.source.size, self.source.block_size, self.source.unit
+        parts = Parts.open(self.work, self._key(trainer, pl_module), *sizes) if self.work else None
         self.parts, finished = trainer.strategy.broadcast((parts, parts and parts.finished()))
         self.source.plan_predictions(finished, self.format)
 
     def _key(self, trainer: Trainer, module: Any) -> str:
         checkpoints = [Path(trainer.ckpt_path)] if trainer.ckpt_path else []
         hardware = trainer.precision, getattr(self.source, "batch_size", None)
-        return fingerprint(__version__, module.identity, self.source.identity, hardware, self.format, files=checkpoints)
+        return fingerprint(module.identity, self.source.identity, hardware, self.format, files=checkpoints)
 
     def on_predict_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         # Lightning's own handler would ignore the signal here. Finished blocks are already safe.
@@ -92,8 +93,7 @@ class OrderedWriter(Callback):
             signal.signal(warning, lambda *_: requeue() if trainer.is_global_zero else None)
 
     def on_predict_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        sizes = self.source.size, self.source.block_size, self.source.unit, trainer.world_size
-        self.writer = BlockWriter(self.parts, self.format, *sizes, shown=self.bar and trainer.is_global_zero)
+        self.writer = BlockWriter(self.parts, self.format, trainer.world_size, self.bar and trainer.is_global_zero)
 
     def on_predict_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Result, *_: Any, **__: Any
@@ -110,7 +110,7 @@ class OrderedWriter(Callback):
         trainer.strategy.barrier()
         if self.work:
             source, skipped = self.source, self.source.no_skips()
-            self.writer.join(self.output, self.stdout, skipped.add)
+            self.parts.join(self.output, self.stdout, skipped.add)
             self.work.finish()
             log.info("Wrote %s %s to %s; %s.", f"{source.size:,}", source.unit, self.output or "stdout", skipped)
         self.work = self.writer = None

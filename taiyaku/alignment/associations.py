@@ -4,7 +4,6 @@ import zlib
 from array import array
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -12,9 +11,10 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from taiyaku.alignment.statistical.spelling import fold
+from taiyaku.shipped import SHIPPED
 
 VIEWS = 3
-SHIPPED_TABLE = Path(__file__).with_name("associations.safetensors")
+SHIPPED_TABLE = SHIPPED / "associations.safetensors"
 _LEAST_COUNT, _LEAST_SHARE = 2, 0.02
 
 

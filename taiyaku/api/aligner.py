@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from taiyaku.alignment.batching import WordPair
-from taiyaku.alignment.extraction import METHODS, Method
-from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
-from taiyaku.alignment.stream import default_buffer_size
+from taiyaku.alignment.neural.batching import WordPair
+from taiyaku.alignment.neural.extraction import METHODS, Method
+from taiyaku.alignment.neural.settings import DEFAULT_ENCODER, AlignerSettings
+from taiyaku.alignment.neural.stream import default_buffer_size
 from taiyaku.bitext.grids import GridMaker, empty_cells, fill
 from taiyaku.bitext.quality.scorer import PairScore, score_records
 from taiyaku.bitext.tags.labels import with_spans
@@ -19,10 +19,10 @@ from taiyaku.bitext.tags.markup import Marked
 from taiyaku.bitext.tags.projector import Brackets, MarkedPair, Projection, Projector
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Splitting
 from taiyaku.errors import TaiyakuError
-from taiyaku.language.characters import JAPANESE, MAX_SENTENCE_CHARACTERS
+from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
 from taiyaku.language.offsets import Offsets, locate
-from taiyaku.language.scripts import KANJI, UNSPACED, has_chinese_side, is_japanese, is_latin
-from taiyaku.language.tokenizers import locate_chinese, locate_words
+from taiyaku.language.scripts import KANJI, UNSPACED, has_chinese_side, is_japanese, is_japanese_side
+from taiyaku.language.tokenizers import locate_chinese, locate_side
 from taiyaku.reports.links import Grid, grids_section
 from taiyaku.reports.page import fragment
 from taiyaku.workers import blocks_of
@@ -62,12 +62,6 @@ class Alignment:
         return fragment(grids_section([Grid(None, self.source, self.target, links, None, self.skipped)]))
 
 
-def _is_japanese(text: str, other: Sequence[str]) -> bool:
-    """English may quote a little Japanese, and Japanese may be mostly Latin letters: the other side decides."""
-    own, theirs = (len(JAPANESE.findall("".join(side))) for side in (text, other))
-    return own > theirs or (own > 0 and not is_latin(text))
-
-
 def _words(side: Sequence[str], other: Sequence[str], among_chinese: bool) -> tuple[list[str], list[Offsets]]:
     if not isinstance(side, str):
         return list(side), locate(side, " ".join(side), str)
@@ -75,10 +69,10 @@ def _words(side: Sequence[str], other: Sequence[str], among_chinese: bool) -> tu
         return [], []
     if 2 * len(UNSPACED.findall(side)) > len(side):
         raise TaiyakuError(f"{side[:40]!r} is in a script without spaces. Give this side as a list of its words.")
-    if not _is_japanese(side, other):
-        return locate_words(side, japanese=False)
-    chinese = KANJI.search(side) and not is_japanese(side, among_chinese)
-    return locate_chinese(side) if chinese else locate_words(side, japanese=True)
+    japanese = is_japanese_side(side, other)
+    if japanese and KANJI.search(side) and not is_japanese(side, among_chinese):
+        return locate_chinese(side)
+    return locate_side(side, japanese, tokenized=False)
 
 
 def _sides(pair: tuple[Side, Side], method: str) -> tuple[Sequence[str], Sequence[str]]:
@@ -102,7 +96,7 @@ def _marked(number: int, pair: tuple[Side, Side], spans: Sequence[Sequence[objec
             source, target = with_spans(texts[0], spans[number]), Marked(texts[1], texts[1])
         except ValueError as error:
             raise TaiyakuError(f"spans[{number}]: {error}.") from None
-    japanese = _is_japanese(source.plain, target.plain), _is_japanese(target.plain, source.plain)
+    japanese = is_japanese_side(source.plain, target.plain), is_japanese_side(target.plain, source.plain)
     first, second = (not isinstance(side, str) for side in _sides(pair, "project"))
     return MarkedPair(source, target, japanese, (first, second))
 
@@ -195,7 +189,7 @@ class Aligner:
         """How surely each pair of raw Japanese and English, in either order, is a whole and right translation."""
         grids, results = GridMaker(self._make_block, self._aligner), []
         for block in blocks_of((_texts(pair, "score_pairs") for pair in pairs), self._block_size):
-            records = [SentencePair.of(0, *(pair[::-1] if _is_japanese(*pair[::-1]) else pair)) for pair in block]
+            records = [SentencePair.of(0, *(pair[::-1] if is_japanese_side(*pair[::-1]) else pair)) for pair in block]
             results += score_records(records, Splitting(tokenized=False), grids)
         return results
 
@@ -220,7 +214,9 @@ class Aligner:
         from taiyaku.bitext.glossary.files import Selection
         from taiyaku.bitext.glossary.in_memory import glossary_of
 
+        if min(min_count, top) < 1 or not 0 <= threshold <= 1:
+            raise TaiyakuError("min_count and top are at least 1, and the threshold is a score from 0 to 1.")
         texts = (_texts(pair, "glossary") for pair in pairs)
-        ordered = (pair[::-1] if _is_japanese(*pair[::-1]) else pair for pair in texts)
+        ordered = (pair[::-1] if is_japanese_side(*pair[::-1]) else pair for pair in texts)
         link = (lambda words: [result.links for result in self.align(words)]) if neural else None
         return glossary_of(ordered, link, Selection(min_count, top, threshold))

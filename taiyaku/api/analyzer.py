@@ -18,14 +18,21 @@ from taiyaku.cohesion.targets import find_roles, head_index
 from taiyaku.encoders.hardware import choose_device, fastest_dtype
 from taiyaku.encoders.loading import model_identity
 from taiyaku.errors import TaiyakuError
+from taiyaku.jobs.memory import Budget
 from taiyaku.language.corrections import shipped_corrections
 from taiyaku.language.documents import CASES, EXOPHORA, Document
 from taiyaku.language.juman import Word
 from taiyaku.language.segmentation import SegmentedText
-from taiyaku.storage.manifest import ANALYZER, manifest_if
+from taiyaku.shipped.models import ANALYZER, manifest_if
 from taiyaku.workers import blocks_of
 
-_DOCUMENTS_IN_A_BLOCK = 64
+DOCUMENTS_IN_A_BLOCK = 64
+
+
+def check_analyzer(name: str) -> None:
+    if not manifest_if(name, KIND):
+        hint = f"Use {Path(name, 'model')}" if Path(name, "model").is_dir() else f"Leave it out for {ANALYZER}"
+        raise TaiyakuError(f"{name} is not the model folder of a trained analyser. {hint}.")
 
 
 class CohesionAnalyzer:
@@ -41,10 +48,9 @@ class CohesionAnalyzer:
 
     def __init__(self, folder: str | Path = ANALYZER, device: str | None = None, int8: bool | None = None) -> None:
         name = str(Path(folder).expanduser())
-        if not manifest_if(name, KIND):
-            hint = f"Use {Path(name, 'model')}" if Path(name, "model").is_dir() else f"Leave it out for {ANALYZER}"
-            raise TaiyakuError(f"{name} is not the model folder of a trained analyser. {hint}.")
+        check_analyzer(name)
         self._device = choose_device(device)
+        self._budget = Budget(8 if self._device.type == "cpu" else 64, "windows")
         self._model = CAModel.load(name)
         in_integers = self._model.design == "compact" if int8 is None else int8
         self._model.freeze(self._device, fastest_dtype(self._device.type), in_integers and model_identity(name))
@@ -77,12 +83,12 @@ def analyze_documents(analyzer: CohesionAnalyzer, documents: Iterable[Document])
     device = analyzer._device.type
     dtype, windows = fastest_dtype(device), list(map(analyzer._model.collator().windows, documents))
     with torch.autocast(device, dtype, enabled=dtype != torch.float32):
-        return analyze(analyzer._model, windows, 8 if device == "cpu" else 64)
+        return analyzer._budget.within(lambda: analyze(analyzer._model, windows, analyzer._budget.size))
 
 
 def analyze_texts(analyzer: CohesionAnalyzer, texts: Iterable[str]) -> Iterator[tuple[SegmentedText, Analysis]]:
     segmented = (SegmentedText.of(text, shipped_corrections()) for text in texts)
-    for block in blocks_of(segmented, _DOCUMENTS_IN_A_BLOCK):
+    for block in blocks_of(segmented, DOCUMENTS_IN_A_BLOCK):
         analyses = iter(analyze_documents(analyzer, (text.document for text in block if text.words)))
         for text in block:
             analysis = next(analyses) if text.words else Analysis(text.document)

@@ -7,7 +7,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc, Token
 
-from taiyaku.storage.manifest import ANALYZER
+from taiyaku.shipped.models import ANALYZER
 
 
 def _arguments(token: Token) -> list[dict[str, Any]]:

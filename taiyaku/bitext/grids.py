@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 import torch
 
-from taiyaku.alignment.batching import BlockMaker, WordPair
-from taiyaku.alignment.neural import Group, NeuralAligner
-from taiyaku.alignment.settings import AlignerSettings
+from taiyaku.alignment.neural.aligner import Group, NeuralAligner
+from taiyaku.alignment.neural.batching import BlockMaker, WordPair
+from taiyaku.alignment.neural.settings import AlignerSettings
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class GridMaker:
         if not pairs:
             return []
         block, cells = self.maker(pairs), empty_cells(pairs)
-        self.aligner.within_memory(lambda: self.aligner.each_group(partial(fill, cells), block))
+        self.aligner.budget.within(lambda: self.aligner.each_group(partial(fill, cells), block))
         return [None if n in block.too_long else WordGrid(*own) for n, own in enumerate(cells)]
 
 

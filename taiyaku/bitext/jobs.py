@@ -1,59 +1,45 @@
-"""Working through numbered blocks of records with an aligner, so that a stopped run can go on."""
+"""A job that looks at the aligner's grid for each record."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Protocol
 
-from taiyaku.alignment.settings import AlignerSettings
-from taiyaku.alignment.stream import default_buffer_size
+import torch
+
+from taiyaku.alignment.neural.settings import AlignerSettings
+from taiyaku.alignment.neural.stream import default_buffer_size
 from taiyaku.bitext.grids import GridMaker
-from taiyaku.encoders.hardware import choose_device
-from taiyaku.storage.fingerprint import fingerprint
-from taiyaku.storage.parts import BlockWriter, Parts, WorkFolder, folder_for
-from taiyaku.version import __version__
+from taiyaku.jobs.parts import Notes, TextResult
+from taiyaku.jobs.runner import Job
 
-Record = TypeVar("Record")
-Notes = list[tuple[int, str]]
-"""Line numbers, each with something to tell the user."""
+Block = tuple[int, list[Any]]
 
 
-@dataclass(frozen=True)
-class _Block:
-    index: int
-    size: int
-    text: str
-    skipped: Notes
+class Records(Protocol):
+    """As a `ParallelCorpus` is."""
 
-    def render(self, format: str) -> bytes:
-        return self.text.encode()
+    @property
+    def size(self) -> int: ...
+    @property
+    def fingerprint(self) -> str: ...
+    def blocks(self, size: int, indices: Iterable[int]) -> Iterable[Block]: ...
 
 
-@contextmanager
-def finished_blocks(
-    size: int,
-    blocks: Callable[[int, Iterable[int]], Iterator[tuple[int, list[Record]]]],
-    work: Callable[[GridMaker, list[Record]], tuple[str, Notes]],
-    settings: AlignerSettings,
-    key: str,
-    output: Path | None,
-) -> Iterator[BlockWriter]:
-    """Do `work` on the blocks of `size` records that no run with this `key` has finished, and give the parts.
+class GridJob(Job):
+    """`work` gives the text and the notes for some records. It also takes the `options`."""
 
-    `blocks` is as `ParallelCorpus.blocks`. The parts are deleted once the caller has used them without an error.
-    """
-    device, folder = choose_device(settings.device), WorkFolder(output)
-    try:
-        block_size = default_buffer_size(device.type)
-        parts = Parts(folder_for(folder.path, fingerprint(__version__, key, settings.identity, block_size)))
-        waiting = sorted(set(range(-(-size // block_size))) - parts.finished())
-        grids = GridMaker.load(settings) if waiting else None
-        with BlockWriter(parts, "text", size, block_size, "pairs") as writer:
-            for index, records in blocks(block_size, waiting):
-                assert grids
-                writer.add(_Block(index, len(records), *work(grids, records)))
-        yield writer
-        folder.finish()
-    finally:
-        folder.leave()
+    def __init__(
+        self, records: Records, settings: AlignerSettings, work: Callable[..., tuple[str, Notes]], *options: object
+    ) -> None:
+        self.records, self.settings, self.work, self.options = records, settings, work, options
+        self.size, self.device = records.size, settings.device
+        self.identity = records.fingerprint, settings.identity, work.__qualname__, options
+
+    def block_size(self, device_type: str) -> int:
+        return default_buffer_size(device_type)
+
+    def blocks(self, size: int, indices: Sequence[int], device: torch.device) -> Iterable[Block]:
+        return self.records.blocks(size, indices)
+
+    def start(self, device: torch.device) -> Callable[[Block], TextResult]:
+        grids = GridMaker(self.settings.block_maker(), self.settings.load(device))
+        return lambda block: TextResult(block[0], len(block[1]), *self.work(grids, block[1], *self.options))

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from taiyaku.errors import TaiyakuError
-from taiyaku.storage.manifest import manifest_if
+from taiyaku.shipped.models import manifest_if
 
 KIND = "cohesion"
 Design = Literal["paper", "compact"]

@@ -26,7 +26,7 @@ from taiyaku.encoders.subwords import Subwords
 from taiyaku.encoders.threads import threads_limited
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.documents import RELATIONS
-from taiyaku.storage.manifest import manifest_if, model_path
+from taiyaku.shipped.models import manifest_if, model_path
 
 TEMPERATURE = 2
 """A teacher's and its student's scores are divided by this, so that the lesser candidates count too."""

@@ -20,10 +20,8 @@ from taiyaku.language.corrections import shipped_corrections
 from taiyaku.language.documents import CASES, NULL, Answer, Document, Referent
 from taiyaku.language.segmentation import SegmentedText
 from taiyaku.progress import progress
-from taiyaku.storage.cache import cached_folder
-from taiyaku.storage.fingerprint import fingerprint
-from taiyaku.storage.manifest import manifest_if
-from taiyaku.version import __version__
+from taiyaku.shipped.models import manifest_if
+from taiyaku.storage.cache import cached_folder, entry_path
 from taiyaku.workers import blocks_of
 
 log = logging.getLogger(__name__)
@@ -86,8 +84,8 @@ def taught_documents(
         with (folder / "documents.jsonl").open("w", encoding="utf-8") as file:
             file.writelines(map(json_line, _records(teacher, texts, choose_device(device))))
 
-    key = fingerprint(__version__, model_identity(teacher), texts)
-    with (cached_folder(cache_dir, f"taught-{key}", build) / "documents.jsonl").open(encoding="utf-8") as file:
+    entry = entry_path(cache_dir, "taught", (model_identity(teacher), texts))
+    with (cached_folder(entry, build) / "documents.jsonl").open(encoding="utf-8") as file:
         documents = [_document(*json.loads(line)) for line in file]
     log.info("%s: %s documents are labelled by %s.", path.name, f"{len(documents):,}", teacher)
     return documents

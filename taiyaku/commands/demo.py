@@ -11,7 +11,7 @@ from taiyaku.commands.arguments import Parser
 from taiyaku.commands.main import run_command
 from taiyaku.corpora.text import read_lines
 from taiyaku.sample import SAMPLE
-from taiyaku.storage.manifest import check_folder_output
+from taiyaku.storage.owned import OwnedFolder
 
 _TEXT = "気が向いたら行くよ。駅に着いたら電話する。\n\n私は本を借りた。昨日読んだ。\n"
 # It is half the work of the laptop overlay's encoder.
@@ -47,7 +47,7 @@ def run(command: str, arguments: list[str]) -> None:
     parser.add_argument("--output", type=Path, default=Path("runs/demo"), help="its folder (default: runs/demo)")
     parser.add_argument("--encoder", default=_ENCODER, help="the encoder to start from (default: multilingual MiniLM)")
     given = parser.parse_args(arguments)
-    check_folder_output(given.output, "demo", lambda path: path.with_name(_MARK).exists())
+    OwnedFolder(given.output, "a demo", recognised=lambda path: path.with_name(_MARK).exists()).check()
     names = ("encoder", "analyser", "text.txt", "analyses.jsonl", "links.jsonl", "dictionary", "report.html")
     encoder, analyser, text, analyses, links, dictionary, page = (given.output / name for name in names)
     given.output.mkdir(parents=True, exist_ok=True)

@@ -18,32 +18,34 @@ from taiyaku.version import __version__
 from taiyaku.workers import exit_with
 
 COMMANDS = {
-    "fit": ("trainer", "Train the recipe of a config"),
-    "validate": ("trainer", "Score a model on the validation split"),
-    "test": ("trainer", "Score a model on the test split"),
-    "predict": ("trainer", "Align a parallel corpus, analyse KNP documents, or translate"),
-    "analyze": ("analyze", "Find each predicate's arguments in raw Japanese text"),
-    "experiment": ("experiment", "Run a grid of intermediate tasks and seeds, and report on it"),
-    "tokenize": ("tokenize", "Write a parallel corpus as tokenised `ja ||| en` lines"),
-    "align-statistical": ("align_statistical", "Align a corpus with IBM Model 1 or 2, or an HMM"),
-    "zero-pronouns": ("zero_pronouns", "List English pronouns that the Japanese leaves out"),
-    "project": ("project", "Move inline tags or labelled spans to a translation"),
-    "score-pairs": ("pair_scores", "Score each pair of a corpus from 0 to 1"),
-    "filter": ("pair_scores", "Keep the rows of a corpus that are good translations"),
-    "glossary": ("glossary", "List a corpus's terms with their translations"),
-    "score-links": ("score_links", "Score word links against gold links"),
-    "score-cohesion": ("score_cohesion", "Score cohesion analyses against gold KNP"),
-    "paraphrase": ("paraphrase", "Build, search, evaluate and export a paraphrase dictionary"),
-    "report": ("report", "Make an HTML page of a run, links, analyses or a dictionary"),
-    "download": ("download", "Fetch a public corpus"),
-    "demo": ("demo", "Run both papers' pipelines on the bundled sample"),
+    "fit": "Train the recipe of a config",
+    "validate": "Score a model on the validation split",
+    "test": "Score a model on the test split",
+    "predict": "Align a parallel corpus, analyse KNP documents, or translate",
+    "analyze": "Find each predicate's arguments in raw Japanese text",
+    "prune": "Make an analyser smaller and faster",
+    "experiment": "Run a grid of intermediate tasks and seeds, and report on it",
+    "tokenize": "Write a parallel corpus as tokenised `ja ||| en` lines",
+    "align-statistical": "Align a corpus with IBM Model 1 or 2, or an HMM",
+    "zero-pronouns": "List English pronouns that the Japanese leaves out",
+    "project": "Move inline tags or labelled spans to a translation",
+    "score-pairs": "Score each pair of a corpus from 0 to 1",
+    "filter": "Keep the rows of a corpus that are good translations",
+    "glossary": "List a corpus's terms with their translations",
+    "score-links": "Score word links against gold links",
+    "score-cohesion": "Score cohesion analyses against gold KNP",
+    "paraphrase": "Build, search, evaluate and export a paraphrase dictionary",
+    "report": "Make an HTML page of a run, links, analyses or a dictionary",
+    "download": "Fetch a public corpus",
+    "demo": "Run both papers' pipelines on the bundled sample",
 }
+_MODULES = dict.fromkeys(("fit", "validate", "test", "predict"), "trainer") | {"demo": "demo"}
 _PARENT = "TAIYAKU_PARENT"
 _SIGNAL_NAMES: dict[int, str] = {signal.SIGINT: "Ctrl-C", signal.SIGTERM: "SIGTERM"}
 
 
 def _usage() -> str:
-    commands = "".join(f"  {name:<19}{summary}\n" for name, (_, summary) in COMMANDS.items())
+    commands = "".join(f"  {name:<19}{summary}\n" for name, summary in COMMANDS.items())
     return f"usage: taiyaku COMMAND [options]\n\n{commands}\nRun `taiyaku COMMAND --help` for a command's options."
 
 
@@ -90,7 +92,7 @@ def run_command(name: str, arguments: list[str]) -> None:
 
 def _command(name: str) -> ModuleType:
     """Libraries make a million objects while they are imported, and no garbage, so none is looked for."""
-    module = f"taiyaku.commands.{COMMANDS[name][0]}"
+    module = f"taiyaku.commands.{_MODULES.get(name, 'jobs')}"
     if module not in sys.modules:
         gc.disable()
         try:

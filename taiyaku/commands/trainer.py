@@ -194,8 +194,6 @@ class TaiyakuCLI(LightningCLI):
         """Read the corpus before other ranks start: a fault is then told once, and no rank times out."""
         trainer, device = self.trainer, self.trainer.strategy.root_device.type
         self.datamodule.setup(self.command)
-        if self.command != "predict" and hasattr(self.datamodule, "english_vocabulary"):
-            self.model.set_vocabulary(self.datamodule.english_vocabulary())
         if device == "cpu":
             keep_freed_memory()
         log.info("%d × %s, precision %s", trainer.world_size, device, trainer.precision)
@@ -222,18 +220,27 @@ class TaiyakuCLI(LightningCLI):
         self.trainer.predict(**{**kwargs, "return_predictions": False, "weights_only": True})
 
 
-def _with_packaged_configs(arguments: list[str]) -> list[str]:
-    """`--config tlm_pr` is the packaged recipe of that name, unless there is a file of that name."""
-    resolved = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--config=") else [word])]
+def _with_names_resolved(arguments: list[str]) -> list[str]:
+    """`--config tlm_pr` is the packaged recipe of that name, unless there is a file of that name.
+
+    A corpus whose name would be read as a mapping of YAML is put in a list.
+    """
+    resolved = [
+        part
+        for word in arguments
+        for part in (word.split("=", 1) if word.startswith(("--config=", "--data.corpus=")) else [word])
+    ]
     for index, name in enumerate(resolved):
         if index and resolved[index - 1] in ("--config", "-c"):
             resolved[index] = str(find_config(name))
+        elif index and resolved[index - 1].endswith(".corpus") and ": " in name and not name.startswith("["):
+            resolved[index] = json.dumps([name])
     return resolved
 
 
 def run(command: str, arguments: list[str]) -> None:
     quieten_lightning()
-    arguments, stdout = _with_packaged_configs(arguments), sys.stdout
+    arguments, stdout = _with_names_resolved(arguments), sys.stdout
     prints_itself = any(word.split("=")[0].endswith(("-h", "help", "print_config")) for word in arguments)
     try:
         with redirect_stdout(stdout if prints_itself else sys.stderr):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Literal
 
+from taiyaku.corpora.text import MAX_LINE_CHARACTERS
 from taiyaku.errors import TaiyakuError
 
 Row = tuple[int, list[str]]
@@ -17,6 +18,7 @@ Line = tuple[int, str]
 
 HEAD_ROWS = 200
 _FORMULA = re.compile(r"[=+\-@'\t\r]|[0-9.,:/%eE+-]+$")
+_LIVE = re.compile(r"\s*(?![+-]?[0-9.]+(?:e[+-]?[0-9]+)?\Z)[=+\-@]")
 _QUOTED = r'"(?:[^"]|"")*+"'
 _QUOTED_CELL = re.compile(_QUOTED)
 _TABBED_CELL = re.compile(rf"\t({_QUOTED}(?=\t|\Z)|[^\t]*)")
@@ -67,6 +69,7 @@ class Dialect:
                 numbers.append(number)
                 yield line.replace("\r", " ") + "\n"
 
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
         try:
             for cells in csv.reader(texts(), delimiter=self.delimiter, skipinitialspace=True, strict=True):
                 yield numbers[0], cells
@@ -150,3 +153,8 @@ def is_blank(cells: list[str]) -> bool:
 def as_text(cell: str) -> str:
     """A cell that a spreadsheet will not take for a formula, a number or a date."""
     return f"'{cell}" if _FORMULA.match(unicodedata.normalize("NFKC", cell)) else cell
+
+
+def without_formula(cell: str) -> str:
+    """A cell that a spreadsheet will not run. A number stays a number."""
+    return f"'{cell}" if _LIVE.match(unicodedata.normalize("NFKC", cell)) else cell

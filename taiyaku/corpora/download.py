@@ -3,7 +3,6 @@
 import gzip
 import http.client
 import logging
-import os
 import shutil
 import tarfile
 import tempfile
@@ -14,6 +13,7 @@ from pathlib import Path
 
 from taiyaku.errors import TaiyakuError
 from taiyaku.progress import progress
+from taiyaku.storage.owned import OwnedFolder
 
 log = logging.getLogger(__name__)
 
@@ -84,35 +84,17 @@ def fetch(url: str, path: Path, remedy: str) -> None:
         raise TaiyakuError(f"Cannot download {url}: {error}. Try again, or {remedy}.") from error
 
 
-def _extract(members: tarfile.TarFile, member: tarfile.TarInfo, folder: Path) -> None:
-    """Only plain files are written, so no link can lead a later member out of `folder`.
-
-    tarfile's own filters would do, but Python has them only from 3.11.4.
-    """
-    path = (folder / member.name).resolve()
-    if not path.is_relative_to(folder.resolve()):
-        raise tarfile.TarError(f"{member.name!r} would be written outside its folder")
-    if member.isfile() and (content := members.extractfile(member)):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("wb") as file:
-            shutil.copyfileobj(content, file)
-            file.flush()
-            os.fsync(file.fileno())
-        path.chmod(path.stat().st_mode | (member.mode & 0o100))
-    elif not member.isdir():
-        log.warning("%r is not a plain file, and is left out.", member.name)
-
-
-def _check_free(output: Path) -> None:
-    if os.path.lexists(output) and (not output.is_dir() or any(output.iterdir())):
-        raise TaiyakuError(f"{output} already exists. Use it, or name another --output.")
+def _plain_files(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo | None:
+    if member.isfile() or member.isdir():
+        return tarfile.data_filter(member, folder)
+    log.warning("%r is not a plain file, and is left out.", member.name)
+    return None
 
 
 def _unpack(archive: Path, folder: Path, url: str) -> Path:
     try:
         with gzip.open(archive) as file, tarfile.open(fileobj=file, mode="r|") as members:
-            for member in members:
-                _extract(members, member, folder)
+            members.extractall(folder, filter=_plain_files)
             # gzip's checksum comes after the last member.
             while file.read(2**20):
                 pass
@@ -124,13 +106,15 @@ def _unpack(archive: Path, folder: Path, url: str) -> Path:
     return inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
 
 
-def download(name: str, output: Path, mirror: str | None) -> Path:
+def download_corpus(name: str, output: Path, mirror: str | None) -> Path:
     """Gives the path that other commands take. A `mirror` has the archive as NAME.tar.gz."""
     if name in COMMERCIAL:
         raise TaiyakuError(f"{name} cannot be downloaded. {COMMERCIAL[name]}")
-    corpus = PUBLIC[name]
+    if name not in PUBLIC:
+        raise TaiyakuError(f"There is no corpus {name!r}. The corpora are {', '.join([*PUBLIC, *COMMERCIAL])}.")
+    corpus, owned = PUBLIC[name], OwnedFolder(output, "a download")
     log.info("Licence: %s", corpus.licence)
-    _check_free(output)
+    owned.check()
     url, parent = f"{mirror.rstrip('/')}/{name}.tar.gz" if mirror else corpus.url, output.resolve().parent
     parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{name}-download-", dir=parent) as work:
@@ -141,6 +125,6 @@ def download(name: str, output: Path, mirror: str | None) -> Path:
                 raise TaiyakuError(f"{url} lacks {old}, so it is not the archive of {name}. Nothing was kept.")
             shutil.copyfile(folder / old, folder / new)
         # The download may have taken hours. A rename, too, refuses to replace a file or a folder that holds anything.
-        _check_free(output)
+        owned.check()
         folder.rename(output.resolve())
     return output / corpus.use

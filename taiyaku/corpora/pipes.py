@@ -8,6 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from taiyaku.storage.atomic import PIPE_COPY
+
 STDIN = Path("-")
 # Workers and the ranks that Lightning starts inherit this variable, and so find the copies of a drained pipe.
 _COPIES = "TAIYAKU_PIPE_COPIES"
@@ -36,7 +38,7 @@ def regular_file(path: Path) -> Path:
         return path
     copies, identity = json.loads(os.environ.get(_COPIES, "{}")), _identity(path)
     if identity not in copies or not Path(copies[identity]).is_file():
-        descriptor, copies[identity] = tempfile.mkstemp(prefix="taiyaku-pipe-")
+        descriptor, copies[identity] = tempfile.mkstemp(prefix=PIPE_COPY)
         atexit.register(Path(copies[identity]).unlink, missing_ok=True)
         with os.fdopen(descriptor, "wb") as copy:
             if path == STDIN:

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 from taiyaku.encoders.pruning import PRUNING_FILE, pruning_of, widen
 from taiyaku.errors import TaiyakuError
-from taiyaku.storage.manifest import name_and_revision
+from taiyaku.shipped.models import name_and_revision
 
 ADAPTER_FILE = "adapter_model.safetensors"
 _PREFIX, _DOWN, _UP = "base_model.model.", ".lora_A.weight", ".lora_B.weight"

@@ -26,10 +26,8 @@ from taiyaku.encoders.hardware import ComputePath, cpu_has, has_x86_kernels, tak
 from taiyaku.encoders.linear import Function, constant_linear
 from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.threads import threads_limited
-from taiyaku.storage.cache import cached_folder
-from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.storage.cache import cached_folder, entry_path
 from taiyaku.storage.permissions import open_like_folder
-from taiyaku.version import __version__
 
 log = logging.getLogger(__name__)
 
@@ -132,11 +130,10 @@ class FrozenEncoder:
             save_file(self._integers(modules, calibration.tokens), folder / _INT8_FILE)
             open_like_folder(folder.iterdir())
 
-        settings = __version__, len(modules), self.dtype, cpu_has("avx512_vnni"), calibration.tokens.ids.tolist()
+        settings = len(modules), self.dtype, cpu_has("avx512_vnni"), calibration.tokens.ids.tolist()
         try:
-            return load_file(
-                cached_folder(None, f"int8-{fingerprint(calibration.identity, settings)}", build) / _INT8_FILE
-            )
+            entry = entry_path(None, "int8", (calibration.identity, settings))
+            return load_file(cached_folder(entry, build) / _INT8_FILE)
         except (OSError, SafetensorError):
             # The cache only saves time, and a cluster's home folder may be full or read-only.
             return self._integers(modules, calibration.tokens)

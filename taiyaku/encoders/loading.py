@@ -21,8 +21,8 @@ from taiyaku.encoders.adapters import ADAPTER_FILE, Adapters, add_adapters, merg
 from taiyaku.encoders.pruning import PRUNING_FILE, prune
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
+from taiyaku.shipped.models import model_path, name_and_revision
 from taiyaku.storage.fingerprint import folder_identity
-from taiyaku.storage.manifest import model_path, name_and_revision
 from taiyaku.storage.model_folder import check_model_folder
 
 log = logging.getLogger(__name__)

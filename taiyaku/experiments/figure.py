@@ -5,13 +5,13 @@ from statistics import StatisticsError, correlation, fmean
 
 from taiyaku.experiments.jobs import CellJob
 from taiyaku.experiments.plan import Plan, Row
-from taiyaku.storage.ledger import Ledger
+from taiyaku.storage.owned import OwnedFolder
 
 _ACCURACY = "test/en_accuracy"
 
 
 def draw_setting_curve(
-    plan: Plan, cells: list[CellJob], f_by_row: dict[str, float], ledger: Ledger, name: str
+    plan: Plan, cells: list[CellJob], f_by_row: dict[str, float], owned: OwnedFolder, name: str
 ) -> str | None:
     """Plot it and give its caption, if exactly one setting was varied and two of its values have finished."""
     accuracies: dict[Row, list[float]] = defaultdict(list)
@@ -40,6 +40,6 @@ def draw_setting_curve(
     caption = f"Correlation of accuracy and F over {len(accuracies)} settings: {r}"
     left.set_title(caption)
     figure.legend(loc="outside lower center", ncols=2)
-    with ledger.replacing(name) as draft:
+    with owned.replacing(name) as draft:
         figure.savefig(draft, dpi=150)
     return f"{caption}."

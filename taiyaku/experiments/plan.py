@@ -5,9 +5,10 @@ import reprlib
 from dataclasses import dataclass, field, fields
 from itertools import product
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any
 
 import yaml
+from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from taiyaku.configs import find_config
 from taiyaku.errors import TaiyakuError
@@ -30,6 +31,7 @@ class Row:
         return re.sub(r"[^\w.=,-]", "_", ",".join(parts))
 
 
+@with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class Plan:
     """The keys of an experiment's YAML file; docs/experiments.md explains them."""
@@ -52,29 +54,21 @@ class Plan:
         return [Row(task, setting) for task in self.tasks for setting in ([()] if task == BASELINE else settings)]
 
 
-def _fits(value: object, annotation: Any) -> bool:
-    kind, inner = get_origin(annotation) or annotation, get_args(annotation)
-    if kind is Any:
-        return True
-    members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return isinstance(value, kind) and all(_fits(member, inner[-1]) for member in members)
-
-
 def read_plan(path: Path, overrides: Options) -> Plan:
     try:
         given = yaml.safe_load(path.read_bytes())
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise TaiyakuError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     given = {**(given if isinstance(given, dict) else {}), **overrides}
-    types = {key.name: key.type for key in fields(Plan)}
-    for key, value in given.items():
-        if key not in types:
-            raise TaiyakuError(f"{path}: there is no key {key!r}. The keys are {', '.join(types)}.")
-        if not _fits(value, types[key]):
-            raise TaiyakuError(f"{path}: {key} must be of the type {types[key]}, not {reprlib.repr(value)}.")
     if missing := [key for key in ("tasks", "seeds", "encoder") if not given.get(key)]:
         raise TaiyakuError(f"{path} is not an experiment: it needs {' and '.join(missing)}.")
-    plan = Plan(**given)
+    try:
+        plan = TypeAdapter(Plan).validate_python(given)
+    except ValidationError as error:
+        fault, keys = error.errors()[0], [key.name for key in fields(Plan)]
+        if (key := fault["loc"][0]) not in keys:
+            raise TaiyakuError(f"{path}: there is no key {key!r}. The keys are {', '.join(keys)}.") from None
+        raise TaiyakuError(f"{path}: {key}: {fault['msg'].lower()}, not {reprlib.repr(fault['input'])}.") from None
     for name in {*plan.tasks, *plan.overlays} - {BASELINE}:
         find_config(name)
     names = [(row.name, seed) for row in plan.rows for seed in plan.seeds]

@@ -13,7 +13,7 @@ from taiyaku.experiments.figure import draw_setting_curve
 from taiyaku.experiments.jobs import CellJob
 from taiyaku.experiments.plan import BASELINE, Plan, Row
 from taiyaku.experiments.statistics import f_scores, paired_interval
-from taiyaku.storage.ledger import LEDGER, Ledger
+from taiyaku.storage.owned import LEDGER, OwnedFolder
 
 _TITLE = "# Zero-anaphora F on the test splits"
 _KINDS = ("all", *ZERO_KINDS)
@@ -81,21 +81,21 @@ def _latex(corpus: str, table: list[list[str]]) -> str:
     return "\n".join([*opening, rf"{header} \hline", *rows, r"\hline\end{tabular}\end{table}", ""])
 
 
-def report_ledger(folder: Path, corpora: int) -> Ledger:
+def report_folder(folder: Path, corpora: int) -> OwnedFolder:
     """Refuses a `folder` in which a user's file has the name of one of the report's."""
-    ledger, markdown = Ledger(folder), folder / "report.md"
-    figures = (f"figure-{number + 1}.png" for number in range(corpora))
-    files = [folder / name for name in ("report.md", "report.tex", "report.csv", *figures)]
+    markdown = folder / "report.md"
     # The first release kept no ledger.
-    if not (folder / LEDGER).exists() and markdown.is_file() and markdown.read_bytes().startswith(_TITLE.encode()):
-        ledger.record(filter(Path.is_file, files))
-    ledger.refuse_foreign(files)
-    return ledger
+    unlisted = (
+        not (folder / LEDGER).exists() and markdown.is_file() and markdown.read_bytes().startswith(_TITLE.encode())
+    )
+    owned = OwnedFolder(folder, recognised=lambda _: unlisted)
+    owned.check("report.md", "report.tex", "report.csv", *(f"figure-{number + 1}.png" for number in range(corpora)))
+    return owned
 
 
 def write_report(plan: Plan, cells: list[CellJob], folder: Path) -> str:
     """Write `report.md`, `.csv` and `.tex`, and a plot if one setting was varied. Gives the Markdown."""
-    estimates, ledger = _estimates(cells), report_ledger(folder, len(plan.cohesion_corpus))
+    estimates, owned = _estimates(cells), report_folder(folder, len(plan.cohesion_corpus))
     corpora = dict.fromkeys(estimate.corpus for estimate in estimates)
     tables = {corpus: _table([estimate for estimate in estimates if estimate.corpus == corpus]) for corpus in corpora}
     parts = [
@@ -108,7 +108,7 @@ def write_report(plan: Plan, cells: list[CellJob], folder: Path) -> str:
         means = {
             estimate.row: estimate.mean for estimate in estimates if (estimate.corpus, estimate.kind) == (corpus, "all")
         }
-        if caption := draw_setting_curve(plan, cells, means, ledger, f"figure-{number}.png"):
+        if caption := draw_setting_curve(plan, cells, means, owned, f"figure-{number}.png"):
             parts += [f"![Accuracy and F against the setting](figure-{number}.png)", caption]
     for cell in cells:
         if cell.result is None:
@@ -117,9 +117,9 @@ def write_report(plan: Plan, cells: list[CellJob], folder: Path) -> str:
             parts.append(f"`{cell.name}` was repeated with a new seed: {discarded} never started to learn.")
     markdown = "\n\n".join(parts) + "\n"
     for suffix, text in (("md", markdown), ("tex", "".join(_latex(*item) for item in tables.items()))):
-        with ledger.replacing(f"report.{suffix}") as draft:
+        with owned.replacing(f"report.{suffix}") as draft:
             draft.write_bytes(text.encode())
-    with ledger.replacing("report.csv") as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with owned.replacing("report.csv") as draft, draft.open("w", encoding="utf-8", newline="") as file:
         rows = (
             [as_text(value) if isinstance(value, str) else value for value in astuple(estimate)]
             for estimate in estimates

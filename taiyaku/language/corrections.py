@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 from taiyaku.language.documents import Morpheme
 from taiyaku.language.juman import Word
+from taiyaku.shipped import SHIPPED
+from taiyaku.shipped.linear import check_features
 
-WEIGHTS = Path(__file__).with_name("corrections.json")
 SAME_FORM = "="
 # The rule stands where the model is less sure than this, in log odds.
 _MARGIN = 1
@@ -78,6 +78,16 @@ class Corrections:
         return by_rule if abs(score) < _MARGIN else score > 0
 
 
+def _kinds(own: Iterable[str]) -> set[str]:
+    """The first word of each cue, but for a part of speech."""
+    return {next(filter(str.isascii, cue.split(" ", 2))) for cue in own}
+
+
 @cache
 def shipped_corrections() -> Corrections:
-    return Corrections(**json.loads(WEIGHTS.read_text(encoding="utf-8")))
+    shipped = Corrections(**json.loads((SHIPPED / "corrections.json").read_text(encoding="utf-8")))
+    # Cues hold words, so only their kinds can be listed.
+    word = [Morpheme("猫", "猫", "名詞", "普通名詞", "*")]
+    check_features(_kinds(shipped.tags), _kinds(tag_cues(word, 0)))
+    check_features(_kinds(shipped.joining), _kinds(boundary_cues(word, 0, True)))
+    return shipped

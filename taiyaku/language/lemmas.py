@@ -2,25 +2,12 @@
 
 import threading
 from collections.abc import Iterator
-from enum import IntEnum
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from taiyaku.language.inflection import Conjugation
 from taiyaku.language.parts_of_speech import Tag, tag_text
-
-
-class Role(IntEnum):
-    """What a word does in a phrase. From `PREFIX` on, it is a content word."""
-
-    FUNCTION = 0
-    NEGATION = 1
-    PREFIX = 2
-    NOUN = 3
-    ADVERB = 4
-    ADNOMINAL = 5
-    ADJECTIVE = 6
-    VERB = 7
+from taiyaku.language.word_kinds import Role, role_of
 
 
 class Lexeme(NamedTuple):
@@ -39,20 +26,6 @@ class Lexeme(NamedTuple):
     has_name: bool
 
 
-_ASPECT_VERBS = {
-    "いる",
-    "おる",
-    "ある",
-    "しまう",
-    "おく",
-    "てる",
-    "でる",
-    "ちゃう",
-    "くださる",
-    "下さる",
-    "れる",
-    "られる",
-}
 _CONJUGATIONS = {
     "五段": Conjugation.GODAN,
     "一段": Conjugation.ICHIDAN,
@@ -63,26 +36,9 @@ _CONJUGATIONS = {
     "助動詞-タイ": Conjugation.I_ADJECTIVE,
     "助動詞-レル": Conjugation.ICHIDAN,
 }
-_ROLES = {
-    "名詞": Role.NOUN,
-    "動詞": Role.VERB,
-    "形容詞": Role.ADJECTIVE,
-    "連体詞": Role.ADNOMINAL,
-    "接頭詞": Role.PREFIX,
-}
 # Sudachi refuses long input, and no phrase is this long.
 _MOST_CHARACTERS = 1000
 _per_thread = threading.local()
-
-
-def role_of(tag: Tag) -> Role:
-    if tag.pos == "助動詞" and tag.lemma in ("ない", "ぬ", "ん", "まい"):
-        return Role.NEGATION
-    if tag.pos in ("助詞", "助動詞", "記号", "フィラー") or (tag.pos, tag.subpos) == ("名詞", "非自立"):
-        return Role.FUNCTION
-    if tag.pos == "動詞" and tag.subpos != "自立" and tag.lemma in _ASPECT_VERBS:
-        return Role.FUNCTION
-    return _ROLES.get(tag.pos, Role.ADVERB)
 
 
 def lemma_of(tag: Tag) -> str:

@@ -60,3 +60,9 @@ def has_chinese_side(pairs: Iterable[Sequence[Sequence[str]]]) -> bool:
 def is_japanese(text: str, among_chinese: bool) -> bool:
     """Kana tells, and so do signs of Chinese. Kanji that could be either, such as 目的, follow their corpus."""
     return bool(KANA.search(text) or (KANJI.search(text) and not among_chinese and not _looks_chinese(text)))
+
+
+def is_japanese_side(text: str, other: Sequence[str]) -> bool:
+    """English may quote a little Japanese, and Japanese may be mostly Latin letters: the other side decides."""
+    own, theirs = (len(JAPANESE.findall("".join(side))) for side in (text, other))
+    return own > theirs or (own > 0 and not is_latin(text))

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Literal
 
-from taiyaku.language.characters import compose_kana, without_controls
+from taiyaku.language.characters import compose_kana, split_words, without_controls
 from taiyaku.language.offsets import Offsets, word_offsets
 from taiyaku.language.scripts import KANJI
 from taiyaku.language.words import english_words, japanese_words
@@ -90,6 +90,20 @@ def locate_words(text: str, japanese: bool, tokenizer: Tokenizer = "protected") 
         return _protect(text, japanese, list(_letter_runs(text)))
     simple = text if japanese else text.replace("’", "'").replace("`", "'")
     return _protect(text, japanese, word_offsets(split(simple), simple))
+
+
+def spaced_words(text: str) -> list[str]:
+    """The words of text that is tokenised already."""
+    return split_words(text.replace("\r", " ").replace("\n", " "))
+
+
+def locate_side(
+    text: str, japanese: bool, tokenized: bool, tokenizer: Tokenizer = "protected"
+) -> tuple[list[str], list[Offsets]]:
+    """The words of one side of a pair and their offsets, for every command and for Python."""
+    if tokenized:
+        return (words := spaced_words(text)), word_offsets(words, text)
+    return locate_words(text, japanese, tokenizer)
 
 
 def split_text(text: str, japanese: bool, tokenizer: Tokenizer = "protected") -> list[str]:

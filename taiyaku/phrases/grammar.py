@@ -1,7 +1,6 @@
 """The grammar of a batch of Japanese sentences as arrays, and the dictionary forms of spans of them."""
 
 from collections.abc import Iterator, Sequence
-from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,20 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from taiyaku.corpora.parallel.indexed import Ragged
-from taiyaku.language.lemmas import Role, lemma_of, role_of
+from taiyaku.language.lemmas import lemma_of
 from taiyaku.language.parts_of_speech import Tag, tag_text, tag_words
+from taiyaku.language.word_kinds import Role, WordClass, is_bound, role_of, word_class
 
-Neighbour = IntEnum(
-    "Neighbour",
-    "EDGE WO NI GA NO TO DE PARTICLE TE TA NA COPULA AUXILIARY PASSIVE CAUSATIVE SURU "
-    "NOUN SUFFIX PREFIX NUMBER VERB MODIFIER",
-    start=0,
-)
-"""The kinds of word that are told apart before and after a phrase."""
-
-_PARTICLES = {"を": "WO", "に": "NI", "が": "GA", "は": "GA", "も": "GA", "の": "NO", "と": "TO", "で": "DE"}
-_VERBS = {"する": "SURU", "れる": "PASSIVE", "られる": "PASSIVE", "せる": "CAUSATIVE", "させる": "CAUSATIVE"}
-_OTHERS = {"記号": "EDGE", "接頭詞": "PREFIX"}
 _NOTHING = Tag("", "記号", "", "", "", "")
 
 
@@ -59,21 +48,6 @@ class Citations(NamedTuple):
     ending: pa.Array
 
 
-def _neighbour(tag: Tag) -> int:
-    if tag.pos == "助詞":
-        is_te = tag.subpos == "接続助詞" and tag.text in ("て", "で")
-        name = "TE" if is_te else _PARTICLES.get(tag.text, "PARTICLE")
-    elif tag.pos == "助動詞":
-        name = "NA" if tag.text == "な" else {"た": "TA", "だ": "COPULA", "です": "COPULA"}.get(tag.lemma, "AUXILIARY")
-    elif tag.pos == "動詞":
-        name = _VERBS.get(tag.lemma, "VERB")
-    elif tag.pos == "名詞":
-        name = {"接尾": "SUFFIX", "数": "NUMBER", "非自立": "PARTICLE"}.get(tag.subpos, "NOUN")
-    else:
-        name = _OTHERS.get(tag.pos, "MODIFIER")
-    return Neighbour[name]
-
-
 @lru_cache(maxsize=200_000)
 def _describe(word: str, first: Tag, last: Tag) -> tuple[str, tuple[int, ...]]:
     """A word's dictionary form, and its other values in `Words`."""
@@ -81,10 +55,10 @@ def _describe(word: str, first: Tag, last: Tag) -> tuple[str, tuple[int, ...]]:
     if role < Role.PREFIX <= role_of(first):
         role = Role.ADVERB
     lemma = word.removesuffix(last.text) + lemma_of(last) if role >= Role.ADJECTIVE else word
-    is_bound = first.subpos in ("接尾", "非自立") or role_of(first) < Role.PREFIX
+    leans = is_bound(first) or role_of(first) < Role.PREFIX
     takes_na = last.subpos == "形容動詞語幹" or last.text == "的"
-    flags = is_bound, last.subpos == "固有名詞", takes_na, last.form == "連用テ接続", last.subpos == "代名詞"
-    return lemma, (role, _neighbour(last), *flags)
+    flags = leans, last.subpos == "固有名詞", takes_na, last.form == "連用テ接続", last.subpos == "代名詞"
+    return lemma, (role, word_class(last), *flags)
 
 
 def _described(sentence: list[str]) -> Iterator[tuple[str, tuple[int, ...]]]:
@@ -111,7 +85,7 @@ def neighbours(words: Words, sentences: Ragged) -> tuple[np.ndarray, np.ndarray]
     """The kind of word before each word, and after it."""
     before, after = np.roll(words.neighbour, 1), np.roll(words.neighbour, -1)
     filled = sentences.lengths > 0
-    before[sentences.offsets[:-1][filled]] = after[sentences.offsets[1:][filled] - 1] = Neighbour.EDGE
+    before[sentences.offsets[:-1][filled]] = after[sentences.offsets[1:][filled] - 1] = WordClass.EDGE
     return before, after
 
 
@@ -134,14 +108,14 @@ def citations(start: np.ndarray, end: np.ndarray, words: Words, lemmas: pa.Array
     span, first, last = span[whole], first[whole], last[whole]
 
     # A noun before する is also a verb, which ends at that する.
-    noun = last - ((first < last) & (words.neighbour[last] == Neighbour.SURU) & (words.role[last - 1] == Role.NOUN))
+    noun = last - ((first < last) & (words.neighbour[last] == WordClass.SURU) & (words.role[last - 1] == Role.NOUN))
     is_noun = words.role[noun] == Role.NOUN
-    verb = noun + (is_noun & (following[noun] == Neighbour.SURU))
+    verb = noun + (is_noun & (following[noun] == WordClass.SURU))
     is_verb = words.role[verb] == Role.VERB
-    verb += is_verb & (following[verb] == Neighbour.CAUSATIVE)
-    before_na, before_ni = (following[noun] == kind for kind in (Neighbour.NA, Neighbour.NI))
-    is_na = is_noun & (before_na | words.takes_na[noun] & np.isin(following[noun], (Neighbour.NI, Neighbour.COPULA)))
-    is_adverb = words.is_adverbial[last] & (words.role[last] == Role.ADJECTIVE) & (following[last] != Neighbour.TE)
+    verb += is_verb & (following[verb] == WordClass.CAUSATIVE)
+    before_na, before_ni = (following[noun] == kind for kind in (WordClass.NA, WordClass.NI))
+    is_na = is_noun & (before_na | words.takes_na[noun] & np.isin(following[noun], (WordClass.NI, WordClass.COPULA)))
+    is_adverb = words.is_adverbial[last] & (words.role[last] == Role.ADJECTIVE) & (following[last] != WordClass.TE)
 
     def cite(chosen: np.ndarray, head: np.ndarray, role: Role, cut: int = 0, kana: str = "") -> tuple:
         head = head[chosen]

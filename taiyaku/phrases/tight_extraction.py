@@ -11,12 +11,12 @@ from numba import njit
 
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.language.characters import compose_kana
-from taiyaku.language.lemmas import Role
+from taiyaku.language.word_kinds import Role, WordClass
 from taiyaku.phrases.engine import ROWS, Counts, Engine, write_part
 from taiyaku.phrases.english_lemmas import EnglishLemmas, read_english_lemmas
 from taiyaku.phrases.extraction import consistent_spans, run_extraction
 from taiyaku.phrases.filters import JAPANESE, SYMBOL, word_classes
-from taiyaku.phrases.grammar import Neighbour, analyse, citations, neighbours, trimmed
+from taiyaku.phrases.grammar import analyse, citations, neighbours, trimmed
 from taiyaku.phrases.links import link_places, read_stage_links
 from taiyaku.phrases.sentences import ROWS_IN_A_BATCH, read_task_sides, read_words, task_batches
 from taiyaku.phrases.spelling import Spelling, spell
@@ -110,7 +110,7 @@ class TightExtraction:
 
         words, lemmas = analyse(ja, vocabulary)
         before, after = neighbours(words, ja)
-        before_suffix = (after == Neighbour.SUFFIX) & np.roll(self._is_suffix[ja.values], -1)
+        before_suffix = (after == WordClass.SUFFIX) & np.roll(self._is_suffix[ja.values], -1)
         is_content = english.is_content[en.values]
         ends = [
             _ends(own, before_suffix, *link_places(ja, en, linked), is_content)
@@ -128,7 +128,7 @@ class TightExtraction:
 
         marks = pa.array([_PIVOT_MARKS.get(kind, _UNINFLECTED_MARK) for kind in Role], pa.large_string())
         line = np.searchsorted(ja.offsets, first, side="right") - 1
-        is_lexical = (words.role >= Role.NOUN) & (words.neighbour != Neighbour.SURU)
+        is_lexical = (words.role >= Role.NOUN) & (words.neighbour != WordClass.SURU)
         content_after, content_before = trimmed(last + 1, first, is_lexical)
         rows = {
             "spelling": _joined(spell(ja, np.stack([first, last], 1), ja_spelling), cited.ending.take(usable[kept])),

@@ -17,8 +17,9 @@ from taiyaku.reports.links import links_section
 from taiyaku.reports.page import GENERATOR, page
 from taiyaku.reports.paraphrases import dictionary_section
 from taiyaku.reports.runs import experiment_section, run_section
+from taiyaku.shipped.models import manifest_if
 from taiyaku.storage.atomic import check_output, text_output
-from taiyaku.storage.manifest import manifest_if
+from taiyaku.storage.owned import OwnedFolder
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Extras:
 
     gold: Path | None
     one_based: bool
-    corpus: list[str] | None
+    corpus: list[Path] | None
     options: ReadOptions
     limit: int
 
@@ -64,13 +65,16 @@ def _file_section(path: Path, extras: Extras) -> Markup:
     return links_section(path, corpus, extras.gold, extras.one_based, extras.limit)
 
 
-def write_report(paths: list[Path], extras: Extras, output: Path | None) -> Path:
+def _is_our_page(path: Path) -> bool:
+    return not path.is_file() or GENERATOR.encode() in path.read_bytes()
+
+
+def write_page(paths: list[Path], extras: Extras, output: Path | None) -> Path:
     """Without an `output`, the page goes in or beside the first path, and replaces only an earlier page of ours."""
     sections = [_folder_section(path) if path.is_dir() else _file_section(path, extras) for path in paths]
     if output is None:
         output = paths[0] / "report.html" if paths[0].is_dir() else paths[0].with_name(f"{paths[0].name}.html")
-        if output.is_file() and GENERATOR.encode() not in output.read_bytes():
-            raise TaiyakuError(f"{output} exists, and is not a page of Taiyaku's. Name the page with --output.")
+        OwnedFolder(output.parent, recognised=_is_our_page).check(output.name)
     corpus = ParallelCorpus(extras.corpus, extras.options).files if extras.corpus else []
     check_output(output, [*paths, *corpus, *filter(Path.exists, [extras.gold] if extras.gold else [])])
     with text_output(output) as file:

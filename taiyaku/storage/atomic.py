@@ -1,16 +1,20 @@
 """Outputs whose name never holds a partial result."""
 
+import filecmp
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from filelock import FileLock, Timeout
 
 from taiyaku.errors import TaiyakuError
+
+PIPE_COPY = "taiyaku-pipe-"
+"""How the name of a pipe's temporary copy begins."""
 
 
 def remove(path: Path) -> None:
@@ -28,6 +32,16 @@ def _flush_to_disk(draft: Path) -> None:
             os.fsync(file.fileno())
 
 
+def _keep_permissions(earlier: Path, draft: Path) -> None:
+    """What was private stays private. Some network disks keep no permissions, and a user may not be in every group."""
+    for new in (*draft.glob("*"), draft):
+        old = earlier / new.relative_to(draft)
+        if old.exists() and old.is_dir() == new.is_dir() and not new.is_symlink():
+            with suppress(OSError):
+                shutil.copymode(old, new)
+                os.chown(new, -1, old.stat().st_gid)
+
+
 def _refuse_dangling(path: Path) -> None:
     if path.is_symlink() and not path.exists():
         raise TaiyakuError(f"{path} is a link to {path.readlink()}, which is not there. Remove the link.")
@@ -42,8 +56,11 @@ def replacing(path: Path) -> Iterator[Path]:
     draft, earlier = (path.with_name(f".draft-{os.getpid()}{mark}-{path.name}") for mark in ("", "old"))
     remove(draft)
     try:
+        if path.is_file():
+            draft.touch(0o600)
         yield draft
         _flush_to_disk(draft)
+        _keep_permissions(path, draft)
         if draft.is_dir() and path.exists():
             path.replace(earlier)
         draft.replace(path)
@@ -85,8 +102,8 @@ def text_output(path: Path | None, stdout: IO[str] | None = None) -> Iterator[IO
             yield file
 
 
-def check_output(path: Path | None, inputs: Iterable[Path]) -> None:
-    """Refuse, before any work, an output file that is a folder or one of the inputs."""
+def check_output(path: Path | None, inputs: Collection[Path]) -> None:
+    """Refuse, before any work, an output file that is a folder or one of the inputs, also by way of a pipe."""
     if path is None:
         return
     _refuse_dangling(path)
@@ -94,7 +111,8 @@ def check_output(path: Path | None, inputs: Iterable[Path]) -> None:
         return
     if path.is_dir():
         raise TaiyakuError(f"{path} is a folder. Give --output the name of a file.")
-    if any(path.samefile(source) for source in inputs):
+    piped = (source for source in inputs if source.name.startswith(PIPE_COPY))
+    if any(map(path.samefile, inputs)) or any(filecmp.cmp(path, source, shallow=False) for source in piped):
         raise TaiyakuError(f"{path} is also an input, and would be lost. Give --output another name.")
 
 

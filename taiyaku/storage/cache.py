@@ -1,5 +1,7 @@
-"""Prepared corpora, built once and then found again by their fingerprint."""
+"""Prepared data, built once and then found again by what it was made from."""
 
+import json
+import logging
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -7,20 +9,39 @@ from pathlib import Path
 from filelock import FileLock
 
 from taiyaku.storage.atomic import remove_drafts, replacing
+from taiyaku.storage.fingerprint import digests, work_key
+
+log = logging.getLogger(__name__)
+
+_CONTENTS = ".contents.json"
 
 
-def cached_folder(root: str | None, name: str, build: Callable[[Path], None]) -> Path:
-    """`root/name`, which `build` fills if it is not there. Other processes wait for the one that builds.
+def entry_path(root: str | None, kind: str, identity: object) -> Path:
+    """Without a `root` it is in `$TAIYAKU_CACHE`, or else in `~/.cache/taiyaku`."""
+    cache = Path(root or os.environ.get("TAIYAKU_CACHE") or "~/.cache/taiyaku").expanduser()
+    return cache / f"{kind}-{work_key(identity)}"
 
-    Without a `root` it is `$TAIYAKU_CACHE`, or else `~/.cache/taiyaku`.
-    """
-    folder = Path(root or os.environ.get("TAIYAKU_CACHE") or "~/.cache/taiyaku").expanduser() / name
-    if not folder.is_dir():
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        recorded = json.loads((folder / _CONTENTS).read_bytes())
+        return recorded == digests(folder, map(folder.joinpath, recorded))
+    except (OSError, ValueError, TypeError):
+        return False
+
+
+def cached_folder(folder: Path, build: Callable[[Path], None]) -> Path:
+    """An `entry_path`, which `build` fills unless it is there and undamaged. Other processes wait for the builder."""
+    if not _is_whole(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
-            if not folder.is_dir():
-                remove_drafts(folder.parent, name)
+            if not _is_whole(folder):
+                if folder.exists():
+                    log.warning("%s is damaged, and is made again.", folder)
+                remove_drafts(folder.parent, folder.name)
                 with replacing(folder) as draft:
                     draft.mkdir()
                     build(draft)
+                    contents = digests(draft, filter(Path.is_file, draft.rglob("*")))
+                    (draft / _CONTENTS).write_text(json.dumps(contents), encoding="utf-8")
     return folder

@@ -5,6 +5,7 @@ import inspect
 import json
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 
@@ -15,6 +16,21 @@ def fingerprint(*settings: object, files: Iterable[Path] = ()) -> str:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()[:24]
+
+
+@cache
+def _code_revision() -> str:
+    package = Path(__file__).parents[1]
+    return fingerprint(files=sorted([*package.rglob("*.py"), *package.glob("shipped/**/*.json")]))
+
+
+def work_key(*identity: object) -> str:
+    """The key of any work that is kept for later. It also covers the code that does it, and the small scorers."""
+    return fingerprint(_code_revision(), identity)
+
+
+def digests(folder: Path, files: Iterable[Path]) -> dict[str, str]:
+    return {str(path.relative_to(folder)): fingerprint(files=[path]) for path in files}
 
 
 def folder_identity(folder: Path) -> object:

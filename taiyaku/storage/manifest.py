@@ -1,7 +1,6 @@
 """`taiyaku.json`, which says what a stored folder holds and in which version of its format."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,29 +18,6 @@ FORMAT_VERSIONS = {
     "rating_key": 1,
     "checkpoint": 1,
 }
-
-ANALYZER = "taiyaku:analyzer"
-LARGE_ANALYZER = "taiyaku:analyzer-large"
-LABSE = "sentence-transformers/LaBSE"
-ALIGNER = "taiyaku:aligner"
-FAST_ALIGNER = "taiyaku:fast-aligner"
-_SHIPPED = {
-    ANALYZER: "cohesion/analyzer",
-    LARGE_ANALYZER: "cohesion/analyzer_large",
-    ALIGNER: "alignment/accurate",
-    FAST_ALIGNER: "alignment/fast",
-}
-
-
-def model_path(name: str) -> Path:
-    """Where the model `name` is, if it is a folder: one that comes with Taiyaku, or the user's."""
-    return Path(__file__).parents[1] / _SHIPPED[name] if name in _SHIPPED else Path(name)
-
-
-def name_and_revision(name: str) -> tuple[str, str | None]:
-    """The two parts of a Hub's `NAME@REVISION`. A folder's name may hold an `@` of its own."""
-    source, _, revision = (name, "", "") if Path(name).is_dir() else name.partition("@")
-    return source, revision or None
 
 
 def check_version(source: object, kind: str, version: int) -> None:
@@ -77,18 +53,3 @@ def read_manifest(folder: Path, kind: str | None = None) -> dict[str, Any]:
     if kind and manifest["kind"] != kind:
         raise TaiyakuError(f"{folder} holds a {manifest['kind']}, but a {kind} is needed here.")
     return manifest
-
-
-def manifest_if(name: str, kind: str) -> dict[str, Any] | None:
-    """The manifest of `name` if it is a model folder of this `kind`, and not just any encoder."""
-    folder = model_path(name)
-    manifest = read_manifest(folder) if (folder / MANIFEST).is_file() else None
-    return manifest if manifest and manifest["kind"] == kind else None
-
-
-def check_folder_output(folder: Path, kind: str, is_left_over: Callable[[Path], bool] = lambda _: False) -> None:
-    """Refuse an output folder that holds anything but an earlier `kind`, or what a stopped run left of one."""
-    if (folder / MANIFEST).is_file():
-        read_manifest(folder, kind)
-    elif folder.is_file() or (folder.is_dir() and not all(map(is_left_over, folder.iterdir()))):
-        raise TaiyakuError(f"{folder} exists and is not a Taiyaku {kind}. Name a new or empty folder.")

@@ -1,14 +1,12 @@
 """A trained model's folder: listing its files, noticing that some are missing, and replacing it."""
 
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from taiyaku.errors import TaiyakuError
-from taiyaku.storage.atomic import replacing
-from taiyaku.storage.manifest import MANIFEST, read_manifest, write_manifest
-from taiyaku.storage.permissions import open_like_folder
+from taiyaku.storage.manifest import MANIFEST, read_manifest
+from taiyaku.storage.owned import OwnedFolder
 
 MODEL_KINDS = ("masked_lm", "translation", "cohesion", "aligner")
 _OWN_LAYERS = ("aligner.safetensors", "cohesion.safetensors", "decoder.safetensors")
@@ -28,29 +26,14 @@ def check_model_folder(folder: Path) -> dict[str, Any] | None:
     return manifest
 
 
-def own_files(folder: Path) -> set[str]:
-    """The names that we wrote in `folder`. Anything there but an empty folder or a model of ours is refused."""
-    if (folder / MANIFEST).is_file() and (manifest := read_manifest(folder))["kind"] in MODEL_KINDS:
-        return {MANIFEST, *manifest.get("files", _USUAL_FILES)}
-    if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
-        raise TaiyakuError(f"{folder} exists, and is not a model that Taiyaku wrote. Move it, or name another output.")
-    return set()
+def model_output(folder: Path) -> OwnedFolder:
+    def is_usual(path: Path) -> bool:
+        return bool(owned.manifest) and "files" not in owned.manifest and path.name in _USUAL_FILES
+
+    return (owned := OwnedFolder(folder, "a model", MODEL_KINDS, is_usual))
 
 
 def write_model_folder(
     folder: Path, kind: str, settings: dict[str, Any], write: Callable[[Path], dict[str, Any]]
 ) -> None:
-    """`write` fills an empty folder, and gives records for the manifest. Files that a user added are kept."""
-    ours = own_files(folder)
-    with replacing(folder) as draft:
-        draft.mkdir()
-        records = write(draft)
-        open_like_folder(draft.iterdir())
-        write_manifest(draft, kind, settings, **records, files=sorted(path.name for path in draft.iterdir()))
-        for path in (path for path in folder.glob("*") if path.name not in ours):
-            if (draft / path.name).exists():
-                raise TaiyakuError(f"{path} would be replaced, and Taiyaku did not write it. Move it, and try again.")
-            if path.is_dir() and not path.is_symlink():
-                shutil.copytree(path, draft / path.name, symlinks=True)
-            else:
-                shutil.copy2(path, draft / path.name, follow_symlinks=False)
+    model_output(folder).rewrite(kind, settings, write)

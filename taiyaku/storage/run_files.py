@@ -8,10 +8,10 @@ from typing import Any
 
 import yaml
 
-from taiyaku.errors import TaiyakuError
 from taiyaku.storage.atomic import text_output
 from taiyaku.storage.fingerprint import fingerprint
-from taiyaku.storage.model_folder import own_files
+from taiyaku.storage.model_folder import model_output
+from taiyaku.storage.owned import OwnedFolder
 
 # A run may go on with other hardware and another limit on its time, and its data are known by their contents.
 _HARDWARE = {
@@ -80,12 +80,9 @@ class RunFiles:
             json.dump(asdict(stamp), file)
 
     def refuse_foreign_files(self) -> None:
-        if self.path.is_file():
-            raise TaiyakuError(f"{self.path} is a file. Give --output the name of a folder.")
         ours = (self.model, self.last.parent, self.logs, self.config, self._stamp)
-        if (present := [path for path in ours if path.exists() or path.is_symlink()]) and not self._read_stamp():
-            raise TaiyakuError(f"{present[0]} exists, and is not from a run of Taiyaku. Name another --output.")
-        own_files(self.model)
+        OwnedFolder(self.path, recognised=lambda _: bool(self._read_stamp())).check(*(path.name for path in ours))
+        model_output(self.model).check()
 
     @property
     def has_results(self) -> bool:

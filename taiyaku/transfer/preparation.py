@@ -15,8 +15,7 @@ from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
 from taiyaku.progress import progress
-from taiyaku.storage.cache import cached_folder
-from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.storage.cache import cached_folder, entry_path
 from taiyaku.transfer.chunks import Chunk, encode_pair, join_sentences, with_documents
 from taiyaku.transfer.pronouns import find_pronouns
 from taiyaku.transfer.tagger import tagger_version
@@ -24,8 +23,6 @@ from taiyaku.workers import blocks_of, ordered_map
 
 CHUNKS_FILE = "chunks.arrow"
 SKIPPED_FILE = "skipped.txt"
-# Raise this when the same corpus and settings would give other chunks.
-_REVISION = 2
 _SCHEMA = pa.schema(
     {
         "line": pa.int64(),
@@ -100,5 +97,5 @@ def prepare_chunks(
     """
     subwords = load_subwords(encoder)
     tagger = tagger_version() if chunking.tag_pronouns else None
-    key = fingerprint(_REVISION, corpus.fingerprint, subwords.fingerprint, chunking, tagger, *filter(None, [passing]))
-    return cached_folder(cache_dir, f"chunks-{key}", lambda folder: _build(folder, corpus, subwords, chunking, passing))
+    entry = entry_path(cache_dir, "chunks", (corpus.fingerprint, subwords.fingerprint, chunking, tagger, passing))
+    return cached_folder(entry, lambda folder: _build(folder, corpus, subwords, chunking, passing))

@@ -12,7 +12,7 @@ from typing import Any
 
 from taiyaku.corpora.download import fetch
 from taiyaku.errors import TaiyakuError
-from taiyaku.storage.cache import cached_folder
+from taiyaku.storage.cache import cached_folder, entry_path
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def _located() -> tuple[str | Path, str]:
     """What spaCy loads, and its version."""
     with suppress(metadata.PackageNotFoundError):
         return TAGGER, metadata.version(TAGGER)
-    return cached_folder(None, f"{TAGGER}-{VERSION}", _download) / TAGGER / f"{TAGGER}-{VERSION}", VERSION
+    return cached_folder(entry_path(None, TAGGER, _SHA256), _download) / TAGGER / f"{TAGGER}-{VERSION}", VERSION
 
 
 def tagger_version() -> str:

@@ -19,7 +19,7 @@ from taiyaku.encoders.hardware import ComputePath
 from taiyaku.encoders.loading import load_masked_lm, load_weights
 from taiyaku.encoders.packed import Packed, Padding
 from taiyaku.encoders.subwords import Subwords
-from taiyaku.storage.manifest import manifest_if
+from taiyaku.shipped.models import manifest_if
 from taiyaku.transfer.decoder import MAX_LENGTH, Decoder, DecoderSize, DecoderState
 from taiyaku.transfer.masked_lm import MaskedLanguageModel
 from taiyaku.transfer.masking import MaskedBatch, MaskedSequence

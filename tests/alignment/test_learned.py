@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from transformers import AutoModel
 
 from taiyaku import sample
-from taiyaku.alignment.batching import BlockMaker
-from taiyaku.alignment.decoder import DecoderShape, LinkDecoder, decoder_file
-from taiyaku.alignment.sides import PaddedSide
-from taiyaku.alignment.supervised import link_loss
+from taiyaku.alignment.neural.batching import BlockMaker
+from taiyaku.alignment.neural.decoder import DecoderShape, LinkDecoder, decoder_file
+from taiyaku.alignment.neural.sides import PaddedSide
+from taiyaku.alignment.neural.supervised import link_loss
 from taiyaku.corpora.parallel.labelled import POSSIBLE
 from taiyaku.encoders.encoder import encode
 from taiyaku.encoders.loading import load_tokenizer

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from taiyaku import TaiyakuError, sample
-from taiyaku.alignment.batching import BlockMaker, token_batches
-from taiyaku.alignment.extraction import METHODS
-from taiyaku.alignment.neural import NeuralAligner
-from taiyaku.alignment.settings import AlignerSettings
+from taiyaku.alignment.neural.aligner import NeuralAligner
+from taiyaku.alignment.neural.batching import BlockMaker, token_batches
+from taiyaku.alignment.neural.extraction import METHODS
+from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.encoders.frozen import FrozenEncoder
 from taiyaku.encoders.loading import load_tokenizer
 from taiyaku.encoders.packed import Packed
@@ -109,7 +109,7 @@ def test_a_device_that_runs_out_of_memory_gets_smaller_batches_and_the_same_link
 
     monkeypatch.setattr(FrozenEncoder, "__call__", within_40_tokens)
     assert list(map(list, aligner(block))) == expected
-    assert aligner.batch_tokens == 32
+    assert aligner.budget.size == 32
     with pytest.raises(TaiyakuError, match="even for one sentence"):
         aligner(settings.block_maker()([(["猫"] * 50, ["cat"])]))
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from taiyaku import Aligner
-from taiyaku.alignment.decoder import DEFAULT_THRESHOLD
-from taiyaku.alignment.languages import japanese_side
-from taiyaku.storage.manifest import ALIGNER, FAST_ALIGNER, LABSE, model_path
+from taiyaku.alignment.neural.decoder import DEFAULT_THRESHOLD
+from taiyaku.alignment.neural.languages import japanese_side
+from taiyaku.shipped.models import ALIGNER, FAST_ALIGNER, LABSE, model_path
 
 HEADINGS = [("目的", "Purpose"), ("終了", "Exit"), ("歴史的背景", "Historical background")]
 

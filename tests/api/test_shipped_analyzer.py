@@ -10,7 +10,8 @@ from taiyaku.cohesion.scores import count_document, summarize
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_document
 from taiyaku.encoders.pruning import PRUNING_FILE
-from taiyaku.storage.manifest import ANALYZER, LARGE_ANALYZER, model_path, read_manifest
+from taiyaku.shipped.models import ANALYZER, LARGE_ANALYZER, model_path
+from taiyaku.storage.manifest import read_manifest
 
 FIGURE_1 = "気が向いたら行くよ。"
 

@@ -103,7 +103,7 @@ def test_projected_labels_are_learnt_before_the_gold_data_or_beside_it(cli, dial
 
 
 def test_as_many_gold_sentences_stand_alone_as_projected_ones(dialogue, knp_corpus, tiny_xlmr):
-    data = CohesionDataModule(str(knp_corpus), str(tiny_xlmr), effective_batch_size=8, parallel_corpora=[str(dialogue)])
+    data = CohesionDataModule(str(knp_corpus), str(tiny_xlmr), parallel_corpora=[str(dialogue)])
     data.setup("fit")
     gold = {document.id: document for document in data.splits[0]["train"]}
     learnt = data.to_learn([(0, document) for document in gold.values()])

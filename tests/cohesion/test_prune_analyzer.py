@@ -1,13 +1,12 @@
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
 import torch
 from safetensors.torch import load_file
 
-from scripts import prune_analyzer
 from taiyaku import sample
+from taiyaku.cohesion import pruning
 from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.model import CAModel
 from taiyaku.corpora.knp.corpus import KnpCorpus
@@ -45,39 +44,33 @@ def half_idle(tiny_xlmr, tmp_path):
     return str(folder)
 
 
-def run(monkeypatch, *arguments):
-    monkeypatch.setattr(sys, "argv", ["prune_analyzer.py", *map(str, arguments)])
-    prune_analyzer.main()
-
-
-def test_the_idle_parts_go_and_the_answers_stay(half_idle, knp_corpus, write, monkeypatch, tmp_path):
-    monkeypatch.setattr(prune_analyzer, "_GAIN_RATE", 0)
-    monkeypatch.setattr(prune_analyzer, "_SHIFT_RATE", 0)
+def test_the_idle_parts_go_and_the_answers_stay(cli, half_idle, knp_corpus, write, monkeypatch, tmp_path):
+    monkeypatch.setattr(pruning, "_GAIN_RATE", 0)
+    monkeypatch.setattr(pruning, "_SHIFT_RATE", 0)
     sources, output = (knp_corpus, write("text.txt", "本を読んだ。\n\n雨が降る。\n")), tmp_path / "pruned"
-    run(monkeypatch, half_idle, output, *sources, "--keep", 0.5, "--rounds", 1, "--steps", 2)
+    cli("prune", half_idle, *sources, "--output", output, "--keep", 0.5, "--rounds", 1, "--steps", 2)
     for name, gains in load_file(output / PRUNING_FILE).items():
         if name.endswith("gains"):
             assert gains.tolist() == [0] * (len(gains) // 2) + [1] * (len(gains) // 2)
     torch.testing.assert_close(answers(CAModel.load(str(output))), answers(CAModel.load(half_idle)), atol=1e-4, rtol=0)
-    with pytest.raises(SystemExit):
-        run(monkeypatch, output, tmp_path / "twice", *sources)
+    assert "whole encoder" in cli.error("prune", output, *sources, "--output", tmp_path / "twice")
     assert not (tmp_path / "twice").exists()
 
 
 def test_the_stored_model_answers_as_the_gated_one_did(half_idle):
     gated = CAModel.load(half_idle).requires_grad_(False)
-    gates = prune_analyzer.add_gates(gated.transformer)
+    gates = pruning.add_gates(gated.transformer)
     answers(gated)
     torch.manual_seed(0)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(prune_analyzer, "_MEMORY_OF_MEAN", 1)
+        patch.setattr(pruning, "_MEMORY_OF_MEAN", 1)
         for gate in gates.values():
             gate.weight.data.uniform_(0.5, 2)
             gate.shift.data.normal_(0, 0.3)
             gate.worth.uniform_()
-        prune_analyzer.cut(list(gates.values()), 400)
+        pruning.cut(list(gates.values()), 400)
         expected = answers(gated)
     base = str(Path(half_idle).with_name("base"))
-    stored = prune_analyzer.pruned_model(half_idle, base, prune_analyzer.pruning_from(gates))
+    stored = pruning.pruned_model(half_idle, base, pruning.pruning_from(gates))
     assert not torch.allclose(expected, answers(CAModel.load(half_idle)), atol=2e-3)
     torch.testing.assert_close(answers(stored), expected, atol=2e-4, rtol=0)

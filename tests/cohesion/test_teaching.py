@@ -95,4 +95,4 @@ def test_a_missing_teacher_or_text_is_named(teacher, texts, write, knp_corpus, t
         ("does not exist", {"texts": [texts.with_name("gone.txt")], "teacher": teacher}),
     ):
         with pytest.raises(TaiyakuError, match=cause):
-            CohesionDataModule(str(knp_corpus), str(tiny_xlmr), effective_batch_size=8, **options).setup("fit")
+            CohesionDataModule(str(knp_corpus), str(tiny_xlmr), **options).setup("fit")

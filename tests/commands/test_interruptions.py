@@ -10,7 +10,7 @@ import torch
 from benchmarks.kills import COMMANDS, arguments_of, outputs_after_kills
 from taiyaku.alignment.statistical import checkpoint, training
 from taiyaku.storage.atomic import claim
-from taiyaku.storage.parts import WorkFolder
+from taiyaku.storage.work_folder import WorkFolder
 from tests.processes import descendants, failure, read_until, started
 
 TWO_RANKS = ("--config", "ddp", "--trainer.devices", 2, "--trainer.accelerator", "cpu")

@@ -57,7 +57,7 @@ def test_a_failed_download_leaves_nothing(cli, mirror, tmp_path, files, cause):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_links_are_left_out_and_no_extraction_filter_is_needed(cli, mirror, tmp_path, monkeypatch):
+def test_links_are_left_out(cli, mirror, tmp_path):
     data = io.BytesIO()
     with tarfile.open(fileobj=data, mode="w:gz") as members:
         link = tarfile.TarInfo("a/link")
@@ -65,19 +65,16 @@ def test_links_are_left_out_and_no_extraction_filter_is_needed(cli, mirror, tmp_
         members.addfile(link)
         members.addfile(tarfile.TarInfo("a/link/inner.knp"), io.BytesIO())
     (mirror[0] / "kwdlc.tar.gz").write_bytes(data.getvalue())
-    # Before Python 3.11.4 these take no filter.
-    monkeypatch.delattr(tarfile.TarFile, "extractall")
-    monkeypatch.delattr(tarfile.TarFile, "extract")
     assert "not a plain file" in cli("download", "kwdlc", "--mirror", mirror[1], "--output", tmp_path / "kwdlc").err
     assert sorted(str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*.knp")) == ["kwdlc/link/inner.knp"]
 
 
 def test_a_users_files_are_kept_even_if_they_appear_during_the_download(cli, mirror, write, tmp_path, monkeypatch):
     (mirror[0] / "kwdlc.tar.gz").write_bytes(WHOLE)
-    command, fetch = ("download", "kwdlc", "--mirror", mirror[1], "--output"), download._fetch
+    command, fetch = ("download", "kwdlc", "--mirror", mirror[1], "--output"), download.fetch
     mine = [write(name, "mine") for name in ("file", "hidden/.notes", ".late.parts/archive")]
     (tmp_path / "dangling").symlink_to(tmp_path / "elsewhere")
-    monkeypatch.setattr(download, "_fetch", lambda *given: (fetch(*given), mine.append(write("late/b.knp", "mine"))))
+    monkeypatch.setattr(download, "fetch", lambda *given: (fetch(*given), mine.append(write("late/b.knp", "mine"))))
     for name in ("file", "hidden", "dangling", "late"):
         assert "already exists" in cli.error(*command, tmp_path / name)
     assert {path: path.read_text() for path in tmp_path.rglob("*") if path.is_file()} == dict.fromkeys(mine, "mine")

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from taiyaku import Aligner, sample
-from taiyaku.alignment.settings import AlignerSettings
+from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.encoders import allocator, frozen, hardware, int8
 from taiyaku.encoders.packed import Packed
 

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.segmentation import agreement, fit
+from benchmarks.cohesion.segmentation import agreement
+from scripts.fit_corrections import fit
 from taiyaku.cohesion.targets import find_roles
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_phrases

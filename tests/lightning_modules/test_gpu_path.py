@@ -15,10 +15,10 @@ from benchmarks import gpu
 from benchmarks.random_text import RandomText
 from benchmarks.stock import Operations, stock_inputs, stock_labels
 from taiyaku import sample
-from taiyaku.alignment.batching import fixed_shape_batches
-from taiyaku.alignment.decoder import DecoderShape, LinkDecoder
-from taiyaku.alignment.neural import NeuralAligner
-from taiyaku.alignment.settings import AlignerSettings
+from taiyaku.alignment.neural.aligner import NeuralAligner
+from taiyaku.alignment.neural.batching import fixed_shape_batches
+from taiyaku.alignment.neural.decoder import DecoderShape, LinkDecoder
+from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_document
 from taiyaku.corpora.parallel.labelled import LabelledPair

@@ -98,8 +98,7 @@ def test_the_effective_batch_size_holds_with_a_users_loader_and_conflicts_are_re
         fit(6, accumulate_grad_batches=2)
     with pytest.raises(TaiyakuError, match="no multiple"):
         fit(5)
-    with pytest.raises(TaiyakuError, match="6 in the optimiser, but 4 in the data"):
-        fit(6, YomiuriDataModule(sample.SAMPLE, tiny_bert, "mlm", effective_batch_size=4))
+    assert fit(6, YomiuriDataModule(sample.SAMPLE, tiny_bert, "mlm", held_out=(0, 0), max_pairs=12)) == 1
 
 
 @pytest.fixture

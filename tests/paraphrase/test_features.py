@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from taiyaku.paraphrase.build.evidence import Evidence
-from taiyaku.paraphrase.build.pivot import Scratch
-from taiyaku.paraphrase.build.ranking import candidates
-from taiyaku.paraphrase.dictionary.reranker import Reranker
+from taiyaku.paraphrase.pivoting.evidence import Evidence
+from taiyaku.paraphrase.pivoting.pivot import Scratch
+from taiyaku.paraphrase.pivoting.ranking import candidates
+from taiyaku.shipped.linear import LinearModel
 
 WORDS, PIVOTS = ["寺", "寺院", "神社", "城", "門"], ["temple", "shrine", "castle", "gate"]
 LINK = st.tuples(st.sampled_from(WORDS), st.sampled_from(PIVOTS))
@@ -32,7 +32,7 @@ def test_the_compiled_features_equal_plain_sums(quiet_cli, tmp_path_factory, sen
     places = {word: {n for n, links in enumerate(sentences) if word in (links[0][0], links[1][0])} for word in texts}
     pairs = [(a, b) for a in texts for b in texts if a != b and any(counts[a, f] * counts[b, f] for f in PIVOTS)]
     assert sorted((texts[a], texts[b]) for a, b in found.pairs) == pairs
-    assert list(found.features) == list(Reranker.shipped().weights)
+    assert {*found.features, "bias", "spelling"} == set(LinearModel.shipped("reranker").weights)
     for row, (a, b) in enumerate((texts[a], texts[b]) for a, b in found.pairs):
         assert found.sightings[row] == sum(min(counts[a, f], counts[b, f]) for f in PIVOTS)
         expected = {

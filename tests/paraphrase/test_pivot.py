@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from taiyaku.paraphrase.build.pivot_stage import count_all_pairs, write_paraphrases
+from taiyaku.paraphrase.pivoting.pivot_stage import count_all_pairs, write_paraphrases
 from taiyaku.phrases.engine import write_part
 from taiyaku.phrases.stages.duckdb_engine import DuckDBEngine
 

@@ -85,7 +85,7 @@ def test_overwriting_a_run_keeps_what_a_user_added_and_a_failure_keeps_the_run(c
 
 
 def test_export_refuses_a_folder_that_is_not_ours(tiny_bert, write):
-    with pytest.raises(TaiyakuError, match="not a model that Taiyaku wrote"):
+    with pytest.raises(TaiyakuError, match="not a model that Taiyaku may replace"):
         TLMModule(tiny_bert).export(write("mine/config.json", "{}").parent)
 
 

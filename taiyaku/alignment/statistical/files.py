@@ -2,12 +2,11 @@
 
 import logging
 from collections.abc import Callable
-from itertools import chain
 from pathlib import Path
 
 from taiyaku.alignment.statistical.checkpoint import Checkpoint
-from taiyaku.alignment.statistical.model import StatisticalAligner, check_model_output
-from taiyaku.alignment.statistical.spelling import fold, shared_words, with_shared
+from taiyaku.alignment.statistical.model import StatisticalAligner, model_output
+from taiyaku.alignment.statistical.spelling import fold, shared_words
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.indexed import Ragged, RaggedBuilder, Vocabulary, unpack_links
 from taiyaku.corpora.parallel.links import pharaoh
@@ -15,9 +14,7 @@ from taiyaku.corpora.parallel.pairs import TOO_LONG, Skipped
 from taiyaku.corpora.parallel.tokenized import tokenize_corpus
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.atomic import check_output, remove_drafts, text_output
-from taiyaku.storage.fingerprint import fingerprint
-from taiyaku.storage.parts import WorkFolder, folder_for
-from taiyaku.version import __version__
+from taiyaku.storage.work_folder import WorkFolder
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +65,7 @@ def _numbered(
     return sides, words, str(skipped)
 
 
-def align_corpus(
+def write_statistical_links(
     corpus: ParallelCorpus,
     output: Path | None,
     model: str | StatisticalAligner,
@@ -79,31 +76,29 @@ def align_corpus(
     """Write one line of links for each record, training first if `model` is the name of a model."""
     check_output(output, corpus.files)
     if save_to:
-        check_model_output(save_to)
+        model_output(save_to).check()
         if output and output.resolve().is_relative_to(save_to.resolve()):
             raise TaiyakuError(f"The model replaces all of {save_to}. Put --output outside it.")
-    size, work = corpus.size, WorkFolder(output)
-    if isinstance(model, str):
-        if size < _FEWEST_PAIRS:
-            log.warning(
-                "A corpus of %s pairs is too small for a statistical aligner, which learns from it alone: expect "
-                "missing and wrong links. Name a larger corpus after it, or use `predict --config align`.",
-                f"{size:,}",
-            )
-        checkpoint = Checkpoint(folder_for(work.path, fingerprint(corpus.fingerprint, model, __version__)))
-        (source, target, shared), (left, right), summary = _numbered(corpus, checkpoint, threads)
-        model = StatisticalAligner.train(model, source, target, left, right, threads, checkpoint)
-    else:
-        skipped = Skipped(corpus.name, corpus.options.strict)
-        numberings = [_known_words(model.source_words), _known_words(model.target_words)]
-        (source, target, shared), summary = _read(corpus, numberings, skipped, threads), str(skipped)
-    with text_output(output) as file:
-        found = chain.from_iterable(links.lists() for links in model.align(source, target, symmetrization, threads))
-        for links, sure in zip(found, shared.lists(), strict=True):
-            # Models 1 and 2 stay as the paper has them.
-            file.write(f"{pharaoh(unpack_links(with_shared(links, sure) if model.model == 'hmm' else links))}\n")
-    if save_to:
-        remove_drafts(save_to.resolve().parent, save_to.name)
-        model.save(save_to)
-    work.finish()
+    size = corpus.size
+    with WorkFolder(output) as work:
+        if isinstance(model, str):
+            if size < _FEWEST_PAIRS:
+                log.warning(
+                    "A corpus of %s pairs is too small for a statistical aligner, which learns from it alone: expect "
+                    "missing and wrong links. Name a larger corpus after it, or use `predict --config align`.",
+                    f"{size:,}",
+                )
+            checkpoint = Checkpoint(work.folder_for(corpus.fingerprint, model))
+            (source, target, shared), (left, right), summary = _numbered(corpus, checkpoint, threads)
+            model = StatisticalAligner.train(model, source, target, left, right, threads, checkpoint)
+        else:
+            skipped = Skipped(corpus.name, corpus.options.strict)
+            numberings = [_known_words(model.source_words), _known_words(model.target_words)]
+            (source, target, shared), summary = _read(corpus, numberings, skipped, threads), str(skipped)
+        with text_output(output) as file:
+            for links in model.links(source, target, shared.lists(), symmetrization, threads):
+                file.write(f"{pharaoh(unpack_links(links))}\n")
+        if save_to:
+            remove_drafts(save_to.resolve().parent, save_to.name)
+            model.save(save_to)
     log.info("Wrote %s lines to %s; %s.", f"{size:,}", output or "stdout", summary)

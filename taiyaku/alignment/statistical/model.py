@@ -1,9 +1,10 @@
 """A statistical aligner: training it, aligning with it, and its folder."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +16,14 @@ from taiyaku.alignment.statistical.expectation import PairBatch, Parameters, pai
 from taiyaku.alignment.statistical.hmm import NEAR
 from taiyaku.alignment.statistical.ibm import POSITIONS
 from taiyaku.alignment.statistical.lexicon import entries, from_entries
+from taiyaku.alignment.statistical.spelling import with_shared
 from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS, decode
 from taiyaku.alignment.statistical.training import SCHEDULES, initial_parameters, train
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.errors import TaiyakuError
 from taiyaku.progress import progress
-from taiyaku.storage.atomic import replacing
-from taiyaku.storage.manifest import MANIFEST, check_folder_output, read_manifest, write_manifest
-from taiyaku.storage.permissions import open_like_folder
+from taiyaku.storage.manifest import MANIFEST, read_manifest
+from taiyaku.storage.owned import OwnedFolder
 from taiyaku.workers import blocks_of
 
 KIND = "statistical_aligner"
@@ -34,11 +35,14 @@ def default_symmetrization(model: str) -> str:
     return "grow-diag-final-and" if model == "hmm" else "grow-diag-final"
 
 
-def check_model_output(folder: Path) -> None:
-    """Saving replaces the whole folder, so it may hold nothing but an earlier model."""
-    check_folder_output(folder, KIND)
-    if others := {path.name for path in folder.glob("*")} - {MANIFEST, _WORDS_FILE, _WEIGHTS_FILE}:
-        raise TaiyakuError(f"{folder} also holds {min(others)}, which would be lost. Name a new or empty folder.")
+def model_output(folder: Path) -> OwnedFolder:
+    """The first manifests list no files."""
+    return OwnedFolder(
+        folder,
+        "a statistical aligner",
+        [KIND],
+        lambda path: path.name in (_WORDS_FILE, _WEIGHTS_FILE) and path.with_name(MANIFEST).is_file(),
+    )
 
 
 @dataclass(frozen=True)
@@ -82,16 +86,24 @@ class StatisticalAligner:
             for block in blocks_of(pair_batches(source, target), 16 * threads):
                 yield from pool.map(links, block)
 
+    def links(
+        self, source: Ragged, target: Ragged, shared: Iterable[list[int]], symmetrization: str | None, threads: int
+    ) -> Iterator[list[int]]:
+        """Each pair's packed links. The HMM adds its `shared_words`; Models 1 and 2 stay as the paper has them."""
+        found = chain.from_iterable(batch.lists() for batch in self.align(source, target, symmetrization, threads))
+        return map(with_shared, found, shared) if self.model == "hmm" else found
+
     def save(self, folder: Path) -> None:
         tables = dict(zip(("sources", "targets", "probabilities"), entries(self.parameters.lexicon), strict=True))
         tables |= {name: getattr(self.parameters, name) for name in Parameters._fields[1:]}
-        with replacing(folder) as draft:
-            draft.mkdir()
+
+        def write(draft: Path) -> dict[str, object]:
             save_file(tables, draft / _WEIGHTS_FILE)
-            open_like_folder(draft.iterdir())
             words = {"source": self.source_words, "target": self.target_words}
             (draft / _WORDS_FILE).write_text(json.dumps(words, ensure_ascii=False), encoding="utf-8")
-            write_manifest(draft, KIND, {"model": self.model})
+            return {}
+
+        model_output(folder).rewrite(KIND, {"model": self.model}, write)
 
     @classmethod
     def load(cls, folder: Path) -> "StatisticalAligner":

@@ -3,7 +3,9 @@
 import unicodedata
 from functools import lru_cache
 
-from taiyaku.corpora.parallel.indexed import LINK_BITS, LINK_MASK
+import numpy as np
+
+from taiyaku.corpora.parallel.indexed import LINK_BITS, LINK_MASK, Ragged, Vocabulary
 
 
 @lru_cache(maxsize=200_000)
@@ -34,3 +36,10 @@ def with_shared(links: list[int], shared: list[int]) -> list[int]:
     sources, targets = {link >> LINK_BITS for link in missing}, {link & LINK_MASK for link in missing}
     kept = [link for link in links if link >> LINK_BITS not in sources and link & LINK_MASK not in targets]
     return sorted(kept + missing)
+
+
+def folded(sentences: Ragged, words: list[str]) -> tuple[Ragged, list[str]]:
+    """Numbered sentences and their word list, once each word has gone through `fold`."""
+    vocabulary = Vocabulary()
+    numbers = np.array(vocabulary.numbers(map(fold, words)), np.int32)
+    return Ragged(numbers[sentences.values], sentences.offsets), list(vocabulary)

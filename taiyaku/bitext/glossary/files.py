@@ -16,7 +16,7 @@ from taiyaku.phrases.stages.aligners import LinkSource, link_files
 from taiyaku.phrases.stages.linking import checked_corpus
 from taiyaku.phrases.stages.workspace import Workspace
 from taiyaku.storage.atomic import check_output, claim, text_output
-from taiyaku.storage.parts import WorkFolder
+from taiyaku.storage.work_folder import WorkFolder
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class Outputs:
         if self.stages:
             if self.stages.is_file() or any(path.is_relative_to(self.stages.resolve()) for path in files):
                 raise TaiyakuError(f"--stages {self.stages} must be a folder of its own, without the outputs.")
-            Workspace(self.stages).check("--stages")
+            Workspace(self.stages).check()
 
 
 @contextmanager
@@ -69,12 +69,8 @@ def _stages_folder(outputs: Outputs) -> Iterator[Path]:
         finally:
             lock.release()
         return
-    work = WorkFolder(outputs.glossary)
-    try:
+    with WorkFolder(outputs.glossary) as work:
         yield parquet_path(work.path)
-        work.finish()
-    finally:
-        work.leave()
 
 
 def write_glossary(

@@ -11,9 +11,8 @@ from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.parallel.tokenized import tokenize_corpus
 from taiyaku.corpora.text import json_line
-from taiyaku.errors import TaiyakuError
 from taiyaku.phrases.stages.aligners import HMM, LinkFile, LinkSource
-from taiyaku.workers import blocks_of
+from taiyaku.workers import available_cores, blocks_of
 
 Linker = Callable[[Sequence[tuple[list[str], list[str]]]], Iterable[Iterable[tuple[int, int]]]]
 """Gives the links of each pair of word lists."""
@@ -29,8 +28,6 @@ def _write_links(corpus: ParallelCorpus, link: Linker, path: Path) -> None:
 
 def glossary_of(pairs: Iterable[tuple[str, str]], link: Linker | None, selection: Selection) -> list[Term]:
     """`pairs` are raw Japanese and English. The HMM aligns them, and so does `link` if it is given."""
-    if min(selection.min_count, selection.top) < 1 or not 0 <= selection.threshold <= 1:
-        raise TaiyakuError("min_count and top are at least 1, and the threshold is a score from 0 to 1.")
     with tempfile.TemporaryDirectory(prefix="taiyaku-") as name:
         folder = Path(name)
         with (folder / "pairs.jsonl").open("w", encoding="utf-8") as file:
@@ -43,6 +40,5 @@ def glossary_of(pairs: Iterable[tuple[str, str]], link: Linker | None, selection
         if link:
             _write_links(corpus, link, folder / "links")
             aligners["neural"] = LinkFile(folder / "links")
-        # More threads would tokenise in new processes, which import the caller's script again.
-        stage = scored_terms(folder / "stages", corpus, aligners, selection.min_count, _MEMORY, threads=1)
+        stage = scored_terms(folder / "stages", corpus, aligners, selection.min_count, _MEMORY, available_cores())
         return [term for entry in selection.entries(stage) for term in entry]

@@ -3,17 +3,16 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from taiyaku.bitext.glossary.ranking import RANKING_WEIGHTS, write_scored, write_translations
+from taiyaku.bitext.glossary.ranking import write_scored, write_translations
 from taiyaku.bitext.glossary.sightings import write_sightings
-from taiyaku.bitext.glossary.spans import SPAN_WEIGHTS
 from taiyaku.bitext.glossary.written import write_written
-from taiyaku.bitext.weights import read_weights
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.phrases.english_lemmas import write_english_lemmas
 from taiyaku.phrases.stages.aligners import LinkSource
 from taiyaku.phrases.stages.duckdb_engine import DuckDBEngine
 from taiyaku.phrases.stages.linking import link_sentences
 from taiyaku.phrases.stages.workspace import Stage, Workspace
+from taiyaku.shipped.linear import LinearModel
 
 _MAX_WORDS = 100
 
@@ -33,6 +32,7 @@ def scored_terms(
     """Run the stages that `folder` lacks, and give the last."""
     workspace, engine = Workspace(folder), DuckDBEngine(folder / ".spill", memory, threads)
     words = word_stages(workspace, corpus, aligners, threads)
-    sightings = workspace.stage("sightings", write_sightings, *words, read_weights(SPAN_WEIGHTS), engine=engine)
+    spans, ranking = map(LinearModel.shipped, ("bitext/term_spans", "bitext/term_ranking"))
+    sightings = workspace.stage("sightings", write_sightings, *words, spans, engine=engine)
     translations = workspace.stage("translations", write_translations, sightings, least_uses, engine=engine)
-    return workspace.stage("terms", write_scored, translations, read_weights(RANKING_WEIGHTS), engine=engine).folder
+    return workspace.stage("terms", write_scored, translations, ranking, engine=engine).folder

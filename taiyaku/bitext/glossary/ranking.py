@@ -3,10 +3,8 @@
 from pathlib import Path
 
 from taiyaku.bitext.glossary.sightings import VOTES
-from taiyaku.bitext.weights import Weights
 from taiyaku.phrases.engine import ROWS, Counts, Engine, count_rows
-
-RANKING_WEIGHTS = Path(__file__).with_name("ranking.json")
+from taiyaku.shipped.linear import LinearModel
 
 # A translation is shown in its commonest form. A capital that only starts a sentence says little of that.
 _TRANSLATIONS = f"""
@@ -67,9 +65,8 @@ def write_translations(folder: Path, sightings: Path, least_uses: int, engine: E
     return {"translations": count_rows(folder / ROWS)}
 
 
-def write_scored(folder: Path, translations: Path, weights: Weights, engine: Engine) -> Counts:
+def write_scored(folder: Path, translations: Path, model: LinearModel, engine: Engine) -> Counts:
     """The commonest term first, and its best translation first."""
-    logit = " + ".join(f'{weight!r}::DOUBLE * "{name}"' for name, weight in weights.items())
-    sql = _SCORED.format(logit=logit, candidates=CANDIDATES)
+    sql = _SCORED.format(logit=model.sql(FEATURES), candidates=CANDIDATES)
     engine.query(sql, {"translations": translations / ROWS}, folder / ROWS)
     return {"translations": count_rows(folder / ROWS)}

@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 
 from taiyaku.bitext.glossary.spans import Evidence, Kind, Spans, chances, english_kinds, find_spans, weigh
 from taiyaku.bitext.glossary.terms import Terms, find_terms, word_shapes
-from taiyaku.bitext.weights import Weights
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.language.characters import compose_kana
 from taiyaku.phrases.engine import ROWS, Counts, Engine, write_part
@@ -22,6 +21,7 @@ from taiyaku.phrases.grammar import analyse
 from taiyaku.phrases.links import read_stage_links
 from taiyaku.phrases.sentences import SENTENCES_FILE, read_column, read_task_sides, read_words, task_batches
 from taiyaku.phrases.spelling import Spelling, spell
+from taiyaku.shipped.linear import LinearModel
 
 VOTES = 1000
 """A chance of 1. Sums of whole numbers are the same in any order."""
@@ -67,7 +67,7 @@ class Sighting:
     written: Path
     lemmas: Path
     links: list[Path]
-    weights: Weights
+    model: LinearModel
     output: Path
 
     @cached_property
@@ -103,7 +103,7 @@ class Sighting:
         """The term, first and last word, mean chance over the aligners, and whether it is the term's best."""
         shape = len(batch.terms.first) + 1, len(batch.kinds) + 1, len(batch.kinds) + 1
         codes = np.concatenate([np.ravel_multi_index(spans[:3], shape) for spans, _ in batch.found])
-        each = np.concatenate([chances(spans, evidence.logits(self.weights)) for spans, evidence in batch.found])
+        each = np.concatenate([chances(spans, evidence.logits(self.model)) for spans, evidence in batch.found])
         codes, places = np.unique(codes, return_inverse=True)
         (term, first, last), chance = np.unravel_index(codes, shape), np.bincount(places, each) / len(batch.found)
         highest = np.zeros(shape[0])
@@ -131,6 +131,6 @@ class Sighting:
 
 
 def write_sightings(
-    folder: Path, sentences: Path, written: Path, lemmas: Path, links: list[Path], weights: Weights, engine: Engine
+    folder: Path, sentences: Path, written: Path, lemmas: Path, links: list[Path], model: LinearModel, engine: Engine
 ) -> Counts:
-    return run_extraction(Sighting(sentences, written, lemmas, links, weights, folder / ROWS), sentences, engine)
+    return run_extraction(Sighting(sentences, written, lemmas, links, model, folder / ROWS), sentences, engine)

@@ -2,21 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
-from pathlib import Path
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from taiyaku.bitext.glossary.terms import Terms
-from taiyaku.bitext.weights import Features, Weights, weighted_sum
-from taiyaku.bitext.word_kinds import FUNCTION, HELPER, MARK, word_kinds
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.language.characters import JAPANESE
 from taiyaku.language.lemmas import english_lemma
+from taiyaku.language.word_kinds import FUNCTION, HELPER, MARK, word_kinds
 from taiyaku.phrases.links import link_places
+from taiyaku.shipped.linear import Features, LinearModel, check_features
 
-SPAN_WEIGHTS = Path(__file__).with_name("spans.json")
 _LONGEST, _MOST_UNLINKED_AT_AN_EDGE = 9, 3
 Kind = IntEnum(
     "Kind",
@@ -143,10 +142,17 @@ class Evidence(NamedTuple):
     numbers: Features
     choices: Mapping[str, tuple[Sequence[str], np.ndarray]]
 
-    def logits(self, weights: Weights) -> np.ndarray:
-        total = weighted_sum(self.numbers, weights)
-        for question, (answers, given) in self.choices.items():
-            total += np.array([weights.get(f"{question}: {answer}", 0.0) for answer in answers])[given]
+    @property
+    def answers(self) -> dict[str, list[str]]:
+        """The names of each question's features."""
+        return {question: [f"{question}: {one}" for one in own] for question, (own, _) in self.choices.items()}
+
+    def logits(self, model: LinearModel) -> np.ndarray:
+        answers = self.answers
+        check_features(model.weights, [*self.numbers, *chain(*answers.values())])
+        total = model.part(self.numbers.__contains__).logits(self.numbers)
+        for question, (_, given) in self.choices.items():
+            total += np.array([model.weights[name] for name in answers[question]])[given]
         return total
 
 

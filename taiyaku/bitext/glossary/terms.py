@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from taiyaku.corpora.parallel.indexed import Ragged
-from taiyaku.language.lemmas import Role
 from taiyaku.language.scripts import KANJI
+from taiyaku.language.word_kinds import Role, WordClass
 from taiyaku.phrases.filters import ALPHANUMERIC, JAPANESE, SYMBOL, word_class
-from taiyaku.phrases.grammar import Neighbour, Words, neighbours
+from taiyaku.phrases.grammar import Words, neighbours
 
 _LONGEST = 7
 Shape = IntEnum("Shape", "MARK JOINER FIGURE LATIN HIRAGANA STEM OTHER KANJI NOUN", start=0)
@@ -22,7 +22,7 @@ _SHAPES = {
     Shape.KANJI: KANJI,
     Shape.NOUN: re.compile("[^ぁ-ゖ]+"),
 }
-_AFTER_A_NOUN = Neighbour.WO, Neighbour.GA, Neighbour.NO, Neighbour.TO, Neighbour.NOUN, Neighbour.SUFFIX
+_AFTER_A_NOUN = WordClass.WO, WordClass.GA, WordClass.NO, WordClass.TO, WordClass.NOUN, WordClass.SUFFIX
 
 
 class Terms(NamedTuple):
@@ -84,5 +84,5 @@ def find_terms(sentences: Ragged, words: Words, shapes: np.ndarray) -> Terms:
         first, last, joiners, meaningful = (column[alive] for column in (first, last, joiners, meaningful))
         found.append([column[can_end[last] & meaningful] for column in (first, last, joiners > 0)])
     first, last, joined = map(np.concatenate, zip(*found, strict=True))
-    is_verb = after[last] == Neighbour.SURU
+    is_verb = after[last] == WordClass.SURU
     return Terms(first, last, ~runs_on[first - 1], ~runs_on[last], joined, is_verb, words.is_name[last])

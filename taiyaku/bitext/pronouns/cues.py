@@ -1,16 +1,13 @@
 """Signs that an English pronoun is, or is not, an argument that a Japanese predicate leaves out."""
 
-import json
 import math
 import re
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from taiyaku.cohesion.targets import find_roles, head_index
 from taiyaku.language.documents import BasePhrase, Document
+from taiyaku.shipped.linear import LinearModel
 
-WEIGHTS = Path(__file__).with_name("weights.json")
 LEAST_CONFIDENCE = 0.7
 
 _PERSONS = {
@@ -57,17 +54,17 @@ def particles_on(document: Document, predicate: int) -> set[str]:
     return {_particle(phrase) for phrase in document.phrases if phrase.parent == predicate}
 
 
-def cues(token: Any, verb: Any, role: str, linked: bool, document: Document, predicate: int) -> tuple[str, ...]:
-    """Those that hold for a spaCy `token`, which may be `linked` to a word that is no counterpart, and its `verb`."""
+def cues(token: Any, verb: Any, role: str, linked: bool, document: Document, predicate: int) -> dict[str, bool]:
+    """Whether each holds for a spaCy `token` and its `verb`. It may be `linked` to a word that is no counterpart."""
     phrase, person, subject = document.phrases[predicate], person_of(token.text), role == "subject"
     head, on_it = phrase.morphemes[head_index(phrase)], particles_on(document, predicate)
     before = "".join(other.text for other in document.phrases[:predicate])
     relations = {child.dep_ for child in verb.children}
     passive = any(word.lemma in ("れる", "られる") for word in phrase.morphemes)
-    holding = {
+    return {
         "bias": True,
-        person: True,
-        role: True,
+        **{name: name == person for name in WRITTEN},
+        **{name: name == role for name in ("subject", "object", "oblique")},
         "linked": linked,
         "no predicate": not find_roles(document)[predicate].verbal,
         "noun": head.pos not in ("動詞", "形容詞") and head.subpos != "サ変名詞",
@@ -90,13 +87,7 @@ def cues(token: Any, verb: Any, role: str, linked: bool, document: Document, pre
         "may be a dummy": person == "it" and subject and bool(relations & {"ccomp", "xcomp", "advcl"}),
         "long": len(token.doc) > 20,
     }
-    return tuple(name for name, holds in holding.items() if holds)
 
 
-@cache
-def _weights() -> dict[str, float]:
-    return json.loads(WEIGHTS.read_text(encoding="utf-8"))
-
-
-def confidence(holding: tuple[str, ...]) -> float:
-    return round(1 / (1 + math.exp(-sum(_weights().get(name, 0) for name in holding))), 3)
+def confidence(found: dict[str, bool]) -> float:
+    return round(1 / (1 + math.exp(-LinearModel.shipped("bitext/pronouns").logits(found))), 3)

@@ -8,19 +8,18 @@ from dataclasses import replace
 from itertools import groupby, islice
 from pathlib import Path
 
-from taiyaku.alignment.settings import AlignerSettings
-from taiyaku.bitext.pronouns.cues import LEAST_CONFIDENCE, WEIGHTS, WRITTEN, particles_on, person_of
-from taiyaku.bitext.pronouns.finding import ZeroPronoun, search
+from taiyaku.alignment.neural.settings import AlignerSettings
+from taiyaku.bitext.pronouns.cues import LEAST_CONFIDENCE, WRITTEN, particles_on, person_of
+from taiyaku.bitext.pronouns.finding import ZeroPronoun
+from taiyaku.bitext.pronouns.search import PronounSearch
 from taiyaku.cohesion.targets import head_index
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.pairs import SentencePair, Skipped
 from taiyaku.corpora.text import json_line
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.documents import AUTHOR, READER, Answer, Document, Referent
-from taiyaku.storage.cache import cached_folder
-from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.storage.cache import cached_folder, entry_path
 from taiyaku.transfer.tagger import tagger_version
-from taiyaku.version import __version__
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +37,7 @@ _TAKING_NI = {
 def label_of(zero: ZeroPronoun) -> tuple[str, Referent] | None:
     """The case and the referent, if the pronoun is one to learn from."""
     referent = REFERENTS.get(person_of(zero.pronoun))
-    if referent is None or zero.confidence < LEAST_CONFIDENCE or not _OTHER_CASE.isdisjoint(zero.cues):
+    if referent is None or zero.confidence < LEAST_CONFIDENCE or any(zero.cues[name] for name in _OTHER_CASE):
         return None
     if zero.role == "subject":
         return "ガ", referent
@@ -66,18 +65,18 @@ def projected_documents(
     corpus: ParallelCorpus, most: int | None, cache_dir: str | None, device: str | None = None
 ) -> list[Document]:
     """The corpus's first Japanese sentences that get a label, each as a partial document. They are cached."""
+    settings = AlignerSettings(device=device)
 
     def build(folder: Path) -> None:
         skipped = Skipped(corpus.name, corpus.options.strict)
         with (folder / "documents.jsonl").open("w", encoding="utf-8") as file:
-            for document in islice(_documents(search(corpus, skipped, device=device, wanted=may_drop_a_person)), most):
+            found = PronounSearch(corpus, settings, may_drop_a_person).in_order(skipped)
+            for document in islice(_documents(found), most):
                 file.write(json_line(document.to_record()))
         log.info("Aligned %s; %s.", corpus.name, skipped)
 
-    key = fingerprint(
-        __version__, tagger_version(), AlignerSettings().identity, corpus.fingerprint, most, files=[WEIGHTS]
-    )
-    with (cached_folder(cache_dir, f"pronouns-{key}", build) / "documents.jsonl").open(encoding="utf-8") as file:
+    entry = entry_path(cache_dir, "pronouns", (tagger_version(), settings.identity, corpus.fingerprint, most))
+    with (cached_folder(entry, build) / "documents.jsonl").open(encoding="utf-8") as file:
         documents = [replace(Document.from_record(json.loads(line)), partial=True) for line in file]
     if not documents:
         raise TaiyakuError(f"{corpus.name} has no English I, we or you that its Japanese drops. Dialogue has many.")

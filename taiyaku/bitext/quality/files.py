@@ -1,6 +1,5 @@
 """Scoring a whole corpus, and keeping its good rows."""
 
-import io
 import json
 import logging
 from collections.abc import Iterator
@@ -8,31 +7,29 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from taiyaku.alignment.settings import DEFAULT_ENCODER, AlignerSettings
+from taiyaku.alignment.neural.settings import DEFAULT_ENCODER, AlignerSettings
 from taiyaku.bitext.grids import GridMaker
-from taiyaku.bitext.jobs import Notes, finished_blocks
+from taiyaku.bitext.jobs import GridJob
 from taiyaku.bitext.quality.rows import RowCopier
-from taiyaku.bitext.quality.scorer import FAULTS, WEIGHTS_FILES, PairScore, score_records
+from taiyaku.bitext.quality.scorer import FAULTS, PairScore, score_records
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.parallel.pairs import SentencePair, Skipped
+from taiyaku.corpora.parallel.pairs import SentencePair, Skipped, Splitting
 from taiyaku.corpora.text import json_line
+from taiyaku.jobs.parts import Notes
+from taiyaku.jobs.runner import finished_parts
 from taiyaku.storage.atomic import check_output, text_output
-from taiyaku.storage.fingerprint import fingerprint
-from taiyaku.storage.parts import BlockWriter
 
 log = logging.getLogger(__name__)
 
 
-def _stored(writer: BlockWriter) -> Iterator[tuple[int, PairScore]]:
-    for index in range(writer.blocks):
-        writer.parts.copy(index, part := io.BytesIO())
-        for line, score, reason in map(json.loads, part.getvalue().splitlines()):
-            yield line, PairScore(score, reason)
+def _scores(grids: GridMaker, records: list[SentencePair], splitting: Splitting) -> tuple[str, Notes]:
+    results = zip(records, score_records(records, splitting, grids), strict=True)
+    return "".join(json_line([record.line, result.score, result.reason]) for record, result in results), []
 
 
 @contextmanager
 def scored_corpus(
-    corpus: ParallelCorpus, settings: AlignerSettings, output: Path | None, size: int | None = None
+    corpus: ParallelCorpus, settings: AlignerSettings, output: Path | None, devices: int, size: int | None = None
 ) -> Iterator[Iterator[tuple[int, PairScore]]]:
     """Each record's line and score. Until the block ends without an error, the work is kept beside `output`.
 
@@ -41,20 +38,19 @@ def scored_corpus(
     corpus.require_japanese()
     if settings.encoder != DEFAULT_ENCODER:
         log.warning("The scores were fitted for %s. With another encoder, check them first.", DEFAULT_ENCODER)
-
-    def work(grids: GridMaker, records: list[SentencePair]) -> tuple[str, Notes]:
-        results = zip(records, score_records(records, corpus.splitting, grids), strict=True)
-        return "".join(json_line([record.line, result.score, result.reason]) for record, result in results), []
-
-    key = fingerprint(corpus.fingerprint, files=WEIGHTS_FILES.values())
-    with finished_blocks(size or corpus.size, corpus.blocks, work, settings, key, output) as writer:
-        yield _stored(writer)
+    job = GridJob(corpus, settings, _scores, corpus.splitting)
+    job.size = size or job.size
+    with finished_parts(job, output, devices) as parts:
+        rows = (json.loads(line) for part in parts.read() for line in part.splitlines())
+        yield ((line, PairScore(score, reason)) for line, score, reason in rows)
 
 
-def write_scores(corpus: ParallelCorpus, settings: AlignerSettings, output: Path | None, as_json: bool) -> None:
+def write_scores(
+    corpus: ParallelCorpus, settings: AlignerSettings, output: Path | None, as_json: bool, devices: int
+) -> None:
     check_output(output, corpus.files)
     skipped = Skipped(corpus.name, corpus.options.strict)
-    with scored_corpus(corpus, settings, output) as scores, text_output(output) as file:
+    with scored_corpus(corpus, settings, output, devices) as scores, text_output(output) as file:
         for line, result in scores:
             if result.reason not in FAULTS:
                 skipped.add(line, result.reason)
@@ -62,7 +58,9 @@ def write_scores(corpus: ParallelCorpus, settings: AlignerSettings, output: Path
     log.info("Wrote %s scores to %s; %s.", f"{corpus.size:,}", output or "stdout", skipped)
 
 
-def write_good_rows(corpus: ParallelCorpus, settings: AlignerSettings, threshold: float, output: Path | None) -> None:
+def write_good_rows(
+    corpus: ParallelCorpus, settings: AlignerSettings, threshold: float, output: Path | None, devices: int
+) -> None:
     size, copier = corpus.size, RowCopier(corpus, output)
     dropped, unusable = Skipped(corpus.name), Skipped(corpus.name, corpus.options.strict)
 
@@ -73,6 +71,6 @@ def write_good_rows(corpus: ParallelCorpus, settings: AlignerSettings, threshold
             dropped.add(line, result.reason)
         return result.passes(threshold)
 
-    with scored_corpus(corpus, settings, copier.outputs[0]) as scores:
+    with scored_corpus(corpus, settings, copier.outputs[0], devices) as scores:
         copier.copy(stays(*score) for score in scores)
     log.info("Kept %s of %s pairs, as %s; %s.", f"{size - dropped.counts.total():,}", f"{size:,}", copier.kind, dropped)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from taiyaku.bitext.xml_pieces import xml_pieces
+from taiyaku.corpora.delimited import without_formula
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.formats.files import Source
 from taiyaku.corpora.parallel.formats.plain import ArchivedText, BarredLines, DelimitedTable, TwoFiles
@@ -29,6 +30,13 @@ _NEVER_WRITTEN = (".json", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods", ".tar")
 def _written_as(table: Table) -> str:
     kinds = {DelimitedTable: _TEXT, BarredLines: _TEXT, TwoFiles: _SIDES, TranslationMemory: _TMX, RecordTable: _JSON}
     return next((name for kind, name in kinds.items() if isinstance(table, kind)), _CSV)
+
+
+def _layout(part: TablePart) -> object:
+    """What must agree for each cell to stand under its own column."""
+    columns, table = part.columns, part.table
+    delimiter = table.dialect.delimiter if isinstance(table, DelimitedTable) else None
+    return columns.ja, columns.en, columns.width, tuple(map(str.strip, columns.names)), delimiter
 
 
 def _row_verdicts(part: TablePart, verdicts: Iterator[bool]) -> Iterator[tuple[int, bool]]:
@@ -69,10 +77,10 @@ class RowCopier:
     """Checks at once that the corpus's rows can be written to `output`, so that no work is done in vain."""
 
     def __init__(self, corpus: ParallelCorpus, output: Path | None) -> None:
-        self._encoding, self._parts = corpus.options.encoding, corpus.tables
+        self._encoding, self._parts, self._watch = corpus.options.encoding, corpus.tables, corpus.watch
         kinds = {(_written_as(part.table), type(part.table) is BarredLines) for _, part in self._parts}
         self.kind = min(kinds)[0]
-        layouts = {(part.columns.ja, part.columns.en, part.columns.width) for _, part in self._parts}
+        layouts = set(map(_layout, (part for _, part in self._parts)))
         differ = len(kinds) > 1 or (self.kind in (_TEXT, _CSV) and len(layouts) > 1)
         if differ or (self.kind == _TMX and len(corpus.files) > 1):
             raise TaiyakuError(f"The rows of {corpus.name} cannot share one file. Filter each file by itself.")
@@ -91,6 +99,8 @@ class RowCopier:
         """`verdicts` says of each record in turn whether it stays."""
         with ExitStack() as stack:
             files = [stack.enter_context(text_output(path)) for path in self.outputs]
+            # This runs before the outputs are put in place, and also if a changed file has broken the copying.
+            stack.callback(self._watch.check)
             for source, part in self._parts:
                 self._copy_part(source, part, verdicts, files)
 
@@ -110,4 +120,4 @@ class RowCopier:
                 files[0].write(json_line(json.loads(json.dumps(record, default=str))) * keep)
         else:
             kept = (cells for (_, cells), (_, keep) in zip(table.rows([EVERY_LINE]), rows, strict=True) if keep)
-            csv.writer(files[0], lineterminator="\n").writerows(kept)
+            csv.writer(files[0], lineterminator="\n").writerows(map(without_formula, cells) for cells in kept)

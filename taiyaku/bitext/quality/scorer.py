@@ -3,24 +3,20 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from scipy.special import expit, logsumexp
 
 from taiyaku.bitext.grids import Grids, WordGrid
 from taiyaku.bitext.quality.checks import is_untranslated, numbers_differ
 from taiyaku.bitext.quality.signals import signals
-from taiyaku.bitext.weights import read_weights, weighted_sum
 from taiyaku.corpora.parallel.pairs import TOO_LONG, SentencePair, Splitting
 from taiyaku.corpora.parallel.tokenized import TokenizedPair, tokenize_pair
+from taiyaku.shipped.linear import LinearModel
 
 UNRELATED, PARTIAL, NUMBERS, UNTRANSLATED = "not a translation", "partly translated", "numbers differ", "untranslated"
 FAULTS = UNRELATED, PARTIAL, NUMBERS, UNTRANSLATED
-WEIGHTS_FILES = {
-    UNRELATED: Path(__file__).with_name("unrelated.json"),
-    PARTIAL: Path(__file__).with_name("partial.json"),
-}
-"""For each fault, the weights of its log odds against a good pair."""
+MODELS = {UNRELATED: "bitext/unrelated", PARTIAL: "bitext/partial"}
+"""For each fault, the shipped model of its log odds against a good pair."""
 _FACTORS = {NUMBERS: 0.4, UNTRANSLATED: 0.02}
 
 
@@ -42,7 +38,7 @@ class PairScore:
 
 def _scored(record: SentencePair, words: TokenizedPair, grid: WordGrid) -> PairScore:
     evidence = signals(words, grid)
-    odds = {fault: weighted_sum(evidence, read_weights(path))[0] for fault, path in WEIGHTS_FILES.items()}
+    odds = {fault: LinearModel.shipped(name).logits(evidence)[0] for fault, name in MODELS.items()}
     factors = {max(odds, key=odds.__getitem__): float(expit(-logsumexp(list(odds.values()))))}
     for fault, check in ((NUMBERS, numbers_differ), (UNTRANSLATED, is_untranslated)):
         if check(record.ja, record.en):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from taiyaku.bitext.grids import WordGrid
-from taiyaku.bitext.weights import Features
-from taiyaku.bitext.word_kinds import MARK, is_content, word_kinds
 from taiyaku.corpora.parallel.tokenized import TokenizedPair
+from taiyaku.language.word_kinds import MARK, is_content, word_kinds
+from taiyaku.shipped.linear import Features
 
 _ENDS = set(".!?。．！？｡")
 

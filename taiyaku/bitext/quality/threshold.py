@@ -6,14 +6,13 @@ from pathlib import Path
 
 import torch
 
-from taiyaku.alignment.settings import AlignerSettings
+from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.bitext.quality.files import scored_corpus
-from taiyaku.bitext.quality.scorer import WEIGHTS_FILES, PairScore
+from taiyaku.bitext.quality.scorer import PairScore
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.text import json_line
 from taiyaku.errors import TaiyakuError
-from taiyaku.storage.cache import cached_folder
-from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.storage.cache import cached_folder, entry_path
 
 _SCORES = "scores.jsonl"
 
@@ -26,6 +25,7 @@ def passing_records(
     cache_dir: str | None = None,
     most: int | None = None,
     device: str | None = None,
+    devices: int = 1,
 ) -> bytes:
     """For each record, or for the first `most`: 1 if `filter` would keep it, and else 0.
 
@@ -34,16 +34,16 @@ def passing_records(
     settings, size = AlignerSettings(device=device), min(corpus.size, most or corpus.size)
     # The weights were fitted on the default tokeniser's words, whichever a recipe takes for itself.
     corpus = corpus.with_tokenizer("protected")
-    name = f"pair-scores-{fingerprint(corpus.fingerprint, size, settings.identity, files=WEIGHTS_FILES.values())}"
+    entry = entry_path(cache_dir, "pair-scores", (corpus.fingerprint, size, settings.identity))
 
     def build(folder: Path) -> None:
         with (
-            scored_corpus(corpus, settings, folder.with_name(f"{name}.jsonl"), size) as scores,
+            scored_corpus(corpus, settings, entry, devices, size) as scores,
             (folder / _SCORES).open("w", encoding="utf-8") as file,
         ):
             file.writelines(json_line([result.score, result.reason]) for _, result in islice(scores, size))
 
-    with (cached_folder(cache_dir, name, build) / _SCORES).open(encoding="utf-8") as file:
+    with (cached_folder(entry, build) / _SCORES).open(encoding="utf-8") as file:
         passing = bytes(PairScore(*json.loads(line)).passes(threshold) for line in file)
     if not any(passing):
         raise TaiyakuError(f"No pair of {corpus.name} scores {threshold} or more. `score-pairs` shows the scores.")

@@ -8,8 +8,8 @@ from taiyaku.bitext.grids import WordGrid
 from taiyaku.bitext.tags.brackets import enclosed, unbalanced, without_brackets
 from taiyaku.bitext.tags.markup import Span
 from taiyaku.bitext.tags.words import Words
-from taiyaku.bitext.weights import Features
-from taiyaku.bitext.word_kinds import HELPER, KINDS, MARK, NOUN, is_content
+from taiyaku.language.word_kinds import HELPER, KINDS, MARK, NOUN, is_content
+from taiyaku.shipped.linear import Features, LinearModel
 
 _EDGE = "edge"
 _SHARPNESS = 20
@@ -26,6 +26,12 @@ class Candidates:
     first: np.ndarray
     after: np.ndarray
     features: Features
+
+    def logits(self, model: LinearModel, target: Words) -> np.ndarray:
+        """The model has features for lone tags and for ranges, and some of each are for one language."""
+        lone, other = bool((self.first == self.after).all()), "en" if target.japanese else "ja"
+        own = model.part(lambda name: name.startswith("gap") == lone and name.removeprefix("gap: ")[:2] != other)
+        return own.logits(self.features)
 
 
 def candidates(span: Span, source: Words, target: Words, grid: WordGrid) -> Candidates:

@@ -6,17 +6,18 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
-from taiyaku.alignment.settings import AlignerSettings
+from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.bitext.grids import GridMaker
-from taiyaku.bitext.jobs import Notes, finished_blocks
+from taiyaku.bitext.jobs import GridJob
 from taiyaku.bitext.tags.labels import bio_words
-from taiyaku.bitext.tags.projector import WEIGHTS_FILE, Brackets, Projection, Projector
+from taiyaku.bitext.tags.projector import Brackets, Projection, Projector
 from taiyaku.bitext.tags.records import Record, TaggedCorpus, XliffCorpus
-from taiyaku.bitext.tags.words import locate_side
+from taiyaku.bitext.tags.words import word_places
 from taiyaku.corpora.parallel.pairs import Skipped
 from taiyaku.corpora.text import json_line
+from taiyaku.jobs.parts import Notes
+from taiyaku.jobs.runner import finished_parts
 from taiyaku.storage.atomic import check_output
-from taiyaku.storage.fingerprint import fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -35,12 +36,13 @@ def _rendered(record: Record, result: Projection | None, format: Format) -> str:
         return json_line({"line": record.line, "text": "", "spans": [], "skipped": record.problem})
     fields = {"line": record.line, **asdict(result)}
     if record.bio:
-        words = locate_side(text, record.pair.japanese[1], record.pair.tokenized[1])
+        words = word_places(text, record.pair.japanese[1], record.pair.tokenized[1])
         fields["words"], fields["labels"] = bio_words(text, words, result.spans)
     return json_line(fields)
 
 
-def _projected(records: list[Record], projector: Projector, format: Format) -> tuple[str, Notes]:
+def _projected(grids: GridMaker, records: list[Record], brackets: Brackets, format: Format) -> tuple[str, Notes]:
+    projector = Projector(grids, grids.maker.subwords, brackets)
     results = iter(projector([record.pair for record in records if record.pair]))
     pieces, notes, moved = [], Notes(), 0
     for record in records:
@@ -61,13 +63,10 @@ def write_projections(
     format: Format,
     output: Path | None,
     strict: bool,
+    devices: int,
 ) -> None:
     check_output(output, corpus.files)
-    key = fingerprint(corpus.fingerprint, brackets, format, files=[WEIGHTS_FILE])
     skipped, moved, doubts = Skipped(corpus.name, strict), 0, 0
-
-    def work(grids: GridMaker, records: list[Record]) -> tuple[str, Notes]:
-        return _projected(records, Projector(grids, grids.maker.subwords, brackets), format)
 
     def take_note(line: int, note: str) -> None:
         nonlocal moved, doubts
@@ -79,8 +78,8 @@ def write_projections(
         else:
             skipped.add(line, note)
 
-    with finished_blocks(corpus.size, corpus.blocks, work, settings, key, output) as writer:
-        writer.join(output, skip=take_note, ending=corpus.document.ending if isinstance(corpus, XliffCorpus) else "")
+    with finished_parts(GridJob(corpus, settings, _projected, brackets, format), output, devices) as parts:
+        parts.join(output, on_note=take_note, ending=corpus.document.ending if isinstance(corpus, XliffCorpus) else "")
     log.info(
         "Placed %s tags or spans in %s pairs, %s in doubt; %s.",
         *(f"{n:,}" for n in (moved, corpus.size, doubts)),

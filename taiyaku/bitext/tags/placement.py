@@ -11,8 +11,8 @@ from taiyaku.bitext.tags.brackets import enclose, without_brackets
 from taiyaku.bitext.tags.features import candidates
 from taiyaku.bitext.tags.markup import Span, parents
 from taiyaku.bitext.tags.words import Words
-from taiyaku.bitext.weights import Weights, weighted_sum
 from taiyaku.language.offsets import Offsets
+from taiyaku.shipped.linear import LinearModel
 
 _BEAM = 16
 # The log probability of leaving a span empty, which is always possible and so loses no tag.
@@ -28,9 +28,9 @@ class _Options:
     scores: np.ndarray
 
 
-def _options(span: Span, source: Words, target: Words, grid: WordGrid, weights: Weights) -> _Options:
+def _options(span: Span, source: Words, target: Words, grid: WordGrid, model: LinearModel) -> _Options:
     found = candidates(span, source, target, grid)
-    first, after, scores = found.first, found.after, log_softmax(weighted_sum(found.features, weights))
+    first, after, scores = found.first, found.after, log_softmax(found.logits(model, target))
     if (first < after).any():
         gaps = np.arange(len(target) + 1)
         first, after, scores = np.r_[first, gaps], np.r_[after, gaps], np.r_[scores, np.full(len(gaps), _EMPTY)]
@@ -85,10 +85,10 @@ def _point(gap: int, span: Span, source: Words, target: Words) -> int:
 
 
 def place_spans(
-    spans: Sequence[Span], source: Words, target: Words, grid: WordGrid, weights: Weights, added_brackets: bool
+    spans: Sequence[Span], source: Words, target: Words, grid: WordGrid, model: LinearModel, added_brackets: bool
 ) -> list[tuple[Offsets, float]]:
     """Each span's place in the translation, and its probability. A span must come after those that hold it."""
-    chosen = _search(spans, [_options(span, source, target, grid, weights) for span in spans])
+    chosen = _search(spans, [_options(span, source, target, grid, model) for span in spans])
     ranges, above = [pieces for pieces, _ in chosen], parents(spans)
     texts = ["", *target.texts, ""]
     for n in reversed(range(len(spans))):

@@ -3,19 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal
 
 from taiyaku.bitext.grids import Grids, WordGrid
 from taiyaku.bitext.tags.markup import Marked, Span, insert_tags
 from taiyaku.bitext.tags.placement import place_spans
 from taiyaku.bitext.tags.words import Words, split_side
-from taiyaku.bitext.weights import Weights, read_weights
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
+from taiyaku.shipped.linear import LinearModel
 
-WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 Brackets = Literal["inside", "outside"]
 """Where brackets go that only the translation has."""
 
@@ -88,7 +86,7 @@ class Projector:
     grids: Grids
     subwords: Subwords
     brackets: Brackets = "inside"
-    weights: Weights = field(default_factory=lambda: read_weights(WEIGHTS_FILE))
+    model: LinearModel = field(default_factory=lambda: LinearModel.shipped("bitext/tags"))
 
     def split(self, pair: MarkedPair) -> tuple[Words, Words]:
         source, target = (
@@ -119,7 +117,7 @@ class Projector:
     def _placed(self, spans: list[Span], source: Words, target: Words, grid: WordGrid) -> Projection:
         order = sorted(range(len(spans)), key=lambda n: (spans[n].start, -spans[n].end))
         nested = [spans[n] for n in order]
-        found = place_spans(nested, source, target, grid, self.weights, self.brackets == "inside")
+        found = place_spans(nested, source, target, grid, self.model, self.brackets == "inside")
         results = {}
         for n, span, ((start, end), confidence) in zip(order, nested, found, strict=True):
             emptied = start == end and bool(source.within(span.start, span.end))

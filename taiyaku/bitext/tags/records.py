@@ -16,8 +16,9 @@ from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, SentencePair
 from taiyaku.corpora.pipes import regular_file
 from taiyaku.corpora.text import EVERY_LINE, TextFile
 from taiyaku.errors import TaiyakuError
+from taiyaku.jobs.runner import chosen_blocks
 from taiyaku.storage.fingerprint import fingerprint
-from taiyaku.workers import blocks_of
+from taiyaku.storage.watch import Watch
 
 Language = Literal["en", "ja"]
 
@@ -34,11 +35,6 @@ class Record:
 
 
 Blocks = Iterator[tuple[int, list[Record]]]
-
-
-def _chosen_blocks(records: Iterable[Record], size: int, indices: Iterable[int]) -> Blocks:
-    wanted = set(indices)
-    return (block for block in enumerate(blocks_of(records, size)) if block[0] in wanted)
 
 
 class TaggedCorpus:
@@ -98,13 +94,14 @@ class LabelledCorpus(TaggedCorpus):
         return Record(line, replace(pair, source=source, target=target, tokenized=tokenized), bio=is_bio(given))
 
     def blocks(self, size: int, indices: Iterable[int]) -> Blocks:
-        return _chosen_blocks(self._records(), size, indices)
+        return chosen_blocks(self._records(), size, indices, self.corpus.watch)
 
 
 class XliffCorpus:
     """A record for each translated segment."""
 
     def __init__(self, path: Path, language: Language, encoding: str) -> None:
+        self._watch = Watch([regular_file(path)])
         self.document, self.language = XliffDocument(TextFile(path, encoding), language), language
         self.name, self.size, self.files = self.document.name, sum(1 for _ in self.document), [regular_file(path)]
         if not self.size:
@@ -122,4 +119,4 @@ class XliffCorpus:
                 yield Record(segment.line, None, problem, segment.before + segment.target)
 
     def blocks(self, size: int, indices: Iterable[int]) -> Blocks:
-        return _chosen_blocks(self._records(), size, indices)
+        return chosen_blocks(self._records(), size, indices, self._watch)

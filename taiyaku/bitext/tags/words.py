@@ -9,13 +9,12 @@ from itertools import pairwise
 import numpy as np
 
 from taiyaku.bitext.tags.markup import Marked
-from taiyaku.bitext.word_kinds import word_kinds
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.language.characters import compose_kana
 from taiyaku.language.offsets import Offsets
-from taiyaku.language.tokenizers import locate_words
+from taiyaku.language.tokenizers import locate_side
+from taiyaku.language.word_kinds import word_kinds
 
-_SPACED_WORD = re.compile(r"[^ \r\n]+")
 _REFERENCE = re.compile(r"&#?\w+;", re.ASCII)
 _KATAKANA = re.compile("[ァ-ヺー]{5,40}")
 _CANNOT_BEGIN = "ァィゥェォッャュョンー"
@@ -58,9 +57,9 @@ class Words:
         return start, int(self.starts[index]) if index < len(self) else len(self.side.raw)
 
 
-def locate_side(text: str, japanese: bool, tokenized: bool) -> list[Offsets]:
+def word_places(text: str, japanese: bool, tokenized: bool) -> list[Offsets]:
     """The words of `text`, which are never white space."""
-    found = [word.span() for word in _SPACED_WORD.finditer(text)] if tokenized else locate_words(text, japanese)[1]
+    found = locate_side(text, japanese, tokenized)[1]
     return [(start, end) for start, end in found if text[start:end].strip()]
 
 
@@ -85,7 +84,7 @@ def _cuts(word: str, subwords: Subwords) -> Iterable[int]:
 def split_side(side: Marked, japanese: bool, tokenized: bool, subwords: Subwords) -> Words:
     """Pieces end at the edges of the side's spans, and never inside a reference such as `&amp;`."""
     text = side.plain
-    words = locate_side(text, japanese, tokenized)
+    words = word_places(text, japanese, tokenized)
     edges = {edge for span in side.spans for edge in (span.start, span.end)}
     referred = {n for reference in _REFERENCE.finditer(text) for n in range(reference.start() + 1, reference.end())}
     kinds = word_kinds([html.unescape(text[start:end]) for start, end in words], japanese)

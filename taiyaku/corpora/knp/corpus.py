@@ -15,7 +15,7 @@ from taiyaku.corpora.text import AUTO, format_suffix, json_line, read_lines
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.documents import Document
 from taiyaku.progress import progress
-from taiyaku.storage.cache import cached_folder
+from taiyaku.storage.cache import cached_folder, entry_path
 from taiyaku.storage.fingerprint import fingerprint
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ _DOCUMENT_FOLDERS = ("knp", "dat/rel", "dat/num", ".")
 # KWDLC's and KC's lists for predicate-argument analysis stand beside others that are for parsing.
 _SPLIT_FOLDERS = ("id/split_for_pas", "id/full", "id")
 _SPLIT_FILES = [dict(zip(SPLITS, ("train.id", name, "test.id"), strict=True)) for name in ("dev.id", "valid.id")]
-# Raise this when the same files would give other documents.
+# Unfinished training runs know their data by the fingerprint, so raising this makes them start again.
 _REVISION = 2
 
 
@@ -96,7 +96,7 @@ class KnpCorpus:
                 for source in progress(f"Reading {self.name}", "documents", self):
                     file.write(json_line(read_document(source).to_record()))
 
-        folder = cached_folder(cache_dir, f"knp-{self.fingerprint}", build)
+        folder = cached_folder(entry_path(cache_dir, "knp", self.fingerprint), build)
         with (folder / "documents.jsonl").open(encoding="utf-8") as file:
             documents = [Document.from_record(json.loads(line)) for line in file]
         ids = self.split_ids([document.id for document in documents])

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 # KC puts a running number before the parent's.
 _UNIT = re.compile(r"([*+])(?: [0-9]+)? (-1|[0-9]{1,6})([DPAI])(?: +(<.*))? *")
-_WORD = r"[^ ]+| "
+_WORD = r"\\ |[^ ]+| "
 _GRAMMAR = r"([^ ]+) [0-9]+ ([^ ]+) [0-9]+ [^ ]+ [0-9]+ ([^ ]+) [0-9]+( .*)?"
 _MORPHEME = re.compile(rf"({_WORD}) ({_WORD}) (?:({_WORD}) )?{_GRAMMAR}")
 # Juman++ keeps the spaces of an emoticon, in its text, its reading and its lemma alike.
@@ -87,7 +87,7 @@ def morpheme_fields(line: KnpLine) -> tuple[str, str, str, str, str]:
     """The text, lemma, part of speech, its subdivision and the inflected form."""
     match = _match_morpheme(line.text)
     assert match
-    text = " " if match[1] == "\\␣" else match[1]
+    text = " " if match[1] in ("\\␣", "\\ ") else match[1]
     return text, text if match[3] == "*" else match[3], match[4], match[5], match[6]
 
 

@@ -21,10 +21,11 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.language.scripts import has_chinese_side, language_of
 from taiyaku.language.tokenizers import TOKENIZERS, Tokenizer
 from taiyaku.storage.fingerprint import fingerprint, object_identity
+from taiyaku.storage.watch import Watch
 
 log = logging.getLogger(__name__)
 
-# Raise this when the same files and options would give other pairs or words.
+# Unfinished training runs know their data by the fingerprint, so raising this makes them start again.
 _REVISION = 2
 
 
@@ -41,6 +42,7 @@ class ParallelCorpus:
     Attributes:
         path: The first path that was named.
         files: Every file that is read.
+        watch: Tells if they have changed since.
         tables: The records of each table, beside the files that hold it. A user's reader has none.
         tokenized: Whether spaces already separate the words.
         chinese: Whether a side is Chinese.
@@ -67,6 +69,7 @@ class ParallelCorpus:
             self._parts = [part for _, part in self.tables]
         else:
             self._open_with(reader, list(map(regular_file, paths)))
+        self.watch = Watch(self.files)
         self._parts_with_pairs = parts = [part for part in self._parts if part.head]
         self.tokenized = is_tokenized(parts, self.options)
         for part in () if self.tokenized else parts:
@@ -75,6 +78,9 @@ class ParallelCorpus:
             if not part.in_any_languages:
                 check_japanese(part)
         self._japanese = not parts or any(language_of([pair.ja for pair in p.head]) == "japanese" for p in parts)
+        for _, table in self.tables if self._japanese else ():
+            table.japanese_first = not (self.tokenized and table.in_any_languages)
+            table.seems_split = self.tokenized and self.options.tokenized is None and not table.holds_words
         self.chinese = has_chinese_side((pair.ja, pair.en) for part in parts for pair in part.head)
 
     def _open_with(self, reader: CorpusReader, paths: list[Path]) -> None:
@@ -95,6 +101,7 @@ class ParallelCorpus:
             for pair in _shifted(part, lines):
                 yield pair
             lines = pair.line if pair else lines
+        self.watch.check()
 
     def require_japanese(self) -> None:
         """Refuse a corpus whose first side is not the Japanese one."""
@@ -159,8 +166,8 @@ class ParallelCorpus:
         spans = [range(index * size, min((index + 1) * size, self.size)) for index in wanted]
         pairs = self._select(spans)
         for index, span in zip(wanted, spans, strict=True):
-            if len(block := list(islice(pairs, len(span)))) < len(span):
-                raise TaiyakuError(f"{self.name} has changed since it was counted. Run the command again.")
+            block = list(islice(pairs, len(span)))
+            self.watch.check()
             yield index, block
 
     def _select(self, spans: list[range]) -> Iterator[SentencePair]:

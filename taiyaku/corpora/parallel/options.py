@@ -1,6 +1,5 @@
 """What a user can say about how a parallel corpus is read."""
 
-import re
 from dataclasses import dataclass
 
 from taiyaku.corpora.text import AUTO
@@ -31,10 +30,3 @@ class ReadOptions:
     tokenized: bool | None = None
     strict: bool = False
     tokenizer: Tokenizer | None = None
-
-
-OPTION_HELP = {
-    name: " ".join(text.split())
-    for name, text in re.findall(r"(?ms)^ +(\w+): (.+?)(?=^ +\w+: |\Z)", ReadOptions.__doc__ or "")
-}
-"""Each option's help, for the parsers that do not read docstrings."""

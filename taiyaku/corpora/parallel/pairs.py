@@ -11,6 +11,8 @@ EMPTY_SIDE = "empty side"
 MALFORMED = "malformed line"
 LOW_SCORE = "score below the threshold"
 TOO_LONG = "too long"
+SWAPPED = "sides swapped"
+NOT_TOKENIZED = "not tokenised"
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """The records of one table, or of a user's reader: all of them, or only those that are asked for."""
 
 import math
+import re
 import sys
 from array import array
 from bisect import bisect_right
@@ -14,13 +15,15 @@ from taiyaku.corpora.parallel.columns import COLUMN_OPTIONS, Columns
 from taiyaku.corpora.parallel.formats.plain import BarredLines
 from taiyaku.corpora.parallel.formats.table import Table
 from taiyaku.corpora.parallel.headers import plain_name, role_of
-from taiyaku.corpora.parallel.pairs import EMPTY_LINE, LOW_SCORE, MALFORMED, SentencePair
+from taiyaku.corpora.parallel.pairs import EMPTY_LINE, LOW_SCORE, MALFORMED, NOT_TOKENIZED, SWAPPED, SentencePair
 from taiyaku.corpora.parallel.reader import CorpusReader
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import JAPANESE
+from taiyaku.language.scripts import is_latin
 
 _HEAD_PAIRS = 200
 _LONGEST_HEADER_CELL = 20
+_RUNNING_TEXT = re.compile("[ぁ-ん].*[、。！？]|[一-龥ァ-ー][はがをに][一-龥ァ-ー].{3}")
 
 
 def _number(cell: str) -> float:
@@ -64,7 +67,14 @@ class Part:
 
 
 class TablePart(Part):
-    """One pair for each row of a table, but for its titles, its headers and its trailing empty rows."""
+    """One pair for each row of a table, but for its titles, its headers and its trailing empty rows.
+
+    Attributes:
+        japanese_first: Whether every row must have its Japanese where the first rows have it.
+        seems_split: Whether it is read as tokenised because its first rows are.
+    """
+
+    japanese_first = seems_split = False
 
     def __init__(self, table: Table, columns: Columns, min_score: float | None) -> None:
         self.name, self.table, self.columns, self.min_score = table.name, table, columns, min_score
@@ -135,6 +145,12 @@ class TablePart(Part):
         needed = max(columns.ja, columns.en, columns.document or 0, columns.score or 0)
         return len(cells) > needed and bool(JAPANESE.search(cells[columns.ja]))
 
+    def _change_of_layout(self, ja: str, en: str) -> str | None:
+        """The first rows decide how a table is read, and later ones may have been pasted from another."""
+        if self.japanese_first and not en.isascii() and is_latin(ja) and not JAPANESE.search(ja):
+            return SWAPPED if JAPANESE.search(en) and not is_latin(en) else None
+        return NOT_TOKENIZED if self.seems_split and " " not in ja.strip() and _RUNNING_TEXT.search(ja) else None
+
     def _pair(self, line: int, cells: list[str]) -> SentencePair | None:
         columns = self.columns
         if len(cells) != columns.width:
@@ -150,6 +166,8 @@ class TablePart(Part):
             score = _number(cells[columns.score])
             if not score >= self.min_score:
                 return SentencePair(line, document=document, problem=MALFORMED if math.isnan(score) else LOW_SCORE)
+        if problem := self._change_of_layout(ja, en):
+            return SentencePair(line, document=document, problem=problem)
         # Leading spaces stay, so that offsets count from the start of the cell.
         pair = SentencePair.of(line, ja.rstrip(" "), en.rstrip(" "), document)
         return SentencePair(line, problem=EMPTY_LINE) if pair.problem and is_blank(cells) else pair

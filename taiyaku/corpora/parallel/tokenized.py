@@ -9,9 +9,9 @@ from pathlib import Path
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.lines import barred_line
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Skipped, Splitting
-from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS, split_words
-from taiyaku.language.offsets import Offsets, word_offsets
-from taiyaku.language.tokenizers import locate_words, split_text
+from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
+from taiyaku.language.offsets import Offsets
+from taiyaku.language.tokenizers import locate_side, spaced_words, split_text
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import check_output, text_output
 from taiyaku.workers import blocks_of, ordered_map
@@ -41,35 +41,23 @@ def _problem(pair: SentencePair) -> str | None:
     return pair.problem or (TOO_LONG if max(len(pair.ja), len(pair.en)) > MAX_SENTENCE_CHARACTERS else None)
 
 
-def _spaced(side: str) -> str:
-    return side.replace("\r", " ").replace("\n", " ")
-
-
-def tokenize_pair(pair: SentencePair, splitting: Splitting | bool) -> TokenizedPair:
-    """`splitting` is the corpus's. True or False says only whether the record is tokenised already."""
+def tokenize_pair(pair: SentencePair, splitting: Splitting) -> TokenizedPair:
     if problem := _problem(pair):
         return TokenizedPair(pair.line, [], [], problem)
-    how = Splitting(splitting) if isinstance(splitting, bool) else splitting
-    if how.tokenized:
-        ja, en = split_words(_spaced(pair.ja)), split_words(_spaced(pair.en))
+    if splitting.tokenized:
+        ja, en = spaced_words(pair.ja), spaced_words(pair.en)
     else:
-        ja, en = split_text(pair.ja, how.japanese, how.tokenizer), split_text(pair.en, False, how.tokenizer)
+        ja = split_text(pair.ja, splitting.japanese, splitting.tokenizer)
+        en = split_text(pair.en, False, splitting.tokenizer)
     return TokenizedPair(pair.line, ja, en) if ja and en else TokenizedPair(pair.line, [], [], EMPTY_SIDE)
-
-
-def _locate_side(side: str, japanese: bool, splitting: Splitting) -> tuple[list[str], list[Offsets]]:
-    if not splitting.tokenized:
-        return locate_words(side, japanese, splitting.tokenizer)
-    words = split_words(side := _spaced(side))
-    return words, word_offsets(words, side)
 
 
 def locate_pair(pair: SentencePair, splitting: Splitting) -> LocatedPair:
     """The words of `tokenize_pair`, and their offsets in characters."""
     if problem := _problem(pair):
         return LocatedPair(pair.line, [], [], problem)
-    ja, ja_offsets = _locate_side(pair.ja, splitting.japanese, splitting)
-    en, en_offsets = _locate_side(pair.en, False, splitting)
+    ja, ja_offsets = locate_side(pair.ja, splitting.japanese, splitting.tokenized, splitting.tokenizer)
+    en, en_offsets = locate_side(pair.en, False, splitting.tokenized, splitting.tokenizer)
     if not (ja and en):
         return LocatedPair(pair.line, [], [], EMPTY_SIDE)
     return LocatedPair(pair.line, ja, en, None, ja_offsets, en_offsets)

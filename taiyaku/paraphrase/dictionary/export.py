@@ -96,7 +96,6 @@ _TEXT_FORMATS: dict[str, Callable[[Entries, IO[str]], None]] = {
     "elasticsearch": _solr,
     "sudachi": _sudachi,
 }
-FORMATS = ("parquet", *_TEXT_FORMATS)
 
 
 def export_dictionary(

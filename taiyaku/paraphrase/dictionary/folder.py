@@ -6,14 +6,15 @@ from typing import Any
 
 from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, format_version, is_entries_file
 from taiyaku.storage.atomic import replacing
-from taiyaku.storage.manifest import MANIFEST, check_folder_output, manifest_text
+from taiyaku.storage.manifest import MANIFEST, manifest_text
+from taiyaku.storage.owned import OwnedFolder
 
 KIND = "dictionary"
 STAGES_FOLDER = "stages"
 
 
 def check_dictionary_output(folder: Path) -> None:
-    check_folder_output(folder, KIND, _is_left_over)
+    OwnedFolder(folder, "a dictionary", [KIND], _is_left_over).check()
 
 
 def _is_left_over(path: Path) -> bool:

@@ -11,7 +11,7 @@ from taiyaku.language.inflection import Conjugation, form_of, inflect
 from taiyaku.language.lemmas import dictionary_forms, lexeme_of
 from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, EntriesFile, Paraphrase, as_phrase
 from taiyaku.paraphrase.dictionary.folder import KIND
-from taiyaku.paraphrase.dictionary.reranker import Reranker
+from taiyaku.paraphrase.dictionary.reranker import spelling_score
 from taiyaku.phrases.engine import parquet_path
 from taiyaku.storage.manifest import read_manifest
 
@@ -105,7 +105,7 @@ def _best_first(hits: list[Paraphrase]) -> list[Paraphrase]:
 def _spelling_of(hit: Paraphrase) -> Paraphrase:
     """The headword of `hit`, as the answer to a spelling that the corpus never had."""
     count = hit.phrase_count
-    return Paraphrase(str(hit.headword), Reranker.shipped().spelling, (), True, hit.headword, count, count)
+    return Paraphrase(str(hit.headword), spelling_score(), (), True, hit.headword, count, count)
 
 
 def reranked(hits: list[Paraphrase], factors: Iterable[float]) -> list[Paraphrase]:

@@ -1,34 +1,18 @@
-"""The learned score: the chance that a candidate can replace its phrase. `reranker.md` is the weights' card."""
+"""The learned score: the probability that a candidate can replace its phrase."""
 
-import json
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 
-WEIGHTS = Path(__file__).with_suffix(".json")
+from taiyaku.shipped.linear import LinearModel
 
 
-@dataclass(frozen=True)
-class Reranker:
-    """Logistic regression.
+def spelling_score() -> float:
+    """That of a headword's other spellings, which have no evidence of their own."""
+    return LinearModel.shipped("reranker").weights["spelling"]
 
-    Attributes:
-        weights: By the name of the feature.
-        spelling: The score of a headword's other spellings, which have no evidence of their own.
-    """
 
-    weights: dict[str, float]
-    bias: float
-    spelling: float
-
-    @classmethod
-    @cache
-    def shipped(cls) -> "Reranker":
-        return cls(**json.loads(WEIGHTS.read_text(encoding="utf-8")))
-
-    def chances(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
-        logits = self.bias + sum(weight * features[name].astype(float) for name, weight in self.weights.items())
-        return np.asarray(1 / (1 + np.exp(-logits)), np.float32)
+def candidate_scores(features: Mapping[str, np.ndarray]) -> np.ndarray:
+    model = LinearModel.shipped("reranker").part(lambda name: name != "spelling")
+    logits = model.logits({"bias": 1.0} | {name: values.astype(float) for name, values in features.items()})
+    return np.asarray(1 / (1 + np.exp(-logits)), np.float32)

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from taiyaku.alignment.statistical.checkpoint import Checkpoint
 from taiyaku.alignment.statistical.model import StatisticalAligner, default_symmetrization
+from taiyaku.alignment.statistical.spelling import folded, shared_words
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.corpora.parallel.labelled import check_link_count
@@ -16,13 +16,12 @@ from taiyaku.phrases.links import import_links, write_links
 from taiyaku.phrases.sentences import read_side, read_words
 from taiyaku.phrases.stages.memory import ENCODER_GB, statistical_model_gb
 from taiyaku.phrases.stages.workspace import Stage
-from taiyaku.storage.atomic import remove
+from taiyaku.shipped.models import FAST_ALIGNER
 from taiyaku.storage.fingerprint import fingerprint
-from taiyaku.storage.manifest import FAST_ALIGNER
-from taiyaku.storage.parts import folder_for
+from taiyaku.storage.work_folder import WorkFolder
 
 if TYPE_CHECKING:
-    from taiyaku.alignment.settings import AlignerSettings
+    from taiyaku.alignment.neural.settings import AlignerSettings
 
 
 class LinkSource(Protocol):
@@ -83,15 +82,16 @@ class StatisticalLinks:
         return statistical_model_gb(corpus)
 
     def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, threads: int) -> Counts:
-        work = folder.parent / ".statistical-parts"
-        checkpoint = Checkpoint(folder_for(work, fingerprint(sentences.key, self.model)))
         ja, en = (Ragged.joined(list(read_side(sentences.folder, language))) for language in ("ja", "en"))
         ja_words, en_words = (read_words(sentences.folder, language) for language in ("ja", "en"))
-        aligner = StatisticalAligner.train(self.model, ja, en, ja_words, en_words, threads, checkpoint)
-        batches = aligner.align(ja, en, self.symmetrization, threads)
-        counts = write_links(folder, chain.from_iterable(links.lists() for links in batches))
-        remove(work)
-        return counts
+        if self.model == "hmm":
+            (ja, ja_words), (en, en_words) = folded(ja, ja_words), folded(en, en_words)
+        with WorkFolder(folder.with_name("statistical")) as work:
+            checkpoint = Checkpoint(work.folder_for(sentences.key, self.model))
+            aligner = StatisticalAligner.train(self.model, ja, en, ja_words, en_words, threads, checkpoint)
+            pairs = zip(ja.lists(), en.lists(), strict=True)
+            shared = (shared_words([ja_words[n] for n in one], [en_words[n] for n in other]) for one, other in pairs)
+            return write_links(folder, aligner.links(ja, en, shared, self.symmetrization, threads))
 
 
 @dataclass(frozen=True)
@@ -100,17 +100,21 @@ class NeuralLinks:
 
     encoder: str
     method: str | None = None
+    device: str | None = None
+    devices: int = 1
 
     def _settings(self) -> "AlignerSettings":
-        from taiyaku.alignment.settings import AlignerSettings
+        from taiyaku.alignment.neural.settings import AlignerSettings
 
-        return AlignerSettings(**self.record())
+        return AlignerSettings(**self.record(), device=self.device)
 
     def record(self) -> dict[str, Any]:
         return {"encoder": self.encoder, "method": self.method}
 
     def check(self, corpus: ParallelCorpus) -> None:
-        _ = self._settings().identity
+        from taiyaku.encoders.hardware import choose_device
+
+        _ = self._settings().identity, choose_device(self.device)
 
     def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
         """It reads the corpus and not the cleaned sentences, so its hours of work outlast a change of --max-words."""
@@ -121,13 +125,13 @@ class NeuralLinks:
 
     def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, threads: int) -> Counts:
         """This takes hours on a CPU, so finished blocks are kept beside the stage until all are done."""
-        from taiyaku.alignment.bulk import align_in_parts
+        from taiyaku.alignment.neural.bulk import AlignmentJob
+        from taiyaku.jobs.runner import finished_parts
 
-        work, settings = folder.parent / ".neural-parts", self._settings()
-        align_in_parts(corpus, settings, work, fingerprint(corpus.fingerprint, settings.identity), work / "links")
-        counts = import_links(folder, work / "links", sentences.folder)
-        remove(work)
-        return counts
+        job = AlignmentJob(corpus, self._settings(), "pharaoh")
+        with finished_parts(job, folder.with_name("neural"), self.devices) as parts:
+            parts.join(parts.folder / "links")
+            return import_links(folder, parts.folder / "links", sentences.folder)
 
 
 HMM, BULK = StatisticalLinks("hmm"), NeuralLinks(FAST_ALIGNER)

@@ -10,7 +10,7 @@ from taiyaku.errors import TaiyakuError
 _UNITS = {"M": 10**6, "G": 10**9, "T": 10**12, "MI": 2**20, "GI": 2**30, "TI": 2**40}
 _PAIRS_SAMPLED = 2000
 # Python, its libraries and the analysers' dictionaries. This and the figures below are peaks that
-# `benchmarks/dictionary_scale.py` measured, but for the encoder's, which is `predict`'s with its whole table read.
+# the benchmark `dictionary_scale` measured, but for the encoder's, which is `predict`'s with its whole table read.
 PROGRAM_GB = 0.6
 ENCODER_GB = 3.0
 # The statistical model holds the pairs of words that meet in a sentence pair, which repeat as a corpus grows.

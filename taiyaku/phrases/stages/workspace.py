@@ -8,16 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.errors import TaiyakuError
 from taiyaku.phrases.engine import Counts
 from taiyaku.storage.atomic import replacing
-from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.storage.fingerprint import digests, work_key
+from taiyaku.storage.owned import OwnedFolder
 
 log = logging.getLogger(__name__)
 
 _RECORD = "stage.json"
-# Raise this when the same inputs and settings would give a stage other contents.
-_REVISION = 1
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ class Workspace:
 
     def keyed_stage(self, name: str, inputs: Sequence[object], write: Callable[[Path], Counts]) -> Stage:
         """For a stage that depends on less than all that it reads."""
-        key = fingerprint(_REVISION, name, list(map(_identity, inputs)))
+        key = work_key(name, list(map(_identity, inputs)))
         folder = self.folder / name
         record = self._finished(folder, key)
         note = "unchanged"
@@ -68,7 +66,7 @@ class Workspace:
                 draft.mkdir()
                 counts = write(draft)
                 seconds = round(time.monotonic() - start, 1)
-                record = {"key": key, "counts": counts, "seconds": seconds, "files": _sizes(draft)}
+                record = {"key": key, "counts": counts, "seconds": seconds, "files": digests(draft, _files(draft))}
                 (draft / _RECORD).write_text(json.dumps(record, ensure_ascii=False), encoding="utf-8")
             note = f"{seconds} s"
         counts = record["counts"]
@@ -79,23 +77,21 @@ class Workspace:
         self.records[name] = {"counts": counts, "seconds": record["seconds"]}
         return Stage(folder, key, counts)
 
-    def check(self, option: str = "--output") -> None:
+    def check(self) -> None:
         """Refuse a workspace that holds anything which no stage wrote, since a stage replaces its whole folder."""
         for folder in sorted(self.folder.glob("[!.]*")):
-            if foreign := _foreign_file(folder):
-                raise TaiyakuError(
-                    f"{foreign} is not part of a stage that Taiyaku wrote, and could be lost. "
-                    f"Move it, or name another {option}."
-                )
+            own = _own_files(folder)
+            names = (path.relative_to(self.folder) for path in (folder, *_files(folder)))
+            OwnedFolder(self.folder, recognised=own.__contains__).check(*names)
 
     @staticmethod
     def _finished(folder: Path, key: str) -> dict | None:
-        """The stage's record, unless its inputs have changed or one of its files is lost or cut short."""
+        """The stage's record, unless its inputs have changed or one of its files is lost or damaged."""
         try:
             record = json.loads((folder / _RECORD).read_text(encoding="utf-8"))
         except (FileNotFoundError, ValueError):
             return None
-        return record if record["key"] == key and record["files"] == _sizes(folder) else None
+        return record if record["key"] == key and record["files"] == digests(folder, _files(folder)) else None
 
 
 def _files(folder: Path) -> list[Path]:
@@ -103,14 +99,8 @@ def _files(folder: Path) -> list[Path]:
     return [path for path in folder.rglob("[!.]*") if not path.is_dir() and path.name not in (_RECORD, "_SUCCESS")]
 
 
-def _sizes(folder: Path) -> dict[str, int]:
-    return {str(path.relative_to(folder)): path.stat().st_size for path in _files(folder)}
-
-
-def _foreign_file(folder: Path) -> Path | None:
+def _own_files(folder: Path) -> set[Path]:
     try:
-        record = json.loads((folder / _RECORD).read_text(encoding="utf-8"))
-        own = {folder / name for name in record["files"]}
+        return {folder, *map(folder.joinpath, json.loads((folder / _RECORD).read_bytes())["files"])}
     except (OSError, ValueError, KeyError, TypeError):
-        return folder
-    return min(set(_files(folder)) - own, default=None)
+        return set()

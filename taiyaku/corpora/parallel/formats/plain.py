@@ -22,10 +22,10 @@ class DelimitedTable(Table):
     framed = True
 
     def __init__(self, text: TextFile, head: list[str]) -> None:
-        self.name, self._text, self._dialect = text.name, text, find_dialect(head, format_suffix(text.path))
+        self.name, self._text, self.dialect = text.name, text, find_dialect(head, format_suffix(text.path))
 
     def rows(self, spans: Sequence[range]) -> Iterator[Row]:
-        return self._dialect.rows(self._text.numbered(spans), self.name)
+        return self.dialect.rows(self._text.numbered(spans), self.name)
 
 
 class BarredLines(Table):

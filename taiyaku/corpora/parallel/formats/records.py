@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from taiyaku.corpora.delimited import HEAD_ROWS, Row
+from taiyaku.corpora.delimited import HEAD_ROWS, Row, is_blank
 from taiyaku.corpora.parallel.formats.table import UNREADABLE, Table, numbered_slices
 from taiyaku.corpora.text import EVERY_LINE, TextFile
 from taiyaku.errors import TaiyakuError
@@ -72,7 +72,14 @@ class RecordTable(Table):
     def rows(self, spans: Sequence[range]) -> Iterator[Row]:
         for number, record in self.records(spans):
             values = self._values(record)
-            yield number, UNREADABLE if values is None else list(map(_cell, values))
+            cells = UNREADABLE if values is None else list(map(_cell, values))
+            # A record whose fields have other names than the first ones' must not pass for an empty line.
+            renamed = (
+                isinstance(record, dict)
+                and is_blank(cells)
+                and not is_blank(list(map(_cell, _fields(record).values())))
+            )
+            yield number, UNREADABLE if renamed else cells
 
 
 def _parse(text: str) -> object:

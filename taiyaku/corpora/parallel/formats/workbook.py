@@ -1,7 +1,11 @@
 """The sheets of a spreadsheet program's workbook."""
 
+import re
+import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import reduce
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -11,6 +15,9 @@ from taiyaku.corpora.parallel.formats.table import Table, numbered_slices
 from taiyaku.corpora.pipes import name_of
 from taiyaku.corpora.text import open_bytes
 from taiyaku.errors import TaiyakuError
+
+_SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\b[^<>]*? r="(([A-Z]{1,3})([0-9]{1,9}))"[^<>]*(?<!/)>')
 
 
 @contextmanager
@@ -50,9 +57,36 @@ class Sheet(Table):
                 yield number, list(map(_cell, row[: top[number - 1][0] + 1]))
 
 
+def _column_number(letters: bytes) -> int:
+    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0)
+
+
+def _refuse_stray_cells(path: Path) -> None:
+    """A sheet is read as one rectangle, so a single cell far from the others would cost gigabytes."""
+    with open_bytes(path) as file, suppress(zipfile.BadZipFile, zlib.error), zipfile.ZipFile(file) as archive:
+        for name in filter(_SHEET.match, archive.namelist()):
+            count, lowest, rightmost = 0, (0, b""), (0, b"")
+            with archive.open(name) as sheet:
+                piece = b""
+                while more := sheet.read(2**20):
+                    piece = piece[-200:] + more
+                    for place, letters, row in _FILLED_CELL.findall(piece):
+                        lowest, rightmost = (
+                            max(lowest, (int(row), place)),
+                            max(rightmost, (_column_number(letters), place)),
+                        )
+                        count += 1
+            if lowest[0] * rightmost[0] > max(10**6, 100 * count):
+                far = lowest if lowest[0] > rightmost[0] else rightmost
+                raise TaiyakuError(
+                    f"{name_of(path)}: the cell {far[1].decode()} stands far from the rest of its sheet. Delete it."
+                )
+
+
 def visible_sheets(path: Path) -> list[Table]:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
+    _refuse_stray_cells(path)
     wanted = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
     with _open(path) as workbook:
         return [Sheet(path, sheet.name) for sheet in workbook.sheets_metadata if (sheet.typ, sheet.visible) == wanted]

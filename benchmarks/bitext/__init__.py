@@ -1,0 +1,1 @@
+"""Measuring moving tags, scoring pairs, glossaries and zero pronouns."""

@@ -1,0 +1,1 @@
+"""Measuring paraphrase dictionaries."""

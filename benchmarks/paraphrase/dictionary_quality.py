@@ -1,0 +1,55 @@
+"""Dictionaries against people's labels: recall of the references, and rank correlation with the similarity ratings."""
+
+import argparse
+from pathlib import Path
+from statistics import fmean
+
+from scipy.stats import spearmanr
+
+from benchmarks.paraphrase.dictionary_scale import time_lookups
+from benchmarks.paraphrase.references import rating_half, reference_half
+from taiyaku import ParaphraseDictionary
+from taiyaku.language.lemmas import dictionary_forms, lexeme_of
+from taiyaku.paraphrase.evaluation.recall import TOP, Reference, score_dictionary
+
+
+def _words(phrase: str) -> set[str]:
+    """Its spellings and inflections meet in one of these, and so do 選択 and 選択する."""
+    return {lexeme_of(form).normalised.removesuffix("する") for form in (phrase, *list(dictionary_forms(phrase))[:1])}
+
+
+def recall_by_word(dictionary: ParaphraseDictionary, references: list[Reference]) -> float:
+    """A reference is found if an answer is the same word, however it is written or inflected."""
+
+    def is_found(row: Reference) -> bool:
+        return any(_words(hit.paraphrase) & _words(row.paraphrase) for hit in dictionary.lookup(row.query, TOP))
+
+    return fmean(map(is_found, references))
+
+
+def similarity(dictionary: ParaphraseDictionary, first: str, second: str) -> float:
+    """The higher of the two directions' scores, and 0 for a pair that the dictionary lacks."""
+    pairs = ((first, second), (second, first))
+    return max((hit.score for a, b in pairs for hit in dictionary.lookup(a, 1000) if hit.paraphrase == b), default=0.0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dictionaries", type=Path, nargs="+")
+    parser.add_argument("--tuning", action="store_true", help="use the tuning halves, and not the held-out ones")
+    given = parser.parse_args()
+    references, ratings = reference_half(given.tuning), rating_half(given.tuning)
+    for folder in given.dictionaries:
+        print(folder)
+        time_lookups(folder)
+        dictionary = ParaphraseDictionary.open(folder)
+        found, by_word = score_dictionary(dictionary, references), recall_by_word(dictionary, references)
+        print(f"{len(references)} references: recall@10 {found['recall_at_10']:.3f}, MRR {found['mrr']:.3f}")
+        print(f"recall@10 by word {by_word:.3f}")
+        scored = [(similarity(dictionary, a, b), mean) for a, b, mean in ratings]
+        for name, rows in (("rated pairs", scored), ("of them in the dictionary", [row for row in scored if row[0]])):
+            print(f"{len(rows)} {name}: Spearman {spearmanr(rows).statistic:.3f}")
+
+
+if __name__ == "__main__":
+    main()

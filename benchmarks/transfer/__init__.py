@@ -1,0 +1,1 @@
+"""Measuring the intermediate tasks."""

@@ -1,0 +1,93 @@
+"""Fit the weights of the learned score, from a `--no-neural` dictionary of kyoto-wikipedia that has its stages.
+
+Three kinds of label share the weights, and each has its own bias: the tuning half of the references, which list only
+some of the right answers; the tuning half of the similarity ratings; and `paraphrase_labels.tsv`, which is
+model-labelled. Only that last kind says of any candidate whether it is right, so it sets the scale.
+"""
+
+import argparse
+from bisect import bisect_left
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet as pq
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks.paraphrase.references import rating_half, reference_half
+from taiyaku.language.lemmas import dictionary_forms
+from taiyaku.paraphrase.pivoting.evidence import Evidence
+from taiyaku.paraphrase.pivoting.pivot import Scratch
+from taiyaku.paraphrase.pivoting.ranking import candidates
+from taiyaku.paraphrase.pivoting.recipe import WordMethod
+from taiyaku.shipped.linear import LinearModel
+
+LABELS = Path(__file__).with_name("paraphrase_labels.tsv")
+LOWEST_SIMILAR = 6.5
+# How much a label of each kind counts.
+SHARES = {"references": 0.5, "ratings": 1.0, "model": 1.0}
+Pair = tuple[str, str]
+
+
+def candidate_features(folder: Path, headwords: Iterable[str]) -> tuple[list[str], dict[Pair, np.ndarray]]:
+    """The features' names, and their values for each candidate of these headwords."""
+    evidence = Evidence.of(folder / "stages/evidence")
+    texts, scratch = evidence.lists.text("ja").to_pylist(), Scratch.of(evidence.lists.open())
+    rows = {}
+    for headword in sorted(headwords):
+        number = bisect_left(texts, headword)
+        if texts[number : number + 1] != [headword]:
+            continue
+        found = candidates(evidence, number, number + 1, WordMethod().candidates, scratch)
+        values = np.array(list(found.features.values()), float).T
+        rows |= {(texts[a], texts[b]): row for (a, b), row in zip(found.pairs, values, strict=True)}
+    return list(found.features), rows
+
+
+def peoples_labels(folder: Path) -> tuple[set[Pair], dict[Pair, bool]]:
+    """The references, and whether each rated pair is similar, both by headword."""
+
+    spellings = pq.read_table(folder / "stages/headwords/rows", columns=["spelling", "ja"]).to_pydict()
+    headwords = dict(zip(*spellings.values(), strict=True))
+
+    def headword(phrase: str) -> str:
+        return next(filter(None, map(headwords.get, (phrase, *dictionary_forms(phrase)))), "")
+
+    references = {(headword(row.query), headword(row.paraphrase)) for row in reference_half(tuning=True)}
+    ratings = {(headword(a), headword(b)): mean >= LOWEST_SIMILAR for a, b, mean in rating_half(tuning=True)}
+    return references, ratings | {(b, a): similar for (a, b), similar in ratings.items()}
+
+
+def fit(labels: dict[str, dict[Pair, bool]], features: dict[Pair, np.ndarray]) -> tuple[np.ndarray, float]:
+    rows = [
+        (kind, features[pair], right) for kind in labels for pair, right in labels[kind].items() if pair in features
+    ]
+    kinds, values, right = map(np.array, zip(*rows, strict=True))
+    print({kind: int((kinds == kind).sum()) for kind in labels})
+    biases = 10.0 * (kinds[:, None] == np.array(list(labels)))
+    model = LogisticRegression(solver="newton-cholesky", fit_intercept=False)
+    model.fit(np.hstack([values, biases]), right, [SHARES[kind] for kind in kinds])
+    weights, own = model.coef_[0, : values.shape[1]], kinds == "model"
+    scale = LogisticRegression(C=1e6).fit(values[own] @ weights[:, None], right[own])
+    return scale.coef_.item() * weights, scale.intercept_.item()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dictionary", type=Path)
+    parser.add_argument("output", type=Path, help="the file to write")
+    given = parser.parse_args()
+    references, ratings = peoples_labels(given.dictionary)
+    rows = [line.split("\t") for line in LABELS.read_text(encoding="utf-8").splitlines()[1:]]
+    labelled = {(a, b): right == "1" for a, b, kind, right in rows if kind == "candidate"}
+    spellings = [right == "1" for _, _, kind, right in rows if kind == "spelling"]
+    names, features = candidate_features(given.dictionary, {a for a, _ in (*references, *ratings, *labelled) if a})
+    queries = {a for a, _ in references}
+    listed = {pair: pair in references for pair in features if pair[0] in queries}
+    weights, bias = fit({"references": listed, "ratings": ratings, "model": labelled}, features)
+    others = {"bias": bias, "spelling": (sum(spellings) + 1) / (len(spellings) + 2)}
+    LinearModel(dict(zip(names, weights, strict=True)) | others).save(given.output)
+
+
+if __name__ == "__main__":
+    main()

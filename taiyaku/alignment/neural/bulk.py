@@ -1,0 +1,30 @@
+"""Neural alignment of a whole corpus, without a Trainer."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import torch
+
+from taiyaku.alignment.neural.corpus_block import AlignedBlock, CorpusBlock
+from taiyaku.alignment.neural.settings import AlignerSettings
+from taiyaku.alignment.neural.stream import BlockStream, default_buffer_size, default_workers
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.jobs.runner import Job
+
+
+class AlignmentJob(Job):
+    """The lines that `predict` would write, in the `format` pharaoh or jsonl."""
+
+    def __init__(self, corpus: ParallelCorpus, settings: AlignerSettings, format: str) -> None:
+        self.corpus, self.settings, self.format, self.device = corpus, settings, format, settings.device
+        self.size, self.identity = corpus.size, (corpus.fingerprint, settings.identity)
+
+    def block_size(self, device_type: str) -> int:
+        return default_buffer_size(device_type)
+
+    def blocks(self, size: int, indices: Sequence[int], device: torch.device) -> Iterable[CorpusBlock]:
+        stream = BlockStream(self.corpus, self.settings.block_maker(), size, indices, self.format != "pharaoh")
+        return stream.loader(default_workers(device.type), device)
+
+    def start(self, device: torch.device) -> Callable[[CorpusBlock], AlignedBlock]:
+        aligner = self.settings.load(device)
+        return lambda block: AlignedBlock.of(block, aligner.links(block.subwords))

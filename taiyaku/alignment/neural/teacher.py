@@ -1,0 +1,47 @@
+"""A teacher's link probabilities on a sample of a corpus, computed once."""
+
+import logging
+from pathlib import Path
+
+from taiyaku.alignment.neural.bulk import AlignmentJob
+from taiyaku.alignment.neural.settings import AlignerSettings
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.lines import barred_line
+from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.corpora.parallel.pairs import Skipped
+from taiyaku.corpora.parallel.tokenized import tokenize_pair
+from taiyaku.jobs.runner import finished_parts
+from taiyaku.storage.atomic import text_output
+from taiyaku.storage.cache import cached_folder, entry_path
+
+log = logging.getLogger(__name__)
+
+# Doubtful links tell a student more than a bare yes or no.
+_LOWEST_PROBABILITY = 0.02
+
+
+def teacher_links(
+    corpus: ParallelCorpus, teacher: str, max_pairs: int, cache_dir: str | None, device: str | None
+) -> Path:
+    """JSON Lines as `predict` writes them. Labelling that was stopped goes on from its finished blocks."""
+    settings = AlignerSettings(teacher, threshold=_LOWEST_PROBABILITY, device=device)
+    entry = entry_path(cache_dir, "teacher", (corpus.fingerprint, settings.identity, max_pairs))
+
+    def build(folder: Path) -> None:
+        path, size = folder / "sample.txt", corpus.size
+        skipped = Skipped(corpus.name, corpus.options.strict)
+        with text_output(path) as sample:
+            for number, record in enumerate(corpus):
+                if number * max_pairs % size < max_pairs:
+                    pair = tokenize_pair(record, corpus.splitting)
+                    if pair.problem:
+                        skipped.add(pair.line, pair.problem)
+                    else:
+                        sample.write(f"{barred_line(pair.ja, pair.en)}\n")
+        log.info("The teacher labels %s pairs; %s.", f"{min(size, max_pairs) - skipped.counts.total():,}", skipped)
+        job = AlignmentJob(ParallelCorpus(path, ReadOptions("utf-8", tokenized=True)), settings, "jsonl")
+        with finished_parts(job, entry) as parts:
+            parts.join(folder / "links.jsonl")
+        path.unlink()
+
+    return cached_folder(entry, build) / "links.jsonl"

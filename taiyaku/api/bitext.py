@@ -1,0 +1,194 @@
+"""Jobs that put word links to work: tags, scores of pairs, zero pronouns and glossaries."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Unpack
+
+from taiyaku.api.options import Count, File, Files, Reading, Score, checked, path_of, paths_of, refuse_unused
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.corpora.text import asks_for_json_lines, format_suffix
+from taiyaku.errors import TaiyakuError
+from taiyaku.shipped.models import ALIGNER
+from taiyaku.workers import available_cores
+
+if TYPE_CHECKING:
+    from taiyaku.alignment.neural.settings import AlignerSettings
+
+
+def _aligner(encoder: File | None, device: str | None) -> "AlignerSettings":
+    from taiyaku.alignment.neural.settings import AlignerSettings
+
+    return AlignerSettings(str(encoder or ALIGNER), device=device)
+
+
+@checked
+def project(
+    corpus: Files,
+    output: File | None = None,
+    *,
+    from_: Literal["en", "ja"],
+    spans: str | None = None,
+    brackets: Literal["inside", "outside"] = "inside",
+    format: Literal["text", "jsonl"] | None = None,
+    encoder: File = ALIGNER,
+    device: str | None = None,
+    devices: Count = 1,
+    **reading: Unpack[Reading],
+) -> None:
+    """Move inline tags or labelled spans from one side of a corpus to the other, changing no character of its text.
+
+    Args:
+        from_: The side that has the tags.
+        spans: The field of JSON Lines that has offsets or BIO labels.
+        brackets: Where brackets that only the translation has go, relative to the tags.
+        format: By default text, unless the output is named .jsonl.
+    """
+    from taiyaku.bitext.tags.files import Format, write_projections
+    from taiyaku.bitext.tags.records import LabelledCorpus, TaggedCorpus, XliffCorpus
+    from taiyaku.bitext.tags.xliff import is_xliff
+
+    records: TaggedCorpus | XliffCorpus
+    paths, path, options = paths_of(corpus), path_of(output), ReadOptions(**reading)
+    written: Format = format or ("jsonl" if asks_for_json_lines(path) else "text")
+    if any(map(is_xliff, paths)):
+        if len(paths) > 1:
+            raise TaiyakuError("XLIFF is written back as XLIFF, so name one file.")
+        of_tables = {name: value for name, value in reading.items() if name not in ("encoding", "strict")}
+        refuse_unused("on XLIFF, which is written back as XLIFF", spans=spans, format=format, **of_tables)
+        records, written = XliffCorpus(paths[0], from_, options.encoding), "xliff"
+    elif spans:
+        if format == "text":
+            raise TaiyakuError("Spans are written as JSON Lines, so drop --format.")
+        records, written = LabelledCorpus(ParallelCorpus(corpus, options), from_, spans), "jsonl"
+    else:
+        records = TaggedCorpus(ParallelCorpus(corpus, options), from_)
+    write_projections(records, _aligner(encoder, device), brackets, written, path, options.strict, devices)
+
+
+@checked
+def score_pairs(
+    corpus: Files,
+    output: File | None = None,
+    *,
+    json: bool = False,
+    encoder: File = ALIGNER,
+    device: str | None = None,
+    devices: Count = 1,
+    **reading: Unpack[Reading],
+) -> None:
+    """Write a number from 0 to 1 for each record: how surely it is a whole and right translation.
+
+    Args:
+        json: Write JSON Lines with each record's line, score and reason, as an output named .jsonl does.
+    """
+    from taiyaku.bitext.quality.files import write_scores
+
+    pairs, path = ParallelCorpus(corpus, ReadOptions(**reading)), path_of(output)
+    write_scores(pairs, _aligner(encoder, device), path, json or asks_for_json_lines(path), devices)
+
+
+@checked
+def filter_pairs(
+    corpus: Files,
+    output: File | None = None,
+    *,
+    threshold: Score = 0.5,
+    encoder: File = ALIGNER,
+    device: str | None = None,
+    devices: Count = 1,
+    **reading: Unpack[Reading],
+) -> None:
+    """Keep the rows of a corpus that `score-pairs` rates well, as they were, and say why the others went.
+
+    Args:
+        output: The file to write, or a prefix for two. By default it is stdout.
+        threshold: The lowest score to keep.
+    """
+    from taiyaku.bitext.quality.files import write_good_rows
+
+    pairs = ParallelCorpus(corpus, ReadOptions(**reading))
+    write_good_rows(pairs, _aligner(encoder, device), threshold, path_of(output), devices)
+
+
+@checked
+def find_zero_pronouns(
+    corpus: Files,
+    output: File | None = None,
+    *,
+    min_confidence: Score | None = None,
+    format: Literal["tsv", "jsonl"] | None = None,
+    links: File | None = None,
+    encoder: File | None = None,
+    device: str | None = None,
+    devices: Count = 1,
+    **reading: Unpack[Reading],
+) -> None:
+    """List the English pronouns with no Japanese counterpart, each beside the predicate that its verb aligns to.
+
+    Args:
+        min_confidence: Rows below this are left out. By default it is 0.7.
+        format: By default tsv, unless the output is named .jsonl.
+        links: The corpus's links, to use instead of aligning.
+        encoder: The aligner, which by default is taiyaku:aligner.
+    """
+    from taiyaku.bitext.pronouns.cues import LEAST_CONFIDENCE
+    from taiyaku.bitext.pronouns.listing import write_zero_pronouns
+
+    if links:
+        refuse_unused("beside --links", encoder=encoder, device=device)
+    pairs, path = ParallelCorpus(corpus, ReadOptions(**reading)), path_of(output)
+    least = LEAST_CONFIDENCE if min_confidence is None else min_confidence
+    written = format or ("jsonl" if asks_for_json_lines(path) else "tsv")
+    write_zero_pronouns(pairs, path_of(links) or _aligner(encoder, device), path, written, least, devices)
+
+
+@checked
+def build_glossary(
+    corpus: Files,
+    output: File | None = None,
+    *,
+    format: Literal["tsv", "tbx"] | None = None,
+    inconsistent: File | None = None,
+    min_count: Count = 2,
+    top: Count = 5,
+    threshold: Score = 0.2,
+    neural: bool = True,
+    neural_links: File | None = None,
+    encoder: File | None = None,
+    stages: File | None = None,
+    memory: str = "4GB",
+    threads: Count | None = None,
+    device: str | None = None,
+    devices: Count = 1,
+    **reading: Unpack[Reading],
+) -> None:
+    """List a corpus's Japanese terms with their English translations, the commonest term first.
+
+    Args:
+        format: By default tsv, unless the output is named .tbx.
+        inconsistent: Also write a table of the terms with rival translations to this file.
+        min_count: The fewest uses of a term.
+        top: The most translations of a term.
+        threshold: The lowest best score of a term.
+        encoder: The neural aligner, which by default is taiyaku:fast-aligner.
+        stages: A folder that keeps the work for later runs. It may be a dictionary's `stages`.
+    """
+    from taiyaku.api.link_sources import neural_source
+    from taiyaku.bitext.glossary.files import Outputs, Selection, write_glossary
+    from taiyaku.phrases.stages.aligners import BULK, HMM
+    from taiyaku.phrases.stages.memory import parse_memory
+
+    aligners = {
+        "statistical": HMM,
+        **neural_source(BULK if neural else None, neural_links, encoder, None, device, devices),
+    }
+    path = path_of(output)
+    written = format or ("tbx" if format_suffix(path or Path()) == ".tbx" else "tsv")
+    write_glossary(
+        ParallelCorpus(corpus, ReadOptions(**reading)),
+        aligners,
+        Selection(min_count, top, threshold),
+        Outputs(path, written, path_of(inconsistent), path_of(stages)),
+        parse_memory(memory),
+        threads or available_cores(),
+    )

@@ -1,0 +1,86 @@
+"""Jobs that analyse a text file, score analyses, and prune an analyser."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import Field
+
+from taiyaku.api.options import Count, File, Files, checked, path_of, paths_of
+from taiyaku.corpora.text import AUTO, format_suffix
+from taiyaku.shipped.models import ANALYZER
+
+Format = Literal["text", "json", "jsonl", "knp", "html", "restored"]
+
+
+@checked
+def analyze_file(
+    file: File | None = None,
+    output: File | None = None,
+    *,
+    model: File = ANALYZER,
+    format: Format | None = None,
+    lines: bool = False,
+    encoding: str = AUTO,
+    device: str | None = None,
+    devices: Count = 1,
+) -> None:
+    """Find each predicate's arguments in raw Japanese text. An empty line ends a document.
+
+    Args:
+        file: The text. By default it is stdin.
+        model: The slower, unpruned taiyaku:analyzer-large, or the RUN/model of a fit.
+        format: json is JSON Lines, and restored puts dropped arguments back. By default the output's name decides, and
+            else it is text.
+        lines: Take each line as a document.
+    """
+    from taiyaku.api.analysis_files import write_analyses
+
+    suffix = format_suffix(path_of(output) or Path())[1:]
+    written = format or (suffix if suffix in get_args(Format) else "text")
+    write_analyses(
+        str(path_of(model)), path_of(file or "-"), path_of(output), written, lines, encoding, device, devices
+    )
+
+
+@checked
+def score_cohesion(gold: File, predicted: File, *, encoding: str = AUTO) -> dict[str, Any]:
+    """Score the predicted documents of a cohesion analysis against gold KNP.
+
+    Args:
+        gold: A KNP file or a corpus's folder.
+        predicted: A KNP file or folder, for all or some of its documents.
+    """
+    from taiyaku.cohesion.corpus_scores import score_corpora
+    from taiyaku.corpora.knp.corpus import KnpCorpus
+
+    result = score_corpora(KnpCorpus(gold, encoding), KnpCorpus(predicted, encoding))
+    tasks = {task: parts for task, parts in result.items() if isinstance(parts, dict)}
+    scores = {task: {part: score.f1 for part, score in parts.items()} for task, parts in tasks.items()}
+    details = {task: {part: asdict(score) for part, score in parts.items()} for task, parts in tasks.items()}
+    return result | scores | {"details": details}
+
+
+@checked
+def prune_analyzer(
+    model: File,
+    sources: Files,
+    output: File,
+    *,
+    keep: Annotated[float, Field(gt=0, le=1)] = 0.45,
+    rounds: Count = 12,
+    steps: Count = 20,
+) -> None:
+    """Take the least useful attention heads and feed-forward units out of an analyser that was trained with adapters.
+
+    Args:
+        model: The analyser.
+        sources: KNP corpora and text files, whose documents are read in turn. They need no labels.
+        output: The folder of the pruned analyser.
+        keep: The share of the layers' weights that stays.
+        rounds: How many times a part of the rest is taken out.
+        steps: The optimiser's steps in a round.
+    """
+    from taiyaku.cohesion.pruning import write_pruned
+
+    write_pruned(str(path_of(model)), paths_of(sources), path_of(output), keep, rounds, steps)

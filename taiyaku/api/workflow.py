@@ -1,0 +1,116 @@
+"""Jobs around the others: fetching a corpus, running a grid of experiments, and making a page of results."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+from taiyaku.api.options import Count, File, Files, Reading, checked, path_of, paths_of, refuse_unused
+from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.errors import TaiyakuError
+from taiyaku.sample import SAMPLE
+
+log = logging.getLogger(__name__)
+
+
+@checked
+def download(name: str, output: File | None = None, *, mirror: str | None = None) -> Path:
+    """Fetch and unpack a public corpus, show its licence, and give the path that other commands take.
+
+    Args:
+        name: kwdlc, wikipedia, kftt, kftt-gold or jparacrawl. For yomiuri and kc, it says how to obtain them.
+        output: The corpus's folder. By default it is data/NAME.
+        mirror: A URL, from which URL/NAME.tar.gz is fetched instead.
+    """
+    from taiyaku.corpora.download import download_corpus
+
+    return download_corpus(name.lower(), path_of(output or Path("data", name.lower())), mirror)
+
+
+@checked
+def run_experiment(
+    *,
+    config: File,
+    output: File | None = None,
+    parallel_corpus: File | None = None,
+    cohesion_corpus: Sequence[File] | None = None,
+    dry_run: bool = False,
+    job: str | None = None,
+    report_only: bool = False,
+    **reading: Unpack[Reading],
+) -> list[str]:
+    """Run a grid of intermediate task × setting × seed, going on from what is finished, and report on it.
+
+    Args:
+        config: An experiment's YAML file, or a packaged one's name.
+        output: Its folder. By default it is runs/CONFIG.
+        parallel_corpus: The corpus of the intermediate tasks.
+        cohesion_corpus: The KNP corpora.
+        dry_run: Only list the unfinished jobs, in order.
+        job: Run only the job of this name.
+        report_only: Report on what has finished.
+    """
+    from taiyaku.configs import find_config
+    from taiyaku.experiments.jobs import CellJob, plan_jobs, run_jobs
+    from taiyaku.experiments.plan import read_plan
+    from taiyaku.experiments.report import report_folder, write_report
+
+    if dry_run + bool(job) + report_only > 1:
+        raise TaiyakuError("Give at most one of --dry-run, --job and --report-only.")
+    path, corpora = find_config(str(config), "experiments"), dict[str, Any]()
+    if parallel_corpus:
+        corpora["parallel_corpus"] = str(parallel_corpus)
+    if cohesion_corpus:
+        corpora["cohesion_corpus"] = list(map(str, cohesion_corpus))
+    plan, folder = read_plan(path, corpora), path_of(output or Path("runs", path.stem))
+    options = {f"data.{key}": value for key, value in reading.items() if value != getattr(ReadOptions, key)}
+    plan = replace(plan, intermediate_options=plan.intermediate_options | options)
+    if SAMPLE in (plan.parallel_corpus, *plan.cohesion_corpus):
+        log.info(
+            "Using the bundled, model-written sample. Select real corpora with --parallel-corpus and --cohesion-corpus."
+        )
+    jobs = {own.name: own for own in plan_jobs(plan, folder)}
+    if job:
+        if job not in jobs:
+            raise TaiyakuError(f"There is no job {job}. The jobs are {', '.join(jobs)}.")
+        jobs[job].run()
+    elif not dry_run:
+        report_folder(folder, len(plan.cohesion_corpus))
+        failed = [] if report_only else run_jobs(list(jobs.values()))
+        print(write_report(plan, [own for own in jobs.values() if isinstance(own, CellJob)], folder), end="")
+        if failed:
+            raise TaiyakuError(f"{', '.join(failed)} failed. Run the same command to try those again.")
+    return [name for name, own in jobs.items() if own.result is None]
+
+
+@checked
+def write_report(
+    paths: Files,
+    output: File | None = None,
+    *,
+    gold: File | None = None,
+    one_based: bool = False,
+    limit: Count = 50,
+    corpus: Files | None = None,
+    **reading: Unpack[Reading],
+) -> Path:
+    """Make one self-contained HTML page of runs, links, analyses or dictionaries, and give its path.
+
+    Args:
+        paths: Folders of fit, experiment or paraphrase build, and files of predict or analyze.
+        output: The page. By default it is report.html in the first folder, or FILE.html.
+        gold: Gold links for a file of links, or gold KNP for predicted KNP.
+        limit: How many pairs, documents or errors of a kind are shown.
+        corpus: The text of Pharaoh links. Repeat the option for each file.
+    """
+    from taiyaku.reports.sources import Extras, write_page
+
+    if not gold:
+        refuse_unused("without --gold", one_based=one_based)
+    if not corpus:
+        refuse_unused("without --corpus", **{name: value for name, value in reading.items() if name != "encoding"})
+    if all(path.is_dir() for path in paths_of(paths)):
+        refuse_unused("on a folder", gold=gold, corpus=corpus)
+    extras = Extras(path_of(gold), one_based, paths_of(corpus) if corpus else None, ReadOptions(**reading), limit)
+    return write_page(paths_of(paths), extras, path_of(output))

@@ -1,0 +1,54 @@
+"""One process for each device, started by Lightning."""
+
+import multiprocessing
+import os
+from collections.abc import Callable
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any
+
+import torch
+from lightning.fabric import Fabric
+from lightning.fabric.plugins.environments import LightningEnvironment
+from lightning.fabric.strategies import DDPStrategy
+from torch.multiprocessing.spawn import ProcessException
+
+from taiyaku.errors import TaiyakuError
+from taiyaku.workers import exit_with, without_the_callers_script
+
+Work = Callable[[int, torch.device], None]
+
+
+class _SideBySide(DDPStrategy):
+    """The processes share nothing but files, so they form no group and open no port."""
+
+    def setup_environment(self) -> None:
+        assert self.accelerator
+        self.accelerator.setup_device(self.root_device)
+
+
+def _rank(fabric: Fabric, work: Work, threads: int, failures: Any) -> None:
+    exit_with(os.getppid())
+    torch.set_num_threads(threads)
+    try:
+        work(fabric.local_rank, fabric.device)
+    except (TaiyakuError, OSError, MemoryError) as error:
+        failures.put(error)
+        raise
+
+
+def on_each_device(work: Work, kind: str, count: int) -> None:
+    """Call `work` with each rank and its device. The first failure stops them all, and is raised here."""
+    fabric = Fabric(
+        accelerator=kind, strategy=_SideBySide(start_method="spawn"), devices=count, plugins=LightningEnvironment()
+    )
+    failures, others = multiprocessing.get_context("spawn").SimpleQueue(), set(multiprocessing.active_children())
+    try:
+        with without_the_callers_script():
+            fabric.launch(_rank, work, max(torch.get_num_threads() // count, 1), failures)  # type: ignore[arg-type]
+    except ProcessException as error:
+        if not failures.empty():
+            raise failures.get() from None
+        raise (BrokenProcessPool() if hasattr(error, "exit_code") else error) from None
+    finally:
+        for process in set(multiprocessing.active_children()) - others:
+            process.kill()

@@ -1,0 +1,164 @@
+"""The last stage of the default recipe: candidates by pivoting, their learned scores, and their evidence."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, EVIDENCE_SCHEMA, whole_phrases, write_entries
+from taiyaku.paraphrase.dictionary.reranker import candidate_scores, spelling_score
+from taiyaku.paraphrase.pivoting.evidence import Evidence
+from taiyaku.paraphrase.pivoting.features import Features, contradict, is_own_adverb, pair_features, shared_pivots
+from taiyaku.paraphrase.pivoting.pivot import Scratch, best_paraphrases
+from taiyaku.paraphrase.pivoting.recipe import WordMethod
+from taiyaku.phrases.engine import ROWS, Counts, Engine, read_batches, write_part
+from taiyaku.phrases.table import EXAMPLE_SENTENCE
+from taiyaku.storage.atomic import remove
+from taiyaku.workers import blocks_of
+
+_PHRASES_AT_ONCE = 1024
+_SPELLINGS_SHOWN = 2
+# Most phrases are seen once or twice, and would take most of the time for lists that are too doubtful to keep.
+_CANDIDATES_A_SIGHTING = 20
+
+# A spelling is listed beside its headword only if the two were seen with the same translation.
+_SPELLINGS = f"""
+WITH seen AS (
+    SELECT ja, spelling, en, count(*) AS n, min(unfitness * {EXAMPLE_SENTENCE} + sentence) AS example
+    FROM pairs JOIN (SELECT spelling, ja FROM headwords WHERE ja IN (SELECT ja FROM headwords WHERE spelling <> ja))
+    USING (spelling) GROUP BY ja, spelling, en
+), agreed AS (
+    SELECT other.ja, other.spelling, other.en, other.example, head.example AS head_example,
+           row_number() OVER (PARTITION BY other.spelling ORDER BY other.n DESC, other.en) AS place
+    FROM seen other JOIN seen head ON head.spelling = other.ja AND head.en = other.en WHERE other.spelling <> other.ja
+)
+SELECT ja, spelling, en, example, head_example FROM agreed WHERE place = 1
+"""
+# The rows are: ranked paraphrases; a headword's commonest other spellings; and a pointer to it from each spelling.
+_ROWS = f"""
+WITH totals AS (SELECT ja, CAST(sum(sightings) AS BIGINT) AS total FROM headwords GROUP BY ja),
+shown AS (
+    SELECT spellings.*, sightings, row_number() OVER (PARTITION BY ja ORDER BY sightings DESC, spelling) AS place
+    FROM spellings JOIN (SELECT spelling, sightings FROM headwords) USING (spelling)
+), aliases AS (
+    SELECT spelling, ja, sightings FROM headwords WHERE spelling <> ja
+    UNION ALL
+    SELECT normalised, ja, 0 FROM headwords
+    WHERE spelling = ja AND NOT EXISTS (SELECT 1 FROM headwords known WHERE known.spelling = headwords.normalised)
+)
+SELECT phrase, paraphrase, score, pivots, variant, phrase AS headword, phrase_count, count, shared_count, example
+FROM ranked JOIN (SELECT ja, en, example FROM phrase_table) ON paraphrase = ja AND main_pivot = en
+UNION ALL
+SELECT ja, spelling, {{score}}, substring(en, 2), true, ja, total, sightings, NULL, example
+FROM shown JOIN totals USING (ja) WHERE place <= {_SPELLINGS_SHOWN}
+UNION ALL
+SELECT spelling, ja, {{score}}, coalesce(substring(en, 2), ''), true, ja, sightings, total, NULL, head_example
+FROM aliases JOIN totals USING (ja) LEFT JOIN (SELECT spelling, en, head_example FROM spellings) USING (spelling)
+WHERE en IS NOT NULL OR ja IN (SELECT phrase FROM ranked)
+"""
+_SORTED = f"""
+SELECT phrase, paraphrase, score, pivots, variant, headword, phrase_count, count, shared_count, example_ja, example_en
+FROM unsorted LEFT JOIN examples ON example % {EXAMPLE_SENTENCE} = sentence ORDER BY phrase, score DESC, paraphrase
+"""
+
+
+class Candidates(NamedTuple):
+    """`pairs` `[R, 2]` of headwords, with their main `pivots` `[R, 3]`, shared sightings and features."""
+
+    pairs: np.ndarray
+    pivots: np.ndarray
+    sightings: np.ndarray
+    features: Features
+
+
+def candidates(evidence: Evidence, first: int, last: int, most: int, scratch: Scratch) -> Candidates:
+    """Of the `most` likeliest by pivoting for each headword from `first` to `last`, those that do not contradict it."""
+    tops = np.minimum(_CANDIDATES_A_SIGHTING * evidence.traits()["sightings"][first:last].astype(np.int64), most)
+    pairs, forward, pivots = best_paraphrases(evidence.lists.open(), first, last, tops, scratch)
+    best = forward[np.searchsorted(pairs[:, 0], pairs[:, 0])]
+    kept = ~contradict(*evidence.traits()[pairs.T])
+    shared = shared_pivots(evidence, pairs[kept])
+    features = pair_features(evidence, pairs[kept], forward[kept], best[kept], shared)
+    return Candidates(pairs[kept], pivots[kept], shared.sightings, features)
+
+
+@dataclass(frozen=True)
+class _Ranking:
+    evidence: Evidence
+    method: WordMethod
+    top: int
+    output: Path
+
+    def _rows(self, found: Candidates) -> pa.Table:
+        scores, lists = candidate_scores(found.features), self.evidence.lists
+        order = np.lexsort([found.pairs[:, 1], -scores, found.pairs[:, 0]])
+        order = order[~is_own_adverb(*self.evidence.traits()[found.pairs[order].T])]
+        rank = np.arange(len(order)) - np.searchsorted(found.pairs[order, 0], found.pairs[order, 0])
+        kept = order[(rank < self.top) & ((rank == 0) | (scores[order] >= self.method.least_score))]
+        (a, b), pivots = self.evidence.traits()[found.pairs[kept].T], found.pivots[kept]
+        # Pivots hold no tabs, and engines do not agree on how to write a list.
+        columns = {
+            "phrase": lists.text("ja").take(found.pairs[kept, 0]),
+            "paraphrase": lists.text("ja").take(found.pairs[kept, 1]),
+            "score": scores[kept],
+            "pivots": pc.binary_join(lists.pivot_texts(pivots, skip=1), pa.scalar("\t", pa.large_string())),
+            "variant": a["sound"] == b["sound"],
+            "phrase_count": a["sightings"].astype(np.int64),
+            "count": b["sightings"].astype(np.int64),
+            "shared_count": found.sightings[kept].astype(np.int64),
+            "main_pivot": lists.text("en").take(pivots[:, 0]),
+        }
+        return pa.table(columns)
+
+    def __call__(self, number: int) -> None:
+        (first, last), scratch = self.evidence.lists.phrases_of(number), Scratch.of(self.evidence.lists.open())
+        most = max(self.method.candidates, self.top)
+        blocks = (
+            candidates(self.evidence, start, min(start + _PHRASES_AT_ONCE, last), most, scratch)
+            for start in range(first, last, _PHRASES_AT_ONCE)
+        )
+        write_part(pa.concat_tables(map(self._rows, blocks)), self.output, number)
+
+
+def _write_examples(folder: Path, corpus: ParallelCorpus) -> None:
+    """The corpus's own text, since the sentences' stage has only words, and English in lower case."""
+    for number, block in enumerate(blocks_of(enumerate(corpus), 32_768)):
+        columns = zip(*((n, pair.ja.strip(), pair.en.strip()) for n, pair in block), strict=True)
+        write_part(pa.table(list(columns), names=["sentence", "example_ja", "example_en"]), folder, number)
+
+
+def _with_lists(rows: pa.Table) -> pa.Table:
+    text = rows["pivots"].cast(pa.string())
+    pivots = pc.if_else(pc.equal(text, ""), pa.scalar([], pa.list_(pa.string())), pc.split_pattern(text, "\t"))
+    return rows.set_column(rows.column_names.index("pivots"), "pivots", pivots)
+
+
+def write_ranked(
+    folder: Path,
+    corpus: ParallelCorpus,
+    pairs: Path,
+    headwords: Path,
+    table: Path,
+    evidence: Path,
+    method: WordMethod,
+    top: int,
+    engine: Engine,
+) -> Counts:
+    work, known = folder / "work", Evidence.of(evidence)
+    if known.lists.phrases:
+        engine.map("Ranking", _Ranking(known, method, top, work / "ranked"), known.lists.tasks)
+        _write_examples(work / "examples", corpus)
+        tables = {"pairs": pairs / ROWS, "headwords": headwords / ROWS, "phrase_table": table / ROWS}
+        tables |= {name: work / name for name in ("ranked", "examples")}
+        score = f"CAST({spelling_score()} AS FLOAT)"
+        for name, sql in (("spellings", _SPELLINGS), ("unsorted", _ROWS.format(score=score)), ("sorted", _SORTED)):
+            engine.query(sql, tables, work / name)
+            tables[name] = work / name
+    rows = whole_phrases(map(_with_lists, read_batches(work / "sorted")))
+    counts = write_entries(folder / ENTRIES_FILE, EVIDENCE_SCHEMA, rows)
+    remove(work)
+    return dict(counts)

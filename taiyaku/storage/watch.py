@@ -1,0 +1,25 @@
+"""Noticing that an input was saved again while a command reads it."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from taiyaku.errors import TaiyakuError
+
+
+def _state(path: Path) -> tuple[int, int] | None:
+    try:
+        return (status := path.stat()).st_size, status.st_mtime_ns
+    except FileNotFoundError:
+        return None
+
+
+class Watch:
+    """Inputs are read more than once, so results would otherwise land on the wrong records."""
+
+    def __init__(self, files: Iterable[Path]) -> None:
+        self._states = {path: _state(path) for path in files}
+
+    def check(self) -> None:
+        for path, state in self._states.items():
+            if _state(path) != state:
+                raise TaiyakuError(f"{path} has changed since it was opened. Close it, and run the command again.")
