@@ -5,7 +5,6 @@ import duckdb
 import pytest
 
 from taiyaku.paraphrase.dictionary.entries import EVIDENCE_SCHEMA, Paraphrase, as_table, write_entries
-from taiyaku.paraphrase.dictionary.export import FORMATS
 from taiyaku.paraphrase.dictionary.folder import publish
 
 
@@ -90,7 +89,7 @@ def test_cautious_rules_leave_out_numbers_short_words_parts_and_weak_evidence(cl
     assert cli(*export, "solr").lines == ["子ども => 子ども, 子供", "寺院 => 寺院, 仏閣"]
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", ["parquet", "tsv", "ppdb", "solr", "elasticsearch", "sudachi"])
 def test_every_format_takes_cautious(cli, evidenced, tmp_path, format):
     export = ("paraphrase", "export", evidenced, "--format", format, "--output", tmp_path / "out")
     assert "Wrote 10 pairs" in cli(*export).err
