@@ -180,7 +180,7 @@ def alignment(text: RandomText, sizes: dict[str, int], pairs: int, blocks: int) 
     stock.to(DEVICE, DTYPE)
 
     def stock_batches(block: SubwordBlock) -> list[dict[str, Tensor]]:
-        return [pinned(stock_inputs(tokens, stock)) for tokens in token_batches(block.tokens, ours.batch_tokens, True)]
+        return [pinned(stock_inputs(tokens, stock)) for tokens in token_batches(block.tokens, ours.budget.size, True)]
 
     inputs = list(map(stock_batches, made))
     with torch.inference_mode():

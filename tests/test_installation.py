@@ -51,6 +51,7 @@ def test_the_manuals_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
 
 
+@pytest.mark.slow
 def test_an_installed_copy_has_every_file_and_trains_from_any_folder(tiny_bert, tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     unwanted = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "runs", "data", "tests")

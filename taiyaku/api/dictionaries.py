@@ -93,7 +93,7 @@ def build_dictionary(
     named = replace(named, aligners=aligners, min_pair_score=min_pair_score)
     resources = Resources(parse_memory(memory), threads or available_cores(), engine, spark_master, device, devices)
     write_dictionary(ParallelCorpus(corpus, ReadOptions(**reading)), path_of(output), named, resources, count_all_pairs)
-    return ParaphraseDictionary.open(output)
+    return ParaphraseDictionary.open(path_of(output))
 
 
 @checked
@@ -105,7 +105,7 @@ def adapt_dictionary(dictionary: File, text: File, output: File, *, encoding: st
         output: The new dictionary's folder.
     """
     domain.adapt_dictionary(path_of(dictionary), str(text), ReadOptions(encoding), path_of(output))
-    return ParaphraseDictionary.open(output)
+    return ParaphraseDictionary.open(path_of(output))
 
 
 @checked
@@ -133,7 +133,7 @@ def export_dictionary(
 def score_dictionary(dictionary: File, references: File, *, encoding: str = AUTO) -> dict[str, Any]:
     """Give recall@10 and MRR against references, overall and by domain."""
     rows = recall.read_references(path_of(references), encoding)
-    return recall.score_dictionary(ParaphraseDictionary.open(dictionary), rows)
+    return recall.score_dictionary(ParaphraseDictionary.open(path_of(dictionary)), rows)
 
 
 @checked

@@ -56,7 +56,10 @@ def path_of(name: File) -> Path: ...
 @overload
 def path_of(name: File | None) -> Path | None: ...
 def path_of(name: File | None) -> Path | None:
-    return None if name is None else Path(name).expanduser()
+    """A name may begin with a tilde, which is the home folder only before a slash."""
+    if name is None:
+        return None
+    return Path(name).expanduser() if str(name).startswith("~/") else Path(name)
 
 
 def paths_of(names: Files) -> list[Path]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import taiyaku
+from taiyaku.api.options import path_of
 from taiyaku.commands import printing
 from taiyaku.commands.arguments import Parser
 from taiyaku.shipped.models import model_path
@@ -66,7 +67,8 @@ def run(command: str, arguments: list[str]) -> None:
     given = {name: value for name, value in given.items() if value != argparse.SUPPRESS}
     show = _SCORES.get(command) and (printing.print_json if given.pop("json") else _SCORES[command])
     if command == "analyze" and given.keys() & {"model", "file"} == {"model"}:
-        given["model" if model_path(given["model"]).expanduser().is_dir() else "file"] = given.pop("model")
+        name = given.pop("model")
+        given["model" if model_path(str(path_of(name))).is_dir() else "file"] = name
     result = function(**given)
     if show:
         show(result)

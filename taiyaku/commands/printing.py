@@ -4,7 +4,7 @@ import json
 import logging
 from typing import Any
 
-from taiyaku.api.options import Count, File, checked, refuse_unused
+from taiyaku.api.options import Count, File, checked, path_of, refuse_unused
 from taiyaku.language.characters import without_controls
 
 log = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ def lookup(
 
     if context is None:
         refuse_unused("without --context", encoder=encoder)
-    opened = ParaphraseDictionary.open(dictionary)
+    opened = ParaphraseDictionary.open(path_of(dictionary))
     hits = opened.lookup(phrase, top, context=context, encoder=str(encoder or CONTEXT_ENCODER))
     if json:
         print_json([{name: getattr(hit, name) for name in opened.entries.schema.names[1:]} for hit in hits])

@@ -52,11 +52,11 @@ def chosen_blocks(
 ) -> Iterator[tuple[int, list[Record]]]:
     """For an input that cannot seek: all its records are read, and other blocks are passed over."""
     wanted = set(indices)
-    for index, block in enumerate(blocks_of(records, size)):
-        if index in wanted:
-            watch.check()
-            yield index, block
-    watch.check()
+    with watch:
+        for index, block in enumerate(blocks_of(records, size)):
+            if index in wanted:
+                watch.check()
+                yield index, block
 
 
 def _work(job: Job, parts: Parts, waiting: Sequence[int], ranks: int, rank: int, device: torch.device) -> None:

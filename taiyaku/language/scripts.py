@@ -30,6 +30,10 @@ def _is_used_in_japan(kanji: str) -> bool:
     return any(kanji.encode(encoding, "ignore") for encoding in ("cp932", "shift_jis_2004"))
 
 
+def _is_used_in_china(kanji: str) -> bool:
+    return any(kanji.encode(encoding, "ignore") for encoding in ("gb2312", "big5"))
+
+
 def _looks_chinese(text: str) -> bool:
     """Japanese titles and names can be all kanji, so Chinese must show its own characters or function words."""
     kanji = "" if KANA.search(text) else "".join(KANJI.findall(text))
@@ -58,8 +62,10 @@ def has_chinese_side(pairs: Iterable[Sequence[Sequence[str]]]) -> bool:
 
 
 def is_japanese(text: str, among_chinese: bool) -> bool:
-    """Kana tells, and so do signs of Chinese. Kanji that could be either, such as 目的, follow their corpus."""
-    return bool(KANA.search(text) or (KANJI.search(text) and not among_chinese and not _looks_chinese(text)))
+    """Kana tells, as do the signs of Chinese and Japan's own forms, such as 歴. Other kanji follow their corpus."""
+    if KANA.search(text) or not (kanji := KANJI.findall(text)):
+        return bool(KANA.search(text))
+    return not _looks_chinese(text) and not (among_chinese and all(map(_is_used_in_china, kanji)))
 
 
 def is_japanese_side(text: str, other: Sequence[str]) -> bool:

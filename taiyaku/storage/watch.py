@@ -23,3 +23,11 @@ class Watch:
         for path, state in self._states.items():
             if _state(path) != state:
                 raise TaiyakuError(f"{path} has changed since it was opened. Close it, and run the command again.")
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: type | None, *_: object) -> None:
+        """Reading in a `with` block is checked afterwards, also if the change has made it fail."""
+        if kind is None or issubclass(kind, Exception):
+            self.check()

@@ -119,6 +119,7 @@ def predicted(cli, model, gold, *options):
     return cli("predict", "--config", "align", "--model.encoder", model, "--data.corpus", gold, *options)
 
 
+@pytest.mark.slow
 def test_gold_links_are_learnt_and_a_student_learns_the_teachers(cli, gold, tuned, tiny_bert, write, tmp_path):
     cli(
         "fit",
@@ -142,6 +143,7 @@ def test_gold_links_are_learnt_and_a_student_learns_the_teachers(cli, gold, tune
     assert min(teacher, student) > 0.8
 
 
+@pytest.mark.slow
 def test_fine_tuning_first_prints_the_score_of_the_model_that_it_starts_from(cli, gold, tuned, tmp_path):
     options = ("--config", "align_finetune", "--model.encoder", tuned, "--data.corpus", gold, "--data.held_out", 0.3)
     before = cli("validate", *options).json["val/f1"]
@@ -149,6 +151,7 @@ def test_fine_tuning_first_prints_the_score_of_the_model_that_it_starts_from(cli
     assert re.search(rf"(?s)Before the first step: [^\n]*val/f1 {before:.4f}\n.*Epoch 1", told)
 
 
+@pytest.mark.slow
 def test_a_trained_aligner_keeps_its_decoder_unless_a_new_one_is_asked_for(tuned):
     stored = LinkDecoder.load(decoder_file(str(tuned)))
     kept, new = (AlignerTrainingModule(str(tuned), new_decoder=anew).model.decoder for anew in (False, True))
@@ -156,6 +159,7 @@ def test_a_trained_aligner_keeps_its_decoder_unless_a_new_one_is_asked_for(tuned
     assert [(decoder.shape.joint, len(decoder.members)) for decoder in (kept, new)] == [(True, 3), (False, 1)]
 
 
+@pytest.mark.slow
 def test_a_threshold_keeps_the_links_with_at_least_that_probability(cli, gold, tuned):
     loose, strict = (
         list(map(json.loads, predicted(cli, tuned, gold, "--format", "jsonl", "--model.threshold", value).lines))

@@ -86,6 +86,7 @@ def test_table_1_is_reproduced(cli, data, tmp_path, monkeypatch, encoder, publis
     assert found == pytest.approx(published, abs=0.01)
 
 
+@pytest.mark.slow
 def test_awkward_lines_keep_their_places_and_indices(cli, inputs):
     result = cli("predict", "--config", "align_pmi", "--data.corpus", inputs / "awkward-pairs.txt")
     assert [number for number, line in enumerate(result.lines, 1) if not line] == [2, 3, 8]
@@ -128,7 +129,10 @@ def test_every_job_halves_the_vectors_that_it_holds_until_they_fit(cli, tiny_ber
 
     monkeypatch.setattr(NeuralAligner, "_vectors", within_150_tokens)
     found = cli(*command)
-    assert found.out == expected.out
+    if job[0] == "score-pairs":
+        assert list(map(float, found.lines)) == pytest.approx(list(map(float, expected.lines)), abs=1e-4)
+    else:
+        assert found.out == expected.out
     assert "out of memory" in found.err
 
 

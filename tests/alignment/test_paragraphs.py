@@ -68,6 +68,7 @@ def test_the_cuts_in_real_paragraphs_sever_few_gold_links(data):
     assert np.mean(severed) < 0.01
 
 
+@pytest.mark.slow
 def test_a_paragraph_beyond_the_encoders_length_gets_its_sentences_links_in_either_order():
     aligner, pairs = Aligner.load(), [[side.split() for side in pair] for pair in (SPLIT, MERGED, ONE_TO_ONE)]
     alone, ja, en, expected = aligner.align(pairs), [], [], set()

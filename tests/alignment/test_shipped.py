@@ -10,6 +10,8 @@ from taiyaku.alignment.neural.decoder import DEFAULT_THRESHOLD
 from taiyaku.alignment.neural.languages import japanese_side
 from taiyaku.shipped.models import ALIGNER, FAST_ALIGNER, LABSE, model_path
 
+pytestmark = pytest.mark.slow
+
 HEADINGS = [("目的", "Purpose"), ("終了", "Exit"), ("歴史的背景", "Historical background")]
 
 

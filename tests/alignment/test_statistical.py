@@ -26,6 +26,7 @@ def iterations(pairs, schedule):
 
 
 @given(corpora(unique=False))
+@pytest.mark.slow
 def test_em_never_lowers_the_likelihood_of_models_1_and_2(pairs):
     likelihoods = [both for _, both in iterations(pairs, Schedule(5, ibm2=5))]
     assert all((later >= earlier - 1e-4).all() for earlier, later in pairwise(likelihoods))
@@ -137,7 +138,7 @@ def test_bad_lines_keep_their_places(cli, inputs):
 
 def test_a_users_folder_is_not_taken_for_a_model(cli, inputs, write):
     folder = write("mine/notes.txt", "keep").parent
-    assert "is not a Taiyaku" in cli.error("align-statistical", inputs / "documents.tsv", "--save-model", folder)
+    assert "new or empty" in cli.error("align-statistical", inputs / "documents.tsv", "--save-model", folder)
     assert (folder / "notes.txt").read_text() == "keep"
 
 

@@ -74,6 +74,7 @@ def test_a_mistake_gets_its_remedy(cli, model, write):
     assert "no Japanese" in cli.error("analyze", model, write("c.txt", "\n"))
 
 
+@pytest.mark.slow
 def test_spacy_finds_the_component_and_stores_its_results(model):
     nlp = spacy.blank("xx")
     nlp.add_pipe("taiyaku_cohesion", config={"model": str(model)})
@@ -85,7 +86,10 @@ def test_spacy_finds_the_component_and_stores_its_results(model):
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True\n"
 
 
-@pytest.mark.parametrize("name", ["Aligner", "CohesionAnalyzer", "ParaphraseDictionary"])
+@pytest.mark.parametrize(
+    "name",
+    [*(pytest.param(name, marks=pytest.mark.slow) for name in ("Aligner", "CohesionAnalyzer")), "ParaphraseDictionary"],
+)
 def test_the_docstring_examples_hold(name, store_dictionary, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     store_dictionary("dict", {"不気味な": ["奇妙な", "変な"]}, "eerie")

@@ -2,6 +2,7 @@ import io
 import sys
 
 import numpy as np
+import pytest
 import spacy
 
 from taiyaku import CohesionAnalyzer
@@ -12,6 +13,8 @@ from taiyaku.corpora.knp.phrases import read_document
 from taiyaku.encoders.pruning import PRUNING_FILE
 from taiyaku.shipped.models import ANALYZER, LARGE_ANALYZER, model_path
 from taiyaku.storage.manifest import read_manifest
+
+pytestmark = pytest.mark.slow
 
 FIGURE_1 = "気が向いたら行くよ。"
 

@@ -113,7 +113,7 @@ def test_a_stopped_run_keeps_the_earlier_output_and_goes_on(cli, made, corpus, w
 def test_no_file_of_the_users_is_replaced(cli, corpus, write, tmp_path):
     assert "also an input" in cli.error("glossary", corpus, "--inconsistent", corpus)
     assert "same file" in cli.error("glossary", corpus, "--output", tmp_path / "a", "--inconsistent", tmp_path / "a")
-    assert "could be lost" in cli.error("glossary", corpus, "--stages", write("mine/terms/notes", "").parents[1])
+    assert "would be replaced" in cli.error("glossary", corpus, "--stages", write("mine/terms/notes", "").parents[1])
 
 
 def test_a_corpus_without_terms_gives_a_header_and_a_warning(cli, write):

@@ -98,6 +98,7 @@ def test_each_record_has_the_score_of_the_method_and_a_skipped_one_has_zero(cli,
     np.testing.assert_allclose([row["score"] for row in found], expected, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_the_default_aligner_keeps_a_good_pair_and_moves_its_tags():
     aligner, ja = Aligner.load(), "彼は昨日、駅の近くの店で本を3冊買った。"
     good = "Yesterday he bought 3 books at a shop near the station."

@@ -12,6 +12,8 @@ from taiyaku.datamodules.yomiuri import YomiuriDataModule
 from taiyaku.encoders.loading import load_tokenizer
 from taiyaku.errors import TaiyakuError
 
+pytestmark = pytest.mark.slow
+
 ROWS = [
     "a\t彼は駅の近くで車を買った。\tHe bought a car near the station.",
     "a\t彼は駅の近くで自動車を売った。\tHe sold a car near the station.",

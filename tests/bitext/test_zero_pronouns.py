@@ -29,6 +29,7 @@ def test_pronouns_without_a_counterpart_are_listed_with_their_predicates(cli, wr
     ]
 
 
+@pytest.mark.slow
 def test_the_default_aligner_finds_them_and_a_spreadsheet_gets_no_formula(cli, write):
     corpus = write(
         "corpus.tsv", "=昨日、本を借りた。\tI borrowed a book yesterday.\n彼女は医者です。\tShe is a doctor.\n"
@@ -59,7 +60,7 @@ def test_a_dummy_it_is_left_out_unless_doubtful_rows_are_asked_for(cli, write):
     dummy, real = map(json.loads, cli("zero-pronouns", *files, *ALL).lines)
     assert (dummy["document"], dummy["confidence"] < 0.5, real["confidence"] > 0.9) == ("007", True, True)
     assert list(map(json.loads, cli("zero-pronouns", *files).lines)) == [real]
-    assert "from 0 to 1" in cli.error("zero-pronouns", *files, "--min-confidence", 70)
+    assert "less than or equal to 1" in cli.error("zero-pronouns", *files, "--min-confidence", 70)
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +79,7 @@ def dialogue(tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 def test_only_a_dropped_speaker_or_listener_becomes_a_label(dialogue):
     found = [
         (document.phrases[index].text, case, EXOPHORA[answer.labelled[0]])
@@ -87,6 +89,7 @@ def test_only_a_dropped_speaker_or_listener_becomes_a_label(dialogue):
     assert found == [("借りた。", "ガ", "著者"), ("食べましたか？", "ガ", "読者"), ("送ります。", "ガ", "著者")]
 
 
+@pytest.mark.slow
 def test_projected_labels_are_learnt_before_the_gold_data_or_beside_it(cli, dialogue, knp_corpus, tiny_xlmr, tmp_path):
     def subjects(run):
         analyses = cli("analyze", run / "model", text, "--lines", "--format", "json").lines
@@ -102,6 +105,7 @@ def test_projected_labels_are_learnt_before_the_gold_data_or_beside_it(cli, dial
     assert subjects(tmp_path / "before") == subjects(tmp_path / "beside") == ["著者", "読者"]
 
 
+@pytest.mark.slow
 def test_as_many_gold_sentences_stand_alone_as_projected_ones(dialogue, knp_corpus, tiny_xlmr):
     data = CohesionDataModule(str(knp_corpus), str(tiny_xlmr), parallel_corpora=[str(dialogue)])
     data.setup("fit")

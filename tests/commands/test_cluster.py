@@ -41,6 +41,7 @@ def trainer_with(devices, strategy="ddp", num_nodes=1):
     return Trainer(**options | slurm_options(options, []), logger=False)
 
 
+@pytest.mark.slow
 def test_a_job_of_one_task_starts_a_process_for_each_device(cli, slurm, tiny_bert):
     predict = ("predict", "--config", "align", "--model.encoder", tiny_bert, "--data.buffer_size", 30)
     alone = cli(*predict).out
@@ -125,6 +126,7 @@ def test_workers_need_no_shared_memory(cli, fit, tiny_bert, tmp_path, monkeypatc
     assert (tmp_path / "shared").exists()
 
 
+@pytest.mark.slow
 def test_a_cached_model_asks_nothing_of_a_hub_that_never_answers():
     load_transformer(MINILM, 1)
     with socket.create_server(("127.0.0.1", 0)) as hub:

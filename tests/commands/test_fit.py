@@ -45,6 +45,7 @@ def test_the_resolved_config_and_checkpoint_give_the_last_validation_again(cli, 
     ("config", "metric"),
     [("tlm_pr", "val/loss"), ("cohesion", "val/zero_f1")],
 )
+@pytest.mark.slow
 def test_two_processes_on_the_gpu_path_learn_what_one_does_on_the_cpu_path(
     cli, fit, kyoto, write, tmp_path, monkeypatch, config, metric
 ):
@@ -72,6 +73,7 @@ def test_two_processes_on_the_gpu_path_learn_what_one_does_on_the_cpu_path(
         ("tlm_pr", "crash", 5, ["--trainer.max_epochs", 3, "--trainer.max_steps", 10]),
     ],
 )
+@pytest.mark.slow
 def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
     cli, fit, tmp_path, monkeypatch, config, step, options, cause
 ):

@@ -106,6 +106,7 @@ def test_a_signal_gives_one_line_and_leaves_no_temporary_files(
 @pytest.mark.parametrize(
     ("number", "last"), [(signal.SIGINT, "Stopped by Ctrl-C."), (signal.SIGTERM, "and saved step")]
 )
+@pytest.mark.slow
 def test_training_with_workers_ends_on_a_signal_to_all_its_processes(tiny_bert, tmp_path, monkeypatch, number, last):
     monkeypatch.delenv("TAIYAKU_PARENT", raising=False)
     options = ("--trainer.max_epochs", 5000, "--data.num_workers", 1, "--trainer.limit_val_batches", 0)
@@ -122,6 +123,7 @@ def test_training_with_workers_ends_on_a_signal_to_all_its_processes(tiny_bert, 
     assert "Traceback" not in log, log
 
 
+@pytest.mark.slow
 def test_a_full_disk_keeps_predicts_finished_blocks(cli, tiny_bert, tmp_path):
     options = ("--model.encoder", tiny_bert, "--data.buffer_size", 10, "--data.num_workers", 0, "--model.int8", "false")
     predict = ("predict", "--config", "align", *options, "--output", tmp_path / "links.jsonl")
@@ -131,6 +133,7 @@ def test_a_full_disk_keeps_predicts_finished_blocks(cli, tiny_bert, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["fit", *COMMANDS[1:]])
+@pytest.mark.slow
 def test_a_full_disk_gives_one_message_and_the_same_command_then_ends(cli, tiny_bert, tmp_path, name):
     fit = ("fit", "--config", "mlm", "--model.encoder", tiny_bert, "--trainer.max_epochs", 1, "--output")
     command = (*(fit if name == "fit" else arguments_of(name, "taiyaku:sample", None)), tmp_path / "out")
@@ -148,6 +151,7 @@ def test_an_unwritable_or_busy_output_is_refused(cli, tiny_bert, write, tmp_path
     del other
 
 
+@pytest.mark.slow
 def test_a_missing_model_when_offline_gets_one_message(monkeypatch, tmp_path):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))

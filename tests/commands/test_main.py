@@ -44,6 +44,7 @@ def test_every_package_is_listed_for_installation():
     assert set(listed) == {".".join(path.parent.relative_to(ROOT).parts) for path in found}
 
 
+@pytest.mark.slow
 def test_the_demo_shows_both_pipelines_and_ends_with_a_page(cli, tiny_bert, tmp_path):
     shown = cli("demo", "--output", tmp_path, "--encoder", tiny_bert)
     assert "気 が 向い たら 行く よ 。\nI will go if I feel like it ." in shown.out

@@ -12,6 +12,7 @@ def predict(tiny_bert):
     return "predict", "--config", "align", "--model.encoder", tiny_bert, "--trainer.accelerator", "cpu"
 
 
+@pytest.mark.slow
 def test_two_processes_on_the_gpu_path_write_what_one_writes_on_the_cpu_path(cli, predict, data, tmp_path):
     options = (
         *predict,
@@ -31,6 +32,7 @@ def test_two_processes_on_the_gpu_path_write_what_one_writes_on_the_cpu_path(cli
     assert [path.name for path in tmp_path.iterdir()] == ["links"]
 
 
+@pytest.mark.slow
 def test_fewer_pairs_than_ranks_are_written_also_through_torchrun(cli, predict, write):
     options = (*predict, "--data.corpus", write("one.txt", "猫 が 寝る ||| the cat sleeps\n"))
     (expected,) = cli(*options).lines

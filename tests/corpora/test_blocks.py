@@ -82,8 +82,9 @@ def test_a_copy_of_a_counted_corpus_never_reads_the_bytes_of_distant_blocks(writ
     path = write("a.tsv", lines("{}\t{}\n", pairs))
     corpus = ParallelCorpus(path)
     assert corpus.size == 7000
-    content = path.read_bytes()
+    content, written = path.read_bytes(), path.stat().st_mtime_ns
     path.write_bytes(b"\xff" * (len(content) // 2) + content[len(content) // 2 :])
+    os.utime(path, ns=(written, written))
     ((index, block),) = pickle.loads(pickle.dumps(corpus)).blocks(100, [69, 70])
     assert (index, block[0].line, [(pair.ja, pair.en) for pair in block]) == (69, 6901, pairs[6900:])
 

@@ -29,7 +29,7 @@ def test_calibration_is_done_once_and_without_the_sample(vectors, monkeypatch, t
 
 def test_a_damaged_or_unwritable_cache_only_costs_time(vectors, monkeypatch, tmp_path):
     first = vectors().clone()
-    (cached,) = tmp_path.glob("cache/int8-*/*")
+    (cached,) = tmp_path.glob("cache/int8-*/int8*")
     cached.unlink()
     cached.write_text("cut short")
     assert torch.equal(vectors(), first)

@@ -44,9 +44,12 @@ def job_names(result):
     return [shlex.split(line)[-1] for line in result.lines]
 
 
+@pytest.mark.slow
 def test_a_grid_goes_on_after_an_interruption_and_past_a_failure(cli, experiment, calls, monkeypatch, tmp_path):
     arguments = experiment(tasks=["mlm", "tlm"], task_options={"mlm": {"data.ja_mask_ratio": 7}})
     recorded = Job._call
+    # A shell makes its background jobs ignore Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def interrupted(job, command, options):
         if command == "predict":
@@ -79,6 +82,7 @@ def test_a_grid_goes_on_after_an_interruption_and_past_a_failure(cli, experiment
     assert counts.tolist() == [zero["right"], zero["predicted"], zero["gold"]]
 
 
+@pytest.mark.slow
 def test_a_seed_that_never_learns_is_repeated_and_reported(cli, experiment, monkeypatch):
     call = Job._call
 
@@ -120,7 +124,7 @@ def test_the_packaged_grids_list_their_jobs(cli, name, jobs, tmp_path):
     ("keys", "cause"),
     [
         ({"seed": 1}, "no key 'seed'"),
-        ({"seeds": 1}, "seeds must be"),
+        ({"seeds": 1}, "seeds: input should be a valid list"),
         ({"tasks": ["nsp"]}, "nsp does not exist"),
         ({"seeds": [1, 1]}, "distinct"),
     ],

@@ -38,6 +38,7 @@ def runs(tiny_bert, tmp_path_factory):
 
 
 @pytest.mark.parametrize("kind", train_each.RECIPES)
+@pytest.mark.slow
 def test_two_processes_take_the_steps_of_one_and_checkpoints_give_the_weights_back(runs, tiny_bert, kind):
     (one,), (two,) = (list(runs.glob(f"{devices}/{kind.__name__}/*/*/checkpoints/*.ckpt")) for devices in "12")
     # The sample has 22 chunks, 10 documents and 108 pairs to train on.
@@ -57,6 +58,7 @@ def test_two_processes_take_the_steps_of_one_and_checkpoints_give_the_weights_ba
     assert not torch.equal(exported.get(name, exported.get(f"bert.{name}")), before[f"bert.{name}"])
 
 
+@pytest.mark.slow
 def test_exported_folders_open(runs):
     assert CohesionAnalyzer.load(runs / "2/CohesionModule/model").analyze("猫が寝る。").predicates[0].text == "寝る"
     aligner = Aligner.load(runs / "2/AlignerTrainingModule/model", threshold=1e-6)
@@ -122,6 +124,7 @@ def test_the_manuals_training_scripts_run(manual):
     assert "val/zero_f1" in Path("runs/mine/logs/version_0/metrics.csv").read_text()
 
 
+@pytest.mark.slow
 def test_the_manuals_prediction_script_writes_what_the_command_writes(manual, cli, tiny_bert):
     manual("align.py")
     options = ("--model.encoder", tiny_bert, "--trainer.precision", "32-true", "--model.int8", "true")

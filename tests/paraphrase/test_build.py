@@ -45,6 +45,7 @@ def rebuilt(result):
     return re.findall(r"(?m)^\[(.*)\]$", result.err)
 
 
+@pytest.mark.slow
 def test_a_phrase_is_looked_up_as_people_type_it(cli, build):
     cli(*build)
     assert cli("paraphrase", "lookup", build[-1], "奇妙な", "--json").json == [

@@ -66,7 +66,7 @@ def test_a_users_files_with_our_names_are_left_intact(cli, commands, write, tmp_
 def test_a_file_that_a_user_put_in_a_stage_stops_the_build_that_would_replace_it(cli, build, write, tmp_path):
     cli(*build, tmp_path / "dict")
     notes, readme = write("dict/stages/sentences/notes.txt", "mine"), write("dict/README", "mine")
-    assert f"{notes} is not part of a stage" in cli.error(*build, tmp_path / "dict", "--max-words", 9)
+    assert f"{notes} would be replaced" in cli.error(*build, tmp_path / "dict", "--max-words", 9)
     notes.unlink()
     cli(*build, tmp_path / "dict", "--max-words", 9)
     assert readme.read_text() == "mine"

@@ -45,6 +45,7 @@ def full_join(table):
 
 @settings(max_examples=8)
 @given(st.integers(0, 999), st.integers(1, 2), st.sampled_from([1, 2, 5, 100]))
+@pytest.mark.slow
 def test_the_top_k_and_the_product_equal_a_full_join(tmp_path_factory, seed, sources, top):
     random = np.random.default_rng(seed)
     tables = [random_table(random) for _ in range(sources)]
@@ -59,6 +60,7 @@ def test_the_top_k_and_the_product_equal_a_full_join(tmp_path_factory, seed, sou
 
 @settings(max_examples=8)
 @given(st.integers(0, 999), st.integers(1, 2))
+@pytest.mark.slow
 def test_ties_far_down_a_pivots_list_still_go_to_the_first_phrase(tmp_path_factory, seed, sources):
     random = np.random.default_rng(seed)
     pairs = [(f"語{n:02}", pivot) for n in range(40) for pivot in "ab" if random.random() < 0.7]

@@ -22,6 +22,7 @@ def test_a_domains_wording_rises_and_the_total_score_stays(cli, store_dictionary
     )
 
 
+@pytest.mark.slow
 def test_a_sentence_chooses_between_two_senses(cli, store_dictionary):
     lookup = (
         "paraphrase",

@@ -7,6 +7,8 @@ import pytest
 
 from tests.processes import descendants, read_until, started
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def inputs_with_links(quiet_cli, kyoto, tmp_path_factory):

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 FITS = ("tlm_pr", "mt_mlm", "cohesion", "align_finetune")
 ON_THE_GPU = (*FITS, "teacher", "align", "align_fast", "analyze", "score-pairs")
 ON_THE_CPU = ("teacher of links", "teacher of analyses", "analyze", "project", "score-pairs", "filter")

@@ -85,7 +85,7 @@ def test_errors_are_listed_by_kind(cli, write):
 def test_a_users_page_is_replaced_only_when_named(cli, links, write):
     assert page(cli, links) == page(cli, links)
     mine = write("links.jsonl.html", "mine")
-    assert "not a page of Taiyaku's" in cli.error("report", links)
+    assert "would be replaced" in cli.error("report", links)
     assert "also an input" in cli.error("report", links, "--output", links)
     assert mine.read_text() == "mine"
 

@@ -40,7 +40,7 @@ def teacher_links(
                         sample.write(f"{barred_line(pair.ja, pair.en)}\n")
         log.info("The teacher labels %s pairs; %s.", f"{min(size, max_pairs) - skipped.counts.total():,}", skipped)
         job = AlignmentJob(ParallelCorpus(path, ReadOptions("utf-8", tokenized=True)), settings, "jsonl")
-        with finished_parts(job, entry) as parts:
+        with finished_parts(job, entry.with_suffix(".jsonl")) as parts:
             parts.join(folder / "links.jsonl")
         path.unlink()
 

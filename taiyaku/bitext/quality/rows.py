@@ -99,10 +99,9 @@ class RowCopier:
         """`verdicts` says of each record in turn whether it stays."""
         with ExitStack() as stack:
             files = [stack.enter_context(text_output(path)) for path in self.outputs]
-            # This runs before the outputs are put in place, and also if a changed file has broken the copying.
-            stack.callback(self._watch.check)
-            for source, part in self._parts:
-                self._copy_part(source, part, verdicts, files)
+            with self._watch:
+                for source, part in self._parts:
+                    self._copy_part(source, part, verdicts, files)
 
     def _text(self, path: Path) -> TextFile:
         with open_bytes(path) as file:

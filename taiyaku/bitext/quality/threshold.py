@@ -38,7 +38,7 @@ def passing_records(
 
     def build(folder: Path) -> None:
         with (
-            scored_corpus(corpus, settings, entry, devices, size) as scores,
+            scored_corpus(corpus, settings, entry.with_suffix(".jsonl"), devices, size) as scores,
             (folder / _SCORES).open("w", encoding="utf-8") as file,
         ):
             file.writelines(json_line([result.score, result.reason]) for _, result in islice(scores, size))

@@ -96,12 +96,12 @@ class ParallelCorpus:
 
     def __iter__(self) -> Iterator[SentencePair]:
         lines = 0
-        for part in self._parts:
-            pair = None
-            for pair in _shifted(part, lines):
-                yield pair
-            lines = pair.line if pair else lines
-        self.watch.check()
+        with self.watch:
+            for part in self._parts:
+                pair = None
+                for pair in _shifted(part, lines):
+                    yield pair
+                lines = pair.line if pair else lines
 
     def require_japanese(self) -> None:
         """Refuse a corpus whose first side is not the Japanese one."""
@@ -166,8 +166,8 @@ class ParallelCorpus:
         spans = [range(index * size, min((index + 1) * size, self.size)) for index in wanted]
         pairs = self._select(spans)
         for index, span in zip(wanted, spans, strict=True):
-            block = list(islice(pairs, len(span)))
-            self.watch.check()
+            with self.watch:
+                block = list(islice(pairs, len(span)))
             yield index, block
 
     def _select(self, spans: list[range]) -> Iterator[SentencePair]:
