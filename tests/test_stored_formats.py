@@ -29,6 +29,7 @@ COMMANDS = {
     "statistical_aligner": ("align-statistical", "taiyaku:sample", "--load-model", "statistical_aligner"),
     "dictionary": ("paraphrase", "lookup", "dictionary", "本", "--json"),
     "dictionary_2": ("paraphrase", "lookup", "dictionary_2", "建てない", "--json"),
+    "dictionary_3": ("paraphrase", "lookup", "dictionary_3", "建てない", "--json"),
     "rating_key": ("paraphrase", "ratings", "sheet.csv", "--key", "rating_key", "--json"),
 }
 # Outputs have gained these since the results were stored.

@@ -113,10 +113,11 @@ def export_dictionary(
     dictionary: File,
     output: File | None = None,
     *,
-    format: Literal["parquet", "tsv", "ppdb", "solr", "elasticsearch", "sudachi"],
+    format: Literal["parquet", "tsv", "ehimer", "ppdb", "solr", "elasticsearch", "sudachi"],
     top: Count | None = None,
     min_score: float = 0.0,
     cautious: bool = False,
+    examples: bool = False,
 ) -> None:
     """Write a dictionary in another tool's format.
 
@@ -125,8 +126,35 @@ def export_dictionary(
         top: The most paraphrases of a phrase. By default all are written.
         min_score: The lowest score.
         cautious: Write only the pairs that a search engine can use unread.
+        examples: Put sentences of the corpus in a Parquet export.
     """
-    export.export_dictionary(path_of(dictionary), format, path_of(output), top, min_score, cautious)
+    if format != "parquet":
+        refuse_unused("but with --format parquet", examples=examples)
+    export.export_dictionary(path_of(dictionary), format, path_of(output), top, min_score, cautious, examples)
+
+
+@checked
+def import_dictionary(
+    file: File,
+    output: File,
+    *,
+    top: Count = 20,
+    memory: str = "4GB",
+    threads: Count | None = None,
+    encoding: str = AUTO,
+) -> ParaphraseDictionary:
+    """Make a dictionary from a file of EhiMerPPDB or PPDB:Japanese.
+
+    Args:
+        file: Lines of `phrase ||| paraphrase ||| probability`, in any order. It may be compressed.
+        output: The dictionary's folder.
+        top: The most paraphrases of a phrase.
+    """
+    from taiyaku.paraphrase.dictionary.importing import import_file
+    from taiyaku.phrases.stages.memory import parse_memory
+
+    import_file(path_of(file), path_of(output), top, parse_memory(memory), threads or available_cores(), encoding)
+    return ParaphraseDictionary.open(path_of(output))
 
 
 @checked

@@ -10,6 +10,7 @@ from taiyaku.api.options import Count, File, Files, Reading, checked, path_of, p
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.errors import TaiyakuError
 from taiyaku.sample import SAMPLE
+from taiyaku.shipped.models import manifest_if
 
 log = logging.getLogger(__name__)
 
@@ -93,6 +94,7 @@ def write_report(
     one_based: bool = False,
     limit: Count = 50,
     corpus: Files | None = None,
+    examples: bool = False,
     **reading: Unpack[Reading],
 ) -> Path:
     """Make one self-contained HTML page of runs, links, analyses or dictionaries, and give its path.
@@ -103,6 +105,7 @@ def write_report(
         gold: Gold links for a file of links, or gold KNP for predicted KNP.
         limit: How many pairs, documents or errors of a kind are shown.
         corpus: The text of Pharaoh links. Repeat the option for each file.
+        examples: Show sentences of a dictionary's corpus.
     """
     from taiyaku.reports.sources import Extras, write_page
 
@@ -112,5 +115,8 @@ def write_report(
         refuse_unused("without --corpus", **{name: value for name, value in reading.items() if name != "encoding"})
     if all(path.is_dir() for path in paths_of(paths)):
         refuse_unused("on a folder", gold=gold, corpus=corpus)
-    extras = Extras(path_of(gold), one_based, paths_of(corpus) if corpus else None, ReadOptions(**reading), limit)
+    if not any(manifest_if(str(path), "dictionary") for path in paths_of(paths)):
+        refuse_unused("without a dictionary", examples=examples)
+    texts = paths_of(corpus) if corpus else None
+    extras = Extras(path_of(gold), one_based, texts, ReadOptions(**reading), limit, examples)
     return write_page(paths_of(paths), extras, path_of(output))

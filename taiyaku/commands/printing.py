@@ -68,6 +68,7 @@ def lookup(
         examples: Also print a sentence pair that uses each.
         json: Print JSON.
     """
+    from taiyaku.paraphrase.dictionary.entries import WITH_EXAMPLES
     from taiyaku.paraphrase.dictionary.lookup import CONTEXT_ENCODER, ParaphraseDictionary
 
     if context is None:
@@ -75,7 +76,8 @@ def lookup(
     opened = ParaphraseDictionary.open(path_of(dictionary))
     hits = opened.lookup(phrase, top, context=context, encoder=str(encoder or CONTEXT_ENCODER))
     if json:
-        print_json([{name: getattr(hit, name) for name in opened.entries.schema.names[1:]} for hit in hits])
+        fields = (WITH_EXAMPLES if opened.entries.has_evidence else opened.entries.schema).names[1:]
+        print_json([{name: getattr(hit, name) for name in fields} for hit in hits])
         return
     if not hits:
         log.info("%s has no paraphrase of %s.", dictionary, phrase)

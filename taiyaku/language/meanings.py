@@ -1,10 +1,17 @@
-"""What JUMAN's dictionary says of a word's meaning: its category and its opposites. Its synonyms are not read."""
+"""A word's category and its opposites, by JUMAN's dictionary and by its kanji. JUMAN's synonyms are not read."""
 
 import re
 from functools import cache
 from typing import Any, NamedTuple
 
 _WORD = re.compile(r"[^:;]+/[^:;]+")
+# A word that has one kanji of a set in place of another means something else: 上限 and 下限, 行数 and 列数.
+_CONTRASTS = """
+上下左右 前後 前次 先後 東西南北 内外 大小 高低 長短 強弱 増減 加減 乗除 昇降 始終 初後 初終 開閉 入出 送受 正負 縦横
+行列 男女 父母 兄弟 姉妹 新旧 有無 春夏秋冬 朝夕 昼夜 赤青白黒黄 売買 勝敗 明暗 遠近 表裏 親子 偶奇 全半 読書 年月週日
+"""
+_CONTRASTING = {(a, b) for own in _CONTRASTS.split() for a in own for b in own}
+_NEGATIVE_PREFIXES = "不非無未反逆"
 
 
 class Meaning(NamedTuple):
@@ -40,3 +47,12 @@ def meaning_of(phrase: str) -> Meaning:
     notes = dict(note.partition(":")[::2] for note in lines[0].split(",")[-1].split(" "))
     opposites = _WORD.findall(f"{notes.get('反義', '')};{notes.get('自他動詞', '')}")
     return Meaning(notes.get("代表表記", ""), tuple(opposites), notes.get("カテゴリ", ""))
+
+
+def are_contrasts(a: str, b: str) -> bool:
+    """Whether all that tells them apart is a contrasting kanji, or a prefix such as 非."""
+    a, b = sorted((a, b), key=len)
+    if len(a) == len(b):
+        differences = [(x, y) for x, y in zip(a, b, strict=True) if x != y]
+        return len(differences) == 1 and differences[0] in _CONTRASTING
+    return len(a) + 1 == len(b) and any(b.replace(prefix, "", 1) == a for prefix in _NEGATIVE_PREFIXES)

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from markupsafe import Markup
 
-from taiyaku.paraphrase.dictionary.entries import EntriesFile
+from taiyaku.paraphrase.dictionary.entries import Entries
 from taiyaku.paraphrase.dictionary.folder import KIND
-from taiyaku.paraphrase.dictionary.lookup import ParaphraseDictionary
+from taiyaku.paraphrase.dictionary.lookup import for_sharing
 from taiyaku.reports.page import section
 from taiyaku.storage.manifest import read_manifest
 
@@ -26,7 +26,7 @@ def _merits(rows: pa.Table, starts: np.ndarray, has_evidence: bool) -> np.ndarra
     return np.maximum.reduceat(scores**3 * np.log1p(rows["shared_count"].fill_null(0).to_numpy()), starts)
 
 
-def _best_phrases(entries: EntriesFile) -> tuple[list[str], int]:
+def _best_phrases(entries: Entries) -> tuple[list[str], int]:
     """The phrases of the page, best first, and how many the dictionary has."""
     best: list[tuple[float, str]] = []
     total = 0
@@ -39,9 +39,9 @@ def _best_phrases(entries: EntriesFile) -> tuple[list[str], int]:
     return [phrase for _, phrase in sorted(best, reverse=True)], total
 
 
-def dictionary_section(folder: Path) -> Markup:
-    dictionary = ParaphraseDictionary.open(folder)
-    phrases, total = _best_phrases(dictionary.entries)
+def dictionary_section(folder: Path, examples: bool) -> Markup:
+    dictionary = for_sharing(folder, examples)
+    phrases, total = _best_phrases(Entries(dictionary.folder, examples=False))
     return section(
         "paraphrases",
         name=folder.resolve().name,

@@ -31,11 +31,12 @@ class Extras:
     corpus: list[Path] | None
     options: ReadOptions
     limit: int
+    examples: bool = False
 
 
-def _folder_section(folder: Path) -> Markup:
+def _folder_section(folder: Path, extras: Extras) -> Markup:
     if manifest_if(str(folder), "dictionary"):
-        return dictionary_section(folder)
+        return dictionary_section(folder, extras.examples)
     if (folder / "config.yaml").is_file():
         return run_section(folder)
     if (folder / "report.csv").is_file():
@@ -71,7 +72,7 @@ def _is_our_page(path: Path) -> bool:
 
 def write_page(paths: list[Path], extras: Extras, output: Path | None) -> Path:
     """Without an `output`, the page goes in or beside the first path, and replaces only an earlier page of ours."""
-    sections = [_folder_section(path) if path.is_dir() else _file_section(path, extras) for path in paths]
+    sections = [_folder_section(path, extras) if path.is_dir() else _file_section(path, extras) for path in paths]
     if output is None:
         output = paths[0] / "report.html" if paths[0].is_dir() else paths[0].with_name(f"{paths[0].name}.html")
         OwnedFolder(output.parent, recognised=_is_our_page).check(output.name)

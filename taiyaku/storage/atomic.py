@@ -71,6 +71,18 @@ def replacing(path: Path) -> Iterator[Path]:
         remove(earlier)
 
 
+@contextmanager
+def scratch_folder(parent: Path, name: str = "scratch") -> Iterator[Path]:
+    """A private folder that is deleted after the block, or by `remove_drafts` after a kill."""
+    folder = parent / f".draft-{os.getpid()}-{name}"
+    remove(folder)
+    folder.mkdir(0o700, parents=True)
+    try:
+        yield folder
+    finally:
+        remove(folder)
+
+
 def remove_drafts(folder: Path, name: str | None = None) -> None:
     """Delete what killed runs left of `name`, or of anything. Only the holder of a lock may do this."""
     for draft in folder.glob(".draft-*"):
@@ -127,3 +139,13 @@ def claim(folder: Path) -> FileLock:
         raise TaiyakuError(f"Another run is writing {folder}. Wait for it, or name another output.") from None
     remove_drafts(folder)
     return lock
+
+
+@contextmanager
+def holding(folder: Path) -> Iterator[None]:
+    """`claim` for the length of a block."""
+    lock = claim(folder)
+    try:
+        yield
+    finally:
+        lock.release()

@@ -14,7 +14,7 @@ FORMAT_VERSIONS = {
     "cohesion": 2,
     "aligner": 4,
     "statistical_aligner": 1,
-    "dictionary": 2,
+    "dictionary": 3,
     "rating_key": 1,
     "checkpoint": 1,
 }

@@ -1,6 +1,9 @@
 """The default recipe, from a small corpus with given links to what a user sees."""
 
 import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
@@ -18,6 +21,13 @@ SENTENCES = [
     *["[三 年] が 過ぎ た 。 ||| years", "[五 年] が 過ぎ た 。 ||| years"] * 6,
     *["[二人] が 来 た 。 ||| couple", "[夫婦] が 来 た 。 ||| couple"] * 6,
     *["[完全] に 消え た 。 ||| completely", "[すっかり] 消え た 。 ||| completely"] * 3,
+    *["[仕事] が ある 。 ||| job", "[その 仕事] が ある 。 ||| job", "[職] が ある 。 ||| job"] * 6,
+    *["[上端] だ 。 ||| edge", "[左端] だ 。 ||| edge", "[入力 および] 編集 ||| input", "[入力 または] 編集 ||| input"]
+    * 6,
+    *["[塔 の 歴史] だ 。 ||| story", "[塔 の 色] だ 。 ||| story", "[寺 の 子供] ||| pupil", "[寺 の 児童] ||| pupil"]
+    * 6,
+    *["[申し訳] な 話 だ 。 ||| sorry", "[残念] な 話 だ 。 ||| sorry", "[惜しい] 話 だ 。 ||| sorry"] * 6,
+    *["[携帯] だ 。 ||| phone", "[すまホ] だ 。 ||| phone"],
     "[書籍] が ある 。 ||| book",
     "[本] が ある 。 ||| book",
 ]
@@ -91,6 +101,40 @@ def test_antonyms_and_other_numbers_are_never_paraphrases(lookup):
     assert list(lookup("増えました")) == ["変化しました"]
     assert set(lookup("変化する")) == {"増える", "減る"}
     assert "五年" not in lookup("三年")
+
+
+def test_fragments_contrasts_and_pointing_words_make_no_paraphrases(lookup):
+    assert (list(lookup("仕事")), lookup("上端"), lookup("入力および")) == (["職"], {}, {})
+
+
+def test_phrases_that_differ_in_a_word_are_paraphrases_only_if_those_words_are(lookup):
+    assert not lookup("塔の歴史")
+    assert lookup("寺の子供")["寺の児童"].score <= lookup("子供")["児童"].score
+
+
+def test_no_form_or_spelling_is_made_up(lookup):
+    assert "惜しい" in lookup("残念な")
+    assert not {"残念ない", "惜しいい", "すまホ"} & {*lookup("申し訳ない"), *lookup("スマホ")}
+
+
+def test_what_is_made_for_sharing_holds_sentences_only_when_asked(cli, folder, tmp_path):
+    def shared(dictionary, *options):
+        cli("paraphrase", "export", dictionary, "--format", "parquet", "--output", tmp_path / "out", *options)
+        cli("report", dictionary, "--output", tmp_path / "page.html", *options)
+        return str(pq.read_table(tmp_path / "out").to_pydict()), (tmp_path / "page.html").read_text()
+
+    for dictionary in (folder, Path(__file__).parents[1] / "stored/dictionary_2"):
+        example = ParaphraseDictionary.open(dictionary).lookup("建てる")[0].example_ja
+        assert [example in text for text in (*shared(dictionary), *shared(dictionary, "--examples"))] == [0, 0, 1, 1]
+    assert "。" not in str(pq.read_table(folder / "entries.parquet").to_pydict())
+
+
+def test_the_examples_may_be_deleted(cli, folder, lookup, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    (copy / "examples.parquet").unlink()
+    expected = [replace(hit, example_ja=None, example_en=None) for hit in lookup("話す").values()]
+    assert ParaphraseDictionary.open(copy).lookup("話す") == expected
+    assert "has no examples" in cli.error("report", copy, "--examples")
 
 
 def test_a_word_is_not_a_paraphrase_of_its_own_adverb(lookup):

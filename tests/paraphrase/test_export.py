@@ -1,10 +1,11 @@
 import csv
 import math
+import re
 
 import duckdb
 import pytest
 
-from taiyaku.paraphrase.dictionary.entries import EVIDENCE_SCHEMA, Paraphrase, as_table, write_entries
+from taiyaku.paraphrase.dictionary.entries import WITH_EXAMPLES, Paraphrase, as_table, write_entries
 from taiyaku.paraphrase.dictionary.folder import publish
 
 
@@ -14,7 +15,7 @@ def export(cli, store_dictionary):
     return lambda format, *options: cli("paraphrase", "export", folder, "--format", format, *options)
 
 
-def test_the_table_has_the_layout_of_ehimerppdb_and_takes_cut_offs(export):
+def test_the_table_takes_cut_offs(export):
     assert export("tsv").lines == ["子供\t子ども\t1", "子供\t小さな 子\t0.5", "走る\t駆ける\t1"]
     assert (
         export("tsv", "--top", 1).lines
@@ -67,7 +68,7 @@ def test_the_dictionary_is_not_overwritten(cli, store_dictionary):
 
 @pytest.fixture
 def evidenced(tmp_path):
-    """A dictionary of version 2 in which only 寺院 → 仏閣 and 子ども → 子供 are safe."""
+    """A dictionary in which only 寺院 → 仏閣 and 子ども → 子供 are safe."""
 
     def hit(paraphrase, score=0.99, shared=50, pivots=("x",)):
         return Paraphrase(paraphrase, score, pivots, shared is None, "", 100, 100, shared, "例", "example")
@@ -77,10 +78,10 @@ def evidenced(tmp_path):
         "三条": [hit("3条"), hit("条里")],
         "奇麗": [hit("きれいさ", shared=None, pivots=())],
         "子ども": [hit("子供", shared=None)],
-        "寺院": [hit("寺"), hit("仏教寺院"), hit("伽藍", shared=1), hit("仏閣"), hit("神社", score=0.5)],
+        "寺院": [hit("寺"), hit("仏教寺院"), hit("伽藍", shared=9), hit("仏閣"), hit("神社", score=0.5)],
     }
-    table = as_table(sorted(entries.items()), EVIDENCE_SCHEMA)
-    publish(tmp_path / "evidenced", lambda path: write_entries(path, EVIDENCE_SCHEMA, [table]), {})
+    table = as_table(sorted(entries.items()), WITH_EXAMPLES)
+    publish(tmp_path / "evidenced", lambda path: write_entries(path, WITH_EXAMPLES, [table]), {})
     return tmp_path / "evidenced"
 
 
@@ -89,7 +90,16 @@ def test_cautious_rules_leave_out_numbers_short_words_parts_and_weak_evidence(cl
     assert cli(*export, "solr").lines == ["子ども => 子ども, 子供", "寺院 => 寺院, 仏閣"]
 
 
-@pytest.mark.parametrize("format", ["parquet", "tsv", "ppdb", "solr", "elasticsearch", "sudachi"])
+@pytest.mark.slow
+def test_cautious_rules_from_software_strings_are_words_and_swap_no_opposites(cli, data, tmp_path):
+    cli("paraphrase", "build", data / "libreoffice-ui.tsv.xz", "--no-neural", "--output", tmp_path)
+    rules = [line.split(" => ") for line in cli("paraphrase", "export", tmp_path, "--format=solr", "--cautious").lines]
+    pairs = {(phrase, other) for phrase, others in rules for other in others.split(", ")[1:]}
+    assert {("表", "テーブル"), ("テーブル", "表"), ("フォルダ", "フォルダー"), ("フォルダー", "フォルダ")} <= pairs
+    assert not [pair for pair in pairs if re.search("[上下][限端]|および|の|を", "".join(pair))]
+
+
+@pytest.mark.parametrize("format", ["parquet", "tsv", "ehimer", "ppdb", "solr", "elasticsearch", "sudachi"])
 def test_every_format_takes_cautious(cli, evidenced, tmp_path, format):
     export = ("paraphrase", "export", evidenced, "--format", format, "--output", tmp_path / "out")
     assert "Wrote 10 pairs" in cli(*export).err

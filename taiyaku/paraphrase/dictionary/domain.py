@@ -20,7 +20,7 @@ from taiyaku.paraphrase.dictionary.folder import check_dictionary_output, publis
 from taiyaku.paraphrase.dictionary.lookup import ParaphraseDictionary, reranked
 from taiyaku.phrases.engine import parquet_path
 from taiyaku.progress import progress
-from taiyaku.storage.atomic import claim
+from taiyaku.storage.atomic import holding
 from taiyaku.storage.manifest import MANIFEST
 
 log = logging.getLogger(__name__)
@@ -72,13 +72,7 @@ def adapt_dictionary(folder: Path, text: str, options: ReadOptions, output: Path
                 schema,
             )
 
-    lock = claim(output)
-    try:
-        publish(
-            output,
-            lambda path: write_entries(path, schema, entries()),
-            dictionary.settings | {"domain": Path(text).name},
-        )
-    finally:
-        lock.release()
+    with holding(output):
+        settings = dictionary.settings | {"domain": Path(text).name}
+        publish(output, lambda made: write_entries(made, schema, entries()), settings)
     log.info("The dictionary is in %s. The text holds %s of its phrases.", output, f"{len(counts):,}")

@@ -1,8 +1,9 @@
-"""A dictionary's stored form: one sorted Parquet file, of which a lookup reads one small row group."""
+"""A dictionary's stored form: sorted Parquet files, of which a lookup reads one small row group."""
 
 import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby, pairwise
@@ -18,6 +19,8 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import compose_kana
 
 ENTRIES_FILE = "entries.parquet"
+EXAMPLES_FILE = "examples.parquet"
+"""The only sentences of the corpus, row for row beside the entries. It may be deleted."""
 PLAIN_SCHEMA = pa.schema(
     {
         "phrase": pa.string(),
@@ -28,13 +31,13 @@ PLAIN_SCHEMA = pa.schema(
     }
 )
 """Version 1 of the format, which the paper's recipes write."""
-_EVIDENCE = {
-    "headword": pa.string(),
-    **dict.fromkeys(("phrase_count", "count", "shared_count"), pa.int64()),
-    **dict.fromkeys(("example_ja", "example_en"), pa.string()),
-}
-EVIDENCE_SCHEMA = pa.schema([*PLAIN_SCHEMA, *_EVIDENCE.items()])
-"""Version 2. A spelling that is not its own `headword` has one row, which points to that headword."""
+_COUNTS = dict.fromkeys(("phrase_count", "count", "shared_count"), pa.int64())
+EVIDENCE_SCHEMA = pa.schema([*PLAIN_SCHEMA, ("headword", pa.string()), *_COUNTS.items()])
+"""Version 3. A spelling that is not its own `headword` has one row, which points to that headword."""
+_KEY, _EXAMPLE = ["phrase", "paraphrase"], ["example_ja", "example_en"]
+_EXAMPLES_SCHEMA = pa.schema(dict.fromkeys(_KEY + _EXAMPLE, pa.string()))
+WITH_EXAMPLES = pa.unify_schemas([EVIDENCE_SCHEMA, _EXAMPLES_SCHEMA])
+"""The two files together, and the one file of version 2."""
 _INDEX_KEY = b"taiyaku.first_phrases"
 _PHRASES_IN_A_GROUP = 128
 
@@ -53,7 +56,7 @@ class Paraphrase:
         count: The same for the paraphrase. For another spelling of the headword, only that spelling is counted.
         shared_count: The lower of the two phrases' counts with a pivot, summed over the pivots.
             None for a spelling of the query, since spellings are counted as one word.
-        example_ja: A sentence of the corpus in which the paraphrase is linked to the first pivot.
+        example_ja: A sentence of the corpus in which the paraphrase is linked to the first pivot, if examples are kept.
         example_en: Its translation.
     """
 
@@ -80,26 +83,31 @@ def whole_phrases(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     yield from held
 
 
-def write_entries(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> dict[str, int]:
-    """Write sorted tables of whole phrases. The first phrase of each row group goes in the file's metadata."""
+def write_entries(folder: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> dict[str, int]:
+    """Write sorted tables of whole phrases. The first phrase of each row group goes in each file's metadata."""
+    files = {ENTRIES_FILE: schema}
+    if schema == WITH_EXAMPLES:
+        files = {ENTRIES_FILE: EVIDENCE_SCHEMA, EXAMPLES_FILE: _EXAMPLES_SCHEMA}
     firsts, counts = [], {"phrases": 0, "entries": 0}
-    with pq.ParquetWriter(
-        path, schema, compression="zstd", write_statistics=["phrase"], write_page_checksum=True
-    ) as writer:
+    options = {"compression": "zstd", "write_statistics": ["phrase"], "write_page_checksum": True}
+    with ExitStack() as stack:
+        writers = [stack.enter_context(pq.ParquetWriter(folder / name, own, **options)) for name, own in files.items()]
         for table in filter(len, tables):
             table = table.cast(schema)
             starts = [0, *pc.run_end_encode(table["phrase"].combine_chunks()).run_ends.to_pylist()[:-1]]
             for start, end in pairwise([*starts[::_PHRASES_IN_A_GROUP], len(table)]):
                 firsts.append(table["phrase"][start].as_py())
-                writer.write_table(table[start:end], row_group_size=end - start)
+                for writer in writers:
+                    writer.write_table(table[start:end].select(writer.schema.names), row_group_size=end - start)
             counts["phrases"] += len(starts)
             counts["entries"] += len(table)
-        writer.add_key_value_metadata({_INDEX_KEY: json.dumps(firsts, ensure_ascii=False)})
+        for writer in writers:
+            writer.add_key_value_metadata({_INDEX_KEY: json.dumps(firsts, ensure_ascii=False)})
     return counts
 
 
 def format_version(path: Path) -> int:
-    return 2 if "headword" in pq.read_schema(path).names else 1
+    return 3 if "headword" in pq.read_schema(path).names else 1
 
 
 def is_entries_file(path: Path) -> bool:
@@ -130,29 +138,51 @@ def as_table(phrases: Iterable[tuple[str, list[Paraphrase]]], schema: pa.Schema)
     return pa.Table.from_pylist([{"phrase": phrase, **vars(hit)} for phrase, hits in phrases for hit in hits], schema)
 
 
-class EntriesFile:
-    """An open file of entries, of which only the index is in memory."""
+class _IndexedFile:
+    """An open file, of which only the index is in memory."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
             self._file = pq.ParquetFile(path, page_checksum_verification=True)
-            self._firsts: list[str] = json.loads(self._file.metadata.metadata[_INDEX_KEY])
+            self.firsts: list[str] = json.loads(self._file.metadata.metadata[_INDEX_KEY])
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise self._damaged(error) from None
-        # A query and its dictionary form are usually in one group.
-        self._recent_group = lru_cache(maxsize=4)(self._group)
-        self.has_evidence = "headword" in self._file.schema_arrow.names
-        self.schema = EVIDENCE_SCHEMA if self.has_evidence else PLAIN_SCHEMA
+        self.columns = self._file.schema_arrow.names
 
     def _damaged(self, error: Exception) -> TaiyakuError:
         return TaiyakuError(f"{self.path} is damaged ({' '.join(str(error).split())}). Copy or build it again.")
 
-    def _group(self, number: int) -> pa.Table:
+    def group(self, number: int, columns: list[str]) -> pa.Table:
         try:
-            return self._file.read_row_group(number, use_threads=False)
+            return self._file.read_row_group(number, columns, use_threads=False)
         except (OSError, ValueError, IndexError) as error:
             raise self._damaged(error) from None
+
+
+class Entries:
+    """The entries of the dictionary in `folder`. Without `examples`, no sentence of its corpus is read."""
+
+    def __init__(self, folder: Path, examples: bool) -> None:
+        self._file = _IndexedFile(folder / ENTRIES_FILE)
+        self._firsts, self.has_evidence = self._file.firsts, "headword" in self._file.columns
+        self._examples = self._file if examples and _EXAMPLE[0] in self._file.columns else None
+        if examples and self.has_evidence and (folder / EXAMPLES_FILE).exists():
+            self._examples = _IndexedFile(folder / EXAMPLES_FILE)
+        self.has_examples = self._examples is not None
+        self._own_schema = EVIDENCE_SCHEMA if self.has_evidence else PLAIN_SCHEMA
+        self.schema = WITH_EXAMPLES if self.has_examples else self._own_schema
+        # A query and its dictionary form are usually in one group.
+        self._recent_group = lru_cache(maxsize=4)(self._group)
+
+    def _group(self, number: int) -> pa.Table:
+        rows = self._file.group(number, self._own_schema.names)
+        if self._examples is None:
+            return rows
+        examples = self._examples.group(number, _EXAMPLES_SCHEMA.names)
+        if examples.select(_KEY) != rows.select(_KEY):
+            raise TaiyakuError(f"{self._examples.path} is of another dictionary. Delete it, or build again.")
+        return pa.table([*rows.columns, *examples.select(_EXAMPLE).columns], WITH_EXAMPLES.names)
 
     def find(self, phrase: str) -> list[Paraphrase]:
         group = bisect_right(self._firsts, phrase) - 1

@@ -15,9 +15,9 @@ import pyarrow.parquet as pq
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.parts_of_speech import tag_text
 from taiyaku.language.words import japanese_words
-from taiyaku.paraphrase.dictionary.cautious import is_safe
-from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, Paraphrase, as_table, by_phrase
-from taiyaku.paraphrase.dictionary.lookup import ParaphraseDictionary
+from taiyaku.paraphrase.dictionary.cautious import cautious_rules
+from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, EXAMPLES_FILE, Paraphrase, as_table, by_phrase
+from taiyaku.paraphrase.dictionary.lookup import for_sharing, is_stray_spelling
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import check_output, replacing, text_output
 from taiyaku.storage.manifest import MANIFEST
@@ -26,6 +26,8 @@ from taiyaku.workers import blocks_of
 log = logging.getLogger(__name__)
 
 Entries = Iterable[tuple[str, list[Paraphrase]]]
+_FILES = ENTRIES_FILE, EXAMPLES_FILE, MANIFEST
+ESCAPED_BAR = "&#124;"
 _MOST_SUDACHI_GROUPS = 999_999
 # chikkarpy keeps the number of a word's groups in one byte.
 _MOST_GROUPS_OF_A_WORD = 255
@@ -36,19 +38,30 @@ def _spaced(phrase: str) -> str:
     return " ".join(japanese_words(phrase))
 
 
-def _ehimer(entries: Entries, file: IO[str]) -> None:
+def _tsv(entries: Entries, file: IO[str]) -> None:
     for phrase, hits in entries:
         file.writelines(f"{_spaced(phrase)}\t{_spaced(hit.paraphrase)}\t{hit.score:.7g}\n" for hit in hits)
+
+
+def _barred(*fields: str) -> str:
+    return " ||| ".join(field.replace("|", ESCAPED_BAR) for field in fields) + "\n"
+
+
+def _ehimer(entries: Entries, file: IO[str]) -> None:
+    for phrase, hits in entries:
+        for hit in hits:
+            pivots = [", ".join(hit.pivots)] if hit.pivots else []
+            file.write(_barred(_spaced(phrase), _spaced(hit.paraphrase), f"{hit.score:.7g}", *pivots))
 
 
 def _ppdb(entries: Entries, file: IO[str]) -> None:
     """The label is [X], as there is no parse. Links inside a pair and its entailment are not known."""
     for phrase, hits in entries:
         for hit in hits:
-            left, right = (_spaced(text).replace("|", "&#124;") for text in (phrase, hit.paraphrase))
+            pair = _barred(_spaced(phrase), _spaced(hit.paraphrase)).rstrip("\n")
             features = f"PPDB2.0Score={hit.score:.7g} -logp(e2|e1)={abs(math.log(hit.score)):.5f}"
             relation = "Equivalence" if hit.variant else "OtherRelated"
-            file.write(f"[X] ||| {left} ||| {right} ||| {features} ||| 0-0 ||| {relation}\n")
+            file.write(f"[X] ||| {pair} ||| {features} ||| 0-0 ||| {relation}\n")
 
 
 def _solr(entries: Entries, file: IO[str]) -> None:
@@ -90,7 +103,8 @@ def _sudachi(entries: Entries, file: IO[str]) -> None:
 
 
 _TEXT_FORMATS: dict[str, Callable[[Entries, IO[str]], None]] = {
-    "tsv": _ehimer,
+    "tsv": _tsv,
+    "ehimer": _ehimer,
     "ppdb": _ppdb,
     "solr": _solr,
     "elasticsearch": _solr,
@@ -99,15 +113,14 @@ _TEXT_FORMATS: dict[str, Callable[[Entries, IO[str]], None]] = {
 
 
 def export_dictionary(
-    folder: Path, format: str, output: Path | None, top: int | None, min_score: float, cautious: bool = False
+    folder: Path, format: str, output: Path | None, top: int | None, min_score: float, cautious: bool, examples: bool
 ) -> None:
-    dictionary, written = ParaphraseDictionary.open(folder), 0
-    check_output(output, [dictionary.folder / name for name in (ENTRIES_FILE, MANIFEST)])
-
+    dictionary, written = for_sharing(folder, examples), 0
+    check_output(output, [path for name in _FILES if (path := dictionary.folder / name).exists()])
     if cautious and (not dictionary.entries.has_evidence or "domain" in dictionary.settings):
         raise TaiyakuError(
-            f"--cautious needs scores that are chances, which {folder} lacks: it is adapted, of version 1, "
-            "or from one of the paper's recipes. Export one that the default recipe built."
+            f"--cautious needs scores that are probabilities, which {folder} lacks: it is adapted, imported, "
+            "of version 1, or from one of the paper's recipes. Export one that the default recipe built."
         )
     schema = dictionary.entries.schema
 
@@ -116,10 +129,12 @@ def export_dictionary(
         for rows in progress("Exporting", "groups", dictionary.entries.groups()):
             for phrase, hits in by_phrase(rows):
                 # A spelling that the corpus never had is stored only so that lookups find its word.
-                safe = (hit for hit in hits if hit.phrase_count != 0 and (not cautious or is_safe(phrase, hit)))
-                if kept := [hit for hit in safe if hit.score >= min_score and hit.score][:top]:
-                    written += len(kept)
-                    yield phrase, kept
+                seen = [hit for hit in hits if hit.phrase_count != 0 and not is_stray_spelling(hit)]
+                rules = cautious_rules(phrase, seen, dictionary.entries) if cautious and seen else [(phrase, seen)]
+                for key, own in rules:
+                    if kept := [hit for hit in own if hit.score >= min_score and hit.score][:top]:
+                        written += len(kept)
+                        yield key, kept
 
     if format in _TEXT_FORMATS:
         with text_output(output) as file:

@@ -1,15 +1,18 @@
 """Searching a dictionary."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from taiyaku.errors import TaiyakuError
-from taiyaku.language.inflection import Conjugation, form_of, inflect
+from taiyaku.language.inflection import Conjugation, Form, form_of, inflect
 from taiyaku.language.lemmas import dictionary_forms, lexeme_of
-from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, EntriesFile, Paraphrase, as_phrase
+from taiyaku.language.parts_of_speech import tag_text
+from taiyaku.paraphrase.dictionary.entries import Entries, Paraphrase, as_phrase
 from taiyaku.paraphrase.dictionary.folder import KIND
 from taiyaku.paraphrase.dictionary.reranker import spelling_score
 from taiyaku.phrases.engine import parquet_path
@@ -20,7 +23,7 @@ _FEWEST_TO_TRUST = 3
 
 
 class ParaphraseDictionary:
-    """A dictionary that `paraphrase build` made.
+    """A dictionary that `paraphrase build` or `paraphrase import` made.
 
     >>> dictionary = ParaphraseDictionary.open("dict")
     >>> [(hit.paraphrase, hit.pivots) for hit in dictionary.lookup("不気味な", top=1)]
@@ -29,12 +32,12 @@ class ParaphraseDictionary:
     []
     """
 
-    def __init__(self, folder: str | Path) -> None:
+    def __init__(self, folder: str | Path, examples: bool = True) -> None:
         self.folder = parquet_path(folder)
         if not self.folder.exists():
             raise TaiyakuError(f"{self.folder} does not exist. Make a dictionary with `paraphrase build`.")
         self.settings: dict[str, Any] = read_manifest(self.folder, KIND)["settings"]
-        self.entries = EntriesFile(self.folder / ENTRIES_FILE)
+        self.entries = Entries(self.folder, examples)
 
     @classmethod
     def open(cls, folder: str | Path) -> "ParaphraseDictionary":
@@ -60,6 +63,8 @@ class ParaphraseDictionary:
             form = form_of(text, lemma, conjugation)
             if lemma == text or not form or (conjugation is Conjugation.NONE and not with_particles):
                 continue
+            if not _is_word_and_more(text, form, conjugation):
+                continue
             hits = self._under_headword(lemma)
             answers = (inflect(hit.paraphrase, lexeme_of(hit.paraphrase).conjugation, form) for hit in hits)
             if found := [replace(hit, paraphrase=answer) for hit, answer in zip(hits, answers, strict=True) if answer]:
@@ -75,7 +80,7 @@ class ParaphraseDictionary:
         distinct: dict[str, Paraphrase] = {}
         for hit in hits:
             distinct.setdefault(hit.paraphrase, hit)
-        return [hit for answer, hit in distinct.items() if answer != text]
+        return [hit for answer, hit in distinct.items() if answer != text and not is_stray_spelling(hit)]
 
     def lookup(
         self, phrase: str, top: int = 10, *, context: str | None = None, encoder: str = CONTEXT_ENCODER
@@ -96,6 +101,34 @@ class ParaphraseDictionary:
 
             hits = reranked(hits, fits(as_phrase(phrase), [hit.paraphrase for hit in hits], context, encoder))
         return hits[:top]
+
+
+def _is_word_and_more(text: str, form: Form, conjugation: Conjugation) -> bool:
+    """申し訳ない is not 申し訳な and い, nor a noun and its ない. What follows must fit any word of the kind."""
+    if not form.rest or form.name != "plain":
+        return True
+    tags = tag_text(text)
+    starts = accumulate((len(tag.text) for tag in tags), initial=0)
+    following = dict(zip(starts, tags, strict=False)).get(len(text) - len(form.rest))
+    if conjugation is not Conjugation.NONE:
+        return following is not None or form.rest.startswith(("の", "ん"))
+    return following is not None and (following.pos == "助詞" or following.lemma in ("だ", "です"))
+
+
+def is_stray_spelling(hit: Paraphrase) -> bool:
+    """Whether it is a loanword with hiragana in it that the corpus had once or twice, as すまホ is for スマホ."""
+    is_rare = hit.variant and hit.count is not None and hit.count < _FEWEST_TO_TRUST
+    return is_rare and bool(
+        re.search("[ぁ-ゖ]", hit.paraphrase) and re.fullmatch("[ァ-ー]+", lexeme_of(hit.paraphrase).normalised)
+    )
+
+
+def for_sharing(folder: Path, examples: bool) -> ParaphraseDictionary:
+    """The corpus may be private, so its sentences are in an export or a page only if they were asked for."""
+    dictionary = ParaphraseDictionary(folder, examples)
+    if examples and not dictionary.entries.has_examples:
+        raise TaiyakuError(f"{folder} has no examples. Leave --examples out.")
+    return dictionary
 
 
 def _best_first(hits: list[Paraphrase]) -> list[Paraphrase]:

@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE
 from taiyaku.paraphrase.dictionary.folder import STAGES_FOLDER, check_dictionary_output, publish
 from taiyaku.paraphrase.pivoting.evidence import write_evidence
 from taiyaku.paraphrase.pivoting.pivot_stage import count_all_pairs, write_paraphrases
@@ -25,7 +24,7 @@ from taiyaku.phrases.stages.workspace import Stage, Workspace
 from taiyaku.phrases.table import write_headword_table, write_table
 from taiyaku.phrases.tight_extraction import write_tight_pairs
 from taiyaku.phrases.word2phrase import write_phrases
-from taiyaku.storage.atomic import claim, remove_drafts
+from taiyaku.storage.atomic import holding, remove_drafts
 
 log = logging.getLogger(__name__)
 
@@ -102,12 +101,10 @@ def write_dictionary(
     source = {"name": corpus.path.name, "lines": corpus.size, "fingerprint": corpus.fingerprint}
     needs = {name: aligner.gigabytes(corpus) for name, aligner in recipe.aligners.items()}
     log.info("%s", memory_notice(resources.memory, needs))
-    lock = claim(workspace.folder)
-    try:
+    with holding(workspace.folder):
         remove_drafts(output)
         last = run_stages(corpus, recipe, workspace, resources, count_pairs)
         records = {"corpus": source | asdict(corpus.options), "stages": workspace.records}
-        publish(output, lambda path: shutil.copyfile(last.folder / ENTRIES_FILE, path), recipe.record(), **records)
-    finally:
-        lock.release()
+        files = list(last.folder.glob("*.parquet"))
+        publish(output, lambda made: [shutil.copy(file, made) for file in files], recipe.record(), **records)
     log.info("The dictionary is in %s, with %s phrases.", output, f"{last.counts['phrases']:,}")

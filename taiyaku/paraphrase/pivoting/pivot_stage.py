@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from taiyaku.language.sounds import sound_of
-from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, PLAIN_SCHEMA, write_entries
+from taiyaku.paraphrase.dictionary.entries import PLAIN_SCHEMA, write_entries
 from taiyaku.paraphrase.pivoting.pivot import Scratch, best_paraphrases, count_paraphrases
 from taiyaku.paraphrase.pivoting.pivot_lists import PivotLists, store_arrays, write_pivot_lists
 from taiyaku.phrases.engine import ROWS, Counts, Engine, count_rows, parts, read_batches, write_part
@@ -49,7 +49,7 @@ def write_paraphrases(folder: Path, tables: list[Path], top: int, engine: Engine
         phrases = (batch[0].to_pylist() for batch in read_batches(scratch / "ja_sorted"))
         store_arrays(scratch, ["sounds"], ([np.array([hash(sound_of(p)) for p in own], np.int64)] for own in phrases))
         engine.map("Pivoting", _Pivoting(lists, top), lists.tasks)
-    counts = write_entries(folder / ENTRIES_FILE, PLAIN_SCHEMA, (part.read() for part in parts(scratch / "entries")))
+    counts = write_entries(folder, PLAIN_SCHEMA, (part.read() for part in parts(scratch / "entries")))
     remove(scratch)
     return dict(counts)
 

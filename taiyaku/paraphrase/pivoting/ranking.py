@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, EVIDENCE_SCHEMA, whole_phrases, write_entries
+from taiyaku.paraphrase.dictionary.entries import WITH_EXAMPLES, whole_phrases, write_entries
 from taiyaku.paraphrase.dictionary.reranker import candidate_scores, spelling_score
+from taiyaku.paraphrase.dictionary.vetoes import differing_words, is_vetoed
 from taiyaku.paraphrase.pivoting.evidence import Evidence
 from taiyaku.paraphrase.pivoting.features import Features, contradict, is_own_adverb, pair_features, shared_pivots
 from taiyaku.paraphrase.pivoting.pivot import Scratch, best_paraphrases
@@ -25,6 +26,15 @@ _SPELLINGS_SHOWN = 2
 # Most phrases are seen once or twice, and would take most of the time for lists that are too doubtful to keep.
 _CANDIDATES_A_SIGHTING = 20
 
+# Phrases that differ in one word are paraphrases only if those two words are, and no likelier.
+_RANKED = """
+SELECT own.phrase, own.paraphrase, least(own.score, words.score) AS score, own.pivots, own.variant, own.phrase_count,
+       own.count, own.shared_count, own.main_pivot
+FROM scored own
+LEFT JOIN headwords a ON a.spelling = own.phrase_word LEFT JOIN headwords b ON b.spelling = own.paraphrase_word
+LEFT JOIN scored words ON words.phrase = a.ja AND words.paraphrase = b.ja
+WHERE own.phrase_word = '' OR own.variant OR a.ja = b.ja OR words.score IS NOT NULL
+"""
 # A spelling is listed beside its headword only if the two were seen with the same translation.
 _SPELLINGS = f"""
 WITH seen AS (
@@ -86,6 +96,11 @@ def candidates(evidence: Evidence, first: int, last: int, most: int, scratch: Sc
     return Candidates(pairs[kept], pivots[kept], shared.sightings, features)
 
 
+def _ranks(pairs: np.ndarray) -> np.ndarray:
+    """Each of the sorted pairs' place among those of its phrase."""
+    return np.arange(len(pairs)) - np.searchsorted(pairs[:, 0], pairs[:, 0])
+
+
 @dataclass(frozen=True)
 class _Ranking:
     evidence: Evidence
@@ -97,8 +112,11 @@ class _Ranking:
         scores, lists = candidate_scores(found.features), self.evidence.lists
         order = np.lexsort([found.pairs[:, 1], -scores, found.pairs[:, 0]])
         order = order[~is_own_adverb(*self.evidence.traits()[found.pairs[order].T])]
-        rank = np.arange(len(order)) - np.searchsorted(found.pairs[order, 0], found.pairs[order, 0])
-        kept = order[(rank < self.top) & ((rank == 0) | (scores[order] >= self.method.least_score))]
+        order = order[(_ranks(found.pairs[order]) == 0) | (scores[order] >= self.method.least_score)]
+        texts = list(zip(*(lists.text("ja").take(side).to_pylist() for side in found.pairs[order].T), strict=True))
+        allowed = np.flatnonzero([not is_vetoed(*pair) for pair in texts])
+        allowed = allowed[_ranks(found.pairs[order[allowed]]) < self.top]
+        kept, words = order[allowed], [differing_words(*texts[n]) for n in allowed]
         (a, b), pivots = self.evidence.traits()[found.pairs[kept].T], found.pivots[kept]
         # Pivots hold no tabs, and engines do not agree on how to write a list.
         columns = {
@@ -111,6 +129,8 @@ class _Ranking:
             "count": b["sightings"].astype(np.int64),
             "shared_count": found.sightings[kept].astype(np.int64),
             "main_pivot": lists.text("en").take(pivots[:, 0]),
+            "phrase_word": pa.array([own for own, _ in words], pa.string()),
+            "paraphrase_word": pa.array([own for _, own in words], pa.string()),
         }
         return pa.table(columns)
 
@@ -150,15 +170,16 @@ def write_ranked(
 ) -> Counts:
     work, known = folder / "work", Evidence.of(evidence)
     if known.lists.phrases:
-        engine.map("Ranking", _Ranking(known, method, top, work / "ranked"), known.lists.tasks)
+        engine.map("Ranking", _Ranking(known, method, top, work / "scored"), known.lists.tasks)
         _write_examples(work / "examples", corpus)
         tables = {"pairs": pairs / ROWS, "headwords": headwords / ROWS, "phrase_table": table / ROWS}
-        tables |= {name: work / name for name in ("ranked", "examples")}
+        tables |= {name: work / name for name in ("scored", "examples")}
         score = f"CAST({spelling_score()} AS FLOAT)"
-        for name, sql in (("spellings", _SPELLINGS), ("unsorted", _ROWS.format(score=score)), ("sorted", _SORTED)):
+        queries = {"ranked": _RANKED, "spellings": _SPELLINGS, "unsorted": _ROWS.format(score=score), "sorted": _SORTED}
+        for name, sql in queries.items():
             engine.query(sql, tables, work / name)
             tables[name] = work / name
     rows = whole_phrases(map(_with_lists, read_batches(work / "sorted")))
-    counts = write_entries(folder / ENTRIES_FILE, EVIDENCE_SCHEMA, rows)
+    counts = write_entries(folder, WITH_EXAMPLES, rows)
     remove(work)
     return dict(counts)

@@ -1,0 +1,75 @@
+"""What the words of two phrases show to be no paraphrase, however many translations they share."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+from taiyaku.language.meanings import are_contrasts
+from taiyaku.language.parts_of_speech import Tag, tag_text
+from taiyaku.language.word_kinds import Role, WordClass, is_bound, role_of, word_class
+
+_DEMONSTRATIVES = {"この", "その", "あの", "どの", "こんな", "そんな", "あんな", "わが", "我が", "ある"}
+_JOINING_NOUNS = {"の", "と", "や", "か"}
+
+
+@lru_cache(maxsize=200_000)
+def _tags(phrase: str) -> tuple[Tag, ...]:
+    return tuple(tag_text(phrase))
+
+
+@lru_cache(maxsize=200_000)
+def is_fragment(phrase: str) -> bool:
+    """Whether it needs more words to stand, as 入力および and 言っても過言 do."""
+    tags = _tags(phrase)
+    if len(tags) < 2:
+        return False
+    if "接続詞" in (tags[0].pos, tags[-1].pos):
+        return True
+    # Only a predicate takes a case or a clause, so the phrase must have one after it.
+    for before, word in reversed(list(pairwise(tags))):
+        if word.pos not in ("名詞", "接頭詞") or word.subpos in ("サ変接続", "形容動詞語幹", "ナイ形容詞語幹"):
+            return False
+        if before.pos == "助詞":
+            return before.text not in _JOINING_NOUNS and before.subpos != "連体化" and len(tags) > 2
+    return False
+
+
+def _alike_at_start(x: Sequence[Tag], y: Sequence[Tag]) -> int:
+    return next((n for n, (a, b) in enumerate(zip(x, y, strict=False)) if a.text != b.text), min(len(x), len(y)))
+
+
+def _difference(a: str, b: str) -> tuple[Sequence[Tag], Sequence[Tag], bool]:
+    """Each phrase without the words at their ends that they share, and whether any of those is a content word."""
+    x, y = _tags(a), _tags(b)
+    start = _alike_at_start(x, y)
+    end = _alike_at_start(x[start:][::-1], y[start:][::-1])
+    shared = (*x[:start], *x[len(x) - end :])
+    is_content = (role_of(tag) > Role.PREFIX and word_class(tag) is not WordClass.SURU for tag in shared)
+    return x[start : len(x) - end], y[start : len(y) - end], any(is_content)
+
+
+def share_a_word(a: str, b: str) -> bool:
+    return _difference(a, b)[2]
+
+
+def differing_words(a: str, b: str) -> tuple[str, str]:
+    """指定 and 検索 for ファイルを指定 and ファイルを検索. They are empty unless whole words differ so."""
+    *sides, shared = _difference(a, b)
+    stand_alone = (own and role_of(own[0]) > Role.PREFIX < role_of(own[-1]) and not is_bound(own[0]) for own in sides)
+    x, y = ("".join(tag.text for tag in own) for own in sides) if shared and all(stand_alone) else ("", "")
+    return x, y
+
+
+def _points(phrase: str) -> bool:
+    """Whether it begins with a word such as その or 私の."""
+    tags = _tags(phrase)
+    if len(tags) < 2:
+        return False
+    first, second, *rest = tags
+    is_owned = first.subpos == "代名詞" and second.text == "の" and bool(rest)
+    return is_owned or (first.pos == "連体詞" and first.text in _DEMONSTRATIVES)
+
+
+def is_vetoed(a: str, b: str) -> bool:
+    is_narrowed = any(long.endswith(short) and _points(long) for short, long in ((a, b), (b, a)))
+    return is_narrowed or is_fragment(a) or is_fragment(b) or are_contrasts(a, b)
