@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from taiyaku import CohesionAnalyzer
-from taiyaku.api.analyzer import analyze_texts
+from taiyaku.api.analyzer import read_texts
 from taiyaku.cohesion.analysis import Analysis, Choice
 from taiyaku.cohesion.output import to_knp
 from taiyaku.cohesion.scores import kind_of
@@ -59,14 +59,14 @@ def main() -> None:
     parser.add_argument("output", type=Path, help="a new folder; every sentence is in its training split")
     given = parser.parse_args()
     lines = Path(__file__).with_name("dialogue_sentences.txt").read_text(encoding="utf-8").splitlines()
-    results = analyze_texts(CohesionAnalyzer.load(given.model), (_MARK.sub("", line) for line in lines))
+    results = read_texts(CohesionAnalyzer.load(given.model), (_MARK.sub("", line) for line in lines))
     names = [f"line{number}" for number in range(1, len(lines) + 1)]
     (given.output / "id").mkdir(parents=True)
     for split, members in (("train", names), ("dev", []), ("test", [])):
         (given.output / f"id/{split}.id").write_text("".join(f"{name}\n" for name in members), encoding="utf-8")
     with (given.output / "sentences.knp").open("w", encoding="utf-8") as file:
-        for name, line, (text, analysis) in zip(names, lines, results, strict=True):
-            file.write(to_knp(as_knp(text, name), labelled(line, text, analysis)))
+        for name, line, own in zip(names, lines, results, strict=True):
+            file.write(to_knp(as_knp(own.segmented, name), labelled(line, own.segmented, own.analysis)))
 
 
 if __name__ == "__main__":

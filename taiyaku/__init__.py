@@ -15,10 +15,12 @@ if TYPE_CHECKING:
         adapt_dictionary,
         build_dictionary,
         export_dictionary,
+        import_dictionary,
         sample_ratings,
         score_dictionary,
         score_ratings,
     )
+    from taiyaku.api.documents import align_documents
     from taiyaku.api.links import align_corpus, align_statistical, score_links, tokenize
     from taiyaku.api.workflow import download, run_experiment, write_report
     from taiyaku.paraphrase.dictionary.lookup import ParaphraseDictionary
@@ -33,10 +35,12 @@ _NAMES = {
         "adapt_dictionary",
         "build_dictionary",
         "export_dictionary",
+        "import_dictionary",
         "sample_ratings",
         "score_dictionary",
         "score_ratings",
     ],
+    "api.documents": ["align_documents"],
     "api.links": ["align_corpus", "align_statistical", "score_links", "tokenize"],
     "api.workflow": ["download", "run_experiment", "write_report"],
 }
@@ -49,6 +53,7 @@ __all__ = [
     "__version__",
     "adapt_dictionary",
     "align_corpus",
+    "align_documents",
     "align_statistical",
     "analyze_file",
     "build_dictionary",
@@ -57,6 +62,7 @@ __all__ = [
     "export_dictionary",
     "filter_pairs",
     "find_zero_pronouns",
+    "import_dictionary",
     "project",
     "prune_analyzer",
     "run_experiment",

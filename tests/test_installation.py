@@ -18,11 +18,14 @@ def readme_commands(name):
     return re.findall(r"(?m)^python cli\.py (.*?)(?: +#.*)?$", (ROOT / name).read_text())
 
 
-def test_the_readmes_commands_run(cli, mirror, knp_corpus, tiny_bert, write, tmp_path, monkeypatch):
+@pytest.mark.slow
+def test_the_readmes_commands_run(cli, data, mirror, knp_corpus, tiny_bert, write, tmp_path, monkeypatch):
     """As they are printed, but with a tiny encoder, one epoch and a local server."""
     monkeypatch.chdir(tmp_path)
     Path("configs").symlink_to(ROOT / "configs")
     shutil.copy(sample.PARALLEL, "corpus.tsv")
+    for side in ("ja", "en"):
+        write(f"manual/{side}/introduction.md", (data / "documents" / side / "introduction.md").read_text())
     write("text.txt", "気が向いたら行くよ。\n")
     with tarfile.open(mirror[0] / "kwdlc.tar.gz", "w:gz") as archive:
         archive.add(knp_corpus, "KWDLC-master")
@@ -36,6 +39,7 @@ def test_the_readmes_commands_run(cli, mirror, knp_corpus, tiny_bert, write, tmp
         ).out
     assert re.search(r"(?m)^\S+\t0\.\d+\t", printed), "the lookup found nothing"
     assert "\n  行く: " in printed
+    assert re.search(r"(?mi)^コンポーネント\tcomponents?\t", Path("terms.tsv").read_text())
     assert "<h2>Dictionary: dict" in Path("report.html").read_text()
 
 

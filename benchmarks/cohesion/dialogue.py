@@ -13,17 +13,41 @@ import numpy as np
 
 from benchmarks.measure import DATA
 from taiyaku import CohesionAnalyzer
+from taiyaku.api.analyzer import read_passages
+from taiyaku.api.description import Description
+from taiyaku.api.text_analysis import TextAnalysis
+from taiyaku.cohesion.reading import turn_phrases
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.prose.passages import Passage
+from taiyaku.corpora.prose.records import TextRecords
 
 
-def verdicts(model: str, rows: list[dict[str, str]], texts: list[str]) -> np.ndarray:
+def in_dialogues(analyzer: CohesionAnalyzer, lines: list[int]) -> list[tuple[TextAnalysis, dict[str, str | None]]]:
+    """Each line's analysis as a turn of its dialogue, and the names of its speaker and its listener."""
+    found = {}
+    for turns in TextRecords(DATA / "bsd/dev.json", "utf-8", None, None):
+        if {turn.line for turn in turns}.isdisjoint(lines):
+            continue
+        texts = ["".join(turn.text.split()) for turn in turns]
+        passage = Passage.of_turns(texts, [turn.speaker for turn in turns])
+        (reading,), start = read_passages(analyzer, [passage]), 0
+        description, phrases = Description(reading), turn_phrases(passage, reading.segmented)
+        for turn, text, own, listener in zip(turns, texts, phrases, passage.listeners(), strict=True):
+            found[turn.line] = description.part(own, start, start + len(text)), {"著者": turn.speaker, "読者": listener}
+            start += len(text) + 1
+    return [found[line] for line in lines]
+
+
+def verdicts(model: str, rows: list[dict[str, str]], texts: list[str], whole: bool) -> np.ndarray:
     """In 名前が分かる, the person is the ガ２ argument, so that counts beside a ガ that is written."""
-    right = []
-    for row, analysis in zip(rows, CohesionAnalyzer.load(model).analyze_many(texts), strict=True):
+    right, analyzer = [], CohesionAnalyzer.load(model)
+    alone = ((analysis, {}) for analysis in analyzer.analyze_many(texts))
+    results = in_dialogues(analyzer, [int(row["line"]) for row in rows]) if whole else alone
+    for row, (analysis, names) in zip(rows, results, strict=True):
         own = (one for one in analysis.predicates if one.start <= int(row["offset"]) < one.end)
         arguments = {argument.case: argument for predicate in own for argument in predicate.arguments}
         subject = arguments.get("ガ" if "ガ" in arguments and arguments["ガ"].omitted else "ガ２")
-        right.append(bool(subject and subject.text == row["subject"]))
+        right.append(bool(subject and (names.get(row["subject"]) or row["subject"]) in (subject.text, subject.name)))
     return np.array(right, float)
 
 
@@ -31,6 +55,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=["taiyaku:analyzer"])
     parser.add_argument("--split", choices=("val", "test"), default="test")
+    parser.add_argument("--whole", action="store_true", help="analyse whole dialogues, with their speakers")
     given = parser.parse_args()
     labels = Path(__file__).with_name("dialogue_labels.tsv" if given.split == "val" else "dialogue_check.tsv")
     with labels.open(encoding="utf-8") as file:
@@ -41,7 +66,7 @@ def main() -> None:
     draws = np.random.default_rng(0).multinomial(len(lines), np.ones(len(lines)) / len(lines), 2000)[:, sentence]
     first = None
     for model in given.models:
-        right = verdicts(model, rows, [japanese[int(row["line"])] for row in rows])
+        right = verdicts(model, rows, [japanese[int(row["line"])] for row in rows], given.whole)
         shares, drawn = persons @ right / persons.sum(1), ((draws * right) @ persons.T / (draws @ persons.T)).mean(1)
         print(
             f"{model}: speaker {shares[0]:.1%}, listener {shares[1]:.1%} of {persons.sum(1)}; mean {shares.mean():.1%}"

@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.cohesion.segmentation import gold_places
 from taiyaku import CohesionAnalyzer
-from taiyaku.api.analyzer import analyze_texts
+from taiyaku.api.analyzer import read_texts
 from taiyaku.cohesion.analysis import Analysis
 from taiyaku.cohesion.scores import ZERO_KINDS, count_document, kind_of, scored_roles, summarize
 from taiyaku.cohesion.targets import find_roles
@@ -46,9 +46,9 @@ def main() -> None:
     parser.add_argument("--split", choices=("val", "test"), default="test")
     given, tally = parser.parse_args(), Counter[str]()
     documents, analyzer = KnpCorpus(given.kwdlc).splits(None)[given.split], CohesionAnalyzer.load(given.model)
-    results = list(analyze_texts(analyzer, ("".join(phrase.text for phrase in one.phrases) for one in documents)))
+    results = list(read_texts(analyzer, ("".join(phrase.text for phrase in one.phrases) for one in documents)))
     counts = [
-        count_document(one, on_gold_phrases(one, *result, tally))
+        count_document(one, on_gold_phrases(one, result.segmented, result.analysis, tally))
         for one, result in zip(documents, results, strict=True)
     ]
     raw = summarize(np.sum(counts, 0))["zero"]["all"]

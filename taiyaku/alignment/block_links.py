@@ -9,7 +9,7 @@ Links = dict[tuple[int, int], float]
 """Each (source word, target word) that is linked, in order, with its probability."""
 
 # A link is one integer, (pair, source word, target word), so that a block is sorted and deduplicated in one call.
-WORD_BITS = 16
+WORD_BITS = 20
 _WORD_MASK = 2**WORD_BITS - 1
 
 
@@ -62,7 +62,7 @@ class BlockLinks:
     def json_items(self) -> tuple[list[bytes], list[bytes]]:
         """For each pair, the insides of two JSON lists: `[0, 1], [2, 2]`, and the probabilities to three decimals."""
         source, target = self._words
-        links = self._lines([_spelled(source, "[{}, "), _spelled(target, "{}], ")], b", ")
+        links = self._lines([_spelled(source, "[{},"), _spelled(target, " {}]"), _spelled(0 * target, ", ")], b", ")
         thousandths = np.rint(np.nan_to_num(self.probabilities.astype(np.float64)) * 1000).astype(np.int64)
         probabilities = self._lines([_spelled(thousandths, "{}, ", 1000)], b", ")
         return links.split(b"\n")[:-1], probabilities.split(b"\n")[:-1]

@@ -18,8 +18,8 @@ from taiyaku.bitext.tags.labels import with_spans
 from taiyaku.bitext.tags.markup import Marked
 from taiyaku.bitext.tags.projector import Brackets, MarkedPair, Projection, Projector
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Splitting
+from taiyaku.corpora.text import MAX_LINE_CHARACTERS
 from taiyaku.errors import TaiyakuError
-from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
 from taiyaku.language.offsets import Offsets, locate
 from taiyaku.language.scripts import KANJI, UNSPACED, has_chinese_side, is_japanese, is_japanese_side
 from taiyaku.language.tokenizers import locate_chinese, locate_side
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from taiyaku.bitext.glossary.entries import Term
 
 Side = str | Sequence[str] | None
+_MOST_CELLS = 10**8
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Alignment:
 def _words(side: Sequence[str], other: Sequence[str], among_chinese: bool) -> tuple[list[str], list[Offsets]]:
     if not isinstance(side, str):
         return list(side), locate(side, " ".join(side), str)
-    if len(side) > MAX_SENTENCE_CHARACTERS:
+    if len(side) > MAX_LINE_CHARACTERS:
         return [], []
     if 2 * len(UNSPACED.findall(side)) > len(side):
         raise TaiyakuError(f"{side[:40]!r} is in a script without spaces. Give this side as a list of its words.")
@@ -156,10 +157,14 @@ class Aligner:
             (_words(first, second, among_chinese), _words(second, first, among_chinese)) for first, second in block
         ]
         words = [(source[0], target[0]) for source, target in sides]
+        if matrices and any(len(source) * len(target) > _MOST_CELLS for source, target in words):
+            raise TaiyakuError(
+                f"A pair's matrix would have over {_MOST_CELLS:,} cells. Split it, or leave matrices out."
+            )
         subwords, cells = self._make_block(words), empty_cells(words) if matrices else []
         found = self._aligner.links(subwords, partial(fill, cells)) if matrices else self._aligner.links(subwords)
         for n, (links, (source, target)) in enumerate(zip(found.by_pair(), sides, strict=True)):
-            too_long = n in subwords.too_long or max(map(len, block[n])) > MAX_SENTENCE_CHARACTERS
+            too_long = n in subwords.too_long or max(map(len, block[n])) > MAX_LINE_CHARACTERS
             skipped = TOO_LONG if too_long else None if source[0] and target[0] else EMPTY_SIDE
             matrix = cells[n][0].copy() if matrices else None
             yield Alignment(*words[n], list(links), list(links.values()), source[1], target[1], skipped, matrix)

@@ -1,45 +1,72 @@
-"""Analysing a text file, and writing the result in one of five formats."""
+"""Analysing a file of prose or of records, and writing the result in one of five formats."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, groupby
 from pathlib import Path
 
 import torch
 
-from taiyaku.api.analyzer import DOCUMENTS_IN_A_BLOCK, CohesionAnalyzer, analyze_texts, check_analyzer, describe
-from taiyaku.cohesion.analysis import Analysis
+from taiyaku.api.analyzer import DOCUMENTS_IN_A_BLOCK, CohesionAnalyzer, check_analyzer, read_passages
+from taiyaku.api.description import Description
 from taiyaku.cohesion.output import to_knp
-from taiyaku.cohesion.restoration import restored
+from taiyaku.cohesion.reading import Reading, turn_phrases
+from taiyaku.cohesion.restoration import Restoring, edits, restored
 from taiyaku.corpora.knp.segmented import as_knp
 from taiyaku.corpora.pipes import regular_file
+from taiyaku.corpora.prose.passages import Passage
+from taiyaku.corpora.prose.reading import Markup, read_prose, read_prose_file
+from taiyaku.corpora.prose.records import TextRecord, TextRecords
 from taiyaku.corpora.text import TextFile, json_line
 from taiyaku.encoders.loading import model_identity
 from taiyaku.errors import TaiyakuError
 from taiyaku.jobs.parts import TextResult
 from taiyaku.jobs.runner import Job, chosen_blocks, finished_parts
 from taiyaku.language.characters import JAPANESE
-from taiyaku.language.segmentation import SegmentedText
-from taiyaku.reports.analyses import arcs_section
-from taiyaku.reports.page import page
 from taiyaku.storage.atomic import check_output, text_output
 from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.storage.watch import Watch
 
-
-def _documents(lines: Iterable[str], by_line: bool) -> Iterator[tuple[int, str]]:
-    """Each document's first line number and its text."""
-    numbered = enumerate(lines, 1)
-    if by_line:
-        yield from numbered
-        return
-    for filled, group in groupby(numbered, lambda item: bool(item[1].strip())):
-        if filled:
-            numbers, texts = zip(*group, strict=True)
-            yield numbers[0], "\n".join(texts)
+Document = list[TextRecord]
+"""One record, or the turns of a dialogue. A document of a text file is a record without fields."""
+Block = tuple[int, list[Document]]
 
 
-Block = tuple[int, list[tuple[int, str]]]
+@dataclass(frozen=True)
+class Documents:
+    """The `records` if there are any, and else a file with markup whole, or the paragraphs or lines of a plain one."""
+
+    text: TextFile
+    markup: Markup
+    by_line: bool
+    records: TextRecords | None
+
+    def __iter__(self) -> Iterator[Document]:
+        numbered = enumerate(self.text, 1)
+        if self.records:
+            yield from self.records
+        elif self.by_line:
+            yield from ([TextRecord(line, {}, text, None)] for line, text in numbered)
+        elif self.markup != "plain":
+            yield [TextRecord(1, {}, read_prose_file(self.text, self.markup).source, None)]
+        else:
+            for group in (own for filled, own in groupby(numbered, lambda item: bool(item[1].strip())) if filled):
+                lines, texts = zip(*group, strict=True)
+                yield [TextRecord(lines[0], {}, "\n".join(texts), None)]
+
+    def passage(self, document: Document) -> Passage:
+        if len(document) > 1 or document[0].speaker:
+            return Passage.of_turns([turn.text for turn in document], [turn.speaker for turn in document])
+        return Passage.of(read_prose(document[0].text, self.markup))
+
+
+def _with_fields(record: TextRecord, result: dict[str, object]) -> str:
+    """A field that has the name of a part of the result, and another value, is kept as `input_NAME`."""
+    own = {
+        f"input_{name}" if result.get(name, value) != value else name: value for name, value in record.fields.items()
+    }
+    return json_line(own | result)
 
 
 class AnalysisJob(Job):
@@ -47,60 +74,79 @@ class AnalysisJob(Job):
 
     unit = "documents"
 
-    def __init__(self, model: str, text: TextFile, format: str, by_line: bool, device: str | None) -> None:
-        self.model, self.text, self.format, self.by_line, self.device = model, text, format, by_line, device
-        self._watch = Watch([stored := regular_file(text.path)])
-        japanese = [bool(JAPANESE.search(document)) for _, document in _documents(text, by_line)]
+    def __init__(self, model: str, documents: Documents, format: str, restoring: Restoring, device: str | None) -> None:
+        self.model, self.documents, self.format, self.restoring, self.device = (
+            model,
+            documents,
+            format,
+            restoring,
+            device,
+        )
+        self._watch = Watch([stored := regular_file(documents.text.path)])
+        japanese = [any(JAPANESE.search(record.text) for record in document) for document in documents]
         if not any(japanese):
-            raise TaiyakuError(f"{text.name} holds no Japanese text. Check the file and its --encoding.")
+            raise TaiyakuError(f"{documents.text.name} holds no Japanese text. Check the file and its --encoding.")
         check_analyzer(model)
-        self.size, self.identity = (
-            len(japanese),
-            (model_identity(model), by_line, fingerprint(text.codec, files=[stored])),
+        fields = documents.records and documents.records.choice
+        layout = documents.text.encoding, documents.markup, documents.by_line, fields
+        self.size = len(japanese)
+        self.identity = (
+            model_identity(model),
+            layout,
+            repr(restoring),
+            fingerprint(documents.text.encoding, files=[stored]),
         )
 
     def block_size(self, device_type: str) -> int:
         return DOCUMENTS_IN_A_BLOCK
 
     def blocks(self, size: int, indices: Sequence[int], device: torch.device) -> Iterator[Block]:
-        return chosen_blocks(_documents(self.text, self.by_line), size, indices, self._watch)
+        return chosen_blocks(self.documents, size, indices, self._watch)
 
-    def _rendered(self, line: int, segmented: SegmentedText, analysis: Analysis) -> str:
+    def _rendered(self, document: Document, reading: Reading) -> Iterator[str]:
         if self.format == "knp":
-            return to_knp(as_knp(segmented, f"line{line}"), analysis) if segmented.words else ""
-        if self.format == "restored":
-            return restored(segmented, analysis) + ("\n" if self.by_line else "\n\n")
-        described = describe(segmented, analysis)
-        return f"{described}\n\n" if self.format == "text" else json_line({"line": line, **described.to_dict()})
+            if reading.segmented.words:
+                yield to_knp(as_knp(reading.segmented, f"line{document[0].line}"), reading.analysis)
+            return
+        starts = accumulate((len(record.text) + 1 for record in document), initial=0)
+        turns = turn_phrases(reading.passage, reading.segmented)
+        turns = turns if len(document) > 1 else [range(len(reading.segmented.words))]
+        description = Description(reading)
+        changes = edits(reading, self.restoring) if self.format == "restored" else []
+        for record, phrases, start in zip(document, turns, starts, strict=False):
+            stretch = start, start + len(record.text)
+            if self.format == "restored":
+                text = restored(reading, changes, *stretch)
+                ending = "\n" if self.documents.by_line else "\n\n" * (self.documents.markup == "plain")
+                yield _with_fields(record, {"restored": text}) if record.fields else text + ending
+            elif self.format == "text":
+                others = (f"{name}: {value}" for name, value in record.fields.items() if value != record.text)
+                yield f"# {' '.join('; '.join(others).split())}\n" * (len(record.fields) > 1)
+                yield f"{description.part(phrases, *stretch)}\n\n"
+            else:
+                yield _with_fields(record, {"line": record.line, **description.part(phrases, *stretch).to_dict()})
 
     def start(self, device: torch.device) -> Callable[[Block], TextResult]:
         analyzer = CohesionAnalyzer.load(self.model, str(device))
 
         def work(block: Block) -> TextResult:
-            lines, texts = zip(*block[1], strict=True)
-            results = zip(lines, analyze_texts(analyzer, texts), strict=True)
-            return TextResult(block[0], len(lines), "".join(self._rendered(line, *own) for line, own in results), [])
+            index, documents = block
+            results = zip(documents, read_passages(analyzer, map(self.documents.passage, documents)), strict=True)
+            return TextResult(
+                index, len(documents), "".join(text for own in results for text in self._rendered(*own)), []
+            )
 
         return work
 
 
-def write_analyses(
-    model: str,
-    path: Path,
-    output: Path | None,
-    format: str,
-    by_line: bool,
-    encoding: str,
-    device: str | None,
-    devices: int,
-) -> None:
-    job = AnalysisJob(model, TextFile(path, encoding), format, by_line, device)
-    check_output(output, [regular_file(path)])
+def write_analyses(job: AnalysisJob, output: Path | None, devices: int) -> None:
+    check_output(output, [regular_file(job.documents.text.path)])
     with finished_parts(job, output, devices) as parts:
-        if format == "html":
-            with text_output(output) as file:
-                file.write(
-                    page([arcs_section([json.loads(line) for part in parts.read() for line in part.splitlines()])])
-                )
-        else:
+        if job.format != "html":
             parts.join(output)
+            return
+        from taiyaku.reports.analyses import arcs_section
+        from taiyaku.reports.page import page
+
+        with text_output(output) as file:
+            file.write(page([arcs_section([json.loads(line) for part in parts.read() for line in part.splitlines()])]))

@@ -1,27 +1,23 @@
 """Cohesion analysis of raw Japanese text."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 
 import torch
 
-from taiyaku.api.text_analysis import Anaphor, Argument, Span, TextAnalysis
+from taiyaku.api.description import describe
+from taiyaku.api.text_analysis import TextAnalysis
 from taiyaku.cohesion.analysis import Analysis, analyze
-from taiyaku.cohesion.design import KIND
+from taiyaku.cohesion.design import KIND, design_of
 from taiyaku.cohesion.model import CAModel
-from taiyaku.cohesion.reattachment import reattached
-from taiyaku.cohesion.scores import ZERO_KINDS, kind_of
-from taiyaku.cohesion.targets import find_roles, head_index
+from taiyaku.cohesion.reading import Reading, alone, joined, turn_phrases
+from taiyaku.corpora.prose.passages import Passage
+from taiyaku.corpora.prose.reading import Markup, read_prose
 from taiyaku.encoders.hardware import choose_device, fastest_dtype
-from taiyaku.encoders.loading import model_identity
 from taiyaku.errors import TaiyakuError
 from taiyaku.jobs.memory import Budget
 from taiyaku.language.corrections import shipped_corrections
-from taiyaku.language.documents import CASES, EXOPHORA, Document
-from taiyaku.language.juman import Word
+from taiyaku.language.documents import Document
 from taiyaku.language.segmentation import SegmentedText
 from taiyaku.shipped.models import ANALYZER, manifest_if
 from taiyaku.workers import blocks_of
@@ -51,9 +47,8 @@ class CohesionAnalyzer:
         check_analyzer(name)
         self._device = choose_device(device)
         self._budget = Budget(8 if self._device.type == "cpu" else 64, "windows")
-        self._model = CAModel.load(name)
-        in_integers = self._model.design == "compact" if int8 is None else int8
-        self._model.freeze(self._device, fastest_dtype(self._device.type), in_integers and model_identity(name))
+        in_integers = design_of(name, None) == "compact" if int8 is None else int8
+        self._model = CAModel.for_analysis(name, self._device, in_integers)
 
     @classmethod
     def load(
@@ -68,15 +63,15 @@ class CohesionAnalyzer:
         """
         return cls(folder, device, int8)
 
-    def analyze(self, text: str) -> TextAnalysis:
-        """Analyse one document of any length."""
-        return next(self.analyze_many([text]))
+    def analyze(self, text: str, markup: Markup = "plain") -> TextAnalysis:
+        """Analyse one document of any length. Its `markup` is plain, markdown, html or subtitles."""
+        return next(self.analyze_many([text], markup))
 
-    def analyze_many(self, texts: Iterable[str]) -> Iterator[TextAnalysis]:
+    def analyze_many(self, texts: Iterable[str], markup: Markup = "plain") -> Iterator[TextAnalysis]:
         """Analyse documents in batches, in order."""
         if isinstance(texts, str):
             raise TypeError("analyze_many takes a list of documents; give one to analyze")
-        return (describe(*result) for result in analyze_texts(self, texts))
+        return map(describe, read_texts(self, texts, markup))
 
 
 def analyze_documents(analyzer: CohesionAnalyzer, documents: Iterable[Document]) -> list[Analysis]:
@@ -86,48 +81,18 @@ def analyze_documents(analyzer: CohesionAnalyzer, documents: Iterable[Document])
         return analyzer._budget.within(lambda: analyze(analyzer._model, windows, analyzer._budget.size))
 
 
-def analyze_texts(analyzer: CohesionAnalyzer, texts: Iterable[str]) -> Iterator[tuple[SegmentedText, Analysis]]:
-    segmented = (SegmentedText.of(text, shipped_corrections()) for text in texts)
-    for block in blocks_of(segmented, DOCUMENTS_IN_A_BLOCK):
-        analyses = iter(analyze_documents(analyzer, (text.document for text in block if text.words)))
-        for text in block:
-            analysis = next(analyses) if text.words else Analysis(text.document)
-            yield replace(text, document=reattached(analysis)), analysis
+def read_texts(analyzer: CohesionAnalyzer, texts: Iterable[str], markup: Markup = "plain") -> Iterator[Reading]:
+    return read_passages(analyzer, (Passage.of(read_prose(text, markup)) for text in texts))
 
 
-def _span(text: str, words: list[Word]) -> Span:
-    return Span(text[words[0].start : words[-1].end], words[0].start, words[-1].end)
-
-
-def _core(words: list[Word], head: int) -> list[Word]:
-    """A base phrase without the particles and punctuation at its ends."""
-    kept = [n for n, word in enumerate(words) if n == head or word.morpheme.pos not in ("助詞", "特殊")]
-    return words[kept[0] : kept[-1] + 1]
-
-
-def describe(segmented: SegmentedText, analysis: Analysis) -> TextAnalysis:
-    text, document, groups = segmented.text, segmented.document, segmented.words
-    cores = [
-        _span(text, _core(words, head_index(phrase))) for words, phrase in zip(groups, document.phrases, strict=True)
-    ]
-    found: dict[tuple[bool, int], list[Argument]] = defaultdict(list)
-    found.update({(True, index): [] for index, roles in enumerate(find_roles(analysis.document)) if roles.verbal})
-    for (index, case), (referent, probability) in analysis.choices.items():
-        if referent is not None:
-            kind = kind_of(document, index, case, referent)
-            name, start, end = (EXOPHORA[referent], None, None) if referent < 0 else vars(cores[referent]).values()
-            omitted = case in CASES and kind in ZERO_KINDS
-            found[case in CASES, index].append(Argument(case, name, start, end, kind, omitted, round(probability, 4)))
-    predicates, mentions = (
-        tuple(Anaphor(**vars(cores[n]), arguments=tuple(found[kind, n])) for kind, n in sorted(found) if kind == wanted)
-        for wanted in (True, False)
-    )
-    sentences = groupby(range(len(groups)), lambda index: document.phrases[index].sentence)
-    return TextAnalysis(
-        text,
-        tuple(_span(text, [word for index in members for word in groups[index]]) for _, members in sentences),
-        tuple(_span(text, words) for words in groups),
-        tuple(_span(text, [word]) for words in groups for word in words),
-        predicates,
-        mentions,
-    )
+def read_passages(analyzer: CohesionAnalyzer, passages: Iterable[Passage]) -> Iterator[Reading]:
+    for block in blocks_of(passages, DOCUMENTS_IN_A_BLOCK):
+        texts = [SegmentedText.of(passage.prose.text, shipped_corrections()) for passage in block]
+        turns = [list(filter(None, turn_phrases(*own))) for own in zip(block, texts, strict=True)]
+        documents = []
+        for text, own in zip(texts, turns, strict=True):
+            documents += [text.document] * (len(own) > 1) + [alone(text.document, phrases) for phrases in own]
+        analyses = iter(analyze_documents(analyzer, documents))
+        for passage, text, own in zip(block, texts, turns, strict=True):
+            whole = next(analyses) if len(own) > 1 else Analysis(text.document)
+            yield Reading.of(passage, text, joined(whole, [(phrases, next(analyses)) for phrases in own]))

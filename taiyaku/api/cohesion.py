@@ -1,13 +1,16 @@
 """Jobs that analyse a text file, score analyses, and prune an analyser."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-from taiyaku.api.options import Count, File, Files, checked, path_of, paths_of
-from taiyaku.corpora.text import AUTO, format_suffix
+from taiyaku.api.options import Count, File, Files, Score, checked, path_of, paths_of, refuse_unused
+from taiyaku.corpora.text import AUTO, TextFile, format_suffix
+from taiyaku.errors import TaiyakuError
+from taiyaku.language.documents import CASES
 from taiyaku.shipped.models import ANALYZER
 
 Format = Literal["text", "json", "jsonl", "knp", "html", "restored"]
@@ -21,6 +24,12 @@ def analyze_file(
     model: File = ANALYZER,
     format: Format | None = None,
     lines: bool = False,
+    markup: Literal["plain", "markdown", "html", "subtitles"] | None = None,
+    field: str | None = None,
+    speaker_field: str | None = None,
+    threshold: Score | None = None,
+    cases: Sequence[str] | None = None,
+    names: bool = False,
     encoding: str = AUTO,
     device: str | None = None,
     devices: Count = 1,
@@ -28,19 +37,36 @@ def analyze_file(
     """Find each predicate's arguments in raw Japanese text. An empty line ends a document.
 
     Args:
-        file: The text. By default it is stdin.
+        file: Prose, or records in JSON or a table. By default it is stdin.
         model: The slower, unpruned taiyaku:analyzer-large, or the RUN/model of a fit.
         format: json is JSON Lines, and restored puts dropped arguments back. By default the output's name decides, and
             else it is text.
         lines: Take each line as a document.
+        markup: How the text is written. By default the file's name decides.
+        field: The records' field that holds the text, by name or by number from 1.
+        speaker_field: The one that names the speaker, if it is not called speaker.
+        threshold: For restored, the least probability of an argument. By default it is 0.6.
+        cases: For restored, some of ガ, ヲ, ニ and ガ２. By default they are the first three.
+        names: For restored, also put names in place of pronouns such as 彼.
     """
-    from taiyaku.api.analysis_files import write_analyses
+    from taiyaku.api.analysis_files import AnalysisJob, Documents, write_analyses
+    from taiyaku.cohesion.restoration import Restoring
+    from taiyaku.corpora.prose.reading import markup_of
+    from taiyaku.corpora.prose.records import TextRecords, holds_records
 
     suffix = format_suffix(path_of(output) or Path())[1:]
     written = format or (suffix if suffix in get_args(Format) else "text")
-    write_analyses(
-        str(path_of(model)), path_of(file or "-"), path_of(output), written, lines, encoding, device, devices
-    )
+    if written != "restored":
+        refuse_unused("but with --format restored", threshold=threshold, cases=cases, names=names)
+    if set(cases or ()) - set(CASES):
+        raise TaiyakuError(f"--cases takes some of {' '.join(CASES)}.")
+    least = Restoring.threshold if threshold is None else threshold
+    restoring = Restoring(least, tuple(cases or Restoring.cases), names)
+    text, records = TextFile(path_of(file or "-"), encoding), None
+    if field or speaker_field or holds_records(text):
+        records = TextRecords(text.path, encoding, field, speaker_field)
+    documents = Documents(text, markup or markup_of(text.path), lines, records)
+    write_analyses(AnalysisJob(str(path_of(model)), documents, written, restoring, device), path_of(output), devices)
 
 
 @checked

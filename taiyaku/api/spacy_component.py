@@ -5,7 +5,7 @@ from itertools import tee
 from typing import Any
 
 from spacy.language import Language
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc, SpanGroup, Token
 
 from taiyaku.shipped.models import ANALYZER
 
@@ -21,7 +21,8 @@ def _arguments(token: Token) -> list[dict[str, Any]]:
 class CohesionComponent:
     """Sets `doc._.cohesion` to `TextAnalysis.to_dict()`, which spaCy can store.
 
-    `token._.arguments` gives those of the predicate or noun that begins in the token.
+    `token._.arguments` gives those of the predicate or noun that begins in the token. `doc.spans["entity_N"]` has
+    the mentions of the entity N, and its name in `attrs`.
     """
 
     def __init__(self, model: str) -> None:
@@ -38,6 +39,10 @@ class CohesionComponent:
         waiting, read = tee(docs)
         for doc, analysis in zip(waiting, self._analyzer.analyze_many(doc.text for doc in read), strict=True):
             doc._.cohesion = analysis.to_dict()
+            for entity in (entity for entity in analysis.entities if entity.mentions):
+                spans = (doc.char_span(one.start, one.end, alignment_mode="expand") for one in entity.mentions)
+                key, found = f"entity_{entity.id}", [span for span in spans if span is not None]
+                doc.spans[key] = SpanGroup(doc, name=key, attrs={"name": entity.name}, spans=found)
             yield doc
 
 

@@ -3,8 +3,9 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from taiyaku.reports.analyses import arcs_section
-from taiyaku.reports.page import fragment
+
+def _on_one_line(text: str) -> str:
+    return "".join(map(str.strip, text.splitlines()))
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,16 @@ class Argument:
 
     Attributes:
         case: ガ, ヲ, ニ or ガ２; ノ for bridging, and = for coreference.
-        text: The referent's words, or 著者 (the author), 読者 (the reader) or 不特定:人 (someone).
-        start: Where those words begin; None for the last three.
+        text: The referent's whole compound or name, or 著者 (the author), 読者 (the reader) or 不特定:人 (someone).
+            In a dialogue, the speakers' names take the place of 著者 and 読者.
+        start: Where those words begin. It is None if they are not in the text, or are in an earlier record.
         end: Where they end.
         kind: `overt` or `dep` if the two depend on each other, and else `intra`, `inter` or `exophora`.
         omitted: Whether it is a zero pronoun: a predicate's argument of one of the last three kinds.
         probability: The model's, among all candidates and none.
+        head: The last content word of `text`, such as 屋 of パン屋; None for a referent outside the text.
+        entity: The `id` of its entity.
+        name: That entity's best name, such as 当社 for 著者 or 太郎 for 彼.
     """
 
     case: str
@@ -37,6 +42,30 @@ class Argument:
     kind: str
     omitted: bool
     probability: float
+    head: str | None
+    entity: int
+    name: str
+
+    def __str__(self) -> str:
+        text = _on_one_line(self.text)
+        named = f" = {self.name}" * (
+            self.name not in text and self.case != "=" and (self.start is None or text == self.head)
+        )
+        return f"{self.case} {text}{named} ({'omitted, ' * self.omitted}{self.probability:.2f})"
+
+
+@dataclass(frozen=True)
+class Entity:
+    """Someone or something that is an argument, or is mentioned more than once.
+
+    Attributes:
+        name: Its longest proper name, or else its first mention that is no pronoun.
+        mentions: Its chain of coreference. The author, say, may have none.
+    """
+
+    id: int
+    name: str
+    mentions: tuple[Span, ...]
 
 
 @dataclass(frozen=True)
@@ -57,6 +86,7 @@ class TextAnalysis:
         words: Its words, in the JUMAN system.
         predicates: Every verbal predicate, and each nominal one that has an argument.
         mentions: The nouns that have a bridging or coreferent antecedent.
+        entities: What the arguments refer to.
     """
 
     text: str
@@ -65,6 +95,7 @@ class TextAnalysis:
     words: tuple[Span, ...]
     predicates: tuple[Anaphor, ...]
     mentions: tuple[Anaphor, ...]
+    entities: tuple[Entity, ...]
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON."""
@@ -74,15 +105,15 @@ class TextAnalysis:
         anaphors = sorted((*self.predicates, *self.mentions), key=lambda anaphor: -anaphor.start)
         lines = []
         for sentence in self.sentences:
-            lines.append(sentence.text)
+            lines.append(_on_one_line(sentence.text))
             while anaphors and anaphors[-1].start < sentence.end:
                 anaphor = anaphors.pop()
-                found = (
-                    f"{one.case} {one.text} ({'omitted, ' * one.omitted}{one.probability:.2f})"
-                    for one in anaphor.arguments
-                )
-                lines.append(f"  {anaphor.text}: {'; '.join(found) or 'no argument'}")
+                found = "; ".join(map(str, anaphor.arguments)) or "no argument"
+                lines.append(f"  {_on_one_line(anaphor.text)}: {found}")
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
+        from taiyaku.reports.analyses import arcs_section
+        from taiyaku.reports.page import fragment
+
         return fragment(arcs_section([self.to_dict()]))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import torch
+from torch.nn import functional as F
 
 from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.model import CAModel
@@ -22,6 +23,8 @@ from taiyaku.language.documents import (
 )
 from taiyaku.workers import blocks_of
 
+_LIKELIEST = 4
+
 
 class Choice(NamedTuple):
     """The chosen candidate. `referent` is None for [NULL] and [NA]."""
@@ -32,11 +35,15 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True)
 class Analysis:
-    """A choice for each (base phrase, relation) that was asked, and the `parents` of base phrases if those were."""
+    """A choice for each (base phrase, relation) that was asked, and the `parents` of base phrases if those were.
+
+    `likeliest` has the probabilities of each question's few best candidates.
+    """
 
     document: Document
     choices: dict[tuple[int, str], Choice] = field(default_factory=dict)
     parents: dict[int, int] = field(default_factory=dict)
+    likeliest: dict[tuple[int, str], dict[Referent, float]] = field(default_factory=dict)
 
     def relations(self) -> Relations:
         """The choices as a corpus would hold them: a mention corefers with its whole chain."""
@@ -70,15 +77,18 @@ def analyze(model: CAModel, documents: Sequence[Sequence[Window]], batch_size: i
         scores = model(batch)
         penalties = model.null_penalty * (batch.referents == NULL) + model.na_penalty * (batch.referents == NA)
         columns = (scores - penalties).argmax(1, keepdim=True)
-        referents.append(batch.referents.gather(1, columns)[:, 0])
-        probabilities.append(scores.gather(1, columns)[:, 0].exp())
+        padded = F.pad(scores, (0, _LIKELIEST), value=-torch.inf)
+        columns = torch.cat([columns, padded.topk(_LIKELIEST).indices], 1)
+        referents.append(F.pad(batch.referents, (0, _LIKELIEST), value=NULL).gather(1, columns))
+        probabilities.append(padded.gather(1, columns).exp())
     if work:
         # Only here does the host wait for the device.
         answers = (torch.cat(column).tolist() for column in (referents, probabilities))
         questions = ((analysis, question) for window, analysis in work for question in window.questions)
-        for (analysis, question), referent, probability in zip(questions, *answers, strict=True):
+        for (analysis, question), (referent, *others), (probability, *theirs) in zip(questions, *answers, strict=True):
             if question[1] == DEPENDENCY:
                 analysis.parents[question[0]] = referent
             else:
                 analysis.choices[question] = Choice(None if referent in (NULL, NA) else referent, probability)
+                analysis.likeliest[question] = dict(zip(others, theirs, strict=True))
     return analyses

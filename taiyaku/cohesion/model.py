@@ -19,9 +19,10 @@ from taiyaku.encoders.adapters import save_adapters, without_adapters
 from taiyaku.encoders.encoder import encode
 from taiyaku.encoders.families import has_bert_layers, max_length
 from taiyaku.encoders.frozen import Calibration, FrozenEncoder
-from taiyaku.encoders.hardware import ComputePath, takes_gpu_path
-from taiyaku.encoders.loading import load_subwords, load_transformer, load_weights
+from taiyaku.encoders.hardware import ComputePath, fastest_dtype, has_x86_kernels, takes_gpu_path
+from taiyaku.encoders.loading import load_subwords, load_transformer, load_weights, model_identity
 from taiyaku.encoders.packed import Packed
+from taiyaku.encoders.prepared import Prepared, prepared
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.encoders.threads import threads_limited
 from taiyaku.errors import TaiyakuError
@@ -131,10 +132,14 @@ class CAModel(nn.Module):
         return losses.where(answered, 0).sum(), terms
 
     @classmethod
-    def load(cls, name: str, path: ComputePath | None = None, design: Design | None = None) -> "CAModel":
-        """A trained analyser from its folder, or a new one on any encoder."""
-        design = design_of(name, design)
-        model = cls(load_transformer(name), load_subwords(name), path, design)
+    def load(
+        cls, name: str, path: ComputePath | None = None, design: Design | None = None, ready: Prepared | None = None
+    ) -> "CAModel":
+        """A trained analyser from its folder, or a new one on any encoder. One on a `ready` encoder must be frozen."""
+        transformer, subwords = (
+            (ready.outline, ready.subwords) if ready else (load_transformer(name), load_subwords(name))
+        )
+        model = cls(transformer, subwords, path, design_of(name, design))
         if manifest := manifest_if(name, KIND):
             load_weights(model.scorer, model_path(name) / _HEAD_FILE)
             data = manifest["settings"].get("data", {}).get("init_args", {})
@@ -147,9 +152,20 @@ class CAModel(nn.Module):
             model.transformer.train()
         return model
 
-    def freeze(self, device: torch.device, dtype: torch.dtype, identity: object = None) -> None:
+    @classmethod
+    def for_analysis(cls, name: str, device: torch.device, int8: bool) -> "CAModel":
+        ready = prepared(name, typical_tokens) if int8 and has_x86_kernels(device) else None
+        model = cls.load(name, ready=ready)
+        model.freeze(
+            device, fastest_dtype(device.type), int8 and model_identity(name), ready.integers if ready else None
+        )
+        return model
+
+    def freeze(
+        self, device: torch.device, dtype: torch.dtype, identity: object = None, integers: Path | None = None
+    ) -> None:
         """Arrange it for analysis alone. With the model's `identity`, an x86 CPU multiplies in 8-bit integers."""
-        calibration = Calibration(typical_tokens(self.subwords), identity) if identity else None
+        calibration = Calibration(typical_tokens(self.subwords), identity, integers) if identity else None
         top = self.transformer.config.num_hidden_layers if has_bert_layers(self.transformer.config) else -1
         self._frozen = FrozenEncoder(self.transformer, [top], device, dtype, calibration, self.path)
         del self.transformer

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from taiyaku.cohesion.analysis import Analysis
 from taiyaku.cohesion.scores import kind_of
 from taiyaku.cohesion.targets import head_index
-from taiyaku.corpora.knp.text import KnpDocument
+from taiyaku.corpora.knp.text import KnpDocument, morpheme_fields
 from taiyaku.corpora.text import json_line
 from taiyaku.encoders.batch import Batch
 from taiyaku.language.documents import EXOPHORA, Referent
@@ -18,11 +19,14 @@ def _heads(analysis: Analysis) -> list[str]:
 
 
 def to_knp(source: KnpDocument, analysis: Analysis) -> str:
+    """A target is named as the source writes it, which for raw text may be in half-width characters."""
     relations: dict[int, list[tuple[str, Referent]]] = defaultdict(list)
     for (index, relation), (referent, _) in analysis.choices.items():
         if referent is not None:
             relations[index].append((relation, referent))
-    return source.with_relations(relations, _heads(analysis))
+    words = (morpheme_fields(line)[0] for own in source.sentences for line in own.lines if line.kind == "m")
+    names = [list(islice(words, len(phrase.morphemes)))[head_index(phrase)] for phrase in analysis.document.phrases]
+    return source.with_relations(relations, names)
 
 
 def to_record(source: KnpDocument, analysis: Analysis) -> dict[str, object]:

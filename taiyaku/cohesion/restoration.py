@@ -1,58 +1,177 @@
 """A text with its dropped arguments put back in brackets, in words that a translation system can use."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from taiyaku.cohesion.analysis import Analysis
+from taiyaku.cohesion.reading import EntityKey, Reading
 from taiyaku.cohesion.scores import PARTICLES, ZERO_KINDS, kind_of
-from taiyaku.cohesion.targets import Roles, find_roles
-from taiyaku.language.dependencies import is_topic
-from taiyaku.language.documents import AUTHOR, READER, SOMEONE, Document
-from taiyaku.language.segmentation import SegmentedText
+from taiyaku.cohesion.targets import find_roles
+from taiyaku.language.dependencies import is_topic, last_word, modifies_noun
+from taiyaku.language.documents import AUTHOR, READER, SOMEONE, Referent
 
-_PRONOUNS = {AUTHOR: "私", READER: "あなた", SOMEONE: "人"}
+_PRONOUNS = {AUTHOR: "私", READER: "あなた"}
 # In the order in which they are written.
 _PARTICLES = {"ガ２": "は", "ガ": "が", "ニ": "に"} | PARTICLES
+_SET_PHRASES = re.compile(
+    "(?:ありがと|有り?難)う\\w*|おめでとう\\w*|おはよう\\w*|申し?訳(?:ござい|あり|な[いく])\\w*|す[みい]ません|ごめん\\w*"
+    "|よろしく|宜しく|お願い(?:いた|致|し|申)|はじめまして|初めまして"
+    "|お世話(?:になっ|になり|様)|お疲れ|ご苦労|お手数(?:です|では)|恐れ入り|恐縮"
+    "|失礼(?:し|いた|致)|いらっしゃいませ|ようこそ|ごちそうさま|かしこまり|お待たせ|なるほど|そうです[ねか]"
+    "|に(?:つい|おい|よっ|対し|関し|とっ|応じ|わたっ|伴っ)て|による|における|に[対関]する|として|と[い言]う|といった|を通[じし]て"
+)
+# A clause and one of these nouns are one predicate, as in 卒業する予定です.
+_AFTER_CLAUSES = {"予定", "つもり", "はず", "わけ", "訳", "ところ", "所存", "次第", "もの", "こと"}
+_PASSIVE = {"れる", "られる"}
 
 
-def _phrase_start(document: Document, index: int) -> int:
-    """The first base phrase of a compound."""
-    while index and not document.phrases[index - 1].ends_phrase:
-        index -= 1
-    return index
+@dataclass(frozen=True)
+class Restoring:
+    """What is put back.
+
+    Attributes:
+        threshold: The least probability of an argument.
+        names: Whether pronouns such as 彼 give way to their entity's name.
+    """
+
+    threshold: float = 0.6
+    cases: tuple[str, ...] = ("ガ", "ヲ", "ニ")
+    names: bool = False
 
 
-def _clause_start(document: Document, roles: list[Roles], predicate: int) -> int:
-    """Where the predicate's own arguments begin, after any earlier clause, topic or conjunction."""
-    start = _phrase_start(document, predicate)
-    while start:
-        before = document.phrases[start - 1]
-        if before.parent is None or before.parent > predicate:
-            break
-        opening = is_topic(before.morphemes) or before.morphemes[0].pos in ("接続詞", "感動詞")
-        if before.parent == predicate and (roles[start - 1].verbal or opening or before.text.endswith("、")):
-            break
-        start = _phrase_start(document, start - 1)
-    return start
+class Insertion(NamedTuple):
+    """`text` goes before the base phrase `place`."""
+
+    predicate: int
+    case: str
+    referent: Referent
+    place: int
+    text: str
 
 
-def _name(segmented: SegmentedText, referent: int) -> str:
-    """A whole compound, without the particles and punctuation after it."""
+class _Clauses:
+    """Where each predicate's own words begin, by the dependencies."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._phrases, self.roles = reading.segmented.document.phrases, find_roles(reading.analysis.document)
+        self.children: dict[int | None, list[int]] = defaultdict(list)
+        self._firsts = list(range(len(self._phrases)))
+        for index, phrase in enumerate(self._phrases):
+            self.children[phrase.parent].append(index)
+            if phrase.parent is not None:
+                self._firsts[phrase.parent] = min(self._firsts[phrase.parent], self._firsts[index])
+
+    def _comes_first(self, child: int, case: str) -> bool:
+        """Whether a dependent stands before an argument in this case: a topic, a conjunction or another clause."""
+        own, last = self._phrases[child], last_word(self._phrases[child].morphemes)
+        is_opening = own.morphemes[0].pos in ("接続詞", "感動詞") or own.text in ("また", "まず", "なお")
+        is_outside = is_opening or own.text.endswith(("、", "」と", "」", "："))
+        is_clause = self.roles[child].verbal and last.pos != "形容詞" and last.text not in ("と", "に", "ように")
+        if modifies_noun(own.morphemes) and not own.text.endswith("、"):
+            return is_opening
+        return is_outside or is_clause or is_topic(own.morphemes) or (last.text == "が" and case not in ("ガ", "ガ２"))
+
+    def place(self, predicate: int, case: str) -> int:
+        """Only whole dependents are passed, so it is never inside a noun phrase or between a verb and its idiom."""
+        place = predicate
+        for child in reversed(self.children[predicate]):
+            is_one_word = not self._phrases[child].ends_phrase
+            if child + 1 != place or (self._comes_first(child, case) and not is_one_word):
+                break
+            place = self._firsts[child]
+        return place
+
+    def takes_arguments(self, index: int) -> bool:
+        """A verbal predicate does, but not as a part of a compound, a lone modifier, or a noun after a clause."""
+        own, children = self._phrases[index], self.children[index]
+        last = last_word(own.morphemes)
+        if not self.roles[index].verbal or not any(word.form != "*" for word in own.morphemes):
+            return False
+        if own.morphemes[0].text in _AFTER_CLAUSES and children and self.roles[children[-1]].verbal:
+            return False
+        is_modifier = own.parent is not None and last.pos != "助詞" and not own.text.endswith("、")
+        return not (is_modifier and any(word.pos == "形容詞" for word in own.morphemes))
+
+
+def _in_set_phrases(reading: Reading) -> set[int]:
+    fixed = {place for match in _SET_PHRASES.finditer(reading.segmented.text) for place in range(*match.span())}
+    return {index for index, words in enumerate(reading.segmented.words) if words[0].start in fixed}
+
+
+def _stated(reading: Reading) -> set[tuple[int, EntityKey, str]]:
+    """The entities that each sentence has before は, も or が."""
+    phrases = enumerate(reading.segmented.document.phrases)
+    marked = ((index, own.sentence, last_word(own.morphemes).text) for index, own in phrases)
+    return {(sentence, reading.entity(n, n), word) for n, sentence, word in marked if word in ("は", "も", "が")}
+
+
+def _wording(reading: Reading, index: int, referent: Referent) -> str | None:
+    """None if the referent is not a noun that means something on its own."""
     if referent < 0:
         return _PRONOUNS[referent]
-    groups = segmented.words[_phrase_start(segmented.document, referent) : referent + 1]
-    words = [word for group in groups for word in group]
-    kept = [word for word in words if word.morpheme.pos not in ("助詞", "特殊", "判定詞", "助動詞")] or words
-    return segmented.text[kept[0].start : kept[-1].end]
+    nouns = reading.nouns.listed_with(referent, index)
+    if not all(reading.nouns.is_noun(noun.last) for noun in nouns):
+        return None
+    heads = (word for noun in nouns for word in reading.segmented.document.phrases[noun.first].morphemes[:1])
+    if any(word.subpos in ("形式名詞", "副詞的名詞") or word.pos == "接尾辞" for word in heads):
+        return None
+    is_named = (noun.is_pronoun and isinstance(reading.entity(index, noun.last), int) for noun in nouns)
+    named = zip(nouns, is_named, strict=True)
+    return "と".join(reading.name(reading.entity(index, noun.last)) if own else noun.text for noun, own in named)
 
 
-def restored(segmented: SegmentedText, analysis: Analysis) -> str:
-    """A subject goes before its clause, and an object before its predicate. Nothing else changes."""
-    document, roles = segmented.document, find_roles(analysis.document)
-    added: dict[int, list[str]] = defaultdict(list)
-    for index in reversed(range(len(roles))):
-        for case, particle in _PARTICLES.items() if roles[index].verbal else ():
-            referent = analysis.choices[index, case].referent
-            if referent is not None and kind_of(document, index, case, referent) in ZERO_KINDS:
-                place = _clause_start(document, roles, index) if "ガ" in case else _phrase_start(document, index)
-                added[segmented.words[place][0].start].append(f"[{_name(segmented, referent)}{particle}]")
-    return "".join("".join(dict.fromkeys(added.get(n, ()))) + letter for n, letter in enumerate(segmented.text))
+def insertions(reading: Reading, restoring: Restoring) -> Iterator[Insertion]:
+    """An argument is put back once in a sentence, and not if the sentence has it as its topic or subject."""
+    document, clauses = reading.segmented.document, _Clauses(reading)
+    fixed, stated = _in_set_phrases(reading), _stated(reading)
+    last_added: dict[tuple[int, str], EntityKey] = {}
+    for index, phrase in enumerate(document.phrases):
+        for case, particle in _PARTICLES.items() if index not in fixed and clauses.takes_arguments(index) else ():
+            referent, place = reading.analysis.choices[index, case].referent, clauses.place(index, case)
+            # A referent that is still to come is in this clause or is modified by it.
+            if referent is None or referent == SOMEONE or referent >= place or case not in restoring.cases:
+                continue
+            if reading.support(index, case) < restoring.threshold:
+                continue
+            key, marks = reading.entity(index, referent), ("は", "も", "が") if "ガ" in case else ("は", "も")
+            is_agent = case == "ニ" and any(word.lemma in _PASSIVE for word in phrase.morphemes)
+            is_there = any((phrase.sentence, key, mark) in stated for mark in marks)
+            is_there |= any(document.phrases[child].text.endswith(particle) for child in clauses.children[index])
+            if is_agent or is_there or kind_of(document, index, case, referent) not in ZERO_KINDS:
+                continue
+            if last_added.get((phrase.sentence, case)) != key and (name := _wording(reading, index, referent)):
+                last_added[phrase.sentence, case] = key
+                yield Insertion(index, case, referent, place, f"[{name}{particle}]")
+
+
+def _named_pronouns(reading: Reading) -> Iterator[tuple[int, int, str]]:
+    for key in (key for key, chain in reading.chains.items() if len(chain) > 1):
+        mentions = reading.mentions(key)
+        if not all(noun.is_pronoun for noun in mentions):
+            yield from ((*noun.span, f"[{reading.name(key)}]") for noun in mentions if noun.is_third_person)
+
+
+def edits(reading: Reading, restoring: Restoring) -> list[tuple[int, int, str]]:
+    """Stretches of the source in order, and what takes the place of each."""
+    prose, found = reading.passage.prose, []
+    for insertion in sorted(insertions(reading, restoring), key=lambda one: (one.place, -one.predicate)):
+        words = reading.segmented.words[insertion.place : insertion.predicate + 1]
+        opening, *rest = (word for group in words for word in group if word.start <= words[-1][0].start)
+        # It goes inside a quotation that is still open at its predicate.
+        is_quoted = opening.morpheme.subpos == "括弧始" and all(word.morpheme.subpos != "括弧終" for word in rest)
+        start = prose.starts[words[0][is_quoted and len(words[0]) > 1].start]
+        found.append((start, start, insertion.text))
+    if restoring.names:
+        found += [(*prose.written(start, end), name) for start, end, name in _named_pronouns(reading)]
+    return sorted(found, key=lambda edit: edit[:2])
+
+
+def restored(reading: Reading, changes: list[tuple[int, int, str]], start: int, end: int) -> str:
+    """A stretch of the source with its `edits`. Nothing else changes."""
+    source, pieces = reading.passage.prose.source, []
+    for first, last, text in (edit for edit in changes if start <= edit[0] < end):
+        pieces += [source[start:first], text]
+        start = last
+    return "".join([*pieces, source[start:end]])

@@ -25,6 +25,7 @@ COMMANDS = {
     "analyze": "Find each predicate's arguments in raw Japanese text",
     "prune": "Make an analyser smaller and faster",
     "experiment": "Run a grid of intermediate tasks and seeds, and report on it",
+    "align-documents": "Find the sentence pairs of documents and their translations",
     "tokenize": "Write a parallel corpus as tokenised `ja ||| en` lines",
     "align-statistical": "Align a corpus with IBM Model 1 or 2, or an HMM",
     "zero-pronouns": "List English pronouns that the Japanese leaves out",

@@ -168,5 +168,5 @@ def read_lines(path: Path, encoding: str = AUTO) -> Iterator[str]:
 
 def json_line(record: object) -> str:
     """A line of JSON Lines. What other readers take for a line end is escaped; Japanese is not."""
-    text = json.dumps(record, ensure_ascii=False)
+    text = json.dumps(record, ensure_ascii=False, default=str)
     return text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") + "\n"

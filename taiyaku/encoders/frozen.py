@@ -41,10 +41,11 @@ _INT8_FILE = "int8.safetensors"
 
 @dataclass(frozen=True)
 class Calibration:
-    """Typical text, which fixes the ranges of 8-bit integers. They are cached under the model's `identity`."""
+    """Typical text, which fixes the ranges of 8-bit integers. They are kept in `file`, or cached by `identity`."""
 
     tokens: Packed
     identity: object
+    file: Path | None = None
 
 
 class FrozenEncoder:
@@ -130,6 +131,10 @@ class FrozenEncoder:
             save_file(self._integers(modules, calibration.tokens), folder / _INT8_FILE)
             open_like_folder(folder.iterdir())
 
+        if calibration.file:
+            if not calibration.file.exists():
+                save_file(self._integers(modules, calibration.tokens), calibration.file)
+            return load_file(calibration.file)
         settings = len(modules), self.dtype, cpu_has("avx512_vnni"), calibration.tokens.ids.tolist()
         try:
             entry = entry_path(None, "int8", (calibration.identity, settings))

@@ -8,14 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
-import transformers
 from huggingface_hub import constants, try_to_load_from_cache
 from safetensors import SafetensorError
 from safetensors.torch import load_file
-from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer, PreTrainedModel
 
 from taiyaku.encoders.adapters import ADAPTER_FILE, Adapters, add_adapters, merge_adapters, take_over
 from taiyaku.encoders.pruning import PRUNING_FILE, prune
@@ -24,6 +22,9 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.shipped.models import model_path, name_and_revision
 from taiyaku.storage.fingerprint import folder_identity
 from taiyaku.storage.model_folder import check_model_folder
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,10 @@ def base_encoder(name: str) -> str:
 
 
 @contextmanager
-def _opening(name: str) -> Iterator[None]:
+def _opening(name: str) -> Iterator[Any]:
+    """Gives transformers, which takes seconds to import and which a prepared encoder does not need."""
+    import transformers
+
     if not Path(name).is_dir() and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?(@[\w.-]+)?", name):
         raise TaiyakuError(f"The model folder {name} does not exist.")
     verbosity = transformers.logging.get_verbosity()
@@ -50,7 +54,7 @@ def _opening(name: str) -> Iterator[None]:
     # For a model without safetensors, transformers would ask a service of the Hub to convert it.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     try:
-        yield
+        yield transformers
     except ImportError as error:
         raise TaiyakuError(f"The encoder {name} needs another package. {' '.join(str(error).split())}") from None
     except (OSError, ValueError, SafetensorError, pickle.UnpicklingError) as error:
@@ -71,6 +75,13 @@ def _cached_file(name: str, *files: str) -> Path | None:
     return None
 
 
+def weights_file(name: str) -> Path | None:
+    """Where the public encoder under `name`, or a whole model, has its weights in one file of safetensors."""
+    base, file = base_encoder(name), "model.safetensors"
+    path = model_path(base) / file if model_path(base).is_dir() else _cached_file(base, file)
+    return path if path and path.is_file() else None
+
+
 @contextmanager
 def _without_telemetry() -> Iterator[None]:
     """To fill in its reports, the Hub's client fetches a list even for a file that it is told not to fetch."""
@@ -81,13 +92,13 @@ def _without_telemetry() -> Iterator[None]:
         constants.HF_HUB_DISABLE_TELEMETRY = before
 
 
-def _from_pretrained(loader: Any, name: str, needs: tuple[str, ...], **options: object) -> Any:
+def _from_pretrained(kind: str, name: str, needs: tuple[str, ...], **options: object) -> Any:
     """The Hub is not asked about a model of which the cache has one of the files that it `needs`.
 
     That is quicker, and on a node with no network each question would wait for a time-out.
     """
-    with _opening(name := base_encoder(name)):
-        source, revision = name_and_revision(name)
+    with _opening(name := base_encoder(name)) as transformers:
+        loader, (source, revision) = getattr(transformers, kind), name_and_revision(name)
         options |= {"trust_remote_code": False} | ({"revision": revision} if revision else {})
         if not Path(name).is_dir() and _cached_file(name, *needs):
             # With peft installed, a model's loader also looks for adapters, and does not pass the switch on.
@@ -99,12 +110,12 @@ def _from_pretrained(loader: Any, name: str, needs: tuple[str, ...], **options: 
 
 
 def load_config(name: str) -> Any:
-    return _from_pretrained(AutoConfig, name, ("config.json",))
+    return _from_pretrained("AutoConfig", name, ("config.json",))
 
 
 @lru_cache(maxsize=2)
 def _cached_tokenizer(name: str, _: object) -> Any:
-    tokenizer = _from_pretrained(AutoTokenizer, name, ("tokenizer.json", "vocab.txt", "spiece.model"))
+    tokenizer = _from_pretrained("AutoTokenizer", name, ("tokenizer.json", "vocab.txt", "spiece.model"))
     if tokenizer.vocab_size <= len(tokenizer.all_special_ids):
         raise TaiyakuError(f"{name} has no tokeniser files. Save the tokeniser beside the model.")
     return tokenizer
@@ -164,11 +175,11 @@ def adapt(transformer: Any, name: str, adapters: Adapters) -> str | None:
     return base if base != name and take_over(transformer, _tensors(name, ADAPTER_FILE)) else None
 
 
-def _load(loader: Any, name: str, config: Any) -> tuple[PreTrainedModel, list[str]]:
+def _load(kind: str, name: str, config: Any) -> tuple["PreTrainedModel", list[str]]:
     weights = ("model.safetensors", "pytorch_model.bin", "model.safetensors.index.json")
     # With kernels on, transformers fetches one from the Hub as soon as a model on CUDA changes its mode.
     options = {"config": config, "dtype": torch.float32, "use_kernels": False, "output_loading_info": True}
-    model, report = _from_pretrained(loader, name, weights, **options)
+    model, report = _from_pretrained(kind, name, weights, **options)
     if getattr(model.base_model, "pooler", None) is not None:
         # DDP waits for the gradient of every parameter, and nothing here uses the pooler.
         model.base_model.pooler = None
@@ -184,19 +195,19 @@ def _load(loader: Any, name: str, config: Any) -> tuple[PreTrainedModel, list[st
     return model.train(), missing
 
 
-def load_transformer(name: str, layers: int | None = None) -> PreTrainedModel:
+def load_transformer(name: str, layers: int | None = None) -> "PreTrainedModel":
     """The bare encoder, or its first `layers` layers, in training mode."""
     config = load_config(name)
     if layers is not None:
         config.num_hidden_layers = layers
         if getattr(config, "layer_types", None):
             config.layer_types = config.layer_types[:layers]
-    return _load(AutoModel, name, config)[0]
+    return _load("AutoModel", name, config)[0]
 
 
-def load_masked_lm(name: str, trained: bool = False) -> PreTrainedModel:
+def load_masked_lm(name: str, trained: bool = False) -> "PreTrainedModel":
     """The encoder with its vocabulary head, in training mode. The head may be new, unless it must be `trained`."""
-    model, missing = _load(AutoModelForMaskedLM, name, load_config(name))
+    model, missing = _load("AutoModelForMaskedLM", name, load_config(name))
     if missing and trained:
         raise TaiyakuError(f"{name} comes without a masked-word head. Name an encoder that has one.")
     if missing:

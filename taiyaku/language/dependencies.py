@@ -7,7 +7,7 @@ from taiyaku.language.documents import Morpheme
 Words = Sequence[Morpheme]
 
 
-def _last(words: Words) -> Morpheme:
+def last_word(words: Words) -> Morpheme:
     return next((word for word in reversed(words) if word.pos != "特殊"), words[-1])
 
 
@@ -16,11 +16,11 @@ def _is_predicate(words: Words) -> bool:
 
 
 def is_topic(words: Words) -> bool:
-    return _last(words).text == "は"
+    return last_word(words).text == "は"
 
 
 def modifies_noun(words: Words) -> bool:
-    last = _last(words)
+    last = last_word(words)
     adnominal = (
         last.form in ("基本形", "タ形", "デアル列基本形", "ダ列タ形") or "連体" in last.form + last.pos + last.subpos
     )

@@ -1,8 +1,7 @@
-"""Sentences and words of raw Japanese text, in the JUMAN system that the KNP corpora use."""
+"""Words of raw Japanese text, in the JUMAN system that the KNP corpora use."""
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -10,18 +9,7 @@ from taiyaku.language.documents import Morpheme
 from taiyaku.language.offsets import Offsets, change_characters, locate
 from taiyaku.language.tokenizers import URL
 
-_ALPHANUMERIC = "[0-9０-９A-Za-zＡ-Ｚａ-ｚ]"
-# と or って after a question quotes it, unless it starts a word such as とても.
-_QUOTING = "って|と(?!ても|っても|ころ|にかく|もかく|りあえず|うとう|きどき|くに|なり|もあれ|もに|はいえ|んでも)"
-_MARKS = re.compile(
-    rf"(?P<open>[「『（(“【《〈｢])|(?P<close>[」』）)”】》〉｣])|(?P<inner>{URL}|[！？!?]++(?={_QUOTING}))"
-    rf"|(?:[。｡！？!?]|(?<!{_ALPHANUMERIC})．|．(?!{_ALPHANUMERIC}))+",
-    re.ASCII,
-)
 _ADDRESS = re.compile(URL, re.ASCII)
-_LONGEST_SENTENCE = 2000
-# A full stop this far into an open bracket ends the sentence, for the bracket may never be closed.
-_LONGEST_QUOTATION = 100
 _AFTER_NOUNS = {"が", "を", "に", "の", "で", "と", "は", "も", "や", "へ", "から", "」", "・"}
 # A verb's stem stays a verb before に and one of these: 買いに行く, お読みになる.
 _AFTER_VERB_STEMS = {"行く", "いく", "来る", "くる", "出かける", "なる"}
@@ -43,21 +31,6 @@ class Word(NamedTuple):
         number = _POS_NUMBERS.split().index(pos) + 1
         grammar = f"{pos} {number} {subpos} 0 {self.conjugation} 0 {form} 0"
         return f"{text[self.start : self.end]} {self.reading} {lemma} {grammar}"
-
-
-def split_sentences(text: str) -> Iterator[Offsets]:
-    """A sentence ends with its line, or at a full stop outside brackets, addresses and numbers."""
-    for line in re.finditer(f"[^\r\n]{{1,{_LONGEST_SENTENCE}}}", text):
-        start, opened = line.start(), list[int]()
-        for mark in _MARKS.finditer(text, *line.span()):
-            if mark["open"]:
-                opened.append(mark.start())
-            elif mark["close"]:
-                del opened[-1:]
-            elif not mark["inner"] and (not opened or mark.start() - opened[-1] > _LONGEST_QUOTATION):
-                yield start, mark.end()
-                start, opened = mark.end(), []
-        yield start, line.end()
 
 
 @cache

@@ -6,7 +6,8 @@ from itertools import pairwise
 from taiyaku.language.corrections import Corrections
 from taiyaku.language.dependencies import guess_parents
 from taiyaku.language.documents import BasePhrase, Document, Morpheme
-from taiyaku.language.juman import Word, split_sentences, split_words, with_whole_addresses
+from taiyaku.language.juman import Word, split_words, with_whole_addresses
+from taiyaku.language.sentences import split_sentences
 
 _FUNCTIONAL = {"助詞", "助動詞", "判定詞", "接尾辞", "特殊"}
 _FAVOURS = {"いただく", "頂く", "いただける", "頂ける", "くださる", "下さる"}

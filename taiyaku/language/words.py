@@ -1,9 +1,13 @@
 """Words as the paraphrase paper has them: MeCab with IPADIC for Japanese, Moses for English."""
 
+import re
 from functools import cache
 from typing import Any
 
-from taiyaku.language.characters import compose_kana, split_words, without_controls
+from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS, compose_kana, split_words, without_controls
+
+# MeCab fails on a whole book.
+_PIECE = re.compile(".{1,2000}[。 ]|.{1,2000}")
 
 
 @cache
@@ -22,7 +26,9 @@ def _moses() -> Any:
 
 
 def japanese_words(text: str) -> list[str]:
-    return split_words(_mecab().parse(compose_kana(without_controls(text))))
+    text = compose_kana(without_controls(text))
+    pieces = _PIECE.findall(text) if len(text) > MAX_SENTENCE_CHARACTERS else [text]
+    return split_words(" ".join(map(_mecab().parse, pieces)))
 
 
 def english_words(text: str) -> list[str]:

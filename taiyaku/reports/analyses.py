@@ -19,7 +19,7 @@ def _drawn(analysis: dict[str, Any]) -> dict[str, Any]:
         row = bisect_right(starts, anaphor["start"]) - 1
         rows[row]["arguments"] += anaphor["arguments"]
         in_text = (argument for argument in anaphor["arguments"] if argument["start"] is not None)
-        arcs += [(row, bisect_right(starts, argument["start"]) - 1, argument) for argument in in_text]
+        arcs += [(row, bisect_right(starts, argument["end"] - 1) - 1, argument) for argument in in_text]
     return {"rows": rows, "arcs": arcs}
 
 

@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from taiyaku import Aligner
-from taiyaku.alignment.paragraphs import pieces_of, sentence_bounds
+from taiyaku.alignment.sentences.paragraphs import pieces_of
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.labelled import read_gold
+from taiyaku.language.sentences import sentence_bounds
 from taiyaku.workers import blocks_of
 
 ONE_TO_ONE = "母 は 毎朝 公園 を 散歩 する 。", "My mother walks in the park every morning ."
@@ -52,6 +53,26 @@ def test_pieces_hold_every_word_once_and_in_order(source, target):
     assert [word for span, _ in pieces for word in source[span]] == source
     assert [word for _, span in pieces for word in target[span]] == target
     assert len(pieces) == 1 or all(0 < len(source[a]) <= 12 and 0 < len(target[b]) <= 6 for a, b in pieces)
+
+
+def test_the_band_follows_sides_that_drift_apart(monkeypatch):
+    pairs = [(f"{n} {n + 900} 番 だ 。", f"It is {n} {n + 900} {'indeed ' * 3 * (n < 150)}.") for n in range(300)]
+    assert cut(pairs) == pairs
+    monkeypatch.setattr("taiyaku.alignment.sentences.paragraphs._WIDEST_MARGIN", 1)
+    monkeypatch.setattr("taiyaku.alignment.sentences.paragraphs._MARGIN", 1)
+    assert cut(pairs) != pairs
+
+
+@pytest.mark.slow
+def test_a_side_may_be_far_longer_than_20000_characters(cli, write):
+    ja, en = (
+        "".join(side.replace(" ", "") if n == 0 else f"{side} " for side in [ONE_TO_ONE[n]] * 600) for n in (0, 1)
+    )
+    path = write("long.tsv", f"{ja}\t{en}\n")
+    (line,) = cli("predict", "--config", "align_fast", "--data.corpus", path).lines
+    links = np.array([link.split("-") for link in line.split()], int)
+    assert (len(en) > 20_000, len(set(links[:, 0] // 8))) == (True, 600)
+    assert (links[:, 0] // 8 == links[:, 1] // 9).all()
 
 
 def test_the_cuts_in_real_paragraphs_sever_few_gold_links(data):

@@ -4,16 +4,14 @@ import pytest
 import torch
 
 from taiyaku import CohesionAnalyzer, sample
-from taiyaku.api.analyzer import analyze_texts
-from taiyaku.cohesion.analysis import Analysis, Choice, analyze
+from taiyaku.api.analyzer import read_texts
+from taiyaku.cohesion.analysis import analyze
 from taiyaku.cohesion.model import CAModel
 from taiyaku.cohesion.questions import labels
-from taiyaku.cohesion.restoration import restored
-from taiyaku.cohesion.targets import find_roles
 from taiyaku.cohesion.windows import make_windows
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_document
-from taiyaku.language.documents import AUTHOR, READER, Answer
+from taiyaku.language.documents import AUTHOR, Answer
 from taiyaku.language.segmentation import SegmentedText
 
 DOCUMENTS = [read_document(source) for source in KnpCorpus(sample.KNP)]
@@ -42,7 +40,8 @@ def test_a_trained_analyser_keeps_its_design_whatever_the_config(cli, model, knp
 def test_raw_text_gets_the_dependencies_that_were_learnt(model):
     texts = ["".join(phrase.text for phrase in document.phrases) for document in DOCUMENTS]
     learnt = guessed = 0
-    for gold, (text, analysis) in zip(DOCUMENTS, analyze_texts(CohesionAnalyzer.load(model), texts), strict=True):
+    for gold, reading in zip(DOCUMENTS, read_texts(CohesionAnalyzer.load(model), texts), strict=True):
+        text, analysis = reading.segmented, reading.analysis
         if [one.text for one in gold.phrases] == [one.text for one in text.document.phrases]:
             for right, ours, by_rule in zip(
                 gold.phrases, text.document.phrases, analysis.document.phrases, strict=True
@@ -90,16 +89,4 @@ def test_a_base_phrase_is_cut_as_it_is_in_running_text(sentencepiece):
     assert (pieces(window.ids[window.heads]), pieces(window.ids[window.tails])) == (
         ["本", "海", "呼ばれ"],
         ["は", "と", "ていた"],
-    )
-
-
-def test_dropped_arguments_go_back_where_japanese_would_have_them():
-    text = SegmentedText.of("新しい 観光案内を読んだ。\nでも、駅で本を見たら貸す。")
-    names = [phrase.text for phrase in text.document.phrases]
-    assert names == ["新しい", "観光", "案内を", "読んだ。", "でも、", "駅で", "本を", "見たら", "貸す。"]
-    given = {(3, "ガ"): AUTHOR, (3, "ヲ"): 2, (7, "ガ"): READER, (8, "ガ"): AUTHOR, (8, "ヲ"): 2, (8, "ニ"): READER}
-    asked = [(n, case) for n, roles in enumerate(find_roles(text.document)) for case in roles.relations]
-    analysis = Analysis(text.document, {key: Choice(given.get(key), 1.0) for key in asked})
-    assert restored(text, analysis) == (
-        "[私が]新しい 観光案内を読んだ。\nでも、[あなたが]駅で本を見たら[私が][あなたに][観光案内を]貸す。"
     )

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from taiyaku import CohesionAnalyzer, sample
-from taiyaku.api.analyzer import analyze_texts
+from taiyaku.api.analyzer import read_texts
 from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.model import CAModel
 from taiyaku.cohesion.teaching import taught_documents
@@ -32,7 +32,9 @@ def texts(write):
 def arguments(model):
     return {
         (number, *question): choice.referent
-        for number, (_, analysis) in enumerate(analyze_texts(CohesionAnalyzer.load(model, int8=True), TEXTS))
+        for number, analysis in enumerate(
+            own.analysis for own in read_texts(CohesionAnalyzer.load(model, int8=True), TEXTS)
+        )
         for question, choice in analysis.choices.items()
         if question[1] in CASES and choice.referent is not None
     }

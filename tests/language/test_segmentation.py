@@ -11,8 +11,8 @@ from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_phrases
 from taiyaku.corpora.knp.segmented import as_knp
 from taiyaku.language.corrections import shipped_corrections
-from taiyaku.language.juman import split_sentences
 from taiyaku.language.segmentation import SegmentedText
+from taiyaku.language.sentences import split_sentences
 
 URL = "http://a.jp/"
 AWKWARD = st.lists(

@@ -11,13 +11,13 @@ import torch
 from torch import Tensor
 
 from taiyaku.alignment.associations import spelling
+from taiyaku.alignment.block_links import WORD_BITS
 from taiyaku.alignment.neural.languages import Scope, japanese_side
 from taiyaku.alignment.neural.sides import PaddedSide
-from taiyaku.alignment.paragraphs import pieces_of
+from taiyaku.alignment.sentences.paragraphs import pieces_of
 from taiyaku.encoders.batch import Batch
 from taiyaku.encoders.packed import NO_SUBWORD, Packed, runs_of
 from taiyaku.encoders.subwords import Subwords
-from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
 from taiyaku.language.scripts import has_chinese_side
 
 WordPair = tuple[Sequence[str], Sequence[str]]
@@ -171,7 +171,7 @@ class BlockMaker:
         (shorter, longer), limit = sorted(side.size for side in whole), self.max_length - 2
         if self.longest_whole is None or not shorter or longer <= min(self.longest_whole, limit):
             return [whole]
-        if max(map(len, pair)) > MAX_SENTENCE_CHARACTERS:
+        if max(map(len, pair)) >= 2**WORD_BITS:
             return [whole]
         sizes = [list(map(len, side)) for side in sides]
         return [

@@ -12,6 +12,7 @@ from taiyaku.alignment.neural.batching import BlockMaker
 from taiyaku.alignment.neural.corpus_block import CorpusBlock
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.tokenized import locate_pair, tokenize_pair
+from taiyaku.corpora.text import MAX_LINE_CHARACTERS
 from taiyaku.workers import available_cores, exit_with
 
 _MOST_WORKERS = 16
@@ -56,4 +57,6 @@ class BlockStream(IterableDataset[CorpusBlock]):
             indices = indices[info.id :: info.num_workers]
         for index, pairs in self.corpus.blocks(self.buffer_size, indices):
             split = locate_pair if self.with_words else tokenize_pair
-            yield CorpusBlock.of(index, [split(pair, self.corpus.splitting) for pair in pairs], maker)
+            yield CorpusBlock.of(
+                index, [split(pair, self.corpus.splitting, MAX_LINE_CHARACTERS) for pair in pairs], maker
+            )

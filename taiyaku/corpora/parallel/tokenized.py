@@ -9,6 +9,7 @@ from pathlib import Path
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.lines import barred_line
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Skipped, Splitting
+from taiyaku.corpora.text import MAX_LINE_CHARACTERS
 from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
 from taiyaku.language.offsets import Offsets
 from taiyaku.language.tokenizers import locate_side, spaced_words, split_text
@@ -37,12 +38,12 @@ class LocatedPair(TokenizedPair):
     en_offsets: Sequence[Offsets] = ()
 
 
-def _problem(pair: SentencePair) -> str | None:
-    return pair.problem or (TOO_LONG if max(len(pair.ja), len(pair.en)) > MAX_SENTENCE_CHARACTERS else None)
+def _problem(pair: SentencePair, limit: int) -> str | None:
+    return pair.problem or (TOO_LONG if max(len(pair.ja), len(pair.en)) > limit else None)
 
 
-def tokenize_pair(pair: SentencePair, splitting: Splitting) -> TokenizedPair:
-    if problem := _problem(pair):
+def tokenize_pair(pair: SentencePair, splitting: Splitting, limit: int = MAX_SENTENCE_CHARACTERS) -> TokenizedPair:
+    if problem := _problem(pair, limit):
         return TokenizedPair(pair.line, [], [], problem)
     if splitting.tokenized:
         ja, en = spaced_words(pair.ja), spaced_words(pair.en)
@@ -52,9 +53,9 @@ def tokenize_pair(pair: SentencePair, splitting: Splitting) -> TokenizedPair:
     return TokenizedPair(pair.line, ja, en) if ja and en else TokenizedPair(pair.line, [], [], EMPTY_SIDE)
 
 
-def locate_pair(pair: SentencePair, splitting: Splitting) -> LocatedPair:
+def locate_pair(pair: SentencePair, splitting: Splitting, limit: int = MAX_SENTENCE_CHARACTERS) -> LocatedPair:
     """The words of `tokenize_pair`, and their offsets in characters."""
-    if problem := _problem(pair):
+    if problem := _problem(pair, limit):
         return LocatedPair(pair.line, [], [], problem)
     ja, ja_offsets = locate_side(pair.ja, splitting.japanese, splitting.tokenized, splitting.tokenizer)
     en, en_offsets = locate_side(pair.en, False, splitting.tokenized, splitting.tokenizer)
@@ -63,13 +64,15 @@ def locate_pair(pair: SentencePair, splitting: Splitting) -> LocatedPair:
     return LocatedPair(pair.line, ja, en, None, ja_offsets, en_offsets)
 
 
-def _tokenize_block(pairs: list[SentencePair], splitting: Splitting) -> list[TokenizedPair]:
-    return [tokenize_pair(pair, splitting) for pair in pairs]
+def _tokenize_block(pairs: list[SentencePair], splitting: Splitting, limit: int) -> list[TokenizedPair]:
+    return [tokenize_pair(pair, splitting, limit) for pair in pairs]
 
 
-def tokenize_corpus(corpus: ParallelCorpus, workers: int | None = None) -> Iterator[TokenizedPair]:
+def tokenize_corpus(
+    corpus: ParallelCorpus, workers: int | None = None, limit: int = MAX_SENTENCE_CHARACTERS
+) -> Iterator[TokenizedPair]:
     """Every record of `corpus` in words, in order, with a progress bar."""
-    work = partial(_tokenize_block, splitting=corpus.splitting)
+    work = partial(_tokenize_block, splitting=corpus.splitting, limit=limit)
     with progress("Tokenising", "pairs", total=corpus.size) as bar:
         for block in ordered_map(work, blocks_of(corpus, 4096), 1 if corpus.tokenized else workers):
             yield from block
@@ -81,7 +84,7 @@ def write_tokenized(corpus: ParallelCorpus, path: Path | None, lowercase: bool, 
     check_output(path, corpus.files)
     skipped = Skipped(corpus.name, corpus.options.strict)
     with text_output(path) as output:
-        for pair in tokenize_corpus(corpus, workers):
+        for pair in tokenize_corpus(corpus, workers, MAX_LINE_CHARACTERS):
             if pair.problem:
                 skipped.add(pair.line, pair.problem)
             line = "" if pair.problem else barred_line(pair.ja, pair.en)

@@ -19,7 +19,8 @@ from taiyaku.errors import TaiyakuError
 SIDES = {".ja": "ja", ".jpn": "ja", ".jp": "ja", ".en": "en", ".eng": "en"}
 _JSON_LINES = (".jsonl", ".ndjson")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_SHARDS = {*SIDES, *_JSON_LINES, *_WORKBOOKS, "", ".txt", ".tsv", ".tab", ".csv", ".json", ".parquet", ".tmx"}
+RECORD_SUFFIXES = {*_JSON_LINES, *_WORKBOOKS, ".tsv", ".tab", ".csv", ".json", ".parquet"}
+_SHARDS = {*SIDES, *RECORD_SUFFIXES, "", ".txt", ".tmx"}
 _JSON_START = re.compile(r'(?:[\[{]\s*){1,2}"[^"]*"\s*[:,]')
 _NOT_A_SHARD = re.compile(r"[._~]|readme|licen[cs]e|copying|notice|citation|changelog|dataset_info|metadata", re.I)
 
@@ -82,7 +83,7 @@ def _json_table(text: TextFile, start: str) -> Table:
     return JsonLines(text) if rest and json_record(first) is not None else JsonDocument(text)
 
 
-def _tables(path: Path, encoding: str) -> list[Table]:
+def open_tables(path: Path, encoding: str) -> list[Table]:
     """The suffix tells the format. A pipe has none, so its first bytes do."""
     suffix = format_suffix(path)
     with open_bytes(path) as file:
@@ -122,7 +123,7 @@ def find_sources(paths: Sequence[Path], encoding: str) -> list[Source]:
         if file.is_dir():
             sources.append(Source(sorted(file.rglob("*.arrow")), [SavedDataset(file)]))
         elif not (ja and en):
-            sources.append(Source([regular_file(file)], _tables(file, encoding)))
+            sources.append(Source([regular_file(file)], open_tables(file, encoding)))
         elif file == ja:
             table = TwoFiles(TextFile(ja, encoding), TextFile(en, encoding))
             sources.append(Source([regular_file(ja), regular_file(en)], [table]))

@@ -19,7 +19,7 @@ Record = tuple[int, object]
 _LARGEST_JSON = 500_000_000
 
 
-def _fields(record: dict[str, Any]) -> dict[str, Any]:
+def flat_fields(record: dict[str, Any]) -> dict[str, Any]:
     """Nested fields are called `outer.inner`, but those of `translation` keep their names."""
     fields = dict(record)
     for outer, value in record.items():
@@ -48,7 +48,7 @@ class RecordTable(Table):
     def __init__(self, name: str) -> None:
         self.name = name
         head = [record for _, record in islice(self.records([EVERY_LINE]), HEAD_ROWS)]
-        named = [_fields(record) for record in head if isinstance(record, dict) and record]
+        named = [flat_fields(record) for record in head if isinstance(record, dict) and record]
         if len(named) >= sum(isinstance(record, list) for record in head):
             self.fields = list(dict.fromkeys(key for record in named for key in record))
         self._word_lists = {
@@ -67,7 +67,7 @@ class RecordTable(Table):
     def _values(self, record: object) -> list[Any] | None:
         if self.fields is None:
             return record if isinstance(record, list) else [] if record == {} else None
-        return list(map(_fields(record).get, self.fields)) if isinstance(record, dict) else None
+        return list(map(flat_fields(record).get, self.fields)) if isinstance(record, dict) else None
 
     def rows(self, spans: Sequence[range]) -> Iterator[Row]:
         for number, record in self.records(spans):
@@ -77,7 +77,7 @@ class RecordTable(Table):
             renamed = (
                 isinstance(record, dict)
                 and is_blank(cells)
-                and not is_blank(list(map(_cell, _fields(record).values())))
+                and not is_blank(list(map(_cell, flat_fields(record).values())))
             )
             yield number, UNREADABLE if renamed else cells
 

@@ -35,7 +35,8 @@ def _text(element: ElementTree.Element) -> str:
 
 
 def _sides(unit: ElementTree.Element) -> dict[str, str]:
-    sides = {}
+    document = unit.findtext("{*}prop[@type='x-document']")
+    sides = {} if document is None else {"document": document}
     for variant in unit.iterfind("{*}tuv"):
         code = re.split("[-_]", (variant.get(_XML_LANG) or variant.get("lang", "")).lower())[0]
         for segment in variant.iterfind("{*}seg"):

@@ -1,0 +1,1 @@
+"""Finding the sentences that translate each other, in documents and in long pairs."""

@@ -1,0 +1,58 @@
+"""A vector for each sentence, from the multilingual MiniLM that the fast aligner also reads."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch.nn import functional as F
+
+from taiyaku import sample
+from taiyaku.alignment.neural.batching import token_batches
+from taiyaku.encoders.frozen import Calibration, FrozenEncoder
+from taiyaku.encoders.hardware import fastest_dtype
+from taiyaku.encoders.loading import base_encoder, load_subwords, load_transformer, model_identity
+from taiyaku.encoders.packed import Packed
+from taiyaku.encoders.threads import side_by_side
+from taiyaku.jobs.memory import Budget
+from taiyaku.shipped.models import FAST_ALIGNER
+
+WIDTH = 384
+# MiniLM learnt from sentences of this length. A longer one is read in pieces.
+_MOST_TOKENS = 126
+
+
+def encoder_name() -> str:
+    return base_encoder(FAST_ALIGNER)
+
+
+class SentenceEncoder:
+    def __init__(self, device: torch.device) -> None:
+        name = encoder_name()
+        self._subwords, transformer = load_subwords(name), load_transformer(name)
+        rows = [line.split("\t") for line in sample.PARALLEL.read_text(encoding="utf-8").splitlines()[1:]]
+        calibration = Calibration(self._packed([text for row in rows for text in row[1:3]])[0], model_identity(name))
+        top = [transformer.config.num_hidden_layers]
+        self._encoder = FrozenEncoder(transformer, top, device, fastest_dtype(device.type), calibration)
+        self._budget = Budget(512 if device.type == "cpu" else 65_536, "tokens")
+
+    def _packed(self, texts: Sequence[str]) -> tuple[Packed, torch.Tensor]:
+        """The tokens, and the text that each belongs to."""
+        cut = (self._subwords.with_offsets(text)[0] for text in texts)
+        pieces = [
+            (n, ids[at : at + _MOST_TOKENS])
+            for n, ids in enumerate(cut)
+            for at in range(0, len(ids) or 1, _MOST_TOKENS)
+        ]
+        pieces.sort(key=lambda piece: len(piece[1]))
+        tokens = Packed.of([np.array([self._subwords.cls, *ids, self._subwords.sep]) for _, ids in pieces])
+        return tokens, torch.from_numpy(np.repeat([n for n, _ in pieces], [len(ids) + 2 for _, ids in pieces]))
+
+    def _states(self, tokens: Packed) -> torch.Tensor:
+        batches = list(token_batches(tokens, self._budget.size, self._encoder.gpu_path))
+        return torch.cat(side_by_side(self._encoder, batches, self._encoder.device)).float().cpu()
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        """`[N, WIDTH]` unit vectors, in half precision."""
+        tokens, owners = self._packed(texts)
+        sums = torch.zeros(len(texts), WIDTH).index_add(0, owners, self._budget.within(lambda: self._states(tokens)))
+        return F.normalize(sums).half().numpy()

@@ -1,0 +1,71 @@
+"""Plain text, in which a line may end a paragraph or be wrapped in the middle of a word."""
+
+import re
+import unicodedata
+from itertools import accumulate, groupby, pairwise
+
+from taiyaku.corpora.prose.text import Block, ProseBuilder
+from taiyaku.language.characters import JAPANESE, without_controls
+from taiyaku.language.parts_of_speech import tag_text
+from taiyaku.language.speakers import LABEL
+
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n|[\r\n]|\Z)")
+_ITEM = re.compile(r"\s*(?:[-*+•]\s|[・●○◎■□◆◇★☆▼▽※①-⑳]|[(（]?[0-9０-９]{1,3}(?:[)）、]|[.．](?![0-9０-９])))")
+_HEADING = re.compile(
+    r"\s*(?:#+\s|【[^】]*】\s*$|第.{1,4}[章節条部話]\s|[-=_*―─━＝]{3,}\s*$"
+    r"|(?:はじめに|初めに|おわりに|終わりに|さいごに|最後に|.{1,24}(?:について|とは))\s*$)"
+)
+_ENDED = re.compile(r"[。．.!?！？」』:：…♪][\"'”’)）]*\s*$")
+_OPENING = re.compile("[\u3000「『]")
+# Text is not wrapped at fewer columns than this, and a wrapped line of English can fall short by a long word.
+_LEAST_WIDTH, _SHORT_BY = 40, 4
+_CONTEXT = 12
+
+
+def _width(line: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(character) in "WFA") for character in line)
+
+
+def _cuts_a_clause(line: str, following: str) -> bool:
+    """Whether the break is inside a word, before a word that cannot begin a sentence, or after a particle."""
+    before = line[-_CONTEXT:].replace(" ", "")
+    tags = tag_text(before + following[:_CONTEXT].replace(" ", ""))
+    ends = accumulate(len(tag.text) for tag in tags)
+    for n, ((last, first), end) in enumerate(zip(pairwise([*tags, tags[-1]]), ends, strict=True)):
+        if end > len(before):
+            # Any run of katakana is one word to the tagger, also one of two items in a list.
+            return last.reading != last.text or (not last.text.isascii() and any(tag.pos == "助詞" for tag in tags[:n]))
+        if end == len(before):
+            leans = first.pos in ("助詞", "助動詞") or first.subpos in ("句点", "読点", "括弧閉")
+            is_open = last.subpos in ("格助詞", "係助詞", "連体化", "並立助詞", "読点") or last.pos == "連体詞"
+            return is_open or (leans and len(tag_text(following[:_CONTEXT])[0].text) <= len(first.text))
+    return False
+
+
+def _goes_on(line: str, following: str, widest: int, has_stops: bool) -> bool:
+    if _ENDED.search(line) or _HEADING.match(line):
+        return False
+    if any(start.match(following) for start in (_ITEM, _HEADING, _OPENING, LABEL)):
+        return False
+    if _ITEM.match(line) and not following.startswith("  "):
+        return False
+    line, following = (without_controls(own).strip() or "。" for own in (line, following))
+    if not JAPANESE.search(line + following):
+        is_full = len(line) + 1 + len(following.split()[0]) > widest - _SHORT_BY >= _LEAST_WIDTH
+        return following[0].islower() or line.endswith(",") or (is_full and has_stops)
+    is_full = _width(line) >= max(widest, _LEAST_WIDTH) - _SHORT_BY
+    return (is_full and has_stops) or _cuts_a_clause(line, following)
+
+
+def read_plain(builder: ProseBuilder, start: int, end: int) -> None:
+    lines = _LINE.finditer(builder.source, start, end)
+    for own in (list(group) for filled, group in groupby(lines, lambda line: bool(line[1].strip())) if filled):
+        texts = [line[1] for line in own]
+        widest = max(map(_width, texts)) if len(own) > 1 else 0
+        has_stops = any(re.search(r"[。．]|\.(?:\s|$)", text) for text in texts)
+        for n, (line, text) in enumerate(zip(own, texts, strict=True)):
+            if n and _goes_on(texts[n - 1], text, widest, has_stops):
+                builder.wrap(own[n - 1].end(1))
+            else:
+                builder.begin(Block(0, 0, "item" if _ITEM.match(text) else "paragraph"))
+            builder.copy(line.end(1) - len(text.lstrip()), line.start() + len(text.rstrip()))

@@ -1,0 +1,88 @@
+"""Where sentences end: in raw Japanese, in raw English, and among words of any language."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from taiyaku.language.offsets import Offsets
+from taiyaku.language.tokenizers import URL
+
+_ALPHANUMERIC = "[0-9０-９A-Za-zＡ-Ｚａ-ｚ]"
+# と or って after a question quotes it, unless it starts a word such as とても.
+_QUOTING = "って|と(?!ても|っても|ころ|にかく|もかく|りあえず|うとう|きどき|くに|なり|もあれ|もに|はいえ|んでも)"
+_MARKS = re.compile(
+    rf"(?P<open>[「『（(“【《〈｢])|(?P<close>[」』）)”】》〉｣])|(?P<inner>{URL}|[！？!?]++(?={_QUOTING}))"
+    rf"|(?:[。｡！？!?]|(?<!{_ALPHANUMERIC})．|．(?!{_ALPHANUMERIC}))+",
+    re.ASCII,
+)
+_LONGEST_SENTENCE = 2000
+# A full stop this far into an open bracket ends the sentence, for the bracket may never be closed.
+_LONGEST_QUOTATION = 100
+_CLOSERS = "」』）)］\\]】”’»"
+# A short word with a full stop may be an abbreviation.
+_STOP = re.compile(rf"(\W*|[^\W\d]{{4,}})[.!?。．！？｡][{_CLOSERS}\"]*")
+_CLOSER = re.compile(rf"[{_CLOSERS}]+")
+_QUOTED_END = re.compile(
+    rf"[（(][^（()）]{{0,100}}[）)]|{URL}"
+    rf"|(?P<end>[。｡！？!?]++[」』”]*+(?![!-~]|{_QUOTING}|[、。がをにはものでや][^ぁ-ゖ]|など))",
+    re.ASCII,
+)
+_ENGLISH_END = re.compile(r"""([\w.]{0,12})([.!?…]++)["'”’)\]]*+(?=\s+["'“‘(\[]*([^\s"'“‘(\[]+))""")
+_ABBREVIATION = re.compile(r"(?i:mr|mrs|ms|dr|prof|st|mt|gen|gov|sen|rep|rev|lt|col|sgt|capt|vs|cf|fig|vol|e\.g|i\.e)")
+# These may also end a sentence, which shows when a word that often begins one follows.
+_INITIALS = re.compile(r"(?:[A-Za-z]\.)*[A-Z]|[ap]\.m|Inc|Co|Ltd|Jr|No|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|etc")
+_OPENERS = re.compile(r"(?:The|A|An|It|I|He|She|We|You|They|This|That|There|In|But|And|If|So|However)\b(?!\.)")
+
+
+def split_sentences(text: str) -> Iterator[Offsets]:
+    """A Japanese sentence ends with its line, or at a full stop outside brackets, addresses and numbers."""
+    for line in re.finditer(f"[^\r\n]{{1,{_LONGEST_SENTENCE}}}", text):
+        start, opened = line.start(), list[int]()
+        for mark in _MARKS.finditer(text, *line.span()):
+            if mark["open"]:
+                opened.append(mark.start())
+            elif mark["close"]:
+                del opened[-1:]
+            elif not mark["inner"] and (not opened or mark.start() - opened[-1] > _LONGEST_QUOTATION):
+                yield start, mark.end()
+                start, opened = mark.end(), []
+        yield start, line.end()
+
+
+def split_quotations_too(text: str) -> Iterator[Offsets]:
+    """As English is split: each sentence of a quotation stands alone, and the last keeps any と言った."""
+    start = 0
+    for first, last in split_sentences(text):
+        start = max(start, first)
+        for end in (*(match.end() for match in _QUOTED_END.finditer(text, first, last + 3) if match["end"]), last):
+            if end > start:
+                yield start, end
+                start = end
+
+
+def split_english(text: str) -> Iterator[Offsets]:
+    """The sentences of one paragraph."""
+    start = 0
+    for end in (*_ENGLISH_END.finditer(text), None):
+        if end:
+            word, mark, following = end.groups()
+            is_short = _ABBREVIATION.fullmatch(word) or (_INITIALS.fullmatch(word) and not _OPENERS.match(following))
+            is_number = word.isdecimal() and end.start() == 0
+            if following[0].islower() or (mark == "." and (is_short or is_number)):
+                continue
+        stop = end.end() if end else len(text)
+        yield from ((first, min(first + _LONGEST_SENTENCE, stop)) for first in range(start, stop, _LONGEST_SENTENCE))
+        start = stop
+
+
+def sentence_bounds(words: Sequence[str]) -> list[int]:
+    """0, each word at which a sentence may begin, and the number of words."""
+    bounds, quoted = [0], False
+    for n, word in enumerate(words):
+        quoted ^= word == '"'
+        if _STOP.fullmatch(word):
+            in_number = 0 < n < len(words) - 1 and word in ".．" and (words[n - 1] + words[n + 1]).isdigit()
+            if not in_number:
+                bounds[len(bounds) - (0 < n == bounds[-1]) :] = [n + 1]
+        elif 0 < n == bounds[-1] and (_CLOSER.fullmatch(word) or (word == '"' and not quoted)):
+            bounds[-1] = n + 1
+    return bounds if bounds[-1] == len(words) else [*bounds, len(words)]

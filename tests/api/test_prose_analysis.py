@@ -1,0 +1,122 @@
+"""The shipped analyser on prose as people have it."""
+
+import json
+import re
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+
+import pytest
+import rhoknp
+import spacy
+
+from taiyaku import CohesionAnalyzer
+from taiyaku.api.analyzer import read_texts
+from taiyaku.cohesion.restoration import Restoring, edits, restored
+
+pytestmark = pytest.mark.slow
+
+INPUTS = Path(__file__).parents[1] / "inputs/prose"
+
+
+@pytest.fixture(scope="module")
+def analyzer():
+    return CohesionAnalyzer.load()
+
+
+def arguments(analysis, predicate, case):
+    found = next(one for one in analysis.predicates if one.text == predicate)
+    return [one for one in found.arguments if one.case == case]
+
+
+def restore(analyzer, texts, **settings):
+    readings = read_texts(analyzer, texts)
+    return [restored(own, edits(own, Restoring(**settings)), 0, len(own.passage.prose.source)) for own in readings]
+
+
+def test_an_argument_is_its_whole_compound_with_its_head_beside_it(analyzer):
+    results = analyzer.analyze_many((INPUTS / "compounds.txt").read_text().splitlines())
+    expected = ("パン屋", "屋"), ("牛丼", "丼"), ("下人", "人"), ("消費者庁", "庁")
+    for analysis, (whole, head) in zip(results, expected, strict=True):
+        subject = analysis.predicates[-1].arguments[0]
+        assert (subject.text, analysis.text[subject.start : subject.end], subject.head) == (whole, whole, head)
+
+
+def test_selectors_wrapped_lines_and_ruby_do_not_cut_or_become_words(analyzer):
+    texts = [(INPUTS / f"{name}.txt").read_text() for name in ("variation-selector", "wrapped", "ruby")]
+    selector, wrapped, ruby = analyzer.analyze_many(texts)
+    assert arguments(selector, "貸した", "ガ")[0].text == texts[0][:5] == "葛\U000e0100城さん"
+    stated = [(one.text, one.omitted) for case in "ガヲ" for one in arguments(wrapped, "買った", case)]
+    assert (len(wrapped.sentences), stated) == (2, [("太郎", False), ("ガイドブック", False)])
+    assert arguments(ruby, "眠った", "ガ")[0].text == "旅人"
+
+
+def test_listed_nouns_are_all_given_and_mentions_make_entities(analyzer):
+    listed, chained = analyzer.analyze_many(["太郎と花子は映画を見た。", "太郎は本を買った。彼はそれを花子に渡した。"])
+    assert [one.text for one in arguments(listed, "見た", "ガ")] == ["太郎", "花子"]
+    (giver,) = arguments(chained, "渡した", "ガ")
+    entity = next(one for one in chained.entities if one.id == giver.entity)
+    assert (giver.name, entity.name, [one.text for one in entity.mentions]) == ("太郎", "太郎", ["太郎", "彼"])
+
+
+def test_chains_are_span_groups_in_spacy():
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("taiyaku_cohesion")
+    words = ["太郎", "は", "本を買った。", "彼", "はそれを読んだ。"]
+    doc = nlp(spacy.tokens.Doc(nlp.vocab, words, [False] * 5))
+    group = doc.spans["entity_0"]
+    assert (group.attrs["name"], [span.text for span in group]) == ("太郎", ["太郎", "彼"])
+
+
+def test_restoring_damages_no_text(analyzer):
+    lines = (INPUTS / "restored.txt").read_text().splitlines()
+    found = restore(analyzer, lines)
+    assert [re.sub(r"\[.*?]", "", line) for line in found] == lines
+    assert [found[n] for n in (0, 1, 5, 8, 10)] == [lines[n] for n in (0, 1, 5, 8, 10)]
+    assert not re.search(r"](?:予定|学生|佐藤:)|(?<!あな)[たる][がをに]]", "\n".join(found))
+    assert ("[太郎と花子が]" in found[9], "[佐賀バルーナーズが]" in found[11]) == (True, True)
+
+
+def test_options_choose_what_is_restored(analyzer):
+    text = "太郎は本を買った。彼は家で読んだ。"
+    assert restore(analyzer, [text]) == ["太郎は本を買った。彼は[本を]家で読んだ。"]
+    assert restore(analyzer, [text], cases=("ガ",), names=True) == ["太郎は本を買った。[太郎]は家で読んだ。"]
+    assert restore(analyzer, [text], threshold=1.01) == [text]
+
+
+def test_markup_is_not_analysed_and_offsets_point_into_the_file(analyzer):
+    source = "# 見出し\n\n[太郎](https://example.com)は**本**を買った。\n"
+    (thing,) = arguments(analyzer.analyze(source, "markdown"), "買った", "ヲ")
+    assert (thing.start, thing.omitted) == (source.index("本"), False)
+
+
+def test_turns_are_read_with_earlier_ones_and_persons_get_their_names(analyzer, cli, write):
+    turns = ("佐藤", "資料を送りました。"), ("鈴木", "もう読みました。")
+    labelled = analyzer.analyze("\n".join(map(": ".join, turns)))
+    assert [one.text for one in labelled.predicates[-1].arguments] == ["鈴木", "資料"]
+    records = write("talk.jsonl", "".join(json.dumps({"speaker": who, "text": text}) + "\n" for who, text in turns))
+    first, second = map(json.loads, cli("analyze", records, "--format", "json").lines)
+    reader, thing = second["predicates"][0]["arguments"]
+    assert (second["speaker"], reader["text"], thing["text"], thing["start"]) == ("鈴木", "鈴木", "資料", None)
+    assert thing["entity"] == next(one["id"] for one in first["entities"] if one["name"] == "資料")
+
+
+def test_records_keep_their_fields_and_are_never_prose(cli, cohesion_run):
+    analyze = "analyze", cohesion_run / "model", INPUTS / "records.jsonl", "--format"
+    for format in ("json", "restored"):
+        found = [(own["id"], own["text"][:9]) for own in map(json.loads, cli(*analyze, format).lines)]
+        assert found == [("r1", "資料を送りました。"), ("r2", "資料を送りました。")]
+    assert not any(
+        '"text"' in cli(*analyze, format).out or "u8cc7" in cli(*analyze, format).out for format in ("text", "knp")
+    )
+
+
+def test_one_sentence_needs_no_transformers_and_its_knp_names_words_as_they_are_written(analyzer, write):
+    code = (
+        "import sys, taiyaku; taiyaku.analyze_file(sys.argv[1], format='knp'); assert 'transformers' not in sys.modules"
+    )
+    knp = subprocess.check_output([sys.executable, "-c", code, write("a.txt", "iPhoneを買った。")], text=True)
+    with warnings.catch_warnings(action="error"):
+        assert str(rhoknp.Document.from_knp(knp).base_phrases[1].pas.get_arguments("ヲ")[0]) == "iPhoneを"
+    assert 'target="iPhone"' in knp
