@@ -1,39 +1,68 @@
-"""Fit the weights of `score-pairs` on the first half of kyoto-wikipedia, Tanaka and AMI's `dev`."""
+"""Fit the weights of `score-pairs` for a shipped aligner, on good and spoilt pairs of many genres and lengths."""
 
 import argparse
+import random
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.bitext.pair_scores import sources, versions
+from benchmarks.bitext.pair_scores import RAW, Pair, corpus_half, halved, joined, runs_of
 from benchmarks.bitext.saved_grids import SavedGrids
-from taiyaku.bitext.quality.scorer import MODELS
+from taiyaku.bitext.quality.checks import is_untranslated
+from taiyaku.bitext.quality.scorer import PARTIAL, UNRELATED, as_running_text
 from taiyaku.bitext.quality.signals import signals
+from taiyaku.corpora.parallel.pairs import SentencePair
 from taiyaku.corpora.parallel.tokenized import tokenize_pair
 from taiyaku.shipped.linear import LinearModel
+from taiyaku.shipped.models import ALIGNER
+
+SINGLES = {"libreoffice-ui.tsv.xz": 500, "tatoeba.tsv.xz": 300, "ami/dev.json": 150, "kyoto-wikipedia.tsv.xz": 100}
+SINGLES |= {"python-docs.tsv.xz": 50}
+PARAGRAPHS = {"tatoeba.tsv.xz": 90, "ami/dev.json": 40, "kyoto-wikipedia.tsv.xz": 25}
+# Most pairs of a real corpus are good. These were chosen on the tuning halves.
+_WEIGHTS = {"good": 3.5, PARTIAL: 2.0}
 
 
-def fit(grids: SavedGrids, folder: Path) -> None:
-    rows, labels = [], []
-    for pairs, splitting in sources(fitting=True).values():
-        for label, records in versions(pairs, mixed=True).items():
-            words = [pair for pair in (tokenize_pair(record, splitting) for record in records) if not pair.problem]
-            found = zip(words, grids([(pair.ja, pair.en) for pair in words]), strict=True)
-            rows += [signals(pair, grid) for pair, grid in found if grid]
-            labels += [label] * (len(rows) - len(labels))
-    model = LogisticRegression(C=3, fit_intercept=False, max_iter=2000)
+def examples() -> Iterator[tuple[str, Pair]]:
+    """Neighbours often share their topic or their words, as the lines of a corpus that has slipped do."""
+    chance = random.Random(0)
+    for name, count in SINGLES.items():
+        for n, (pair, following) in enumerate(runs_of(corpus_half(name, True), count, 2, chance)):
+            yield from (("good", pair), (UNRELATED, (pair[0], following[1])))
+            if len(pair[1].split()) >= 6 and n % 2:
+                yield PARTIAL, halved(pair, n)
+    for name, count in PARAGRAPHS.items():
+        for n in range(count):
+            (run,) = runs_of(corpus_half(name, True), 1, (2, 3, 2, 3, 4, 3, 2, 3, 6, 12)[n % 10], chance)
+            yield "good", joined(run)
+            if len(run) <= 4:
+                yield PARTIAL, joined(run, (chance.randrange(len(run)), chance.randrange(2)))
+
+
+def table(grids: SavedGrids) -> tuple[list[dict[str, np.ndarray]], list[str]]:
+    labelled = [(label, as_running_text(SentencePair.of(0, *pair))) for label, pair in examples()]
+    words = [(label, tokenize_pair(own, RAW)) for label, own in labelled if not is_untranslated(own.ja, own.en)]
+    found = zip(words, grids([(pair.ja, pair.en) for _, pair in words]), strict=True)
+    kept = [(signals(pair, grid), label) for (label, pair), grid in found if grid and not pair.problem]
+    return [row for row, _ in kept], [label for _, label in kept]
+
+
+def fit(rows: list[dict[str, np.ndarray]], labels: list[str]) -> LinearModel:
+    model = LogisticRegression(C=0.3, fit_intercept=False, max_iter=2000, class_weight=_WEIGHTS)
     model.fit([np.concatenate(list(row.values())) for row in rows], labels)
     weights = dict(zip(model.classes_, model.coef_, strict=True))
-    for fault, name in MODELS.items():
-        own = LinearModel(dict(zip(rows[0], weights[fault] - weights["clean"], strict=True)))
-        own.save(folder / f"{Path(name).name}.json")
+    odds = {fault: zip(rows[0], weights[fault] - weights["good"], strict=True) for fault in (UNRELATED, PARTIAL)}
+    return LinearModel({f"{fault}: {name}": weight for fault, own in odds.items() for name, weight in own})
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("output", type=Path, help="the folder for the two files")
-    fit(SavedGrids(), parser.parse_args().output)
+    parser.add_argument("output", type=Path, help="the file to write")
+    parser.add_argument("--encoder", default=ALIGNER)
+    given = parser.parse_args()
+    fit(*table(SavedGrids(given.encoder))).save(given.output)
 
 
 if __name__ == "__main__":

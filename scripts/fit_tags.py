@@ -35,11 +35,11 @@ def choices(data: Sequence[Example], projector: Projector) -> list[tuple[int, di
                     pieces = without_brackets(target.texts, pieces)
                     right |= (own.first == pieces.start) & (own.after == pieces.stop)
             if right.any():
-                # Ranges that hold next to none of the span's links teach nothing, and are most of the work.
-                share = own.features.get("links: share of the span", np.ones(len(right)))
-                near = right | (
-                    (share >= 0.15 * share.max()) & (own.after - own.first <= 8 + max((own.after - own.first)[right]))
-                )
+                # Long ranges are most of the work. A tag whose own words have no links is a slip of the data.
+                share, sizes = own.features.get("links: share of the span", np.ones(len(right))), own.after - own.first
+                near = right | (sizes <= 3) | ((share >= 0.15 * share.max()) & (sizes <= 8 + sizes[right].max()))
+                if share[right].max() < 0.15 * share.max():
+                    continue
                 found.append((example.number, {name: v[near] for name, v in own.features.items()}, right[near]))
     return found
 

@@ -15,6 +15,7 @@ from benchmarks.alignment.made_documents import MadeDocument, documents_of
 from benchmarks.measure import DATA, TAIYAKU, run
 from taiyaku.alignment.sentences.documents import align_sentences
 from taiyaku.alignment.sentences.vectors import SentenceEncoder
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.shipped.models import LABSE
 from taiyaku.workers import blocks_of
 
@@ -40,8 +41,9 @@ def beside_labse(document: MadeDocument) -> None:
 
 
 def main() -> None:
-    rows = list(islice(chain.from_iterable(documents_of(DATA / "kyoto-wikipedia.tsv.xz")), 20_000))
-    beside_labse(MadeDocument.of(rows[:100]))
+    beside_labse(MadeDocument.of(list(islice(chain.from_iterable(documents_of(DATA / "kyoto-wikipedia.tsv.xz")), 100))))
+    # Short sentences leave the search the largest share of the time.
+    rows = [(pair.ja, pair.en) for pair in ParallelCorpus(DATA / "tatoeba.tsv.xz")][::10]
     with tempfile.TemporaryDirectory() as folder:
         for size in (2000, 20_000):
             paths = Path(folder, "ja.txt"), Path(folder, "en.txt")

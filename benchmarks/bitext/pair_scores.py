@@ -1,81 +1,94 @@
-"""How well `score-pairs` tells clean pairs from spoilt ones, on the second half of kyoto-wikipedia, PUD and BSD."""
+"""How many good and spoilt pairs of each kind `filter` keeps, and how well `score-pairs` tells them apart.
+
+The weights learnt from the first half of each corpus, but for BSD, PUD and the rated pairs. These are second halves.
+"""
 
 import argparse
-import lzma
+import random
 import re
-from itertools import pairwise
+from collections import Counter
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.bitext.saved_grids import SavedGrids
 from benchmarks.measure import DATA
-from taiyaku.bitext.quality.scorer import MODELS, PARTIAL, UNRELATED, score_records
+from taiyaku.bitext.quality.scorer import GOOD, score_records
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.pairs import SentencePair, Splitting
+from taiyaku.shipped.models import ALIGNER, FAST_ALIGNER
 
 Pair = tuple[str, str]
+RAW = Splitting(False)
 
 
-def spread(pairs: list[Pair], count: int) -> list[tuple[Pair, Pair]]:
-    """Evenly spaced pairs of four English words or more, each with the pair that follows it."""
-    usable = [(pair, after) for pair, after in pairwise(pairs) if len(pair[1].split()) >= 4 and after[1] != pair[1]]
-    return usable[:: max(len(usable) // count, 1)][:count]
+@cache
+def corpus_half(name: str | Path, fitting: bool) -> list[Pair]:
+    pairs = [(pair.ja, pair.en) for pair in ParallelCorpus(DATA / name) if not pair.problem and len(pair.en) < 300]
+    return pairs[: len(pairs) // 2] if fitting else pairs[len(pairs) // 2 :]
 
 
-def sources(fitting: bool) -> dict[str, tuple[list[tuple[Pair, Pair]], Splitting]]:
-    def read(name: str) -> list[Pair]:
-        return [(pair.ja, pair.en) for pair in ParallelCorpus(DATA / name) if not pair.problem]
-
-    with lzma.open(DATA / "kyoto-wikipedia.tsv.xz", "rt", encoding="utf-8", newline="\n") as file:
-        kyoto = [(row[1], row[2]) for row in (line.rstrip("\n").split("\t") for line in file)]
-    raw, split, half = Splitting(False), Splitting(True), len(kyoto) // 2
-    if fitting:
-        return {
-            "kyoto-wikipedia": (spread(kyoto[:half], 200), raw),
-            "Tanaka": (spread(read("tanaka/train"), 80), split),
-            "AMI": (spread(read("ami/dev.json"), 80), raw),
-        }
-    return {
-        "PUD": (spread(read("pud-gold/dev"), 249), split),
-        "kyoto-wikipedia": (spread(kyoto[half:], 100), raw),
-        "BSD": (spread(read("bsd/dev.json"), 100), raw),
-    }
+def runs_of(pairs: list[Pair], count: int, length: int, chance: random.Random) -> list[list[Pair]]:
+    """Runs of consecutive pairs that all differ."""
+    runs = (pairs[start : start + length] for start in chance.sample(range(len(pairs) - length), len(pairs) - length))
+    usable = (run for run in runs if all(len(set(side)) == length for side in zip(*run, strict=True)))
+    return [run for _, run in zip(range(count), usable, strict=False)]
 
 
-def halved(en: str, way: int) -> str:
-    """The first half of the words; the same with the final stop; or the second half."""
-    words, stop = en.split(), re.search(r" ?[.!?]$", en)
+def joined(run: list[Pair], without: tuple[int, int] | None = None) -> Pair:
+    """As one pair, `without` a sentence on one side."""
+    ja, en = ([pair[side] for n, pair in enumerate(run) if (n, side) != without] for side in (0, 1))
+    return "".join(ja), " ".join(en)
+
+
+def halved(pair: Pair, way: int) -> Pair:
+    """With the first half of the English words, the same with the final stop, or the second half."""
+    words, stop = pair[1].split(), re.search(r" ?[.!?]$", pair[1])
     first = " ".join(words[: len(words) // 2])
-    return (first, first + (stop[0] if stop else ""), " ".join(words[len(words) // 2 :]))[way]
+    return pair[0], (first, first + (stop[0] if stop else ""), " ".join(words[len(words) // 2 :]))[way % 3]
 
 
-def versions(pairs: list[tuple[Pair, Pair]], mixed: bool) -> dict[str, list[SentencePair]]:
-    """`mixed` halves take turns among the ways, so that a missing full stop is not all that is learnt."""
-    return {
-        "clean": [SentencePair.of(0, *pair) for pair, _ in pairs],
-        UNRELATED: [SentencePair.of(0, ja, after[1]) for (ja, _), after in pairs],
-        PARTIAL: [SentencePair.of(0, ja, halved(en, n % 3 * mixed)) for n, ((ja, en), _) in enumerate(pairs)],
-    }
+def rated(fitting: bool) -> tuple[list[Pair], list[Pair]]:
+    """Pairs that people rated 4.3 or more, and 2 or less. Those of one Japanese sentence are in one half."""
+    rows = [line.split("\t") for line in (DATA / "rated-pairs.tsv").read_text(encoding="utf-8").split("\n")[1:-1]]
+    own = [(ja, en, float(rating)) for ja, en, rating in rows if len(ja) % 2 == fitting]
+    return [row[:2] for row in own if row[2] >= 4.3][::2], [row[:2] for row in own if row[2] <= 2]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tuning", action="store_true", help="use the pairs that the weights learnt from")
-    parser.add_argument("--mixed-halves", action="store_true", help="also keep the full stop, or the second half")
-    given, grids = parser.parse_args(), SavedGrids()
-    fitting = given.tuning
-    for name, (pairs, splitting) in sources(fitting).items():
-        scores = {
-            label: np.array([result.score for result in score_records(records, splitting, grids)])
-            for label, records in versions(pairs, mixed=fitting or given.mixed_halves).items()
+    parser.add_argument("--encoder", choices=(ALIGNER, FAST_ALIGNER), default=ALIGNER)
+    parser.add_argument("--tuning", action="store_true", help="use the first halves")
+    parser.add_argument("--news", type=Path, help="a further corpus")
+    given, chance = parser.parse_args(), random.Random(1)
+    grids = SavedGrids(given.encoder)
+
+    def report(name: str, good: list[Pair], **bad: list[Pair]) -> None:
+        results = {
+            kind: score_records([SentencePair.of(0, *pair) for pair in pairs], RAW, grids, given.encoder)
+            for kind, pairs in {"good": good, **bad}.items()
         }
-        truth = np.repeat([1, 0], len(pairs))
-        shifted, half = (roc_auc_score(truth, np.r_[scores["clean"], scores[fault]]) for fault in MODELS)
-        kept = ", ".join(f"{label} {np.mean(own >= 0.5):.3f}" for label, own in scores.items())
-        print(
-            f"{name}, {len(pairs)} pairs: AUC {shifted:.4f} shifted, {half:.4f} halved; kept at 0.5: {kept}", flush=True
-        )
+        scores = {kind: np.array([result.score for result in own]) for kind, own in results.items()}
+        print(f"{name}: {np.mean(scores['good'] >= GOOD):.1%} of {len(good)} kept", end="")
+        for kind in bad:
+            area = roc_auc_score([1] * len(good) + [0] * len(bad[kind]), np.r_[scores["good"], scores[kind]])
+            print(f"; {kind} {np.mean(scores[kind] >= GOOD):.1%} of {len(bad[kind])} kept, AUC {area:.3f}", end="")
+        print("\n ", dict(Counter(result.reason for result in results["good"] if result.reason)), flush=True)
+
+    good, bad = rated(given.tuning)
+    report("Rated pairs", good, bad=bad)
+    corpora = {"libreoffice-ui.tsv.xz": 400, "bsd/dev.json": 100, "kyoto-wikipedia.tsv.xz": 100}
+    for name, count in (corpora | ({given.news: 150} if given.news else {})).items():
+        runs = runs_of(corpus_half(name, given.tuning), count, 2, chance)
+        halves = [halved(run[0], n) for n, run in enumerate(runs[:100]) if len(run[0][1].split()) >= 4]
+        report(name, [run[0] for run in runs], shifted=[(a[0], b[1]) for a, b in runs], halved=halves)
+    for name in ("bsd/dev.json", *filter(None, [given.news])):
+        runs = runs_of(corpus_half(name, given.tuning), 50, 3, chance)
+        lacking = [joined(run, (n % 3, n % 2)) for n, run in enumerate(runs)]
+        report(f"{name}, three sentences", list(map(joined, runs)), lacking=lacking)
+        report(f"{name}, twenty", list(map(joined, runs_of(corpus_half(name, given.tuning), 10, 20, chance))))
 
 
 if __name__ == "__main__":

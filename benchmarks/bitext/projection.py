@@ -1,20 +1,31 @@
 """Exact-span F of `project`, beside the range from the first to the last word that is linked to a span.
 
-The weights learnt from the odd lines of the slots and the first half of the tagged software help. The rest is scored.
+The weights learnt from the odd lines of the slots, and the first halves of LibreOffice and Tatoeba. The rest is
+scored, and so are the second half of the tagged software help and the units of an Angular application.
 """
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from benchmarks.bitext.pair_scores import corpus_half
 from benchmarks.bitext.saved_grids import SavedGrids
 from benchmarks.measure import DATA
 from taiyaku.alignment.neural.decoder import DEFAULT_THRESHOLD
-from taiyaku.bitext.tags.markup import Marked, Span, parents
-from taiyaku.bitext.tags.projector import MarkedPair, ProjectedSpan, Projection, Projector
+from taiyaku.bitext.tags.pairs import MarkedPair
+from taiyaku.bitext.tags.projector import ProjectedSpan, Projection, Projector
+from taiyaku.bitext.tags.records import TranslatedFile
+from taiyaku.corpora.parallel.formats.translations import TranslationFile
+from taiyaku.corpora.segments.inline import PLACEHOLDER, of_text
+from taiyaku.corpora.segments.marked import Marked, Span, parents
+from taiyaku.corpora.segments.units import edited
+from taiyaku.corpora.segments.xliff import XLIFF
+from taiyaku.corpora.text import TextFile
+from taiyaku.language.characters import JAPANESE
 
 
 @dataclass(frozen=True)
@@ -42,16 +53,46 @@ def untagged(side: Marked) -> tuple[str, list[Span]]:
 
 def bracketed(ja: str) -> str:
     """Japanese in the common house style that writes a button as [保存] and a title or an input as 「名前」."""
-    ja = re.sub(r"(<uicontrol>)([^<]+)(</uicontrol>)", r"\1[\2]\3", ja)
-    return re.sub(r"(<(?:cite|userinput)>)([^<]+)(</)", r"\1「\2」\3", ja)
+    ja = re.sub(r'(<uicontrol>|<span class="(?:emph|menuitem)">)([^<]+)(</)', r"\1[\2]\3", ja)
+    return re.sub(r"(<(?:cite|userinput|a [^>]*)>)([^<]+)(</)", r"\1「\2」\3", ja)
 
 
 def with_lone_tag(side: str, number: int) -> str:
-    """The software help has few lone tags. This puts one in the place of its only element, or at an end."""
+    """Help has few lone tags. This puts one in the place of its only element, or at an end."""
     if number % 4:
         return re.sub("<.*>", "<x/>", side)
     plain = re.sub("<.*?>", "", side)
     return f"<x/>{plain}" if number % 8 else f"{plain}<x/>"
+
+
+def _libreoffice(tuning: bool) -> tuple[list[list[str]], list[list[str]]]:
+    """Help that has the same tags round parts of both sides, and strings with one placeholder."""
+    paragraphs, strings = [], []
+    for row in corpus_half("libreoffice-help.tsv.xz", tuning):
+        # Translators put spaces round tags, which would give their places away.
+        row = [re.sub(r"(?<![ -~]) (?=<[^/])|(?<=>) (?![ -~])", "", row[0]), row[1]]
+        ja, en = (sorted(span.opening for span in of_text(side).spans) for side in row)
+        if ja == en and 0 < len(ja) < 6 and not any(re.search("avis|switchinline|hidden", tag) for tag in ja):
+            paragraphs.append(row)
+    for row in corpus_half("libreoffice-ui.tsv.xz", tuning):
+        if all(len(PLACEHOLDER.findall(side)) == 1 and "<" not in side for side in row) and JAPANESE.search(row[0]):
+            # Other publishers have no spaces round a value.
+            strings.append(
+                [re.sub(f" ?({PLACEHOLDER.pattern}) ?", r"\1", row[0]) if len(strings) % 2 else row[0], row[1]]
+            )
+    return paragraphs[:: len(paragraphs) // (330 if tuning else 120)], strings[:300]
+
+
+def _everyday_values(tuning: bool) -> list[list[str]]:
+    """Tatoeba's pairs with a placeholder for a number, or for Tom, who may gain a さん."""
+    numbers, names = [], []
+    for ja, en in corpus_half("tatoeba.tsv.xz", tuning):
+        figures = [re.findall("[0-9]+", unicodedata.normalize("NFKC", side)) for side in (ja, en)]
+        if len(figures[0]) == 1 and figures[0] == figures[1]:
+            numbers.append([re.sub("[0-9０-９]+", "%d", side) for side in (ja, en)])
+        elif ja.count("トム") == en.count("Tom") == 1:
+            names.append([ja.replace("トム", "{name}" + "さん" * (len(names) % 2)), en.replace("Tom", "{name}")])
+    return [row for own in (numbers, names) for row in own[:: len(own) // 70][:70]]
 
 
 def examples(tuning: bool) -> Iterator[Example]:
@@ -59,14 +100,17 @@ def examples(tuning: bool) -> Iterator[Example]:
         [line.split("\t") for line in (DATA / "tagged" / name).read_text("utf-8").splitlines() if "<" in line]
         for name in ("slots.tsv", "software.tsv")
     )
-    software = software[: len(software) // 2] if tuning else software[len(software) // 2 :]
-    styled = [[bracketed(ja), en] for ja, en in software]
-    single = [row for row in software if all(side.count("<") == 2 and len(side) > 50 for side in row)][:80]
+    paragraphs, strings = _libreoffice(tuning)
+    main = paragraphs if tuning else software[len(software) // 2 :]
+    styled = [[bracketed(ja), en] for ja, en in main[:: 3 if tuning else 1]]
+    single = [row for row in main if all(side.count("<") == 2 and len(side) > 50 for side in row)][:80]
     lone = [[with_lone_tag(ja, n), with_lone_tag(en, n)] for n, (ja, en) in enumerate(single)]
-    sets = {"slots": slots[not tuning :: 2], "software": software, "software, bracketed": styled, "lone tags": lone}
-    for name, rows in sets.items():
+    sets = {"slots": slots[not tuning :: 2], "LibreOffice": paragraphs, "bracketed": styled, "lone tags": lone}
+    for name, rows in (
+        sets | {"values": strings + _everyday_values(tuning)} | ({} if tuning else {"software": main})
+    ).items():
         for number, row in enumerate(rows):
-            ja, en = map(Marked.of_tags, row)
+            ja, en = (of_text(side, "placeholders" if name == "values" else "html") for side in row)
             for source, target, direction in ((en, ja, "from en"), (ja, en, "from ja")):
                 text, gold = untagged(target)
                 pair = MarkedPair(source, Marked(text, text), (source is ja, target is ja))
@@ -103,7 +147,7 @@ def counts(data: Sequence[Example], results: Sequence[list[ProjectedSpan]]) -> d
         for own, span in zip(source.spans, spans, strict=True):
             right = gold[place(span)] > 0
             gold[place(span)] -= 1
-            for subset in (*subsets, "doubted" if span.doubt else "trusted") if own.closing else ("lone",):
+            for subset in (*(subsets if own.closing else ["lone"]), "doubted" if span.doubt else "trusted"):
                 count.update({f"{subset} found": 1, f"{subset} right": int(right)})
     return groups
 
@@ -125,10 +169,23 @@ def report(data: Sequence[Example], results: Sequence[Projection], projector: Pr
         )
 
 
+def angular(projector: Projector, tuning: bool) -> list[tuple[str, str, Projection]]:
+    """Each translation with codes in every second unit, beside its source and what comes back without its codes."""
+    table = TranslationFile(TextFile(DATA / "tagged/angular.xlf"), XLIFF)
+    ((_, records),) = TranslatedFile(table, "en", None).blocks(10**6, [0])
+    pairs = [pair for record in records for _, pair in record.pairs if pair.target.codes][tuning::2]
+    bare = (edited(pair.target.raw, [(code.start, code.end, "") for code in pair.target.codes]) for pair in pairs)
+    results = projector([replace(pair, target=pair.parse(text)) for pair, text in zip(pairs, bare, strict=True)])
+    return [(pair.source.raw, pair.target.raw, result) for pair, result in zip(pairs, results, strict=True)]
+
+
 def main() -> None:
     data, grids = list(examples(tuning=False)), SavedGrids()
     projector = Projector(grids, grids.subwords)
     report(data, projector([example.pair for example in data]), projector)
+    units = angular(projector, tuning=False)
+    exact, left = sum(gold == own.text for _, gold, own in units), sum(bool(own.fault) for *_, own in units)
+    print(f"Angular: {exact} of {len(units)} units come back exactly, and {left} are left as they were")
 
 
 if __name__ == "__main__":

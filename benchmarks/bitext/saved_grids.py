@@ -1,11 +1,11 @@
-"""The default aligner's word grids, computed once and kept in Taiyaku's cache."""
+"""An aligner's word grids, computed once and kept in Taiyaku's cache."""
 
 import shelve
 from collections.abc import Sequence
 from functools import cached_property
 
 from taiyaku.alignment.neural.batching import WordPair
-from taiyaku.alignment.neural.settings import AlignerSettings
+from taiyaku.alignment.neural.settings import DEFAULT_ENCODER, AlignerSettings
 from taiyaku.bitext.grids import GridMaker, WordGrid
 from taiyaku.storage.cache import cached_folder, entry_path
 from taiyaku.storage.fingerprint import fingerprint
@@ -13,8 +13,8 @@ from taiyaku.workers import blocks_of
 
 
 class SavedGrids:
-    def __init__(self) -> None:
-        self.settings = AlignerSettings()
+    def __init__(self, encoder: str = DEFAULT_ENCODER) -> None:
+        self.settings = AlignerSettings(encoder)
         self.subwords = self.settings.block_maker().subwords
         self._path = cached_folder(entry_path(None, "grids", self.settings.identity), lambda _: None) / "grids"
 

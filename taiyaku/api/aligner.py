@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
@@ -15,9 +15,11 @@ from taiyaku.alignment.neural.stream import default_buffer_size
 from taiyaku.bitext.grids import GridMaker, empty_cells, fill
 from taiyaku.bitext.quality.scorer import PairScore, score_records
 from taiyaku.bitext.tags.labels import with_spans
-from taiyaku.bitext.tags.markup import Marked
-from taiyaku.bitext.tags.projector import Brackets, MarkedPair, Projection, Projector
+from taiyaku.bitext.tags.pairs import MarkedPair
+from taiyaku.bitext.tags.projector import Brackets, Projection, Projector
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Splitting
+from taiyaku.corpora.segments.inline import Markup, of_text
+from taiyaku.corpora.segments.marked import Marked
 from taiyaku.corpora.text import MAX_LINE_CHARACTERS
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.offsets import Offsets, locate
@@ -88,10 +90,12 @@ def _texts(pair: tuple[Side, Side], method: str) -> tuple[str, str]:
     return first, second
 
 
-def _marked(number: int, pair: tuple[Side, Side], spans: Sequence[Sequence[object]] | None) -> MarkedPair:
-    texts = _texts(pair, "project")
+def _marked(
+    number: int, pair: tuple[Side, Side], spans: Sequence[Sequence[object]] | None, markup: Markup
+) -> MarkedPair:
+    texts, parse = _texts(pair, "project"), partial(of_text, markup=markup)
     if spans is None:
-        source, target = map(Marked.of_tags, texts)
+        source, target = map(parse, texts)
     else:
         try:
             source, target = with_spans(texts[0], spans[number]), Marked(texts[1], texts[1])
@@ -99,7 +103,7 @@ def _marked(number: int, pair: tuple[Side, Side], spans: Sequence[Sequence[objec
             raise TaiyakuError(f"spans[{number}]: {error}.") from None
     japanese = is_japanese_side(source.plain, target.plain), is_japanese_side(target.plain, source.plain)
     first, second = (not isinstance(side, str) for side in _sides(pair, "project"))
-    return MarkedPair(source, target, japanese, (first, second))
+    return MarkedPair(source, target, japanese, (first, second), parse if spans is None else None)
 
 
 class Aligner:
@@ -175,6 +179,7 @@ class Aligner:
         *,
         spans: Sequence[Sequence[object]] | None = None,
         brackets: Brackets = "inside",
+        markup: Markup = "html",
     ) -> list[Projection]:
         """Move each first side's inline tags to the second side, in whichever order the languages are.
 
@@ -183,11 +188,13 @@ class Aligner:
         """
         if brackets not in ("inside", "outside"):
             raise TaiyakuError(f"brackets is inside or outside, not {brackets!r}.")
+        if markup not in get_args(Markup):
+            raise TaiyakuError(f"markup is one of {', '.join(get_args(Markup))}, not {markup!r}.")
         pairs = list(pairs)
         if spans is not None and len(spans) != len(pairs):
             raise TaiyakuError(f"There are {len(pairs)} pairs but {len(spans)} lists of spans. Give one for each pair.")
         projector = Projector(GridMaker(self._make_block, self._aligner), self._make_block.subwords, brackets)
-        marked = (_marked(number, pair, spans) for number, pair in enumerate(pairs))
+        marked = (_marked(number, pair, spans, markup) for number, pair in enumerate(pairs))
         return [result for block in blocks_of(marked, self._block_size) for result in projector(block)]
 
     def score_pairs(self, pairs: Iterable[tuple[str, str]]) -> list[PairScore]:
@@ -195,7 +202,7 @@ class Aligner:
         grids, results = GridMaker(self._make_block, self._aligner), []
         for block in blocks_of((_texts(pair, "score_pairs") for pair in pairs), self._block_size):
             records = [SentencePair.of(0, *(pair[::-1] if is_japanese_side(*pair[::-1]) else pair)) for pair in block]
-            results += score_records(records, Splitting(tokenized=False), grids)
+            results += score_records(records, Splitting(tokenized=False), grids, self._settings.encoder)
         return results
 
     def filter(self, pairs: Iterable[tuple[str, str]], threshold: float = 0.5) -> list[tuple[str, str]]:
@@ -213,13 +220,13 @@ class Aligner:
         neural: bool = True,
         min_count: int = 2,
         top: int = 5,
-        threshold: float = 0.2,
+        threshold: float | None = None,
     ) -> list["Term"]:
         """The rows that `glossary` would write for pairs of raw Japanese and English, in either order."""
         from taiyaku.bitext.glossary.files import Selection
         from taiyaku.bitext.glossary.in_memory import glossary_of
 
-        if min(min_count, top) < 1 or not 0 <= threshold <= 1:
+        if min(min_count, top) < 1 or not 0 <= (threshold or 0) <= 1:
             raise TaiyakuError("min_count and top are at least 1, and the threshold is a score from 0 to 1.")
         texts = (_texts(pair, "glossary") for pair in pairs)
         ordered = (pair[::-1] if is_japanese_side(*pair[::-1]) else pair for pair in texts)

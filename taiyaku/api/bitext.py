@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Literal, Unpack
 from taiyaku.api.options import Count, File, Files, Reading, Score, checked, path_of, paths_of, refuse_unused
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.options import ReadOptions
-from taiyaku.corpora.text import asks_for_json_lines, format_suffix
+from taiyaku.corpora.text import asks_for_json_lines, format_suffix, json_line
 from taiyaku.errors import TaiyakuError
+from taiyaku.sample import SAMPLE
 from taiyaku.shipped.models import ALIGNER
+from taiyaku.storage.atomic import text_output
 from taiyaku.workers import available_cores
 
 if TYPE_CHECKING:
@@ -28,6 +30,7 @@ def project(
     *,
     from_: Literal["en", "ja"],
     spans: str | None = None,
+    markup: Literal["html", "placeholders", "markdown"] | None = None,
     brackets: Literal["inside", "outside"] = "inside",
     format: Literal["text", "jsonl"] | None = None,
     encoder: File = ALIGNER,
@@ -40,28 +43,35 @@ def project(
     Args:
         from_: The side that has the tags.
         spans: The field of JSON Lines that has offsets or BIO labels.
+        markup: The codes in the text: html, those and placeholders such as %d, or both and markdown. By default it is
+            placeholders for PO, and else html.
         brackets: Where brackets that only the translation has go, relative to the tags.
         format: By default text, unless the output is named .jsonl.
     """
     from taiyaku.bitext.tags.files import Format, write_projections
-    from taiyaku.bitext.tags.records import LabelledCorpus, TaggedCorpus, XliffCorpus
-    from taiyaku.bitext.tags.xliff import is_xliff
+    from taiyaku.bitext.tags.records import LabelledCorpus, TaggedCorpus, TranslatedFile
+    from taiyaku.corpora.parallel.formats.files import find_sources
+    from taiyaku.corpora.parallel.formats.translations import TranslationFile
 
-    records: TaggedCorpus | XliffCorpus
-    paths, path, options = paths_of(corpus), path_of(output), ReadOptions(**reading)
+    records: TaggedCorpus | TranslatedFile
+    path, options = path_of(output), ReadOptions(**reading)
     written: Format = format or ("jsonl" if asks_for_json_lines(path) else "text")
-    if any(map(is_xliff, paths)):
-        if len(paths) > 1:
-            raise TaiyakuError("XLIFF is written back as XLIFF, so name one file.")
+    named = [own for own in paths_of(corpus) if str(own) != SAMPLE]
+    tables = [table for source in find_sources(named, options.encoding) for table in source.tables]
+    own = next((table for table in tables if isinstance(table, TranslationFile)), None)
+    if own and (own.format.has_source or not (format or written == "jsonl")):
+        if len(tables) > 1:
+            raise TaiyakuError(f"{own.format.name} is written back as it is, so name one file.")
         of_tables = {name: value for name, value in reading.items() if name not in ("encoding", "strict")}
-        refuse_unused("on XLIFF, which is written back as XLIFF", spans=spans, format=format, **of_tables)
-        records, written = XliffCorpus(paths[0], from_, options.encoding), "xliff"
+        refuse_unused(f"on {own.format.name}, which is written back as it is", spans=spans, format=format, **of_tables)
+        records = TranslatedFile(own, from_, markup)
     elif spans:
+        refuse_unused("beside --spans", markup=markup)
         if format == "text":
             raise TaiyakuError("Spans are written as JSON Lines, so drop --format.")
         records, written = LabelledCorpus(ParallelCorpus(corpus, options), from_, spans), "jsonl"
     else:
-        records = TaggedCorpus(ParallelCorpus(corpus, options), from_)
+        records = TaggedCorpus(ParallelCorpus(corpus, options), from_, markup)
     write_projections(records, _aligner(encoder, device), brackets, written, path, options.strict, devices)
 
 
@@ -79,12 +89,21 @@ def score_pairs(
     """Write a number from 0 to 1 for each record: how surely it is a whole and right translation.
 
     Args:
-        json: Write JSON Lines with each record's line, score and reason, as an output named .jsonl does.
+        output: An .html page lists the doubtful pairs. By default the numbers go to stdout.
+        json: Write JSON Lines with each record's line, score and faults, as an output named .jsonl does.
     """
-    from taiyaku.bitext.quality.files import write_scores
+    from taiyaku.bitext.quality.files import reviewed_records
+    from taiyaku.reports.page import page
+    from taiyaku.reports.review import review_section
 
     pairs, path = ParallelCorpus(corpus, ReadOptions(**reading)), path_of(output)
-    write_scores(pairs, _aligner(encoder, device), path, json or asks_for_json_lines(path), devices)
+    with reviewed_records(pairs, _aligner(encoder, device), path, devices) as rows, text_output(path) as file:
+        if json or asks_for_json_lines(path):
+            file.writelines(map(json_line, rows))
+        elif format_suffix(path or Path()) == ".html":
+            file.write(page([review_section(Path(pairs.name).name, rows)]))
+        else:
+            file.writelines(f"{row['score']:.6f}\n" for row in rows)
 
 
 @checked
@@ -93,6 +112,7 @@ def filter_pairs(
     output: File | None = None,
     *,
     threshold: Score = 0.5,
+    rejected: File | None = None,
     encoder: File = ALIGNER,
     device: str | None = None,
     devices: Count = 1,
@@ -103,11 +123,12 @@ def filter_pairs(
     Args:
         output: The file to write, or a prefix for two. By default it is stdout.
         threshold: The lowest score to keep.
+        rejected: Also write the rows that go to this file, in the same form.
     """
     from taiyaku.bitext.quality.files import write_good_rows
 
     pairs = ParallelCorpus(corpus, ReadOptions(**reading))
-    write_good_rows(pairs, _aligner(encoder, device), threshold, path_of(output), devices)
+    write_good_rows(pairs, _aligner(encoder, device), threshold, path_of(output), path_of(rejected), devices)
 
 
 @checked
@@ -151,7 +172,7 @@ def build_glossary(
     inconsistent: File | None = None,
     min_count: Count = 2,
     top: Count = 5,
-    threshold: Score = 0.2,
+    threshold: Score | None = None,
     neural: bool = True,
     neural_links: File | None = None,
     encoder: File | None = None,
@@ -162,14 +183,14 @@ def build_glossary(
     devices: Count = 1,
     **reading: Unpack[Reading],
 ) -> None:
-    """List a corpus's Japanese terms with their English translations, the commonest term first.
+    """List a corpus's Japanese terms with their English translations, the most specific term first.
 
     Args:
         format: By default tsv, unless the output is named .tbx.
         inconsistent: Also write a table of the terms with rival translations to this file.
         min_count: The fewest uses of a term.
         top: The most translations of a term.
-        threshold: The lowest best score of a term.
+        threshold: The lowest best score of a term. By default it is 0.2, or none if most of five uses or more agree.
         encoder: The neural aligner, which by default is taiyaku:fast-aligner.
         stages: A folder that keeps the work for later runs. It may be a dictionary's `stages`.
     """

@@ -90,10 +90,7 @@ class Parts:
                 on_note(line, note)
             yield content
 
-    def join(
-        self, output: Path | None, stdout: IO[str] | None = None, on_note: OnNote = lambda *_: None, ending: str = ""
-    ) -> None:
-        """Write the parts in order, and then `ending`."""
+    def join(self, output: Path | None, stdout: IO[str] | None = None, on_note: OnNote = lambda *_: None) -> None:
         with text_output(output, stdout) as text:
             text.flush()
             for content in self.read(on_note):
@@ -101,7 +98,6 @@ class Parts:
                     cast(TextIO, text).buffer.write(content)
                 else:
                     text.write(content.decode())
-            text.write(ending)
 
 
 class BlockWriter:

@@ -64,10 +64,11 @@ def test_each_term_has_its_translation_first_as_the_text_writes_it(made, corpus)
     assert sorted(path.name for path in corpus.parent.iterdir()) == ["a.tsv", "b.tsv", "corpus.tsv"]
 
 
-def test_cases_and_plurals_are_counted_together_and_the_commonest_term_is_first(made):
+def test_cases_and_plurals_are_counted_together_and_an_everyday_word_comes_after_a_term(made):
     rows = table(made[0])
     assert [(row["en"], row["count"]) for row in rows if row["ja"] == "図書館"] == [("library", "11")]
-    assert rows[0]["ja"] == "図書館"
+    order = [row["ja"] for row in rows]
+    assert order.index("京都駅") < order.index("図書館")
     assert all(0 < float(row["score"]) < 1 for row in rows)
 
 
@@ -87,6 +88,18 @@ def test_tbx_holds_the_same_terms_and_kept_stages_serve_a_dictionary_too(cli, ma
     entries = ElementTree.parse(tmp_path / "a.tbx").iterfind("text/body/termEntry")
     found = [(ja.find("tig/term").text, term.text) for ja, en in entries for term in en.iter("term")]
     assert found == [(row["ja"], row["en"].removeprefix("'")) for row in table(made[0])]
+    signs = ElementTree.parse(tmp_path / "a.tbx").iterfind("text/body/termEntry/langSet[1]/tig")
+    assert all(own.findtext("term") in own.findtext("descrip") for own in signs)
+
+
+@pytest.mark.slow
+def test_software_strings_give_their_own_terms_first_and_their_rival_japanese(cli, data, tmp_path):
+    rows = table(cli("glossary", data / "libreoffice-ui.tsv.xz", "--no-neural", "--inconsistent", tmp_path / "b").out)
+    first = {row["ja"]: row["en"] for row in reversed(rows)}
+    assert not {"すべて", "現在", "右"} & set(list(dict.fromkeys(row["ja"] for row in rows))[:60])
+    assert [first[term] for term in ("グリッド", "スプレッドシート", "オプション")] == ["grid", "spreadsheet", "option"]
+    rivals = {(row["en"], row["ja"]) for row in table((tmp_path / "b").read_text()) if row["varies"] == "ja"}
+    assert {("document", "ドキュメント"), ("document", "文書"), ("query", "クエリ"), ("query", "クエリー")} <= rivals
 
 
 def test_a_formula_stays_text_and_markup_or_a_control_character_is_no_translation(cli, write):

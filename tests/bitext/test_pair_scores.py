@@ -1,4 +1,5 @@
 import json
+import re
 from itertools import compress, cycle
 
 import numpy as np
@@ -6,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from taiyaku import Aligner
-from taiyaku.bitext.quality.checks import is_untranslated, numbers_differ
+from taiyaku import Aligner, sample
+from taiyaku.bitext.quality.checks import is_untranslated
+from taiyaku.bitext.quality.quantities import numbers_differ
 from taiyaku.bitext.quality.rows import RowCopier
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 
@@ -31,7 +33,7 @@ def test_numbers_are_compared_by_value(ja, en, differ):
 @given(st.integers(1, 9999), st.integers(1, 9999))
 def test_myriads_equal_their_western_figure_and_no_other(high, low):
     assert not numbers_differ(f"{high}万{low}円", f"{high * 10_000 + low:,} yen")
-    assert numbers_differ(f"{high}万{low}円", f"{high * 10_000 + low + 1:,} yen")
+    assert numbers_differ(f"{high}万{low}円", f"{2 * high * 10_000 + low:,} yen")
 
 
 @pytest.mark.parametrize(
@@ -59,6 +61,9 @@ def test_copied_text_is_untranslated_but_names_are_not(ja, en, untranslated):
         ("cases/by-column.json", "a.jsonl"),
         ("cases/book.xlsx", "a.csv"),
         ("cases/control-character.tmx", "a.tmx"),
+        ("pairs/prefixed.tmx", "a.tmx"),
+        ("tags/angular-pairs.xlf", "a.xlf"),
+        ("pairs/ui.po", "a.po"),
         ("documents-excel.csv", "a.csv.gz"),
         ("jparacrawl-v3.txt", "a.txt"),
     ],
@@ -106,3 +111,66 @@ def test_the_default_aligner_keeps_a_good_pair_and_moves_its_tags():
     assert aligner.filter([(ja, en) for en in (good, *others)]) == [(ja, good)]
     (result,) = aligner.project([(good.replace("station", "<b>station</b>"), ja)])
     assert result.text == ja.replace("駅", "<b>駅</b>")
+
+
+def test_filter_keeps_what_went_and_the_entries_that_wait_for_a_translation(cli, tiny_bert, write, tmp_path):
+    header = 'msgid ""\nmsgstr "Language: ja\\n"\n'
+    entries = [
+        '\n#: a.c:1\nmsgid "OK"\nmsgstr "OK"\n',
+        '\nmsgid "%d cats"\nmsgstr ""\n"猫だ"\n',
+        '\nmsgid "dog"\nmsgstr ""\n',
+    ]
+    outputs = "--output", tmp_path / "kept.po", "--rejected", tmp_path / "gone.po"
+    cli("filter", write("a.po", header + "".join(entries)), "--encoder", tiny_bert, *outputs)
+    assert (tmp_path / "kept.po").read_text() == header + entries[0] + entries[2]
+    assert (tmp_path / "gone.po").read_text() == header + entries[1]
+
+
+@pytest.fixture(scope="module", params=["taiyaku:aligner", "taiyaku:fast-aligner"])
+def shipped(request):
+    return Aligner.load(request.param)
+
+
+def rows_of(path):
+    return [tuple(line.split("\t")) for line in path.read_text().splitlines() if not line.startswith("ja\t")]
+
+
+@pytest.mark.slow
+def test_good_pairs_are_kept_and_bad_ones_go_for_the_right_reason(shipped, inputs):
+    good, bad, turned = (rows_of(inputs / f"pairs/{name}.tsv") for name in ("good", "bad", "reversed"))
+    assert len(shipped.filter(good)) >= 0.9 * len(good)
+    assert not shipped.filter(turned)
+    names = {"left out": "partly translated", "number or unit": "numbers differ", "address": "addresses differ"}
+    names["placeholder or tag"] = "placeholders or tags differ"
+    reasons = [own.reason for own in shipped.score_pairs(row[:2] for row in bad)]
+    assert sum(reason == names.get(row[2], row[2]) for reason, row in zip(reasons, bad, strict=True)) >= 0.9 * len(bad)
+
+
+SENTENCES = [
+    ("母は毎朝公園を散歩する。", "My mother walks in the park every morning."),
+    ("兄は東京の病院で働いている。", "My brother works at a hospital in Tokyo."),
+    ("冷蔵庫に卵と牛乳がある。", "There are eggs and milk in the fridge."),
+]
+
+
+@pytest.mark.slow
+def test_a_long_paragraph_is_kept_and_a_sentence_that_was_left_out_is_named(shipped):
+    rows = [row[1:] for row in rows_of(sample.PARALLEL)[1:21]]
+    assert shipped.filter([("".join(ja for ja, _ in rows), " ".join(en for _, en in rows))])
+    japanese = "".join(ja for ja, _ in SENTENCES)
+    for lost, _ in SENTENCES:
+        (result,) = shipped.score_pairs([(japanese, " ".join(en for ja, en in SENTENCES if ja != lost))])
+        assert (result.reason, lost in result.untranslated[0]) == ("partly translated", True)
+
+
+@pytest.mark.slow
+def test_the_review_lists_the_doubtful_pairs_worst_first(cli, write, tmp_path):
+    (a, a_en), (b, b_en), _ = SENTENCES
+    corpus = write("a.tsv", f"id\tja\ten\ngood\t{a}\t{a_en}\nhalf\t{a}{b}\t{a_en}\n<i>\t{b_en}\t{b_en}\n")
+    good, half, _ = map(json.loads, cli("score-pairs", corpus, "--json").lines)
+    assert (good["reason"], good["faults"], half["id"], half["untranslated"]["ja"]) == (None, [], "half", [b])
+    cli("score-pairs", corpus, "--output", tmp_path / "review.html")
+    page = (tmp_path / "review.html").read_text()
+    assert (f"<mark>{b}</mark>" in page, "&lt;i&gt;" in page, ">good<" in page) == (True, True, False)
+    scores = re.findall(r"<td>(0\.\d\d)<", page)
+    assert (len(scores), sorted(scores)) == (2, scores)

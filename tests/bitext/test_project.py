@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from taiyaku import Aligner, TaiyakuError
 from taiyaku.bitext.grids import GridMaker, WordGrid
-from taiyaku.bitext.tags.markup import Marked
-from taiyaku.bitext.tags.projector import MarkedPair, Projector
+from taiyaku.bitext.tags.pairs import MarkedPair
+from taiyaku.bitext.tags.projector import Projector
+from taiyaku.corpora.segments.inline import of_text
 from taiyaku.encoders.loading import load_subwords
 
 LEXICON = {("Save", "保存"), ("Click", "クリック"), ("Tokyo", "東京"), ("tomorrow", "明日"), ("weather", "天気")}
@@ -43,7 +44,7 @@ def lexicon_grids(pairs):
     ],
 )
 def test_tags_follow_the_links_and_leave_particles_out(tiny_bert, source, brackets, expected):
-    pair = MarkedPair(Marked.of_tags(source), Marked.of_tags(re.sub("<.*?>", "", expected)), (False, True))
+    pair = MarkedPair(of_text(source), of_text(re.sub("<.*?>", "", expected)), (False, True))
     (result,) = Projector(lexicon_grids, load_subwords(tiny_bert), brackets)([pair])
     assert result.text == expected
 
@@ -165,8 +166,8 @@ def test_bad_xliff_is_refused(cli, write, end, side, cause):
 
 
 def test_a_run_that_could_not_write_its_output_goes_on_from_its_parts(cli, project, tiny_bert, write, tmp_path):
-    units = '<segment><source><pc id="1">cat</pc></source><target>猫</target></segment>' + " " * 500
-    corpus = write("a.xlf", f"<xliff>{units * 130}<segment><source>a</source><target/></segment></xliff>")
+    units = '<unit><segment><source><pc id="1">cat</pc></source><target>猫</target></segment></unit>' + " " * 500
+    corpus = write("a.xlf", f"<xliff>{units * 130}<unit><segment><source>a</source><target/></segment></unit></xliff>")
     options = corpus, "--from", "en", "--output", tmp_path / "b.xlf"
     assert "empty side" in cli.error("project", *options, "--encoder", tiny_bert, "--strict")
     (second,) = tmp_path.glob(".b.xlf.parts/*/1")

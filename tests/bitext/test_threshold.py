@@ -58,7 +58,7 @@ def test_a_run_is_known_by_the_pairs_that_passed_and_other_thresholds_score_noth
 
 def test_ranks_that_kept_other_pairs_are_stopped(data):
     module, first_rank = data(min_pair_score=0.5), data(min_pair_score=0).identity
-    strategy = SimpleNamespace(broadcast=lambda _: first_rank, reduce_boolean_decision=bool)
+    strategy = SimpleNamespace(broadcast=lambda _: first_rank, reduce_boolean_decision=bool, root_device="cpu")
     module.trainer = SimpleNamespace(world_size=2, strategy=strategy)
     with pytest.raises(TaiyakuError, match="different pairs"):
         module.setup("fit")

@@ -12,14 +12,21 @@ from taiyaku.alignment.sentences.search import Search
 
 # Unrelated texts have some sentences alike, such as greetings, but little of their length is in those.
 _LEAST_PAIRED_SHARE = 0.4
+# This was chosen on the `dev` documents of the benchmark.
+_CALIBRATION = 2
 
 
 class Step(NamedTuple):
-    """Sentences of each side, of which one may have none. A pair's `score` is the probability that it is right."""
+    """Sentences of each side, of which one may have none. `share` is that of all paths which take this very step."""
 
     ja: range
     en: range
-    score: float
+    share: float
+
+    @property
+    def score(self) -> float:
+        """The probability that a pair is right. A path that groups its sentences another way often is right too."""
+        return 1 - (1 - self.share) ** _CALIBRATION
 
     @property
     def is_pair(self) -> bool:
@@ -38,11 +45,11 @@ def _steps(search: Search, scores: list[np.ndarray]) -> list[Step]:
 
 
 def paired_share(sides: Sequence[Sentences], steps: Sequence[Step]) -> float:
-    """The share of its characters that is in pairs, weighed by their scores, on the side where that is highest."""
+    """The share of its characters that is in pairs, weighed by their shares, on the side where that is highest."""
     lengths = [np.array(list(map(len, side.texts))) for side in sides]
     pairs = [step for step in steps if step.is_pair]
     return max(
-        sum(step.score * own[step.en if n else step.ja].sum() for step in pairs) / own.sum()
+        sum(step.share * own[step.en if n else step.ja].sum() for step in pairs) / own.sum()
         for n, own in enumerate(lengths)
     )
 
@@ -54,7 +61,7 @@ def best_steps(sides: Sequence[Sentences], vectors: Sequence[np.ndarray]) -> lis
     for tile, own in zip(search.tiles, scores, strict=True):
         own[..., : len(PAIRS)] += layout_scores(sides, tile)
     steps = _steps(search, scores)
-    sure = np.array([(step.ja[0], step.en[0]) for step in steps if step.is_pair and step.score > 0.9], int)
+    sure = np.array([(step.ja[0], step.en[0]) for step in steps if step.is_pair and step.share > 0.9], int)
     if sides[0].seconds is not None and (seconds := shared_clock(sides, sure.reshape(-1, 2))):
         for tile, own in zip(search.tiles, scores, strict=True):
             own[..., : len(PAIRS)] += time_scores(seconds, tile)

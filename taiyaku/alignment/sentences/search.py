@@ -19,7 +19,7 @@ def band_round(guide: np.ndarray, margin: int, height: int) -> list[Tile]:
     (rows, columns), tiles = guide[-1] + 1, []
     for top in range(0, rows, height):
         first = max(int(np.searchsorted(guide[:, 0], top - margin)) - 1, 0)
-        last = min(np.searchsorted(guide[:, 0], top + height + margin), len(guide) - 1)
+        last = min(int(np.searchsorted(guide[:, 0], top + height + margin)), len(guide) - 1)
         reach = range(max(guide[first, 1] - margin, 0), min(guide[last, 1] + margin + 1, columns))
         tiles.append((range(top, min(top + height, rows)), reach))
     return tiles

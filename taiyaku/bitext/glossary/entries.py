@@ -1,15 +1,32 @@
 """Choosing which of a term's translations to list, and which of them compete."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
+from taiyaku.language.lemmas import english_lemma
 from taiyaku.phrases.engine import ROWS, read_batches
 
-_LEAST_LATER_SCORE = 0.1
+_USUAL_THRESHOLD, _MANY_USES, _LEAST_LATER_SCORE = 0.2, 5, 0.1
+_ONLY_PLURAL = (
+    "ics",
+    "ss",
+    "us",
+    "is",
+    "news",
+    "goods",
+    "ruins",
+    "remains",
+    "arts",
+    "means",
+    "series",
+    "clothes",
+    "affairs",
+)
 _LEAST_CLEAR_USES, _LEAST_SHARE_OF_A_RIVAL = 2, 0.1
 
 
@@ -19,8 +36,8 @@ class Term:
 
     Attributes:
         ja: As the corpus writes it.
-        en: In the case, inflection and hyphenation that the corpus uses most.
-        score: From 0 to 1, the chance that a glossary's editor would give this very translation.
+        en: In its citation form, and otherwise as the corpus most often writes it.
+        score: From 0 to 1, the probability that a glossary's editor would give this very translation.
         count: How many uses of the term had this as their likeliest translation.
     """
 
@@ -40,12 +57,41 @@ class Translation(NamedTuple):
     line: int
 
 
+def _cited(en: str, has_lower: bool, is_verb: bool) -> str:
+    """A plural becomes singular and a verb its base. Capitals go if the corpus also writes it without them."""
+    en = en.lower() if has_lower and en.istitle() else en
+    start, space, last = en.rpartition(" ")
+    is_plural = last.endswith("s") and not last.endswith(_ONLY_PLURAL) and " of " not in en
+    if last.islower() and (is_plural or (is_verb and not start and last.endswith(("ed", "ing")))):
+        return start + space + english_lemma(last)[0]
+    return en
+
+
 def translations_by_term(stage: Path) -> Iterator[list[Translation]]:
     """From the last stage, in its order."""
-    names = "ja", "en", "score", "count", "key", "clear", "line"
+    names = "ja", "en", "has_lower", "is_verb", "score", "count", "key", "clear", "line"
     batches = ([batch[name].to_pylist() for name in names] for batch in read_batches(stage / ROWS))
-    for _, rows in groupby((row for batch in batches for row in zip(*batch, strict=True)), itemgetter(0)):
-        yield [Translation(Term(ja, en, round(score, 4), count), *rest) for ja, en, score, count, *rest in rows]
+    for ja, rows in groupby((row for batch in batches for row in zip(*batch, strict=True)), itemgetter(0)):
+        yield [Translation(Term(ja, _cited(*row[1:4]), round(row[4], 4), row[5]), *row[6:]) for row in rows]
+
+
+def japanese_rivals(terms: Iterable[list[Translation]]) -> Iterator[list[Translation]]:
+    """For each English term, the Japanese terms that are each in real use for it, if there are several.
+
+    One that is a part of another is no rival, unless it only lacks the long mark, as クエリ does.
+    """
+    by_english: dict[str, list[Translation]] = defaultdict(list)
+    for best, *_ in terms:
+        if best.clear >= _LEAST_CLEAR_USES and best.term.score >= _LEAST_LATER_SCORE:
+            by_english[best.key].append(best)
+    for candidates in by_english.values():
+        found: list[Translation] = []
+        for own in sorted(candidates, key=lambda own: -own.term.count):
+            pairs = (sorted((own.term.ja, other.term.ja), key=len) for other in found)
+            is_part = any(short in long and long != f"{short}ー" for short, long in pairs)
+            if not is_part and (not found or own.term.count >= _LEAST_SHARE_OF_A_RIVAL * found[0].term.count):
+                found.append(own)
+        yield from [found] * (len(found) > 1)
 
 
 def rivals(translations: list[Translation]) -> list[Translation]:
@@ -62,9 +108,14 @@ def rivals(translations: list[Translation]) -> list[Translation]:
     return found if len(found) > 1 else []
 
 
-def listed(translations: list[Translation], top: int, threshold: float) -> list[Term]:
-    """The best translation, and the others that are likely or are its rivals. None if the best is below `threshold`."""
+def listed(translations: list[Translation], top: int, threshold: float | None) -> list[Translation]:
+    """The best translation, and the others that are likely or are its rivals. None if the best is below `threshold`.
+
+    Without a threshold, a common noun that most of many uses agree on is kept too.
+    """
     best, *others = translations
     competing = rivals(translations)
     kept = [best, *(own for own in others if own.term.score >= _LEAST_LATER_SCORE or own in competing)]
-    return [own.term for own in kept[:top]] if best.term.score >= threshold else []
+    is_agreed = best.term.count >= max(_MANY_USES, sum(own.term.count for own in others)) and best.term.en.islower()
+    passes = best.term.score >= (_USUAL_THRESHOLD if threshold is None else threshold)
+    return kept[:top] if passes or (threshold is None and is_agreed) else []

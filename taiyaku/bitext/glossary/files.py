@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from taiyaku.bitext.glossary.entries import Term, listed, rivals, translations_by_term
-from taiyaku.bitext.glossary.formats import FORMATS, write_rivals
+from taiyaku.bitext.glossary.entries import Translation, japanese_rivals, listed, rivals, translations_by_term
+from taiyaku.bitext.glossary.formats import write_rivals, write_tbx, write_tsv
 from taiyaku.bitext.glossary.pipeline import scored_terms
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.errors import TaiyakuError
@@ -15,7 +15,7 @@ from taiyaku.phrases.engine import parquet_path
 from taiyaku.phrases.stages.aligners import LinkSource, link_files
 from taiyaku.phrases.stages.linking import checked_corpus
 from taiyaku.phrases.stages.workspace import Workspace
-from taiyaku.storage.atomic import check_output, claim, text_output
+from taiyaku.storage.atomic import check_output, holding, text_output
 from taiyaku.storage.work_folder import WorkFolder
 
 log = logging.getLogger(__name__)
@@ -28,14 +28,14 @@ class Selection:
     Attributes:
         min_count: The fewest uses of a term, with any translation.
         top: The most translations of a term.
-        threshold: The lowest score of a term's best translation.
+        threshold: The lowest score of a term's best translation; None is as `listed` says.
     """
 
     min_count: int = 2
     top: int = 5
-    threshold: float = 0.2
+    threshold: float | None = None
 
-    def entries(self, stage: Path) -> Iterator[list[Term]]:
+    def entries(self, stage: Path) -> Iterator[list[Translation]]:
         return filter(None, (listed(own, self.top, self.threshold) for own in translations_by_term(stage)))
 
 
@@ -63,11 +63,8 @@ class Outputs:
 @contextmanager
 def _stages_folder(outputs: Outputs) -> Iterator[Path]:
     if outputs.stages:
-        lock = claim(folder := parquet_path(outputs.stages))
-        try:
+        with holding(folder := parquet_path(outputs.stages)):
             yield folder
-        finally:
-            lock.release()
         return
     with WorkFolder(outputs.glossary) as work:
         yield parquet_path(work.path)
@@ -84,7 +81,7 @@ def write_glossary(
     outputs.check([*corpus.files, *link_files(aligners)])
     corpus, terms = checked_corpus(corpus, aligners, "protected"), 0
 
-    def counted(stage: Path) -> Iterator[list[Term]]:
+    def counted(stage: Path) -> Iterator[list[Translation]]:
         nonlocal terms
         for terms, entry in enumerate(selection.entries(stage), 1):  # noqa: B007
             yield entry
@@ -92,10 +89,18 @@ def write_glossary(
     with _stages_folder(outputs) as folder:
         stage = scored_terms(folder, corpus, aligners, selection.min_count, memory, threads)
         with text_output(outputs.glossary) as file:
-            FORMATS[outputs.format](counted(stage), file)
+            if outputs.format == "tbx":
+                lines = {entry[0].line for entry in selection.entries(stage)}
+                write_tbx(counted(stage), {pair.line: pair for pair in corpus if pair.line in lines}, file)
+            else:
+                write_tsv(counted(stage), file)
         if outputs.inconsistent:
             with text_output(outputs.inconsistent) as file:
-                write_rivals(map(rivals, translations_by_term(stage)), file)
+                english, japanese = (
+                    map(rivals, translations_by_term(stage)),
+                    japanese_rivals(translations_by_term(stage)),
+                )
+                write_rivals({"en": english, "ja": japanese}, file)
     log.info("Wrote %s terms to %s.", f"{terms:,}", outputs.glossary or "stdout")
     if not terms:
         log.warning("The corpus may be too small. A term needs --min-count uses, and a score of --threshold.")

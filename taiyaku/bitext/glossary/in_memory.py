@@ -41,4 +41,4 @@ def glossary_of(pairs: Iterable[tuple[str, str]], link: Linker | None, selection
             _write_links(corpus, link, folder / "links")
             aligners["neural"] = LinkFile(folder / "links")
         stage = scored_terms(folder / "stages", corpus, aligners, selection.min_count, _MEMORY, available_cores())
-        return [term for entry in selection.entries(stage) for term in entry]
+        return [own.term for entry in selection.entries(stage) for own in entry]

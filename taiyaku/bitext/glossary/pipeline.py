@@ -35,4 +35,4 @@ def scored_terms(
     spans, ranking = map(LinearModel.shipped, ("bitext/term_spans", "bitext/term_ranking"))
     sightings = workspace.stage("sightings", write_sightings, *words, spans, engine=engine)
     translations = workspace.stage("translations", write_translations, sightings, least_uses, engine=engine)
-    return workspace.stage("terms", write_scored, translations, ranking, engine=engine).folder
+    return workspace.stage("terms", write_scored, translations, ranking, corpus.size, engine=engine).folder

@@ -1,9 +1,13 @@
 """The last stages: each term's translations over the whole corpus, and their scores."""
 
+import json
 from pathlib import Path
 
+import pyarrow as pa
+
 from taiyaku.bitext.glossary.sightings import VOTES
-from taiyaku.phrases.engine import ROWS, Counts, Engine, count_rows
+from taiyaku.phrases.engine import ROWS, Counts, Engine, count_rows, write_part
+from taiyaku.shipped import SHIPPED
 from taiyaku.shipped.linear import LinearModel
 
 # A translation is shown in its commonest form. A capital that only starts a sentence says little of that.
@@ -12,6 +16,7 @@ WITH terms AS (
     SELECT ja FROM sightings WHERE is_best GROUP BY ja HAVING count(*) >= {{least_uses}} AND bool_or(is_whole)
 ), forms AS (
     SELECT ja, key, en, count(*) AS seen, sum(votes) AS votes, count_if(is_best) AS count,
+           count_if(is_best AND is_verb) AS verbs, count_if(is_best AND is_whole) AS wholes,
            sum(CASE WHEN is_whole THEN votes ELSE 0 END) AS whole_votes,
            count_if(is_best AND is_whole AND votes >= {VOTES // 5}) AS clear,
            max(CASE WHEN is_best THEN CAST(votes AS BIGINT) * {2**40} - line END) AS example,
@@ -21,7 +26,8 @@ WITH terms AS (
 )
 SELECT ja, key, min(struct_pack(rank := -weight, en)).en AS en, {2**40} - max(example) % {2**40} AS line,
        CAST(sum(seen) AS BIGINT) AS seen, CAST(sum(votes) AS BIGINT) AS votes, CAST(sum(count) AS BIGINT) AS count,
-       CAST(sum(whole_votes) AS BIGINT) AS whole_votes, CAST(sum(clear) AS BIGINT) AS clear
+       CAST(sum(whole_votes) AS BIGINT) AS whole_votes, CAST(sum(clear) AS BIGINT) AS clear,
+       CAST(sum(verbs) AS BIGINT) AS verbs, CAST(sum(wholes) AS BIGINT) AS wholes, bool_or(en = lower(en)) AS has_lower
 FROM forms GROUP BY ja, key
 """
 FEATURES = {
@@ -41,18 +47,22 @@ FEATURES = {
 CANDIDATES = f"""
 WITH terms AS (
     SELECT ja, CAST(sum(count) AS BIGINT) AS uses, sum(votes) AS term_votes, sum(whole_votes) AS term_whole_votes,
-           min(struct_pack(rank := -votes, key)).key AS leader
+           min(struct_pack(rank := -votes, key)).key AS leader, sum(verbs) AS term_verbs, sum(wholes) AS term_wholes
     FROM translations GROUP BY ja
 ), keys AS (SELECT key, sum(votes) AS key_votes FROM translations GROUP BY key)
-SELECT ja, key, en, count, clear, line, uses,
+SELECT ja, key, en, count, clear, line, uses, has_lower, term_verbs, term_wholes,
        {", ".join(f'CAST({value} AS DOUBLE) AS "{name}"' for name, value in FEATURES.items())}
 FROM translations JOIN terms USING (ja) JOIN keys USING (key) WHERE count > 0
 """
 # A softmax over a term's translations and the choice of none. Its sum is in fixed point, to be the same in any order.
+# A term ranks by its uses as a whole noun, and by how much commoner it is here than in everyday sentences.
 _SCORED = """
 WITH weighed AS (SELECT *, CAST(exp(least({logit}, 20)) AS DECIMAL(30, 12)) AS odds FROM ({candidates}))
-SELECT ja, en, odds / (1 + sum(odds) OVER (PARTITION BY ja)) AS score, count, key, clear, line, uses
-FROM weighed ORDER BY uses DESC, ja, score DESC, en
+SELECT ja, en, odds / (1 + sum(odds) OVER (PARTITION BY ja)) AS score, count, key, clear, line, uses, has_lower,
+       2 * term_verbs > uses AS is_verb
+FROM weighed LEFT JOIN everyday USING (ja)
+ORDER BY sqrt(1 + term_wholes) * pow(1 - term_verbs / uses, 2) * least(length(ja), 3)
+         * ln(1 + 1e6 * uses / {pairs} / (10 * coalesce(rate, 0) + 1000)) DESC, ja, score DESC, en
 """
 
 
@@ -65,8 +75,10 @@ def write_translations(folder: Path, sightings: Path, least_uses: int, engine: E
     return {"translations": count_rows(folder / ROWS)}
 
 
-def write_scored(folder: Path, translations: Path, model: LinearModel, engine: Engine) -> Counts:
-    """The commonest term first, and its best translation first."""
-    sql = _SCORED.format(logit=model.sql(FEATURES), candidates=CANDIDATES)
-    engine.query(sql, {"translations": translations / ROWS}, folder / ROWS)
+def write_scored(folder: Path, translations: Path, model: LinearModel, pairs: int, engine: Engine) -> Counts:
+    """The term that is most specific to the corpus of so many `pairs` first, and its best translation first."""
+    rates = json.loads((SHIPPED / "bitext/everyday_words.json").read_bytes())
+    write_part(pa.table({"ja": list(rates), "rate": list(rates.values())}), folder / "everyday", 0)
+    sql = _SCORED.format(logit=model.sql(FEATURES), candidates=CANDIDATES, pairs=pairs)
+    engine.query(sql, {"translations": translations / ROWS, "everyday": folder / "everyday"}, folder / ROWS)
     return {"translations": count_rows(folder / ROWS)}

@@ -60,7 +60,8 @@ class Sighting:
 
     The columns are the term `ja` and its translation `en`, as they are written; the translation's `key`, which is the
     letters of its lemmas; its `votes`; whether it `is_best` for this use; whether the term `is_whole` and not part of
-    a compound; whether the translation `is_initial` in its sentence, and `is_inflected`; and the `line`.
+    a compound; whether the translation `is_initial` in its sentence, and `is_inflected`; whether the term
+    `is_verb`; and the `line`.
     """
 
     sentences: Path
@@ -124,6 +125,7 @@ class Sighting:
             "is_whole": (batch.terms.opens & batch.terms.closes)[term],
             "is_initial": (first == batch.words.offsets[sentence]) & (batch.kinds[first] == Kind.CAPITAL),
             "is_inflected": self._known.is_inflected[batch.words.values[last]],
+            "is_verb": batch.terms.is_verb[term],
             "line": lines.take(sentence),
         }
         write_part(pa.table(rows), self.output, number)

@@ -1,70 +1,115 @@
-"""Faults that links cannot show, since a wrong number or a copied word is linked as well as a right one."""
+"""Faults that links cannot show, since a wrong address or a copied word is linked as well as a right one."""
 
 import re
 import unicodedata
-from decimal import Decimal
+from collections import Counter
+from functools import cache
+from typing import Any
+from urllib.parse import urlsplit
 
+from taiyaku.corpora.segments.inline import PLACEHOLDER, html_codes
 from taiyaku.language.characters import JAPANESE
+from taiyaku.language.lemmas import english_lemma
+from taiyaku.language.scripts import KANJI, is_japanese, is_latin
+from taiyaku.language.tokenizers import URL
 
-_ARABIC = r"[0-9]{1,20}(?:,[0-9]{3}(?![0-9])){0,6}(?:\.[0-9]{1,20})?"
-_KANJI_DIGITS = str.maketrans("〇一二三四五六七八九", "0123456789")
-_SMALL, _LARGE = {"十": 10, "百": 100, "千": 1000}, {"万": 10**4, "億": 10**8, "兆": 10**12}
-_SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9, "bn": 10**9, "trillion": 10**12}
-_MONTHS = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec".split("|")  # noqa: SIM905
-_NAMES = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-
-
-def _value(numeral: str) -> Decimal:
-    """That of a numeral such as 3万5千."""
-    total = group = digits = Decimal(0)
-    for part in re.findall(f"{_ARABIC}|.", numeral):
-        if part in _SMALL:
-            group, digits = group + (digits or 1) * _SMALL[part], Decimal(0)
-        elif part in _LARGE:
-            total, group, digits = total + (group + digits or 1) * _LARGE[part], Decimal(0), Decimal(0)
-        else:
-            digits = Decimal(part.replace(",", ""))
-    return total + group + digits
+_ADDRESS = re.compile(rf"{URL}|(?<![\w.+-])[\w.+-]{{1,64}}@[\w-]+(?:\.[\w-]+)+", re.ASCII)
+_LANGUAGE_CODE = re.compile(r"(?<![a-z])(?:ja|jp|en|us|www|co|com)(?![a-z])|\W")
+_ACCESS_KEY = re.compile(r"\s*[(（][_~&][A-Za-z0-9][)）]")
+_PLAIN_WORD = re.compile(r"(?<![\w./:@<{%$-])[a-z]{2,}(?![\w/@>}=(-])", re.ASCII)
+_OTHER_SCRIPT = re.compile("[\u0400-\u052f\u0590-\u0e7f\uac00-\ud7af]")
+_THRICE = re.compile(r"(\b\w.{1,60}?\b[\s,]+)\1\1"), re.compile(r"((?!(.)\2)[^\W\d]{2}.{2,40}?)\1\1")
+_TWICE = re.compile(r"(\b\w+\b)(?:\W+\w+){0,6}?\W+\1\b"), re.compile(r"(\w{2,}).?\1")
+# Japanese in Latin letters is taken for many a rarer one.
+_LATIN_LANGUAGES = "cs da de es fi fr hu id it ms nl no pl pt ro sv tr vi".split()  # noqa: SIM905
+_LEAST_OTHER_LANGUAGE = 0.25
 
 
-def _japanese_numbers(text: str) -> list[set[Decimal]]:
-    """For each number with figures, the values that it may have in English."""
-    readings = []
-    for match in re.finditer(f"(?:{_ARABIC})(?:[十百千万億兆]+(?:{_ARABIC})?)*", text):
-        value = _value(match[0])
-        unit = text[match.end() : match.end() + 1]
-        readings.append({value, *({"時": [value - 12, value + 12], "割": [value * 10]}.get(unit, []))})
-    return readings
+def running_text(ja: str, en: str) -> tuple[str, str]:
+    """Without tags, and without the marks of access keys, as in 半径(_A) and R_adius."""
+    if _ACCESS_KEY.search(ja) or re.match(r"[_~&][A-Z][a-z]", en):
+        ja, en = _ACCESS_KEY.sub("", ja), re.sub(r"[_~&](?=\w)", "", en, count=1)
+    sides = []
+    for text in (ja, en):
+        for code in reversed(html_codes(text) if "</" in text or "/>" in text else ()):
+            text = text[: code.start] + " " * (code.role in ("lone", "value")) + text[code.end :]
+        sides.append(text)
+    return (sides[0], sides[1]) if all(map(str.strip, sides)) else (ja, en)
 
 
-def _english_numbers(text: str) -> list[set[Decimal]]:
-    matches = re.finditer(f"({_ARABIC})(?: ?({'|'.join(_SCALES)}))?", text)
-    return [{_value(match[1]), _value(match[1]) * _SCALES.get(match[2], 1)} for match in matches]
-
-
-def numbers_differ(ja: str, en: str) -> bool:
-    """Whether each side has a number in figures that the other lacks.
-
-    One side alone often has one, as when a translator adds a Western year or spells a number out.
-    """
-    ja, en = unicodedata.normalize("NFKC", ja).replace(" ", ""), unicodedata.normalize("NFKC", en)
-    japanese, english = _japanese_numbers(ja), _english_numbers(en)
-    in_ja = set[Decimal]().union(
-        *japanese, *_japanese_numbers(re.sub("(?<![0-9])十", "1十", ja.translate(_KANJI_DIGITS)))
+def is_kept_as_it_is(ja: str, en: str) -> bool:
+    """Whether both sides are one name or sign, such as Wi-Fi, that needs no translation."""
+    words = re.findall("[A-Za-z]+", PLACEHOLDER.sub("", _ADDRESS.sub("", en)))
+    ordinary = [word for word in words if len(word) > 2 and not word.isupper() and english_lemma(word.lower())[1]]
+    is_same = (
+        unicodedata.normalize("NFKC", ja).casefold().split() == unicodedata.normalize("NFKC", en).casefold().split()
     )
-    in_en = set[Decimal]().union(*english)
-    in_en.update(Decimal(n) for n, month in enumerate(_MONTHS, 1) if month in en)
-    in_en.update(Decimal(n) for n, name in enumerate(_NAMES, 1) if re.search(rf"\b{name}\b", en, re.IGNORECASE))
-    # The hour on the dot has minutes only in English.
-    return any(not own & in_en for own in japanese) and any(not own & in_ja and any(own) for own in english)
+    return is_same and not JAPANESE.search(en) and (len(ordinary) < 2 or " " not in en.strip())
 
 
 def is_untranslated(ja: str, en: str) -> bool:
-    """Whether the English is mostly Japanese, or the Japanese is mostly four or more of the English's plain words."""
-    if 2 * len(JAPANESE.findall(en)) > len(re.findall("[A-Za-z]", en)):
+    """Whether the English is mostly Japanese, or the Japanese is the English or mostly four of its plain words."""
+    if (
+        2 * len(JAPANESE.findall(en)) > len(re.findall("[A-Za-z]", en))
+        or ja.casefold().split() == en.casefold().split()
+    ):
         return True
-    plain = re.compile(r"(?<![\w./:@<{-])[a-z]{2,}(?![\w/@>}=-])", re.ASCII)
-    english = set(plain.findall(en))
-    copied = [word for word in plain.findall(ja) if word in english]
-    japanese = len(JAPANESE.findall(ja))
-    return (len(copied) >= 4 and len("".join(copied)) > japanese) or (bool(copied) and not japanese)
+    english = set(_PLAIN_WORD.findall(en))
+    copied, japanese = [word for word in _PLAIN_WORD.findall(ja) if word in english], len(JAPANESE.findall(ja))
+    return (len(copied) >= 4 and len("".join(copied)) > japanese) or (len(copied) > 1 and not japanese)
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+def is_wrong_language(ja: str, en: str) -> bool:
+    """Names look foreign, so the identifier is asked only about English that has other words which are not English."""
+    if any(2 * len(_OTHER_SCRIPT.findall(text)) > sum(map(str.isalpha, text)) for text in (ja, en)):
+        return True
+    if len(KANJI.findall(ja)) > 3 and not is_japanese(ja, among_chinese=False) and "。" in ja:
+        return True
+    words = [word for word in re.findall(r"[^\W\d_]{2,}", en) if word not in ja]
+    strange = [word for word in words if not english_lemma(word.lower())[1]]
+    if not is_latin(en) or 3 * len(strange) < len(words) or not any(word[0].islower() for word in strange):
+        return False
+    language, probability = _identifier().classify(" ".join(words))
+    return language in _LATIN_LANGUAGES and probability > _LEAST_OTHER_LANGUAGE
+
+
+def _codes(text: str) -> tuple[set[str], Counter[str]]:
+    """A translator may number the placeholders, and add or drop a pair of tags."""
+    placeholders = {re.sub(r"%[0-9]+\$|\s", lambda own: own[0][0].strip(), one) for one in PLACEHOLDER.findall(text)}
+    balance = Counter[str]()
+    for code in html_codes(text):
+        balance[code.key] += {"opening": 1, "closing": -1}.get(code.role, 0)
+    return placeholders, balance
+
+
+def codes_differ(ja: str, en: str) -> bool:
+    (a, a_tags), (b, b_tags) = _codes(ja), _codes(en)
+    return a != b or (a_tags != b_tags and "</" in ja + en)
+
+
+def addresses_differ(ja: str, en: str) -> bool:
+    """A page's address may name its language. One side alone may have an address."""
+
+    def plain(address: str) -> str:
+        parts = urlsplit(address.lower().replace("[", "").replace("]", ""))
+        is_article = parts.netloc.endswith("wikipedia.org")
+        return _LANGUAGE_CODE.sub("", parts.netloc + parts.path * (not is_article))
+
+    a, b = ({plain(address) for address in _ADDRESS.findall(text)} for text in (ja, en))
+    return bool(a - b and b - a)
+
+
+def is_repeated(ja: str, en: str) -> bool:
+    """Whether one side says something three times in a row, and the other says nothing twice."""
+    en = re.sub(r"\W*$", " ", en[:2000].lower(), count=1)
+    return any(
+        _THRICE[n].search(own) and not _TWICE[1 - n].search(other)
+        for n, (own, other) in enumerate(((en, ja[:2000]), (ja[:2000], en)))
+    )

@@ -1,30 +1,33 @@
-"""Scoring a whole corpus, and keeping its good rows."""
+"""Scoring a whole corpus, listing its doubtful pairs, and keeping its good rows."""
 
 import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import astuple
 from pathlib import Path
+from typing import Any
 
-from taiyaku.alignment.neural.settings import DEFAULT_ENCODER, AlignerSettings
+from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.bitext.grids import GridMaker
 from taiyaku.bitext.jobs import GridJob
-from taiyaku.bitext.quality.rows import RowCopier
-from taiyaku.bitext.quality.scorer import FAULTS, PairScore, score_records
+from taiyaku.bitext.quality.rows import RowCopier, record_ids
+from taiyaku.bitext.quality.scorer import PairScore, score_records
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.parallel.pairs import SentencePair, Skipped, Splitting
+from taiyaku.corpora.parallel.pairs import EMPTY_LINE, EMPTY_SIDE, SentencePair, Skipped, Splitting
 from taiyaku.corpora.text import json_line
+from taiyaku.errors import TaiyakuError
 from taiyaku.jobs.parts import Notes
 from taiyaku.jobs.runner import finished_parts
-from taiyaku.storage.atomic import check_output, text_output
+from taiyaku.shipped.models import ALIGNER, FAST_ALIGNER
+from taiyaku.storage.atomic import check_output
 
 log = logging.getLogger(__name__)
 
 
-def _scores(grids: GridMaker, records: list[SentencePair], splitting: Splitting) -> tuple[str, Notes]:
-    results = zip(records, score_records(records, splitting, grids), strict=True)
-    return "".join(json_line([record.line, result.score, result.reason]) for record, result in results), []
+def _scores(grids: GridMaker, records: list[SentencePair], splitting: Splitting, encoder: str) -> tuple[str, Notes]:
+    results = zip(records, score_records(records, splitting, grids, encoder), strict=True)
+    return "".join(json_line([record.line, *astuple(result)]) for record, result in results), []
 
 
 @contextmanager
@@ -36,41 +39,65 @@ def scored_corpus(
     With a `size`, the scores stop soon after that many records.
     """
     corpus.require_japanese()
-    if settings.encoder != DEFAULT_ENCODER:
-        log.warning("The scores were fitted for %s. With another encoder, check them first.", DEFAULT_ENCODER)
-    job = GridJob(corpus, settings, _scores, corpus.splitting)
+    if settings.encoder not in (ALIGNER, FAST_ALIGNER):
+        log.warning("The scores were fitted for the shipped aligners. With another encoder, check them first.")
+    job = GridJob(corpus, settings, _scores, corpus.splitting, settings.encoder)
     job.size = size or job.size
     with finished_parts(job, output, devices) as parts:
         rows = (json.loads(line) for part in parts.read() for line in part.splitlines())
-        yield ((line, PairScore(score, reason)) for line, score, reason in rows)
+        yield ((line, PairScore(*result)) for line, *result in rows)
 
 
-def write_scores(
-    corpus: ParallelCorpus, settings: AlignerSettings, output: Path | None, as_json: bool, devices: int
-) -> None:
+@contextmanager
+def reviewed_records(
+    corpus: ParallelCorpus, settings: AlignerSettings, output: Path | None, devices: int
+) -> Iterator[Iterator[dict[str, Any]]]:
+    """What `score-pairs` says of each record. One with a fault also has its texts."""
     check_output(output, corpus.files)
     skipped = Skipped(corpus.name, corpus.options.strict)
-    with scored_corpus(corpus, settings, output, devices) as scores, text_output(output) as file:
-        for line, result in scores:
-            if result.reason not in FAULTS:
-                skipped.add(line, result.reason)
-            file.write(json_line({"line": line, **asdict(result)}) if as_json else f"{result.score:.6f}\n")
+
+    def reviewed(scores: Iterator[tuple[int, PairScore]]) -> Iterator[dict[str, Any]]:
+        for (line, result), pair, name in zip(scores, corpus, record_ids(corpus), strict=True):
+            if not result.is_scored:
+                skipped.add(line, str(result.reason))
+            row = {"line": line, "id": name, "score": result.score, "reason": result.reason, "faults": result.faults}
+            untranslated = dict(zip(("ja", "en"), result.untranslated, strict=True))
+            yield row | ({"ja": pair.ja, "en": pair.en, "untranslated": untranslated} if result.faults else {})
+
+    with scored_corpus(corpus, settings, output, devices) as scores:
+        yield reviewed(scores)
     log.info("Wrote %s scores to %s; %s.", f"{corpus.size:,}", output or "stdout", skipped)
 
 
 def write_good_rows(
-    corpus: ParallelCorpus, settings: AlignerSettings, threshold: float, output: Path | None, devices: int
+    corpus: ParallelCorpus,
+    settings: AlignerSettings,
+    threshold: float,
+    output: Path | None,
+    rejected: Path | None,
+    devices: int,
 ) -> None:
-    size, copier = corpus.size, RowCopier(corpus, output)
+    size, copier, other = corpus.size, RowCopier(corpus, output), rejected and RowCopier(corpus, rejected)
+    if (
+        other
+        and output
+        and {path.resolve() for path in other.outputs if path} & {path.resolve() for path in copier.outputs if path}
+    ):
+        raise TaiyakuError("--output and --rejected name the same file. Give each its own.")
     dropped, unusable = Skipped(corpus.name), Skipped(corpus.name, corpus.options.strict)
 
     def stays(line: int, result: PairScore) -> bool:
-        if result.reason not in FAULTS:
-            unusable.add(line, result.reason)
+        if copier.keeps_untranslated and result.reason in (EMPTY_SIDE, EMPTY_LINE):
+            return True
+        if not result.is_scored:
+            unusable.add(line, str(result.reason))
         if not result.passes(threshold):
-            dropped.add(line, result.reason)
+            dropped.add(line, result.reason or "below the threshold")
         return result.passes(threshold)
 
     with scored_corpus(corpus, settings, copier.outputs[0], devices) as scores:
-        copier.copy(stays(*score) for score in scores)
+        verdicts = bytes(stays(*score) for score in scores)
+        if other:
+            other.copy(not verdict for verdict in verdicts)
+        copier.copy(map(bool, verdicts))
     log.info("Kept %s of %s pairs, as %s; %s.", f"{size - dropped.counts.total():,}", f"{size:,}", copier.kind, dropped)

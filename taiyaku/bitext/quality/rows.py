@@ -2,33 +2,33 @@
 
 import csv
 import json
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
-from taiyaku.bitext.xml_pieces import xml_pieces
 from taiyaku.corpora.delimited import without_formula
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.formats.files import Source
 from taiyaku.corpora.parallel.formats.plain import ArchivedText, BarredLines, DelimitedTable, TwoFiles
 from taiyaku.corpora.parallel.formats.records import JsonLines, RecordTable
 from taiyaku.corpora.parallel.formats.table import Table
-from taiyaku.corpora.parallel.formats.tmx import TranslationMemory
+from taiyaku.corpora.parallel.formats.translations import FORMATS, TranslationFile
+from taiyaku.corpora.parallel.headers import plain_name
 from taiyaku.corpora.parallel.parts import TablePart
 from taiyaku.corpora.text import COMPRESSIONS, EVERY_LINE, TextFile, format_suffix, json_line, open_bytes
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.atomic import check_output, text_output
 
-_UNIT = re.compile(r"<!--.*?(?:-->|\Z)|(<tu(?:\s[^>]*)?/>|<tu[\s>].*?</tu\s*>)", re.DOTALL)
-_TEXT, _SIDES, _TMX, _JSON, _CSV = "lines of text", "two files", "TMX", "JSON Lines", "CSV"
-_SUFFIXES = {".tmx": _TMX, ".jsonl": _JSON, ".ndjson": _JSON}
+_TEXT, _SIDES, _JSON, _CSV = "lines of text", "two files", "JSON Lines", "CSV"
+_SUFFIXES = {".jsonl": _JSON, ".ndjson": _JSON} | {suffix: own.name for own in FORMATS for suffix in own.suffixes}
 _NEVER_WRITTEN = (".json", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods", ".tar")
 
 
 def _written_as(table: Table) -> str:
-    kinds = {DelimitedTable: _TEXT, BarredLines: _TEXT, TwoFiles: _SIDES, TranslationMemory: _TMX, RecordTable: _JSON}
+    if isinstance(table, TranslationFile):
+        return table.format.name
+    kinds = {DelimitedTable: _TEXT, BarredLines: _TEXT, TwoFiles: _SIDES, RecordTable: _JSON}
     return next((name for kind, name in kinds.items() if isinstance(table, kind)), _CSV)
 
 
@@ -51,6 +51,17 @@ def _row_verdicts(part: TablePart, verdicts: Iterator[bool]) -> Iterator[tuple[i
             yield line, True
 
 
+def record_ids(corpus: ParallelCorpus) -> Iterator[str | None]:
+    """Each record's cell in a column such as `id`, or its unit's id."""
+    for _, part in corpus.tables:
+        names = list(map(plain_name, part.columns.names))
+        column = next((names.index(name) for name in ("key", "id", "tuid", "no", "番号") if name in names), None)
+        rows = part.table.rows([EVERY_LINE])
+        for pair in part:
+            cells = [] if column is None else next(cells for line, cells in rows if line == pair.line)[column:]
+            yield cells[0] or None if cells else None
+
+
 def _copy_lines(texts: Sequence[TextFile], rows: Iterator[tuple[int, bool]], files: Sequence[IO[str]]) -> None:
     """A row may take several lines."""
     row, keep = next(rows, None), True
@@ -62,15 +73,12 @@ def _copy_lines(texts: Sequence[TextFile], rows: Iterator[tuple[int, bool]], fil
                 file.write(line if line.endswith(("\n", "\r")) else f"{line}\n")
 
 
-def _copy_units(text: TextFile, verdicts: Iterator[bool], file: IO[str]) -> None:
-    held = ""
-    for piece in xml_pieces(text):
-        held, done = held + piece, 0
-        for unit in (unit for unit in _UNIT.finditer(held) if unit[1]):
-            file.write(held[done : unit.end()] if next(verdicts) else held[done : unit.start()].rstrip())
-            done = unit.end()
-        held = held[done:]
-    file.write(held)
+def _copy_units(table: TranslationFile, verdicts: Iterator[bool], file: IO[str]) -> None:
+    for unit in table.format.units(table.text):
+        is_dropped = bool(unit.text) and not next(verdicts)
+        # The indentation of an element goes with it.
+        before = unit.before.rstrip() if is_dropped and unit.text.startswith("<") else unit.before
+        file.write(before + unit.text * (not is_dropped))
 
 
 class RowCopier:
@@ -82,7 +90,9 @@ class RowCopier:
         self.kind = min(kinds)[0]
         layouts = set(map(_layout, (part for _, part in self._parts)))
         differ = len(kinds) > 1 or (self.kind in (_TEXT, _CSV) and len(layouts) > 1)
-        if differ or (self.kind == _TMX and len(corpus.files) > 1):
+        formats = [part.table.format for _, part in self._parts if isinstance(part.table, TranslationFile)]
+        self.keeps_untranslated = any(own.has_source for own in formats)
+        if differ or (formats and len(corpus.files) > 1):
             raise TaiyakuError(f"The rows of {corpus.name} cannot share one file. Filter each file by itself.")
         self.outputs, suffix = [output], format_suffix(output or Path())
         if self.kind == _SIDES:
@@ -110,8 +120,8 @@ class RowCopier:
 
     def _copy_part(self, source: Source, part: TablePart, verdicts: Iterator[bool], files: list[IO[str]]) -> None:
         table, rows = part.table, _row_verdicts(part, verdicts)
-        if self.kind == _TMX:
-            _copy_units(self._text(source.files[0]), verdicts, files[0])
+        if isinstance(table, TranslationFile):
+            _copy_units(table, verdicts, files[0])
         elif self.kind in (_TEXT, _SIDES) or isinstance(table, JsonLines):
             _copy_lines(list(map(self._text, source.files)), rows, files)
         elif isinstance(table, RecordTable):

@@ -1,23 +1,37 @@
-"""One number for how good a sentence pair is."""
+"""One number for how good a sentence pair is, and what is wrong with it."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 from scipy.special import expit, logsumexp
 
 from taiyaku.bitext.grids import Grids, WordGrid
-from taiyaku.bitext.quality.checks import is_untranslated, numbers_differ
-from taiyaku.bitext.quality.signals import signals
+from taiyaku.bitext.quality import checks
+from taiyaku.bitext.quality.quantities import numbers_differ
+from taiyaku.bitext.quality.reversals import is_reversed
+from taiyaku.bitext.quality.signals import signals, unmatched_words
 from taiyaku.corpora.parallel.pairs import TOO_LONG, SentencePair, Splitting
-from taiyaku.corpora.parallel.tokenized import TokenizedPair, tokenize_pair
-from taiyaku.shipped.linear import LinearModel
+from taiyaku.corpora.parallel.tokenized import LocatedPair, locate_pair
+from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
+from taiyaku.shipped.linear import Features, LinearModel
+from taiyaku.shipped.models import FAST_ALIGNER
 
-UNRELATED, PARTIAL, NUMBERS, UNTRANSLATED = "not a translation", "partly translated", "numbers differ", "untranslated"
-FAULTS = UNRELATED, PARTIAL, NUMBERS, UNTRANSLATED
-MODELS = {UNRELATED: "bitext/unrelated", PARTIAL: "bitext/partial"}
-"""For each fault, the shipped model of its log odds against a good pair."""
-_FACTORS = {NUMBERS: 0.4, UNTRANSLATED: 0.02}
+UNRELATED, PARTIAL = "not a translation", "partly translated"
+UNTRANSLATED, CODES = "untranslated", "placeholders or tags differ"
+_CHECKS = {
+    UNTRANSLATED: (checks.is_untranslated, 0.02),
+    "wrong language": (checks.is_wrong_language, 0.02),
+    CODES: (checks.codes_differ, 0.1),
+    "addresses differ": (checks.addresses_differ, 0.2),
+    "repeated": (checks.is_repeated, 0.2),
+    "numbers differ": (numbers_differ, 0.3),
+    "meaning reversed": (is_reversed, 0.4),
+}
+"""What each finds, the surest first, and the factor by which that lowers the score."""
+FAULTS = UNRELATED, PARTIAL, *_CHECKS
+GOOD = 0.5
 
 
 @dataclass(frozen=True)
@@ -26,30 +40,78 @@ class PairScore:
 
     Attributes:
         score: From 0 to 1. A pair that could not be scored has 0.
-        reason: The likeliest fault, which matters only if the score is low, or why the pair could not be scored.
+        reason: Its chief fault, or why it could not be scored. None if it scores 0.5 or more.
+        faults: All its faults, the chief one first.
+        untranslated: For a pair with faults, the stretches of the Japanese and of the English that have no translation.
     """
 
     score: float
-    reason: str
+    reason: str | None
+    faults: tuple[str, ...] = ()
+    untranslated: tuple[tuple[str, ...], tuple[str, ...]] = (), ()
+
+    @property
+    def is_scored(self) -> bool:
+        return self.reason is None or self.reason in FAULTS
 
     def passes(self, threshold: float) -> bool:
-        return self.reason in FAULTS and self.score >= threshold
+        return self.is_scored and self.score >= threshold
 
 
-def _scored(record: SentencePair, words: TokenizedPair, grid: WordGrid) -> PairScore:
+def _stretches(text: str, offsets: Sequence[tuple[int, int]], flags: np.ndarray) -> tuple[str, ...]:
+    runs = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+    return tuple(text[offsets[first][0] : offsets[after - 1][1]] for first, after in runs)
+
+
+def _odds(model: LinearModel, prefix: str, evidence: Features) -> float:
+    """The log-odds of one fault against a good pair."""
+    own = model.part(lambda name: name.startswith(prefix))
+    return own.logits({prefix + name: values for name, values in evidence.items()})[0]
+
+
+def _scored(
+    given: SentencePair,
+    record: SentencePair,
+    words: LocatedPair,
+    grid: WordGrid,
+    model: LinearModel,
+) -> PairScore:
+    if checks.is_kept_as_it_is(record.ja, record.en) and not checks.codes_differ(given.ja, given.en):
+        return PairScore(1.0, None)
     evidence = signals(words, grid)
-    odds = {fault: LinearModel.shipped(name).logits(evidence)[0] for fault, name in MODELS.items()}
-    factors = {max(odds, key=odds.__getitem__): float(expit(-logsumexp(list(odds.values()))))}
-    for fault, check in ((NUMBERS, numbers_differ), (UNTRANSLATED, is_untranslated)):
-        if check(record.ja, record.en):
-            factors[fault] = _FACTORS[fault]
-    reason = UNTRANSLATED if UNTRANSLATED in factors else min(factors, key=factors.__getitem__)
-    return PairScore(round(math.prod(factors.values()), 6), reason)
+    odds = {fault: _odds(model, f"{fault}: ", evidence) for fault in (UNRELATED, PARTIAL)}
+    sides = {fault: (given.ja, given.en) if fault == CODES else (record.ja, record.en) for fault in _CHECKS}
+    factors = {fault: factor for fault, (check, factor) in _CHECKS.items() if check(*sides[fault])}
+    whole = float(expit(-logsumexp(list(odds.values()))))
+    score, likeliest = round(whole * math.prod(factors.values()), 6), max(odds, key=odds.__getitem__)
+    if score >= GOOD:
+        return PairScore(score, None)
+    faults = [*factors, *[likeliest] * (whole < GOOD)]
+    # Two sides that say different things have other numbers too.
+    if likeliest == UNRELATED and whole < 0.1 and min(factors.values(), default=1) > 0.2:
+        faults = [UNRELATED]
+    ja = _stretches(record.ja, words.ja_offsets, unmatched_words(words.ja, True, grid))
+    en = _stretches(record.en, words.en_offsets, unmatched_words(words.en, False, grid))
+    return PairScore(score, faults[0], tuple(faults), (ja, en))
 
 
-def score_records(records: Sequence[SentencePair], splitting: Splitting, grids: Grids) -> list[PairScore]:
-    pairs = [tokenize_pair(record, splitting) for record in records]
+def as_running_text(record: SentencePair) -> SentencePair:
+    ja, en = checks.running_text(record.ja, record.en)
+    return replace(record, ja=ja, en=en)
+
+
+def score_records(records: Sequence[SentencePair], splitting: Splitting, grids: Grids, encoder: str) -> list[PairScore]:
+    """The fast aligner has weights of its own, and any other gets the default's."""
+    model = LinearModel.shipped("bitext/pairs_fast" if encoder == FAST_ALIGNER else "bitext/pairs")
+    plain = [
+        own if max(len(own.ja), len(own.en)) > MAX_SENTENCE_CHARACTERS else as_running_text(own) for own in records
+    ]
+    pairs = [locate_pair(record, splitting) for record in plain]
     return [
-        _scored(record, pair, grid) if grid and not pair.problem else PairScore(0.0, pair.problem or TOO_LONG)
-        for record, pair, grid in zip(records, pairs, grids([(pair.ja, pair.en) for pair in pairs]), strict=True)
+        _scored(given, record, pair, grid, model)
+        if grid and not pair.problem
+        else PairScore(0.0, pair.problem or TOO_LONG)
+        for given, record, pair, grid in zip(
+            records, plain, pairs, grids([(own.ja, own.en) for own in pairs]), strict=True
+        )
     ]

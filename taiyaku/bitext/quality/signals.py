@@ -1,49 +1,99 @@
-"""The evidence that two sentences translate each other, wholly."""
+"""The evidence that two sides translate each other, wholly."""
+
+import re
+import unicodedata
+from itertools import pairwise
 
 import numpy as np
+import torch
 
+from taiyaku.alignment.associations import shipped_associations, spelling
 from taiyaku.bitext.grids import WordGrid
 from taiyaku.corpora.parallel.tokenized import TokenizedPair
+from taiyaku.language.sentences import sentence_bounds
 from taiyaku.language.word_kinds import MARK, is_content, word_kinds
 from taiyaku.shipped.linear import Features
 
-_ENDS = set(".!?。．！？｡")
-
-
-def _ends_sentence(words: list[str]) -> bool:
-    return bool(_ENDS.intersection("".join(words[-2:])[-2:]))
+_LINKED, _ALIKE = 0.3, 0.55
+# Beyond this many words, length says nothing more.
+_LONG = 40
 
 
 def _longest_run(flags: np.ndarray) -> int:
     return int(np.diff(np.flatnonzero(np.r_[True, ~flags, True])).max()) - 1
 
 
+def content_words(words: list[str], japanese: bool) -> np.ndarray:
+    """Which words need a translation. If none is a content word, all that are not marks do."""
+    kinds = word_kinds(words, japanese)
+    return next((own for own in (is_content(kinds), kinds != MARK) if own.any()), np.ones(len(words), bool))
+
+
+def unmatched_words(words: list[str], japanese: bool, grid: WordGrid) -> np.ndarray:
+    """The content words with no link or no like word, and every word of a sentence in which most are so."""
+    content, axis = content_words(words, japanese), int(japanese)
+    found = content & ((grid.links.max(axis) < _LINKED) | (grid.cosines.max(axis) < _ALIKE))
+    for start, end in pairwise(sentence_bounds(words)):
+        found[start:end] |= found[start:end].sum() > 0.6 * content[start:end].sum()
+    return found
+
+
+def _weakest_sentence(words: list[str], content: np.ndarray, values: np.ndarray) -> float:
+    """The lowest mean of a sentence's content words. A short sentence is drawn toward the mean of all."""
+    starts, mean = sentence_bounds(words)[:-1], values[content].mean()
+    sums, counts = np.add.reduceat(values * content, starts), np.add.reduceat(content.astype(int), starts)
+    return ((sums + mean) / (counts + 1)).min()
+
+
 def signals(pair: TokenizedPair, grid: WordGrid) -> Features:
-    """Each `[1]`: how well each side's words are matched, and how the lengths and the endings compare."""
-    found = {"bias": 1.0}
-    sides = word_kinds(pair.ja, japanese=True), word_kinds(pair.en, japanese=False)
-    for name, kinds, axis in zip(("ja", "en"), sides, (1, 0), strict=True):
-        content = is_content(kinds) if is_content(kinds).any() else np.ones(len(kinds), bool)
-        links, cosines = grid.links.max(axis), grid.cosines.max(axis)
-        found |= {
-            f"{name} linked": links.mean(),
-            f"{name} content linked": links[content].mean(),
-            f"{name} cosine": 4 * cosines.mean(),
-            f"{name} content cosine": 4 * cosines[content].mean(),
-            f"{name} worst cosines": 4 * np.quantile(cosines[content], 0.2),
-            f"{name} unlinked run": np.log1p(_longest_run(links[content] < 0.3)),
-            f"{name} words": np.log(len(kinds)),
+    """Each `[1]`: how well the sides' words and sentences are matched, and how their lengths compare."""
+    found, sides = {"bias": 1.0}, (pair.ja, pair.en)
+    contents = content_words(pair.ja, True), content_words(pair.en, False)
+    spellings = [torch.tensor([list(map(spelling, side[: 10 * _LONG]))]) for side in sides]
+    known, shortness = shipped_associations()(*spellings)[0].amax(0).numpy(), 2 / sum(own.sum() for own in contents)
+    for name, words, content, axis in zip(("ja", "en"), sides, contents, (1, 0), strict=True):
+        links, cosines = grid.links.max(axis), 4 * grid.cosines[np.ix_(*contents)].max(axis)
+        every, sentences = 4 * grid.cosines.max(axis), len(sentence_bounds(words)) - 1
+        own = {
+            "content linked": links[content].mean(),
+            "content cosine": cosines.mean(),
+            "worst cosines": np.quantile(cosines, 0.2),
+            "worst cosine": cosines.min(),
+            "worst link": links[content].min(),
+            "associated": (known.max(axis) * content[: 10 * _LONG]).sum() / max(content[: 10 * _LONG].sum(), 1),
         }
-    # English is about twice as long as Japanese.
-    ratio = np.log((len("".join(pair.en)) + 4) / (2 * len("".join(pair.ja)) + 4))
-    spoken = np.flatnonzero(sides[1] != MARK)
-    last = spoken[-1] if len(spoken) else -1
+        own |= {f"{key}, if short": value * shortness**0.5 for key, value in own.items()}
+        own |= {
+            "linked": links.mean(),
+            "cosine": every.mean(),
+            "unlinked": np.sqrt((1 - links[content]).sum() / (content.sum() + 2)),
+            "unlinked run": np.log1p(_longest_run(links[content] < _LINKED)),
+            "weakest sentence's links": _weakest_sentence(words, content, links) - links[content].mean(),
+            "weakest sentence's cosine": _weakest_sentence(words, content, every) - every[content].mean(),
+            "words": np.log(min(content.sum(), _LONG)),
+            "sentences": np.log(sentences),
+        }
+        found |= {f"{name} {key}": value for key, value in own.items()}
+    # English is about twice as long as Japanese, but for the Latin letters in that.
+    ja, en = "".join(pair.ja), "".join(pair.en)
+    ratio = np.log((len(en) + 8) / (2 * len(ja) - sum(map(str.isascii, ja)) + 8))
     found |= {
+        "short": shortness**0.5,
+        "very short": shortness,
         "mean cosine": 4 * grid.cosines.sum() / max(np.count_nonzero(grid.cosines), 1),
         "en longer": max(ratio, 0),
         "en shorter": max(-ratio, 0),
-        "en ends on grammar": not is_content(sides[1])[last],
-        "last word's cosine": 4 * grid.cosines[:, last].max(),
-        "one side ends": _ends_sentence(pair.ja) != _ends_sentence(pair.en),
+        "unlike numbers of sentences": min(abs(found["ja sentences"] - found["en sentences"]), 0.7),
+    }
+    # A word that was changed for another leaves one without a match on each side.
+    latin = re.findall("[a-z]+", unicodedata.normalize("NFKC", " ".join(pair.ja)).lower())
+    english = set(re.findall("[a-z]+", " ".join(pair.en).lower()))
+    found |= {
+        "Latin words that differ": min(
+            sum(word not in english and word not in en.lower() * (len(word) > 2) for word in latin), 2
+        ),
+        "unlinked on both sides": min(found["ja unlinked"], found["en unlinked"]),
+        "unlike on both sides": max(found["ja worst cosine"], found["en worst cosine"]),
+        "weak on both sides": max(found["ja worst link"], found["en worst link"]),
     }
     return {name: np.array([value], np.float64) for name, value in found.items()}

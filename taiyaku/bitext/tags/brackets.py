@@ -27,9 +27,13 @@ def unbalanced(texts: Sequence[str], first: np.ndarray, after: np.ndarray) -> np
     pairs = [pair for pair in (*_QUOTES, *_ROUND) if pair[0] != pair[1]]
     opening, closing = ({pair[side] for pair in pairs} for side in (0, 1))
     depth = np.cumsum([0, *((text in opening) - (text in closing) for text in texts)])
-    later = np.arange(len(depth))[:, None] <= np.arange(len(depth))
-    lowest = np.minimum.accumulate(np.where(later, depth, len(depth)), 1)
-    return (depth[first] != depth[after]) | (lowest[first, after] < depth[first])
+    # For each place, the first later one at which more brackets have closed than opened.
+    drop, waiting = np.full(len(depth), len(depth)), list[int]()
+    for place, own in enumerate(depth):
+        while waiting and depth[waiting[-1]] > own:
+            drop[waiting.pop()] = place
+        waiting.append(place)
+    return (depth[first] != depth[after]) | (drop[first] <= after)
 
 
 def without_brackets(texts: Sequence[str], pieces: range) -> range:

@@ -1,20 +1,26 @@
 """The places that a span could take in a translation, and the evidence for each."""
 
+import re
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
 
 from taiyaku.bitext.grids import WordGrid
 from taiyaku.bitext.tags.brackets import enclosed, unbalanced, without_brackets
-from taiyaku.bitext.tags.markup import Span
 from taiyaku.bitext.tags.words import Words
-from taiyaku.language.word_kinds import HELPER, KINDS, MARK, NOUN, is_content
+from taiyaku.corpora.segments.marked import Span
+from taiyaku.language.word_kinds import FUNCTION, HELPER, KINDS, MARK, NOUN, is_content
 from taiyaku.shipped.linear import Features, LinearModel
 
 _EDGE = "edge"
 _SHARPNESS = 20
 _AFTER_NOUNS = {*"をがはのにでとへ", "です", "から", "として", "について"}
 _BEFORE_NOUNS = {*"、。(（がはをにの", "", "または", "および"}
+_COUNTER = re.compile(
+    "(?:[件個枚人名回日月年時分秒行列席点本冊台円歳様つ内中用]|時間|週間|文字|ページ|番目|さん|[かヶ]月)$"
+)
+_ONE_QUOTE = str.maketrans("「」『』“”‘’'、。", '""""""""",.')
 # A character of Japanese says about as much as this many of English.
 _JAPANESE_WEIGHT = 2.0
 
@@ -28,24 +34,40 @@ class Candidates:
     features: Features
 
     def logits(self, model: LinearModel, target: Words) -> np.ndarray:
-        """The model has features for lone tags and for ranges, and some of each are for one language."""
-        lone, other = bool((self.first == self.after).all()), "en" if target.japanese else "ja"
-        own = model.part(lambda name: name.startswith("gap") == lone and name.removeprefix("gap: ")[:2] != other)
+        """The model has features for ranges, lone tags and values, and some of each are for one language."""
+        kind, other = _kind_of(next(iter(self.features))), "en" if target.japanese else "ja"
+        own = model.part(
+            lambda name: _kind_of(name) == kind and not name.removeprefix(kind).startswith((f"{other}:", f"{other} "))
+        )
         return own.logits(self.features)
+
+
+def _kind_of(name: str) -> str:
+    return next((kind for kind in ("gap: ", "value: ") if name.startswith(kind)), "")
 
 
 def candidates(span: Span, source: Words, target: Words, grid: WordGrid) -> Candidates:
     """`grid` has the source's pieces as its rows."""
     pieces = without_brackets(source.texts, source.within(span.start, span.end))
     if pieces:
-        first, after = np.triu_indices(len(target) + 1, 1)
+        first, after = _ranges(len(pieces), len(source), len(target))
         features = _link_features(pieces, source, target, grid, first, after)
         features |= _edge_features(pieces, source, target, first, after)
         features |= _shape_features(pieces, source, target, first, after)
     else:
         first = after = np.arange(len(target) + 1)
         features = _gap_features(pieces.start, source, target, grid)
+        if span.is_value:
+            features |= _value_features(pieces.start, source, target)
+            features = {f"value: {name.removeprefix('gap: ')}": values for name, values in features.items()}
     return Candidates(first, after, {name: values.astype(np.float32) for name, values in features.items()})
+
+
+def _ranges(size: int, source: int, target: int) -> tuple[np.ndarray, np.ndarray]:
+    """All that are not far longer than a span of this `size` would be."""
+    longest = min(8 + 4 * size * max(target // source, 1), target)
+    first, after = np.arange(target).repeat(longest), np.add.outer(np.arange(target), np.arange(longest) + 1).ravel()
+    return first[after <= target], after[after <= target]
 
 
 def _language(words: Words) -> str:
@@ -76,7 +98,9 @@ def _link_features(
     similar = sharp / np.sqrt(sharp.sum(0, keepdims=True) * sharp.sum(1, keepdims=True))
     for name, cells in (("links", grid.links), ("cosines", similar)):
         own, other = cells[inside].max(0), cells[~inside].max(0, initial=0)
-        shares = importance @ (cells[inside] / (cells[inside].sum(1, keepdims=True) + 0.05)) / importance.sum()
+        # A verb's ending may be far from the adverb that is linked to it too, as ない is from 絶対に.
+        ties = cells[inside] * np.where(target.japanese & (target.kinds == HELPER), 0.1, 1)
+        shares = importance @ (ties / (ties.sum(1, keepdims=True) + 0.05)) / importance.sum()
         covered = _sums(shares, first, after)
         features |= {f"{name}: share of the span": covered, f"{name}: log share": np.log(covered.clip(0) + 0.05)}
         for tie, values in (("own", own), ("other", other)):
@@ -181,4 +205,31 @@ def _gap_features(gap: int, source: Words, target: Words, grid: WordGrid) -> Fea
         f"gap: {language} between words": between_words,
         f"gap: {language} grammar after content": is_content(before) & grammar,
         f"gap: {language} no content": ~is_content(before) & grammar & (behind != MARK if target.japanese else True),
+    }
+
+
+def _value_features(gap: int, source: Words, target: Words) -> Features:
+    """A value keeps the marks round it, and stands before its counter or its particle."""
+    texts, own = (
+        ["", *(unicodedata.normalize("NFKC", text).translate(_ONE_QUOTE) for text in side.texts), ""]
+        for side in (target, source)
+    )
+    before, behind, gaps = np.array(texts[:-1]), np.array(texts[1:]), np.arange(len(target) + 1)
+    is_mark = [bool(text) and not text.isalnum() for text in own[gap : gap + 2]]
+    spaces = np.array([target.side.raw[slice(*target.gap(n))].count(" ") for n in range(len(gaps))])
+    counts = np.array([target.japanese and bool(_COUNTER.match(text)) for text in behind]) & ~np.char.isdigit(before)
+    leans = target.japanese & np.isin(behind, list(_AFTER_NOUNS))
+    is_bare = np.isin(_before(target.kinds, _EDGE), (MARK, _EDGE, FUNCTION))
+    return {
+        "same mark before": (before == own[gap]) & is_mark[0],
+        "same mark after": (behind == own[gap + 1]) & is_mark[1],
+        "before a counter": counts,
+        "before a counter that has no word": counts & is_bare,
+        "before a particle at the start": leans & (gaps == 0),
+        "before a particle that has no word": leans & is_bare,
+        "at the start": gaps == 0,
+        "at a spaced start": (gaps == 0) & (spaces > 0),
+        "at a spaced end": (gaps == len(target)) & (spaces > 0),
+        "after a last colon": (gaps == len(target)) & (before == ":"),
+        "before a mark or the end, after a space": (spaces > 0) & np.isin(_after(target.kinds, _EDGE), (MARK, _EDGE)),
     }

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
@@ -11,9 +12,10 @@ from taiyaku.bitext.grids import GridMaker
 from taiyaku.bitext.jobs import GridJob
 from taiyaku.bitext.tags.labels import bio_words
 from taiyaku.bitext.tags.projector import Brackets, Projection, Projector
-from taiyaku.bitext.tags.records import Record, TaggedCorpus, XliffCorpus
+from taiyaku.bitext.tags.records import LOCKED, Record, TaggedCorpus, TranslatedFile, UnitRecord
 from taiyaku.bitext.tags.words import word_places
 from taiyaku.corpora.parallel.pairs import Skipped
+from taiyaku.corpora.segments.units import edited
 from taiyaku.corpora.text import json_line
 from taiyaku.jobs.parts import Notes
 from taiyaku.jobs.runner import finished_parts
@@ -21,43 +23,60 @@ from taiyaku.storage.atomic import check_output
 
 log = logging.getLogger(__name__)
 
-Format = Literal["text", "jsonl", "xliff"]
+Format = Literal["text", "jsonl"]
 # A block's notes are its skipped records, and these.
 _DOUBT, _MOVED = "doubt: ", "moved: "
 
 
 def _rendered(record: Record, result: Projection | None, format: Format) -> str:
     text = result.text if result else ""
-    if format == "xliff":
-        return record.before + text
     if format == "text":
         return re.sub("[\r\n]", " ", text) + "\n"
     if not (result and record.pair):
         return json_line({"line": record.line, "text": "", "spans": [], "skipped": record.problem})
-    fields = {"line": record.line, **asdict(result)}
+    fields = {"line": record.line, **{name: value for name, value in asdict(result).items() if value is not None}}
     if record.bio:
         words = word_places(text, record.pair.japanese[1], record.pair.tokenized[1])
         fields["words"], fields["labels"] = bio_words(text, words, result.spans)
     return json_line(fields)
 
 
+def _remarks(line: int, name: str, results: Sequence[Projection]) -> Notes:
+    spans, where = [span for result in results for span in result.spans], f"{name}: " * bool(name)
+    if fault := next((result.fault for result in results if result.fault), None):
+        return [(line, f"{_DOUBT}{where}left as it was, since {fault}")]
+    doubts = (
+        f"{_DOUBT}{where}check {span.label}: {span.doubt} ({span.confidence:.2f})" for span in spans if span.doubt
+    )
+    return [*((line, doubt) for doubt in doubts), *[(0, f"{_MOVED}{len(spans)}")] * bool(spans)]
+
+
 def _projected(grids: GridMaker, records: list[Record], brackets: Brackets, format: Format) -> tuple[str, Notes]:
-    projector = Projector(grids, grids.maker.subwords, brackets)
-    results = iter(projector([record.pair for record in records if record.pair]))
-    pieces, notes, moved = [], Notes(), 0
+    results = iter(Projector(grids, grids.maker.subwords, brackets)([record.pair for record in records if record.pair]))
+    pieces, notes = [], Notes()
     for record in records:
         result = next(results) if record.pair else None
         pieces.append(_rendered(record, result, format))
-        notes += [(record.line, record.problem)] if record.problem else []
-        for span in result.spans if result else ():
-            moved += 1
-            if span.doubt:
-                notes.append((record.line, f"{_DOUBT}check {span.label}: {span.doubt} ({span.confidence:.2f})"))
-    return "".join(pieces), [*notes, (0, f"{_MOVED}{moved}")]
+        notes += _remarks(record.line, "", [result]) if result else [(record.line, str(record.problem))]
+    return "".join(pieces), notes
+
+
+def _written_back(grids: GridMaker, records: list[UnitRecord], brackets: Brackets, _: Format) -> tuple[str, Notes]:
+    """A unit changes whole or not at all."""
+    results = iter(Projector(grids, grids.maker.subwords, brackets)([pair for own in records for _, pair in own.pairs]))
+    pieces, notes = [], Notes()
+    for record in records:
+        found = [(content, next(results)) for content, _ in record.pairs]
+        edits = [*record.outer_codes, *(content.replaced_by(result.text) for content, result in found if result.spans)]
+        is_sound = not any(result.fault for _, result in found)
+        pieces += [record.unit.before, edited(record.unit.text, edits if is_sound else [])]
+        notes += [(record.line, problem) for problem in record.problems]
+        notes += _remarks(record.line, record.id, [result for _, result in found])
+    return "".join(pieces), notes
 
 
 def write_projections(
-    corpus: TaggedCorpus | XliffCorpus,
+    corpus: TaggedCorpus | TranslatedFile,
     settings: AlignerSettings,
     brackets: Brackets,
     format: Format,
@@ -67,6 +86,7 @@ def write_projections(
 ) -> None:
     check_output(output, corpus.files)
     skipped, moved, doubts = Skipped(corpus.name, strict), 0, 0
+    is_file = isinstance(corpus, TranslatedFile)
 
     def take_note(line: int, note: str) -> None:
         nonlocal moved, doubts
@@ -74,15 +94,17 @@ def write_projections(
             moved += int(note.removeprefix(_MOVED))
         elif note.startswith(_DOUBT):
             doubts += 1
-            log.warning("%s, line %d: %s", corpus.name, line, note.removeprefix(_DOUBT))
+            log.warning("%s, %s %d: %s", corpus.name, "unit" if is_file else "line", line, note.removeprefix(_DOUBT))
         else:
+            skipped.strict = strict and note != LOCKED
             skipped.add(line, note)
 
-    with finished_parts(GridJob(corpus, settings, _projected, brackets, format), output, devices) as parts:
-        parts.join(output, on_note=take_note, ending=corpus.document.ending if isinstance(corpus, XliffCorpus) else "")
+    job = GridJob(corpus, settings, _written_back if is_file else _projected, brackets, format)
+    with finished_parts(job, output, devices) as parts:
+        parts.join(output, on_note=take_note)
     log.info(
         "Placed %s tags or spans in %s pairs, %s in doubt; %s.",
-        *(f"{n:,}" for n in (moved, corpus.size, doubts)),
+        *(f"{n:,}" for n in (moved, corpus.size - is_file, doubts)),
         skipped,
     )
     if not moved:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from taiyaku.bitext.tags.markup import Marked, Span
 from taiyaku.bitext.tags.projector import ProjectedSpan
+from taiyaku.corpora.segments.marked import Marked, Span
 from taiyaku.language.offsets import Offsets
 
 _BIO = re.compile(r"O|([BI])(?:-(.+))?")

@@ -1,15 +1,17 @@
 """Moving the spans of sentences to their translations."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from taiyaku.bitext.grids import Grids, WordGrid
-from taiyaku.bitext.tags.markup import Marked, Span, insert_tags
+from taiyaku.bitext.tags.checking import fault_in
+from taiyaku.bitext.tags.pairs import MarkedPair, in_groups
 from taiyaku.bitext.tags.placement import place_spans
 from taiyaku.bitext.tags.words import Words, split_side
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG
+from taiyaku.corpora.segments.marked import Span, insert_tags
+from taiyaku.corpora.segments.units import edited
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
 from taiyaku.shipped.linear import LinearModel
@@ -18,7 +20,7 @@ Brackets = Literal["inside", "outside"]
 """Where brackets go that only the translation has."""
 
 UNSURE, NO_ROOM, UNPAIRED = "unsure of the place", "no words found", "no partner tag"
-_LEAST_CONFIDENCE = 0.5
+_LEAST_CONFIDENCE = 0.9
 _MOST_SPANS = 200
 
 
@@ -48,37 +50,12 @@ class Projection:
     Attributes:
         text: The translation, with the source's tags if it had any.
         spans: One for each span of the source, in their order, but for tags that the translation already had.
+        fault: Why the translation was left as it was, if placing the tags would have broken its markup.
     """
 
     text: str
     spans: list[ProjectedSpan]
-
-
-@dataclass(frozen=True)
-class MarkedPair:
-    """A source with spans, and its translation. `japanese` and `tokenized` have a value for each."""
-
-    source: Marked
-    target: Marked
-    japanese: tuple[bool, bool]
-    tokenized: tuple[bool, bool] = (False, False)
-
-    def missing(self) -> list[Span]:
-        """The source's spans, but for tags that the translation has: those written alike, then those of one key."""
-        spans, present = list(self.source.spans), list(self.target.spans)
-        for name in ("opening", "key"):
-            spans, present = _unmatched(spans, present, name), _unmatched(present, spans, name)
-        return spans
-
-
-def _unmatched(spans: list[Span], others: list[Span], attribute: str) -> list[Span]:
-    """Each of the `others` cancels the first of `spans` with the same `attribute`."""
-    left, kept = Counter(getattr(other, attribute) for other in others), []
-    for span in spans:
-        left[getattr(span, attribute)] -= 1
-        if left[getattr(span, attribute)] < 0:
-            kept.append(span)
-    return kept
+    fault: str | None = None
 
 
 @dataclass(frozen=True)
@@ -96,6 +73,17 @@ class Projector:
         return source, target
 
     def __call__(self, pairs: Sequence[MarkedPair]) -> list[Projection]:
+        stretches = [list(pair.stretches()) for pair in pairs]
+        found, results = iter(self._each([own for parts in stretches for *_, own in parts])), []
+        for pair, parts in zip(pairs, stretches, strict=True):
+            own = [(start, end, next(found)) for start, end, _ in parts]
+            spans = [replace(one, start=one.start + at, end=one.end + at) for at, _, part in own for one in part.spans]
+            text = edited(pair.target.raw, [(start, end, part.text) for start, end, part in own])
+            fault = next((part.fault for *_, part in own if part.fault), None)
+            results.append(Projection(pair.target.raw, [], fault) if fault else Projection(text, spans))
+        return results
+
+    def _each(self, pairs: Sequence[MarkedPair]) -> Iterator[Projection]:
         """Only pairs with something to move are aligned."""
         missing = [pair.missing() for pair in pairs]
         words = {
@@ -105,29 +93,49 @@ class Projector:
             and max(len(pair.source.raw), len(pair.target.raw)) <= MAX_SENTENCE_CHARACTERS
         }
         grids = dict(zip(words, self.grids([(s.texts, t.texts) for s, t in words.values()]), strict=True))
-        results = []
         for n, (pair, spans) in enumerate(zip(pairs, missing, strict=True)):
             grid = grids.get(n)
-            if grid and len(words[n][1]):
-                results.append(self._placed(spans, *words[n], grid))
+            if spans and (copied := _as_in_source(pair, spans)):
+                result = copied
+            elif grid and len(words[n][1]):
+                result = self._placed(spans, *words[n], grid)
             else:
-                results.append(_appended(spans, pair.target.raw, EMPTY_SIDE if grid else TOO_LONG))
-        return results
+                result = _appended(spans, pair.target.raw, EMPTY_SIDE if grid else TOO_LONG)
+            edges = {edge for span in spans for edge in (span.start, span.end - len(span.closing or span.opening))}
+            added = [code for code in pair.source.codes if code.start in edges]
+            fault = pair.parse and spans and fault_in(result.text, pair.source, pair.target, added, pair.parse)
+            yield Projection(pair.target.raw, [], fault) if fault else result
 
     def _placed(self, spans: list[Span], source: Words, target: Words, grid: WordGrid) -> Projection:
-        order = sorted(range(len(spans)), key=lambda n: (spans[n].start, -spans[n].end))
-        nested = [spans[n] for n in order]
+        groups = in_groups(sorted(spans, key=lambda span: (span.start, -span.end)), source.side)
+        nested = [span for span, _ in groups]
         found = place_spans(nested, source, target, grid, self.model, self.brackets == "inside")
-        results = {}
-        for n, span, ((start, end), confidence) in zip(order, nested, found, strict=True):
+        results: dict[Span, ProjectedSpan] = {}
+        for (span, members), ((start, end), confidence) in zip(groups, found, strict=True):
             emptied = start == end and bool(source.within(span.start, span.end))
             unsure = UNSURE if confidence < _LEAST_CONFIDENCE else None
-            doubt = UNPAIRED if span.unpaired else NO_ROOM if emptied else unsure
-            results[n] = ProjectedSpan(span.label, start, end, round(confidence, 3), doubt)
+            # In XLIFF a pair may lie across two segments.
+            is_lost = span.unpaired and span.code and not span.code.key.startswith("#")
+            doubt = UNPAIRED if is_lost else NO_ROOM if emptied else unsure
+            results |= {own: ProjectedSpan(own.label, start, end, round(confidence, 3), doubt) for own in members}
         text = target.side.raw
         if any(span.opening for span in spans):
             text = insert_tags(text, nested, [place for place, _ in found])
-        return Projection(text, [results[n] for n in range(len(spans))])
+        return Projection(text, [results[span] for span in spans])
+
+
+def _as_in_source(pair: MarkedPair, spans: list[Span]) -> Projection | None:
+    """A translation that is its source's own text, as one of marks alone is, takes the codes in the same places."""
+    source, cuts = pair.source, [(code.start, code.end, "") for code in pair.source.codes]
+    if not cuts or len(spans) < len(source.spans) or edited(source.raw, cuts) != pair.target.raw:
+        return None
+
+    def moved(place: int) -> int:
+        return place - sum(end - start for start, end, _ in cuts if end <= place)
+
+    return Projection(
+        source.raw, [ProjectedSpan(own.label, moved(own.start), moved(own.end), 1.0, None) for own in spans]
+    )
 
 
 def _appended(spans: list[Span], text: str, cause: str) -> Projection:

@@ -1,36 +1,38 @@
-"""What `project` reads, as records: a corpus with inline tags, JSON Lines with spans, or XLIFF."""
+"""What `project` reads, as records: a corpus with inline tags, JSON Lines with spans, or a translators' file."""
 
-import html
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import partial
 from typing import Literal
 
 from taiyaku.bitext.tags.labels import is_bio, with_spans
-from taiyaku.bitext.tags.markup import Marked
-from taiyaku.bitext.tags.projector import MarkedPair
-from taiyaku.bitext.tags.xliff import XliffDocument, marked
+from taiyaku.bitext.tags.pairs import MarkedPair
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.formats.records import JsonLines
+from taiyaku.corpora.parallel.formats.translations import TranslationFile
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, SentencePair
 from taiyaku.corpora.pipes import regular_file
+from taiyaku.corpora.segments.inline import Markup, of_text
+from taiyaku.corpora.segments.marked import Marked
+from taiyaku.corpora.segments.units import Content, Edit, Layout, Segment, Unit
 from taiyaku.corpora.text import EVERY_LINE, TextFile
 from taiyaku.errors import TaiyakuError
 from taiyaku.jobs.runner import chosen_blocks
+from taiyaku.language.scripts import is_japanese_side
 from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.storage.watch import Watch
 
 Language = Literal["en", "ja"]
+LOCKED = "locked or final"
 
 
 @dataclass(frozen=True)
 class Record:
-    """A pair, or the `problem` that it has. In XLIFF, `before` is the document's text up to its translation."""
+    """A pair, or the `problem` that it has."""
 
     line: int
     pair: MarkedPair | None
     problem: str | None = None
-    before: str = ""
     bio: bool = False
 
 
@@ -40,19 +42,20 @@ Blocks = Iterator[tuple[int, list[Record]]]
 class TaggedCorpus:
     """Any corpus, with inline tags on the side of the `language`."""
 
-    def __init__(self, corpus: ParallelCorpus, language: Language) -> None:
+    def __init__(self, corpus: ParallelCorpus, language: Language, markup: Markup | None = None) -> None:
         corpus.require_japanese()
-        self.corpus, self.language = corpus, language
+        self.corpus, self.language, self._parse = corpus, language, partial(of_text, markup=markup or "html")
         self.name, self.files, self.size = corpus.name, corpus.files, corpus.size
-        self.fingerprint = fingerprint(corpus.fingerprint, language)
+        self.fingerprint = fingerprint(corpus.fingerprint, language, markup)
 
     def _record(self, pair: SentencePair) -> Record:
         if pair.problem:
             return Record(pair.line, None, pair.problem)
         splitting, step = self.corpus.splitting, 1 if self.language == "ja" else -1
-        source, target = map(Marked.of_tags, (pair.ja, pair.en)[::step])
+        source, target = map(self._parse, (pair.ja, pair.en)[::step])
         japanese = (splitting.japanese, False) if self.language == "ja" else (False, splitting.japanese)
-        return Record(pair.line, MarkedPair(source, target, japanese, (splitting.tokenized, splitting.tokenized)))
+        tokenized = splitting.tokenized, splitting.tokenized
+        return Record(pair.line, MarkedPair(source, target, japanese, tokenized, self._parse))
 
     def blocks(self, size: int, indices: Iterable[int]) -> Blocks:
         return ((index, list(map(self._record, pairs))) for index, pairs in self.corpus.blocks(size, indices))
@@ -91,32 +94,76 @@ class LabelledCorpus(TaggedCorpus):
         listed = [any(isinstance(v, list) and is_bio(v) and " ".join(v) == t for v in fields.values()) for t in texts]
         tokenized = (listed[0], listed[1]) if any(listed) else pair.tokenized
         target = Marked(texts[1], texts[1])
-        return Record(line, replace(pair, source=source, target=target, tokenized=tokenized), bio=is_bio(given))
+        return Record(
+            line, replace(pair, source=source, target=target, tokenized=tokenized, parse=None), bio=is_bio(given)
+        )
 
     def blocks(self, size: int, indices: Iterable[int]) -> Blocks:
         return chosen_blocks(self._records(), size, indices, self.corpus.watch)
 
 
-class XliffCorpus:
-    """A record for each translated segment."""
+@dataclass(frozen=True)
+class UnitRecord:
+    """A unit's `pairs`, each with the content that is its translation, and the `problems` of its other segments."""
 
-    def __init__(self, path: Path, language: Language, encoding: str) -> None:
-        self._watch = Watch([regular_file(path)])
-        self.document, self.language = XliffDocument(TextFile(path, encoding), language), language
-        self.name, self.size, self.files = self.document.name, sum(1 for _ in self.document), [regular_file(path)]
-        if not self.size:
+    line: int
+    id: str
+    unit: Unit
+    pairs: list[tuple[Content, MarkedPair]]
+    outer_codes: list[Edit]
+    problems: list[str]
+
+
+class TranslatedFile:
+    """A record for each unit, and a last one for the end of the file."""
+
+    def __init__(self, table: TranslationFile, language: Language, markup: Markup | None) -> None:
+        self._table, self._language, self._markup = table, language, markup
+        self.name, self.files = table.name, [regular_file(table.text.path)]
+        self._watch, self.fingerprint = (
+            Watch(self.files),
+            fingerprint(language, markup, table.text.encoding, files=self.files),
+        )
+        translated = [any(self._sides(own)[1] for own in unit.read().segments) for unit in table.units()]
+        if not any(translated):
             raise TaiyakuError(f"{self.name} has no segment with a source and a target. Translate it first.")
-        self.fingerprint = fingerprint(language, encoding, files=self.files)
+        self.size = len(translated) + 1
 
-    def _records(self) -> Iterator[Record]:
-        japanese = self.language == "ja", self.language != "ja"
-        for segment in self.document:
-            source, target = marked(segment.source), marked(segment.target)
-            if source.spans and html.unescape(target.plain).strip():
-                yield Record(segment.line, MarkedPair(source, target, japanese), before=segment.before)
+    def _sides(self, segment: Segment) -> tuple[Content | None, Content | None]:
+        if not self._table.format.has_source:
+            return segment.contents.get(self._language), segment.contents.get("ja" if self._language == "en" else "en")
+        (name, source), *others = segment.contents.items()
+        if name not in (self._language, "source"):
+            raise TaiyakuError(
+                f"{self.name}: the source language is {name}, but --from is {self._language}. "
+                "Tags move from the source to its translation, so give --from the source's language."
+            )
+        return source, others[0][1] if others else None
+
+    def _record(self, line: int, unit: Unit) -> UnitRecord:
+        layout = unit.read() if unit.text else Layout()
+        pairs, problems, parsed = [], [], []
+        for segment in layout.segments:
+            source, target = self._sides(segment)
+            if source:
+                parse = partial(source.parse, markup=self._markup)
+                parsed.append((segment, target, parse, parse(source.text), parse(target.text if target else "")))
+        # A translator may have moved a code to another segment.
+        spare = frozenset(
+            one.identity for *_, a, b in parsed for one in b.codes if one.identity not in {c.identity for c in a.codes}
+        )
+        for segment, content, parse, a, b in parsed:
+            japanese = (self._language == "ja", self._language == "en" and is_japanese_side(b.plain, a.plain))
+            pair = MarkedPair(a, b, japanese, parse=parse, elsewhere=spare)
+            if not content or (a.plain.strip() and not (b.plain.strip() or b.codes)):
+                problems += [EMPTY_SIDE] * bool(a.plain.strip())
+            elif segment.locked:
+                problems += [LOCKED] * bool(pair.missing())
             else:
-                problem = EMPTY_SIDE if source.plain.strip() and not target.plain.strip() else None
-                yield Record(segment.line, None, problem, segment.before + segment.target)
+                pairs.append((content, pair))
+        return UnitRecord(line, layout.id, unit, pairs, layout.outer_codes if pairs else [], problems)
 
-    def blocks(self, size: int, indices: Iterable[int]) -> Blocks:
-        return chosen_blocks(self._records(), size, indices, self._watch)
+    def blocks(self, size: int, indices: Iterable[int]) -> Iterator[tuple[int, list[UnitRecord]]]:
+        units = enumerate(self._table.format.units(self._table.text), 1)
+        for index, block in chosen_blocks(units, size, indices, self._watch):
+            yield index, [self._record(*own) for own in block]

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from taiyaku.bitext.tags.markup import Marked
+from taiyaku.corpora.segments.marked import Marked
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.language.characters import compose_kana
 from taiyaku.language.offsets import Offsets

@@ -85,10 +85,12 @@ class TablePart(Part):
 
     def layout(self) -> str:
         columns = self.columns
-        if not self.table.framed and (columns.width, columns.ja, columns.en) == (2, 0, 1):
+        if not (self.table.framed or self.table.note) and (columns.width, columns.ja, columns.en) == (2, 0, 1):
             return ""
         rivals = " or ".join(map(columns.label, columns.rivals))
-        return f"{columns}" + f". A side might also be {rivals}: choose with {COLUMN_OPTIONS}" * bool(rivals)
+        return f"{columns}{self.table.note}" + f". A side might also be {rivals}: choose with {COLUMN_OPTIONS}" * bool(
+            rivals
+        )
 
     def __iter__(self) -> Iterator[SentencePair]:
         blank_lines: list[int] = []

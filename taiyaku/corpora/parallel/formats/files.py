@@ -10,7 +10,7 @@ from taiyaku.corpora.parallel.formats.arrow import ParquetTable, SavedDataset
 from taiyaku.corpora.parallel.formats.plain import JPARACRAWL_FILE, ArchivedText, BarredLines, TwoFiles, text_table
 from taiyaku.corpora.parallel.formats.records import JsonDocument, JsonLines, json_record
 from taiyaku.corpora.parallel.formats.table import Table
-from taiyaku.corpora.parallel.formats.tmx import TranslationMemory
+from taiyaku.corpora.parallel.formats.translations import FORMATS, TranslationFile, format_of
 from taiyaku.corpora.parallel.formats.workbook import visible_sheets
 from taiyaku.corpora.pipes import is_pipe, regular_file
 from taiyaku.corpora.text import COMPRESSIONS, MAX_LINE_CHARACTERS, TextFile, format_suffix, open_bytes
@@ -20,7 +20,7 @@ SIDES = {".ja": "ja", ".jpn": "ja", ".jp": "ja", ".en": "en", ".eng": "en"}
 _JSON_LINES = (".jsonl", ".ndjson")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 RECORD_SUFFIXES = {*_JSON_LINES, *_WORKBOOKS, ".tsv", ".tab", ".csv", ".json", ".parquet"}
-_SHARDS = {*SIDES, *RECORD_SUFFIXES, "", ".txt", ".tmx"}
+_SHARDS = {*SIDES, *RECORD_SUFFIXES, "", ".txt", *(suffix for own in FORMATS for suffix in own.suffixes)}
 _JSON_START = re.compile(r'(?:[\[{]\s*){1,2}"[^"]*"\s*[:,]')
 _NOT_A_SHARD = re.compile(r"[._~]|readme|licen[cs]e|copying|notice|citation|changelog|dataset_info|metadata", re.I)
 
@@ -97,8 +97,8 @@ def open_tables(path: Path, encoding: str) -> list[Table]:
     text = TextFile(path, encoding)
     with text.open() as file:
         start = file.read(MAX_LINE_CHARACTERS).lstrip("\ufeff \t\r\n")
-    if suffix == ".tmx" or re.match(r"<(?:\?xml|tmx|!DOCTYPE tmx)\b", start):
-        return [TranslationMemory(text)]
+    if format := format_of(suffix, start):
+        return [TranslationFile(text, format)]
     if suffix in _JSON_LINES and not re.match(r"\[\s*\{", start):
         return [JsonLines(text)]
     if suffix in (".json", *_JSON_LINES) or (suffix not in (".tsv", ".csv") and _JSON_START.match(start)):

@@ -19,12 +19,14 @@ class Table:
         fields: The columns' names, where the format keeps them apart from the rows.
         framed: Whether titles and headers may stand among the rows.
         ends_loosely: Whether empty rows after the last record are no records.
+        note: What the log should say of how it is read.
     """
 
     name: str
     fields: list[str] | None = None
     framed = False
     ends_loosely = True
+    note = ""
 
     def rows(self, spans: Sequence[range]) -> Iterator[Row]:
         """The rows that start on the lines of the rising `spans`. Other rows are not parsed."""

@@ -1,27 +1,35 @@
-"""Text with inline tags: finding the tags, pairing them, and writing them into other text."""
+"""A segment: text with inline codes. HTML, Markdown, placeholders, XLIFF, TMX and PO all give this type."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from taiyaku.language.offsets import Offsets
 
-ATTRIBUTES = r"""(?:\s+[^\s"'<>=/]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+?))*\s*"""
-_TAG = re.compile(rf"<(/?)([A-Za-z][A-Za-z0-9_:.-]*|[0-9]+){ATTRIBUTES}(/?)>")
-_VOID = {"area", "br", "col", "embed", "hr", "img", "input", "source", "track", "wbr"}
+Role = Literal["opening", "closing", "lone", "value"]
+"""A `value` stands for a word, such as a name or a number. A `lone` code is other formatting, such as a line break."""
 
 
 @dataclass(frozen=True)
 class Code:
-    """One tag in a text. An opening and a closing code pair up if they have the same `key`."""
+    """One code in a text.
+
+    Attributes:
+        key: An opening and a closing code pair up if they have the same one.
+        identity: What it is known by in a translation, whatever its form there. None is a mark that is never copied.
+        word: How a value reads as text.
+        keeps_order: Whether it must stay after the code before it.
+    """
 
     start: int
     end: int
-    role: Literal["opening", "closing", "lone"]
+    role: Role
     key: str
     label: str
+    identity: str | None
+    word: str = ""
+    keeps_order: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,8 +42,7 @@ class Span:
         label: The tag's name, or the span's label.
         opening: The opening or lone tag, as written.
         closing: The closing tag.
-        key: What identifies the tag in a translation that has it already.
-        unpaired: Whether it is an opening or closing tag that lacks its partner.
+        code: That tag's code.
     """
 
     start: int
@@ -43,8 +50,20 @@ class Span:
     label: str
     opening: str = ""
     closing: str = ""
-    key: str = ""
-    unpaired: bool = False
+    code: Code | None = None
+
+    @property
+    def identity(self) -> str | None:
+        return self.code.identity if self.code else self.label
+
+    @property
+    def is_value(self) -> bool:
+        return self.code is not None and self.code.role == "value"
+
+    @property
+    def unpaired(self) -> bool:
+        """Whether it is an opening or closing code whose partner is missing, or lies across another pair."""
+        return self.code is not None and self.code.role in ("opening", "closing") and not self.closing
 
     def holds(self, other: "Span") -> bool:
         return self.start <= other.start and other.end <= self.end
@@ -61,20 +80,22 @@ class Marked:
         raw: The text as given.
         plain: The same with a space for each character of a tag, so that offsets hold for both.
         spans: Its spans. Those of tags are in the order in which they open.
+        codes: Its codes in order.
     """
 
     raw: str
     plain: str
-    spans: Sequence[Span] = field(default_factory=tuple)
+    spans: Sequence[Span] = ()
+    codes: Sequence[Code] = ()
 
     @classmethod
     def of_codes(cls, raw: str, codes: Sequence[Code], hidden: Iterable[Offsets] = ()) -> "Marked":
         """Codes that cross, or lack a partner, are taken as lone. The `hidden` parts are neither text nor tags."""
 
         def lone(code: Code) -> Span:
-            return Span(code.start, code.end, code.label, raw[code.start : code.end], "", code.key, code.role != "lone")
+            return Span(code.start, code.end, code.label, raw[code.start : code.end], "", code)
 
-        spans, stack = list[Span](), list[Code]()
+        codes, spans, stack = sorted(codes, key=lambda code: code.start), list[Span](), list[Code]()
         for code in codes:
             if code.role == "opening":
                 stack.append(code)
@@ -82,28 +103,24 @@ class Marked:
                 while (opening := stack.pop()).key != code.key:
                     spans.append(lone(opening))
                 tags = raw[opening.start : opening.end], raw[code.start : code.end]
-                spans.append(Span(opening.start, code.end, opening.label, *tags, opening.key))
+                spans.append(Span(opening.start, code.end, opening.label, *tags, opening))
             else:
                 spans.append(lone(code))
         plain = list(raw)
         for start, end in [*hidden, *((code.start, code.end) for code in codes)]:
             plain[start:end] = " " * (end - start)
-        return cls(raw, "".join(plain), sorted([*spans, *map(lone, stack)], key=lambda span: span.start))
-
-    @classmethod
-    def of_tags(cls, raw: str) -> "Marked":
-        """Tags as in HTML and XML, or numbered as in `<1>`. Any other `<` is text."""
-        codes = []
-        for tag in _TAG.finditer(raw):
-            closes, name, empty = tag.groups()
-            lone = empty or (name.lower() in _VOID and f"</{name}>" not in raw)
-            codes.append(Code(*tag.span(), "closing" if closes else "lone" if lone else "opening", name.lower(), name))
-        return cls.of_codes(raw, codes)
+        return cls(raw, "".join(plain), sorted([*spans, *map(lone, stack)], key=lambda span: span.start), codes)
 
 
 def parents(spans: Sequence[Span]) -> list[int | None]:
     """For spans in the order in which they open, the innermost earlier one that holds each."""
-    return [next((m for m in reversed(range(n)) if spans[m].holds(span)), None) for n, span in enumerate(spans)]
+    found: list[int | None] = []
+    for n, span in enumerate(spans):
+        above = n - 1 if n else None
+        while above is not None and not spans[above].holds(span):
+            above = found[above]
+        found.append(above)
+    return found
 
 
 def insert_tags(text: str, spans: Sequence[Span], places: Sequence[Offsets]) -> str:
