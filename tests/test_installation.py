@@ -20,7 +20,7 @@ def readme_commands(name):
 
 @pytest.mark.slow
 def test_the_readmes_commands_run(cli, data, mirror, knp_corpus, tiny_bert, write, tmp_path, monkeypatch):
-    """As they are printed, but with a tiny encoder, one epoch and a local server."""
+    """As they are printed, but training has a tiny encoder and one epoch, and downloads a local server."""
     monkeypatch.chdir(tmp_path)
     Path("configs").symlink_to(ROOT / "configs")
     shutil.copy(sample.PARALLEL, "corpus.tsv")
@@ -33,7 +33,7 @@ def test_the_readmes_commands_run(cli, data, mirror, knp_corpus, tiny_bert, writ
     assert set(readme_commands("README.ja.md")) == set(commands)
     printed = ""
     for words in map(shlex.split, commands):
-        tiny = ["--model.encoder", tiny_bert] * (words[0] in ("fit", "predict") and "--model.encoder" not in words)
+        tiny = ["--model.encoder", tiny_bert] * (words[0] == "fit" and "--model.encoder" not in words)
         printed += cli(
             *words, *tiny, *{"fit": ["--trainer.max_epochs", 1], "download": ["--mirror", mirror[1]]}.get(words[0], ())
         ).out

@@ -6,6 +6,7 @@ import logging
 import sys
 import zipfile
 from contextlib import redirect_stdout
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
 
@@ -223,19 +224,22 @@ class TaiyakuCLI(LightningCLI):
 def _with_names_resolved(arguments: list[str]) -> list[str]:
     """`--config tlm_pr` is the packaged recipe of that name, unless there is a file of that name.
 
-    A corpus whose name would be read as a mapping of YAML is put in a list.
+    Configs come first, so that none undoes an option. A corpus whose name would be read as a mapping of YAML is put in
+    a list.
     """
-    resolved = [
+    words = [
         part
         for word in arguments
         for part in (word.split("=", 1) if word.startswith(("--config=", "--data.corpus=")) else [word])
     ]
-    for index, name in enumerate(resolved):
-        if index and resolved[index - 1] in ("--config", "-c"):
-            resolved[index] = str(find_config(name))
-        elif index and resolved[index - 1].endswith(".corpus") and ": " in name and not name.startswith("["):
-            resolved[index] = json.dumps([name])
-    return resolved
+    configs, options = list[str](), list[str]()
+    for before, word in pairwise(["", *words]):
+        if before in ("--config", "-c"):
+            configs += options.pop(), str(find_config(word))
+        else:
+            is_misread = before.endswith(".corpus") and ": " in word and not word.startswith("[")
+            options.append(json.dumps([word]) if is_misread else word)
+    return configs + options
 
 
 def run(command: str, arguments: list[str]) -> None:

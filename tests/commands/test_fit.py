@@ -200,3 +200,9 @@ def test_an_unfinished_run_of_the_first_release_goes_on(cli, fit, tmp_path, monk
     )
     assert "other settings" in cli.error(*fit("mlm", tmp_path, "--optimizer.warmup", 0.5))
     assert "Going on from" in cli(*fit("mlm", tmp_path)).err
+
+
+def test_an_option_before_a_config_is_not_undone_by_it(cli, tiny_bert, tmp_path):
+    options = ("--model.encoder", tiny_bert, "--trainer.max_steps=1", "--output", tmp_path / "run")
+    cli("fit", *options, "--config", "tlm_pr", "--config=laptop")
+    assert f"encoder: {tiny_bert}" in (tmp_path / "run/config.yaml").read_text()

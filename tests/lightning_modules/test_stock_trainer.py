@@ -109,7 +109,7 @@ def manual(tiny_bert, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     for name, text in re.findall(r"(?ms)^```\w+\n# (\w+\.\w+)\n(.*?)^```", PAGE):
-        text = re.sub(r"(FacebookAI|sentence-transformers)/[\w-]+", tiny_bert, text)
+        text = re.sub(r"(FacebookAI|sentence-transformers)/[\w-]+|taiyaku:aligner", tiny_bert, text)
         Path(name).write_text(text.replace('devices=2, strategy="ddp"', "devices=1"))
     return lambda name: runpy.run_path(name, run_name="__main__")
 
@@ -124,7 +124,6 @@ def test_the_manuals_training_scripts_run(manual):
     assert "val/zero_f1" in Path("runs/mine/logs/version_0/metrics.csv").read_text()
 
 
-@pytest.mark.slow
 def test_the_manuals_prediction_script_writes_what_the_command_writes(manual, cli, tiny_bert):
     manual("align.py")
     options = ("--model.encoder", tiny_bert, "--trainer.precision", "32-true", "--model.int8", "true")

@@ -78,18 +78,20 @@ def translations_by_term(stage: Path) -> Iterator[list[Translation]]:
 def japanese_rivals(terms: Iterable[list[Translation]]) -> Iterator[list[Translation]]:
     """For each English term, the Japanese terms that are each in real use for it, if there are several.
 
-    One that is a part of another is no rival, unless it only lacks the long mark, as クエリ does.
+    One that is a part of another is no rival. One that differs only in the long mark, as クエリ and クエリー do, is a
+    rival however rare it is.
     """
     by_english: dict[str, list[Translation]] = defaultdict(list)
     for best, *_ in terms:
-        if best.clear >= _LEAST_CLEAR_USES and best.term.score >= _LEAST_LATER_SCORE:
-            by_english[best.key].append(best)
+        by_english[best.key].append(best)
     for candidates in by_english.values():
         found: list[Translation] = []
         for own in sorted(candidates, key=lambda own: -own.term.count):
-            pairs = (sorted((own.term.ja, other.term.ja), key=len) for other in found)
-            is_part = any(short in long and long != f"{short}ー" for short, long in pairs)
-            if not is_part and (not found or own.term.count >= _LEAST_SHARE_OF_A_RIVAL * found[0].term.count):
+            ja, others = own.term.ja, [other.term.ja for other in found]
+            least = _LEAST_SHARE_OF_A_RIVAL * found[0].term.count if found else 0
+            in_use = own.clear >= _LEAST_CLEAR_USES and own.term.score >= _LEAST_LATER_SCORE and own.term.count >= least
+            is_respelt = any(ja.replace("ー", "") == other.replace("ー", "") for other in others)
+            if is_respelt or (in_use and not any(ja in other or other in ja for other in others)):
                 found.append(own)
         yield from [found] * (len(found) > 1)
 
