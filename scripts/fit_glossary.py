@@ -96,7 +96,7 @@ def main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     workspace, lexicon, threads = Workspace(given.stages.absolute()), lexicon_half(tuning=True), available_cores()
     engine = DuckDBEngine(workspace.folder / ".spill", 3 * 10**9, threads)
-    words = word_stages(workspace, ParallelCorpus(given.corpus), {"statistical": HMM}, threads)
+    words = word_stages(workspace, ParallelCorpus(given.corpus), {"statistical": HMM}, 4 * 10**9, threads)
     sentences, written, lemmas, (links,) = words
     task = Sighting(sentences.folder, written.folder, lemmas.folder, [links.folder], LinearModel({}), Path())
     (spans := fit_spans(task, lexicon)).save(given.output / "term_spans.json")

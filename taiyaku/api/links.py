@@ -81,6 +81,7 @@ def align_statistical(
     load_model: File | None = None,
     save_model: File | None = None,
     symmetrize: Symmetrization | None = None,
+    memory: str | None = None,
     threads: Count | None = None,
     **reading: Unpack[Reading],
 ) -> None:
@@ -91,15 +92,18 @@ def align_statistical(
         load_model: The folder of a saved model, which is applied without training.
         save_model: A folder to keep the model in.
         symmetrize: By default grow-diag-final-and for hmm, and the paper's grow-diag-final for ibm1 and ibm2.
+        memory: The limit for training. By default it is 4GB.
     """
     from taiyaku.alignment.statistical.files import write_statistical_links
     from taiyaku.alignment.statistical.model import StatisticalAligner
+    from taiyaku.phrases.stages.memory import parse_memory
 
     if load_model:
-        refuse_unused("beside --load-model", model=model)
+        refuse_unused("beside --load-model", model=model, memory=memory)
     aligner = StatisticalAligner.load(path_of(load_model)) if load_model else model or "hmm"
     pairs, cores = ParallelCorpus(corpus, ReadOptions(**reading)), threads or available_cores()
-    write_statistical_links(pairs, path_of(output), aligner, symmetrize, path_of(save_model), cores)
+    limit = parse_memory(memory or "4GB")
+    write_statistical_links(pairs, path_of(output), aligner, symmetrize, path_of(save_model), limit, cores)
 
 
 @checked

@@ -23,7 +23,7 @@ Args:
     neural: Without the neural aligner, the statistical one works alone, which is quick.
     neural_links: Links to use instead of running an encoder.
     one_based: The gold links count words from 1.
-    memory: The limit for counting and joins.
+    memory: The limit for statistical alignment, counting and joins.
     threads: The cores to use. By default all are.
     device: cpu, cuda or cuda:N. By default it is a GPU if there is one.
     devices: How many GPUs, or processes on a CPU, share the work.

@@ -15,7 +15,7 @@ _LESS_MEMORY = {
     "fit": "Lower --data.batch_size, set --optimizer.gradient_checkpointing true",
     **dict.fromkeys(("validate", "test"), "Lower --data.batch_size"),
     "predict": "Lower the recipe's --data.batch_size or --data.buffer_size",
-    **dict.fromkeys(("paraphrase", "glossary"), "Lower --memory"),
+    **dict.fromkeys(("paraphrase", "glossary", "align-statistical"), "Lower --memory"),
 }
 
 

@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nltk.translate import AlignedSent, IBMModel1
 
+from taiyaku.alignment.statistical import files, training
 from taiyaku.alignment.statistical.expectation import pair_batches
 from taiyaku.alignment.statistical.hmm import NEAR, NULL_PROBABILITY, REACH, hmm_posteriors
-from taiyaku.alignment.statistical.lexicon import entries
+from taiyaku.alignment.statistical.lexicon import entries, partner_counts, partners
 from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS, symmetrize
 from taiyaku.alignment.statistical.training import Schedule, initial_parameters, train
 from taiyaku.corpora.parallel.indexed import Ragged
@@ -22,7 +23,8 @@ def corpora(unique):
 
 def iterations(pairs, schedule):
     source, target = (Ragged.of(side) for side in zip(*pairs, strict=True))
-    return list(train(initial_parameters(source, target, 6, 6), pair_batches(source, target), schedule, 2))
+    lexicon = partners(source, target, partner_counts(source, target, 6, 6), 6)
+    return list(train(initial_parameters(lexicon, 6), pair_batches(source, target), schedule, 2))
 
 
 @given(corpora(unique=False))
@@ -148,6 +150,24 @@ def test_the_default_reaches_eflomals_accuracy_on_kftt(cli, data, kyoto, write):
     corpus = write("corpus.txt", test + cli("tokenize", write("quarter.tsv", "".join(kyoto[::4]))).out)
     links = write("links", "\n".join(cli("align-statistical", corpus).lines[:582]) + "\n")
     assert cli("score-links", data / "kftt-gold/test.align", links, "--json").json["f1"] >= 0.49
+
+
+def test_a_model_that_outgrows_the_memory_is_cut_down_and_keeps_its_links(cli, kyoto, write, monkeypatch):
+    corpus, sizes, start = write("corpus.tsv", "".join(kyoto[:6000])), [], training.initial_parameters
+
+    def measured(lexicon, target_words):
+        sizes.append(len(entries(lexicon)[0]))
+        return start(lexicon, target_words)
+
+    monkeypatch.setattr(files, "_PAIRS_IN_A_BLOCK", 256)
+    for module in ("candidates", "model"):
+        monkeypatch.setattr(f"taiyaku.alignment.statistical.{module}.initial_parameters", measured)
+    whole, bounded = (
+        {(n, link) for n, line in enumerate(cli("align-statistical", corpus, *limit).lines) for link in line.split()}
+        for limit in ((), ("--memory", "30MB"))
+    )
+    assert 45 * max(sizes[1:]) <= 30e6 < 45 * sizes[0]
+    assert 2 * len(whole & bounded) / (len(whole) + len(bounded)) > 0.85
 
 
 def test_training_repeats_to_the_last_bit_wherever_its_arrays_lie(cli, kyoto, write, tmp_path):

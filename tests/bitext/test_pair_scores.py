@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from taiyaku import Aligner, sample
-from taiyaku.bitext.quality.checks import is_untranslated
+from taiyaku.bitext.quality.checks import is_untranslated, names_differ
 from taiyaku.bitext.quality.quantities import numbers_differ
 from taiyaku.bitext.quality.rows import RowCopier
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
@@ -28,6 +28,20 @@ from taiyaku.corpora.parallel.corpus import ParallelCorpus
 )
 def test_numbers_are_compared_by_value(ja, en, differ):
     assert numbers_differ(ja, en) == differ
+
+
+@pytest.mark.parametrize(
+    ("ja", "en", "differ"),
+    [
+        ("X軸の目盛", "Y axis marks", True),
+        ("SUM", "SUMIF", True),
+        ("ＰＤＦで保存", "Save as PDF", False),
+        ("NHKを見た。", "I watched the national broadcaster.", False),
+        ("Tシャツ", "A T-shirt", False),
+    ],
+)
+def test_names_in_capitals_are_compared(ja, en, differ):
+    assert names_differ(ja, en) == differ
 
 
 @given(st.integers(1, 9999), st.integers(1, 9999))

@@ -1,6 +1,5 @@
 """A command replaces only what Taiyaku wrote, and only once the replacement is whole."""
 
-import re
 import shutil
 from pathlib import Path
 
@@ -124,9 +123,3 @@ def test_any_characters_may_be_in_a_dictionarys_path(cli, build, write, monkeypa
 
 def test_a_path_that_is_not_utf_8_is_refused(cli, build, tmp_path):
     assert "is not UTF-8" in cli.error(*build, tmp_path / "\udc8e\udcab")
-
-
-def test_a_build_says_first_what_memory_it_needs_beyond_the_limit(cli, build, tmp_path):
-    own = cli(*build[:4], "--memory", "1GB", "--output", tmp_path / "dict").err
-    assert re.search(r"within 1 GB.*statistical aligner is not bounded.*about 0\.\d GB", own.split("[sentences]")[0])
-    assert "not bounded" not in cli(*build, tmp_path / "dict").err

@@ -3,6 +3,8 @@
 import json
 import logging
 import time
+from collections.abc import Iterator, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from safetensors.numpy import save_file
 
 from taiyaku.alignment.statistical.expectation import Parameters
 from taiyaku.alignment.statistical.lexicon import Lexicon
+from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.storage.atomic import remove_drafts, replacing
 from taiyaku.storage.permissions import open_like_folder
 
@@ -42,13 +45,24 @@ class Checkpoint:
             arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
         return arrays, json.loads(arrays.pop("record").tobytes())
 
-    def save_iteration(self, parameters: Parameters, number: int) -> None:
+    def save_block(self, number: int, block: Sequence[Ragged]) -> None:
+        arrays = {f"{name}{n}": array for n, side in enumerate(block) for name, array in side._asdict().items()}
+        self.save(f"block-{number}", arrays, None)
+
+    def blocks(self) -> Iterator[list[Ragged]]:
+        for number in count():
+            if not (saved := self.load(f"block-{number}")):
+                return
+            arrays = saved[0]
+            yield [Ragged(arrays[f"values{n}"], arrays[f"offsets{n}"]) for n in range(len(arrays) // 2)]
+
+    def save_iteration(self, name: str, parameters: Parameters, number: int) -> None:
         if time.monotonic() - self.saved_at >= SECONDS_BETWEEN:
             arrays = parameters._asdict()
-            self.save("iteration", arrays.pop("lexicon")._asdict() | arrays, number)
+            self.save(name, arrays.pop("lexicon")._asdict() | arrays, number)
 
-    def load_iteration(self) -> tuple[Parameters, int] | None:
-        if not (saved := self.load("iteration")):
+    def load_iteration(self, name: str) -> tuple[Parameters, int] | None:
+        if not (saved := self.load(name)):
             return None
         arrays, number = saved
         log.info("Going on after iteration %d, which an earlier run finished.", number)

@@ -1,5 +1,7 @@
 """The E step over a batch of the corpus: link posteriors in both directions, and their counts."""
 
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,6 +15,8 @@ from taiyaku.corpora.parallel.indexed import Ragged
 
 _CELLS_IN_A_BATCH = 200_000
 _NEGLIGIBLE = 1e-6
+Sides = tuple[Ragged, Ragged]
+"""The source and target sentences of a block of pairs."""
 
 
 class Parameters(NamedTuple):
@@ -61,6 +65,16 @@ def pair_batches(source: Ragged, target: Ragged) -> list[PairBatch]:
         PairBatch(view(source, start, end), view(target, start, end), cells[start : end + 1] - cells[start])
         for start, end in pairwise(cuts)
     ]
+
+
+@dataclass(frozen=True)
+class StoredCorpus:
+    """A corpus that is read from disk, a block at a time, whenever its batches are wanted."""
+
+    blocks: Callable[[], Iterable[Sides]]
+
+    def __iter__(self) -> Iterator[PairBatch]:
+        return (batch for sides in self.blocks() for batch in pair_batches(*sides))
 
 
 @njit(cache=True, nogil=True, inline="always")

@@ -72,14 +72,22 @@ def _sentences_by_word(source: Ragged, offsets: np.ndarray) -> np.ndarray:
     return sentences
 
 
-def uniform_lexicon(source: Ragged, target: Ragged, source_words: int, target_words: int) -> Lexicon:
-    """Every pair that occurs in one sentence pair, all equally likely."""
+def _sentences_of_words(source: Ragged, source_words: int) -> Ragged:
     offsets = np.concatenate([[0], np.cumsum(np.bincount(source.values, minlength=source_words))])
-    sentences, sizes = Ragged(_sentences_by_word(source, offsets), offsets), np.zeros(source_words, np.int64)
-    _visit_partners(sentences, target, target_words, sizes, _empty(sizes), False)
-    lexicon = _empty(sizes)
-    _visit_partners(sentences, target, target_words, sizes, lexicon, True)
-    lexicon.probabilities[:] = 1 / target_words, 1 / source_words
+    return Ragged(_sentences_by_word(source, offsets), offsets)
+
+
+def partner_counts(source: Ragged, target: Ragged, source_words: int, target_words: int) -> np.ndarray:
+    """How many different words each source word meets."""
+    sizes = np.zeros(source_words, np.int64)
+    _visit_partners(_sentences_of_words(source, source_words), target, target_words, sizes, _empty(sizes), False)
+    return sizes
+
+
+def partners(source: Ragged, target: Ragged, counts: np.ndarray, target_words: int) -> Lexicon:
+    """Every pair that occurs in one sentence pair, without probabilities. `counts` are the `partner_counts`."""
+    sentences, lexicon = _sentences_of_words(source, len(counts)), _empty(counts)
+    _visit_partners(sentences, target, target_words, counts, lexicon, True)
     return lexicon
 
 
@@ -100,9 +108,13 @@ def reestimate(lexicon: Lexicon, counts: np.ndarray, target_words: int, smoothin
                 lexicon.probabilities[slot, 1] = counts[slot, reverse] / totals[lexicon.targets[slot]]
 
 
+def in_use(lexicon: Lexicon) -> np.ndarray:
+    return lexicon.targets != _FREE
+
+
 def entries(lexicon: Lexicon, wanted: np.ndarray | bool = True) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The source words, target words and probabilities of the `wanted` slots that are in use."""
-    slots = np.flatnonzero((lexicon.targets != _FREE) & wanted)
+    slots = np.flatnonzero(in_use(lexicon) & wanted)
     sources = np.searchsorted(lexicon.starts, slots, side="right") - 1
     return sources.astype(np.int32), lexicon.targets[slots], lexicon.probabilities[slots]
 

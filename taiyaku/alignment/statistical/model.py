@@ -1,7 +1,7 @@
 """A statistical aligner: training it, aligning with it, and its folder."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
@@ -11,8 +11,16 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
+from taiyaku.alignment.statistical.candidates import candidate_pairs
 from taiyaku.alignment.statistical.checkpoint import Checkpoint
-from taiyaku.alignment.statistical.expectation import PairBatch, Parameters, pair_batches, posteriors
+from taiyaku.alignment.statistical.expectation import (
+    PairBatch,
+    Parameters,
+    Sides,
+    StoredCorpus,
+    pair_batches,
+    posteriors,
+)
 from taiyaku.alignment.statistical.hmm import NEAR
 from taiyaku.alignment.statistical.ibm import POSITIONS
 from taiyaku.alignment.statistical.lexicon import entries, from_entries
@@ -24,7 +32,6 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.progress import progress
 from taiyaku.storage.manifest import MANIFEST, read_manifest
 from taiyaku.storage.owned import OwnedFolder
-from taiyaku.workers import blocks_of
 
 KIND = "statistical_aligner"
 _WORDS_FILE, _WEIGHTS_FILE = "words.json", "model.safetensors"
@@ -58,40 +65,36 @@ class StatisticalAligner:
     def train(
         cls,
         model: str,
-        source: Ragged,
-        target: Ragged,
-        source_words: list[str],
-        target_words: list[str],
+        corpus: StoredCorpus,
+        words: Sequence[list[str]],
+        memory: int,
         threads: int,
-        checkpoint: Checkpoint | None = None,
+        checkpoint: Checkpoint,
     ) -> "StatisticalAligner":
-        schedule = SCHEDULES[model]
-        saved, sizes = checkpoint and checkpoint.load_iteration(), (len(source_words) + 1, len(target_words) + 1)
-        parameters, done = saved or (initial_parameters(source, target, *sizes), 0)
-        iterations = train(parameters, pair_batches(source, target), schedule, threads, done)
+        """`words` has the two word lists, and `memory` is in bytes."""
+        schedule, sizes, name = SCHEDULES[model], (len(words[0]) + 1, len(words[1]) + 1), f"iteration-{memory}"
+        parameters, done = checkpoint.load_iteration(name) or (
+            initial_parameters(candidate_pairs(corpus.blocks(), sizes, memory, threads), sizes[1]),
+            0,
+        )
+        iterations = train(parameters, corpus, schedule, threads, done)
         for parameters, _ in progress(f"Training {model}", "iterations", iterations, len(schedule.steps), done):
             done += 1
-            if checkpoint:
-                checkpoint.save_iteration(parameters, done)
-        return cls(model, source_words, target_words, parameters)
+            checkpoint.save_iteration(name, parameters, done)
+        return cls(model, words[0], words[1], parameters)
 
-    def align(self, source: Ragged, target: Ragged, symmetrization: str | None, threads: int) -> Iterator[Ragged]:
-        """The packed links of each sentence pair, in order and a batch at a time."""
+    def links(
+        self, sides: Sides, shared: Iterable[list[int]], symmetrization: str | None, threads: int
+    ) -> Iterator[list[int]]:
+        """Each pair's packed links. The HMM adds its `shared_words`; Models 1 and 2 stay as the paper has them."""
         method = SYMMETRIZATIONS.index(symmetrization or default_symmetrization(self.model))
 
-        def links(batch: PairBatch) -> Ragged:
+        def align(batch: PairBatch) -> Ragged:
             return Ragged.with_lengths(*decode(batch, posteriors(batch, self.parameters), method))
 
         with ThreadPoolExecutor(threads) as pool:
-            for block in blocks_of(pair_batches(source, target), 16 * threads):
-                yield from pool.map(links, block)
-
-    def links(
-        self, source: Ragged, target: Ragged, shared: Iterable[list[int]], symmetrization: str | None, threads: int
-    ) -> Iterator[list[int]]:
-        """Each pair's packed links. The HMM adds its `shared_words`; Models 1 and 2 stay as the paper has them."""
-        found = chain.from_iterable(batch.lists() for batch in self.align(source, target, symmetrization, threads))
-        return map(with_shared, found, shared) if self.model == "hmm" else found
+            found = chain.from_iterable(batch.lists() for batch in pool.map(align, pair_batches(*sides)))
+            yield from map(with_shared, found, shared) if self.model == "hmm" else found
 
     def save(self, folder: Path) -> None:
         tables = dict(zip(("sources", "targets", "probabilities"), entries(self.parameters.lexicon), strict=True))

@@ -1,11 +1,12 @@
 """What spelling tells a statistical aligner: which words are the same, within a language and across a pair."""
 
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
 
-from taiyaku.corpora.parallel.indexed import LINK_BITS, LINK_MASK, Ragged, Vocabulary
+from taiyaku.corpora.parallel.indexed import LINK_BITS, LINK_MASK, Vocabulary
 
 
 @lru_cache(maxsize=200_000)
@@ -38,8 +39,7 @@ def with_shared(links: list[int], shared: list[int]) -> list[int]:
     return sorted(kept + missing)
 
 
-def folded(sentences: Ragged, words: list[str]) -> tuple[Ragged, list[str]]:
-    """Numbered sentences and their word list, once each word has gone through `fold`."""
+def folded(words: list[str], spell: Callable[[str], str]) -> tuple[np.ndarray, list[str]]:
+    """Each word's new number, and the new word list, once each word has gone through `spell`."""
     vocabulary = Vocabulary()
-    numbers = np.array(vocabulary.numbers(map(fold, words)), np.int32)
-    return Ragged(numbers[sentences.values], sentences.offsets), list(vocabulary)
+    return np.array(vocabulary.numbers(map(spell, words)), np.int32), list(vocabulary)

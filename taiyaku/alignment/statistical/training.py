@@ -1,6 +1,6 @@
 """Expectation-maximisation for Models 1 and 2 and the HMM, over threads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -17,8 +17,7 @@ from taiyaku.alignment.statistical.expectation import (
 )
 from taiyaku.alignment.statistical.hmm import NEAR, initial_jumps, reestimate_jumps
 from taiyaku.alignment.statistical.ibm import POSITIONS, reestimate_positions, uniform_positions
-from taiyaku.alignment.statistical.lexicon import entries, from_entries, reestimate, uniform_lexicon
-from taiyaku.corpora.parallel.indexed import Ragged
+from taiyaku.alignment.statistical.lexicon import Lexicon, entries, from_entries, in_use, reestimate
 from taiyaku.workers import blocks_of
 
 _BATCHES_A_THREAD = 4
@@ -48,9 +47,11 @@ class Schedule:
 SCHEDULES = {"ibm1": Schedule(5), "ibm2": Schedule(5, ibm2=5), "hmm": Schedule(2, hmm=3, agreement=True)}
 
 
-def initial_parameters(source: Ragged, target: Ragged, source_words: int, target_words: int) -> Parameters:
+def initial_parameters(lexicon: Lexicon, target_words: int) -> Parameters:
+    """The lexicon's pairs become equally likely."""
+    source_words = len(lexicon.starts) - 1
     null_target, null_source = (np.full(words, 1 / words, np.float32) for words in (target_words, source_words))
-    lexicon = uniform_lexicon(source, target, source_words, target_words)
+    np.copyto(lexicon.probabilities, np.float32([1 / target_words, 1 / source_words]), where=in_use(lexicon)[:, None])
     return Parameters(lexicon, null_target, null_source, NO_POSITIONS, NO_JUMPS)
 
 
@@ -60,7 +61,7 @@ def _count_share(thread: int, wave: list[tuple[PairBatch, Posteriors]], counts: 
 
 
 def _iterate(
-    model: Parameters, corpus: list[PairBatch], agreement: bool, prune: bool, threads: int
+    model: Parameters, corpus: Iterable[PairBatch], agreement: bool, prune: bool, threads: int
 ) -> tuple[Parameters, np.ndarray]:
     counts = np.zeros((len(model.lexicon.targets), 1 if agreement else 2))
     null_target, null_source = np.zeros(len(model.null_target)), np.zeros(len(model.null_source))
@@ -88,11 +89,11 @@ def _iterate(
 
 
 def train(
-    model: Parameters, corpus: list[PairBatch], schedule: Schedule, threads: int, done: int = 0
+    model: Parameters, corpus: Iterable[PairBatch], schedule: Schedule, threads: int, done: int = 0
 ) -> Iterator[tuple[Parameters, np.ndarray]]:
     """After each iteration past `done`: the new parameters, and each direction's log-likelihood under the old ones.
 
-    Models 1 and 2 run plain EM on the whole lexicon, which is pruned only at the end.
+    Each iteration reads `corpus` anew. Models 1 and 2 run plain EM, and their lexicon is pruned only at the end.
     """
     for number, step in enumerate(schedule.steps[done:], done + 1):
         if step == "ibm2" and not model.positions.size:

@@ -18,10 +18,10 @@ _MAX_WORDS = 100
 
 
 def word_stages(
-    workspace: Workspace, corpus: ParallelCorpus, aligners: Mapping[str, LinkSource], threads: int
+    workspace: Workspace, corpus: ParallelCorpus, aligners: Mapping[str, LinkSource], memory: int, threads: int
 ) -> tuple[Stage, Stage, Stage, list[Stage]]:
     """The sentences, their words as written, the English lemmas and the links. A dictionary has all but the second."""
-    sentences, links = link_sentences(workspace, corpus, aligners, _MAX_WORDS, threads)
+    sentences, links = link_sentences(workspace, corpus, aligners, _MAX_WORDS, memory, threads)
     written = workspace.stage("written", write_written, corpus, sentences)
     return sentences, written, workspace.stage("lemmas", write_english_lemmas, sentences), [*links.values()]
 
@@ -31,7 +31,7 @@ def scored_terms(
 ) -> Path:
     """Run the stages that `folder` lacks, and give the last."""
     workspace, engine = Workspace(folder), DuckDBEngine(folder / ".spill", memory, threads)
-    words = word_stages(workspace, corpus, aligners, threads)
+    words = word_stages(workspace, corpus, aligners, memory, threads)
     spans, ranking = map(LinearModel.shipped, ("bitext/term_spans", "bitext/term_ranking"))
     sightings = workspace.stage("sightings", write_sightings, *words, spans, engine=engine)
     translations = workspace.stage("translations", write_translations, sightings, least_uses, engine=engine)

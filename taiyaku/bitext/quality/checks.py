@@ -17,6 +17,7 @@ _ADDRESS = re.compile(rf"{URL}|(?<![\w.+-])[\w.+-]{{1,64}}@[\w-]+(?:\.[\w-]+)+",
 _LANGUAGE_CODE = re.compile(r"(?<![a-z])(?:ja|jp|en|us|www|co|com)(?![a-z])|\W")
 _ACCESS_KEY = re.compile(r"\s*[(（][_~&][A-Za-z0-9][)）]")
 _PLAIN_WORD = re.compile(r"(?<![\w./:@<{%$-])[a-z]{2,}(?![\w/@>}=(-])", re.ASCII)
+_CAPITALS, _LONGEST_WITH_NAMES = re.compile("(?<![A-Za-z])[A-Z]+(?![A-Za-z])"), 80
 _OTHER_SCRIPT = re.compile("[\u0400-\u052f\u0590-\u0e7f\uac00-\ud7af]")
 _THRICE = re.compile(r"(\b\w.{1,60}?\b[\s,]+)\1\1"), re.compile(r"((?!(.)\2)[^\W\d]{2}.{2,40}?)\1\1")
 _TWICE = re.compile(r"(\b\w+\b)(?:\W+\w+){0,6}?\W+\1\b"), re.compile(r"(\w{2,}).?\1")
@@ -104,6 +105,15 @@ def addresses_differ(ja: str, en: str) -> bool:
 
     a, b = ({plain(address) for address in _ADDRESS.findall(text)} for text in (ja, en))
     return bool(a - b and b - a)
+
+
+def names_differ(ja: str, en: str) -> bool:
+    """Whether a short pair has a name in capitals on each side that the other lacks, as X軸 and "Y axis" have."""
+    sides = [unicodedata.normalize("NFKC", PLACEHOLDER.sub(" ", text)) for text in (ja, en)]
+    a, b = ({name.lower() for name in _CAPITALS.findall(side)} for side in sides)
+    a_words, b_words = (set(re.findall("[a-z]+", side.lower())) for side in sides)
+    is_shouted = JAPANESE.search(ja) and en.isupper()
+    return len(en) <= _LONGEST_WITH_NAMES and not is_shouted and bool(a - b_words and b - a_words - {"a", "i", "ok"})
 
 
 def is_repeated(ja: str, en: str) -> bool:

@@ -27,7 +27,7 @@ _ANY_ENGLISH_DENIAL = re.compile(
 _OPPOSITES = [
     [re.compile(pattern) for pattern in row.split()]
     for row in r"""
-有効に \benabl|\bactivat|\bon\b 無効に \bdisabl|\bdeactivat|\boff\b
+有効[にで] \benabl|\bactivat|\bon\b 無効[にで] \bdisabl|\bdeactivat|\boff\b
 上昇|上が[るっり] \b(?:r[io]s[ei]|incre|up\b|rais) 下[落降]|下が[るっり]|低下 \b(?:f[ae]ll|decre|dropp|declin)
 増[加えや] \b(?:r[io]s[ei]|increas|up\b|gr[eo]w) 減[少るっらり] \b(?:f[ae]ll|decreas|dropp|declin|reduc)
 開[くきけい] \bopen 閉[じめま] \bclos[ei]|\bshut
@@ -37,6 +37,15 @@ _OPPOSITES = [
 勝[ちつっ利] \bw[io]n 負け|敗[北れ] \blos[et]
 買[ういっ]|購入 \bbuy|\bbought|\bpurchas 売[るりっ却] \bsell|\bsold
 昇順 \bascend 降順 \bdescend
+左 \bleft\b 右 \bright\b
+水平 \bhorizontal 垂直 \bvertical
+内側 \binner|\binside 外側 \bouter|\boutside
+最初|先頭 \bfirst\b 最後|末尾 \blast\b
+開始 \bstart|\bbegin 終了 \bend\b|\bfinish
+入力 \binput 出力 \boutput
+インポート|輸入 \bimport(?!an) エクスポート|輸出 \bexport
+送信 \bsen[dt] 受信 \breceiv
+昨日 \byesterday 明日 \btomorrow
 """.strip().splitlines()
 ]
 

@@ -27,6 +27,7 @@ _CHECKS = {
     "addresses differ": (checks.addresses_differ, 0.2),
     "repeated": (checks.is_repeated, 0.2),
     "numbers differ": (numbers_differ, 0.3),
+    "names differ": (checks.names_differ, 0.4),
     "meaning reversed": (is_reversed, 0.4),
 }
 """What each finds, the surest first, and the factor by which that lowers the score."""

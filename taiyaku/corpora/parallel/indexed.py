@@ -15,10 +15,11 @@ class Ragged(NamedTuple):
 
     @classmethod
     def of(cls, lists: Iterable[Iterable[int]]) -> "Ragged":
-        builder = RaggedBuilder()
-        for values in lists:
-            builder.append(values)
-        return builder.build()
+        values, offsets = array("i"), array("q", [0])
+        for own in lists:
+            values.extend(own)
+            offsets.append(len(values))
+        return cls(np.frombuffer(values, np.int32), np.frombuffer(offsets, np.int64))
 
     @classmethod
     def with_lengths(cls, values: np.ndarray, lengths: np.ndarray) -> "Ragged":
@@ -40,20 +41,6 @@ class Ragged(NamedTuple):
     def emptied(self, unwanted: np.ndarray) -> "Ragged":
         """The same number of lists, with nothing in the `unwanted` ones."""
         return Ragged.with_lengths(self.values[np.repeat(~unwanted, self.lengths)], self.lengths * ~unwanted)
-
-
-class RaggedBuilder:
-    """Grows a `Ragged` at four bytes a value."""
-
-    def __init__(self) -> None:
-        self._values, self._offsets = array("i"), array("q", [0])
-
-    def append(self, values: Iterable[int]) -> None:
-        self._values.extend(values)
-        self._offsets.append(len(self._values))
-
-    def build(self) -> Ragged:
-        return Ragged(np.frombuffer(self._values, np.int32), np.frombuffer(self._offsets, np.int64))
 
 
 class Vocabulary(dict[str, int]):

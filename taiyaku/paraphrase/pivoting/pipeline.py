@@ -19,7 +19,6 @@ from taiyaku.phrases.extraction import write_moses_pairs
 from taiyaku.phrases.headwords import write_headwords
 from taiyaku.phrases.stages.duckdb_engine import DuckDBEngine
 from taiyaku.phrases.stages.linking import checked_corpus, link_sentences
-from taiyaku.phrases.stages.memory import memory_notice
 from taiyaku.phrases.stages.workspace import Stage, Workspace
 from taiyaku.phrases.table import write_headword_table, write_table
 from taiyaku.phrases.tight_extraction import write_tight_pairs
@@ -31,7 +30,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Resources:
-    """What a build may use. None of it changes the dictionary."""
+    """What a build may use. Only a `memory` that is too small for the whole statistical model changes the result."""
 
     memory: int
     threads: int
@@ -53,7 +52,9 @@ def run_stages(
         from taiyaku.bitext.quality.threshold import passing_records
 
         passing = passing_records(corpus, recipe.min_pair_score, device=resources.device, devices=resources.devices)
-    sentences, links = link_sentences(workspace, corpus, recipe.aligners, recipe.max_words, resources.threads, passing)
+    sentences, links = link_sentences(
+        workspace, corpus, recipe.aligners, recipe.max_words, resources.memory, resources.threads, passing
+    )
 
     with _engine(resources, local) as engine:
         if isinstance(method, PaperMethod):
@@ -99,8 +100,6 @@ def write_dictionary(
         check_spark()
     corpus = checked_corpus(corpus, recipe.aligners, recipe.tokenizer)
     source = {"name": corpus.path.name, "lines": corpus.size, "fingerprint": corpus.fingerprint}
-    needs = {name: aligner.gigabytes(corpus) for name, aligner in recipe.aligners.items()}
-    log.info("%s", memory_notice(resources.memory, needs))
     with holding(workspace.folder):
         remove_drafts(output)
         last = run_stages(corpus, recipe, workspace, resources, count_pairs)

@@ -1,20 +1,20 @@
 """Where a build's word links come from: a file, the statistical aligner or the neural one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from taiyaku.alignment.statistical.checkpoint import Checkpoint
+from taiyaku.alignment.statistical.expectation import Sides, StoredCorpus
 from taiyaku.alignment.statistical.model import StatisticalAligner, default_symmetrization
-from taiyaku.alignment.statistical.spelling import folded, shared_words
+from taiyaku.alignment.statistical.spelling import fold, folded, shared_words
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.corpora.parallel.labelled import check_link_count
 from taiyaku.phrases.engine import Counts
 from taiyaku.phrases.links import import_links, write_links
 from taiyaku.phrases.sentences import read_side, read_words
-from taiyaku.phrases.stages.memory import ENCODER_GB, statistical_model_gb
 from taiyaku.phrases.stages.workspace import Stage
 from taiyaku.shipped.models import FAST_ALIGNER
 from taiyaku.storage.fingerprint import fingerprint
@@ -32,12 +32,9 @@ class LinkSource(Protocol):
         """Raise any fault that can be found before the work."""
 
     def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
-        """Everything that decides the links."""
+        """Everything that decides the links, but for the memory: finished links outlast a change of it."""
 
-    def gigabytes(self, corpus: ParallelCorpus) -> float:
-        """About how much memory the aligner takes, which --memory does not bound."""
-
-    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, threads: int) -> Counts: ...
+    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, threads: int) -> Counts: ...
 
 
 @dataclass(frozen=True)
@@ -55,10 +52,7 @@ class LinkFile:
     def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
         return [corpus.fingerprint, self.record()]
 
-    def gigabytes(self, corpus: ParallelCorpus) -> float:
-        return 0.0
-
-    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, threads: int) -> Counts:
+    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, threads: int) -> Counts:
         return import_links(folder, self.path, sentences.folder)
 
 
@@ -78,20 +72,24 @@ class StatisticalLinks:
     def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
         return [sentences, self.record()]
 
-    def gigabytes(self, corpus: ParallelCorpus) -> float:
-        return statistical_model_gb(corpus)
+    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, threads: int) -> Counts:
+        spell = fold if self.model == "hmm" else str
+        numbers, words = zip(*(folded(read_words(sentences.folder, side), spell) for side in ("ja", "en")), strict=True)
 
-    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, threads: int) -> Counts:
-        ja, en = (Ragged.joined(list(read_side(sentences.folder, language))) for language in ("ja", "en"))
-        ja_words, en_words = (read_words(sentences.folder, language) for language in ("ja", "en"))
-        if self.model == "hmm":
-            (ja, ja_words), (en, en_words) = folded(ja, ja_words), folded(en, en_words)
+        def blocks() -> Iterator[Sides]:
+            for ja, en in zip(read_side(sentences.folder, "ja"), read_side(sentences.folder, "en"), strict=True):
+                yield Ragged(numbers[0][ja.values], ja.offsets), Ragged(numbers[1][en.values], en.offsets)
+
+        def links(aligner: StatisticalAligner) -> Iterator[list[int]]:
+            for ja, en in blocks():
+                pairs = zip(ja.lists(), en.lists(), strict=True)
+                shared = (shared_words([words[0][n] for n in a], [words[1][n] for n in b]) for a, b in pairs)
+                yield from aligner.links((ja, en), shared, self.symmetrization, threads)
+
         with WorkFolder(folder.with_name("statistical")) as work:
             checkpoint = Checkpoint(work.folder_for(sentences.key, self.model))
-            aligner = StatisticalAligner.train(self.model, ja, en, ja_words, en_words, threads, checkpoint)
-            pairs = zip(ja.lists(), en.lists(), strict=True)
-            shared = (shared_words([ja_words[n] for n in one], [en_words[n] for n in other]) for one, other in pairs)
-            return write_links(folder, aligner.links(ja, en, shared, self.symmetrization, threads))
+            aligner = StatisticalAligner.train(self.model, StoredCorpus(blocks), words, memory, threads, checkpoint)
+            return write_links(folder, links(aligner))
 
 
 @dataclass(frozen=True)
@@ -120,10 +118,7 @@ class NeuralLinks:
         """It reads the corpus and not the cleaned sentences, so its hours of work outlast a change of --max-words."""
         return [corpus.fingerprint, self._settings().identity]
 
-    def gigabytes(self, corpus: ParallelCorpus) -> float:
-        return ENCODER_GB
-
-    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, threads: int) -> Counts:
+    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, threads: int) -> Counts:
         """This takes hours on a CPU, so finished blocks are kept beside the stage until all are done."""
         from taiyaku.alignment.neural.bulk import AlignmentJob
         from taiyaku.jobs.runner import finished_parts

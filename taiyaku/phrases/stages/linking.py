@@ -30,6 +30,7 @@ def link_sentences(
     corpus: ParallelCorpus,
     aligners: Mapping[str, LinkSource],
     max_words: int,
+    memory: int,
     threads: int,
     passing: bytes | None = None,
 ) -> tuple[Stage, dict[str, Stage]]:
@@ -39,6 +40,6 @@ def link_sentences(
     links = {}
     # Files first: a link that is out of range then stops the build before any aligner runs.
     for name, aligner in sorted(aligners.items(), key=lambda item: not isinstance(item[1], LinkFile)):
-        write = partial(aligner.write, corpus=corpus, sentences=sentences, threads=threads)
+        write = partial(aligner.write, corpus=corpus, sentences=sentences, memory=memory, threads=threads)
         links[name] = workspace.keyed_stage(f"links-{name}", aligner.inputs(corpus, sentences), write)
     return sentences, {name: links[name] for name in aligners}
