@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.bitext.pair_scores import RAW, Pair, corpus_half, halved, joined, runs_of
+from benchmarks.bitext.pair_scores import RAW, Pair, corpus_half, halved, joined, runs_of, without_a_clause
 from benchmarks.bitext.saved_grids import SavedGrids
 from taiyaku.bitext.quality.checks import is_untranslated
 from taiyaku.bitext.quality.scorer import PARTIAL, UNRELATED, as_running_text
@@ -20,9 +20,10 @@ from taiyaku.shipped.models import ALIGNER
 
 SINGLES = {"libreoffice-ui.tsv.xz": 500, "tatoeba.tsv.xz": 300, "ami/dev.json": 150, "kyoto-wikipedia.tsv.xz": 100}
 SINGLES |= {"python-docs.tsv.xz": 50}
+CLAUSES = {"tatoeba.tsv.xz": 150, "kyoto-wikipedia.tsv.xz": 40}
 PARAGRAPHS = {"tatoeba.tsv.xz": 90, "ami/dev.json": 40, "kyoto-wikipedia.tsv.xz": 25}
 # Most pairs of a real corpus are good. These were chosen on the tuning halves.
-_WEIGHTS = {"good": 3.5, PARTIAL: 2.0}
+_WEIGHTS = {"good": 3.5, PARTIAL: 3.0}
 
 
 def examples() -> Iterator[tuple[str, Pair]]:
@@ -39,6 +40,10 @@ def examples() -> Iterator[tuple[str, Pair]]:
             yield "good", joined(run)
             if len(run) <= 4:
                 yield PARTIAL, joined(run, (chance.randrange(len(run)), chance.randrange(2)))
+    for name, count in CLAUSES.items():
+        pairs = [pair for pair in corpus_half(name, True) if len(pair[1]) < 120 and without_a_clause(pair, 0)]
+        for n, pair in enumerate(chance.sample(pairs, count)):
+            yield from (("good", pair), (PARTIAL, without_a_clause(pair, n)))
 
 
 def table(grids: SavedGrids) -> tuple[list[dict[str, np.ndarray]], list[str]]:

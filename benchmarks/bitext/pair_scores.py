@@ -50,6 +50,14 @@ def halved(pair: Pair, way: int) -> Pair:
     return pair[0], (first, first + (stop[0] if stop else ""), " ".join(words[len(words) // 2 :]))[way % 3]
 
 
+def without_a_clause(pair: Pair, way: int) -> Pair | None:
+    """With only the first or the second of two clauses that a conjunction joins in the English."""
+    clauses = re.split(r",? (?:but|because|so|when|if|and(?= (?:I|he|she|we|they|then)\b)) |, and ", pair[1])
+    if len(clauses) != 2 or min(len(clause.split()) for clause in clauses) < 3:
+        return None
+    return pair[0], f"{clauses[0]}." if way % 2 else clauses[1][0].upper() + clauses[1][1:]
+
+
 def rated(fitting: bool) -> tuple[list[Pair], list[Pair]]:
     """Pairs that people rated 4.3 or more, and 2 or less. Those of one Japanese sentence are in one half."""
     rows = [line.split("\t") for line in (DATA / "rated-pairs.tsv").read_text(encoding="utf-8").split("\n")[1:-1]]

@@ -20,7 +20,7 @@ Brackets = Literal["inside", "outside"]
 """Where brackets go that only the translation has."""
 
 UNSURE, NO_ROOM, UNPAIRED = "unsure of the place", "no words found", "no partner tag"
-_LEAST_CONFIDENCE = 0.9
+_LEAST_CONFIDENCE = 0.8
 _MOST_SPANS = 200
 
 
