@@ -101,10 +101,10 @@ def _in_set_phrases(reading: Reading) -> set[int]:
 
 
 def _stated(reading: Reading) -> set[tuple[int, EntityKey, str]]:
-    """The entities that each sentence has before は, も or が."""
+    """The entities that each sentence has before each particle, or other last word."""
     phrases = enumerate(reading.segmented.document.phrases)
     marked = ((index, own.sentence, last_word(own.morphemes).text) for index, own in phrases)
-    return {(sentence, reading.entity(n, n), word) for n, sentence, word in marked if word in ("は", "も", "が")}
+    return {(sentence, reading.entity(n, n), word) for n, sentence, word in marked}
 
 
 def _wording(reading: Reading, index: int, referent: Referent) -> str | None:
@@ -123,7 +123,7 @@ def _wording(reading: Reading, index: int, referent: Referent) -> str | None:
 
 
 def insertions(reading: Reading, restoring: Restoring) -> Iterator[Insertion]:
-    """An argument is put back once in a sentence, and not if the sentence has it as its topic or subject."""
+    """An argument is put back once in a sentence, and not if the sentence has it as its topic or in that case."""
     document, clauses = reading.segmented.document, _Clauses(reading)
     fixed, stated = _in_set_phrases(reading), _stated(reading)
     last_added: dict[tuple[int, str], EntityKey] = {}
@@ -135,7 +135,7 @@ def insertions(reading: Reading, restoring: Restoring) -> Iterator[Insertion]:
                 continue
             if reading.support(index, case) < restoring.threshold:
                 continue
-            key, marks = reading.entity(index, referent), ("は", "も", "が") if "ガ" in case else ("は", "も")
+            key, marks = reading.entity(index, referent), ("は", "も", "が" if "ガ" in case else particle)
             is_agent = case == "ニ" and any(word.lemma in _PASSIVE for word in phrase.morphemes)
             is_there = any((phrase.sentence, key, mark) in stated for mark in marks)
             is_there |= any(document.phrases[child].text.endswith(particle) for child in clauses.children[index])

@@ -67,12 +67,21 @@ def continues_by_rule(words: list[Morpheme], index: int) -> bool:
     return False
 
 
+def _is_letter(word: Morpheme) -> bool:
+    return word.pos == "特殊" and (word.text.isupper() or word.text.islower())
+
+
 def _base_phrases(words: list[Word], corrections: Corrections | None) -> list[list[Word]]:
     words = corrections.retag(words) if corrections else words
     morphemes, phrases = [word.morpheme for word in words], [words[:1]]
     for index, word in enumerate(words[1:], 1):
         joined = continues_by_rule(morphemes, index)
         joined = corrections.continues(morphemes, index, joined) if corrections else joined
+        # The dictionary has a lone Latin letter as a symbol, but the A of は、A社 begins a noun.
+        before = morphemes[index - 1]
+        joined &= not (
+            _is_letter(word.morpheme) and (before.pos == "助詞" or before.subpos == "読点" or before.form != "*")
+        )
         if joined or all(other.morpheme.pos == "特殊" for other in phrases[-1]):
             phrases[-1].append(word)
         else:

@@ -78,6 +78,12 @@ def test_restoring_damages_no_text(analyzer):
     assert ("[太郎と花子が]" in found[9], "[佐賀バルーナーズが]" in found[11]) == (True, True)
 
 
+def test_nothing_is_restored_inside_a_name_or_beside_itself(analyzer):
+    lines = ["お電話ありがとうございます、M信託銀行の渋谷でございます。", "従者に命じて松明を買って探させた。"]
+    named, repeated = restore(analyzer, lines)
+    assert ("M信託銀行" in named, repeated.count("松明")) == (True, 1)
+
+
 def test_options_choose_what_is_restored(analyzer):
     text = "太郎は本を買った。彼は家で読んだ。"
     assert restore(analyzer, [text]) == ["太郎は本を買った。彼は[本を]家で読んだ。"]

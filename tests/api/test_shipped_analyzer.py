@@ -50,7 +50,8 @@ def test_it_is_accurate_on_documents_that_people_annotated(unpacked):
     parents = [
         parent == one.document.phrases[index].parent for one in analyses for index, parent in one.parents.items()
     ]
-    assert (scores["zero"]["all"].f1 > 0.6, scores["case"]["all"].f1 > 0.85, np.mean(parents) > 0.88) == (True,) * 3
+    found = scores["zero"]["all"].f1, scores["case"]["all"].f1, np.mean(parents)
+    assert found == pytest.approx((0.681, 0.901, 0.935), abs=0.015)
 
 
 def test_training_goes_on_from_it_and_leaves_adapters_of_the_same_small_size(cli, knp_corpus, tmp_path):

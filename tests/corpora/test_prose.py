@@ -48,6 +48,7 @@ SUBRIP += "2\r\n00:00:03,000 --> 00:00:04,000\r\n- 何？\r\n- 雨\r\n"
             "html",
             ["旅は楽しい", "a b"],
         ),
+        ("<p>本を\r買った。</p>", "html", ["本を買った。"]),
         (SUBRIP, "subtitles", ["1人で行く", "何？", "雨"]),
         ("WEBVTT\n\n00:01.000 --> 00:02.000 align:start\n<v 太郎>start\n", "subtitles", ["start"]),
     ],

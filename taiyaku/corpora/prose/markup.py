@@ -53,7 +53,7 @@ class _Html(HTMLParser):
             self._builder.begin()
 
     def handle_data(self, data: str) -> None:
-        for run in () if self._hidden else re.finditer(r"(\s*\n\s*)|[^\n]*[^\s]|[^\S\n]+", data):
+        for run in () if self._hidden else re.finditer(r"(\s*[\r\n]\s*)|[^\r\n]*[^\s]|[^\S\r\n]+", data):
             start, end = (self._place() + offset for offset in run.span())
             self._builder.wrap(start) if run[1] else self._builder.copy(start, end)
 
