@@ -113,9 +113,9 @@ def align_documents(
     partners, lone = find_partners(path_of(ja), path_of(en))
     for path in lone:
         log.warning("%s has no partner.", path)
-    job, counts = DocumentsJob(partners, markup, encoding, device), Counter[str]()
     for own in paths:
-        check_output(own, [*job.files, *lone])
+        check_output(own, [*(path for pair in partners for path in (pair.ja, pair.en)), *lone])
+    job, counts = DocumentsJob(partners, markup, encoding, device), Counter[str]()
     left: list[Row] | None = [] if unpaired else None
     with finished_parts(job, paths[0], devices) as parts, text_output(paths[0]) as file:
         _write(_pairs_among(_rows(job.aligned(parts), threshold, counts), left, suffix == ".html"), file, suffix)

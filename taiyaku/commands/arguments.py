@@ -91,7 +91,7 @@ class Parser(argparse.ArgumentParser):
             positional = name in first or bool(own and own.kind is own.POSITIONAL_OR_KEYWORD and name != "output")
             settings, required = _settings(hints[name], default, positional), default is inspect.Parameter.empty
             shown = f" Default: {default}." * (not required and default is not None and not isinstance(default, bool))
-            settings |= {"default": argparse.SUPPRESS, "help": helps.get(name, "") + shown}
+            settings |= {"default": argparse.SUPPRESS, "help": (helps.get(name, "") + shown).replace("%", "%%")}
             if positional:
                 parser.add_argument(name, **settings)
             else:

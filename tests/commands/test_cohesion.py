@@ -23,6 +23,7 @@ def test_all_four_tasks_are_learnt_and_test_agrees_with_scoring_the_predictions(
         assert scored[task]["all"] > 0.5
 
 
+@pytest.mark.slow
 def test_mixed_corpora_are_scored_apart_and_alike_on_two_processes(cli, analyser, knp_corpus):
     options = (
         "test",

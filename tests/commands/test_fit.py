@@ -91,6 +91,7 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
     torch.testing.assert_close(weights(tmp_path / "broken"), weights(tmp_path / "whole"))
 
 
+@pytest.mark.slow
 def test_a_run_stopped_within_an_epoch_goes_on_with_two_processes(cli, fit, tmp_path, monkeypatch):
     options = ("--optimizer.eps", 1, "--optimizer.learning_rate", 0.3, "--checkpoint_minutes", 0)
     cli(*fit("tlm", tmp_path / "whole", *options))

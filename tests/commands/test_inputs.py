@@ -111,9 +111,10 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
         ("words.txt", lambda: "猫 " * 300_000 + "||| cat\n", "too long"),
         ("deep.jsonl", lambda: '{"ja":' * 100_000, "not a record"),
         ("deep.tmx", lambda: "<a>" * 1_000_000, "nests elements"),
-        ("laughs.tmx", lambda: f'<!DOCTYPE a [<!ENTITY e0 "ha">{LAUGHS}]><a>&e10;</a>', "amplification"),
+        ("laughs.tmx", lambda: f'<!DOCTYPE a [<!ENTITY e0 "ha">{LAUGHS}]><a>&e10;</a>', "declares an entity"),
     ],
 )
 def test_input_past_a_limit_is_refused_within_a_cap_on_memory_and_time(write, name, content, cause):
     caps = {resource.RLIMIT_AS: 2 * 10**9, resource.RLIMIT_CPU: 60}
-    assert cause in failure("tokenize", write(name, content()), "--strict", limits=caps)
+    command = "align-statistical" if name == "words.txt" else "tokenize"
+    assert cause in failure(command, write(name, content()), "--strict", limits=caps)

@@ -63,9 +63,10 @@ def test_a_later_row_of_another_layout_is_counted(write, first, later, cause):
     assert [pair.problem for pair in corpus] == [None] * 210 + [cause]
 
 
-def test_a_huge_csv_cell_is_one_skipped_pair(cli, write):
-    result = cli("tokenize", write("a.csv", f'ja,en\n{JA},{EN}\n{JA},"{"cat " * 37_500}"\n{JA},{EN}\n'))
-    assert ([bool(line) for line in result.lines], "too long: 1" in result.err) == ([True, False, True], True)
+def test_a_huge_csv_cell_is_one_pair(cli, write):
+    corpus = write("a.csv", f'ja,en\n{JA},{EN}\n{JA},"{"cat " * 37_500}"\n{JA},{EN}\n')
+    assert [line.count("cat") > 37_000 for line in cli("tokenize", corpus).lines] == [False, True, False]
+    assert "too long: 1 (line 3)" in cli("align-statistical", corpus).err
 
 
 @pytest.mark.parametrize("far", ["B1048576", "XFD1000"])

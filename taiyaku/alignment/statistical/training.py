@@ -51,7 +51,7 @@ def initial_parameters(lexicon: Lexicon, target_words: int) -> Parameters:
     """The lexicon's pairs become equally likely."""
     source_words = len(lexicon.starts) - 1
     null_target, null_source = (np.full(words, 1 / words, np.float32) for words in (target_words, source_words))
-    np.copyto(lexicon.probabilities, np.float32([1 / target_words, 1 / source_words]), where=in_use(lexicon)[:, None])
+    np.copyto(lexicon.probabilities, [null_target[0], null_source[0]], where=in_use(lexicon)[:, None])
     return Parameters(lexicon, null_target, null_source, NO_POSITIONS, NO_JUMPS)
 
 
