@@ -20,7 +20,7 @@ def aligner():
     return Aligner.load()
 
 
-@pytest.mark.parametrize(("config", "name", "f1"), [("align", ALIGNER, 0.845), ("align_fast", FAST_ALIGNER, 0.805)])
+@pytest.mark.parametrize(("config", "name", "f1"), [("align", ALIGNER, 0.846), ("align_fast", FAST_ALIGNER, 0.822)])
 def test_a_shipped_aligner_is_small_and_has_its_published_score(cli, data, tmp_path, config, name, f1):
     gold, links = data / "kftt-gold/test", tmp_path / "links"
     cli("predict", "--config", config, "--data.corpus", gold, "--output", links)
