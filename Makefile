@@ -9,7 +9,7 @@ demo: setup
 	$(BIN)/python cli.py demo
 
 test: setup
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-quick: setup
 	HF_HUB_OFFLINE=1 HF_HUB_CACHE=.venv/no-models OMP_NUM_THREADS=1 \

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tarfile
 import threading
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache, partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -37,10 +38,14 @@ def pytest_collection_finish():
 
 
 def pytest_collection_modifyitems(items):
-    """Tests on real corpora or a real tokeniser are slow too."""
+    """Tests on real corpora or a real tokeniser are slow too. Files that have mostly slow tests go first, so that the
+    workers end together."""
     for item in items:
         if {"data", "sentencepiece"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+    sizes = Counter(item.path for item in items)
+    slow = Counter(item.path for item in items if item.get_closest_marker("slow"))
+    items.sort(key=lambda item: -slow[item.path] / sizes[item.path])
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -17,7 +17,7 @@ def main() -> None:
         own = {name: point for name, point in points.items() if name.startswith("align") == ours}
         axes.scatter(*zip(*own.values(), strict=True), label=label, marker=marker, color=colour)
         for name, point in own.items():
-            below = name in ("align_simalign", "align")
+            below = name in ("align_simalign", "fast_align")
             axes.annotate(name, point, (0, -14 if below else 7), textcoords="offset points", ha="center", color=colour)
     axes.margins(0.12)
     axes.grid(alpha=0.25)

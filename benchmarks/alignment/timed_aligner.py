@@ -7,11 +7,16 @@ from statistics import median
 
 import torch
 
-from taiyaku.alignment.neural.settings import AlignerSettings
-from taiyaku.alignment.neural.stream import default_buffer_size
 from taiyaku.encoders.allocator import keep_freed_memory
 from taiyaku.encoders.hardware import fastest_dtype
 from taiyaku.workers import blocks_of
+
+try:
+    from taiyaku.alignment.neural.settings import AlignerSettings
+    from taiyaku.alignment.neural.stream import default_buffer_size
+except ModuleNotFoundError:  # The checkout is of version 0.1.
+    from taiyaku.alignment.settings import AlignerSettings
+    from taiyaku.alignment.stream import default_buffer_size
 
 
 def main() -> None:

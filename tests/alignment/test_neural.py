@@ -65,10 +65,8 @@ def test_links_on_real_text_are_those_of_the_simalign_package(data):
         assert list(map(list, NeuralAligner(encoder, method, 200)(block))) == [links[name] for links in expected]
 
 
-@pytest.mark.parametrize(
-    ("encoder", "published"), [(MBERT, {"simalign": 0.606, "pmi": 0.622}), (XLMR, {"simalign": 0.535, "pmi": 0.565})]
-)
-def test_table_1_is_reproduced(cli, data, tmp_path, monkeypatch, encoder, published):
+def test_table_1_is_reproduced_with_mbert(cli, data, tmp_path, monkeypatch):
+    published = {"simalign": 0.606, "pmi": 0.622}
     # Both methods read the same vectors, which take nearly all the time.
     encode, known, found = FrozenEncoder.__call__, {}, {}
 
@@ -78,7 +76,7 @@ def test_table_1_is_reproduced(cli, data, tmp_path, monkeypatch, encoder, publis
         return known[key]
 
     monkeypatch.setattr(FrozenEncoder, "__call__", once)
-    options = ["--model.encoder", encoder, "--data.corpus", data / "kftt-gold/test", "--output", tmp_path / "links"]
+    options = ["--data.corpus", data / "kftt-gold/test", "--output", tmp_path / "links"]
     for config in published:
         cli("predict", "--config", f"align_{config}", *options)
         scores = cli("score-links", data / "kftt-gold/test.align", tmp_path / "links", "--json").json

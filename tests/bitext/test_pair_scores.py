@@ -174,7 +174,7 @@ def test_a_long_paragraph_is_kept_and_a_sentence_that_was_left_out_is_named(ship
     japanese = "".join(ja for ja, _ in SENTENCES)
     for lost, _ in SENTENCES:
         (result,) = shipped.score_pairs([(japanese, " ".join(en for ja, en in SENTENCES if ja != lost))])
-        assert (result.reason, lost in result.untranslated[0]) == ("partly translated", True)
+        assert (result.reason, result.untranslated) == ("partly translated", ((lost,), ()))
 
 
 @pytest.mark.slow

@@ -33,6 +33,8 @@ _CHECKS = {
 """What each finds, the surest first, and the factor by which that lowers the score."""
 FAULTS = UNRELATED, PARTIAL, *_CHECKS
 GOOD = 0.5
+# An aligner's weights, and the cosine at which 7% of the content words of good pairs count as unmatched.
+_DEFAULT, _FAST = ("bitext/pairs", 0.55), ("bitext/pairs_fast", 0.35)
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ def _scored(
     words: LocatedPair,
     grid: WordGrid,
     model: LinearModel,
+    alike: float,
 ) -> PairScore:
     if checks.is_kept_as_it_is(record.ja, record.en) and not checks.codes_differ(given.ja, given.en):
         return PairScore(1.0, None)
@@ -91,8 +94,8 @@ def _scored(
     # Two sides that say different things have other numbers too.
     if likeliest == UNRELATED and whole < 0.1 and min(factors.values(), default=1) > 0.2:
         faults = [UNRELATED]
-    ja = _stretches(record.ja, words.ja_offsets, unmatched_words(words.ja, True, grid))
-    en = _stretches(record.en, words.en_offsets, unmatched_words(words.en, False, grid))
+    ja = _stretches(record.ja, words.ja_offsets, unmatched_words(words.ja, True, grid, alike))
+    en = _stretches(record.en, words.en_offsets, unmatched_words(words.en, False, grid, alike))
     return PairScore(score, faults[0], tuple(faults), (ja, en))
 
 
@@ -103,13 +106,14 @@ def as_running_text(record: SentencePair) -> SentencePair:
 
 def score_records(records: Sequence[SentencePair], splitting: Splitting, grids: Grids, encoder: str) -> list[PairScore]:
     """The fast aligner has weights of its own, and any other gets the default's."""
-    model = LinearModel.shipped("bitext/pairs_fast" if encoder == FAST_ALIGNER else "bitext/pairs")
+    weights, alike = _FAST if encoder == FAST_ALIGNER else _DEFAULT
+    model = LinearModel.shipped(weights)
     plain = [
         own if max(len(own.ja), len(own.en)) > MAX_SENTENCE_CHARACTERS else as_running_text(own) for own in records
     ]
     pairs = [locate_pair(record, splitting) for record in plain]
     return [
-        _scored(given, record, pair, grid, model)
+        _scored(given, record, pair, grid, model, alike)
         if grid and not pair.problem
         else PairScore(0.0, pair.problem or TOO_LONG)
         for given, record, pair, grid in zip(

@@ -14,7 +14,7 @@ from taiyaku.language.sentences import sentence_bounds
 from taiyaku.language.word_kinds import MARK, is_content, word_kinds
 from taiyaku.shipped.linear import Features
 
-_LINKED, _ALIKE = 0.3, 0.55
+_LINKED = 0.3
 # Beyond this many words, length says nothing more.
 _LONG = 40
 
@@ -29,10 +29,10 @@ def content_words(words: list[str], japanese: bool) -> np.ndarray:
     return next((own for own in (is_content(kinds), kinds != MARK) if own.any()), np.ones(len(words), bool))
 
 
-def unmatched_words(words: list[str], japanese: bool, grid: WordGrid) -> np.ndarray:
-    """The content words with no link or no like word, and every word of a sentence in which most are so."""
+def unmatched_words(words: list[str], japanese: bool, grid: WordGrid, alike: float) -> np.ndarray:
+    """The content words with no link or no cosine of `alike`, and every word of a sentence in which most are so."""
     content, axis = content_words(words, japanese), int(japanese)
-    found = content & ((grid.links.max(axis) < _LINKED) | (grid.cosines.max(axis) < _ALIKE))
+    found = content & ((grid.links.max(axis) < _LINKED) | (grid.cosines.max(axis) < alike))
     for start, end in pairwise(sentence_bounds(words)):
         found[start:end] |= found[start:end].sum() > 0.6 * content[start:end].sum()
     return found
