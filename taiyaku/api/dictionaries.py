@@ -14,7 +14,7 @@ from taiyaku.corpora.text import AUTO
 from taiyaku.paraphrase.dictionary import domain, export
 from taiyaku.paraphrase.dictionary.lookup import ParaphraseDictionary
 from taiyaku.paraphrase.evaluation import ratings, recall
-from taiyaku.shipped.models import LABSE
+from taiyaku.shipped.models import DICTIONARY, LABSE
 from taiyaku.workers import available_cores
 
 
@@ -31,6 +31,7 @@ def build_dictionary(
     neural_links: File | None = None,
     encoder: File | None = None,
     method: Method | None = None,
+    word_list: File | None = None,
     min_pair_score: Score | None = None,
     max_words: Count = 100,
     max_phrase_words: Annotated[int, Field(ge=1, le=20)] | None = None,
@@ -56,6 +57,7 @@ def build_dictionary(
         symmetrize: By default as for align-statistical.
         encoder: The neural aligner. By default it is taiyaku:fast-aligner for best, and else mBERT.
         method: By default the learned decoder for best, and else pmi.
+        word_list: A table of Japanese words and their English, one translation a row, as further evidence.
         min_pair_score: Drop the pairs that score-pairs rates lower, such as 0.5. It is slow.
         max_words: Drop the pairs with a longer side.
         max_phrase_words: The longest phrase. By default it is 5 for best, and else 7.
@@ -77,7 +79,7 @@ def build_dictionary(
         # A named method compares an untouched encoder's vectors, and the bulk aligner's encoder is the weaker at that.
         encoder = encoder or (LABSE if method and neural and not neural_links else None)
     else:
-        refuse_unused("but in --recipe best", no_neural=not neural)
+        refuse_unused("but in --recipe best", no_neural=not neural, word_list=word_list)
         if no_word2phrase:
             refuse_unused("beside --no-word2phrase", word2phrase=word2phrase)
         if word2phrase or no_word2phrase:
@@ -91,6 +93,10 @@ def build_dictionary(
     aligners |= neural_source(own, neural_links, encoder, method, *hardware)
     named = replace(named, max_words=max_words, max_length=max_phrase_words or named.max_length, top=top)
     named = replace(named, aligners=aligners, min_pair_score=min_pair_score)
+    if word_list:
+        words = ParallelCorpus(word_list)
+        words.require_japanese()
+        named = replace(named, word_list=words)
     resources = Resources(parse_memory(memory), threads or available_cores(), engine, spark_master, device, devices)
     write_dictionary(ParallelCorpus(corpus, ReadOptions(**reading)), path_of(output), named, resources, count_all_pairs)
     return ParaphraseDictionary.open(path_of(output))
@@ -110,7 +116,7 @@ def adapt_dictionary(dictionary: File, text: File, output: File, *, encoding: st
 
 @checked
 def export_dictionary(
-    dictionary: File,
+    dictionary: File = DICTIONARY,
     output: File | None = None,
     *,
     format: Literal["parquet", "tsv", "ehimer", "ppdb", "solr", "elasticsearch", "sudachi"],

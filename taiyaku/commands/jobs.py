@@ -38,6 +38,7 @@ FUNCTIONS = {
     "download": "download",
 }
 """A lookup is a method of the dictionary."""
+_OPTIONAL_FIRST = {"analyze": ["model"], "paraphrase lookup": ["dictionary"]}
 _SCORES = {
     "score-links": printing.link_scores,
     "score-cohesion": printing.cohesion_scores,
@@ -62,7 +63,7 @@ def run(command: str, arguments: list[str]) -> None:
     if command == "paraphrase":
         command, arguments = _paraphrase_command(arguments), arguments[1:]
     function = _function(command)
-    parser = Parser.of(command, function, ["model"] if command == "analyze" else [])
+    parser = Parser.of(command, function, _OPTIONAL_FIRST.get(command, []))
     if command in _SCORES:
         parser.add_argument("--json", action="store_true", help="Print JSON.")
     given = vars(parser.parse_intermixed_args(arguments))

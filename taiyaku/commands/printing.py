@@ -6,6 +6,7 @@ from typing import Any
 
 from taiyaku.api.options import Count, File, checked, path_of, refuse_unused
 from taiyaku.language.characters import without_controls
+from taiyaku.shipped.models import DICTIONARY
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +50,8 @@ def rating_scores(scores: Scores) -> None:
 
 @checked
 def lookup(
-    dictionary: File,
     phrase: str,
+    dictionary: File = DICTIONARY,
     *,
     top: Count = 10,
     context: str | None = None,

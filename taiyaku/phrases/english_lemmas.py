@@ -24,9 +24,13 @@ class EnglishLemmas(NamedTuple):
     is_content: np.ndarray
 
 
+def is_content(lemma: str) -> bool:
+    return lemma not in _FUNCTION_WORDS and any(map(str.isalnum, lemma))
+
+
 def write_english_lemmas(folder: Path, sentences: Path) -> Counts:
     lemmas, ordinary = zip(*map(english_lemma, read_words(sentences, "en")), strict=True)
-    content = [lemma not in _FUNCTION_WORDS and any(map(str.isalnum, lemma)) for lemma in lemmas]
+    content = list(map(is_content, lemmas))
     pq.write_table(pa.table([lemmas, ordinary, content], names=EnglishLemmas._fields), folder / _FILE)
     return {"English words": len(lemmas), "lemmas": len(set(lemmas))}
 

@@ -23,7 +23,8 @@ _ANALYSES = pa.schema(
 )
 # Most phrases are seen once, with a pivot that nothing else has. They can have no paraphrase, and are not analysed.
 _SPELLINGS = """
-SELECT spelling, count(*) AS sightings FROM pairs JOIN (SELECT en, count(*) AS uses FROM pairs GROUP BY en) USING (en)
+SELECT spelling, count(*) FILTER (WHERE sentence >= 0) AS sightings
+FROM pairs JOIN (SELECT en, count(*) AS uses FROM pairs GROUP BY en) USING (en)
 GROUP BY spelling HAVING sum(uses) > 1
 """
 _HEADWORDS = """

@@ -21,10 +21,12 @@ from taiyaku.phrases.links import link_places, read_stage_links
 from taiyaku.phrases.sentences import ROWS_IN_A_BATCH, read_task_sides, read_words, task_batches
 from taiyaku.phrases.spelling import Spelling, spell
 
-# A pivot's first letter says what it translates, so that only phrases that can take one another's forms meet.
-_PIVOT_MARKS = {Role.VERB: "v", Role.ADJECTIVE: "a"}
-_UNINFLECTED_MARK = "n"
 _BEST_EXAMPLE_WORDS = 14
+
+
+def pivot_mark(role: Role) -> str:
+    """A pivot's first letter says what it translates, so that only phrases that can take one another's forms meet."""
+    return {Role.VERB: "v", Role.ADJECTIVE: "a"}.get(role, "n")
 
 
 @njit(cache=True, nogil=True)
@@ -126,7 +128,7 @@ class TightExtraction:
         kept, votes = _distinct(columns, aligner[cited.span[usable]])
         first, last, role, en_first, en_last = (column[kept] for column in columns)
 
-        marks = pa.array([_PIVOT_MARKS.get(kind, _UNINFLECTED_MARK) for kind in Role], pa.large_string())
+        marks = pa.array(list(map(pivot_mark, Role)), pa.large_string())
         line = np.searchsorted(ja.offsets, first, side="right") - 1
         is_lexical = (words.role >= Role.NOUN) & (words.neighbour != WordClass.SURU)
         content_after, content_before = trimmed(last + 1, first, is_lexical)

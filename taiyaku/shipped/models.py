@@ -11,7 +11,14 @@ LARGE_ANALYZER = "taiyaku:analyzer-large"
 LABSE = "sentence-transformers/LaBSE"
 ALIGNER = "taiyaku:aligner"
 FAST_ALIGNER = "taiyaku:fast-aligner"
-_FOLDERS = {ANALYZER: "analyzer", LARGE_ANALYZER: "analyzer_large", ALIGNER: "aligner", FAST_ALIGNER: "fast_aligner"}
+DICTIONARY = "taiyaku:dictionary"
+_FOLDERS = {
+    DICTIONARY: "dictionary",
+    ANALYZER: "analyzer",
+    LARGE_ANALYZER: "analyzer_large",
+    ALIGNER: "aligner",
+    FAST_ALIGNER: "fast_aligner",
+}
 
 
 def model_path(name: str) -> Path:

@@ -16,6 +16,7 @@ from taiyaku.paraphrase.dictionary.entries import Entries, Paraphrase, as_phrase
 from taiyaku.paraphrase.dictionary.folder import KIND
 from taiyaku.paraphrase.dictionary.reranker import spelling_score
 from taiyaku.phrases.engine import parquet_path
+from taiyaku.shipped.models import DICTIONARY, model_path
 from taiyaku.storage.manifest import read_manifest
 
 CONTEXT_ENCODER = "FacebookAI/xlm-roberta-base"
@@ -33,15 +34,15 @@ class ParaphraseDictionary:
     """
 
     def __init__(self, folder: str | Path, examples: bool = True) -> None:
-        self.folder = parquet_path(folder)
+        self.folder = parquet_path(model_path(str(folder)))
         if not self.folder.exists():
             raise TaiyakuError(f"{self.folder} does not exist. Make a dictionary with `paraphrase build`.")
         self.settings: dict[str, Any] = read_manifest(self.folder, KIND)["settings"]
         self.entries = Entries(self.folder, examples)
 
     @classmethod
-    def open(cls, folder: str | Path) -> "ParaphraseDictionary":
-        """Open the dictionary in `folder`, reading only its index."""
+    def open(cls, folder: str | Path = DICTIONARY) -> "ParaphraseDictionary":
+        """Open the dictionary in `folder`, or the one that comes with Taiyaku. Only its index is read."""
         return cls(folder)
 
     def _under_headword(self, spelling: str) -> list[Paraphrase]:

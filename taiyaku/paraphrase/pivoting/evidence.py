@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,8 @@ CHARACTERS, _OPPOSITES = 8, 4
 TRAITS = np.dtype(
     [
         ("sightings", np.float32),
+        ("glosses", np.float32),
+        ("is_unseen", np.bool_),
         ("words", np.float32),
         ("name_share", np.float32),
         ("has_name", np.bool_),
@@ -37,7 +39,10 @@ TRAITS = np.dtype(
         ("neighbours", np.float32, (2, len(WordClass))),
     ]
 )
-"""Text is stored as a checksum, which is 0 for none. `characters` are the first of the phrase without its ending."""
+"""Text is stored as a checksum, which is 0 for none. `characters` are the first of the phrase without its ending.
+
+`glosses` are its entries in the word list. A word that only the list has `is_unseen`, and counts as seen once.
+"""
 
 _ENDING = re.compile("(?<=..)(?:する|な|に)$")
 _DIGITS = str.maketrans("〇一二三四五六七八九", "0123456789")
@@ -46,7 +51,8 @@ SELECT ja_id, role, words, is_name, before, after, word_before, word_after, sent
 FROM pairs JOIN (SELECT spelling, ja FROM headwords) USING (spelling) JOIN ja_ids USING (ja)
 """
 _QUERIES = {
-    "occurrences": "SELECT DISTINCT ja_id, CAST(sentence AS INT) AS sentence FROM sightings ORDER BY 1, 2",
+    "occurrences": """
+        SELECT DISTINCT ja_id, CAST(sentence AS INT) AS sentence FROM sightings WHERE sentence >= 0 ORDER BY 1, 2""",
     "contexts": """
         WITH contexts AS (
             SELECT ja_id, 2 * word_before AS context FROM sightings WHERE word_before >= 0
@@ -56,12 +62,28 @@ _QUERIES = {
         FROM (SELECT ja_id, context, count(*) AS n FROM contexts GROUP BY ja_id, context)
         JOIN (SELECT context, count(*) AS uses FROM contexts GROUP BY context) USING (context) ORDER BY 1, 2""",
     "links": """
-        SELECT ja_id, CAST(sightings AS INT) AS sightings, CAST(is_ordinary AS TINYINT) AS is_ordinary
+        SELECT ja_id, CAST(sightings AS INT) AS sightings, CAST(is_ordinary AS TINYINT) AS is_ordinary,
+               CAST(is_listed AS TINYINT) AS is_listed
         FROM phrase_table JOIN ja_ids USING (ja) JOIN en_ids USING (en) ORDER BY ja_id, en_id""",
     "analyses": """
         SELECT ja, has_name, sound, numbers, word, opposites, category
         FROM headwords JOIN ja_ids USING (ja) WHERE spelling = ja ORDER BY ja_id""",
 }
+
+
+class Sources(NamedTuple):
+    """What a build had, which changes how far its counts can be trusted."""
+
+    neural_links: bool
+    word_list: bool
+
+
+class Links(NamedTuple):
+    """Beside each entry of `PivotTables.pivots`. A pivot `is_ordinary` English, and `is_listed` as a gloss."""
+
+    sightings: np.ndarray
+    is_ordinary: np.ndarray
+    is_listed: np.ndarray
 
 
 def _checksum(text: str) -> int:
@@ -87,20 +109,26 @@ def _traits(analyses: Path) -> Iterator[list[np.ndarray]]:
             yield [traits]
 
 
-def _add_sightings(traits: np.ndarray, sightings: Path) -> None:
+def _add_sightings(traits: np.ndarray, sightings: Path, links: Path) -> None:
     """The sums are of whole numbers, so their order does not matter."""
+    rows = np.zeros(len(traits), np.int64)
     for batch in read_batches(sightings):
-        phrase, role, words, is_name, before, after, *_ = (column.to_numpy() for column in batch.columns)
-        for field, values in (("sightings", 1), ("words", words), ("name_share", is_name)):
+        phrase, role, words, is_name, before, after, *_, sentence = (column.to_numpy() for column in batch.columns)
+        np.add.at(rows, phrase, 1)
+        for field, values in (("sightings", sentence >= 0), ("words", words), ("name_share", is_name)):
             np.add.at(traits[field], phrase, values)
         np.maximum.at(traits["role"], phrase, role)
         for side, kinds in enumerate((before, after)):
-            np.add.at(traits["neighbours"], (phrase, side, kinds), 1)
+            np.add.at(traits["neighbours"], (phrase, side, kinds), sentence >= 0)
+    for batch in read_batches(links):
+        np.add.at(traits["glosses"], batch["ja_id"].to_numpy(), batch["is_listed"].to_numpy())
     for field in ("words", "name_share"):
-        traits[field] /= traits["sightings"]
+        traits[field] /= rows
+    traits["is_unseen"] = traits["sightings"] == 0
+    traits["sightings"] += traits["is_unseen"]
 
 
-def write_evidence(folder: Path, pairs: Path, headwords: Path, table: Path, engine: Engine) -> Counts:
+def write_evidence(folder: Path, pairs: Path, headwords: Path, table: Path, sources: Sources, engine: Engine) -> Counts:
     sizes = {"tables": 1, "phrases": 0, "pivots": 0}
     if count_rows(headwords / ROWS):
         tables = {"pairs": pairs / ROWS, "headwords": headwords / ROWS, "phrase_table": table / ROWS}
@@ -112,13 +140,13 @@ def write_evidence(folder: Path, pairs: Path, headwords: Path, table: Path, engi
         for name, sql in _QUERIES.items():
             engine.query(sql, tables | {"sightings": folder / "sightings"}, folder / name)
         store_lists(folder / "occurrences", ["sentences"], lists.phrases)
-        store_lists(folder / "links", ["sightings", "is_ordinary"], lists.phrases)
+        store_lists(folder / "links", list(Links._fields), lists.phrases)
         store_lists(folder / "contexts", ["ids", "counts", "uses"], lists.phrases)
         store_arrays(folder, ["traits"], _traits(folder / "analyses"))
-        _add_sightings(np.memmap(folder / "traits", TRAITS), folder / "sightings")
+        _add_sightings(np.memmap(folder / "traits", TRAITS), folder / "sightings", folder / "links")
         for scratch in list(folder.rglob("*.parquet")):
             remove(scratch)
-    (folder / _SIZES).write_text(json.dumps(sizes))
+    (folder / _SIZES).write_text(json.dumps([sizes, sources]))
     return {"headwords": sizes["phrases"], "pivots": sizes["pivots"]}
 
 
@@ -127,10 +155,12 @@ class Evidence:
     """What `write_evidence` left in a stage."""
 
     lists: PivotLists
+    sources: Sources
 
     @classmethod
     def of(cls, stage: Path) -> "Evidence":
-        return cls(PivotLists(stage, **json.loads((stage / _SIZES).read_text())))
+        sizes, sources = json.loads((stage / _SIZES).read_text())
+        return cls(PivotLists(stage, **sizes), Sources(*sources))
 
     def traits(self) -> np.ndarray:
         return self.lists.mapped("traits", TRAITS)
@@ -145,6 +175,6 @@ class Evidence:
         ids, counts, uses = (self.lists.mapped(f"contexts/{name}", np.int32) for name in ("ids", "counts", "uses"))
         return Ragged(ids, self.lists.mapped("contexts/starts", np.int64)), counts, uses
 
-    def links(self) -> tuple[np.ndarray, np.ndarray]:
-        """Beside each entry of `PivotTables.pivots`: its sightings, and whether the pivot is ordinary English."""
-        return self.lists.mapped("links/sightings", np.int32), self.lists.mapped("links/is_ordinary", np.int8)
+    def links(self) -> Links:
+        kinds = zip(Links._fields, (np.int32, np.int8, np.int8), strict=True)
+        return Links(*(self.lists.mapped(f"links/{name}", kind) for name, kind in kinds))

@@ -7,7 +7,7 @@ from numba import njit
 
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.language.word_kinds import Role, WordClass
-from taiyaku.paraphrase.pivoting.evidence import Evidence
+from taiyaku.paraphrase.pivoting.evidence import Evidence, Links, Sources
 from taiyaku.paraphrase.pivoting.pivot import Lists
 
 Features = dict[str, np.ndarray]
@@ -31,6 +31,9 @@ class SharedPivots(NamedTuple):
         phrase_share: Σ p(f|a).
         candidate_share: Σ p(f|b).
         ordinary_overlap: `overlap` over the pivots that are ordinary English.
+        glosses: The pivots that the word list gives both.
+        phrase_share_listed: `phrase_share` over the pivots that it gives b.
+        candidate_share_listed: `candidate_share` over those that it gives a.
     """
 
     pivots: np.ndarray
@@ -41,6 +44,9 @@ class SharedPivots(NamedTuple):
     phrase_share: np.ndarray
     candidate_share: np.ndarray
     ordinary_overlap: np.ndarray
+    glosses: np.ndarray
+    phrase_share_listed: np.ndarray
+    candidate_share_listed: np.ndarray
 
 
 @njit(cache=True, nogil=True)
@@ -59,10 +65,9 @@ def _place(ascending: np.ndarray, start: int, end: int, value: int) -> int:
 
 
 @njit(cache=True, nogil=True)
-def _shared_pivots(
-    pairs: np.ndarray, pivots: Lists, backward: np.ndarray, sightings: np.ndarray, is_ordinary: np.ndarray
-) -> np.ndarray:
-    sums, starts = np.zeros((len(pairs), 8)), pivots.starts
+def _shared_pivots(pairs: np.ndarray, pivots: Lists, backward: np.ndarray, links: Links) -> np.ndarray:
+    sums, starts = np.zeros((len(pairs), 11)), pivots.starts
+    sightings, is_ordinary, is_listed = links
     for n in range(len(pairs)):
         few, many = _shorter_first(starts, pairs[n, 0], pairs[n, 1])
         for entry in range(starts[few], starts[few + 1]):
@@ -71,7 +76,9 @@ def _shared_pivots(
                 a, b = (entry, other) if few == pairs[n, 0] else (other, entry)
                 p, q = pivots.probabilities[a], pivots.probabilities[b]
                 least, both = float(min(sightings[a], sightings[b])), np.sqrt(p * q)
-                for column, term in enumerate((1.0, q * backward[a], least, both, p * q, p, q, both * is_ordinary[a])):
+                seen = 1.0, q * backward[a], least, both, p * q, p, q, both * is_ordinary[a]
+                listed = float(is_listed[a] * is_listed[b]), p * is_listed[b], q * is_listed[a]
+                for column, term in enumerate(seen + listed):
                     sums[n, column] += term
     return sums
 
@@ -107,7 +114,7 @@ def _shared_contexts(pairs: np.ndarray, contexts: Ragged, counts: np.ndarray, us
 
 def shared_pivots(evidence: Evidence, pairs: np.ndarray) -> SharedPivots:
     data = evidence.lists.open()
-    return SharedPivots(*_shared_pivots(pairs, data.pivots, data.backward, *evidence.links()).T)
+    return SharedPivots(*_shared_pivots(pairs, data.pivots, data.backward, evidence.links()).T)
 
 
 def _pivot_features(forward: np.ndarray, best: np.ndarray, shared: SharedPivots) -> Features:
@@ -116,7 +123,8 @@ def _pivot_features(forward: np.ndarray, best: np.ndarray, shared: SharedPivots)
         "log p(phrase|candidate)": np.log(shared.backward),
         "log share of the best candidate's p": np.log(forward / best),
         "log shared pivots": np.log(shared.pivots),
-        "log shared sightings": np.log(shared.sightings),
+        "log shared sightings": np.log(np.maximum(shared.sightings, 1)),
+        "no shared sighting": shared.sightings == 0,
         "one shared sighting": shared.sightings == 1,
         "overlap of pivots": shared.overlap,
         "log overlap of pivots": np.log(shared.overlap),
@@ -124,6 +132,20 @@ def _pivot_features(forward: np.ndarray, best: np.ndarray, shared: SharedPivots)
         "phrase's share in shared pivots": shared.phrase_share,
         "candidate's share in shared pivots": shared.candidate_share,
         "share of ordinary English": shared.ordinary_overlap / shared.overlap,
+    }
+
+
+def _source_features(a: np.ndarray, b: np.ndarray, shared: SharedPivots, sources: Sources) -> Features:
+    both = a["glosses"] * b["glosses"]
+    return {
+        "neural links": np.full(len(a), sources.neural_links),
+        "neural links: log shared sightings": sources.neural_links * np.log(np.maximum(shared.sightings, 1)),
+        "word list": np.full(len(a), sources.word_list),
+        "log shared glosses": np.log1p(shared.glosses),
+        "share of glosses": np.sqrt(shared.glosses / np.sqrt(np.maximum(both, 1))),
+        "both listed, with no shared gloss": (both > 0) & (shared.glosses == 0),
+        "phrase's share in candidate's glosses": np.sqrt(shared.phrase_share_listed),
+        "candidate's share in phrase's glosses": np.sqrt(shared.candidate_share_listed),
     }
 
 
@@ -137,6 +159,9 @@ def _own_features(own: np.ndarray) -> Features:
         "log sightings": np.log(own["sightings"]),
         "words": own["words"] - (own["role"] == Role.VERB) * (own["words"] > 1),
         "seen once": own["sightings"] == 1,
+        "unseen": own["is_unseen"],
+        "listed": own["glosses"] > 0,
+        "log glosses": np.log1p(own["glosses"]),
         "words, if rare": (own["words"] - 1) / own["sightings"],
         "one character": own["length"] == 1,
         "hiragana alone": (_has_script(characters, "ぁ", "ゖ") | (characters == 0)).all(1),
@@ -213,6 +238,7 @@ def pair_features(
             for who, own in (("phrase", a), ("candidate", b))
             for name, value in _own_features(own).items()
         },
+        **_source_features(a, b, shared, evidence.sources),
         **_spelling_features(a, b),
         **_use_features(a, b),
         "shared contexts": np.sqrt(contexts[0]),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.paraphrase.dictionary.folder import STAGES_FOLDER, check_dictionary_output, publish
-from taiyaku.paraphrase.pivoting.evidence import write_evidence
+from taiyaku.paraphrase.pivoting.evidence import Sources, write_evidence
 from taiyaku.paraphrase.pivoting.pivot_stage import count_all_pairs, write_paraphrases
 from taiyaku.paraphrase.pivoting.ranking import write_ranked
 from taiyaku.paraphrase.pivoting.recipe import PaperMethod, Recipe
@@ -23,6 +23,7 @@ from taiyaku.phrases.stages.workspace import Stage, Workspace
 from taiyaku.phrases.table import write_headword_table, write_table
 from taiyaku.phrases.tight_extraction import write_tight_pairs
 from taiyaku.phrases.word2phrase import write_phrases
+from taiyaku.phrases.word_list import write_with_list
 from taiyaku.storage.atomic import holding, remove_drafts
 
 log = logging.getLogger(__name__)
@@ -73,11 +74,14 @@ def run_stages(
         lemmas = stage("lemmas", write_english_lemmas, sentences)
         extraction = [*links.values()], longest, method.suffixes
         pairs = stage("pairs-best", write_tight_pairs, sentences, lemmas, *extraction, engine=engine)
+        if recipe.word_list:
+            pairs = stage("word-list", write_with_list, pairs, recipe.word_list, longest, threads=resources.threads)
         headwords = stage("headwords", write_headwords, pairs, engine=engine)
         table = stage("table-best", write_headword_table, pairs, headwords, method.smoothing, engine=engine)
         if count_pairs:
             stage("all-pairs", count_all_pairs, [table], engine=engine)
-        evidence = stage("evidence", write_evidence, pairs, headwords, table, engine=engine)
+        sources = Sources("neural" in links, recipe.word_list is not None)
+        evidence = stage("evidence", write_evidence, pairs, headwords, table, sources, engine=engine)
         ranking = method, recipe.top
         return stage("paraphrases", write_ranked, corpus, pairs, headwords, table, evidence, *ranking, engine=engine)
 

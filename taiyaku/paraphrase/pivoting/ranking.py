@@ -40,7 +40,7 @@ _SPELLINGS = f"""
 WITH seen AS (
     SELECT ja, spelling, en, count(*) AS n, min(unfitness * {EXAMPLE_SENTENCE} + sentence) AS example
     FROM pairs JOIN (SELECT spelling, ja FROM headwords WHERE ja IN (SELECT ja FROM headwords WHERE spelling <> ja))
-    USING (spelling) GROUP BY ja, spelling, en
+    USING (spelling) WHERE sentence >= 0 GROUP BY ja, spelling, en
 ), agreed AS (
     SELECT other.ja, other.spelling, other.en, other.example, head.example AS head_example,
            row_number() OVER (PARTITION BY other.spelling ORDER BY other.n DESC, other.en) AS place
@@ -50,7 +50,7 @@ SELECT ja, spelling, en, example, head_example FROM agreed WHERE place = 1
 """
 # The rows are: ranked paraphrases; a headword's commonest other spellings; and a pointer to it from each spelling.
 _ROWS = f"""
-WITH totals AS (SELECT ja, CAST(sum(sightings) AS BIGINT) AS total FROM headwords GROUP BY ja),
+WITH totals AS (SELECT ja, CAST(greatest(sum(sightings), 1) AS BIGINT) AS total FROM headwords GROUP BY ja),
 shown AS (
     SELECT spellings.*, sightings, row_number() OVER (PARTITION BY ja ORDER BY sightings DESC, spelling) AS place
     FROM spellings JOIN (SELECT spelling, sightings FROM headwords) USING (spelling)

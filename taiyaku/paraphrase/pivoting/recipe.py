@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.language.tokenizers import Tokenizer
 from taiyaku.phrases.stages.aligners import BULK, HMM, LinkSource, NeuralLinks, StatisticalLinks
 
@@ -47,6 +48,7 @@ class Recipe:
         top: The most paraphrases of a phrase.
         tokenizer: How raw text is split, unless the user or a file of links decides otherwise.
         min_pair_score: Sentence pairs that `score-pairs` rates lower are left out.
+        word_list: Words and their translations, as further evidence for the `WordMethod`.
     """
 
     name: str
@@ -57,13 +59,15 @@ class Recipe:
     top: int = 20
     tokenizer: Tokenizer = "protected"
     min_pair_score: float | None = None
+    word_list: ParallelCorpus | None = None
 
     def record(self) -> dict[str, Any]:
         """The settings that a dictionary keeps."""
         aligners = {name: aligner.record() for name, aligner in self.aligners.items()}
         limits = {"max_words": self.max_words, "max_length": self.max_length, "top": self.top}
         threshold = {} if self.min_pair_score is None else {"min_pair_score": self.min_pair_score}
-        return {"recipe": self.name, **aligners, **limits, **threshold, **asdict(self.method)}
+        words = {"word_list": self.word_list.path.name} if self.word_list else {}
+        return {"recipe": self.name, **aligners, **limits, **threshold, **words, **asdict(self.method)}
 
 
 def _from_the_paper(name: str, **aligners: LinkSource) -> Recipe:
