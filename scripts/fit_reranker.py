@@ -1,4 +1,4 @@
-"""Fit the weights of the learned score, from a `--no-neural` dictionary of kyoto-wikipedia that has its stages.
+"""Fit the weights of the learned score, from dictionaries that have their stages and differ in size and sources.
 
 Three kinds of label share the weights, and each has its own bias: the tuning half of the references, which list only
 some of the right answers; the tuning half of the similarity ratings; and `paraphrase_labels.tsv`, which is
@@ -58,33 +58,40 @@ def peoples_labels(folder: Path) -> tuple[set[Pair], dict[Pair, bool]]:
     return references, ratings | {(b, a): similar for (a, b), similar in ratings.items()}
 
 
-def fit(labels: dict[str, dict[Pair, bool]], features: dict[Pair, np.ndarray]) -> tuple[np.ndarray, float]:
-    rows = [
-        (kind, features[pair], right) for kind in labels for pair, right in labels[kind].items() if pair in features
-    ]
+def examples(folder: Path, labelled: dict[Pair, bool]) -> tuple[list[str], list[tuple[str, np.ndarray, bool]]]:
+    """The features' names, and the kind, values and label of each labelled candidate of one dictionary."""
+    references, ratings = peoples_labels(folder)
+    names, features = candidate_features(folder, {a for a, _ in (*references, *ratings, *labelled) if a})
+    queries = {a for a, _ in references}
+    listed = {pair: pair in references for pair in features if pair[0] in queries}
+    labels = zip(SHARES, (listed, ratings, labelled), strict=True)
+    return names, [(kind, features[pair], own[pair]) for kind, own in labels for pair in own if pair in features]
+
+
+def fit(names: list[str], rows: list[tuple[str, np.ndarray, bool]]) -> tuple[np.ndarray, float]:
     kinds, values, right = map(np.array, zip(*rows, strict=True))
-    print({kind: int((kinds == kind).sum()) for kind in labels})
-    biases = 10.0 * (kinds[:, None] == np.array(list(labels)))
+    print({kind: int((kinds == kind).sum()) for kind in SHARES})
+    biases = 10.0 * (kinds[:, None] == np.array(list(SHARES)))
     model = LogisticRegression(solver="newton-cholesky", fit_intercept=False)
     model.fit(np.hstack([values, biases]), right, [SHARES[kind] for kind in kinds])
-    weights, own = model.coef_[0, : values.shape[1]], kinds == "model"
-    scale = LogisticRegression(C=1e6).fit(values[own] @ weights[:, None], right[own])
-    return scale.coef_.item() * weights, scale.intercept_.item()
+    weights, own = model.coef_[0, : len(names)], kinds == "model"
+    sources = [names.index(name) for name in ("neural links", "word list")]
+    scale = LogisticRegression(C=1e6).fit(np.c_[values[own] @ weights, values[own][:, sources]], right[own])
+    weights = scale.coef_[0, 0] * weights
+    weights[sources] += scale.coef_[0, 1:]
+    return weights, scale.intercept_.item()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("dictionary", type=Path)
+    parser.add_argument("dictionaries", type=Path, nargs="+")
     parser.add_argument("output", type=Path, help="the file to write")
     given = parser.parse_args()
-    references, ratings = peoples_labels(given.dictionary)
     rows = [line.split("\t") for line in LABELS.read_text(encoding="utf-8").splitlines()[1:]]
     labelled = {(a, b): right == "1" for a, b, kind, right in rows if kind == "candidate"}
     spellings = [right == "1" for _, _, kind, right in rows if kind == "spelling"]
-    names, features = candidate_features(given.dictionary, {a for a, _ in (*references, *ratings, *labelled) if a})
-    queries = {a for a, _ in references}
-    listed = {pair: pair in references for pair in features if pair[0] in queries}
-    weights, bias = fit({"references": listed, "ratings": ratings, "model": labelled}, features)
+    (names, *_), found = zip(*(examples(folder, labelled) for folder in given.dictionaries), strict=True)
+    weights, bias = fit(names, [row for own in found for row in own])
     others = {"bias": bias, "spelling": (sum(spellings) + 1) / (len(spellings) + 2)}
     LinearModel(dict(zip(names, weights, strict=True)) | others).save(given.output)
 

@@ -9,9 +9,10 @@ from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import chain, islice
 from types import ModuleType
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from taiyaku.signals import ctrl_c_held_back
 
@@ -91,3 +92,29 @@ def ordered_map(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+class Cluster(Protocol):
+    """What shares out a stream of work: `size` tasks run at once, and each may use `threads`."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def threads(self) -> int: ...
+
+    def stream(
+        self, work: Callable[[Item], Result], items: Iterable[Item], in_python: bool = False
+    ) -> Iterator[Result]:
+        """`map`, for work, items and results that can be pickled. Work `in_python` has no use for threads."""
+
+
+@dataclass(frozen=True)
+class OneMachine:
+    threads: int
+    size = 1
+
+    def stream(
+        self, work: Callable[[Item], Result], items: Iterable[Item], in_python: bool = False
+    ) -> Iterator[Result]:
+        return ordered_map(work, items, self.threads) if in_python else map(work, items)

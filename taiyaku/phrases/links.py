@@ -13,7 +13,7 @@ from taiyaku.corpora.parallel.labelled import check_link_range
 from taiyaku.corpora.parallel.links import read_links
 from taiyaku.errors import TaiyakuError
 from taiyaku.phrases.engine import Counts
-from taiyaku.phrases.sentences import ROWS_IN_A_BATCH, SENTENCES_FILE, from_arrow, read_column
+from taiyaku.phrases.sentences import ROWS_IN_A_BATCH, SENTENCES_FILE, from_arrow, read_column, to_arrow
 from taiyaku.progress import progress
 from taiyaku.workers import blocks_of
 
@@ -21,12 +21,13 @@ _LINKS_FILE = "links.parquet"
 _SCHEMA = pa.schema({"links": pa.list_(pa.int32())})
 
 
-def write_links(folder: Path, lines: Iterable[list[int]]) -> Counts:
+def write_links(folder: Path, batches: Iterable[Ragged]) -> Counts:
+    """Each batch is of `ROWS_IN_A_BATCH` pairs."""
     total = 0
     with pq.ParquetWriter(folder / _LINKS_FILE, _SCHEMA, compression="zstd") as writer:
-        for rows in blocks_of(lines, ROWS_IN_A_BATCH):
-            writer.write_table(pa.table([rows], schema=_SCHEMA))
-            total += sum(map(len, rows))
+        for links in batches:
+            writer.write_table(pa.table([to_arrow(links)], schema=_SCHEMA))
+            total += len(links.values)
     return {"links": total}
 
 
@@ -60,4 +61,4 @@ def import_links(folder: Path, path: Path, sentences: Path) -> Counts:
                 check_link_range(links, (ja, en), path, number)
             yield [i << LINK_BITS | j for i, j in sorted(links.possible)] if ja else []
 
-    return write_links(folder, lines())
+    return write_links(folder, map(Ragged.of, blocks_of(lines(), ROWS_IN_A_BATCH)))

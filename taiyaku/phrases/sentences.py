@@ -1,7 +1,10 @@
 """The tokenised, cleaned corpus as Parquet lists of word numbers."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import repeat
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,11 +12,12 @@ import pyarrow.parquet as pq
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.indexed import Ragged, Vocabulary
-from taiyaku.corpora.parallel.pairs import LOW_SCORE, Skipped
-from taiyaku.corpora.parallel.tokenized import tokenize_corpus
+from taiyaku.corpora.parallel.pairs import LOW_SCORE, SentencePair, Skipped, Splitting
+from taiyaku.corpora.parallel.tokenized import tokenize_pair
 from taiyaku.errors import TaiyakuError
 from taiyaku.phrases.engine import Counts
-from taiyaku.workers import blocks_of
+from taiyaku.progress import progress
+from taiyaku.workers import Cluster, blocks_of
 
 SENTENCES_FILE = "sentences.parquet"
 ROWS_IN_A_BATCH = 2048
@@ -25,6 +29,10 @@ _SCHEMA = pa.schema({"ja": NUMBERS, "en": NUMBERS, "ja_size": pa.int32(), "en_si
 
 def from_arrow(column: pa.Array) -> Ragged:
     return Ragged.with_lengths(np.array(column.flatten(), np.int32), column.value_lengths().to_numpy())
+
+
+def to_arrow(lists: Ragged) -> pa.Array:
+    return pa.ListArray.from_arrays(lists.offsets.astype(np.int32), lists.values, NUMBERS)
 
 
 def read_column(path: Path, name: str, batches: slice = slice(None)) -> Iterator[pa.Array]:
@@ -47,8 +55,12 @@ def read_task_sides(stage: Path, number: int) -> list[Ragged]:
     return [Ragged.joined(list(read_side(stage, language, task_batches(number)))) for language in ("ja", "en")]
 
 
+def count_batches(stage: Path) -> int:
+    return pq.ParquetFile(stage / SENTENCES_FILE).num_row_groups
+
+
 def count_tasks(stage: Path) -> int:
-    return -(-pq.ParquetFile(stage / SENTENCES_FILE).num_row_groups // _BATCHES_IN_A_TASK)
+    return -(-count_batches(stage) // _BATCHES_IN_A_TASK)
 
 
 def read_words(stage: Path, language: str) -> list[str]:
@@ -60,26 +72,54 @@ def write_words(stage: Path, **vocabularies: Iterable[str]) -> None:
         pq.write_table(pa.table({"word": list(vocabulary)}), stage / f"{language}_words.parquet")
 
 
+class _Batch(NamedTuple):
+    """Both `sides`, as numbers into the batch's own `words`; their `sizes`; and the lines that are not used."""
+
+    words: list[list[str]]
+    sides: list[Ragged]
+    sizes: list[list[int]]
+    problems: list[tuple[int, str]]
+    too_long: int
+
+
+def _numbered(records: list[tuple[SentencePair, int]], splitting: Splitting, max_words: int) -> _Batch:
+    ja, en, rows, problems, too_long = Vocabulary(), Vocabulary(), [], [], 0
+    for record, passes in records:
+        pair = tokenize_pair(record, splitting)
+        fits = max(len(pair.ja), len(pair.en)) <= max_words
+        if pair.problem or not passes:
+            problems.append((pair.line, pair.problem or LOW_SCORE))
+        too_long += passes and not fits
+        words = (ja.numbers(pair.ja), en.numbers(map(str.lower, pair.en))) if passes and fits else ([], [])
+        rows.append((*words, len(pair.ja), len(pair.en)))
+    columns = list(map(list, zip(*rows, strict=True)))
+    return _Batch([list(ja), list(en)], list(map(Ragged.of, columns[:2])), columns[2:], problems, too_long)
+
+
 def write_sentences(
-    folder: Path, corpus: ParallelCorpus, max_words: int, passing: bytes | None = None, *, threads: int
+    folder: Path, corpus: ParallelCorpus, max_words: int, passing: bytes | None = None, *, cluster: Cluster
 ) -> Counts:
     """One row for each record. English is put in lower case, so that "The cat" and "the cat" are one pivot.
 
     `passing` says of each record whether it may be used.
     """
-    ja, en, skipped = Vocabulary(), Vocabulary(), Skipped(corpus.name, corpus.options.strict)
-    too_long, verdicts = 0, iter(passing or ())
-    with pq.ParquetWriter(folder / SENTENCES_FILE, _SCHEMA, compression="zstd") as writer:
-        for pairs in blocks_of(tokenize_corpus(corpus, threads), ROWS_IN_A_BATCH):
-            rows = []
-            for pair in pairs:
-                passes, fits = next(verdicts, True), max(len(pair.ja), len(pair.en)) <= max_words
-                if pair.problem or not passes:
-                    skipped.add(pair.line, pair.problem or LOW_SCORE)
-                too_long += passes and not fits
-                words = (ja.numbers(pair.ja), en.numbers(map(str.lower, pair.en))) if passes and fits else ([], [])
-                rows.append((*words, len(pair.ja), len(pair.en)))
-            writer.write_table(pa.table(list(map(list, zip(*rows, strict=True))), schema=_SCHEMA))
+    ja, en, skipped, too_long = Vocabulary(), Vocabulary(), Skipped(corpus.name, corpus.options.strict), 0
+    records = blocks_of(zip(corpus, passing or repeat(1), strict=False), ROWS_IN_A_BATCH)
+    work = partial(_numbered, splitting=corpus.splitting, max_words=max_words)
+    with (
+        pq.ParquetWriter(folder / SENTENCES_FILE, _SCHEMA, compression="zstd") as writer,
+        progress("Tokenising", "pairs", total=corpus.size) as bar,
+    ):
+        for batch in cluster.stream(work, records, in_python=True):
+            for problem in batch.problems:
+                skipped.add(*problem)
+            too_long += batch.too_long
+            sides = (
+                to_arrow(Ragged(np.array(vocabulary.numbers(words), np.int32)[side.values], side.offsets))
+                for vocabulary, words, side in zip((ja, en), batch.words, batch.sides, strict=True)
+            )
+            writer.write_table(pa.table([*sides, *batch.sizes], schema=_SCHEMA))
+            bar.update(len(batch.sizes[0]))
     kept = corpus.size - skipped.counts.total() - too_long
     if not kept:
         raise TaiyakuError(f"{corpus.name} has no usable pair of at most {max_words} words a side.")

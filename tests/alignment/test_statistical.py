@@ -3,7 +3,7 @@ from itertools import pairwise, product
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from nltk.translate import AlignedSent, IBMModel1
 
@@ -14,6 +14,7 @@ from taiyaku.alignment.statistical.lexicon import entries, partner_counts, partn
 from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS, symmetrize
 from taiyaku.alignment.statistical.training import Schedule, initial_parameters, train
 from taiyaku.corpora.parallel.indexed import Ragged
+from taiyaku.workers import OneMachine
 
 
 def corpora(unique):
@@ -24,7 +25,18 @@ def corpora(unique):
 def iterations(pairs, schedule):
     source, target = (Ragged.of(side) for side in zip(*pairs, strict=True))
     lexicon = partners(source, target, partner_counts(source, target, 6, 6), 6)
-    return list(train(initial_parameters(lexicon, 6), pair_batches(source, target), schedule, 2))
+    return list(train(initial_parameters(lexicon, 6), [pair_batches(source, target)], schedule, OneMachine(2)))
+
+
+@given(corpora(unique=False), st.sampled_from(list(training.SCHEDULES.values())))
+@settings(max_examples=20)
+def test_the_counts_are_the_same_to_the_bit_however_the_corpus_is_shared(pairs, schedule):
+    *_, (model, _) = iterations(pairs, schedule)
+    batches = [pair_batches(Ragged.of([a]), Ragged.of([b]))[0] for a, b in pairs]
+    whole, *parts = (
+        training._expected(model, schedule.agreement, 1, own)[:-1] for own in (batches, batches[1::2], batches[::2])
+    )
+    assert all(np.array_equal(total, a + b) for total, a, b in zip(whole, *parts, strict=True))
 
 
 @given(corpora(unique=False))

@@ -39,12 +39,12 @@ def links_of(line):
     return " ".join(f"{n}-0" for n in range(first, last + 1))
 
 
-def build(run, folder, lines, statistical, neural=None):
+def build(run, folder, lines, statistical, neural=None, options=()):
     folder.mkdir(exist_ok=True)
     for name, rows in (("corpus.txt", lines), ("statistical", statistical), ("neural", neural or [""] * len(lines))):
         (folder / name).write_text("".join(f"{row}\n" for row in rows))
     links = ("--statistical-links", folder / "statistical", "--neural-links", folder / "neural")
-    run("paraphrase", "build", folder / "corpus.txt", *links, "--output", folder / "dict")
+    run("paraphrase", "build", folder / "corpus.txt", *links, *options, "--output", folder / "dict")
     return folder / "dict"
 
 
@@ -211,3 +211,35 @@ def test_an_option_that_would_do_nothing_is_refused(cli, tmp_path, options):
     assert options[-1 if "--no-neural" in options else 0] in cli.error(
         "paraphrase", "build", "taiyaku:sample", "--output", tmp_path, *options
     )
+
+
+def test_a_word_list_adds_words_and_tells_two_senses_of_a_pivot_apart(cli, write, tmp_path):
+    marked = [
+        "[記録] だ 。 ||| log",
+        "[ログ] だ 。 ||| log",
+        "[丸太] だ 。 ||| log",
+        "車 を [買っ] た 。 ||| bought",
+    ] * 6
+    rows = ["記録\trecord", "ログ\trecord", "丸太\ttimber", "買う\tto buy", "購入する\tto buy", "\tnothing"]
+    lines, links = [line.replace("[", "").replace("]", "") for line in marked], list(map(links_of, marked))
+    options = ("--word-list", write("words.tsv", "".join(f"{row}\n" for row in rows)))
+    plain, listed = (
+        ParaphraseDictionary.open(build(cli, tmp_path / name, lines, links, options=own))
+        for name, own in (("plain", ()), ("listed", options))
+    )
+    (bought,) = listed.lookup("買った")
+    assert (bought.paraphrase, bought.pivots, plain.lookup("買った")) == ("購入した", ("buy",), [])
+    assert (bought.phrase_count, bought.count, bought.shared_count, bought.example_ja) == (6, 1, 0, None)
+    scores = {hit.paraphrase: hit.score for hit in listed.lookup("記録")}
+    assert scores["ログ"] > 0.5 > scores.get("丸太", 0)
+    assert listed.lookup("購入する")[0].example_ja
+
+
+def test_a_word_list_that_cannot_be_used_is_refused(cli, write, tmp_path):
+    build = ("paraphrase", "build", "taiyaku:sample", "--output", tmp_path / "dict", "--word-list")
+    assert "does not exist" in cli.error(*build, tmp_path / "none.tsv", "--no-neural")
+    sentences = write(
+        "a.tsv", "私は昨日駅の前で古い友達に会いました。\tI met an old friend at the station yesterday.\n"
+    )
+    assert "--word-list has no effect" in cli.error(*build, sentences, "--recipe", "statistical")
+    assert "Is it a word list?" in cli.error(*build, sentences, "--no-neural")

@@ -48,10 +48,12 @@ def assert_same_entries(first, second):
     assert ours == theirs
 
 
-def test_spark_gives_duckdbs_entries_in_the_same_order(cli, inputs_with_links, tmp_path):
-    build = (*inputs_with_links, "--memory", "1GB", "--output")
+def test_spark_gives_duckdbs_entries_in_the_same_order(cli, inputs_with_links, write, tmp_path):
+    """The executors also tokenise, and train the HMM in two shares."""
+    words = write("words.tsv", "寺院\ttemple\nお寺\ttemple\n建てる\tto build\n")
+    build = (*inputs_with_links[:3], *inputs_with_links[5:], "--word-list", words, "--memory", "1GB", "--output")
     cli(*build, tmp_path / "duckdb")
-    cli.apart(*build, tmp_path / "it's [a] ~b:c\\ %41 辞書", "--engine", "spark")
+    cli.apart(*build, tmp_path / "it's [a] ~b:c\\ %41 辞書", "--engine", "spark", "--threads", 2)
     assert_same_entries(tmp_path / "duckdb", tmp_path / "it's [a] ~b:c\\ %41 辞書")
 
 

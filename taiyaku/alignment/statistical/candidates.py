@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from taiyaku.alignment.statistical.lexicon import Lexicon, entries, from_entries
 from taiyaku.alignment.statistical.training import Schedule, initial_parameters, train
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.progress import progress
+from taiyaku.workers import Cluster, OneMachine
 
 log = logging.getLogger(__name__)
 
@@ -48,28 +50,38 @@ def _shards(blocks: list[Sides], sizes: tuple[int, int], most_pairs: int) -> Ite
 def _screened(sides: Sides, counts: np.ndarray, sizes: tuple[int, int], threads: int) -> tuple[np.ndarray, np.ndarray]:
     """The pairs that Model 1 finds a use for, each as one number, and their probabilities in the likelier direction."""
     start = initial_parameters(partners(*sides, counts, sizes[1]), sizes[1])
-    *_, (model, _) = train(start, pair_batches(*sides), _SCREENING, threads)
+    *_, (model, _) = train(start, [pair_batches(*sides)], _SCREENING, OneMachine(threads))
     sources, targets, probabilities = entries(model.lexicon)
     return sources.astype(np.int64) * sizes[1] + targets, probabilities.max(1)
 
 
-def candidate_pairs(corpus: Iterable[Sides], sizes: tuple[int, int], memory: int, threads: int) -> Lexicon:
+def _promising(sizes: tuple[int, int], memory: int, threads: int, run: list[Sides]) -> tuple[np.ndarray, np.ndarray]:
+    shards = _shards(run, sizes, memory // _BYTES_A_PAIR)
+    return _merged((_screened(_joined(blocks), counts, sizes, threads) for blocks, counts in shards), memory)
+
+
+def _merged(found: Iterable[tuple[np.ndarray, np.ndarray]], memory: int) -> tuple[np.ndarray, np.ndarray]:
+    kept, scores = np.zeros(0, np.int64), np.zeros(0, np.float32)
+    for own in found:
+        kept, scores = _best(np.r_[kept, own[0]], np.r_[scores, own[1]], memory // _BYTES_A_KEPT_PAIR)
+    return kept, scores
+
+
+def candidate_pairs(corpus: Iterable[Sides], sizes: tuple[int, int], memory: int, cluster: Cluster) -> Lexicon:
     """A lexicon without probabilities, on which training takes about `memory` bytes at most.
 
     `sizes` are those of the two vocabularies.
     """
     runs = _runs(corpus, memory // _BYTES_A_WORD)
-    shards = chain.from_iterable(_shards(run, sizes, memory // _BYTES_A_PAIR) for run in runs)
-    opening = [shard for _, shard in zip(range(2), shards, strict=False)]
+    opening = list(islice(runs, 2))
     if len(opening) == 1:
-        blocks, counts = opening.pop()
-        return partners(*_joined(blocks), counts, sizes[1])
+        counts = partner_counts(*_joined(opening[0]), *sizes)
+        if counts.sum() <= memory // _BYTES_A_PAIR or len(opening[0]) == 1:
+            return partners(*_joined(opening.pop()), counts, sizes[1])
     log.info("The pairs of words do not all fit in --memory, so the promising ones are chosen shard by shard.")
-    kept, scores, shards = np.zeros(0, np.int64), np.zeros(0, np.float32), chain(iter(opening), shards)
+    found = cluster.stream(partial(_promising, sizes, memory, cluster.threads), chain(iter(opening), runs))
     del opening
-    for blocks, counts in progress("Choosing pairs of words", "shards", shards):
-        found = _screened(_joined(blocks), counts, sizes, threads)
-        kept, scores = _best(np.r_[kept, found[0]], np.r_[scores, found[1]], memory // _BYTES_A_KEPT_PAIR)
+    kept, _ = _merged(progress("Choosing pairs of words", "runs", found), memory)
     sources, targets = (part.astype(np.int32) for part in np.divmod(kept, sizes[1]))
     return from_entries(sources, targets, np.zeros((len(kept), 2), np.float32), sizes[0])
 

@@ -4,13 +4,12 @@ import json
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from safetensors import safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 
 from taiyaku.alignment.statistical.expectation import Parameters
 from taiyaku.alignment.statistical.lexicon import Lexicon
@@ -49,11 +48,9 @@ class Checkpoint:
         arrays = {f"{name}{n}": array for n, side in enumerate(block) for name, array in side._asdict().items()}
         self.save(f"block-{number}", arrays, None)
 
-    def blocks(self) -> Iterator[list[Ragged]]:
-        for number in count():
-            if not (saved := self.load(f"block-{number}")):
-                return
-            arrays = saved[0]
+    def blocks(self, numbers: range) -> Iterator[list[Ragged]]:
+        for number in numbers:
+            arrays = load_file(self.folder / f"block-{number}")
             yield [Ragged(arrays[f"values{n}"], arrays[f"offsets{n}"]) for n in range(len(arrays) // 2)]
 
     def save_iteration(self, name: str, parameters: Parameters, number: int) -> None:

@@ -11,6 +11,7 @@ from numba import njit
 from taiyaku.alignment.statistical.hmm import NEAR, hmm_posteriors
 from taiyaku.alignment.statistical.ibm import count_positions, ibm_posteriors
 from taiyaku.alignment.statistical.lexicon import FLOOR, Lexicon, probe
+from taiyaku.alignment.statistical.summation import exact
 from taiyaku.corpora.parallel.indexed import Ragged
 
 _CELLS_IN_A_BATCH = 200_000
@@ -71,7 +72,16 @@ def pair_batches(source: Ragged, target: Ragged) -> list[PairBatch]:
 class StoredCorpus:
     """A corpus that is read from disk, a block at a time, whenever its batches are wanted."""
 
-    blocks: Callable[[], Iterable[Sides]]
+    read: Callable[[range], Iterable[Sides]]
+    numbers: range
+
+    def blocks(self) -> Iterable[Sides]:
+        return self.read(self.numbers)
+
+    def shares(self, most: int) -> list["StoredCorpus"]:
+        """Runs of blocks of like size."""
+        cuts = sorted({len(self.numbers) * n // most for n in range(most + 1)})
+        return [StoredCorpus(self.read, self.numbers[start:end]) for start, end in pairwise(cuts)]
 
     def __iter__(self) -> Iterator[PairBatch]:
         return (batch for sides in self.blocks() for batch in pair_batches(*sides))
@@ -140,7 +150,6 @@ def posteriors(batch: PairBatch, model: Parameters) -> Posteriors:
 def count_pairs(batch: PairBatch, found: Posteriors, counts: np.ndarray, thread: int, threads: int) -> None:
     """Add the posteriors of this thread's source words to `counts`.
 
-    Each slot has one owner, who adds in corpus order, so the sums are the same on any number of threads.
     `counts` with one column trains by agreement (Liang, Taskar and Klein 2006): both directions count the
     product of their posteriors.
     """
@@ -154,11 +163,11 @@ def count_pairs(batch: PairBatch, found: Posteriors, counts: np.ndarray, thread:
                 for j in range(slots.shape[1]):
                     agreed = forward[j, i] * backward[i, j]
                     if agreed > _NEGLIGIBLE:
-                        counts[slots[i, j], 0] += agreed
+                        counts[slots[i, j], 0] += exact(agreed)
             else:
                 for j in range(slots.shape[1]):
-                    counts[slots[i, j], 0] += forward[j, i]
-                    counts[slots[i, j], 1] += backward[i, j]
+                    counts[slots[i, j], 0] += exact(forward[j, i])
+                    counts[slots[i, j], 1] += exact(backward[i, j])
 
 
 @njit(cache=True, nogil=True)
@@ -171,9 +180,9 @@ def count_rest(
 ) -> None:
     """Add the null word's posteriors, and Model 2's positions, to their counts."""
     for index in range(len(found.null_target)):
-        null_target[batch.target.values[index]] += found.null_target[index]
+        null_target[batch.target.values[index]] += exact(found.null_target[index])
     for index in range(len(found.null_source)):
-        null_source[batch.source.values[index]] += found.null_source[index]
+        null_source[batch.source.values[index]] += exact(found.null_source[index])
     if positions.size:
         for n in range(len(batch.cells) - 1):
             forward, backward, target_nulls, source_nulls = pair_views(batch, found, n)

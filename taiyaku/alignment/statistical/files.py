@@ -16,7 +16,7 @@ from taiyaku.corpora.parallel.tokenized import TokenizedPair, tokenize_corpus
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.atomic import check_output, remove_drafts, text_output
 from taiyaku.storage.work_folder import WorkFolder
-from taiyaku.workers import blocks_of
+from taiyaku.workers import OneMachine, blocks_of
 
 log = logging.getLogger(__name__)
 
@@ -93,9 +93,12 @@ def write_statistical_links(
                 )
             checkpoint = Checkpoint(work.folder_for(corpus.fingerprint, model))
             words, summary = _store(corpus, checkpoint, threads)
-            stored = StoredCorpus(lambda: ((source, target) for source, target, _ in checkpoint.blocks()))
-            model = StatisticalAligner.train(model, stored, words, memory, threads, checkpoint)
-            blocks = checkpoint.blocks()
+            numbers = range(-(-size // _PAIRS_IN_A_BLOCK))
+            stored = StoredCorpus(
+                lambda own: ((source, target) for source, target, _ in checkpoint.blocks(own)), numbers
+            )
+            model = StatisticalAligner.train(model, stored, words, memory, OneMachine(threads), checkpoint)
+            blocks = checkpoint.blocks(numbers)
         else:
             summary = skipped = Skipped(corpus.name, corpus.options.strict)
             numberings = [_known_words(model.source_words), _known_words(model.target_words)]

@@ -7,7 +7,7 @@ a(i | j, S). Model 1 is the case of a table with no rows.
 import numpy as np
 from numba import njit
 
-from taiyaku.alignment.statistical.summation import quick_sum
+from taiyaku.alignment.statistical.summation import exact, quick_sum
 
 POSITIONS = 100
 """Longer sentences, and later words, have Model 1's uniform positions."""
@@ -48,8 +48,8 @@ def count_positions(cells: np.ndarray, null: np.ndarray, counts: np.ndarray) -> 
     if states < len(counts):
         for j in range(min(steps, POSITIONS)):
             for i in range(states):
-                counts[states, j, i] += cells[j, i]
-            counts[states, j, states] += null[j]
+                counts[states, j, i] += exact(cells[j, i])
+            counts[states, j, states] += exact(null[j])
 
 
 def reestimate_positions(positions: np.ndarray, counts: np.ndarray) -> None:

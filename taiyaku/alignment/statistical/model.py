@@ -32,6 +32,7 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.progress import progress
 from taiyaku.storage.manifest import MANIFEST, read_manifest
 from taiyaku.storage.owned import OwnedFolder
+from taiyaku.workers import Cluster
 
 KIND = "statistical_aligner"
 _WORDS_FILE, _WEIGHTS_FILE = "words.json", "model.safetensors"
@@ -68,16 +69,16 @@ class StatisticalAligner:
         corpus: StoredCorpus,
         words: Sequence[list[str]],
         memory: int,
-        threads: int,
+        cluster: Cluster,
         checkpoint: Checkpoint,
     ) -> "StatisticalAligner":
         """`words` has the two word lists, and `memory` is in bytes."""
         schedule, sizes, name = SCHEDULES[model], (len(words[0]) + 1, len(words[1]) + 1), f"iteration-{memory}"
         parameters, done = checkpoint.load_iteration(name) or (
-            initial_parameters(candidate_pairs(corpus.blocks(), sizes, memory, threads), sizes[1]),
+            initial_parameters(candidate_pairs(corpus.blocks(), sizes, memory, cluster), sizes[1]),
             0,
         )
-        iterations = train(parameters, corpus, schedule, threads, done)
+        iterations = train(parameters, corpus.shares(cluster.size), schedule, cluster, done)
         for parameters, _ in progress(f"Training {model}", "iterations", iterations, len(schedule.steps), done):
             done += 1
             checkpoint.save_iteration(name, parameters, done)

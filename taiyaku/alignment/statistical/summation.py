@@ -1,4 +1,4 @@
-"""The one place where the compiler may reorder floating-point work."""
+"""Sums that come out the same on every run."""
 
 import numpy as np
 from numba import njit
@@ -6,7 +6,7 @@ from numba import njit
 
 @njit(cache=True, nogil=True, fastmath=True)
 def quick_sum(values: np.ndarray) -> np.float32:
-    """A vectorised sum that is the same on every run.
+    """A vectorised sum. It is the one place where the compiler may reorder floating-point work.
 
     A loop that also stores is vectorised only if its arrays lie far enough apart, so with `fastmath` its rounding
     would depend on their addresses.
@@ -15,3 +15,9 @@ def quick_sum(values: np.ndarray) -> np.float32:
     for i in range(len(values)):
         total += values[i]
     return total
+
+
+@njit(cache=True, nogil=True, inline="always")
+def exact(count: float) -> float:
+    """The nearest multiple of 2⁻²⁶. Such counts add up without rounding, so their order and sharing do not matter."""
+    return (np.float64(count) + 2.0**26) - 2.0**26

@@ -1,9 +1,10 @@
 """Expectation-maximisation for Models 1 and 2 and the HMM, over threads."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
+from operator import iadd
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from taiyaku.alignment.statistical.expectation import (
 from taiyaku.alignment.statistical.hmm import NEAR, initial_jumps, reestimate_jumps
 from taiyaku.alignment.statistical.ibm import POSITIONS, reestimate_positions, uniform_positions
 from taiyaku.alignment.statistical.lexicon import Lexicon, entries, from_entries, in_use, reestimate
-from taiyaku.workers import blocks_of
+from taiyaku.workers import Cluster, blocks_of
 
 _BATCHES_A_THREAD = 4
 # With agreement, a word's counts are divided as if it had also been seen this often with nothing. That
@@ -28,6 +29,8 @@ SMOOTHING = 8.0
 LEAST_COUNT = 1e-3
 NO_POSITIONS = np.zeros((2, 0, POSITIONS, POSITIONS + 1), np.float32)
 NO_JUMPS = np.zeros((2, 0), np.float32)
+Shares = Sequence[Iterable[PairBatch]]
+"""A corpus, in one part for each task."""
 
 
 @dataclass(frozen=True)
@@ -60,9 +63,8 @@ def _count_share(thread: int, wave: list[tuple[PairBatch, Posteriors]], counts: 
         count_pairs(batch, found, counts, thread, threads)
 
 
-def _iterate(
-    model: Parameters, corpus: Iterable[PairBatch], agreement: bool, prune: bool, threads: int
-) -> tuple[Parameters, np.ndarray]:
+def _expected(model: Parameters, agreement: bool, threads: int, corpus: Iterable[PairBatch]) -> list[np.ndarray]:
+    """The E step: the counts of pairs, of both nulls, of positions and of jumps, and the log-likelihoods."""
     counts = np.zeros((len(model.lexicon.targets), 1 if agreement else 2))
     null_target, null_source = np.zeros(len(model.null_target)), np.zeros(len(model.null_source))
     positions, jumps, likelihoods = np.zeros(model.positions.shape), np.zeros((2, 2, NEAR + 1)), np.zeros(2)
@@ -72,9 +74,20 @@ def _iterate(
             shares = pool.map(partial(_count_share, wave=wave, counts=counts, threads=threads), range(threads))
             for batch, found in wave:
                 count_rest(batch, found, null_target, null_source, positions)
-                jumps += found.jump_counts
+                # As `exact`, but coarser, since every word of the corpus makes a jump.
+                jumps += np.round(found.jump_counts * 2**16) / 2**16
                 likelihoods += found.likelihoods
             list(shares)
+    return [counts, null_target, null_source, positions, jumps, likelihoods]
+
+
+def _iterate(
+    model: Parameters, shares: Shares, agreement: bool, prune: bool, cluster: Cluster
+) -> tuple[Parameters, np.ndarray]:
+    found = cluster.stream(partial(_expected, model, agreement, cluster.threads), shares)
+    counts, null_target, null_source, positions, jumps, likelihoods = reduce(
+        lambda totals, own: list(map(iadd, totals, own)), found
+    )
     lexicon = model.lexicon
     reestimate(lexicon, counts, len(null_target), SMOOTHING if agreement else 0.0)
     if prune:
@@ -89,11 +102,11 @@ def _iterate(
 
 
 def train(
-    model: Parameters, corpus: Iterable[PairBatch], schedule: Schedule, threads: int, done: int = 0
+    model: Parameters, shares: Shares, schedule: Schedule, cluster: Cluster, done: int = 0
 ) -> Iterator[tuple[Parameters, np.ndarray]]:
     """After each iteration past `done`: the new parameters, and each direction's log-likelihood under the old ones.
 
-    Each iteration reads `corpus` anew. Models 1 and 2 run plain EM, and their lexicon is pruned only at the end.
+    Each iteration reads the `shares` anew. Models 1 and 2 run plain EM, and their lexicon is pruned only at the end.
     """
     for number, step in enumerate(schedule.steps[done:], done + 1):
         if step == "ibm2" and not model.positions.size:
@@ -102,5 +115,5 @@ def train(
             model = model._replace(positions=NO_POSITIONS, jumps=np.stack([initial_jumps()] * 2))
         agreement = schedule.agreement
         prune = number == len(schedule.steps) or (agreement and number >= schedule.ibm1)
-        model, likelihoods = _iterate(model, corpus, agreement, prune, threads)
+        model, likelihoods = _iterate(model, shares, agreement, prune, cluster)
         yield model, likelihoods

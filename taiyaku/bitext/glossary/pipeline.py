@@ -13,6 +13,7 @@ from taiyaku.phrases.stages.duckdb_engine import DuckDBEngine
 from taiyaku.phrases.stages.linking import link_sentences
 from taiyaku.phrases.stages.workspace import Stage, Workspace
 from taiyaku.shipped.linear import LinearModel
+from taiyaku.workers import OneMachine
 
 _MAX_WORDS = 100
 
@@ -21,7 +22,7 @@ def word_stages(
     workspace: Workspace, corpus: ParallelCorpus, aligners: Mapping[str, LinkSource], memory: int, threads: int
 ) -> tuple[Stage, Stage, Stage, list[Stage]]:
     """The sentences, their words as written, the English lemmas and the links. A dictionary has all but the second."""
-    sentences, links = link_sentences(workspace, corpus, aligners, _MAX_WORDS, memory, threads)
+    sentences, links = link_sentences(workspace, corpus, aligners, _MAX_WORDS, memory, OneMachine(threads))
     written = workspace.stage("written", write_written, corpus, sentences)
     return sentences, written, workspace.stage("lemmas", write_english_lemmas, sentences), [*links.values()]
 

@@ -12,7 +12,7 @@ from taiyaku.paraphrase.pivoting.evidence import Sources, write_evidence
 from taiyaku.paraphrase.pivoting.pivot_stage import count_all_pairs, write_paraphrases
 from taiyaku.paraphrase.pivoting.ranking import write_ranked
 from taiyaku.paraphrase.pivoting.recipe import PaperMethod, Recipe
-from taiyaku.paraphrase.pivoting.spark_engine import check_spark, spark_engine
+from taiyaku.paraphrase.pivoting.spark_engine import SparkEngine, check_spark, spark_engine
 from taiyaku.phrases.engine import Engine, parquet_path
 from taiyaku.phrases.english_lemmas import write_english_lemmas
 from taiyaku.phrases.extraction import write_moses_pairs
@@ -25,6 +25,7 @@ from taiyaku.phrases.tight_extraction import write_tight_pairs
 from taiyaku.phrases.word2phrase import write_phrases
 from taiyaku.phrases.word_list import write_with_list
 from taiyaku.storage.atomic import holding, remove_drafts
+from taiyaku.workers import OneMachine
 
 log = logging.getLogger(__name__)
 
@@ -53,11 +54,12 @@ def run_stages(
         from taiyaku.bitext.quality.threshold import passing_records
 
         passing = passing_records(corpus, recipe.min_pair_score, device=resources.device, devices=resources.devices)
-    sentences, links = link_sentences(
-        workspace, corpus, recipe.aligners, recipe.max_words, resources.memory, resources.threads, passing
-    )
 
     with _engine(resources, local) as engine:
+        cluster = engine if isinstance(engine, SparkEngine) else OneMachine(resources.threads)
+        sentences, links = link_sentences(
+            workspace, corpus, recipe.aligners, recipe.max_words, resources.memory, cluster, passing
+        )
         if isinstance(method, PaperMethod):
             phrases, tables = None, []
             if method.word2phrase:
@@ -88,7 +90,9 @@ def run_stages(
 
 def _engine(resources: Resources, local: DuckDBEngine) -> AbstractContextManager[Engine]:
     if resources.engine == "spark":
-        return spark_engine(resources.spark_master, resources.memory, resources.threads)
+        return spark_engine(
+            resources.spark_master, local.spill.with_name(".tasks"), resources.memory, resources.threads
+        )
     return nullcontext(local)
 
 

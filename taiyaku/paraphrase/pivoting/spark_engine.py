@@ -1,27 +1,65 @@
 """A build's tasks and SQL on Spark. Every machine needs Taiyaku, and the dictionary's folder at the same path."""
 
 import os
+import pickle
 import re
 import shutil
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from taiyaku.errors import TaiyakuError
 from taiyaku.phrases.engine import Result
+from taiyaku.storage.atomic import remove, replacing
+from taiyaku.workers import Item
 
 # A slice loads its task's word lists once, so there are few; but enough that a lost one is quickly repeated.
 _SLICES_A_CORE = 4
 _LEAST_HEAP_MB = 512
 
 
+def _store(value: object, path: Path) -> None:
+    with replacing(path) as draft, draft.open("wb") as file:
+        pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
+
+
+def _stored(path: Path) -> Any:
+    with path.open("rb") as file:
+        return pickle.load(file)
+
+
+def _work_on(folder: Path, number: int) -> None:
+    _store(_stored(folder / "work")(_stored(folder / f"item-{number}")), folder / f"result-{number}")
+
+
 @dataclass(frozen=True)
 class SparkEngine:
+    """It is also a `Cluster`, whose work goes through files in `scratch`, so that the driver holds one at a time."""
+
     session: Any
+    scratch: Path
+    threads = 1
+
+    @property
+    def size(self) -> int:
+        return self.session.sparkContext.defaultParallelism
+
+    def stream(
+        self, work: Callable[[Item], Result], items: Iterable[Item], in_python: bool = False
+    ) -> Iterator[Result]:
+        remove(self.scratch)
+        _store(work, self.scratch / "work")
+        count = 0
+        for item in items:
+            _store(item, self.scratch / f"item-{count}")
+            count += 1
+        self.map("Tokenising" if in_python else "Aligning", partial(_work_on, self.scratch), count)
+        yield from (_stored(self.scratch / f"result-{number}") for number in range(count))
 
     def map(self, description: str, task: Callable[[int], Result], count: int) -> list[Result]:
         context = self.session.sparkContext
@@ -49,7 +87,7 @@ def check_spark() -> None:
 
 
 @contextmanager
-def spark_engine(master: str | None, memory: int, threads: int) -> Iterator[SparkEngine]:
+def spark_engine(master: str | None, scratch: Path, memory: int, threads: int) -> Iterator[SparkEngine]:
     """`memory` is the driver's heap. Executors and all else are as Spark's own configuration says."""
     from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
@@ -63,7 +101,9 @@ def spark_engine(master: str | None, memory: int, threads: int) -> Iterator[Spar
     builder.config("spark.driver.memory", f"{max(memory // 2**20, _LEAST_HEAP_MB)}m")
     try:
         with warnings.catch_warnings(action="ignore", category=FutureWarning), builder.getOrCreate() as session:
-            yield SparkEngine(session)
+            yield SparkEngine(session, scratch)
     except (Py4JError, PySparkException) as error:
         causes = re.findall(r"\w+(?:Error|Exception): .*", str(error)) or str(error).splitlines()[:1]
         raise TaiyakuError(f"Spark failed ({causes[-1]}). Finished stages are kept.") from None
+    finally:
+        remove(scratch)

@@ -1,9 +1,13 @@
 """Where a build's word links come from: a file, the statistical aligner or the neural one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
 
 from taiyaku.alignment.statistical.checkpoint import Checkpoint
 from taiyaku.alignment.statistical.expectation import Sides, StoredCorpus
@@ -14,14 +18,18 @@ from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.corpora.parallel.labelled import check_link_count
 from taiyaku.phrases.engine import Counts
 from taiyaku.phrases.links import import_links, write_links
-from taiyaku.phrases.sentences import read_side, read_words
+from taiyaku.phrases.sentences import count_batches, read_side, read_words
 from taiyaku.phrases.stages.workspace import Stage
 from taiyaku.shipped.models import FAST_ALIGNER
 from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.storage.work_folder import WorkFolder
+from taiyaku.workers import Cluster
 
 if TYPE_CHECKING:
     from taiyaku.alignment.neural.settings import AlignerSettings
+
+# A task holds the links of its share in memory.
+_BATCHES_IN_A_SHARE = 128
 
 
 class LinkSource(Protocol):
@@ -34,7 +42,9 @@ class LinkSource(Protocol):
     def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
         """Everything that decides the links, but for the memory: finished links outlast a change of it."""
 
-    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, threads: int) -> Counts: ...
+    def write(
+        self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, cluster: Cluster
+    ) -> Counts: ...
 
 
 @dataclass(frozen=True)
@@ -52,7 +62,7 @@ class LinkFile:
     def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
         return [corpus.fingerprint, self.record()]
 
-    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, threads: int) -> Counts:
+    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, cluster: Cluster) -> Counts:
         return import_links(folder, self.path, sentences.folder)
 
 
@@ -72,24 +82,31 @@ class StatisticalLinks:
     def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
         return [sentences, self.record()]
 
-    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, threads: int) -> Counts:
+    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, cluster: Cluster) -> Counts:
         spell = fold if self.model == "hmm" else str
         numbers, words = zip(*(folded(read_words(sentences.folder, side), spell) for side in ("ja", "en")), strict=True)
-
-        def blocks() -> Iterator[Sides]:
-            for ja, en in zip(read_side(sentences.folder, "ja"), read_side(sentences.folder, "en"), strict=True):
-                yield Ragged(numbers[0][ja.values], ja.offsets), Ragged(numbers[1][en.values], en.offsets)
-
-        def links(aligner: StatisticalAligner) -> Iterator[list[int]]:
-            for ja, en in blocks():
-                pairs = zip(ja.lists(), en.lists(), strict=True)
-                shared = (shared_words([words[0][n] for n in a], [words[1][n] for n in b]) for a, b in pairs)
-                yield from aligner.links((ja, en), shared, self.symmetrization, threads)
-
+        stored = StoredCorpus(partial(_renumbered, sentences.folder, numbers), range(count_batches(sentences.folder)))
         with WorkFolder(folder.with_name("statistical")) as work:
             checkpoint = Checkpoint(work.folder_for(sentences.key, self.model))
-            aligner = StatisticalAligner.train(self.model, StoredCorpus(blocks), words, memory, threads, checkpoint)
-            return write_links(folder, links(aligner))
+            aligner = StatisticalAligner.train(self.model, stored, words, memory, cluster, checkpoint)
+            shares = stored.shares(max(cluster.size, len(stored.numbers) // _BATCHES_IN_A_SHARE))
+            found = cluster.stream(partial(_links, aligner, self.symmetrization, cluster.threads), shares)
+            return write_links(folder, chain.from_iterable(found))
+
+
+def _renumbered(sentences: Path, numbers: Sequence[np.ndarray], batches: range) -> Iterator[Sides]:
+    sides = (read_side(sentences, side, slice(batches.start, batches.stop)) for side in ("ja", "en"))
+    for ja, en in zip(*sides, strict=True):
+        yield Ragged(numbers[0][ja.values], ja.offsets), Ragged(numbers[1][en.values], en.offsets)
+
+
+def _links(aligner: StatisticalAligner, symmetrization: str | None, threads: int, share: StoredCorpus) -> list[Ragged]:
+    found, source, target = [], aligner.source_words, aligner.target_words
+    for ja, en in share.blocks():
+        pairs = zip(ja.lists(), en.lists(), strict=True)
+        shared = (shared_words([source[n] for n in a], [target[n] for n in b]) for a, b in pairs)
+        found.append(Ragged.of(aligner.links((ja, en), shared, symmetrization, threads)))
+    return found
 
 
 @dataclass(frozen=True)
@@ -118,7 +135,7 @@ class NeuralLinks:
         """It reads the corpus and not the cleaned sentences, so its hours of work outlast a change of --max-words."""
         return [corpus.fingerprint, self._settings().identity]
 
-    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, threads: int) -> Counts:
+    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, cluster: Cluster) -> Counts:
         """This takes hours on a CPU, so finished blocks are kept beside the stage until all are done."""
         from taiyaku.alignment.neural.bulk import AlignmentJob
         from taiyaku.jobs.runner import finished_parts

@@ -9,6 +9,7 @@ from taiyaku.language.tokenizers import Tokenizer
 from taiyaku.phrases.sentences import write_sentences
 from taiyaku.phrases.stages.aligners import LinkFile, LinkSource, link_files
 from taiyaku.phrases.stages.workspace import Stage, Workspace
+from taiyaku.workers import Cluster
 
 
 def checked_corpus(corpus: ParallelCorpus, aligners: Mapping[str, LinkSource], tokenizer: Tokenizer) -> ParallelCorpus:
@@ -31,15 +32,15 @@ def link_sentences(
     aligners: Mapping[str, LinkSource],
     max_words: int,
     memory: int,
-    threads: int,
+    cluster: Cluster,
     passing: bytes | None = None,
 ) -> tuple[Stage, dict[str, Stage]]:
     """`passing` says of each record whether it may be used. The links are in the order of `aligners`."""
     limits = [max_words] if passing is None else [max_words, passing]
-    sentences = workspace.stage("sentences", write_sentences, corpus, *limits, threads=threads)
+    sentences = workspace.stage("sentences", write_sentences, corpus, *limits, cluster=cluster)
     links = {}
     # Files first: a link that is out of range then stops the build before any aligner runs.
     for name, aligner in sorted(aligners.items(), key=lambda item: not isinstance(item[1], LinkFile)):
-        write = partial(aligner.write, corpus=corpus, sentences=sentences, memory=memory, threads=threads)
+        write = partial(aligner.write, corpus=corpus, sentences=sentences, memory=memory, cluster=cluster)
         links[name] = workspace.keyed_stage(f"links-{name}", aligner.inputs(corpus, sentences), write)
     return sentences, {name: links[name] for name in aligners}
