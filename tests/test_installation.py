@@ -37,7 +37,7 @@ def test_the_readmes_commands_run(cli, data, mirror, knp_corpus, tiny_bert, writ
         printed += cli(
             *words, *tiny, *{"fit": ["--trainer.max_epochs", 1], "download": ["--mirror", mirror[1]]}.get(words[0], ())
         ).out
-    assert re.search(r"(?m)^\S+\t0\.\d+\t", printed), "the lookup found nothing"
+    assert re.search(r"(?m)^\S+\t0\.\d+\t.*car", printed), "the lookup found nothing"
     assert "\n  行く: " in printed
     assert re.search(r"(?mi)^コンポーネント\tcomponents?\t", Path("terms.tsv").read_text())
     assert "<h2>Dictionary: dict" in Path("report.html").read_text()

@@ -16,7 +16,7 @@ from taiyaku.errors import TaiyakuError
 _SHARED = """
 Args:
     corpus: Files, a folder or a prefix in any format of docs/formats.md, or - for stdin.
-    dictionary: A dictionary's folder.
+    dictionary: A dictionary's folder, or taiyaku:dictionary.
     references: A table of query, paraphrase and, optionally, domain.
     output: The file to write. By default it is stdout.
     encoder: The aligner: a shipped one, a model folder or an encoder's name.

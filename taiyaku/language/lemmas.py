@@ -136,6 +136,14 @@ def lexeme_of(phrase: str) -> Lexeme:
     )
 
 
+def plain_verb(phrase: str) -> str:
+    """The same for a verb and for its potential, passive and causative forms, such as 話す, 話せる and 話させる."""
+    forms = [morpheme.normalized_form() for morpheme in _morphemes(phrase)]
+    while forms and forms[-1] in ("せる", "させる", "れる", "られる"):
+        forms.pop()
+    return "".join(forms)
+
+
 def english_lemma(word: str) -> tuple[str, bool]:
     """The lemma of a word in lower case, and whether it is ordinary English: not a name, a number or romaji."""
     import simplemma

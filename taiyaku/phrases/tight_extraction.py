@@ -22,6 +22,16 @@ from taiyaku.phrases.sentences import ROWS_IN_A_BATCH, read_task_sides, read_wor
 from taiyaku.phrases.spelling import Spelling, spell
 
 _BEST_EXAMPLE_WORDS = 14
+# A loanword keeps the particle of its English: ログイン is "log in", and has nothing to do with a "log".
+_PARTICLES = {
+    "in": "イン",
+    "out": "アウト",
+    "on": "オン",
+    "off": "オフ",
+    "up": "アップ",
+    "down": "ダウン",
+    "by": "バイ",
+}
 
 
 def pivot_mark(role: Role) -> str:
@@ -102,6 +112,13 @@ class TightExtraction:
         suffixes = set(self.suffixes)
         return np.array([word in suffixes for word in self._languages[0]])
 
+    @cached_property
+    def _particles(self) -> tuple[np.ndarray, np.ndarray]:
+        """A bit for each of `_PARTICLES`, that a Japanese word ends in or an English word is. Word -1 has none."""
+        bits, (words, _, _, english, _) = {word: 1 << n for n, word in enumerate(_PARTICLES)}, self._languages
+        ja = [sum(bits[own] for own, kana in _PARTICLES.items() if word.endswith(kana)) for word in words]
+        return np.array(ja), np.array([*(bits.get(lemma, 0) for lemma in english.lemmas), 0])
+
     def __call__(self, number: int) -> dict[str, int]:
         vocabulary, classes, ja_spelling, english, en_spelling = self._languages
         (ja, en), batches = read_task_sides(self.sentences, number), task_batches(number)
@@ -120,6 +137,10 @@ class TightExtraction:
         ]
         cited = citations(spans[:, 0], np.concatenate(ends), words, lemmas, after)
         en_first, en_last = trimmed(spans[cited.span, 2], spans[cited.span, 3], is_content)
+        line, (ja_bits, en_bits) = np.searchsorted(ja.offsets, cited.start, side="right") - 1, self._particles
+        noun = np.maximum(cited.last - (cited.role == Role.VERB), cited.start)
+        has_particle = ja_bits[ja.values[noun]] & en_bits[_word_at(en, en_last + 1, line)]
+        en_last += (has_particle > 0) & (en_first <= en_last)
         symbols, japanese = (
             _count_in(classes[ja.values] == kind, cited.start, cited.last) for kind in (SYMBOL, JAPANESE)
         )
@@ -129,7 +150,7 @@ class TightExtraction:
         first, last, role, en_first, en_last = (column[kept] for column in columns)
 
         marks = pa.array(list(map(pivot_mark, Role)), pa.large_string())
-        line = np.searchsorted(ja.offsets, first, side="right") - 1
+        line = line[usable[kept]]
         is_lexical = (words.role >= Role.NOUN) & (words.neighbour != WordClass.SURU)
         content_after, content_before = trimmed(last + 1, first, is_lexical)
         rows = {

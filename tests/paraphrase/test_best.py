@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from taiyaku import ParaphraseDictionary
+from taiyaku.paraphrase.dictionary.vetoes import is_vetoed
 
 # Each English word is linked to the Japanese word in brackets.
 SENTENCES = [
@@ -213,7 +214,7 @@ def test_an_option_that_would_do_nothing_is_refused(cli, tmp_path, options):
     )
 
 
-def test_a_word_list_adds_words_and_tells_two_senses_of_a_pivot_apart(cli, write, tmp_path):
+def test_a_word_list_adds_words_and_favours_those_that_share_a_gloss(cli, write, tmp_path):
     marked = [
         "[記録] だ 。 ||| log",
         "[ログ] だ 。 ||| log",
@@ -230,8 +231,8 @@ def test_a_word_list_adds_words_and_tells_two_senses_of_a_pivot_apart(cli, write
     (bought,) = listed.lookup("買った")
     assert (bought.paraphrase, bought.pivots, plain.lookup("買った")) == ("購入した", ("buy",), [])
     assert (bought.phrase_count, bought.count, bought.shared_count, bought.example_ja) == (6, 1, 0, None)
-    scores = {hit.paraphrase: hit.score for hit in listed.lookup("記録")}
-    assert scores["ログ"] > 0.5 > scores.get("丸太", 0)
+    before, after = ({hit.paraphrase: hit.score for hit in own.lookup("記録")} for own in (plain, listed))
+    assert after["ログ"] - before["ログ"] > max(0, after["丸太"] - before["丸太"])
     assert listed.lookup("購入する")[0].example_ja
 
 
@@ -243,3 +244,16 @@ def test_a_word_list_that_cannot_be_used_is_refused(cli, write, tmp_path):
     )
     assert "--word-list has no effect" in cli.error(*build, sentences, "--recipe", "statistical")
     assert "Is it a word list?" in cli.error(*build, sentences, "--no-neural")
+
+
+def test_a_loanword_keeps_the_particle_of_its_english(cli, tmp_path):
+    marked = ["[ログイン] し た ||| logged in", "[サインイン] する ||| log in", "[伐採] し た ||| logged in May"] * 3
+    lines = [line.replace("[", "").replace("]", "") for line in marked]
+    dictionary = ParaphraseDictionary.open(build(cli, tmp_path, lines, list(map(links_of, marked))))
+    for query, answer in (("ログイン", "サインイン"), ("ログインする", "サインインする")):
+        assert [(hit.paraphrase, hit.pivots) for hit in dictionary.lookup(query)] == [(answer, ("log in",))]
+
+
+def test_a_verbs_own_potential_and_causative_are_vetoed_and_its_spellings_are_not():
+    pairs = [("話す", "話せる"), ("挿入させる", "挿入する"), ("受取る", "受け取る"), ("合わす", "合わせる")]
+    assert [is_vetoed(*pair) for pair in pairs] == [True, True, False, False]

@@ -29,7 +29,7 @@ def _is_useful(phrase: str, other: str) -> bool:
     return a != b and bool(JAPANESE.search(a + b)) and not is_clause and not share_a_word(a, b)
 
 
-def _is_safe(phrase: str, hit: Paraphrase) -> bool:
+def _is_safe(phrase: str, hit: Paraphrase, entries: Entries) -> bool:
     other, shared = hit.paraphrase, hit.shared_count
     is_ambiguous = bool(_AMBIGUOUS.fullmatch(phrase) or _AMBIGUOUS.fullmatch(other))
     if shared is None:
@@ -37,7 +37,10 @@ def _is_safe(phrase: str, hit: Paraphrase) -> bool:
         is_shown = bool(hit.pivots) and not is_ambiguous
     else:
         own, theirs = hit.phrase_count or 0, hit.count or 0
-        are_twins = shared >= _SHARE_OF_TWINS * max(own, theirs) and hit.score >= _SCORE_OF_TWINS
+        are_twins = shared >= _SHARE_OF_TWINS * max(own, theirs, _LEAST_SHARED_COUNT) and any(
+            either.score >= _SCORE_OF_TWINS
+            for either in (hit, *(back for back in entries.find(other) if back.paraphrase == phrase))
+        )
         is_likely = hit.score >= _LEAST_SCORE and shared >= _LEAST_SHARE * own and not is_ambiguous
         # A part of a phrase means something wider.
         is_part = phrase in other or other in phrase
@@ -49,7 +52,7 @@ def _is_safe(phrase: str, hit: Paraphrase) -> bool:
 
 def cautious_rules(phrase: str, hits: list[Paraphrase], entries: Entries) -> Iterator[tuple[str, list[Paraphrase]]]:
     """A style guide fixes whether フォルダー has its last mark, so a corpus has one spelling and its users both."""
-    safe, short = [hit for hit in hits if _is_safe(phrase, hit)], phrase[:-1]
+    safe, short = [hit for hit in hits if _is_safe(phrase, hit, entries)], phrase[:-1]
     is_common = hits[0].headword == phrase and (hits[0].phrase_count or 0) >= _LEAST_SHARED_COUNT
     is_long = is_common and _LONG_LOANWORD.fullmatch(phrase)
     if is_long and lexeme_of(short).normalised == lexeme_of(phrase).normalised and not entries.find(short):

@@ -83,19 +83,23 @@ def whole_phrases(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     yield from held
 
 
-def write_entries(folder: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> dict[str, int]:
-    """Write sorted tables of whole phrases. The first phrase of each row group goes in each file's metadata."""
+def write_entries(folder: Path, schema: pa.Schema, tables: Iterable[pa.Table], tight: bool = False) -> dict[str, int]:
+    """Write sorted tables of whole phrases. The first phrase of each row group goes in each file's metadata.
+
+    A `tight` file is smaller, and slower to write and to search.
+    """
     files = {ENTRIES_FILE: schema}
     if schema == WITH_EXAMPLES:
         files = {ENTRIES_FILE: EVIDENCE_SCHEMA, EXAMPLES_FILE: _EXAMPLES_SCHEMA}
     firsts, counts = [], {"phrases": 0, "entries": 0}
     options = {"compression": "zstd", "write_statistics": ["phrase"], "write_page_checksum": True}
+    options |= {"compression_level": 19, "use_dictionary": [*_COUNTS, "score"]} if tight else {}
     with ExitStack() as stack:
         writers = [stack.enter_context(pq.ParquetWriter(folder / name, own, **options)) for name, own in files.items()]
         for table in filter(len, tables):
             table = table.cast(schema)
             starts = [0, *pc.run_end_encode(table["phrase"].combine_chunks()).run_ends.to_pylist()[:-1]]
-            for start, end in pairwise([*starts[::_PHRASES_IN_A_GROUP], len(table)]):
+            for start, end in pairwise([*starts[:: _PHRASES_IN_A_GROUP * (32 if tight else 1)], len(table)]):
                 firsts.append(table["phrase"][start].as_py())
                 for writer in writers:
                     writer.write_table(table[start:end].select(writer.schema.names), row_group_size=end - start)

@@ -24,7 +24,7 @@ _FEWEST_TO_TRUST = 3
 
 
 class ParaphraseDictionary:
-    """A dictionary that `paraphrase build` or `paraphrase import` made.
+    """The shipped dictionary, or one that `paraphrase build` or `paraphrase import` made.
 
     >>> dictionary = ParaphraseDictionary.open("dict")
     >>> [(hit.paraphrase, hit.pivots) for hit in dictionary.lookup("不気味な", top=1)]

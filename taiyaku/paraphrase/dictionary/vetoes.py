@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 
+from taiyaku.language.lemmas import lexeme_of, plain_verb
 from taiyaku.language.meanings import are_contrasts
 from taiyaku.language.parts_of_speech import Tag, tag_text
 from taiyaku.language.word_kinds import Role, WordClass, is_bound, role_of, word_class
@@ -60,7 +61,7 @@ def differing_words(a: str, b: str) -> tuple[str, str]:
     return x, y
 
 
-def _points(phrase: str) -> bool:
+def points(phrase: str) -> bool:
     """Whether it begins with a word such as その or 私の."""
     tags = _tags(phrase)
     if len(tags) < 2:
@@ -70,6 +71,12 @@ def _points(phrase: str) -> bool:
     return is_owned or (first.pos == "連体詞" and first.text in _DEMONSTRATIVES)
 
 
+def _is_other_voice(a: str, b: str) -> bool:
+    """As 話せる is of 話す, which English often translates alike."""
+    may_be = a[0] == b[0] and len(a) != len(b) and max(a, b, key=len).endswith("る")
+    return may_be and plain_verb(a) == plain_verb(b) and lexeme_of(a).normalised != lexeme_of(b).normalised
+
+
 def is_vetoed(a: str, b: str) -> bool:
-    is_narrowed = any(long.endswith(short) and _points(long) for short, long in ((a, b), (b, a)))
-    return is_narrowed or is_fragment(a) or is_fragment(b) or are_contrasts(a, b)
+    is_narrowed = any(long.endswith(short) and points(long) for short, long in ((a, b), (b, a)))
+    return is_narrowed or _is_other_voice(a, b) or is_fragment(a) or is_fragment(b) or are_contrasts(a, b)
