@@ -68,7 +68,9 @@ def test_a_run_on_one_device_is_its_own_in_a_job_of_several_tasks(cli, slurm, ti
         ({"NTASKS": 2, "NNODES": 2, "NTASKS_PER_NODE": 1, "PROCID": 1, "NODEID": 1}, 8, 2, 16, 8, True),
     ],
 )
-def test_every_device_of_a_job_gets_a_rank(slurm, variables, devices, nodes, size, rank, starts_others):
+def test_every_device_of_a_job_gets_a_rank(slurm, monkeypatch, variables, devices, nodes, size, rank, starts_others):
+    for left_by_an_earlier_run in ("MASTER_ADDR", "MASTER_PORT"):
+        monkeypatch.delenv(left_by_an_earlier_run, raising=False)
     slurm(**variables, NODELIST="node[3-4]")
     trainer = trainer_with(devices, num_nodes=nodes)
     environment = trainer.strategy.cluster_environment
