@@ -23,7 +23,7 @@ from taiyaku.phrases.spelling import Spelling, spell
 
 _BEST_EXAMPLE_WORDS = 14
 # A loanword keeps the particle of its English: ログイン is "log in", and has nothing to do with a "log".
-_PARTICLES = {
+PARTICLES = {
     "in": "イン",
     "out": "アウト",
     "on": "オン",
@@ -114,9 +114,9 @@ class TightExtraction:
 
     @cached_property
     def _particles(self) -> tuple[np.ndarray, np.ndarray]:
-        """A bit for each of `_PARTICLES`, that a Japanese word ends in or an English word is. Word -1 has none."""
-        bits, (words, _, _, english, _) = {word: 1 << n for n, word in enumerate(_PARTICLES)}, self._languages
-        ja = [sum(bits[own] for own, kana in _PARTICLES.items() if word.endswith(kana)) for word in words]
+        """A bit for each of `PARTICLES`, that a Japanese word ends in or an English word is. Word -1 has none."""
+        bits, (words, _, _, english, _) = {word: 1 << n for n, word in enumerate(PARTICLES)}, self._languages
+        ja = [sum(bits[own] for own, kana in PARTICLES.items() if word.endswith(kana)) for word in words]
         return np.array(ja), np.array([*(bits.get(lemma, 0) for lemma in english.lemmas), 0])
 
     def __call__(self, number: int) -> dict[str, int]:

@@ -17,7 +17,7 @@ from taiyaku.language.parts_of_speech import tag_text
 from taiyaku.language.word_kinds import Role, role_of
 from taiyaku.phrases.engine import ROWS, Counts, part_paths, write_part
 from taiyaku.phrases.english_lemmas import is_content
-from taiyaku.phrases.tight_extraction import pivot_mark
+from taiyaku.phrases.tight_extraction import PARTICLES, pivot_mark
 
 _COLUMNS = "spelling", "en", "role", "words", "is_name", "is_ordinary"
 # Such a row has no sentence, so it is nobody's neighbour and the last choice for an example.
@@ -38,7 +38,11 @@ def _row(ja: list[str], en: list[str], longest: int) -> tuple | None:
     places = [n for n, (lemma, _) in enumerate(lemmas) if is_content(lemma)]
     if not places or max(len(ja), places[-1] + 1 - places[0]) > longest or not JAPANESE.search(spelling):
         return None
-    pivot, ordinary = zip(*lemmas[places[0] : places[-1] + 1], strict=True)
+    end = places[-1] + 1
+    end += any(
+        lemma in PARTICLES and spelling.removesuffix("する").endswith(PARTICLES[lemma]) for lemma, _ in lemmas[end:][:1]
+    )
+    pivot, ordinary = zip(*lemmas[places[0] : end], strict=True)
     role, is_name = _role(spelling), lexeme_of(spelling).has_name
     return spelling, pivot_mark(role) + " ".join(pivot), int(role), len(ja), is_name, all(ordinary)
 

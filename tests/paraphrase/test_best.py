@@ -257,3 +257,13 @@ def test_a_loanword_keeps_the_particle_of_its_english(cli, tmp_path):
 def test_a_verbs_own_potential_and_causative_are_vetoed_and_its_spellings_are_not():
     pairs = [("話す", "話せる"), ("挿入させる", "挿入する"), ("受取る", "受け取る"), ("合わす", "合わせる")]
     assert [is_vetoed(*pair) for pair in pairs] == [True, True, False, False]
+
+
+def test_a_loanword_of_a_word_list_keeps_its_particle_too(cli, write, tmp_path):
+    words = write(
+        "words.tsv", "ログイン\tlog in\nサインイン\tlog in\n丸太\tlog\nログインする\tto log in\n伐採する\tto log\n"
+    )
+    folder = build(cli, tmp_path, ["丸太 だ 。 ||| log"], ["0-0"], options=("--word-list", words))
+    lookup = ParaphraseDictionary.open(folder).lookup
+    assert [(hit.paraphrase, hit.pivots) for hit in lookup("ログイン")] == [("サインイン", ("log in",))]
+    assert not lookup("伐採する")
