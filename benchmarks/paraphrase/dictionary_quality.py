@@ -11,6 +11,7 @@ from benchmarks.measure import DATA
 from benchmarks.paraphrase.dictionary_scale import time_lookups
 from benchmarks.paraphrase.references import rating_half, reference_half
 from taiyaku import ParaphraseDictionary
+from taiyaku.experiments.statistics import paired_interval
 from taiyaku.language.lemmas import dictionary_forms, lexeme_of
 from taiyaku.paraphrase.evaluation.recall import TOP, Reference, read_references, score_dictionary
 
@@ -39,9 +40,9 @@ def found_by_query(dictionary: ParaphraseDictionary, references: list[Reference]
 
 
 def with_interval(found: np.ndarray, totals: np.ndarray) -> str:
-    """Recall, and its 95% interval by drawing the queries again."""
-    draws = np.random.default_rng(0).integers(len(found), size=(2000, len(found)))
-    low, high = np.percentile(found[draws].sum(1) / totals[draws].sum(1), [2.5, 97.5])
+    """Recall, and its 95% interval over the queries. F is recall when as many are predicted as are gold."""
+    counts = np.stack([found, totals, totals], -1)[None]
+    low, high = paired_interval(counts, np.zeros_like(counts))
     return f"{found.sum() / totals.sum():.3f} ({low:.3f} to {high:.3f})"
 
 

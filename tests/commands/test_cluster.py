@@ -25,6 +25,8 @@ MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 def slurm(monkeypatch):
     """Sets a job's variables. Whatever a run adds to the environment is forgotten afterwards."""
     before = dict(os.environ)
+    for left_by_an_earlier_run in ("MASTER_ADDR", "MASTER_PORT"):
+        os.environ.pop(left_by_an_earlier_run, None)
     monkeypatch.setattr(rank_zero_only, "rank", 0)
 
     def enter(**variables):
@@ -68,9 +70,7 @@ def test_a_run_on_one_device_is_its_own_in_a_job_of_several_tasks(cli, slurm, ti
         ({"NTASKS": 2, "NNODES": 2, "NTASKS_PER_NODE": 1, "PROCID": 1, "NODEID": 1}, 8, 2, 16, 8, True),
     ],
 )
-def test_every_device_of_a_job_gets_a_rank(slurm, monkeypatch, variables, devices, nodes, size, rank, starts_others):
-    for left_by_an_earlier_run in ("MASTER_ADDR", "MASTER_PORT"):
-        monkeypatch.delenv(left_by_an_earlier_run, raising=False)
+def test_every_device_of_a_job_gets_a_rank(slurm, variables, devices, nodes, size, rank, starts_others):
     slurm(**variables, NODELIST="node[3-4]")
     trainer = trainer_with(devices, num_nodes=nodes)
     environment = trainer.strategy.cluster_environment

@@ -29,6 +29,11 @@ def _is_useful(phrase: str, other: str) -> bool:
     return a != b and bool(JAPANESE.search(a + b)) and not is_clause and not share_a_word(a, b)
 
 
+def _higher_score(phrase: str, hit: Paraphrase, entries: Entries) -> float:
+    """Of the pair's two directions."""
+    return max([hit.score, *(back.score for back in entries.find(hit.paraphrase) if back.paraphrase == phrase)])
+
+
 def _is_safe(phrase: str, hit: Paraphrase, entries: Entries) -> bool:
     other, shared = hit.paraphrase, hit.shared_count
     is_ambiguous = bool(_AMBIGUOUS.fullmatch(phrase) or _AMBIGUOUS.fullmatch(other))
@@ -37,14 +42,15 @@ def _is_safe(phrase: str, hit: Paraphrase, entries: Entries) -> bool:
         is_shown = bool(hit.pivots) and not is_ambiguous
     else:
         own, theirs = hit.phrase_count or 0, hit.count or 0
-        are_twins = shared >= _SHARE_OF_TWINS * max(own, theirs, _LEAST_SHARED_COUNT) and any(
-            either.score >= _SCORE_OF_TWINS
-            for either in (hit, *(back for back in entries.find(other) if back.paraphrase == phrase))
-        )
+        is_shared = shared >= _SHARE_OF_TWINS * max(own, theirs)
         is_likely = hit.score >= _LEAST_SCORE and shared >= _LEAST_SHARE * own and not is_ambiguous
         # A part of a phrase means something wider.
         is_part = phrase in other or other in phrase
-        is_shown = shared >= _LEAST_SHARED_COUNT and (are_twins or is_likely) and not is_part
+        is_shown = (
+            shared >= _LEAST_SHARED_COUNT
+            and not is_part
+            and (is_likely or (is_shared and _higher_score(phrase, hit, entries) >= _SCORE_OF_TWINS))
+        )
     return (
         is_shown and numerals(phrase) == numerals(other) and _is_useful(phrase, other) and not is_vetoed(phrase, other)
     )
