@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from types import ModuleType
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from taiyaku.signals import ctrl_c_held_back
 
@@ -73,6 +73,19 @@ def blocks_of_rank(
     return islice(remaining, rank, None, ranks)
 
 
+_own: dict[str, Callable] = {}
+"""A worker's function, which is sent once and so keeps what it has loaded."""
+
+
+def _start(parent: int, function: Callable) -> None:
+    exit_with(parent)
+    _own["function"] = function
+
+
+def _apply(item: object) -> Any:
+    return _own["function"](item)
+
+
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None
 ) -> Iterator[Result]:
@@ -84,10 +97,10 @@ def ordered_map(
         yield from map(function, chain(first, stream))
         return
     pending: deque[Future[Result]] = deque()
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), exit_with, (os.getpid(),)) as pool:
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, (os.getpid(), function)) as pool:
         for item in chain(first, stream):
             with ctrl_c_held_back(), without_the_callers_script():
-                pending.append(pool.submit(function, item))
+                pending.append(pool.submit(_apply, item))
             if len(pending) > 2 * workers:
                 yield pending.popleft().result()
         while pending:

@@ -1,13 +1,13 @@
 """`paraphrase build` from nothing on a tenth, a third and all of kyoto-wikipedia, stage by stage, and lookups."""
 
 import argparse
-import json
+import os
 import re
 import subprocess
+import sys
 import tempfile
 import threading
 import time
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -34,32 +34,43 @@ def time_lookups(folder: Path) -> None:
     print(f"opening {1000 * opening:.0f} ms; lookup median {median:.2f} ms, 99th percentile {slow:.2f} ms")
 
 
+def _resident(process: int) -> int:
+    """The bytes of a process and its children. A file that several of them map is counted for each."""
+    try:
+        children = "".join(path.read_text() for path in Path(f"/proc/{process}/task").glob("*/children"))
+        own = 4096 * int(Path(f"/proc/{process}/statm").read_text().split()[1])
+    except OSError:
+        return 0
+    return own + sum(map(_resident, map(int, children.split())))
+
+
 def build_by_stage(corpus: Path, folder: Path, *options: str) -> None:
-    """Print the time, the highest resident memory and the disk of each stage that runs."""
-    command, peaks, stages = (
-        [*TAIYAKU, "paraphrase", "build", corpus, "--output", folder, *options],
-        Counter[str](),
-        [""],
-    )
-    start = time.perf_counter()
+    """Print the time, the highest resident memory and the disk of each stage that runs, as it ends."""
+    command, peaks = [*TAIYAKU, "paraphrase", "build", corpus, "--output", folder, *options], [0]
+    start, before, driver = time.perf_counter(), os.times(), [0.0, 0.0]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        follow = (match[1] for line in process.stderr if (match := re.fullmatch(r"\[(.*)\]\n", line)))
-        threading.Thread(target=stages.extend, args=[follow]).start()
-        while process.poll() is None:
-            with suppress(OSError):
-                peaks[stages[-1]] = max(
-                    peaks[stages[-1]], 4096 * int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
-                )
-            time.sleep(0.05)
-    seconds, found = time.perf_counter() - start, scores("paraphrase", "score", folder, REFERENCES)
-    print(*options, f"{seconds:.0f} s, {max(peaks.values()) / 1e9:.2f} GB, recall@10 {found['recall_at_10']:.3f}")
-    records = json.loads((folder / "taiyaku.json").read_text(encoding="utf-8"))["stages"]
-    for stage in stages[1:]:
-        disk = sum(path.stat().st_size for path in (folder / "stages" / stage).rglob("*"))
-        print(
-            f"  {stage:<20}{records[stage]['seconds']:7.1f} s {peaks[stage] / 1e9:5.2f} GB {disk / 1e6:6.0f} MB",
-            flush=True,
-        )
+
+        def watch() -> None:
+            while process.poll() is None:
+                peaks[-1] = max(peaks[-1], _resident(process.pid))
+                with suppress(OSError):
+                    fields = Path(f"/proc/{process.pid}/stat").read_text().split()
+                    driver[:] = (int(fields[13]) + int(fields[14])) / 100, max(driver[1], int(fields[23]) * 4096 / 1e9)
+                time.sleep(0.2)
+
+        threading.Thread(target=watch).start()
+        for line in process.stderr:
+            sys.stderr.write(line)
+            if ended := re.fullmatch(r"\[(.*?)\] .* \((.*) s\)\n", line):
+                disk = sum(path.stat().st_size for path in (folder / "stages" / ended[1]).rglob("*"))
+                print(f"  {ended[1]:<20}{ended[2]:>7} s {peaks[-1] / 1e9:5.2f} GB {disk / 1e6:6.0f} MB", flush=True)
+                peaks.append(0)
+    if process.returncode:
+        sys.exit(f"failed: {command}")
+    seconds, processor = time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4])
+    recall = scores("paraphrase", "score", folder, REFERENCES)["recall_at_10"]
+    print(*options, f"{seconds:.0f} s, {processor:.0f} s of CPU, {max(peaks) / 1e9:.2f} GB, recall@10 {recall:.3f}")
+    print("Of that, the first process, which is Spark's driver: {:.0f} s of CPU, {:.2f} GB".format(*driver))
 
 
 def main() -> None:

@@ -32,13 +32,18 @@ def _mecab() -> Any:
 
 
 @lru_cache(maxsize=200_000)
-def _tag(line: str) -> Tag:
+def tag_of(line: str) -> Tag:
     # fugashi strips white space from the end of its output, which takes the fields of a last word that is a space.
     return Tag(*[*line.split("\t"), "", "", "", "", ""][:6])
 
 
+def tag_lines(text: str) -> list[str]:
+    """A line for each word, which begins with the word. `tag_of` reads it."""
+    return list(filter(None, _mecab().parse(without_controls(text)).split("\n")))
+
+
 def tag_text(text: str) -> list[Tag]:
-    return [_tag(line) for line in _mecab().parse(without_controls(text)).split("\n") if line]
+    return list(map(tag_of, tag_lines(text)))
 
 
 def tag_words(words: Sequence[str]) -> list[list[Tag]]:

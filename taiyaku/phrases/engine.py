@@ -21,8 +21,11 @@ Counts = dict[str, int | str]
 class Engine(Protocol):
     """Tables are folders of Parquet parts, whose names give their order."""
 
-    def map(self, description: str, task: Callable[[int], Result], count: int) -> list[Result]:
-        """`task(n)` for each n below `count`. A task can be pickled, and may be run twice."""
+    def map(self, description: str, task: Callable[[int], Result], count: int, in_python: bool = False) -> list[Result]:
+        """`task(n)` for each n below `count`. A task can be pickled, and may be run twice.
+
+        One that works `in_python` gains nothing from threads.
+        """
 
     def query(self, sql: str, tables: Mapping[str, Path], output: Path) -> None:
         """Write the result as a new table. Sums are of integers, so that every engine finds the same."""

@@ -130,10 +130,12 @@ class MosesExtraction:
         return dict(zip(("extracted", "after the symbol filter", "after word2phrase"), totals.tolist(), strict=True))
 
 
-def run_extraction(task: Callable[[int], dict[str, int]], sentences: Path, engine: Engine) -> Counts:
+def run_extraction(
+    task: Callable[[int], dict[str, int]], sentences: Path, engine: Engine, in_python: bool = False
+) -> Counts:
     """Run `task` on each part of the sentences, and add up its counts."""
     totals: Counter[str] = Counter()
-    for counts in engine.map("Extracting", task, count_tasks(sentences)):
+    for counts in engine.map("Extracting", task, count_tasks(sentences), in_python):
         totals.update(counts)
     return dict(totals)
 

@@ -1,7 +1,9 @@
 """The grammar of a batch of Japanese sentences as arrays, and the dictionary forms of spans of them."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +11,12 @@ import pyarrow as pa
 
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.language.lemmas import lemma_of
-from taiyaku.language.parts_of_speech import Tag, tag_text, tag_words
+from taiyaku.language.parts_of_speech import Tag, tag_lines, tag_of, tag_words
 from taiyaku.language.word_kinds import Role, WordClass, is_bound, role_of, word_class
 
 _NOTHING = Tag("", "記号", "", "", "", "")
+_Kind = str | tuple[str, Tag, Tag]
+"""A word in its sentence: the tagger's line, or else the word with the first and last tags that it was split into."""
 
 
 class Words(NamedTuple):
@@ -49,8 +53,9 @@ class Citations(NamedTuple):
 
 
 @lru_cache(maxsize=200_000)
-def _describe(word: str, first: Tag, last: Tag) -> tuple[str, tuple[int, ...]]:
+def _describe(kind: _Kind) -> tuple[str, tuple[int, ...]]:
     """A word's dictionary form, and its other values in `Words`."""
+    word, first, last = (tag_of(kind).text, tag_of(kind), tag_of(kind)) if isinstance(kind, str) else kind
     role = role_of(last)
     if role < Role.PREFIX <= role_of(first):
         role = Role.ADVERB
@@ -61,19 +66,20 @@ def _describe(word: str, first: Tag, last: Tag) -> tuple[str, tuple[int, ...]]:
     return lemma, (role, word_class(last), *flags)
 
 
-def _described(sentence: list[str]) -> Iterator[tuple[str, tuple[int, ...]]]:
-    tags = tag_text(" ".join(sentence))
-    if [tag.text for tag in tags] == sentence:
-        return map(_describe, sentence, tags, tags)
+def _kinds(sentence: list[str]) -> Sequence[_Kind]:
+    lines = tag_lines(" ".join(sentence))
+    if len(lines) == len(sentence) and all(map(str.startswith, lines, sentence)):
+        return lines
     grouped = (own or [_NOTHING] for own in tag_words(sentence))
-    return (_describe(word, own[0], own[-1]) for word, own in zip(sentence, grouped, strict=True))
+    return [(word, own[0], own[-1]) for word, own in zip(sentence, grouped, strict=True)]
 
 
 def analyse(sentences: Ragged, vocabulary: Sequence[str]) -> tuple[Words, pa.Array]:
     """The words' grammar in their sentences, and the list of dictionary forms."""
-    kinds: dict[tuple[str, tuple[int, ...]], int] = {}
-    described = (word for line in sentences.lists() for word in _described([vocabulary[n] for n in line]))
-    numbers = np.array([kinds.setdefault(word, len(kinds)) for word in described], np.int64)
+    seen: defaultdict[_Kind, int] = defaultdict(count().__next__)
+    lines = (_kinds([vocabulary[n] for n in line]) for line in sentences.lists())
+    numbers = np.fromiter(map(seen.__getitem__, chain.from_iterable(lines)), np.int64)
+    kinds = list(map(_describe, seen))
     role, neighbour, *flags = (
         np.array([values for _, values in kinds], np.int8).reshape(-1, len(Words._fields) - 1)[numbers].T
     )

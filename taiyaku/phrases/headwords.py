@@ -63,7 +63,7 @@ def write_headwords(folder: Path, pairs: Path, engine: Engine) -> Counts:
     engine.query(_SPELLINGS, {"pairs": pairs / ROWS}, folder / "spellings")
     task = _Analysis(folder / "spellings", folder / "analyses")
     write_part(_ANALYSES.empty_table(), task.output, len(task.groups()))
-    engine.map("Analysing", task, len(task.groups()))
+    engine.map("Analysing", task, len(task.groups()), in_python=True)
     engine.query(_HEADWORDS, {"analyses": task.output}, folder / ROWS)
     remove(task.spellings)
     remove(task.output)

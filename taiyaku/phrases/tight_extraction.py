@@ -177,4 +177,4 @@ def write_tight_pairs(
     folder: Path, sentences: Path, lemmas: Path, links: list[Path], max_length: int, suffixes: str, engine: Engine
 ) -> Counts:
     task = TightExtraction(sentences, lemmas, links, max_length, suffixes, folder / ROWS)
-    return run_extraction(task, sentences, engine)
+    return run_extraction(task, sentences, engine, in_python=True)

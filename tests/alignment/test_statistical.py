@@ -11,6 +11,7 @@ from taiyaku.alignment.statistical import files, training
 from taiyaku.alignment.statistical.expectation import pair_batches
 from taiyaku.alignment.statistical.hmm import NEAR, NULL_PROBABILITY, REACH, hmm_posteriors
 from taiyaku.alignment.statistical.lexicon import entries, partner_counts, partners
+from taiyaku.alignment.statistical.spelling import shared_numbers, shared_words, twins
 from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS, symmetrize
 from taiyaku.alignment.statistical.training import Schedule, initial_parameters, train
 from taiyaku.corpora.parallel.indexed import Ragged
@@ -201,3 +202,14 @@ def test_words_that_differ_only_in_width_are_linked(cli, inputs):
 
 def test_five_pairs_are_said_to_be_too_few(cli, inputs):
     assert "5 pairs is too small" in cli("align-statistical", inputs / "cases/five-pairs.txt").err
+
+
+WORDS = ["a", "on", "7", "nhk", "。", "寺", "x2"]
+
+
+@given(st.lists(st.tuples(*[st.lists(st.integers(0, 5), max_size=6)] * 2), min_size=1, max_size=8))
+def test_shared_words_are_the_same_by_number_as_by_spelling(pairs):
+    source, target = WORDS[:-1], WORDS[:0:-1]
+    expected = [shared_words([source[n] for n in a], [target[n] for n in b]) for a, b in pairs]
+    found = shared_numbers(*map(Ragged.of, zip(*pairs, strict=True)), twins(source, target))
+    assert list(map(sorted, found.lists())) == list(map(sorted, expected))

@@ -47,7 +47,7 @@ def test_statistical_training_goes_on_from_an_iteration_unless_the_corpus_has_ch
             patch.setattr(training, "_iterate", stop_in_the_hmm)
             cli.error(*command, tmp_path / f"broken-{changed}")
         corpus.write_text("".join(kyoto[changed : 300 + changed]))
-        assert ("after iteration 2" in cli(*command, tmp_path / f"broken-{changed}").err) != changed
+        assert ("the 2 iterations" in cli(*command, tmp_path / f"broken-{changed}").err) != changed
         cli(*command, tmp_path / f"whole-{changed}")
         assert written(f"broken-{changed}") == written(f"whole-{changed}")
 

@@ -62,5 +62,5 @@ class Checkpoint:
         if not (saved := self.load(name)):
             return None
         arrays, number = saved
-        log.info("Going on after iteration %d, which an earlier run finished.", number)
+        log.info("Going on with the pairs of words and the %d iterations of an earlier run.", number)
         return Parameters(Lexicon(*map(arrays.pop, Lexicon._fields)), **arrays), number

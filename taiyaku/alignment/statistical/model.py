@@ -78,6 +78,7 @@ class StatisticalAligner:
             initial_parameters(candidate_pairs(corpus.blocks(), sizes, memory, cluster), sizes[1]),
             0,
         )
+        checkpoint.save_iteration(name, parameters, done)
         iterations = train(parameters, corpus.shares(cluster.size), schedule, cluster, done)
         for parameters, _ in progress(f"Training {model}", "iterations", iterations, len(schedule.steps), done):
             done += 1

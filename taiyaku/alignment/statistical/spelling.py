@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from taiyaku.corpora.parallel.indexed import LINK_BITS, LINK_MASK, Vocabulary
+from taiyaku.corpora.parallel.indexed import LINK_BITS, LINK_MASK, Ragged, Vocabulary
 
 
 @lru_cache(maxsize=200_000)
@@ -23,6 +23,26 @@ def shared_words(source: list[str], target: list[str]) -> list[int]:
         for word in set(left).intersection(right)
         if _is_distinctive(word) and left.count(word) == right.count(word) == 1
     ]
+
+
+def twins(source: list[str], target: list[str]) -> np.ndarray:
+    """Of two folded word lists: the place in `target` of each word of `source` that may be shared, or -1."""
+    places = {word: n for n, word in enumerate(target)}
+    return np.array([places.get(word, -1) if _is_distinctive(word) else -1 for word in source], np.int32)
+
+
+def shared_numbers(source: Ragged, target: Ragged, twin: np.ndarray) -> Ragged:
+    """The `shared_words` of each pair of numbered sentences."""
+    keys, places = [], []
+    for side, words in ((source, twin[source.values]), (target, target.values)):
+        sentences = np.repeat(np.arange(len(side.lengths)), side.lengths)
+        wanted = np.flatnonzero(np.isin(words, twin[source.values]) & (words >= 0))
+        own, firsts, counts = np.unique(sentences[wanted] << 32 | words[wanted], return_index=True, return_counts=True)
+        keys.append(own[counts == 1])
+        places.append(wanted[firsts[counts == 1]] - side.offsets[keys[-1] >> 32])
+    both, left, right = np.intersect1d(keys[0], keys[1], assume_unique=True, return_indices=True)
+    lengths = np.bincount(both >> 32, minlength=len(source.lengths))
+    return Ragged.with_lengths(places[0][left] << LINK_BITS | places[1][right], lengths)
 
 
 def _is_distinctive(word: str) -> bool:

@@ -1,6 +1,7 @@
 """The last stage of the default recipe: candidates by pivoting, their learned scores, and their evidence."""
 
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -144,9 +145,16 @@ class _Ranking:
         write_part(pa.concat_tables(map(self._rows, blocks)), self.output, number)
 
 
-def _write_examples(folder: Path, corpus: ParallelCorpus) -> None:
-    """The corpus's own text, since the sentences' stage has only words, and English in lower case."""
-    for number, block in enumerate(blocks_of(enumerate(corpus), 32_768)):
+def _write_examples(folder: Path, corpus: ParallelCorpus, rows: Path) -> None:
+    """The sentences that `rows` cite, from the corpus: the sentences' stage has only words, and in lower case."""
+    is_cited = np.zeros(corpus.size, bool)
+    # A table needs a row, even if nothing is cited.
+    is_cited[0] = True
+    for batch in read_batches(rows):
+        sentences = batch["example"].drop_null().to_numpy() % EXAMPLE_SENTENCE
+        # An entry of the word list has sentence -1, which wraps round.
+        is_cited[sentences[sentences < corpus.size]] = True
+    for number, block in enumerate(blocks_of(compress(enumerate(corpus), is_cited), 32_768)):
         columns = zip(*((n, pair.ja.strip(), pair.en.strip()) for n, pair in block), strict=True)
         write_part(pa.table(list(columns), names=["sentence", "example_ja", "example_en"]), folder, number)
 
@@ -170,15 +178,14 @@ def write_ranked(
 ) -> Counts:
     work, known = folder / "work", Evidence.of(evidence)
     if known.lists.phrases:
-        engine.map("Ranking", _Ranking(known, method, top, work / "scored"), known.lists.tasks)
-        _write_examples(work / "examples", corpus)
+        engine.map("Ranking", _Ranking(known, method, top, work / "scored"), known.lists.tasks, in_python=True)
         tables = {"pairs": pairs / ROWS, "headwords": headwords / ROWS, "phrase_table": table / ROWS}
-        tables |= {name: work / name for name in ("scored", "examples")}
-        score = f"CAST({spelling_score()} AS FLOAT)"
-        queries = {"ranked": _RANKED, "spellings": _SPELLINGS, "unsorted": _ROWS.format(score=score), "sorted": _SORTED}
-        for name, sql in queries.items():
+        tables["scored"], score = work / "scored", f"CAST({spelling_score()} AS FLOAT)"
+        for name, sql in {"ranked": _RANKED, "spellings": _SPELLINGS, "unsorted": _ROWS.format(score=score)}.items():
             engine.query(sql, tables, work / name)
             tables[name] = work / name
+        _write_examples(work / "examples", corpus, work / "unsorted")
+        engine.query(_SORTED, {name: work / name for name in ("unsorted", "examples")}, work / "sorted")
     rows = whole_phrases(map(_with_lists, read_batches(work / "sorted")))
     counts = write_entries(folder, WITH_EXAMPLES, rows)
     remove(work)

@@ -61,7 +61,7 @@ class SparkEngine:
         self.map("Tokenising" if in_python else "Aligning", partial(_work_on, self.scratch), count)
         yield from (_stored(self.scratch / f"result-{number}") for number in range(count))
 
-    def map(self, description: str, task: Callable[[int], Result], count: int) -> list[Result]:
+    def map(self, description: str, task: Callable[[int], Result], count: int, in_python: bool = False) -> list[Result]:
         context = self.session.sparkContext
         context.setJobDescription(description)
         slices = max(1, min(count, _SLICES_A_CORE * context.defaultParallelism))

@@ -12,7 +12,7 @@ import numpy as np
 from taiyaku.alignment.statistical.checkpoint import Checkpoint
 from taiyaku.alignment.statistical.expectation import Sides, StoredCorpus
 from taiyaku.alignment.statistical.model import StatisticalAligner, default_symmetrization
-from taiyaku.alignment.statistical.spelling import fold, folded, shared_words
+from taiyaku.alignment.statistical.spelling import fold, folded, shared_numbers, twins
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.corpora.parallel.labelled import check_link_count
@@ -90,7 +90,9 @@ class StatisticalLinks:
             checkpoint = Checkpoint(work.folder_for(sentences.key, self.model))
             aligner = StatisticalAligner.train(self.model, stored, words, memory, cluster, checkpoint)
             shares = stored.shares(max(cluster.size, len(stored.numbers) // _BATCHES_IN_A_SHARE))
-            found = cluster.stream(partial(_links, aligner, self.symmetrization, cluster.threads), shares)
+            found = cluster.stream(
+                partial(_links, aligner, twins(*words), self.symmetrization, cluster.threads), shares
+            )
             return write_links(folder, chain.from_iterable(found))
 
 
@@ -100,13 +102,13 @@ def _renumbered(sentences: Path, numbers: Sequence[np.ndarray], batches: range) 
         yield Ragged(numbers[0][ja.values], ja.offsets), Ragged(numbers[1][en.values], en.offsets)
 
 
-def _links(aligner: StatisticalAligner, symmetrization: str | None, threads: int, share: StoredCorpus) -> list[Ragged]:
-    found, source, target = [], aligner.source_words, aligner.target_words
-    for ja, en in share.blocks():
-        pairs = zip(ja.lists(), en.lists(), strict=True)
-        shared = (shared_words([source[n] for n in a], [target[n] for n in b]) for a, b in pairs)
-        found.append(Ragged.of(aligner.links((ja, en), shared, symmetrization, threads)))
-    return found
+def _links(
+    aligner: StatisticalAligner, twin: np.ndarray, symmetrization: str | None, threads: int, share: StoredCorpus
+) -> list[Ragged]:
+    return [
+        Ragged.of(aligner.links(sides, shared_numbers(*sides, twin).lists(), symmetrization, threads))
+        for sides in share.blocks()
+    ]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.phrases.engine import Result, part_name, part_paths
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import remove
-from taiyaku.workers import blocks_of
+from taiyaku.workers import blocks_of, ordered_map
 
 # The rest of --memory is for Python, the word lists and the batches on their way to and from DuckDB.
 _DATABASE_SHARE = 0.6
@@ -42,7 +42,14 @@ class DuckDBEngine:
     memory: int
     threads: int
 
-    def map(self, description: str, task: Callable[[int], Result], count: int) -> list[Result]:
+    @property
+    def _workers(self) -> int:
+        """A process has its own word lists, and a thread of DuckDB has working memory that cannot be spilled."""
+        return max(1, min(self.threads, self.memory // 500_000_000))
+
+    def map(self, description: str, task: Callable[[int], Result], count: int, in_python: bool = False) -> list[Result]:
+        if in_python:
+            return list(progress(description, "parts", ordered_map(task, range(count), self._workers), count))
         with ThreadPoolExecutor(self.threads) as pool:
             # A few at a time, so that an interrupt does not wait for all the rest.
             results = (
@@ -54,8 +61,7 @@ class DuckDBEngine:
     def database(self) -> Iterator[duckdb.DuckDBPyConnection]:
         settings = {
             "memory_limit": f"{int(self.memory * _DATABASE_SHARE) // 1000}KB",
-            # Each thread needs working memory that cannot be spilled.
-            "threads": str(max(1, min(self.threads, self.memory // 500_000_000))),
+            "threads": str(self._workers),
             "temp_directory": str(self.spill),
             "preserve_insertion_order": "false",
             "autoinstall_known_extensions": "false",
