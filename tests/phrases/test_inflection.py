@@ -68,8 +68,8 @@ def test_irregular_words_take_their_own_forms(query, lemma, other, expected):
 
 
 def test_spellings_have_one_normal_form_but_a_potential_verb_keeps_its_own():
-    words = ["こども", "はじめる", "ｺﾝﾋﾟｭｰﾀ", "話せる", "建設する"]
-    assert [lexeme_of(word).normalised for word in words] == ["子供", "始める", "コンピューター", "話せる", "建設する"]
+    words = ["こども", "はじめる", "ｺﾝﾋﾟｭｰﾀ", "話せる", "建設する", "ゲームズ"]
+    assert [lexeme_of(word).normalised for word in words] == ["子供", "始める", "コンピューター", *words[3:]]
     assert sound_of("コンピューター") == sound_of("ｺﾝﾋﾟｭｰﾀ") != sound_of("パソコン")
 
 
