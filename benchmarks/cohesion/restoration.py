@@ -21,6 +21,7 @@ from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.language.documents import COREFERENCE, SOMEONE, Document
 
 Chains = list[set[int]]
+_SHARES = ("right", "inserted"), ("restored", "omitted"), ("shared", "omitted")
 
 
 def count_insertions(gold: Document, reading: Reading, restoring: Restoring) -> Counter[str]:
@@ -31,13 +32,18 @@ def count_insertions(gold: Document, reading: Reading, restoring: Restoring) -> 
         if case in ("ガ", "ヲ") and roles[index].verbal and answer.labelled
         if kind_of(gold, index, case, answer.labelled[0]) in ZERO_KINDS
     }
+    shared = set()
     for one in insertions(reading, restoring):
         key, referent = (place[one.predicate], one.case), place[one.referent] if one.referent >= 0 else one.referent
         is_right = key in gold.relations and referent in gold.relations[key].accepted
         tally.update({"inserted": 1, "right": is_right, "restored": is_right and key in omitted})
-    for (index, _), referent in omitted.items():
-        is_absent = referent != SOMEONE and kind_of(gold, index, "ガ", referent) != "intra"
-        tally.update({"omitted": 1, "absent from the sentence": is_absent})
+        shared |= {
+            (index, case)
+            for index, case in omitted
+            if case == one.case and index >= key[0] and gold.phrases[index].sentence == gold.phrases[key[0]].sentence
+            if referent in gold.relations[index, case].accepted
+        }
+    tally.update({"omitted": len(omitted), "shared": len(shared)})
     return tally
 
 
@@ -70,8 +76,9 @@ def report(documents: Sequence[Document], readings: Sequence[Reading], threshold
     pairs = list(zip(documents, readings, strict=True))
     for threshold in thresholds:
         tally = sum((count_insertions(*pair, Restoring(threshold)) for pair in pairs), Counter[str]())
-        right, share = tally["right"] / tally["inserted"], tally["restored"] / tally["omitted"]
-        print(f"At {threshold}: {right:.1%} right; {share:.1%} of omitted subjects and objects restored. {dict(tally)}")
+        right, own, shared = (tally[a] / tally[b] for a, b in _SHARES)
+        print(f"At {threshold}: {right:.1%} right; {own:.1%} of omitted subjects and objects restored", end="")
+        print(f", or {shared:.1%} with the later predicates of a sentence that share an insertion")
     chains = []
     for gold, reading in pairs:
         place = gold_places(gold, reading.segmented)

@@ -10,6 +10,7 @@ from taiyaku.language.segmentation import SegmentedText
 
 _GRAMMAR = ("助詞", "特殊", "判定詞", "助動詞")
 _AND = {"と", "や", "および", "及び", "ならびに", "並びに", "または", "又は", "あるいは", "とか", "か"}
+_SOME = {"何か", "なにか", "誰か", "だれか", "どこか", "いつか", "何とか"}
 _PRONOUNS = {"彼", "彼女", "彼ら", "彼女ら", "彼女たち", "彼等", "同氏", "同社", "同店", "同市", "自分", "自身"}
 _PERSONS = {"私", "わたし", "僕", "ぼく", "俺", "私たち", "私達", "我々", "あなた", "君", "お前", "皆さん", "皆様"}
 _NAMES = ("人名", "地名", "組織名", "固有名詞")
@@ -78,7 +79,7 @@ class Nouns:
         """The end of the noun that follows this one in a list."""
         own, word = self._phrases[index], last_word(self._phrases[index].morphemes)
         is_listed = own.text.endswith("、") and _is_nominal(word) and word.subpos not in ("時相名詞", "副詞的名詞")
-        if own.parent is None or not (word.text in _AND or is_listed):
+        if own.parent is None or own.text in _SOME or not (word.text in _AND or is_listed):
             return None
         end = own.parent
         while self._phrases[end].parent == end + 1 and self._joins(end, end + 1):

@@ -4,19 +4,20 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
 from taiyaku.cohesion.reading import EntityKey, Reading
 from taiyaku.cohesion.scores import PARTICLES, ZERO_KINDS, kind_of
-from taiyaku.cohesion.targets import find_roles
+from taiyaku.cohesion.targets import find_roles, head_index
 from taiyaku.language.dependencies import is_topic, last_word, modifies_noun
-from taiyaku.language.documents import AUTHOR, READER, SOMEONE, Referent
+from taiyaku.language.documents import AUTHOR, COREFERENCE, NULL, READER, SOMEONE, Referent
 
 _PRONOUNS = {AUTHOR: "私", READER: "あなた"}
 # In the order in which they are written.
 _PARTICLES = {"ガ２": "は", "ガ": "が", "ニ": "に"} | PARTICLES
 _SET_PHRASES = re.compile(
-    "(?:ありがと|有り?難)う\\w*|おめでとう\\w*|おはよう\\w*|申し?訳(?:ござい|あり|な[いく])\\w*|す[みい]ません|ごめん\\w*"
+    "(?:ありがとう|有り?難う|おめでとう|おはよう|申し?訳(?=ござい|あり|な[いく])|ごめん)(?:御座)?[ぁ-ん]*|す[みい]ません"
     "|よろしく|宜しく|お願い(?:いた|致|し|申)|はじめまして|初めまして"
     "|お世話(?:になっ|になり|様)|お疲れ|ご苦労|お手数(?:です|では)|恐れ入り|恐縮"
     "|失礼(?:し|いた|致)|いらっしゃいませ|ようこそ|ごちそうさま|かしこまり|お待たせ|なるほど|そうです[ねか]"
@@ -24,7 +25,17 @@ _SET_PHRASES = re.compile(
 )
 # A clause and one of these nouns are one predicate, as in 卒業する予定です.
 _AFTER_CLAUSES = {"予定", "つもり", "はず", "わけ", "訳", "ところ", "所存", "次第", "もの", "こと"}
+_LIGHT = {"する", "なる", "いたす", "致す"}
 _PASSIVE = {"れる", "られる"}
+# The model gives a subject that it cannot find to the writer. A manual or an article has none of these signs of one.
+_VOICE = re.compile(
+    "[私僕俺我当弊]|わた[くし]|自分|思[いうっ]|考え|感じ|た[いく]|[てで]み|ここでは|以下|おり|いた[しだ]|[致頂]|ござ|くださ|下さ|くれ|もら"
+    "|です|まし[たょ]|ません|[てで](?:います|[るた])|[よねなわぞさ](?:[。、]|$)|んだ|けど|ちゃ|[!！?？♪…笑]|[おご御]\\w{1,3}し"
+)
+_COURTESY = re.compile("^[おご御]|くださ|下さ|くれ|いたし|致し|[申差]し上げ")
+# Their subject is seldom the person that a translation needs.
+_IMPERSONAL = re.compile("^(?:な[いかく]|無[いかく]|いい|[よ良][いかく])|(?<!せ)[てで](?:もら|いただ|頂)")
+_QUESTION = re.compile("[?？]\\W*$|か。$")
 
 
 @dataclass(frozen=True)
@@ -68,17 +79,28 @@ class _Clauses:
         own, last = self._phrases[child], last_word(self._phrases[child].morphemes)
         is_opening = own.morphemes[0].pos in ("接続詞", "感動詞") or own.text in ("また", "まず", "なお")
         is_outside = is_opening or own.text.endswith(("、", "」と", "」", "："))
-        is_clause = self.roles[child].verbal and last.pos != "形容詞" and last.text not in ("と", "に", "ように")
+        is_manner = last.text in ("と", "に", "ように") or (last.pos == "形容詞" and "条件" not in last.form)
+        is_clause = self.roles[child].verbal and not is_manner
         if modifies_noun(own.morphemes) and not own.text.endswith("、"):
             return is_opening
         return is_outside or is_clause or is_topic(own.morphemes) or (last.text == "が" and case not in ("ガ", "ガ２"))
 
+    def _has_verb(self, child: int) -> bool:
+        inside = range(self._firsts[child], child + 1)
+        return any(self.takes_arguments(index) for index in inside)
+
     def place(self, predicate: int, case: str) -> int:
-        """Only whole dependents are passed, so it is never inside a noun phrase or between a verb and its idiom."""
-        place = predicate
+        """Only whole dependents are passed, so it is never inside a noun phrase or between a verb and its idiom.
+
+        One with a verb in it would claim the argument, so it is passed only if it is a part of the predicate.
+        """
+        place, head = predicate, self._phrases[predicate].morphemes[head_index(self._phrases[predicate])]
+        is_noun, is_light = head.pos == "名詞", head.lemma in _LIGHT
         for child in reversed(self.children[predicate]):
             is_one_word = not self._phrases[child].ends_phrase
-            if child + 1 != place or (self._comes_first(child, case) and not is_one_word):
+            is_part = (is_light and place == predicate) or (is_noun and modifies_noun(self._phrases[child].morphemes))
+            is_heavy = self._has_verb(child) and not is_part
+            if child + 1 != place or ((self._comes_first(child, case) or is_heavy) and not is_one_word):
                 break
             place = self._firsts[child]
         return place
@@ -87,7 +109,8 @@ class _Clauses:
         """A verbal predicate does, but not as a part of a compound, a lone modifier, or a noun after a clause."""
         own, children = self._phrases[index], self.children[index]
         last = last_word(own.morphemes)
-        if not self.roles[index].verbal or not any(word.form != "*" for word in own.morphemes):
+        has_object = any(self._phrases[child].text.endswith("を") for child in children)
+        if not self.roles[index].verbal or not (has_object or any(word.form != "*" for word in own.morphemes)):
             return False
         if own.morphemes[0].text in _AFTER_CLAUSES and children and self.roles[children[-1]].verbal:
             return False
@@ -111,10 +134,14 @@ def _wording(reading: Reading, index: int, referent: Referent) -> str | None:
     """None if the referent is not a noun that means something on its own."""
     if referent < 0:
         return _PRONOUNS[referent]
-    nouns = reading.nouns.listed_with(referent, index)
-    if not all(reading.nouns.is_noun(noun.last) for noun in nouns):
+    nouns, phrases = reading.nouns.listed_with(referent, index), reading.segmented.document.phrases
+    # A sentence such as 軽いクリームです。 brings in the topic of the next.
+    is_introduced = phrases[referent].parent is None and last_word(phrases[referent].morphemes).pos == "判定詞"
+    if is_introduced and isinstance(reading.entity(index, referent), str):
+        return _PRONOUNS.get(reading.analysis.choices[referent, COREFERENCE].referent or NULL)
+    if not is_introduced and not all(reading.nouns.is_noun(noun.last) for noun in nouns):
         return None
-    heads = (word for noun in nouns for word in reading.segmented.document.phrases[noun.first].morphemes[:1])
+    heads = (word for noun in nouns for word in phrases[noun.first].morphemes[:1])
     if any(word.subpos in ("形式名詞", "副詞的名詞") or word.pos == "接尾辞" for word in heads):
         return None
     is_named = (noun.is_pronoun and isinstance(reading.entity(index, noun.last), int) for noun in nouns)
@@ -122,10 +149,24 @@ def _wording(reading: Reading, index: int, referent: Referent) -> str | None:
     return "と".join(reading.name(reading.entity(index, noun.last)) if own else noun.text for noun, own in named)
 
 
+def _is_doubtful(reading: Reading, index: int, case: str, referent: Referent) -> bool:
+    """The kinds of answer that are often wrong, however sure the model is."""
+    phrases = reading.segmented.document.phrases
+    own = phrases[index]
+    if referent >= 0:
+        return case != "ヲ" and phrases[referent].sentence == own.sentence
+    if _IMPERSONAL.search(own.text) or (case == "ニ" and not _COURTESY.search(own.text)):
+        return True
+    sentence = "".join(takewhile(bool, (one.text * (one.sentence == own.sentence) for one in phrases[index:])))
+    return referent == AUTHOR and bool(not _VOICE.search(reading.segmented.text) or _QUESTION.search(sentence))
+
+
 def insertions(reading: Reading, restoring: Restoring) -> Iterator[Insertion]:
     """An argument is put back once in a sentence, and not if the sentence has it as its topic or in that case."""
     document, clauses = reading.segmented.document, _Clauses(reading)
     fixed, stated = _in_set_phrases(reading), _stated(reading)
+    # A lone sentence's true referent is often in text that the model was not given.
+    caution = 2 if document.phrases and document.phrases[0].sentence == document.phrases[-1].sentence else 1
     last_added: dict[tuple[int, str], EntityKey] = {}
     for index, phrase in enumerate(document.phrases):
         for case, particle in _PARTICLES.items() if index not in fixed and clauses.takes_arguments(index) else ():
@@ -133,15 +174,21 @@ def insertions(reading: Reading, restoring: Restoring) -> Iterator[Insertion]:
             # A referent that is still to come is in this clause or is modified by it.
             if referent is None or referent == SOMEONE or referent >= place or case not in restoring.cases:
                 continue
-            if reading.support(index, case) < restoring.threshold:
+            if reading.support(index, case) ** caution < restoring.threshold or _is_doubtful(
+                reading, index, case, referent
+            ):
                 continue
             key, marks = reading.entity(index, referent), ("は", "も", "が" if "ガ" in case else particle)
             is_agent = case == "ニ" and any(word.lemma in _PASSIVE for word in phrase.morphemes)
             is_there = any((phrase.sentence, key, mark) in stated for mark in marks)
             is_there |= any(document.phrases[child].text.endswith(particle) for child in clauses.children[index])
-            if is_agent or is_there or kind_of(document, index, case, referent) not in ZERO_KINDS:
+            follows_on = document.phrases[place].morphemes[0].pos in ("助詞", "接続詞")
+            if is_agent or is_there or follows_on or kind_of(document, index, case, referent) not in ZERO_KINDS:
                 continue
-            if last_added.get((phrase.sentence, case)) != key and (name := _wording(reading, index, referent)):
+            name = _wording(reading, index, referent)
+            # Nobody needs to be told that the cream is a cream.
+            is_itself = referent >= 0 and phrase.morphemes[0].text in (name or "")
+            if name and not is_itself and last_added.get((phrase.sentence, case)) != key:
                 last_added[phrase.sentence, case] = key
                 yield Insertion(index, case, referent, place, f"[{name}{particle}]")
 

@@ -55,6 +55,7 @@ def test_selectors_wrapped_lines_and_ruby_do_not_cut_or_become_words(analyzer):
 def test_listed_nouns_are_all_given_and_mentions_make_entities(analyzer):
     listed, chained = analyzer.analyze_many(["太郎と花子は映画を見た。", "太郎は本を買った。彼はそれを花子に渡した。"])
     assert [one.text for one in arguments(listed, "見た", "ガ")] == ["太郎", "花子"]
+    assert [one.text for one in arguments(analyzer.analyze("何か情報が入った。"), "入った", "ガ")] == ["情報"]
     (giver,) = arguments(chained, "渡した", "ガ")
     entity = next(one for one in chained.entities if one.id == giver.entity)
     assert (giver.name, entity.name, [one.text for one in entity.mentions]) == ("太郎", "太郎", ["太郎", "彼"])
@@ -82,6 +83,24 @@ def test_nothing_is_restored_inside_a_name_or_beside_itself(analyzer):
     lines = ["お電話ありがとうございます、M信託銀行の渋谷でございます。", "従者に命じて松明を買って探させた。"]
     named, repeated = restore(analyzer, lines)
     assert ("M信託銀行" in named, repeated.count("松明")) == (True, 1)
+
+
+def test_manuals_articles_and_questions_get_no_writer_and_a_subject_is_not_repeated(analyzer):
+    lines = [
+        "入力文字として 0-9 のみを許可します。",
+        "彼女の経験についてCNNスタイルに話をした。",
+        "次に岸田さん、自己紹介をお願いできますか？",
+        "巨艦を誇る旅館ほど、安定的にお客を確保するため、エージェントとの関係を希薄化しづらい。",
+    ]
+    assert restore(analyzer, lines) == lines
+
+
+def test_a_subject_goes_after_another_verbs_clause_but_before_its_own_noun_phrase(analyzer):
+    clause, noun = restore(analyzer, ["誰が何をしようと勝手だと思うよ。", "はじめまして。７歳の子供がいる主婦です。"])
+    assert (clause, noun) == (
+        "誰が何をしようと勝手だと[私が]思うよ。",
+        "はじめまして。[私が]７歳の子供がいる主婦です。",
+    )
 
 
 def test_options_choose_what_is_restored(analyzer):
