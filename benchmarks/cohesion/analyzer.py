@@ -6,9 +6,21 @@ import numpy as np
 
 from taiyaku import CohesionAnalyzer
 from taiyaku.api.analyzer import analyze_documents
+from taiyaku.cohesion.analysis import Analysis
 from taiyaku.cohesion.scores import count_document, summarize
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.experiments.statistics import paired_interval
+from taiyaku.language.documents import CASES, Answer, Relations
+
+
+def by_labelled_mention(analysis: Analysis) -> Relations:
+    """The answers, with each right one moved to the mention that the corpus labels, which decides its kind."""
+    gold, answers = analysis.document.relations, analysis.relations()
+    for key in answers.keys() & gold.keys():
+        (given, *_), (labelled, accepted) = answers[key].labelled, gold[key]
+        if key[1] in CASES and labelled and given in accepted and given not in labelled:
+            answers[key] = Answer(labelled[:1], labelled[:1])
+    return answers
 
 
 def main() -> None:
@@ -17,12 +29,14 @@ def main() -> None:
     parser.add_argument("--models", nargs="+", default=["taiyaku:analyzer"])
     parser.add_argument("--split", choices=("val", "test"), default="test")
     parser.add_argument("--floats", action="store_true", help="without 8-bit integers")
+    parser.add_argument("--labelled-mention", action="store_true", help="count a right answer as the corpus labels it")
     given, first = parser.parse_args(), {}
     corpora = {corpus.name: corpus.splits(None)[given.split] for corpus in map(KnpCorpus, given.corpora)}
+    answers = by_labelled_mention if given.labelled_mention else Analysis.relations
     for model in given.models:
         analyzer = CohesionAnalyzer.load(model, int8=False if given.floats else None)
         for name, documents in corpora.items():
-            counts = [count_document(one.document, one.relations()) for one in analyze_documents(analyzer, documents)]
+            counts = [count_document(one.document, answers(one)) for one in analyze_documents(analyzer, documents)]
             scores = summarize(np.sum(counts, 0))
             shown = {kind: scores["zero"][kind] for kind in ("intra", "inter", "exophora")}
             shown = {task: parts["all"] for task, parts in scores.items()} | shown

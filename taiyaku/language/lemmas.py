@@ -96,7 +96,7 @@ def _reading(text: str) -> str:
 
 
 def _normalised(morpheme: Any, pos: tuple[str, ...]) -> str:
-    """Sudachi's normal form, where it is only another spelling: it also takes 話せる to 話す, and ゲームズ to ゲーム."""
+    """Sudachi's normal form, if it is only another spelling: it also takes 話せる to 話す, and ゲームズ to ゲーム."""
     text, normal = morpheme.surface(), morpheme.normalized_form()
     if text in (normal, f"{normal}ズ", f"{normal}ス") or pos[0] in ("助詞", "助動詞") or text == "する":
         return text
