@@ -4,14 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import groupby
 from typing import NamedTuple
 
 from taiyaku.cohesion.reading import EntityKey, Reading
 from taiyaku.cohesion.scores import PARTICLES, ZERO_KINDS, kind_of
 from taiyaku.cohesion.targets import find_roles, head_index
 from taiyaku.language.dependencies import is_topic, last_word, modifies_noun
-from taiyaku.language.documents import AUTHOR, COREFERENCE, NULL, READER, SOMEONE, Referent
+from taiyaku.language.documents import AUTHOR, COREFERENCE, NULL, READER, SOMEONE, Document, Referent
 
 _PRONOUNS = {AUTHOR: "私", READER: "あなた"}
 # In the order in which they are written.
@@ -27,7 +27,7 @@ _SET_PHRASES = re.compile(
 _AFTER_CLAUSES = {"予定", "つもり", "はず", "わけ", "訳", "ところ", "所存", "次第", "もの", "こと"}
 _LIGHT = {"する", "なる", "いたす", "致す"}
 _PASSIVE = {"れる", "られる"}
-# The model gives a subject that it cannot find to the writer. A manual or an article has none of these signs of one.
+# The model gives a subject that it cannot find to the writer. A line of a manual or an article seldom shows one so.
 _VOICE = re.compile(
     "[私僕俺我当弊]|わた[くし]|自分|思[いうっ]|考え|感じ|た[いく]|[てで]み|ここでは|以下|おり|いた[しだ]|[致頂]|ござ|くださ|下さ|くれ|もら"
     "|です|まし[たょ]|ません|[てで](?:います|[るた])|[よねなわぞさ](?:[。、]|$)|んだ|けど|ちゃ|[!！?？♪…笑]|[おご御]\\w{1,3}し"
@@ -149,22 +149,25 @@ def _wording(reading: Reading, index: int, referent: Referent) -> str | None:
     return "と".join(reading.name(reading.entity(index, noun.last)) if own else noun.text for noun, own in named)
 
 
-def _is_doubtful(reading: Reading, index: int, case: str, referent: Referent) -> bool:
+def _without_author(reading: Reading) -> set[int]:
+    """The sentences that get no 私: questions, and all those of a text that shows no speaker."""
+    has_voice = _VOICE.search(reading.segmented.text)
+    sentences = groupby(reading.segmented.document.phrases, lambda phrase: phrase.sentence)
+    return {n for n, own in sentences if not has_voice or _QUESTION.search("".join(one.text for one in own))}
+
+
+def _is_doubtful(document: Document, index: int, case: str, referent: Referent) -> bool:
     """The kinds of answer that are often wrong, however sure the model is."""
-    phrases = reading.segmented.document.phrases
-    own = phrases[index]
+    own = document.phrases[index]
     if referent >= 0:
-        return case != "ヲ" and phrases[referent].sentence == own.sentence
-    if _IMPERSONAL.search(own.text) or (case == "ニ" and not _COURTESY.search(own.text)):
-        return True
-    sentence = "".join(takewhile(bool, (one.text * (one.sentence == own.sentence) for one in phrases[index:])))
-    return referent == AUTHOR and bool(not _VOICE.search(reading.segmented.text) or _QUESTION.search(sentence))
+        return case != "ヲ" and document.phrases[referent].sentence == own.sentence
+    return bool(_IMPERSONAL.search(own.text)) or (case == "ニ" and not _COURTESY.search(own.text))
 
 
 def insertions(reading: Reading, restoring: Restoring) -> Iterator[Insertion]:
     """An argument is put back once in a sentence, and not if the sentence has it as its topic or in that case."""
     document, clauses = reading.segmented.document, _Clauses(reading)
-    fixed, stated = _in_set_phrases(reading), _stated(reading)
+    fixed, stated, no_author = _in_set_phrases(reading), _stated(reading), _without_author(reading)
     # A lone sentence's true referent is often in text that the model was not given.
     caution = 2 if document.phrases and document.phrases[0].sentence == document.phrases[-1].sentence else 1
     last_added: dict[tuple[int, str], EntityKey] = {}
@@ -174,9 +177,9 @@ def insertions(reading: Reading, restoring: Restoring) -> Iterator[Insertion]:
             # A referent that is still to come is in this clause or is modified by it.
             if referent is None or referent == SOMEONE or referent >= place or case not in restoring.cases:
                 continue
-            if reading.support(index, case) ** caution < restoring.threshold or _is_doubtful(
-                reading, index, case, referent
-            ):
+            if reading.support(index, case) ** caution < restoring.threshold:
+                continue
+            if _is_doubtful(document, index, case, referent) or (referent == AUTHOR and phrase.sentence in no_author):
                 continue
             key, marks = reading.entity(index, referent), ("は", "も", "が" if "ガ" in case else particle)
             is_agent = case == "ニ" and any(word.lemma in _PASSIVE for word in phrase.morphemes)
