@@ -1,4 +1,4 @@
-# The compact design, and adapters on XLM-R large. taiyaku/cohesion/analyzer.md makes taiyaku:analyzer with it.
+# The compact design, and adapters on XLM-R large. taiyaku/shipped/analyzer.md makes taiyaku:analyzer with it.
 seed_everything: 0
 model:
   class_path: taiyaku.lightning_modules.cohesion.CohesionModule

@@ -104,7 +104,7 @@ class CohesionDataModule(DocumentsDataModule):
         parallel_corpora: list[str] | None = None,
         max_pairs: int | None = None,
         texts: list[str] | None = None,
-        teacher: str | None = None,
+        teacher: str | list[str] | None = None,
     ) -> None:
         """
         Args:
@@ -121,7 +121,7 @@ class CohesionDataModule(DocumentsDataModule):
             parallel_corpora: Their projected zero pronouns are learnt beside the corpora.
             max_pairs: The most pairs with a label that are taken from each of those; null is all.
             texts: Files of raw text, a document on each line, that are learnt beside the corpora.
-            teacher: The trained analyser whose answers for `texts` are learnt.
+            teacher: The trained analyser whose answers for `texts` are learnt, or a list of them for their mean.
         """
         self.corpora = [
             KnpCorpus(path, encoding) for path in (corpus if isinstance(corpus, list | tuple) else [corpus])
@@ -139,7 +139,8 @@ class CohesionDataModule(DocumentsDataModule):
         super().__init__(names, encoder, max_tokens, design, batch_size, num_workers)
         self.parallel_corpora = [ParallelCorpus(path) for path in parallel_corpora or ()]
         self.split, self.max_tokens, self.max_pairs, self.cache_dir = split, max_tokens, max_pairs, cache_dir
-        self.texts, self.teacher, self.encoding = [Path(path).expanduser() for path in texts or ()], teacher, encoding
+        self.texts, self.encoding = [Path(path).expanduser() for path in texts or ()], encoding
+        self.teachers = [teacher] if isinstance(teacher, str) else list(teacher or ())
         self.projected: list[Document] = []
         self.taught: list[Document] = []
 
@@ -154,7 +155,7 @@ class CohesionDataModule(DocumentsDataModule):
     @property
     def identity(self) -> object:
         own = [corpus.fingerprint for corpus in self._sources_of_labels], self.split, self.max_tokens
-        return (own, model_identity(self.teacher), fingerprint(files=self.texts)) if self.teacher else own
+        return (own, *map(model_identity, self.teachers), fingerprint(files=self.texts)) if self.texts else own
 
     def read_splits(self) -> list[dict[str, list[Document]]]:
         found = [corpus.splits(self.cache_dir) for corpus in self.corpora]
@@ -174,12 +175,10 @@ class CohesionDataModule(DocumentsDataModule):
                 for corpus in self.parallel_corpora
             )
             self.projected = [document for documents in found for document in documents]
-            if self.teacher:
-                found = (
-                    taught_documents(self.teacher, path, self.encoding, self.cache_dir, self.device)
-                    for path in self.texts
-                )
-                self.taught = [document for documents in found for document in documents]
+            found = (
+                taught_documents(self.teachers, path, self.encoding, self.cache_dir, self.device) for path in self.texts
+            )
+            self.taught = [document for documents in found for document in documents]
 
     def to_learn(self, documents: list[tuple[int, Document]]) -> list[Document]:
         rates = [self.repeats[corpus] for corpus, _ in documents]

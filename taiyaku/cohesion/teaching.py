@@ -1,4 +1,4 @@
-"""What a trained analyser believes about raw text, for another to learn (distillation, Hinton et al.)."""
+"""What trained analysers believe about raw text, for another to learn (distillation, Hinton et al.)."""
 
 import json
 import logging
@@ -63,29 +63,39 @@ def _records(teacher: str, texts: list[str], device: torch.device) -> Iterator[l
         yield from map(list, zip((one.to_record() for one in block), _questions(model, block), strict=True))
 
 
-def _document(record: list, questions: list[Question]) -> Document:
-    beliefs = {(index, case): dict(likely) for index, case, likely in questions}
+def _document(answers: Sequence[list]) -> Document:
+    """From each teacher's record of one text. The beliefs are the mean of theirs."""
+    beliefs: dict[tuple[int, str], dict[Referent, float]] = {}
+    for index, case, likely in (question for _, questions in answers for question in questions):
+        mean = beliefs.setdefault((index, case), {})
+        for referent, probability in likely:
+            mean[referent] = mean.get(referent, 0) + probability / len(answers)
     best = {question: max(likely, key=likely.__getitem__) for question, likely in beliefs.items()}
     relations = {key: Answer((), ()) if one == NULL else Answer((one,), (one,)) for key, one in best.items()}
-    return replace(Document.from_record(record), relations=relations, partial=True, beliefs=beliefs)
+    return replace(Document.from_record(answers[0][0]), relations=relations, partial=True, beliefs=beliefs)
 
 
-def taught_documents(
-    teacher: str, path: Path, encoding: str, cache_dir: str | None, device: str | None = None
-) -> list[Document]:
-    """Each Japanese line of a file as a partial document, with the teacher's beliefs. They are cached."""
-    if not manifest_if(teacher, KIND):
-        raise TaiyakuError(f"data.teacher must be the model folder of a trained analyser, which {teacher} is not.")
-    texts = [line for line in read_lines(path, encoding) if JAPANESE.search(line)]
-    if not texts:
-        raise TaiyakuError(f"{path} holds no Japanese text. Check the file and data.encoding.")
-
+def _cached_records(teacher: str, texts: list[str], cache_dir: str | None, device: str | None) -> Iterator[list]:
     def build(folder: Path) -> None:
         with (folder / "documents.jsonl").open("w", encoding="utf-8") as file:
             file.writelines(map(json_line, _records(teacher, texts, choose_device(device))))
 
     entry = entry_path(cache_dir, "taught", (model_identity(teacher), texts))
     with (cached_folder(entry, build) / "documents.jsonl").open(encoding="utf-8") as file:
-        documents = [_document(*json.loads(line)) for line in file]
-    log.info("%s: %s documents are labelled by %s.", path.name, f"{len(documents):,}", teacher)
+        yield from map(json.loads, file)
+
+
+def taught_documents(
+    teachers: Sequence[str], path: Path, encoding: str, cache_dir: str | None, device: str | None = None
+) -> list[Document]:
+    """Each Japanese line of a file as a partial document, with the teachers' beliefs. Each one's are cached."""
+    for teacher in teachers:
+        if not manifest_if(teacher, KIND):
+            raise TaiyakuError(f"data.teacher must be the model folder of a trained analyser, which {teacher} is not.")
+    texts = [line for line in read_lines(path, encoding) if JAPANESE.search(line)]
+    if not texts:
+        raise TaiyakuError(f"{path} holds no Japanese text. Check the file and data.encoding.")
+    records = [_cached_records(teacher, texts, cache_dir, device) for teacher in teachers]
+    documents = list(map(_document, zip(*records, strict=True)))
+    log.info("%s: %s documents are labelled by %s.", path.name, f"{len(documents):,}", " and ".join(teachers))
     return documents

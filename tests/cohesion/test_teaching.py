@@ -1,4 +1,5 @@
 import math
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -41,13 +42,28 @@ def arguments(model):
 
 
 def test_each_japanese_line_gets_the_arguments_that_the_teacher_finds(teacher, texts):
-    documents = taught_documents(teacher, texts, "auto", None)
+    documents = taught_documents([teacher], texts, "auto", None)
     found = {
         (n, *key): one for n, doc in enumerate(documents) for key, a in doc.relations.items() for one in a.labelled
     }
     assert found
     assert found == arguments(teacher)
     assert all(sum(row.values()) == pytest.approx(1, abs=0.02) for one in documents for row in one.beliefs.values())
+
+
+def test_teachers_of_both_designs_teach_their_mean(cli, teacher, texts, knp_corpus, tiny_xlmr, tmp_path):
+    other = str(tmp_path / "other/model")
+    options = ("--model.encoder", tiny_xlmr, "--model.design", "compact", "--data.corpus", knp_corpus)
+    cli("fit", "--config", "cohesion", *options, "--trainer.max_epochs", 1, "--output", tmp_path / "other")
+    data = CohesionDataModule(str(knp_corpus), str(tiny_xlmr), texts=[texts], teacher=[teacher, other])
+    data.setup("fit")
+    alone = [taught_documents([one], texts, "auto", None) for one in (teacher, other)]
+    assert alone[0][0].beliefs != alone[1][0].beliefs
+    for both, first, second in zip(data.taught, *alone, strict=True):
+        assert both.beliefs.keys() == first.beliefs.keys() == second.beliefs.keys()
+        for question, likely in both.beliefs.items():
+            summed = Counter(first.beliefs[question]) + Counter(second.beliefs[question])
+            assert likely == pytest.approx({referent: total / 2 for referent, total in summed.items()})
 
 
 @pytest.mark.parametrize("design", ["paper", "compact"])
@@ -92,7 +108,7 @@ def test_a_missing_teacher_or_text_is_named(teacher, texts, write, knp_corpus, t
     for cause, options in (
         ("go together", {"texts": [texts]}),
         ("go together", {"teacher": teacher}),
-        ("model folder of a trained analyser", {"texts": [texts], "teacher": str(tiny_xlmr)}),
+        ("model folder of a trained analyser", {"texts": [texts], "teacher": [teacher, str(tiny_xlmr)]}),
         ("holds no Japanese", {"texts": [write("english.txt", "Hello.\n")], "teacher": teacher}),
         ("does not exist", {"texts": [texts.with_name("gone.txt")], "teacher": teacher}),
     ):
