@@ -9,9 +9,11 @@ from scipy.special import logsumexp
 import taiyaku
 from taiyaku import sample
 from taiyaku.alignment.sentences.job import DocumentsJob
+from taiyaku.alignment.sentences.layout import Sentences
 from taiyaku.alignment.sentences.search import Search, band_round
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.prose.partners import find_partners
+from taiyaku.corpora.prose.reading import read_prose
 from taiyaku.jobs.parts import Parts
 from taiyaku.language.sentences import split_english, split_quotations_too
 
@@ -156,3 +158,11 @@ def test_a_stopped_run_goes_on_with_two_processes(cli, write, tmp_path, monkeypa
         cli.error("align-documents", *files, "--output", tmp_path / "out")
     assert "Going on after" in cli("align-documents", *files, "--output", tmp_path / "out", "--devices", 2).err
     assert (tmp_path / "out").read_text() == cli("align-documents", *files).out
+
+
+@pytest.mark.parametrize("markup", ["plain", "markdown", "html"])
+def test_output_keeps_a_kanjis_shape_and_a_joined_emoji(markup):
+    written = "葛\U000e0100城さんの👨\u200d👩\u200d👧が好き❤\ufe0fです。"
+    side = Sentences.of(read_prose(written.replace("好き", "好\u200bき") + "次です。", markup), japanese=True)
+    assert side.texts[0] == "葛城さんの👨👩👧が好き❤です。"
+    assert side.joined(range(2)) == written + "次です。"

@@ -26,29 +26,31 @@ _MOST_SECONDS_APART = 1.5
 
 @dataclass(frozen=True)
 class Sentences:
-    """Each of the `texts` is one of the `spans` of a running text, in one of its `blocks`."""
+    """Each of the `texts` is one of the `spans` of a running text, in one of its `blocks`. Output has it as `shown`."""
 
     japanese: bool
     texts: list[str]
+    shown: list[str]
     spans: list[Offsets]
     blocks: list[Block]
 
     @classmethod
     def of(cls, prose: Prose, japanese: bool) -> "Sentences":
-        found = cls(japanese, [], [], [])
+        found = cls(japanese, [], [], [], [])
         for block in prose.blocks:
             text = prose.text[block.start : block.end]
             for start, end in (split_quotations_too if japanese else split_english)(text):
                 if any(map(str.isalnum, own := text[start:end].strip())):
                     first = block.start + text.index(own, start)
                     found.texts.append(" ".join(without_controls(own).split()))
+                    found.shown.append(" ".join(without_controls(prose.shown(first, first + len(own))).split()))
                     found.spans.append((first, first + len(own)))
                     found.blocks.append(block)
         return found
 
     def joined(self, span: range) -> str:
         """Japanese needs no space after its own full stop."""
-        texts = self.texts[span.start : span.stop]
+        texts = self.shown[span.start : span.stop]
         return "".join(text + " " * (not self.japanese or text[-1] not in "。！？」") for text in texts).rstrip()
 
     @cached_property

@@ -10,6 +10,7 @@ from taiyaku.language.offsets import Offsets
 
 _SELECTORS = "\ufe00-\ufe0f\U000e0100-\U000e01ef"
 _ATTACHED = re.compile(f"[{_SELECTORS}]*")
+_SHAPING = re.compile(f"[{_SELECTORS}\u200c\u200d]*")
 _KANA_READING = "《[ぁ-ヿ・ ]{1,40}》"
 _UNREAD = re.compile(
     f"[{_SELECTORS}\u00ad\u200b-\u200f\u2060\ufeff]+"
@@ -48,6 +49,13 @@ class Prose:
     def written(self, start: int, end: int) -> Offsets:
         """Where a stretch of the running text is in the source."""
         return self.starts[start], self.ends[end - 1]
+
+    def shown(self, start: int, end: int) -> str:
+        """A stretch with the selectors and joiners that choose a kanji's shape or make one emoji of several."""
+        return "".join(
+            self.text[n] + _SHAPING.findall(self.source, self.starts[n] + 1, self.starts[n] + 5)[0]
+            for n in range(start, end)
+        )
 
 
 class ProseBuilder:
