@@ -137,3 +137,10 @@ def test_an_address_is_one_word(form):
     text = form.format(address, address)
     words = [text[word.start : word.end] for own in SegmentedText.of(text, shipped_corrections()).words for word in own]
     assert words.count(address) == form.count("{}")
+
+
+@pytest.mark.parametrize("start", ["あるで", "行きま", "いいこと"])
+def test_the_dictionarys_broken_words_cut_no_character(start):
+    for kana in map(chr, range(ord("ぁ"), ord("む"))):
+        text = f"Ａ 店に{start}{kana}★{start}{kana} {start}{kana}"
+        assert "".join(phrase.text for phrase in SegmentedText.of(text).document.phrases) == text.replace(" ", "")
