@@ -15,6 +15,7 @@ from taiyaku.cohesion.output import AnalysedBlock
 from taiyaku.encoders.encoder import encode
 from taiyaku.encoders.hardware import ComputePath
 from taiyaku.encoders.loading import model_identity
+from taiyaku.encoders.pruning import take_widths
 from taiyaku.errors import TaiyakuError
 from taiyaku.lightning_modules.callbacks.collapse import CollapseGuard
 from taiyaku.lightning_modules.training import Optimization, TrainedModule
@@ -106,6 +107,11 @@ class CohesionModule(TrainedModule):
         checkpoint["taiyaku_penalties"] = {name: getattr(self.model, name) for name in _PENALTIES}
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        # A checkpoint holds every weight, so it outlives the pruning of the shipped analyser that its run began with.
+        saved = checkpoint["state_dict"]
+        shapes = {weight: saved[name].shape for name, weight in self.named_parameters() if name in saved}
+        if take_widths(self.model.transformer, shapes):
+            self.base = None
         super().on_load_checkpoint(checkpoint)
         self.model.trained = True
         self.model.max_tokens = checkpoint.get("taiyaku_max_tokens", self.model.max_tokens)

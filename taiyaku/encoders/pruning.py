@@ -59,6 +59,24 @@ def pruning_of(transformer: Any) -> dict[str, Tensor]:
     return getattr(transformer.base_model, "pruning", {})
 
 
+def take_widths(transformer: Any, shapes: Mapping[Tensor, torch.Size]) -> bool:
+    """Make room for weights of another pruning, given the `shapes` that will replace its own. Says if any differed."""
+    differed, pruning = False, pruning_of(transformer)
+    for name, block in _pruned_blocks(transformer, pruning).items():
+        width = shapes.get(block.outlet.weight, block.outlet.weight.shape)[1]
+        if width == block.outlet.weight.shape[1]:
+            continue
+        for key, weight in (named for inlet in block.inlets for named in inlet.named_parameters()):
+            if "lora_A" not in key:
+                weight.data = weight.new_zeros(width, *weight.shape[1:])
+        for key, weight in block.outlet.named_parameters():
+            if weight.ndim == 2 and "lora_B" not in key:
+                weight.data = weight.new_zeros(len(weight), width)
+        # Only the number of channels that stay is known, which is all that `widen` needs.
+        differed, pruning[f"{name}.gains"] = True, torch.arange(len(pruning[f"{name}.gains"])) < width
+    return differed
+
+
 def widen(transformer: Any) -> None:
     """Give a pruned encoder the shapes that its config names, with zeros. Its outputs stay as they are."""
     for name, block in _pruned_blocks(transformer, pruning_of(transformer)).items():

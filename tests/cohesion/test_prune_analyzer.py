@@ -11,9 +11,10 @@ from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.model import CAModel
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_document
-from taiyaku.encoders.adapters import Adapters, add_adapters
+from taiyaku.encoders.adapters import ADAPTER_FILE, Adapters, add_adapters
 from taiyaku.encoders.loading import load_transformer
 from taiyaku.encoders.pruning import PRUNING_FILE
+from taiyaku.lightning_modules.cohesion import CohesionModule
 from taiyaku.storage.model_folder import write_model_folder
 
 DOCUMENT = read_document(next(iter(KnpCorpus(sample.KNP))))
@@ -74,3 +75,22 @@ def test_the_stored_model_answers_as_the_gated_one_did(half_idle):
     stored = pruning.pruned_model(half_idle, base, pruning.pruning_from(gates))
     assert not torch.allclose(expected, answers(CAModel.load(half_idle)), atol=2e-3)
     torch.testing.assert_close(answers(stored), expected, atol=2e-4, rtol=0)
+
+
+def test_a_checkpoint_opens_and_goes_on_after_its_encoder_is_pruned_anew(cli, half_idle, knp_corpus, tmp_path):
+    start, run = tmp_path / "start", tmp_path / "run"
+    prune = ("prune", half_idle, knp_corpus, "--output", start, "--rounds", 1, "--steps", 1, "--keep")
+    rank = len(next(weight for key, weight in load_file(f"{half_idle}/{ADAPTER_FILE}").items() if "lora_A" in key))
+    options = ("--model.encoder", start, "--data.corpus", knp_corpus, "--optimizer.adapter_rank", rank)
+    fit = ("fit", "--config=cohesion", *options, "--trainer.limit_val_batches=0", "--output", run)
+    cli(*prune, 0.5)
+    cli(*fit, "--trainer.max_epochs=1")
+    expected, (checkpoint,) = answers(CAModel.load(str(run / "model"))), run.rglob("last.ckpt")
+    cli(*prune, 0.8)
+    assert (start / PRUNING_FILE).read_bytes() != (run / "model" / PRUNING_FILE).read_bytes()
+    module = CohesionModule.load_from_checkpoint(checkpoint)
+    module.export(tmp_path / "exported")
+    for model in (module.model, CAModel.load(str(tmp_path / "exported"))):
+        torch.testing.assert_close(answers(model), expected, atol=2e-3, rtol=0)
+    cli(*fit, "--trainer.max_epochs=2", "--ckpt_path", checkpoint)
+    assert not torch.equal(answers(CAModel.load(str(run / "model"))), answers(module.model))
