@@ -59,7 +59,7 @@ def pruning_of(transformer: Any) -> dict[str, Tensor]:
     return getattr(transformer.base_model, "pruning", {})
 
 
-def take_widths(transformer: Any, shapes: Mapping[Tensor, torch.Size]) -> bool:
+def take_widths(transformer: Any, shapes: Mapping[Any, torch.Size]) -> bool:
     """Make room for weights of another pruning, given the `shapes` that will replace its own. Says if any differed."""
     differed, pruning = False, pruning_of(transformer)
     for name, block in _pruned_blocks(transformer, pruning).items():

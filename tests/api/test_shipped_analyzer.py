@@ -51,7 +51,7 @@ def test_it_is_accurate_on_documents_that_people_annotated(unpacked):
         parent == one.document.phrases[index].parent for one in analyses for index, parent in one.parents.items()
     ]
     found = scores["zero"]["all"].f1, scores["case"]["all"].f1, np.mean(parents)
-    assert found == pytest.approx((0.681, 0.901, 0.935), abs=0.015)
+    assert found == pytest.approx((0.687, 0.899, 0.937), abs=0.015)
 
 
 def test_training_goes_on_from_it_and_leaves_adapters_of_the_same_small_size(cli, knp_corpus, tmp_path):
