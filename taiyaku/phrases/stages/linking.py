@@ -34,10 +34,9 @@ def link_sentences(
     memory: int,
     cluster: Cluster,
     passing: bytes | None = None,
-    keep_repeats: bool = True,
 ) -> tuple[Stage, dict[str, Stage]]:
     """`passing` says of each record whether it may be used. The links are in the order of `aligners`."""
-    limits = [max_words, keep_repeats] if passing is None else [max_words, keep_repeats, passing]
+    limits = [max_words] if passing is None else [max_words, passing]
     sentences = workspace.stage("sentences", write_sentences, corpus, *limits, cluster=cluster)
     links = {}
     # Files first: a link that is out of range then stops the build before any aligner runs.
