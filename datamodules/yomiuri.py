@@ -130,7 +130,7 @@ class YomiuriDataModule(SteppedDataModule):
     @cached_property
     def corpus(self) -> ParallelCorpus:
         corpus = ParallelCorpus(self.path, self.options, self.reader)
-        corpus.require_japanese()
+        corpus.refuse_swapped_sides()
         return corpus
 
     @property

@@ -95,7 +95,7 @@ def build_dictionary(
     named = replace(named, aligners=aligners, min_pair_score=min_pair_score)
     if word_list:
         words = ParallelCorpus(word_list)
-        words.require_japanese()
+        words.require_japanese("A dictionary")
         named = replace(named, word_list=words)
     resources = Resources(parse_memory(memory), threads or available_cores(), engine, spark_master, device, devices)
     write_dictionary(ParallelCorpus(corpus, ReadOptions(**reading)), path_of(output), named, resources, count_all_pairs)

@@ -50,13 +50,13 @@ def _tag(pairs: list[SentencePair], wanted: bool) -> list[TaggedPair]:
     return list(zip(pairs, find_pronouns(sentences) if wanted else [[] for _ in pairs], strict=True))
 
 
-def _encode(tagged: TaggedPair, subwords: Subwords, tokenized: bool) -> Chunk | SentencePair:
+def _encode(tagged: TaggedPair, subwords: Subwords, spaced_japanese: bool) -> Chunk | SentencePair:
     pair, spans = tagged
     if pair.problem:
         return pair
     if max(len(pair.ja), len(pair.en)) > MAX_SENTENCE_CHARACTERS:
         return SentencePair(pair.line, problem=TOO_LONG)
-    chunk = encode_pair(subwords, pair.ja.replace(" ", "") if tokenized else pair.ja, pair.en, spans)
+    chunk = encode_pair(subwords, pair.ja.replace(" ", "") if spaced_japanese else pair.ja, pair.en, spans)
     if not len(chunk.ja) or not len(chunk.en):
         return SentencePair(pair.line, problem=EMPTY_SIDE)
     return replace(chunk, line=pair.line, document=pair.document or "")
@@ -74,10 +74,11 @@ def _build(folder: Path, corpus: ParallelCorpus, subwords: Subwords, chunking: C
         # Documents are settled first, so that a threshold moves no pair to another one.
         pairs = with_documents(islice(corpus, total), chunking.lines_per_document)
         blocks = blocks_of(pairs if passing is None else map(_unless_rejected, pairs, passing), 512)
+        spaced = corpus.has_spaced_japanese
         tag = partial(_tag, wanted=chunking.tag_pronouns)
         with progress("Preparing", "pairs", total=total) as bar:
             for block in ordered_map(tag, blocks, None if chunking.tag_pronouns else 1):
-                yield from (_encode(tagged, subwords, corpus.tokenized) for tagged in block)
+                yield from (_encode(tagged, subwords, spaced) for tagged in block)
                 bar.update(len(block))
 
     with pa.ipc.new_stream(str(folder / CHUNKS_FILE), _SCHEMA) as writer:

@@ -35,7 +35,7 @@ def glossary_of(pairs: Iterable[tuple[str, str]], link: Linker | None, selection
         if not (folder / "pairs.jsonl").stat().st_size:
             return []
         corpus = ParallelCorpus(folder / "pairs.jsonl", ReadOptions("utf-8", "ja", "en", tokenized=False))
-        corpus.require_japanese()
+        corpus.require_japanese("A glossary")
         aligners: dict[str, LinkSource] = {"statistical": HMM}
         if link:
             _write_links(corpus, link, folder / "links")

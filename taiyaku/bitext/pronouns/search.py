@@ -54,7 +54,7 @@ class PronounSearch(Job):
         links: AlignerSettings | Path,
         wanted: Callable[[SentencePair], bool] = _may_hold_one,
     ) -> None:
-        corpus.require_japanese()
+        corpus.require_japanese("Finding zero pronouns")
         tagger = tagger_version()
         if isinstance(links, Path):
             check_link_count(links, corpus)

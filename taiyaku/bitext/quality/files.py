@@ -38,7 +38,7 @@ def scored_corpus(
 
     With a `size`, the scores stop soon after that many records.
     """
-    corpus.require_japanese()
+    corpus.require_japanese("Scoring pairs")
     if settings.encoder not in (ALIGNER, FAST_ALIGNER):
         log.warning("The scores were fitted for the shipped aligners. With another encoder, check them first.")
     job = GridJob(corpus, settings, _scores, corpus.splitting, settings.encoder)

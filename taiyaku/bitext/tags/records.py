@@ -43,7 +43,7 @@ class TaggedCorpus:
     """Any corpus, with inline tags on the side of the `language`."""
 
     def __init__(self, corpus: ParallelCorpus, language: Language, markup: Markup | None = None) -> None:
-        corpus.require_japanese()
+        corpus.require_japanese("Moving tags")
         self.corpus, self.language, self._parse = corpus, language, partial(of_text, markup=markup or "html")
         self.name, self.files, self.size = corpus.name, corpus.files, corpus.size
         self.fingerprint = fingerprint(corpus.fingerprint, language, markup)

@@ -103,10 +103,27 @@ class ParallelCorpus:
                     yield pair
                 lines = pair.line if pair else lines
 
-    def require_japanese(self) -> None:
-        """Refuse a corpus whose first side is not the Japanese one."""
+    def refuse_swapped_sides(self) -> None:
+        """For a job that takes any two languages, but Japanese only as the first."""
         for part in self._parts_with_pairs:
-            check_japanese(part, only_order=bool(self.options.tokenized))
+            check_japanese(part, only_order=True)
+
+    def require_japanese(self, job: str) -> None:
+        """For a `job` that knows no other language, whatever the options say of tokenising."""
+        self.refuse_swapped_sides()
+        for part in self._parts_with_pairs:
+            if language_of([pair.ja for pair in part.head]) != "japanese":
+                first = part.head[0]
+                raise TaiyakuError(
+                    f"{job} relies on Japanese grammar and dictionaries, but {part.name} is in another language: "
+                    f"line {first.line} has {first.ja[:40]!r}."
+                )
+
+    @property
+    def has_spaced_japanese(self) -> bool:
+        """Whether the first side has spaces that a tokeniser put in, and that its language does not write."""
+        first_sides = [pair.ja for part in self._parts_with_pairs for pair in part.head]
+        return self.tokenized and language_of(first_sides) == "japanese"
 
     @property
     def splitting(self) -> Splitting:

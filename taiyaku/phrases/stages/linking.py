@@ -17,7 +17,7 @@ def checked_corpus(corpus: ParallelCorpus, aligners: Mapping[str, LinkSource], t
 
     A file of links counts the words that it was made from, whatever `tokenizer` says.
     """
-    corpus.require_japanese()
+    corpus.require_japanese("Finding phrases")
     for aligner in aligners.values():
         aligner.check(corpus)
     files = link_files(aligners)
