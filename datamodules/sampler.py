@@ -21,11 +21,13 @@ class Microbatch:
     weight: float
     step: Sequence[int] = ()
     """Every example of the optimiser step, for a second loss with its own number of terms."""
+    draw: tuple[int, ...] = ()
+    """Tells apart the steps of an epoch in which an example can come again."""
 
 
 @dataclass(eq=False)
 class StepSampler(DistributedSampler, SequentialSampler):
-    """The same examples make up each step on any number of ranks, and none is repeated or dropped.
+    """The same examples make up each step on any number of ranks, and without weights none is repeated or dropped.
 
     It is a DistributedSampler so that Lightning does not split its batches among the ranks a second time, and a
     SequentialSampler so that `overfit_batches` does not replace it.
@@ -36,6 +38,7 @@ class StepSampler(DistributedSampler, SequentialSampler):
         batch_size: The most examples in one forward pass.
         shuffle_seed: Shuffles anew each epoch; None makes every epoch the first, in the given order.
         position: Tells the epoch, and how many of its steps are already done, when its first batch is drawn.
+        weights: A shuffled epoch has each example in proportion to its weight, and as many in all as without.
     """
 
     targets: np.ndarray
@@ -46,6 +49,7 @@ class StepSampler(DistributedSampler, SequentialSampler):
     shuffle_seed: int | None = None
     position: Callable[[], tuple[int, int]] | None = None
     epoch: int = 0
+    weights: np.ndarray | None = None
 
     @property
     def accumulation(self) -> int:
@@ -55,16 +59,26 @@ class StepSampler(DistributedSampler, SequentialSampler):
     def __len__(self) -> int:
         return math.ceil(len(self.targets) / self.step_size) * self.accumulation
 
+    def _shuffled(self, random: np.random.Generator) -> np.ndarray:
+        count = len(self.targets)
+        if self.weights is None:
+            return random.permutation(count)
+        # Evenly spaced points on the line of all weights give each example its share, rounded up or down.
+        ends = np.cumsum(self.weights)
+        points = (random.random() + np.arange(count)) * ends[-1] / count
+        return random.permutation(np.searchsorted(ends[:-1], points, side="right"))
+
     def __iter__(self) -> Iterator[Microbatch]:  # type: ignore[override]
         (epoch, done), count = self.position() if self.position else (self.epoch, 0), len(self.targets)
         if self.shuffle_seed is None:
             epoch, order = 0, np.arange(count)
         else:
-            order = np.random.default_rng([self.shuffle_seed, epoch]).permutation(count)
+            order = self._shuffled(np.random.default_rng([self.shuffle_seed, epoch]))
         passes = self.num_replicas * self.accumulation
         for start in range(done * self.step_size, count, self.step_size):
             step = order[start : start + self.step_size]
             weight = passes / max(int(self.targets[step].sum()), 1)
+            draw = () if self.weights is None else (start,)
             for indices in np.array_split(step, passes)[self.rank :: self.num_replicas]:
                 chosen = indices.tolist() or [int(step[0])]
-                yield Microbatch(chosen, epoch, weight if len(indices) else 0.0, step.tolist())
+                yield Microbatch(chosen, epoch, weight if len(indices) else 0.0, step.tolist(), draw)

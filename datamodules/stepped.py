@@ -7,10 +7,10 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
-from lightning.pytorch import LightningDataModule
 from torch.utils.data import DataLoader
 
 from taiyaku.datamodules.cores import cores_of_this_rank
+from taiyaku.datamodules.recorded import RecordedDataModule
 from taiyaku.datamodules.sampler import Microbatch, StepSampler
 from taiyaku.errors import TaiyakuError
 from taiyaku.workers import exit_with, global_seed
@@ -20,7 +20,7 @@ _MOST_WORKERS = 4
 
 
 class Examples(Protocol):
-    """A split that makes a whole batch from a `Microbatch`."""
+    """A split that makes a whole batch from a `Microbatch`. It may have `weights` for the sampler."""
 
     targets: np.ndarray
 
@@ -46,7 +46,7 @@ def _leave_sigterm_to_the_trainer(worker: int) -> None:
     exit_with(parent)
 
 
-class SteppedDataModule(LightningDataModule):
+class SteppedDataModule(RecordedDataModule):
     """Subclasses give `examples` for `train`, `val` and `test`."""
 
     def __init__(self, batch_size: int, num_workers: int | None) -> None:
@@ -104,6 +104,7 @@ class SteppedDataModule(LightningDataModule):
         sampler = StepSampler(examples.targets, self.batch_size * ranks, self.batch_size, rank, ranks)
         if split == "train":
             sampler.step_size = self.step_size
+            sampler.weights = getattr(examples, "weights", None)
             sampler.shuffle_seed = None if getattr(trainer, "overfit_batches", 0) else global_seed()
             if trainer:
                 # Workers draw their first batches before Lightning has restored its own epoch.

@@ -27,10 +27,11 @@ class TranslationChunks:
 
     masked: MaskedChunks
     targets: np.ndarray
+    weights: np.ndarray | None
 
     def __getitem__(self, part: Microbatch) -> TranslationBatch:
         chunks = [(index, self.masked.chunk(index)) for index in part.indices]
-        pairs = [(self.masked.masked(chunk, index, part.epoch), chunk.en) for index, chunk in chunks]
+        pairs = [(self.masked.masked(chunk, index, part), chunk.en) for index, chunk in chunks]
         step = list(part.step)
         masked_weight = part.weight * float(self.targets[step].sum() / self.masked.targets[step].sum())
         return TranslationBatch.of(pairs, (masked_weight, part.weight))
@@ -46,6 +47,10 @@ class TranslationDataModule(YomiuriDataModule):
         super().__init__(corpus, encoder, task="mlm", en_mask_ratio=0.0, **kwargs)
         self.sentences: JapaneseSentences | None = None
 
+    def prepare_data(self) -> None:
+        if self.stage != "predict":
+            super().prepare_data()
+
     def setup(self, stage: str) -> None:
         if stage != "predict":
             super().setup(stage)
@@ -57,12 +62,13 @@ class TranslationDataModule(YomiuriDataModule):
     def english_vocabulary(self) -> list[int]:
         """The English subwords of the training split, the most frequent first, for `MTMLMModule.set_vocabulary`."""
         self.setup("fit")
-        counts = np.bincount(pc.list_flatten(self.table.data["en"].take(self.rows["train"])).to_numpy())
+        counts = np.bincount(pc.list_flatten(self.table.column("en").take(self.rows["train"])).to_numpy())
         return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
 
     def examples(self, split: str) -> Any:
-        lengths = pc.list_value_length(self.table.data["en"]).to_numpy()
-        return TranslationChunks(super().examples(split), lengths[self.rows[split]] + 1)
+        lengths = pc.list_value_length(self.table.column("en")).to_numpy()
+        masked = super().examples(split)
+        return TranslationChunks(masked, lengths[self.rows[split]] + 1, masked.weights)
 
     @property
     def files(self) -> list[Path]:

@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-import datasets
 import numpy as np
 import pyarrow.compute as pc
 
@@ -14,12 +13,13 @@ from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.parallel.reader import CorpusReader
 from taiyaku.corpora.splits import split_by_document
+from taiyaku.datamodules.chunk_table import ChunkTable
 from taiyaku.datamodules.sampler import Microbatch
 from taiyaku.datamodules.stepped import SteppedDataModule
 from taiyaku.encoders.families import max_length
 from taiyaku.encoders.loading import load_config, load_subwords
 from taiyaku.errors import TaiyakuError
-from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.storage.fingerprint import fingerprint, object_identity
 from taiyaku.transfer.chunks import Chunk
 from taiyaku.transfer.collators import without_english
 from taiyaku.transfer.masking import (
@@ -30,8 +30,9 @@ from taiyaku.transfer.masking import (
     PronounsFirst,
     RandomMasking,
     mask_budget,
+    reads_pairs,
 )
-from taiyaku.transfer.preparation import CHUNKS_FILE, SKIPPED_FILE, Chunking, prepare_chunks
+from taiyaku.transfer.preparation import SKIPPED_FILE, Chunking, prepare_chunks
 from taiyaku.workers import global_seed
 
 log = logging.getLogger(__name__)
@@ -41,24 +42,23 @@ log = logging.getLogger(__name__)
 class MaskedChunks:
     """One split. A chunk's mask depends on the seed, the epoch and its row, not on the rank or worker."""
 
-    table: datasets.Dataset
+    table: ChunkTable
     rows: np.ndarray
     targets: np.ndarray
+    weights: np.ndarray | None
     masker: Masker
     english: bool
     seed: int
 
     def chunk(self, index: int) -> Chunk:
-        stored = self.table[int(self.rows[index])]
-        ja, en, pronouns = (np.array(stored[name], np.int64) for name in ("ja", "en", "pronouns"))
-        return Chunk(stored["line"], stored["document"], ja, en, pronouns)
+        return self.table[int(self.rows[index])]
 
-    def masked(self, chunk: Chunk, index: int, epoch: int) -> MaskedSequence:
+    def masked(self, chunk: Chunk, index: int, part: Microbatch) -> MaskedSequence:
         chunk = chunk if self.english else without_english(chunk)
-        return self.masker(chunk, np.random.default_rng([self.seed, epoch, self.rows[index]]))
+        return self.masker(chunk, np.random.default_rng([self.seed, part.epoch, self.rows[index], *part.draw]))
 
     def __getitem__(self, part: Microbatch) -> MaskedBatch:
-        sequences = [self.masked(self.chunk(index), index, part.epoch) for index in part.indices]
+        sequences = [self.masked(self.chunk(index), index, part) for index in part.indices]
         return MaskedBatch.of(sequences, part.weight)
 
 
@@ -123,7 +123,8 @@ class YomiuriDataModule(SteppedDataModule):
         self.subwords = load_subwords(encoder)
         rule = masking or (PronounsFirst() if task == "tlm_pr" else RandomMasking())
         self.masker = Masker(self.subwords, *ratios, rule, max_tokens)
-        self.chunking = Chunking(max_tokens, lines_per_document, max_pairs, tag_pronouns=self.english)
+        self.chunking = Chunking(max_tokens, lines_per_document, max_pairs, self.english, reads_pairs(rule))
+        self.record(masking=masking, reader=reader)
         self.held_out, self.split_seed, self.cache_dir = held_out, split_seed, cache_dir
         self.rows: dict[str, np.ndarray] = {}
 
@@ -148,31 +149,46 @@ class YomiuriDataModule(SteppedDataModule):
     @property
     def identity(self) -> object:
         """Scores differ a little with the hardware, so a run is known by the very pairs that passed."""
-        return fingerprint(self.corpus.fingerprint, self._passing) if self._passing else self.corpus.fingerprint
+        pairs = fingerprint(self.corpus.fingerprint, self._passing) if self._passing else self.corpus.fingerprint
+        return (pairs, object_identity(self.masker.rule)) if reads_pairs(self.masker.rule) else pairs
+
+    @cached_property
+    def _folder(self) -> Path:
+        return prepare_chunks(self.corpus, self.encoder, self.chunking, self.cache_dir, self._passing)
+
+    @cached_property
+    def table(self) -> ChunkTable:
+        return ChunkTable.open(self._folder, self.masker.rule, self.cache_dir, self.device)
+
+    def prepare_data(self) -> None:
+        _ = self.table
 
     def _check_that_ranks_agree(self) -> None:
-        if self._passing and self.trainer and self.trainer.world_size > 1:
-            strategy, own = self.trainer.strategy, self.identity
-            if not strategy.reduce_boolean_decision(strategy.broadcast(own) == own):
+        weights = self.table.weights
+        if (self._passing or weights is not None) and self.trainer and self.trainer.world_size > 1:
+            strategy = self.trainer.strategy
+            chosen = fingerprint(self._passing, None if weights is None else weights.tobytes())
+            if not strategy.reduce_boolean_decision(strategy.broadcast(chosen) == chosen):
                 raise TaiyakuError(
-                    "The machines kept different pairs for data.min_pair_score. Give them one data.cache_dir, "
-                    "or train on what `filter` writes."
+                    "The machines kept different pairs for data.min_pair_score, or weighed them differently. Give "
+                    "them one data.cache_dir."
                 )
 
     def setup(self, stage: str) -> None:
         self._check_that_ranks_agree()
         if self.rows:
             return
-        folder = prepare_chunks(self.corpus, self.encoder, self.chunking, self.cache_dir, self._passing)
-        self.table = datasets.Dataset.from_file(str(folder / CHUNKS_FILE))
-        self.rows = split_by_document(self.table.data["document"].to_pylist(), self.held_out, self.split_seed)
+        self.rows = split_by_document(self.table.column("document").to_pylist(), self.held_out, self.split_seed)
         sizes = ", ".join(f"{len(rows):,} {split}" for split, rows in self.rows.items())
-        log.info("Chunks: %s. Lines: %s.", sizes, (folder / SKIPPED_FILE).read_text(encoding="utf-8"))
+        log.info("Chunks: %s. Lines: %s.", sizes, (self._folder / SKIPPED_FILE).read_text(encoding="utf-8"))
+        if (weights := self.table.weights) is not None and not weights[self.rows["train"]].any():
+            raise TaiyakuError(f"{type(self.masker.rule).__name__}.weight gave 0 to every training chunk.")
 
     def examples(self, split: str) -> MaskedChunks:
-        ja, en = (pc.list_value_length(self.table.data[side]).to_numpy() for side in ("ja", "en"))
+        ja, en = (pc.list_value_length(self.table.column(side)).to_numpy() for side in ("ja", "en"))
         targets = mask_budget(ja, self.masker.ja_ratio) + mask_budget(en, self.masker.en_ratio)
         rows = self.rows[split]
+        weights = None if self.table.weights is None else self.table.weights[rows]
         # Held-out chunks keep one mask for every epoch and seed, so that their scores can be compared.
         seed = global_seed() if split == "train" else self.split_seed
-        return MaskedChunks(self.table, rows, targets[rows], self.masker, self.english, seed)
+        return MaskedChunks(self.table, rows, targets[rows], weights, self.masker, self.english, seed)

@@ -91,13 +91,16 @@ class Subwords:
                 groups[anchor if start < starts[anchor] < end else word].append(piece)
         return list(map(tuple, groups))
 
-    def of_japanese(self, text: str) -> list[int]:
-        """The ids of running Japanese text, spaced by the JUMAN dictionary if the encoder expects that."""
-        if self.expects_spaced_japanese:
-            from taiyaku.language.juman import split_words
+    def as_it_learnt_japanese(self, text: str) -> str:
+        """Running Japanese text, spaced by the JUMAN dictionary if the encoder expects that."""
+        if not self.expects_spaced_japanese:
+            return text
+        from taiyaku.language.juman import split_words
 
-            text = " ".join(word.morpheme.text for word in split_words(text, (0, len(text))))
-        return self._of_text(text)
+        return " ".join(word.morpheme.text for word in split_words(text, (0, len(text))))
+
+    def of_japanese(self, text: str) -> list[int]:
+        return self._of_text(self.as_it_learnt_japanese(text))
 
     def _of_text(self, text: str) -> list[int]:
         if self._backend:

@@ -7,13 +7,16 @@ import numpy as np
 
 from taiyaku.corpora.parallel.pairs import EMPTY_LINE, TOO_LONG, SentencePair, Skipped
 from taiyaku.encoders.subwords import Subwords
+from taiyaku.transfer.annotation import AnnotatedPair, placed_words, without_spaces
+from taiyaku.transfer.tagging import TaggedPair
 
 
 @dataclass(frozen=True)
 class Chunk:
     """The subword ids of consecutive sentence pairs, of which the first is on `line`.
 
-    `pronouns` has an entry for each English subword: 0, or the number from 1 of the pronoun it is part of.
+    `pronouns` has an entry for each English subword: 0, or the number from 1 of the pronoun it is part of. `pairs` is
+    empty unless the masking rule reads them.
     """
 
     line: int
@@ -21,21 +24,36 @@ class Chunk:
     ja: np.ndarray
     en: np.ndarray
     pronouns: np.ndarray
+    pairs: tuple[AnnotatedPair, ...] = ()
 
     def followed_by(self, other: "Chunk") -> "Chunk":
         later = np.where(other.pronouns, other.pronouns + self.pronouns.max(initial=0), 0)
-        joined = zip((self.ja, self.en, self.pronouns), (other.ja, other.en, later), strict=True)
-        return Chunk(self.line, self.document, *map(np.concatenate, joined))
+        ja = np.concatenate([self.ja, other.ja])
+        en = np.concatenate([self.en, other.en])
+        pairs = (*self.pairs, *(pair.shifted(len(self.ja), len(self.en)) for pair in other.pairs))
+        return Chunk(self.line, self.document, ja, en, np.concatenate([self.pronouns, later]), pairs)
 
 
-def encode_pair(subwords: Subwords, ja: str, en: str, pronouns: Iterable[tuple[int, int]] = ()) -> Chunk:
-    """One pair of raw text as a chunk, given the character spans of its English `pronouns`."""
-    english, offsets = subwords.with_offsets(en)
-    starts, ends = np.array(offsets, np.int64).reshape(-1, 2).T
-    numbers = np.zeros(len(english), np.int16)
-    for number, (start, end) in enumerate(pronouns, 1):
-        numbers[(starts < end) & (ends > start)] = number
-    return Chunk(0, "", np.array(subwords.of_japanese(ja), np.int32), np.array(english, np.int32), numbers)
+def encode_pair(subwords: Subwords, tagged: TaggedPair, spaced_japanese: bool = False) -> Chunk:
+    """One pair as a chunk. The spaces of `spaced_japanese` were put in by a tokeniser, and are taken out."""
+    record = tagged.record
+    japanese = record.ja.replace(" ", "") if spaced_japanese else record.ja
+    en_ids, en_spans = subwords.with_offsets(record.en)
+    starts, ends = np.array(en_spans, np.int64).reshape(-1, 2).T
+    pronouns = np.zeros(len(en_ids), np.int16)
+    for number, (start, end) in enumerate(tagged.pronouns, 1):
+        pronouns[(starts < end) & (ends > start)] = number
+    pairs: tuple[AnnotatedPair, ...] = ()
+    if tagged.words is None:
+        ja_ids = subwords.of_japanese(japanese)
+    else:
+        as_read = subwords.as_it_learnt_japanese(japanese)
+        ja_ids, ja_spans = subwords.with_offsets(as_read)
+        ja_words = placed_words(tagged.words[0], without_spaces(as_read, ja_spans))
+        en_words = placed_words(tagged.words[1], without_spaces(record.en, en_spans))
+        pairs = (AnnotatedPair(japanese, record.en, ja_words, en_words),)
+    ja, en = np.array(ja_ids, np.int32), np.array(en_ids, np.int32)
+    return Chunk(record.line, record.document or "", ja, en, pronouns, pairs)
 
 
 def with_documents(pairs: Iterable[SentencePair], lines_per_document: int) -> Iterator[SentencePair]:

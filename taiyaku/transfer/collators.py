@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from taiyaku.corpora.parallel.pairs import SentencePair, Splitting
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
 from taiyaku.transfer.chunks import Chunk, encode_pair
-from taiyaku.transfer.masking import MaskedBatch, Masker, Masking, PronounsFirst, RandomMasking
-from taiyaku.transfer.pronouns import find_pronouns
+from taiyaku.transfer.masking import MaskedBatch, Masker, Masking, RandomMasking, reads_pairs
+from taiyaku.transfer.tagging import tag_pairs
 from taiyaku.transfer.translation import TranslationBatch
 
 
@@ -34,14 +35,21 @@ class MaskingCollator:
         en_mask_ratio: float = 0.15,
         max_tokens: int = 170,
     ) -> None:
+        if hasattr(masking, "wants_links") or hasattr(masking, "weight"):
+            raise TaiyakuError(
+                f"{type(masking).__name__} asks for links or weighs chunks, which needs the whole corpus. Give it to "
+                "YomiuriDataModule."
+            )
         self.subwords, self.max_tokens = subwords, max_tokens
         self.masker = Masker(subwords, ja_mask_ratio, en_mask_ratio, masking or RandomMasking(), max_tokens)
 
     def chunks(self, pairs: Sequence[tuple[str, str]]) -> list[Chunk]:
-        """English is tagged only for `PronounsFirst`, since that takes longer than a step."""
-        tagged = isinstance(self.masker.rule, PronounsFirst)
-        pronouns = find_pronouns([en for _, en in pairs]) if tagged else [[] for _ in pairs]
-        chunks = [encode_pair(self.subwords, ja, en, spans) for (ja, en), spans in zip(pairs, pronouns, strict=True)]
+        """English is not tagged for `RandomMasking`, since that takes longer than a step."""
+        rule = self.masker.rule
+        records = [SentencePair(0, ja, en) for ja, en in pairs]
+        english = self.masker.en_ratio > 0 and type(rule) is not RandomMasking
+        tagged = tag_pairs(records, english, Splitting(tokenized=False) if reads_pairs(rule) else None)
+        chunks = [encode_pair(self.subwords, pair) for pair in tagged]
         for (ja, _), chunk in zip(pairs, chunks, strict=True):
             if max(len(chunk.ja), len(chunk.en)) + 2 > self.max_tokens:
                 raise TaiyakuError(f"The pair {ja[:20]}… has over {self.max_tokens} tokens a side. Split it.")

@@ -13,6 +13,7 @@ from taiyaku.encoders.batch import Batch
 from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
+from taiyaku.transfer.annotation import AnnotatedPair
 from taiyaku.transfer.chunks import Chunk
 
 _REPLACED_BY_MASK = 0.8
@@ -88,19 +89,30 @@ def choose_masked(length: int, budget: int, first: np.ndarray | None, random: np
 
 @dataclass(frozen=True)
 class Side:
-    """One language's subwords in a chunk. `pronouns` has 0 for each, or the number from 1 of its English pronoun."""
+    """One language's subwords in a chunk.
+
+    Attributes:
+        pronouns: For each subword 0, or the number from 1 of its English pronoun.
+        pairs: The chunk's sentence pairs, with both their languages.
+    """
 
     language: Literal["ja", "en"]
     ids: np.ndarray
     pronouns: np.ndarray
+    pairs: Sequence[AnnotatedPair] = ()
 
 
 class Masking(Protocol):
-    """A rule for which subwords are masked."""
+    """A rule for which subwords are masked. docs/extending.md has its optional methods, `wants_links` and `weight`."""
 
     def choose(self, side: Side, budget: int, random: np.random.Generator) -> np.ndarray:
         """Indices of `side.ids`. A step's loss is divided by the sum of its budgets, so choose about that many."""
         ...
+
+
+def reads_pairs(rule: Masking) -> bool:
+    """Finding every word's part of speech takes time, which the paper's two rules save."""
+    return type(rule) not in (RandomMasking, PronounsFirst)
 
 
 class RandomMasking:
@@ -137,8 +149,8 @@ class Masker:
         ids = np.concatenate([[self.cls], chunk.ja, [self.sep], chunk.en, [self.sep][:en]]).astype(np.int64)
         # The paper pads up to the English; giving it its positions has that effect without the padding.
         positions = np.concatenate([np.arange(ja + 2), self.english_start + np.arange(len(ids) - ja - 2)])
-        in_ja = self._chosen(Side("ja", chunk.ja, np.zeros(ja, np.int64)), self.ja_ratio, random)
-        in_en = self._chosen(Side("en", chunk.en, chunk.pronouns), self.en_ratio, random)
+        in_ja = self._chosen(Side("ja", chunk.ja, np.zeros(ja, np.int64), chunk.pairs), self.ja_ratio, random)
+        in_en = self._chosen(Side("en", chunk.en, chunk.pronouns, chunk.pairs), self.en_ratio, random)
         masked = np.concatenate([1 + in_ja, ja + 2 + in_en])
         kinds = np.concatenate(
             [np.full(len(in_ja), Kind.JAPANESE), np.where(chunk.pronouns[in_en], Kind.PRONOUN, Kind.ENGLISH)]

@@ -1,7 +1,7 @@
 """From a parallel corpus to a memory-mapped table of tagged, tokenised chunks."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -16,9 +16,10 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
 from taiyaku.progress import progress
 from taiyaku.storage.cache import cached_folder, entry_path
+from taiyaku.transfer.annotation import pairs_as_json
 from taiyaku.transfer.chunks import Chunk, encode_pair, join_sentences, with_documents
-from taiyaku.transfer.pronouns import find_pronouns
 from taiyaku.transfer.tagger import tagger_version
+from taiyaku.transfer.tagging import TaggedPair, tag_pairs
 from taiyaku.workers import blocks_of, ordered_map
 
 CHUNKS_FILE = "chunks.arrow"
@@ -30,36 +31,30 @@ _SCHEMA = pa.schema(
         "ja": pa.list_(pa.int32()),
         "en": pa.list_(pa.int32()),
         "pronouns": pa.list_(pa.int16()),
+        "pairs": pa.string(),
     }
 )
-TaggedPair = tuple[SentencePair, list[tuple[int, int]]]
 
 
 @dataclass(frozen=True)
 class Chunking:
-    """`max_tokens` includes a side's two special tokens."""
+    """`max_tokens` includes a side's two special tokens. With `annotate`, chunks have their `pairs`."""
 
     max_tokens: int
     lines_per_document: int
     max_pairs: int | None
-    tag_pronouns: bool
-
-
-def _tag(pairs: list[SentencePair], wanted: bool) -> list[TaggedPair]:
-    sentences = [pair.en if len(pair.en) <= MAX_SENTENCE_CHARACTERS else "" for pair in pairs]
-    return list(zip(pairs, find_pronouns(sentences) if wanted else [[] for _ in pairs], strict=True))
+    tag_english: bool
+    annotate: bool
 
 
 def _encode(tagged: TaggedPair, subwords: Subwords, spaced_japanese: bool) -> Chunk | SentencePair:
-    pair, spans = tagged
+    pair = tagged.record
     if pair.problem:
         return pair
     if max(len(pair.ja), len(pair.en)) > MAX_SENTENCE_CHARACTERS:
         return SentencePair(pair.line, problem=TOO_LONG)
-    chunk = encode_pair(subwords, pair.ja.replace(" ", "") if spaced_japanese else pair.ja, pair.en, spans)
-    if not len(chunk.ja) or not len(chunk.en):
-        return SentencePair(pair.line, problem=EMPTY_SIDE)
-    return replace(chunk, line=pair.line, document=pair.document or "")
+    chunk = encode_pair(subwords, tagged, spaced_japanese)
+    return chunk if len(chunk.ja) and len(chunk.en) else SentencePair(pair.line, problem=EMPTY_SIDE)
 
 
 def _unless_rejected(pair: SentencePair, passes: int) -> SentencePair:
@@ -75,15 +70,17 @@ def _build(folder: Path, corpus: ParallelCorpus, subwords: Subwords, chunking: C
         pairs = with_documents(islice(corpus, total), chunking.lines_per_document)
         blocks = blocks_of(pairs if passing is None else map(_unless_rejected, pairs, passing), 512)
         spaced = corpus.has_spaced_japanese
-        tag = partial(_tag, wanted=chunking.tag_pronouns)
+        splitting = corpus.splitting if chunking.annotate else None
+        tag = partial(tag_pairs, english=chunking.tag_english, splitting=splitting)
         with progress("Preparing", "pairs", total=total) as bar:
-            for block in ordered_map(tag, blocks, None if chunking.tag_pronouns else 1):
+            for block in ordered_map(tag, blocks, None if chunking.tag_english or splitting else 1):
                 yield from (_encode(tagged, subwords, spaced) for tagged in block)
                 bar.update(len(block))
 
     with pa.ipc.new_stream(str(folder / CHUNKS_FILE), _SCHEMA) as writer:
         for chunks in blocks_of(join_sentences(sentences(), chunking.max_tokens - 2, skipped), 1000):
-            writer.write_batch(pa.RecordBatch.from_pylist([asdict(chunk) for chunk in chunks], _SCHEMA))
+            rows = [vars(chunk) | {"pairs": pairs_as_json(chunk.pairs)} for chunk in chunks]
+            writer.write_batch(pa.RecordBatch.from_pylist(rows, _SCHEMA))
     if skipped.counts.total() == total:
         raise TaiyakuError(f"{corpus.name} has no pair that fits {chunking.max_tokens} tokens a side: {skipped}.")
     (folder / SKIPPED_FILE).write_text(str(skipped), encoding="utf-8")
@@ -97,6 +94,6 @@ def prepare_chunks(
     `passing` says of each record whether it may be used.
     """
     subwords = load_subwords(encoder)
-    tagger = tagger_version() if chunking.tag_pronouns else None
+    tagger = tagger_version() if chunking.tag_english else None
     entry = entry_path(cache_dir, "chunks", (corpus.fingerprint, subwords.fingerprint, chunking, tagger, passing))
     return cached_folder(entry, lambda folder: _build(folder, corpus, subwords, chunking, passing))

@@ -30,13 +30,19 @@ def parse(sentences: Sequence[str]) -> list[Any]:
     return list(load_tagger().pipe(sentences, batch_size=64))
 
 
-def find_pronouns(sentences: Sequence[str]) -> list[list[tuple[int, int]]]:
-    """The character spans of each sentence's pronouns."""
-    spans: list[list[tuple[int, int]]] = [[] for _ in sentences]
+def tag_sentences(sentences: Sequence[str], every: bool = False) -> list[Any]:
+    """Each sentence's tokens. Unless `every` one is tagged, a sentence that can hold no pronoun has none."""
+    tagged: list[Any] = [()] * len(sentences)
     to_parse = {index for index, sentence in enumerate(sentences) if _DETERMINER.search(sentence)}
-    to_tag = {index for index, sentence in enumerate(sentences) if _PERSONAL.search(sentence)} - to_parse
-    for indices, unused in ((sorted(to_parse), []), (sorted(to_tag), ["parser", "attribute_ruler"])):
-        parsed = load_tagger().pipe((sentences[index] for index in indices), disable=unused, batch_size=64)
-        for index, tokens in zip(indices, parsed, strict=True):
-            spans[index] = [(token.idx, token.idx + len(token)) for token in tokens if is_pronoun(token)]
-    return spans
+    to_tag = {index for index, sentence in enumerate(sentences) if (sentence if every else _PERSONAL.search(sentence))}
+    for indices, unused in ((sorted(to_parse), []), (sorted(to_tag - to_parse), ["parser", "attribute_ruler"])):
+        if indices:
+            parsed = load_tagger().pipe((sentences[index] for index in indices), disable=unused, batch_size=64)
+            for index, tokens in zip(indices, parsed, strict=True):
+                tagged[index] = tokens
+    return tagged
+
+
+def pronoun_spans(tokens: Any) -> list[tuple[int, int]]:
+    """The characters that each pronoun covers."""
+    return [(token.idx, token.idx + len(token)) for token in tokens if is_pronoun(token)]

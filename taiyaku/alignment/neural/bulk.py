@@ -1,6 +1,7 @@
 """Neural alignment of a whole corpus, without a Trainer."""
 
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 
 import torch
 
@@ -8,7 +9,8 @@ from taiyaku.alignment.neural.corpus_block import AlignedBlock, CorpusBlock
 from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.alignment.neural.stream import BlockStream, default_buffer_size, default_workers
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.jobs.runner import Job
+from taiyaku.jobs.runner import Job, finished_parts
+from taiyaku.storage.cache import cached_folder, entry_path
 
 
 class AlignmentJob(Job):
@@ -28,3 +30,15 @@ class AlignmentJob(Job):
     def start(self, device: torch.device) -> Callable[[CorpusBlock], AlignedBlock]:
         aligner = self.settings.load(device)
         return lambda block: AlignedBlock.of(block, aligner.links(block.subwords))
+
+
+def cached_links(corpus: ParallelCorpus, settings: AlignerSettings, cache_dir: str | None) -> Path:
+    """A file of Pharaoh lines. Aligning that was stopped goes on from its finished blocks."""
+    job = AlignmentJob(corpus, settings, "pharaoh")
+    entry = entry_path(cache_dir, "links", job.identity)
+
+    def build(folder: Path) -> None:
+        with finished_parts(job, entry.with_suffix(".txt")) as parts:
+            parts.join(folder / "links.txt")
+
+    return cached_folder(entry, build) / "links.txt"
