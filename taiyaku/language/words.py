@@ -1,6 +1,7 @@
 """Words as the paraphrase paper has them: MeCab with IPADIC for Japanese, Moses for English."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -19,10 +20,14 @@ def _mecab() -> Any:
 
 
 @cache
-def _moses() -> Any:
-    from mosestokenizer import MosesTokenizer
+def _moses() -> Callable[[str], list[str]]:
+    try:
+        from mosestokenizer import MosesTokenizer
+    except ImportError:
+        from taiyaku.language.moses import moses_words
 
-    return MosesTokenizer("en")
+        return moses_words
+    return MosesTokenizer("en").tokenize
 
 
 def japanese_words(text: str) -> list[str]:
@@ -32,4 +37,4 @@ def japanese_words(text: str) -> list[str]:
 
 
 def english_words(text: str) -> list[str]:
-    return [word for word in _moses().tokenize(without_controls(text)) if word]
+    return [word for word in _moses()(without_controls(text)) if word]
