@@ -7,7 +7,7 @@ import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
@@ -17,10 +17,18 @@ PIPE_COPY = "taiyaku-pipe-"
 """How the name of a pipe's temporary copy begins."""
 
 
+def _unless_held_open(function: object, name: str, details: Any) -> None:
+    """NFS keeps a deleted file as `.nfsXXXX` for as long as it is open, and with it the folders above."""
+    path = Path(name)
+    left = [file for file in (path, *path.rglob("*")) if file.is_file()]
+    if not left or not all(file.name.startswith(".nfs") for file in left):
+        raise details[1]
+
+
 def remove(path: Path) -> None:
     """Delete a file or a folder, if it is there."""
     if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
+        shutil.rmtree(path, onerror=_unless_held_open)
     else:
         path.unlink(missing_ok=True)
 
@@ -28,7 +36,7 @@ def remove(path: Path) -> None:
 def _flush_to_disk(draft: Path) -> None:
     """A machine that loses power can otherwise keep a file's new name without its contents."""
     for path in filter(Path.is_file, draft.rglob("*") if draft.is_dir() else [draft]):
-        with path.open("rb") as file:
+        with path.open("r+b" if os.name == "nt" else "rb") as file:
             os.fsync(file.fileno())
 
 
@@ -39,7 +47,8 @@ def _keep_permissions(earlier: Path, draft: Path) -> None:
         if old.exists() and old.is_dir() == new.is_dir() and not new.is_symlink():
             with suppress(OSError):
                 shutil.copymode(old, new)
-                os.chown(new, -1, old.stat().st_gid)
+                if hasattr(os, "chown"):
+                    os.chown(new, -1, old.stat().st_gid)
 
 
 def _refuse_dangling(path: Path) -> None:

@@ -4,9 +4,9 @@ import hashlib
 import inspect
 import json
 from collections.abc import Iterable
-from contextlib import suppress
-from functools import cache
 from pathlib import Path
+
+from taiyaku.storage.revision import class_revision, our_revision
 
 
 def fingerprint(*settings: object, files: Iterable[Path] = ()) -> str:
@@ -18,15 +18,9 @@ def fingerprint(*settings: object, files: Iterable[Path] = ()) -> str:
     return digest.hexdigest()[:24]
 
 
-@cache
-def _code_revision() -> str:
-    package = Path(__file__).parents[1]
-    return fingerprint(files=sorted([*package.rglob("*.py"), *package.glob("shipped/**/*.json")]))
-
-
 def work_key(*identity: object) -> str:
     """The key of any work that is kept for later. It also covers the code that does it, and the small scorers."""
-    return fingerprint(_code_revision(), identity)
+    return fingerprint(our_revision(), identity)
 
 
 def digests(folder: Path, files: Iterable[Path]) -> dict[str, str]:
@@ -51,11 +45,6 @@ def _state(value: object) -> object:
 
 
 def object_identity(given: object) -> str:
-    """A digest of a user's reader or link method: its class, its attributes, and the files that define the class."""
-    sources = []
-    for kind in type(given).__mro__:
-        # Built-in classes and those typed into a notebook have no file.
-        with suppress(TypeError, OSError):
-            sources.append(Path(inspect.getfile(kind)))
+    """A digest of a user's reader, masking rule or link method: its class, its attributes and its code."""
     state = json.dumps(getattr(given, "__dict__", given), default=_state, skipkeys=True)
-    return fingerprint(type(given).__qualname__, state, files=filter(Path.is_file, sources))
+    return fingerprint(type(given).__qualname__, state, class_revision(type(given)))

@@ -12,6 +12,7 @@ from taiyaku.storage.atomic import text_output
 from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.storage.model_folder import model_output
 from taiyaku.storage.owned import OwnedFolder
+from taiyaku.storage.revision import revisions_named_in
 
 # A run may go on with other hardware and another limit on its time, and its data are known by their contents.
 _HARDWARE = {
@@ -29,24 +30,39 @@ _HARDWARE = {
 }
 _NOT_LEARNT_FROM = _HARDWARE | {"cache_dir", "corpus", "encoding"}
 _LOG_FILES = ("metrics.csv", "hparams.yaml")
+_SECTIONS = {"trainer", "optimizer", "model", "data", "model.init_args", "data.init_args"}
 
 
-def _without(keys: set[str], settings: Any) -> Any:
-    if not isinstance(settings, dict):
-        return settings
-    return {key: _without(keys, value) for key, value in settings.items() if key not in keys}
+def _options(settings: Any, unwanted: set[str], prefix: str = "") -> dict[str, Any]:
+    """Each of our own options under its dotted name. The arguments of a class that one names stay in its value."""
+    options: dict[str, Any] = {}
+    for key, value in settings.items() if isinstance(settings, dict) else ():
+        if f"{prefix}{key}" in _SECTIONS and isinstance(value, dict):
+            options |= _options(value, unwanted, f"{prefix}{key}.")
+        elif key.rpartition(".")[2] not in unwanted:
+            options[f"{prefix}{key}"] = value
+    return options
 
 
-def _agree(earlier: object, now: object) -> bool:
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_without_nulls, value))
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None} or None
+    return value
+
+
+def _agree(earlier: dict[str, Any], now: dict[str, Any]) -> bool:
     """Options that only one of two releases has are passed over."""
-    if isinstance(earlier, dict) and isinstance(now, dict):
-        return all(_agree(earlier[key], now[key]) for key in earlier.keys() & now.keys())
-    return earlier == now
+    return all(_without_nulls(earlier[name]) == _without_nulls(now[name]) for name in earlier.keys() & now.keys())
 
 
 @dataclass(frozen=True)
 class RunStamp:
-    """What makes two commands the same run: the settings, a digest of the data, and any checkpoint to `start` from."""
+    """What makes two commands the same run: the settings, the data, and any checkpoint to `start` from.
+
+    The digest in `data` also covers the code of the user's own classes.
+    """
 
     settings: dict[str, Any]
     data: str
@@ -54,8 +70,9 @@ class RunStamp:
 
     @classmethod
     def of(cls, settings: dict[str, Any], data: object, start: str | Path | None) -> "RunStamp":
-        plain = json.loads(json.dumps(_without(_HARDWARE, settings), default=repr))
-        return cls(plain, fingerprint(data), None if start is None else str(Path(start).resolve()))
+        plain = _options(json.loads(json.dumps(settings, default=repr)), _HARDWARE)
+        code = revisions_named_in({name: section for name, section in settings.items() if name != "trainer"})
+        return cls(plain, fingerprint(data, *code), None if start is None else str(Path(start).resolve()))
 
 
 @dataclass
@@ -85,6 +102,11 @@ class RunFiles:
         model_output(self.model).check()
 
     @property
+    def is_a_run(self) -> bool:
+        """A copy of a run may lack its hidden files."""
+        return self.has_results or bool(self._read_stamp())
+
+    @property
     def has_results(self) -> bool:
         return self.last.exists() or self.model.exists()
 
@@ -95,13 +117,13 @@ class RunFiles:
             return False
         if isinstance(found, str):
             saved = yaml.safe_load(self.config.read_bytes()) if self.config.is_file() else None
-            return stamp.start is None and _agree(_without({"cache_dir", "encoding"}, saved), stamp.settings)
-        same_settings = _agree(_without(_NOT_LEARNT_FROM, found.settings), stamp.settings)
+            return stamp.start is None and _agree(_options(saved, {"cache_dir", "encoding"}), stamp.settings)
+        same_settings = _agree(_options(found.settings, _NOT_LEARNT_FROM), stamp.settings)
         return same_settings and (found.data, found.start) == (stamp.data, stamp.start)
 
     def replacement(self, stamp: RunStamp) -> "RunFiles":
         """Where a run works until it can take this one's place."""
-        key = fingerprint(_without(_NOT_LEARNT_FROM, asdict(stamp)))
+        key = fingerprint(_options(stamp.settings, _NOT_LEARNT_FROM), stamp.data, stamp.start)
         return RunFiles(self.path / f".replacement-{key[:8]}")
 
     def replacements(self) -> list[Path]:

@@ -2,8 +2,11 @@
 
 import logging
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
+
+from filelock import FileLock
 
 from taiyaku.storage.atomic import claim, is_stream, remove, remove_drafts
 from taiyaku.storage.fingerprint import work_key
@@ -43,8 +46,16 @@ class WorkFolder:
         return folder
 
     def finish(self) -> None:
-        remove(self.path)
+        """The lock goes last, since an open file cannot be removed on NFS or Windows."""
+        for path in self.path.iterdir():
+            if path != Path(self._lock.lock_file):
+                remove(path)
         self.leave()
+        # Another run may have taken the folder by now.
+        with suppress(OSError):
+            with FileLock(self._lock.lock_file, blocking=False):
+                Path(self._lock.lock_file).unlink()
+            self.path.rmdir()
 
     def leave(self) -> None:
         """Let another run go on with the work."""

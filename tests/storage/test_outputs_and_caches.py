@@ -6,6 +6,7 @@ import pytest
 from taiyaku import sample
 from taiyaku.storage import fingerprint
 from taiyaku.storage.cache import cached_folder, entry_path
+from taiyaku.storage.revision import package_revision
 
 
 def mode(path):
@@ -58,5 +59,17 @@ def test_damaged_eight_bit_layers_do_not_change_the_scores(cli, tiny_bert, tmp_p
 
 def test_other_code_has_other_cache_entries(monkeypatch):
     entry = entry_path(None, "scores", "corpus")
-    monkeypatch.setattr(fingerprint, "_code_revision", lambda: "later")
+    monkeypatch.setattr(fingerprint, "our_revision", lambda: "later")
     assert entry_path(None, "scores", "corpus") != entry
+
+
+def test_only_what_can_change_a_result_changes_the_revision(write, tmp_path):
+    def revision(name, text):
+        write(name, text)
+        return package_revision(tmp_path)
+
+    first = revision("language/words.py", 'def words(text):\n    """Split it."""\n    return text.split(" ")\n')
+    assert revision("language/words.py", "# By spaces.\n\ndef words(text):\n    return text.split(' ')\n") == first
+    assert revision("reports/page.py", "TITLE = 'Links'\n") == first
+    second = revision("language/words.py", "def words(text):\n    return text.split(',')\n")
+    assert len({first, second, revision("shipped/weights.json", "{}")}) == 3
