@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 import time
 
 import pyarrow.parquet as pq
@@ -83,3 +85,22 @@ def test_a_missing_java_is_named_before_any_work(cli, monkeypatch, tmp_path):
         "paraphrase", "build", "taiyaku:sample", "--engine", "spark", "--output", tmp_path / "dict"
     )
     assert not (tmp_path / "dict").exists()
+
+
+def test_the_callers_own_session_goes_on_as_it_was(tmp_path):
+    script = f"""
+from pyspark.sql import SparkSession
+from taiyaku.paraphrase.pivoting.spark_engine import spark_engine
+from pathlib import Path
+
+folder = Path({str(tmp_path)!r})
+mine = SparkSession.builder.master("local[1]").getOrCreate()
+mine.range(3).createOrReplaceTempView("pairs")
+mine.range(5).write.parquet(str(folder / "five"))
+with spark_engine(None, folder / "scratch", 2**29, 1) as engine:
+    engine.query("SELECT * FROM pairs", {{"pairs": folder / "five"}}, folder / "copy")
+print(mine.table("pairs").count(), mine.read.parquet(str(folder / "copy")).count())
+"""
+    local = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1"}
+    done = subprocess.run([sys.executable, "-c", script], env=local, capture_output=True, text=True, timeout=300)
+    assert done.stdout.split()[-2:] == ["3", "5"], done.stderr

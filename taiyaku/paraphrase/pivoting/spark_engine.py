@@ -87,20 +87,41 @@ def check_spark() -> None:
 
 
 @contextmanager
-def spark_engine(master: str | None, scratch: Path, memory: int, threads: int) -> Iterator[SparkEngine]:
-    """`memory` is the driver's heap. Executors and all else are as Spark's own configuration says."""
-    from py4j.protocol import Py4JError
-    from pyspark.errors import PySparkException
+def _session(master: str | None, memory: int, threads: int) -> Iterator[Any]:
+    """A process has one Spark context. If that is the caller's, it is borrowed, with its tables and settings apart."""
+    from pyspark import SparkContext
     from pyspark.sql import SparkSession
 
+    if context := SparkContext._active_spark_context:
+        if master not in (None, context.master):
+            raise TaiyakuError(f"Spark already runs on {context.master} here. Stop it, or leave spark_master out.")
+        description = context.getLocalProperty("spark.job.description")
+        try:
+            yield SparkSession.builder.getOrCreate().newSession()
+        finally:
+            context.setJobDescription(description)  # type: ignore[arg-type]
+        return
     master = master or f"local[{threads}]"
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     if master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     builder = SparkSession.builder.appName("taiyaku").master(master).config("spark.log.level", "ERROR")
     builder.config("spark.driver.memory", f"{max(memory // 2**20, _LEAST_HEAP_MB)}m")
+    with builder.getOrCreate() as session:
+        yield session
+
+
+@contextmanager
+def spark_engine(master: str | None, scratch: Path, memory: int, threads: int) -> Iterator[SparkEngine]:
+    """`memory` is the driver's heap. Executors and all else are as Spark's own configuration says."""
+    from py4j.protocol import Py4JError
+    from pyspark.errors import PySparkException
+
     try:
-        with warnings.catch_warnings(action="ignore", category=FutureWarning), builder.getOrCreate() as session:
+        with (
+            warnings.catch_warnings(action="ignore", category=FutureWarning),
+            _session(master, memory, threads) as session,
+        ):
             yield SparkEngine(session, scratch)
     except (Py4JError, PySparkException) as error:
         causes = re.findall(r"\w+(?:Error|Exception): .*", str(error)) or str(error).splitlines()[:1]

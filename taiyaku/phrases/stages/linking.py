@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from functools import partial
+from itertools import islice
+from pathlib import Path
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.labelled import match_tokenizer
+from taiyaku.corpora.parallel.links import read_links
 from taiyaku.language.tokenizers import Tokenizer
 from taiyaku.phrases.sentences import write_sentences
 from taiyaku.phrases.stages.aligners import LinkFile, LinkSource, link_files
@@ -26,6 +29,14 @@ def checked_corpus(corpus: ParallelCorpus, aligners: Mapping[str, LinkSource], t
     return corpus if files or corpus.options.tokenizer else corpus.with_tokenizer(tokenizer)
 
 
+def _without_skipped(passing: bytes | None, links: Path, size: int) -> bytes | None:
+    """A record that was skipped when the `links` were made, as for a low score, is of no use to another aligner."""
+    aligned = bytes(bool(line.possible or line.words) for line in islice(read_links(links), size))
+    if all(aligned):
+        return passing
+    return bytes(map(min, passing, aligned)) if passing else aligned
+
+
 def link_sentences(
     workspace: Workspace,
     corpus: ParallelCorpus,
@@ -36,6 +47,8 @@ def link_sentences(
     passing: bytes | None = None,
 ) -> tuple[Stage, dict[str, Stage]]:
     """`passing` says of each record whether it may be used. The links are in the order of `aligners`."""
+    for path in link_files(aligners):
+        passing = _without_skipped(passing, path, corpus.size)
     limits = [max_words] if passing is None else [max_words, passing]
     sentences = workspace.stage("sentences", write_sentences, corpus, *limits, cluster=cluster)
     links = {}
