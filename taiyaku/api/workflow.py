@@ -36,6 +36,8 @@ def run_experiment(
     output: File | None = None,
     parallel_corpus: File | None = None,
     cohesion_corpus: Sequence[File] | None = None,
+    test_corpus: Sequence[File] | None = None,
+    label_share: float | None = None,
     dry_run: bool = False,
     job: str | None = None,
     report_only: bool = False,
@@ -47,7 +49,9 @@ def run_experiment(
         config: An experiment's YAML file, or a packaged one's name.
         output: Its folder. By default it is runs/CONFIG.
         parallel_corpus: The corpus of the intermediate tasks.
-        cohesion_corpus: The KNP corpora.
+        cohesion_corpus: The KNP corpora that CAModel learns from and is scored on.
+        test_corpus: KNP corpora on which it is only scored.
+        label_share: The share of the training documents that it learns from, in place of the config's.
         dry_run: Only list the unfinished jobs, in order.
         job: Run only the job of this name.
         report_only: Report on what has finished.
@@ -64,6 +68,10 @@ def run_experiment(
         corpora["parallel_corpus"] = str(parallel_corpus)
     if cohesion_corpus:
         corpora["cohesion_corpus"] = list(map(str, cohesion_corpus))
+    if test_corpus:
+        corpora["test_corpus"] = list(map(str, test_corpus))
+    if label_share is not None:
+        corpora["label_shares"] = [{"share": label_share}]
     plan, folder = read_plan(path, corpora), path_of(output or Path("runs", path.stem))
     options = {f"data.{key}": value for key, value in reading.items() if value != getattr(ReadOptions, key)}
     plan = replace(plan, intermediate_options=plan.intermediate_options | options)
@@ -77,7 +85,7 @@ def run_experiment(
             raise TaiyakuError(f"There is no job {job}. The jobs are {', '.join(jobs)}.")
         jobs[job].run()
     elif not dry_run:
-        report_folder(folder, len(plan.cohesion_corpus))
+        report_folder(folder, plan)
         failed = [] if report_only else run_jobs(list(jobs.values()))
         print(write_report(plan, [own for own in jobs.values() if isinstance(own, CellJob)], folder), end="")
         if failed:

@@ -4,10 +4,12 @@ import json
 import logging
 import subprocess
 import sys
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from taiyaku.cohesion.corpus_scores import zero_counts_by_document
 from taiyaku.configs import find_config
@@ -17,8 +19,10 @@ from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.text import AUTO
 from taiyaku.errors import NeverLearned, TaiyakuError
 from taiyaku.experiments.plan import BASELINE, Options, Plan, Row
+from taiyaku.reports.runs import read_curves
 from taiyaku.storage.atomic import claim, text_output
 from taiyaku.storage.fingerprint import fingerprint, folder_identity
+from taiyaku.storage.revision import revisions_named_in
 from taiyaku.storage.run_files import RunFiles
 
 log = logging.getLogger(__name__)
@@ -37,7 +41,7 @@ def _flags(options: Options) -> list[str]:
 
 @dataclass(frozen=True)
 class Job:
-    """`key` covers the job's configs, options and data, so a changed job never reuses an earlier folder."""
+    """`key` covers the configs, options, data and the user's classes, so a changed job never reuses a folder."""
 
     name: str
     root: Path
@@ -85,7 +89,7 @@ class Job:
             if self.result is None:
                 result = self._work()
                 with text_output(self.folder / "result.json") as file:
-                    json.dump(result, file, ensure_ascii=False)
+                    json.dump(result, file, ensure_ascii=False, separators=(",", ":"))
         finally:
             lock.release()
 
@@ -105,10 +109,11 @@ class EncoderJob(Job):
 
 @dataclass(frozen=True)
 class CellJob(Job):
-    """CAModel on one encoder with one seed, and its counts on each test document."""
+    """CAModel on one encoder with one seed, and its counts on each test document of the `scored` corpora."""
 
     row: Row
     encoder: EncoderJob | None
+    scored: list[KnpCorpus]
 
     def _train(self) -> tuple[Path, list[int]]:
         discarded: list[int] = []
@@ -129,13 +134,14 @@ class CellJob(Job):
             raise TaiyakuError(f"It needs {self.encoder.name}, which has not finished.")
         model, discarded = self._train()
         counts = {}
-        for path in self.options["data.corpus"]:
-            gold = KnpCorpus(path, self.options.get("data.encoding", AUTO))
+        for gold in self.scored:
             predicted = self.folder / f"{gold.name}.knp"
-            options = {"model.encoder": str(model), "data.corpus": path, "data.split": "test", "output": str(predicted)}
-            self._call("predict", options)
+            if not predicted.is_file():
+                data = {"data.corpus": str(gold.path), "data.split": "test", "data.repeats": None}
+                self._call("predict", {"model.encoder": str(model), **data, "output": str(predicted)})
             counts[gold.name] = zero_counts_by_document(gold, KnpCorpus(predicted))
-        return {"discarded_seeds": discarded, "counts": counts}
+        validation = max(read_curves(model.parent)["val/zero_f1"].values(), default=None)
+        return {"discarded_seeds": discarded, "validation": validation, "counts": counts}
 
 
 def _weights(encoder: str) -> object:
@@ -157,13 +163,18 @@ def plan_jobs(plan: Plan, root: Path) -> list[Job]:
     ) -> tuple[str, Path, str, list[Path], Options, int]:
         configs = [find_config(name) for name in (config, *plan.overlays)]
         settings = {key: value for key, value in options.items() if key not in (*_HARDWARE, *_KNOWN_BY_CONTENTS)}
-        return name, root, fingerprint(start, settings, seed, files=configs), configs, options, seed
+        written = {str(path): yaml.safe_load(path.read_bytes()) for path in configs}
+        code = revisions_named_in(written | settings)
+        return name, root, fingerprint(start, settings, seed, *code, files=configs), configs, options, seed
 
     encoding = plan.cohesion_options.get("data.encoding", AUTO)
-    parallel, annotated = (
-        cache(_parallel_identity),
-        [KnpCorpus(path, encoding).fingerprint for path in plan.cohesion_corpus],
-    )
+    parallel = cache(_parallel_identity)
+    scored = [KnpCorpus(path, encoding) for path in plan.scored_corpora]
+    if len({corpus.name for corpus in scored}) < len(scored):
+        raise TaiyakuError(f"The corpora need different names, and {', '.join(plan.scored_corpora)} have not.")
+    annotated = [corpus.fingerprint for corpus in scored]
+    if plan.test_corpus:
+        annotated.insert(len(plan.cohesion_corpus), "only tested")
     jobs: dict[str, Job] = {}
     for row in plan.rows:
         for seed in plan.seeds:
@@ -174,13 +185,14 @@ def plan_jobs(plan: Plan, root: Path) -> list[Job]:
                 options |= plan.intermediate_options | plan.task_options.get(row.task, {}) | dict(row.setting)
                 reading = {key: value for key, value in options.items() if key in _READING}
                 inputs = _weights(options["model.encoder"]), parallel(json.dumps(reading))
-                encoder = EncoderJob(*described(f"encoders/{row.name}/{own_seed}", row.task, options, own_seed, inputs))
+                name = f"encoders/{replace(row, share=1.0).name}/{own_seed}"
+                encoder = EncoderJob(*described(name, row.task, options, own_seed, inputs))
                 jobs[encoder.name] = encoder
             start = {"model.encoder": str(encoder.model) if encoder else plan.encoder}
-            options = plan.cohesion_options | start | {"data.corpus": plan.cohesion_corpus}
+            options = plan.options_of_cells(row) | start
             data = annotated, encoder.key if encoder else _weights(plan.encoder)
-            cell = CellJob(*described(f"cells/{row.name}/{seed}", "cohesion", options, seed, data), row, encoder)
-            jobs[cell.name] = cell
+            name = f"cells/{row.name}/{seed}"
+            jobs[name] = CellJob(*described(name, "cohesion", options, seed, data), row, encoder, scored)
     return list(jobs.values())
 
 

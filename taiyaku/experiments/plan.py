@@ -5,10 +5,10 @@ import reprlib
 from dataclasses import dataclass, field, fields
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import yaml
-from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
 
 from taiyaku.configs import find_config
 from taiyaku.errors import TaiyakuError
@@ -20,15 +20,28 @@ Options = dict[str, Any]
 
 @dataclass(frozen=True)
 class Row:
-    """An intermediate task, which is a config's name, with one value of each varied setting."""
+    """An intermediate task, which is a config's name, with one value of each varied setting and a share of labels."""
 
     task: str
     setting: tuple[tuple[str, Any], ...] = ()
+    share: float = 1.0
 
     @property
     def name(self) -> str:
         parts = [Path(self.task).stem, *(f"{key.split('.')[-1]}={value}" for key, value in self.setting)]
+        if self.share < 1:
+            parts.append(f"labels={self.share}")
         return re.sub(r"[^\w.=,-]", "_", ",".join(parts))
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True)
+class LabelShare:
+    """CAModel learns this `share` of the training documents, for some `tasks` or for all, with further `options`."""
+
+    share: Annotated[float, Field(gt=0, le=1)]
+    tasks: list[str] | None = None
+    options: Options = field(default_factory=dict)
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -41,6 +54,9 @@ class Plan:
     encoder: str
     parallel_corpus: str = SAMPLE
     cohesion_corpus: list[str] = field(default_factory=lambda: [SAMPLE])
+    test_corpus: list[str] = field(default_factory=list)
+    partly_labelled: list[str] = field(default_factory=list)
+    label_shares: list[LabelShare] = field(default_factory=lambda: [LabelShare(1.0)])
     settings: dict[str, list[Any]] = field(default_factory=dict)
     overlays: list[str] = field(default_factory=list)
     intermediate_options: Options = field(default_factory=dict)
@@ -49,9 +65,27 @@ class Plan:
     encoder_per_seed: bool = False
 
     @property
+    def scored_corpora(self) -> list[str]:
+        return [*self.cohesion_corpus, *self.test_corpus]
+
+    @property
     def rows(self) -> list[Row]:
         settings = [tuple(zip(self.settings, values, strict=True)) for values in product(*self.settings.values())]
-        return [Row(task, setting) for task in self.tasks for setting in ([()] if task == BASELINE else settings)]
+        return [
+            Row(task, setting, labels.share)
+            for labels in self.label_shares
+            for task in labels.tasks or self.tasks
+            for setting in ([()] if task == BASELINE else settings)
+        ]
+
+    def options_of_cells(self, row: Row) -> Options:
+        """A tenth of the labels is every tenth document, and so the same ones for every task and seed."""
+        (labels,) = (labels for labels in self.label_shares if labels.share == row.share)
+        options: Options = self.cohesion_options | labels.options | {"data.corpus": self.cohesion_corpus}
+        if row.share < 1:
+            repeats = options.get("data.repeats") or [1] * len(self.cohesion_corpus)
+            options["data.repeats"] = [row.share * times for times in repeats]
+        return options
 
 
 def read_plan(path: Path, overrides: Options) -> Plan:
@@ -72,6 +106,11 @@ def read_plan(path: Path, overrides: Options) -> Plan:
     for name in {*plan.tasks, *plan.overlays} - {BASELINE}:
         find_config(name)
     names = [(row.name, seed) for row in plan.rows for seed in plan.seeds]
-    if len(set(names)) < len(names) or not all(plan.settings.values()) or plan.task_options.keys() - set(plan.tasks):
-        raise TaiyakuError(f"{path}: tasks, seeds and settings need distinct values, and task_options listed tasks.")
+    shares = {labels.share for labels in plan.label_shares}
+    if not names or len(set(names)) < len(names) or len(shares) < len(plan.label_shares):
+        raise TaiyakuError(f"{path}: tasks, seeds, settings and label_shares need distinct values.")
+    if not all(plan.settings.values()):
+        raise TaiyakuError(f"{path}: each of the settings needs one or more distinct values.")
+    if unlisted := {*plan.task_options, *(row.task for row in plan.rows)} - set(plan.tasks):
+        raise TaiyakuError(f"{path}: {min(unlisted)} is not among the tasks.")
     return plan

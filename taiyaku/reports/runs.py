@@ -15,7 +15,7 @@ from taiyaku.reports.page import section
 Curve = dict[int, float]
 
 
-def _curves(run: Path) -> dict[str, Curve]:
+def read_curves(run: Path) -> dict[str, Curve]:
     """Each metric by step. A resumed run has several logs, and the later one holds."""
     curves: dict[str, Curve] = defaultdict(dict)
     for path in sorted(run.glob("logs/*/metrics.csv"), key=lambda path: (len(str(path)), path)):
@@ -42,7 +42,7 @@ def _plot(curves: dict[str, Curve], label: str) -> str:
 
 
 def run_section(run: Path) -> Markup:
-    curves = _curves(run)
+    curves = read_curves(run)
     losses = {name: curve for name, curve in curves.items() if name.endswith("loss")}
     # A corpus's own scores have its name in them, which may need fonts that matplotlib lacks. They are in the table.
     scores = {name: curve for name, curve in curves.items() if name not in losses and name.count("/") == 1}

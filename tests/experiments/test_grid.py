@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shlex
 import shutil
 import signal
@@ -115,7 +116,9 @@ def test_seeds_share_an_encoder_unless_told_otherwise(cli, experiment):
     assert "encoders/tlm/4" in job_names(cli(*experiment(seeds=[3, 4], encoder_per_seed=True), "--dry-run"))
 
 
-@pytest.mark.parametrize(("name", "jobs"), [("tables", 4 + 15), ("figure_3", 5 + 18), ("laptop", 4 + 5)])
+@pytest.mark.parametrize(
+    ("name", "jobs"), [("tables", 5 + 18), ("figure_3", 5 + 18), ("laptop", 4 + 5), ("comparison", 5 + 21)]
+)
 def test_the_packaged_grids_list_their_jobs(cli, name, jobs, tmp_path):
     assert len(cli("experiment", "--config", name, "--output", tmp_path, "--dry-run").lines) == jobs
 
@@ -147,21 +150,27 @@ def test_the_report_gives_means_spreads_intervals_and_the_correlation(cli, exper
         job.folder.mkdir(parents=True)
         (job.folder / "result.json").write_text(json.dumps(result))
     report = cli(*arguments).out
-    assert f"| tlm,en_mask_ratio=0.1 | 2 | {'85.0 ± 7.1 | ' * 4}+40.0 (+40.0 to +40.0): gain |" in report
-    assert "(+0.0 to +0.0): no gain shown" in report
+    assert f"| tlm,en_mask_ratio=0.1 | 2 | {'85.0 ± 7.1 | ' * 4}+40.0 (" in report
+    # The documents are all alike, so the interval is that of a t test on the seeds.
+    verdicts = re.findall(r"\((\S+) to (\S+)\): ([a-z ]+) \|", report)
+    assert list(map(float, verdicts[0][:2])) == pytest.approx(
+        stats.ttest_ind([80, 90], [40, 50]).confidence_interval(), abs=2
+    )
+    assert [verdict[2] for verdict in verdicts[:2]] == ["gain", "no gain shown"]
     assert f"over 3 settings: {stats.pearsonr([0.6, 0.5, 0.2], [85, 45, 15])[0]:.3f}." in report
     assert r"tlm,en\_mask\_ratio=0.3 & 2 & 15.0 $\pm$ 7.1" in (tmp_path / "grid/report.tex").read_text()
     rows = list(csv.DictReader((tmp_path / "grid/report.csv").read_text().splitlines()))
     assert (len(rows), rows[-1]["kind"], float(rows[-1]["difference"])) == (16, "exophora", pytest.approx(-30))
-    assert (tmp_path / "grid/figure-1.png").read_bytes().startswith(b"\x89PNG")
+    for name in ("figure-1.png", "differences.png"):
+        assert (tmp_path / "grid" / name).read_bytes().startswith(b"\x89PNG")
     changed = experiment(seeds=[0, 1], settings=ratios, intermediate_options={"trainer.max_epochs": 2})
     assert len(cli(*changed, "--dry-run").lines) == 3 + 6
 
 
-def test_the_interval_is_that_of_scipys_paired_bootstrap():
+def test_with_one_seed_the_interval_is_that_of_scipys_paired_bootstrap():
     random = np.random.default_rng(1)
     gold = random.integers(1, 12, 80)
-    counts = [np.stack([random.binomial(gold, p, (2, 80)), *[np.tile(gold, (2, 1))] * 2], -1) for p in (0.65, 0.6)]
+    counts = [np.stack([random.binomial(gold, p), gold, gold], -1)[None] for p in (0.65, 0.6)]
 
     def difference(documents):
         ours, theirs = (own[:, documents, 0].sum(1).mean() / gold[documents].sum() for own in counts)
@@ -199,3 +208,27 @@ def test_the_readers_options_reach_the_intermediate_tasks(cli, experiment, write
     reading = ("--parallel-corpus", corpus, "--encoding", "cp932", "--ja-column", 2, "--en-column", 3)
     cli.error(*experiment(), *reading, "--job", "encoders/tlm/0")
     assert [given[0][f"data.{key}"] for key in ("encoding", "ja_column", "en_column")] == ["cp932", "2", "3"]
+
+
+def test_a_share_of_the_labels_is_set_against_its_own_baseline_on_every_corpus(cli, experiment, knp_corpus, tmp_path):
+    shares = [{"share": 0.5, "options": {"trainer.max_epochs": 3}}, {"share": 1}]
+    arguments = experiment(label_shares=shares, test_corpus=[str(knp_corpus)], partly_labelled=["Web"])
+    right = {"baseline,labels=0.5": 2, "tlm,labels=0.5": 5, "baseline": 7, "tlm": 8}
+    jobs = {job.name: job for job in plan_jobs(read_plan(arguments[2], {}), arguments[4])}
+    half = jobs["cells/tlm,labels=0.5/0"]
+    assert (half.options["data.repeats"], half.options["trainer.max_epochs"]) == ([0.5], 3)
+    assert (half.options["data.corpus"], [corpus.name for corpus in half.scored]) == (
+        ["taiyaku:sample"],
+        ["sample", "Web"],
+    )
+    assert half.encoder == jobs["cells/tlm/0"].encoder
+    for job in (job for job in jobs.values() if isinstance(job, CellJob)):
+        documents = {"d": [[right[job.row.name], 30, 10]] * 3}
+        result = {"discarded_seeds": [], "validation": 0.25, "counts": {"sample": documents, "Web": documents}}
+        job.folder.mkdir(parents=True)
+        (job.folder / "result.json").write_text(json.dumps(result))
+    report = cli(*arguments, "--report-only").out
+    assert re.findall(r"([-+][\d.]+) \(", report) == ["+15.0", "+5.0", "+30.0", "+10.0"]
+    assert "## Web (recall)" in report
+    assert "| tlm,labels=0.5 | 25.0 |" in report
+    assert job_names(cli(*arguments, "--label-share", 0.25, "--dry-run"))[0] == "cells/baseline,labels=0.25/0"
