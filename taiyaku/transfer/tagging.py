@@ -38,6 +38,6 @@ def tag_pairs(records: Sequence[SentencePair], english: bool, splitting: Splitti
     sentences = [record.en if english and len(record.en) <= MAX_SENTENCE_CHARACTERS else "" for record in records]
     tagged = tag_sentences(sentences, every=splitting is not None)
     return [
-        TaggedPair(record, pronoun_spans(tokens), splitting and _words(record, splitting, tokens))
+        TaggedPair(record, pronoun_spans(tokens), _words(record, splitting, tokens) if splitting else None)
         for record, tokens in zip(records, tagged, strict=True)
     ]

@@ -30,11 +30,15 @@ def unnamed_persons(pair: AnnotatedPair) -> Iterator[int]:
 
 
 def zero_pronouns(pair: AnnotatedPair) -> list[Word]:
-    """Those of them that are not linked to a Japanese noun either, such as a name."""
-    if not pair.links:
-        return []
-    named = {en for ja, en in pair.links if pair.ja_words[ja].pos.startswith("名詞")}
-    return [pair.en_words[number] for number in unnamed_persons(pair) if number not in named]
+    """Those of them that are not linked to a Japanese noun either, and have a translated predicate nearby."""
+    links = pair.links or ()
+    named = {en for ja, en in links if pair.ja_words[ja].pos.startswith("名詞")}
+    predicates = {en for _, en in links if pair.en_words[en].pos.startswith(("VB", "JJ"))}
+    return [
+        pair.en_words[number]
+        for number in unnamed_persons(pair)
+        if number not in named and predicates.intersection(range(number - 2, number + 5))
+    ]
 
 
 class ZeroPronounsFirst:

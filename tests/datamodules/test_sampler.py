@@ -26,3 +26,15 @@ def test_each_epoch_has_another_order():
         next(iter(StepSampler(np.ones(30), 30, 30, shuffle_seed=0, position=lambda n=n: (n, 0)))) for n in (0, 1)
     )
     assert first.indices != second.indices
+
+
+@given(st.lists(st.integers(0, 9), min_size=1, max_size=40).filter(any), st.integers(1, 3), st.integers(0, 9))
+def test_an_epoch_has_each_example_in_proportion_to_its_weight_on_any_number_of_ranks(weights, ranks, seed):
+    count = len(weights)
+    samplers = [
+        StepSampler(np.ones(count), 6, 2, rank, ranks, seed, weights=np.array(weights, float)) for rank in range(ranks)
+    ]
+    drawn = [index for sampler in samplers for part in sampler if part.weight for index in part.indices]
+    assert len(drawn) == count
+    assert np.abs(np.bincount(drawn, minlength=count) - np.array(weights) * count / sum(weights)).max() < 1 + 1e-9
+    assert all(weights[index] for index in drawn)

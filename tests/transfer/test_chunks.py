@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from taiyaku.corpora.parallel.pairs import SentencePair, Skipped
 from taiyaku.corpora.splits import split_by_document
 from taiyaku.transfer.chunks import Chunk, join_sentences, with_documents
-from taiyaku.transfer.pronouns import find_pronouns
+from taiyaku.transfer.pronouns import pronoun_spans, tag_sentences
 
 
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.integers(1, 12), st.integers(1, 12)), max_size=20))
@@ -44,7 +44,7 @@ def test_the_split_is_by_document_in_the_papers_shares():
 
 def test_pronouns_follow_appendix_a():
     text = "She gave this book to me, and that is her gift."
-    assert [text[start:end] for start, end in find_pronouns([text])[0]] == ["She", "me", "that"]
+    assert [text[start:end] for start, end in pronoun_spans(tag_sentences([text])[0])] == ["She", "me", "that"]
 
 
 def test_tagging_only_likely_sentences_finds_nearly_all_that_tagging_every_one_does(kyoto):
@@ -55,6 +55,6 @@ def test_tagging_only_likely_sentences_finds_nearly_all_that_tagging_every_one_d
         for token in tokens
         if token.tag_ == "PRP" or (token.pos_, token.tag_) == ("PRON", "DT")
     }
-    found = {(n, start) for n, spans in enumerate(find_pronouns(sentences)) for start, _ in spans}
+    found = {(n, start) for n, tokens in enumerate(tag_sentences(sentences)) for start, _ in pronoun_spans(tokens)}
     assert found <= expected
     assert len(found) >= 0.97 * len(expected) > 400

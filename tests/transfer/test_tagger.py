@@ -7,7 +7,7 @@ import pytest
 
 from taiyaku.errors import TaiyakuError
 from taiyaku.transfer import tagger
-from taiyaku.transfer.pronouns import find_pronouns
+from taiyaku.transfer.pronouns import pronoun_spans, tag_sentences
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def test_the_english_model_is_fetched_once_if_it_is_not_installed(wheel, tmp_pat
     monkeypatch.setattr(tagger, "_SHA256", hashlib.sha256(wheel.read_bytes()).hexdigest())
     assert tagger.tagger_version() == "3.8.0"
     wheel.unlink()
-    assert find_pronouns(["She saw it."]) == [[(0, 3), (8, 10)]]
+    assert pronoun_spans(*tag_sentences(["She saw it."])) == [(0, 3), (8, 10)]
     assert tagger.load_tagger().path.is_relative_to(tmp_path)
 
 
