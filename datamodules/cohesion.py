@@ -64,13 +64,20 @@ class DocumentsDataModule(SteppedDataModule):
         limit = max_length(load_config(encoder))
         self.collator = CohesionCollator(load_subwords(encoder), limit, max_tokens, design_of(encoder, design))
         self.names = names
-        self.splits: list[dict[str, list[Document]]] = []
 
     def read_splits(self) -> list[dict[str, list[Document]]]:
         raise NotImplementedError
 
+    @cached_property
+    def splits(self) -> list[dict[str, list[Document]]]:
+        return self.read_splits()
+
+    def prepare_data(self) -> None:
+        self.setup(self.stage)
+
     def setup(self, stage: str) -> None:
-        self.splits = self.splits or self.read_splits()
+        """It fills the caches that are missing, and reads each once."""
+        _ = self.splits
 
     def examples(self, split: str) -> Examples:
         documents = [(corpus, document) for corpus, splits in enumerate(self.splits) for document in splits[split]]
@@ -141,8 +148,6 @@ class CohesionDataModule(DocumentsDataModule):
         self.split, self.max_tokens, self.max_pairs, self.cache_dir = split, max_tokens, max_pairs, cache_dir
         self.texts, self.encoding = [Path(path).expanduser() for path in texts or ()], encoding
         self.teachers = [teacher] if isinstance(teacher, str) else list(teacher or ())
-        self.projected: list[Document] = []
-        self.taught: list[Document] = []
 
     @property
     def _sources_of_labels(self) -> list[KnpCorpus | ParallelCorpus]:
@@ -170,15 +175,23 @@ class CohesionDataModule(DocumentsDataModule):
         elif not self.size:
             raise TaiyakuError(f"The corpus has no documents in its {self.split} split.")
         if stage == "fit":
-            found = (
-                projected_documents(corpus, self.max_pairs, self.cache_dir, self.device)
-                for corpus in self.parallel_corpora
-            )
-            self.projected = [document for documents in found for document in documents]
-            found = (
-                taught_documents(self.teachers, path, self.encoding, self.cache_dir, self.device) for path in self.texts
-            )
-            self.taught = [document for documents in found for document in documents]
+            _ = self.projected, self.taught
+
+    @cached_property
+    def projected(self) -> list[Document]:
+        return [
+            document
+            for corpus in self.parallel_corpora
+            for document in projected_documents(corpus, self.max_pairs, self.cache_dir, self.device)
+        ]
+
+    @cached_property
+    def taught(self) -> list[Document]:
+        return [
+            document
+            for path in self.texts
+            for document in taught_documents(self.teachers, path, self.encoding, self.cache_dir, self.device)
+        ]
 
     def to_learn(self, documents: list[tuple[int, Document]]) -> list[Document]:
         rates = [self.repeats[corpus] for corpus, _ in documents]

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from lightning.pytorch import LightningDataModule
 from torch.utils.data import DataLoader
 
 from taiyaku.alignment.neural.batching import BlockMaker
@@ -14,10 +13,11 @@ from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.parallel.pairs import Skipped
 from taiyaku.corpora.parallel.reader import CorpusReader
 from taiyaku.datamodules.cores import cores_of_this_rank
+from taiyaku.datamodules.recorded import RecordedDataModule
 from taiyaku.errors import TaiyakuError
 
 
-class JParaCrawlDataModule(LightningDataModule):
+class JParaCrawlDataModule(RecordedDataModule):
     """Streams sentence pairs in any format of docs/formats.md, tokenising raw text on the way."""
 
     unit = "pairs"
@@ -45,6 +45,7 @@ class JParaCrawlDataModule(LightningDataModule):
         self.buffer_size, self.num_workers = buffer_size, num_workers
         self.finished: frozenset[int] = frozenset()
         self.with_words = True
+        self.record(reader=reader)
 
     def serve(self, collator: Callable[[], BlockMaker], step_size: int | None) -> None:
         self._maker = collator()

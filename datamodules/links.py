@@ -46,6 +46,7 @@ class LinksDataModule(SteppedDataModule):
     """Subclasses give the labelled pairs, of which a share is kept back for validation."""
 
     path: str | list[str]
+    one_based = False
 
     def __init__(
         self,
@@ -55,6 +56,7 @@ class LinksDataModule(SteppedDataModule):
         batch_size: int = 8,
         num_workers: int | None = None,
         reader: CorpusReader | None = None,
+        test_corpus: str | None = None,
         **reading: Any,
     ) -> None:
         """
@@ -65,6 +67,7 @@ class LinksDataModule(SteppedDataModule):
             batch_size: The most pairs on one device at a time. It changes memory, not the result.
             num_workers: Processes that make batches for each device; null is none on a CPU and up to 4 for a GPU.
             reader: A reader of your own, for a format that docs/formats.md does not have.
+            test_corpus: The pairs that `test` scores, with gold links in PREFIX.align; null is the validation pairs.
         """
         super().__init__(batch_size, num_workers)
         if not 0 <= held_out < 1:
@@ -72,6 +75,8 @@ class LinksDataModule(SteppedDataModule):
         self.options, self.reader = ReadOptions(**reading), reader
         self.maker = BlockMaker(load_subwords(encoder), max_length(load_config(encoder)), "all")
         self.held_out, self.split_seed = held_out, split_seed
+        self.test_corpus = test_corpus
+        self.record(reader=reader)
         self.splits: dict[str, list[LabelledPair]] = {}
         self.scope: Scope = "all"
         self._collator: Callable[[Scope], LinkCollator] = partial(LinkCollator, self.maker)
@@ -91,16 +96,31 @@ class LinksDataModule(SteppedDataModule):
     def identity(self) -> object:
         return fingerprint(files=self.files)
 
-    def setup(self, stage: str) -> None:
-        if self.splits:
-            return
-        labelled, pairs = self.labelled(), []
-        skipped = Skipped(self.files[0], self.options.strict)
+    def _usable(self, labelled: Iterable[LabelledPair], skipped: Skipped) -> list[LabelledPair]:
+        pairs = []
         for pair in labelled:
             if problem := pair.problem or (None if len(self.maker([(pair.source, pair.target)]).pairs) else TOO_LONG):
                 skipped.add(pair.line, problem)
             else:
                 pairs.append(pair)
+        return pairs
+
+    def test_pairs(self) -> list[LabelledPair]:
+        if self.test_corpus is None:
+            log.info("These are the validation pairs, which chose the best epoch. Name others with --data.test_corpus.")
+            return self.splits["val"]
+        corpus = ParallelCorpus(self.test_corpus, self.options, self.reader)
+        skipped = Skipped(corpus.name, self.options.strict)
+        pairs = self._usable(read_gold(corpus, links_beside(corpus), self.one_based), skipped)
+        log.info("Pairs: %d test; %s.", len(pairs), skipped)
+        return pairs
+
+    def setup(self, stage: str) -> None:
+        if self.splits:
+            return
+        labelled = self.labelled()
+        skipped = Skipped(self.files[0], self.options.strict)
+        pairs = self._usable(labelled, skipped)
         if not any(pair.labels for pair in pairs):
             raise TaiyakuError(f"{self.files[-1]} holds no links to learn from.")
         # Repeats of a pair stay on one side of the split.
@@ -116,7 +136,8 @@ class LinksDataModule(SteppedDataModule):
         self._collator = collator
 
     def examples(self, split: str) -> LabelledPairs:
-        return LabelledPairs(self.splits[split], self._collator(self.scope))
+        pairs = self.test_pairs() if split == "test" else self.splits[split]
+        return LabelledPairs(pairs, self._collator(self.scope))
 
 
 class GoldLinksDataModule(LinksDataModule):
@@ -177,7 +198,14 @@ class TeacherLinksDataModule(LinksDataModule):
     def identity(self) -> object:
         return super().identity, None if self.links else AlignerSettings(self.teacher).identity
 
-    def labelled(self) -> Iterable[LabelledPair]:
+    @cached_property
+    def _predicted(self) -> Path:
         if self.links:
-            return read_predicted(self.files[0])
-        return read_predicted(teacher_links(self.corpus, self.teacher, self.max_pairs, self.cache_dir, self.device))
+            return self.files[0]
+        return teacher_links(self.corpus, self.teacher, self.max_pairs, self.cache_dir, self.device)
+
+    def prepare_data(self) -> None:
+        _ = self._predicted
+
+    def labelled(self) -> Iterable[LabelledPair]:
+        return read_predicted(self._predicted)

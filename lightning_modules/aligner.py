@@ -65,7 +65,7 @@ class AlignerModule(LightningModule):
 
     def _loaded(self) -> NeuralAligner:
         """The encoder is arranged for one device and number format, so it is loaded only once those are known."""
-        dtype = fastest_dtype(self.device.type)
+        dtype = fastest_dtype(self.device)
         if self._trainer:
             dtype = _DTYPES.get(str(self.trainer.precision).split("-")[0], torch.float32)
         if not self._aligner or (self._aligner.encoder.device, self._aligner.encoder.dtype) != (self.device, dtype):

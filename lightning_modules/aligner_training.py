@@ -1,5 +1,6 @@
 """Training an aligner on gold links, or on a teacher's, as a LightningModule."""
 
+import logging
 import warnings
 from pathlib import Path
 from typing import Any, Literal
@@ -23,12 +24,16 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.lightning_modules.training import Optimization, TrainedModule
 from taiyaku.shipped.models import ALIGNER, FAST_ALIGNER, manifest_if
 
+log = logging.getLogger(__name__)
+
 Design = Literal["fast", "accurate", "bulk"]
 _DESIGNS: dict[Design, dict[str, Any]] = {
     "fast": {},
     "accurate": {"joint": True, "members": 3, "dilations": (1, 2, 1, 3, 1), "normed": True},
     "bulk": {"whole_words": True},
 }
+
+_SHIPPED_DESIGNS: dict[str, Design] = {ALIGNER: "accurate", FAST_ALIGNER: "bulk"}
 
 
 class AlignerTrainingModule(TrainedModule):
@@ -38,7 +43,6 @@ class AlignerTrainingModule(TrainedModule):
     """
 
     kind = KIND
-    commands = ("fit", "validate")
     headline = ("precision", "recall", "f1")
     monitor = "val/f1"
 
@@ -50,7 +54,7 @@ class AlignerTrainingModule(TrainedModule):
         new_decoder: bool = False,
         dropout: float = 0.2,
         optimizer: Optimization | None = None,
-        design: Design = "fast",
+        design: Design | None = None,
         compute_path: ComputePath | None = None,
         associations: bool = False,
         encoder_dropout: bool = True,
@@ -65,14 +69,16 @@ class AlignerTrainingModule(TrainedModule):
             optimizer: The optimiser's settings.
             design: `fast` encodes each sentence alone, for one small decoder. `accurate` encodes a pair together, for
                 three deeper ones that vote. `bulk` is `fast` with one token for each word. A trained aligner keeps its
-                own design, unless `new_decoder` is set.
+                own design, unless `new_decoder` is set. Null is a shipped aligner's own, and otherwise `fast`.
             compute_path: Compute as suits a CPU or a GPU; null follows the device.
             associations: A new decoder also reads the shipped table of words that are often linked.
             encoder_dropout: Keep the encoder's own dropout. A student with plenty of pairs learns faster without it.
         """
         encoder = str(encoder)
+        design = design or _SHIPPED_DESIGNS.get(encoder, "fast")
         if encoder == ALIGNER and (design != "accurate" or layer not in (None, choose_layer(encoder, None))):
             encoder = base_encoder(encoder)
+            log.warning("%s has another design or depth, so training starts from untouched %s.", ALIGNER, encoder)
         top = choose_layer(encoder, layer and min(layer, load_config(encoder).num_hidden_layers))
         transformer = load_transformer(encoder, top)
         super().__init__(encoder, transformer, optimizer, compute_path)
@@ -111,17 +117,22 @@ class AlignerTrainingModule(TrainedModule):
     def training_step(self, batch: LinkBatch) -> Tensor:
         self.model.decoder.scope = batch.scope
         logits, labels = self.model(batch)
-        loss = link_loss(logits, labels)
-        self.log_losses(loss=loss / len(batch.labels))
-        return loss * batch.weight
+        loss = link_loss(logits, labels) * batch.weight
+        self.log_losses(loss=loss)
+        return loss
 
     def validation_step(self, batch: LinkBatch) -> None:
         if batch.weight:
             logits, labels = self.model(batch)
             self.accuracy.update(logits, labels, batch.labels)
 
+    test_step = validation_step
+
     def on_validation_epoch_end(self) -> None:
         self.log_scores("val", self.accuracy)
+
+    def on_test_epoch_end(self) -> None:
+        self.log_scores("test", self.accuracy)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         super().on_save_checkpoint(checkpoint)

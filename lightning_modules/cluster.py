@@ -4,9 +4,13 @@ import logging
 import os
 import signal
 import subprocess
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import torch
+from lightning.pytorch import Trainer
 from lightning.pytorch.accelerators import CPUAccelerator, CUDAAccelerator
 from lightning.pytorch.plugins.environments import (
     ClusterEnvironment,
@@ -16,10 +20,14 @@ from lightning.pytorch.plugins.environments import (
 )
 from lightning.pytorch.strategies import ParallelStrategy
 from lightning.pytorch.utilities import rank_zero_only
+from torch import distributed
 
+from taiyaku.encoders.hardware import fastest_dtype
 from taiyaku.errors import TaiyakuError
 
 log = logging.getLogger(__name__)
+
+_PRECISIONS = {torch.bfloat16: "bf16-mixed", torch.float16: "16-mixed", torch.float32: "32-true"}
 
 
 def refuse_sharding(strategy: object) -> None:
@@ -42,10 +50,39 @@ def _gpus(options: dict[str, Any]) -> list[int]:
     return CUDAAccelerator.parse_devices(-1 if devices == "auto" else devices) or []
 
 
+def accelerator_for(options: dict[str, Any]) -> Any:
+    """`auto` is CUDA or the CPU. Lightning would also pick Apple's MPS, on which nothing here has run."""
+    return "cpu" if options["accelerator"] == "auto" and not torch.cuda.is_available() else options["accelerator"]
+
+
 def own_device(options: dict[str, Any]) -> str:
     """The device of this process, before there is a Trainer to ask."""
     gpus, rank = _gpus(options), int(os.environ.get("LOCAL_RANK") or os.environ.get("SLURM_LOCALID") or 0)
     return f"cuda:{gpus[rank % len(gpus)]}" if gpus else "cpu"
+
+
+def default_precision(options: dict[str, Any], shares_gradients: bool) -> str:
+    """The fastest on this process's device. Ranks that share gradients take what all GPUs of the node can do."""
+    gpus = _gpus(options) if shares_gradients else []
+    dtypes = {fastest_dtype(device) for device in [f"cuda:{gpu}" for gpu in gpus] or [own_device(options)]}
+    return _PRECISIONS[torch.float16 if len(dtypes) > 1 else dtypes.pop()]
+
+
+def refuse_mixed_precisions(trainer: Trainer) -> None:
+    """float16 scales its gradients, so their mean with another rank's bfloat16 ones would be wrong."""
+    strategy = trainer.strategy
+    if not strategy.reduce_boolean_decision(strategy.broadcast(trainer.precision) == trainer.precision):
+        raise TaiyakuError("The nodes have GPUs of unlike kinds. Give all of them --trainer.precision 16-mixed.")
+
+
+def patient_barrier() -> Callable[[], object]:
+    """A barrier at which ranks wait for each other past their group's time-out, though not for one that has died.
+
+    Every rank must call this at the same point.
+    """
+    if not (distributed.is_available() and distributed.is_initialized()):
+        return lambda: None
+    return partial(distributed.barrier, distributed.new_group(backend="gloo", timeout=timedelta(days=365)))
 
 
 def _processes_on_a_node(options: dict[str, Any]) -> int | None:

@@ -95,7 +95,7 @@ class CohesionModule(TrainedModule):
         return self.model.scorer
 
     def configure_callbacks(self) -> list[Callback]:
-        return super().configure_callbacks() + ([CollapseGuard(self.patience)] if self.patience else [])
+        return super().configure_callbacks() + ([CollapseGuard(self.patience)] if self.patience != 0 else [])
 
     def setup(self, stage: str) -> None:
         super().setup(stage)
@@ -132,9 +132,9 @@ class CohesionModule(TrainedModule):
     def training_step(self, batch: CohesionBatch) -> dict[str, Any]:
         self.model.max_tokens = batch.max_tokens
         log_probabilities = self(batch)
-        loss, terms = self.model.loss_terms(batch, log_probabilities)
-        self.log_losses(loss=loss.detach() / terms.clamp(min=1))
-        return {"loss": loss * batch.weight, "log_probabilities": log_probabilities.detach()}
+        loss = self.model.summed_loss(batch, log_probabilities) * batch.weight
+        self.log_losses(loss=loss)
+        return {"loss": loss, "log_probabilities": log_probabilities.detach()}
 
     def validation_step(self, batch: CohesionBatch | DocumentBlock) -> None:
         block = _documents(batch)

@@ -141,17 +141,21 @@ class MTMLMModule(TrainedModule):
             states = self.model.encoder.encode(batch.source.tokens)
         written, labels = self.model.english_logits(batch, states)
         losses = F.cross_entropy(written, labels, reduction="none", label_smoothing=self.label_smoothing)
-        self.log_losses(mt_loss=losses.mean())
-        return losses.sum() * batch.weight
+        mt_loss = losses.sum() * batch.weight
+        self.log_losses(mt_loss=mt_loss)
+        return mt_loss
 
     def training_step(self, batch: TranslationBatch) -> Tensor:
         if self._frozen and self.trainer.world_size == 1:
             return self._decoder_step(batch)
         translation, masked = self._losses(batch, self.label_smoothing)
-        self.log_losses(mt_loss=translation.mean(), mlm_loss=masked.mean())
-        return translation.sum() * batch.weight + masked.sum() * batch.source.weight * self.mlm_weight
+        mt_loss = translation.sum() * batch.weight
+        mlm_loss = masked.sum() * batch.source.weight
+        self.log_losses(mt_loss=mt_loss, mlm_loss=mlm_loss)
+        return mt_loss + mlm_loss * self.mlm_weight
 
     def on_before_optimizer_step(self, optimizer: Any) -> None:
+        super().on_before_optimizer_step(optimizer)
         # DDP waits for every parameter's gradient, so there the encoder's are computed and dropped.
         if self._frozen:
             self.model.encoder.zero_grad()

@@ -176,14 +176,18 @@ def scheduled_optimizer(
     return {"optimizer": optimizer, "lr_scheduler": _schedule(optimizer, settings, trainer)}
 
 
-def follow_new_settings(trainer: Trainer, planned: list[dict[str, Any]]) -> None:
-    """After a checkpoint has been restored, put back the `planned` settings of each group of parameters.
+def follow_new_settings(model: nn.Module, new_layers: nn.Module, settings: Optimization, trainer: Trainer) -> None:
+    """Give the Trainer's optimiser these `settings` in place of a checkpoint's or a tuner's, and keep its state.
 
     The new schedule is then run up to this step, as if the run had always had it.
     """
-    for group, settings in zip(trainer.optimizers[0].param_groups, planned, strict=True):
-        group.update(settings)
+    (optimizer,) = trainer.optimizers
+    planned = _optimizer(model, new_layers, settings, trainer).param_groups
+    for group, plan in zip(optimizer.param_groups, planned, strict=True):
+        group.pop("initial_lr", None)
+        group.update(plan)
     (schedule,) = trainer.lr_scheduler_configs
+    schedule.scheduler = _schedule(optimizer, settings, trainer)["scheduler"]
     if not isinstance(schedule.scheduler, ReduceLROnPlateau):
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             for _ in range(trainer.global_step if schedule.interval == "step" else trainer.current_epoch):

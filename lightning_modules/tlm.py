@@ -56,9 +56,9 @@ class TLMModule(TrainedModule):
         return losses
 
     def training_step(self, batch: MaskedBatch) -> Tensor:
-        losses = self._losses(batch, self.train_scores)
-        self.log_losses(loss=losses.sum() / max(len(losses), 1))
-        return losses.sum() * batch.weight
+        loss = self._losses(batch, self.train_scores).sum() * batch.weight
+        self.log_losses(loss=loss)
+        return loss
 
     def validation_step(self, batch: MaskedBatch) -> None:
         self._losses(batch, self.held_out_scores)

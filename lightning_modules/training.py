@@ -1,13 +1,16 @@
 """What every trained module shares: its settings, versioned checkpoints, logging and export."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from lightning.pytorch import Callback, LightningModule
+from lightning.pytorch.utilities.seed import isolate_rng
 from torch import Tensor
 from torchmetrics import Metric, MetricCollection
 from transformers import PreTrainedModel
@@ -20,7 +23,7 @@ from taiyaku.encoders.loading import adapt, load_subwords
 from taiyaku.encoders.packed import Packed
 from taiyaku.errors import TaiyakuError
 from taiyaku.lightning_modules.callbacks.introduction import Introduction
-from taiyaku.lightning_modules.cluster import refuse_sharding
+from taiyaku.lightning_modules.cluster import refuse_mixed_precisions, refuse_sharding
 from taiyaku.lightning_modules.optimization import (
     Optimization,
     follow_new_settings,
@@ -44,6 +47,21 @@ def _parameters_behind(output: Tensor) -> set[Tensor]:
     return {node.variable for node in seen if hasattr(node, "variable")}
 
 
+def _with_own_random_numbers(training_step: Callable[..., Any]) -> Callable[..., Any]:
+    """The step draws from its batch's seed, and leaves torch's generators as they were for everyone else."""
+
+    @wraps(training_step)
+    def seeded_step(module: "TrainedModule", *arguments: Any, **options: Any) -> Any:
+        seed, module._dropout_seed = module._dropout_seed, None
+        if seed is None:
+            return training_step(module, *arguments, **options)
+        with isolate_rng():
+            torch.manual_seed(seed)
+            return training_step(module, *arguments, **options)
+
+    return seeded_step
+
+
 class TrainedModule(LightningModule):
     """A module that fine-tunes `transformer`, loaded from `encoder`, and leaves a model folder."""
 
@@ -54,6 +72,11 @@ class TrainedModule(LightningModule):
     """The endings of the validation metrics that are printed while it trains."""
     monitor: str | None = None
     """The validation metric, higher being better, that picks the exported weights. None picks the last."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "training_step" in vars(cls):
+            cls.training_step = _with_own_random_numbers(cls.training_step)  # type: ignore[method-assign]
 
     def __init__(
         self,
@@ -81,7 +104,9 @@ class TrainedModule(LightningModule):
             getattr(transformer, "activation_checkpointing_enable", transformer.gradient_checkpointing_enable)()
             # It would send gradients through the layers below the adapters, which the checkpoints do not need.
             transformer.disable_input_require_grads()
-        self._planned: list[dict[str, Any]] = []
+        self._losses_of_step: dict[str, list[Tensor]] = defaultdict(list)
+        self._dropout_seed: int | None = None
+        self._configured_with: Optimization | None = None
         self._has_new_settings = False
         self.save_hyperparameters(ignore=["transformer"])
         # A checkpoint holds plain values only, so that opening one runs no code.
@@ -120,6 +145,8 @@ class TrainedModule(LightningModule):
 
     def setup(self, stage: str) -> None:
         refuse_sharding(self.trainer.strategy)
+        if stage == "fit":
+            refuse_mixed_precisions(self.trainer)
         if self._compiler_ctx:
             raise TaiyakuError(
                 "torch.compile would compile again for nearly every batch, since sequences are packed without "
@@ -128,25 +155,34 @@ class TrainedModule(LightningModule):
 
     def configure_optimizers(self) -> Any:
         set_accumulation(self.trainer, self.optimization.effective_batch_size)
-        chosen = scheduled_optimizer(self, self.new_layers, self.optimization, self.trainer)
-        self._planned = [
-            {key: group[key] for key in group.keys() - {"params"}} for group in chosen["optimizer"].param_groups
-        ]
-        return chosen
+        self._configured_with = self.optimization
+        return scheduled_optimizer(self, self.new_layers, self.optimization, self.trainer)
 
-    def on_train_start(self) -> None:
-        if self._has_new_settings:
-            follow_new_settings(self.trainer, self._planned)
-        self._has_new_settings = False
+    def _follow_new_settings(self) -> None:
+        """They may differ from a checkpoint's, and a LearningRateFinder sets the rate after the optimiser is made."""
+        if self._has_new_settings or self._configured_with not in (None, self.optimization):
+            follow_new_settings(self, self.new_layers, self.optimization, self.trainer)
+            self._has_new_settings, self._configured_with = False, self.optimization
+
+    on_train_start = on_train_epoch_start = _follow_new_settings
 
     def on_train_batch_start(self, batch: object, batch_idx: int) -> None:
         """Dropout follows from the seed and the batch's place, so a resumed run draws what an unbroken one does."""
-        place = global_seed(), self.global_step, batch_idx % self.trainer.accumulate_grad_batches, self.global_rank
-        torch.manual_seed(int(np.random.SeedSequence(place).generate_state(1)[0]))
+        microbatch = batch_idx % self.trainer.accumulate_grad_batches
+        place = global_seed(), self.global_step, microbatch, self.global_rank
+        self._dropout_seed = int(np.random.SeedSequence(place).generate_state(1)[0])
+        if microbatch == 0:
+            self._losses_of_step.clear()
 
     def log_losses(self, **losses: Tensor) -> None:
-        """Lightning reads a progress bar's values after every batch, which would stall a GPU."""
-        self.log_dict(losses, prog_bar=not takes_gpu_path(self.compute_path, self.device), batch_size=1)
+        """Note a batch's weighted losses. Their mean over a step's batches and ranks is logged as the step's."""
+        for name, loss in losses.items():
+            self._losses_of_step[name].append(loss.detach())
+
+    def on_before_optimizer_step(self, optimizer: Any) -> None:
+        means = {name: torch.stack(losses).mean() for name, losses in self._losses_of_step.items()}
+        # Lightning reads a progress bar's values after every batch, which would stall a GPU.
+        self.log_dict(means, prog_bar=not takes_gpu_path(self.compute_path, self.device), batch_size=1, sync_dist=True)
 
     def log_scores(self, stage: str, metric: Metric | MetricCollection) -> None:
         """Log an epoch's scores, which every rank gathers alike, and start the metric afresh."""

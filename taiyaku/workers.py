@@ -28,8 +28,16 @@ def allowed_cores() -> set[int]:
     return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
 
 
+_machine = {"ranks": 1}
+
+
+def share_cores_among(ranks: int) -> None:
+    """For a process that is one of so many on this machine."""
+    _machine["ranks"] = ranks
+
+
 def available_cores() -> int:
-    return len(allowed_cores())
+    return max(len(allowed_cores()) // _machine["ranks"], 1)
 
 
 def global_seed() -> int:

@@ -11,7 +11,7 @@ from taiyaku.corpora.parallel.pairs import Skipped
 from taiyaku.corpora.text import asks_for_json_lines
 from taiyaku.errors import TaiyakuError
 from taiyaku.jobs.parts import BlockWriter, Parts, Result
-from taiyaku.lightning_modules.cluster import requeue, requeue_signal
+from taiyaku.lightning_modules.cluster import patient_barrier, requeue, requeue_signal
 from taiyaku.signals import stop_on_sigterm
 from taiyaku.storage.atomic import check_output
 from taiyaku.storage.fingerprint import fingerprint
@@ -80,6 +80,8 @@ class OrderedWriter(Callback):
         parts = Parts.open(self.work, self._key(trainer, pl_module), *sizes) if self.work else None
         self.parts, finished = trainer.strategy.broadcast((parts, parts and parts.finished()))
         self.source.plan_predictions(finished, self.format)
+        # On unlike devices, one rank may end hours before another.
+        self._wait_for_all_ranks = patient_barrier()
 
     def _key(self, trainer: Trainer, module: Any) -> str:
         checkpoints = [Path(trainer.ckpt_path)] if trainer.ckpt_path else []
@@ -107,7 +109,7 @@ class OrderedWriter(Callback):
     def on_predict_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         assert self.writer
         self.writer.close(finished=True)
-        trainer.strategy.barrier()
+        self._wait_for_all_ranks()
         if self.work:
             source, skipped = self.source, self.source.no_skips()
             self.parts.join(self.output, self.stdout, skipped.add)

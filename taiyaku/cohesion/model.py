@@ -120,16 +120,16 @@ class CAModel(nn.Module):
         scores = found.new_full((batch.candidates.numel(),), -torch.inf).index_copy(0, batch.cells, found)
         return F.log_softmax(scores.view(batch.candidates.shape), dim=1)
 
-    def loss_terms(self, batch: CohesionBatch, log_probabilities: Tensor) -> tuple[Tensor, Tensor]:
-        """The summed loss and its number of terms. The paper learns every label, and we any one of a question's."""
+    def summed_loss(self, batch: CohesionBatch, log_probabilities: Tensor) -> Tensor:
+        """The paper learns every label, and we any one of a question's."""
         answered = batch.labels.any(1)
         if self.design == "paper":
-            losses, terms = -log_probabilities.where(batch.labels, 0).sum(1), batch.labels.sum()
+            losses = -log_probabilities.where(batch.labels, 0).sum(1)
         else:
-            losses, terms = -log_probabilities.where(batch.labels, -1e4).logsumexp(1), answered.sum()
+            losses = -log_probabilities.where(batch.labels, -1e4).logsumexp(1)
         if batch.beliefs is not None:
             losses = divergences(log_probabilities, batch.beliefs, TEMPERATURE).where(batch.beliefs.any(1), losses)
-        return losses.where(answered, 0).sum(), terms
+        return losses.where(answered, 0).sum()
 
     @classmethod
     def load(
@@ -156,9 +156,7 @@ class CAModel(nn.Module):
     def for_analysis(cls, name: str, device: torch.device, int8: bool) -> "CAModel":
         ready = prepared(name, typical_tokens) if int8 and has_x86_kernels(device) else None
         model = cls.load(name, ready=ready)
-        model.freeze(
-            device, fastest_dtype(device.type), int8 and model_identity(name), ready.integers if ready else None
-        )
+        model.freeze(device, fastest_dtype(device), int8 and model_identity(name), ready.integers if ready else None)
         return model
 
     def freeze(

@@ -43,7 +43,7 @@ def _questions(model: CAModel, documents: Sequence[Document]) -> list[list[Quest
         for window in collator.windows(document)
         if (questions := tuple(question for question in window.questions if question[1] in CASES))
     ]
-    dtype = fastest_dtype(device.type)
+    dtype = fastest_dtype(device)
     for block in blocks_of(sorted(work, key=lambda item: len(item[0].ids)), _WINDOWS_IN_A_BATCH):
         batch = CohesionBatch.of([window for window, _ in block])
         with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
@@ -57,7 +57,7 @@ def _questions(model: CAModel, documents: Sequence[Document]) -> list[list[Quest
 
 def _records(teacher: str, texts: list[str], device: torch.device) -> Iterator[list]:
     model = CAModel.load(teacher)
-    model.freeze(device, fastest_dtype(device.type), model_identity(teacher))
+    model.freeze(device, fastest_dtype(device), model_identity(teacher))
     segmented = (SegmentedText.of(text, shipped_corrections()).document for text in texts)
     for block in blocks_of(progress("Teaching", "documents", segmented, len(texts)), _DOCUMENTS_IN_A_BLOCK):
         yield from map(list, zip((one.to_record() for one in block), _questions(model, block), strict=True))

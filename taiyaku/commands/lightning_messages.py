@@ -48,4 +48,7 @@ def quieten_lightning() -> None:
 def plain_message(report: str) -> str:
     """jsonargparse's report of a bad value, without its account of the types that it tried."""
     noise = r"Does not validate against .*|Subtypes: .*|Errors:|- Expected a <class 'NoneType'>|Given value.*"
-    return " ".join(re.sub(noise, "", report).split())
+    message = " ".join(re.sub(noise, "", report).split())
+    if "does not implement protocol" in message:
+        return f"{message}. Give it the method that docs/extending.md shows, with the same names for its arguments."
+    return message

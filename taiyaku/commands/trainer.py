@@ -10,7 +10,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
 
-import torch
 import yaml
 from jsonargparse import set_parsing_settings
 from lightning.pytorch import Trainer
@@ -18,18 +17,27 @@ from lightning.pytorch.callbacks import Checkpoint, ProgressBar
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
+from taiyaku.alignment.neural.extraction import LinkMethod
 from taiyaku.commands.lightning_messages import plain_message, quieten_lightning
 from taiyaku.configs import find_config
+from taiyaku.corpora.parallel.reader import CorpusReader
 from taiyaku.encoders.allocator import keep_freed_memory
-from taiyaku.encoders.hardware import choose_device, fastest_dtype
+from taiyaku.encoders.hardware import choose_device
 from taiyaku.errors import TaiyakuError
 from taiyaku.lightning_modules.callbacks.run_folder import RunFolder, as_list, with_whole_checkpoints
 from taiyaku.lightning_modules.callbacks.writer import OrderedWriter
-from taiyaku.lightning_modules.cluster import own_device, refuse_sharding, slurm_options
+from taiyaku.lightning_modules.cluster import (
+    accelerator_for,
+    default_precision,
+    own_device,
+    refuse_sharding,
+    slurm_options,
+)
 from taiyaku.lightning_modules.optimization import Optimization
 from taiyaku.sample import SAMPLE
 from taiyaku.storage.atomic import check_output, text_output
 from taiyaku.storage.run_files import RunFiles
+from taiyaku.transfer.masking import Masking
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +47,7 @@ _TRAINER_DEFAULTS = {
     "num_sanity_val_steps": 0,
     "log_every_n_steps": 10,
 }
-_PRECISIONS = {torch.bfloat16: "bf16-mixed", torch.float16: "16-mixed", torch.float32: "32-true"}
+_CONFIG_OPTIONS = ("--config", "-c")
 _NOT_SETTINGS = ("output", "overwrite", "ckpt_path", "weights_only", "config", "checkpoint_minutes", "lr_scheduler")
 
 
@@ -69,18 +77,40 @@ class TaiyakuCLI(LightningCLI):
             parser.add_argument("--format", type=str | None, help="jsonl, or the recipe's plain format.")
         # Otherwise its `class_path`, which names an optimiser, would have to name these settings' own class.
         set_parsing_settings(subclasses_enabled=[Optimization])
+        # Otherwise a user's class would have to repeat these methods' type annotations exactly.
+        for method in (Masking.choose, LinkMethod.choose, CorpusReader.read):
+            method.__annotations__ = {}
         parser.add_class_arguments(Optimization, "optimizer")
         parser.add_argument("--lr_scheduler", type=dict | None, help="Lightning's name for optimizer.lr_scheduler.")
         parser.link_arguments("model.init_args.encoder", "data.init_args.encoder")
         parser.link_arguments("model.init_args.design", "data.init_args.design")
         parser.link_arguments("optimizer", "model.init_args.optimizer", apply_on="instantiate")
 
-    def parse_arguments(self, parser: LightningArgumentParser, args: object) -> None:
+    def _parse(self, parser: LightningArgumentParser, arguments: list[str]) -> None:
         try:
-            self.config = parser.parse_args([self.command, *self.arguments])
+            self.config = parser.parse_args([self.command, *arguments])
         except argparse.ArgumentError as error:
             raise TaiyakuError(plain_message(str(error))) from None
         self.given = self.config[self.command]
+
+    def _take_the_trained_model(self, parser: LightningArgumentParser) -> None:
+        """A run's config.yaml says how its training began. It now stands for the result, unless an option follows."""
+        for place, (option, value) in enumerate(pairwise(self.arguments)):
+            run = RunFiles(Path(value).resolve().parent) if option in _CONFIG_OPTIONS else None
+            if run and Path(value).resolve() == run.config and run.is_a_run:
+                before, after = self.arguments[: place + 2], self.arguments[place + 2 :]
+                self._parse(parser, [*before, f"--model.encoder={run.model}", *after])
+                if self.given["model.init_args.encoder"] == str(run.model):
+                    if not run.model.is_dir():
+                        raise TaiyakuError(f"{run.path} has no model yet. Finish its fit, or give --ckpt_path last.")
+                    log.info("Using the run's model, %s.", run.model)
+        if self.given.get("model.init_args.new_decoder"):
+            self.given["model.init_args.new_decoder"] = False
+
+    def parse_arguments(self, parser: LightningArgumentParser, args: object) -> None:
+        self._parse(parser, self.arguments)
+        if self.command != "fit" and not self.given.ckpt_path:
+            self._take_the_trained_model(parser)
         links_replace_it = self.given.get("data.init_args.teacher") and self.given.get("data.init_args.links")
         if SAMPLE in str(self.given.get("data.init_args.corpus")) and not links_replace_it:
             log.info("Using the bundled, model-written sample. Select a real corpus with --data.corpus PATH.")
@@ -154,10 +184,11 @@ class TaiyakuCLI(LightningCLI):
         if self.command not in commands:
             raise TaiyakuError(f"This recipe has no {self.command}. It is run with {' or '.join(commands)}.")
         options = self.config_init[self.command].trainer.as_dict() | kwargs
+        options["accelerator"] = accelerator_for(options)
         device = choose_device(own_device(options))
         # The corpus is read, and labelled by any teacher, before there is a Trainer.
         self.datamodule.device = str(device)
-        options["precision"] = options["precision"] or _PRECISIONS[fastest_dtype(device.type)]
+        options["precision"] = options["precision"] or default_precision(options, self.command == "fit")
         options |= slurm_options(options, as_list(options["plugins"]))
         try:
             return super().instantiate_trainer(**(self._to_fit if self.command == "fit" else self._to_use)(options))
@@ -166,7 +197,7 @@ class TaiyakuCLI(LightningCLI):
 
     def _to_fit(self, options: dict[str, Any]) -> dict[str, Any]:
         given, data = self.given, getattr(self.datamodule, "identity", None)
-        settings = yaml.safe_load(self._parser("fit").dump(given))
+        settings = yaml.safe_load(self._parser("fit").dump(given, skip_unset=False))
         settings = {key: value for key, value in settings.items() if key not in _NOT_SETTINGS}
         name = Path(str(given.config[0])).stem if given.config else "run"
         path = self.output or RunFolder.default_path(
@@ -234,7 +265,7 @@ def _with_names_resolved(arguments: list[str]) -> list[str]:
     ]
     configs, options = list[str](), list[str]()
     for before, word in pairwise(["", *words]):
-        if before in ("--config", "-c"):
+        if before in _CONFIG_OPTIONS:
             configs += options.pop(), str(find_config(word))
         else:
             is_misread = before.endswith(".corpus") and ": " in word and not word.startswith("[")

@@ -10,6 +10,7 @@ from taiyaku.errors import TaiyakuError
 
 ComputePath = Literal["cpu", "gpu"]
 """The CPU path does the least arithmetic. The GPU path issues the fewest operations, and never waits for a result."""
+_FIRST_WITH_BFLOAT16 = (8, 0)
 
 
 def takes_gpu_path(forced: ComputePath | None, device: torch.device) -> bool:
@@ -24,11 +25,13 @@ def cpu_has(feature: Literal["avx512_bf16", "avx512_vnni"]) -> bool:
     return getattr(torch.cpu, private, bool)()
 
 
-def fastest_dtype(device_type: str) -> torch.dtype:
-    """bfloat16 where the hardware multiplies in it. Emulated, it is slower than float32."""
-    if device_type == "cuda":
-        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-    return torch.bfloat16 if device_type == "cpu" and cpu_has("avx512_bf16") else torch.float32
+def fastest_dtype(device: str | torch.device) -> torch.dtype:
+    """bfloat16 where this very device multiplies in it. Emulated, it is slower than float32."""
+    device = torch.device(device)
+    if device.type == "cuda":
+        is_native = torch.version.hip or torch.cuda.get_device_capability(device) >= _FIRST_WITH_BFLOAT16
+        return torch.bfloat16 if is_native else torch.float16
+    return torch.bfloat16 if device.type == "cpu" and cpu_has("avx512_bf16") else torch.float32
 
 
 def has_x86_kernels(device: torch.device) -> bool:

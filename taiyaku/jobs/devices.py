@@ -13,7 +13,7 @@ from lightning.fabric.strategies import DDPStrategy
 from torch.multiprocessing.spawn import ProcessException
 
 from taiyaku.errors import TaiyakuError
-from taiyaku.workers import exit_with, without_the_callers_script
+from taiyaku.workers import exit_with, share_cores_among, without_the_callers_script
 
 Work = Callable[[int, torch.device], None]
 
@@ -26,8 +26,9 @@ class _SideBySide(DDPStrategy):
         self.accelerator.setup_device(self.root_device)
 
 
-def _rank(fabric: Fabric, work: Work, threads: int, failures: Any) -> None:
+def _rank(fabric: Fabric, work: Work, ranks: int, threads: int, failures: Any) -> None:
     exit_with(os.getppid())
+    share_cores_among(ranks)
     torch.set_num_threads(threads)
     try:
         work(fabric.local_rank, fabric.device)
@@ -44,7 +45,7 @@ def on_each_device(work: Work, kind: str, count: int) -> None:
     failures, others = multiprocessing.get_context("spawn").SimpleQueue(), set(multiprocessing.active_children())
     try:
         with without_the_callers_script():
-            fabric.launch(_rank, work, max(torch.get_num_threads() // count, 1), failures)  # type: ignore[arg-type]
+            fabric.launch(_rank, work, count, max(torch.get_num_threads() // count, 1), failures)  # type: ignore[arg-type]
     except ProcessException as error:
         if not failures.empty():
             raise failures.get() from None

@@ -76,13 +76,13 @@ def test_a_taught_question_adds_hintons_loss_to_the_gold_ones(tiny_xlmr, design)
     (taught,) = model.collator().windows(replace(DOCUMENTS[0], relations=relations, partial=True, beliefs=beliefs))
     alone, both = CohesionBatch.of([gold]), CohesionBatch.of([gold, taught])
     scores = model(both)
-    (loss, terms), (gold_loss, gold_terms) = model.loss_terms(both, scores), model.loss_terms(alone, model(alone))
+    loss, gold_loss = model.summed_loss(both, scores), model.summed_loss(alone, model(alone))
     roots = {
         r: math.exp(s / 2) for r, s in zip(both.referents[-1].tolist(), scores[-1].tolist(), strict=True) if s > -99
     }
     divergence = sum(p * math.log(p * sum(roots.values()) / roots[r]) for r, p in ((AUTHOR, 0.75), (NULL, 0.25)))
     assert (loss - gold_loss).item() == pytest.approx(4 * divergence, abs=1e-2)
-    assert terms == gold_terms + 1
+    assert 1 / both.weight == pytest.approx(1 / alone.weight + 1)
     assert torch.autograd.grad(loss, model.scorer.special_tokens)[0].isfinite().all()
 
 

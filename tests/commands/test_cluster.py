@@ -5,17 +5,21 @@ import signal
 import socket
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 import torch
 from lightning import Trainer
+from lightning.pytorch.accelerators import CUDAAccelerator, MPSAccelerator
 from lightning.pytorch.utilities import rank_zero_only
 
+from taiyaku.alignment.neural.stream import default_workers
 from taiyaku.encoders.hardware import choose_device
 from taiyaku.encoders.loading import load_transformer
 from taiyaku.errors import TaiyakuError
-from taiyaku.lightning_modules.cluster import slurm_options
+from taiyaku.jobs.devices import on_each_device
+from taiyaku.lightning_modules.cluster import accelerator_for, default_precision, slurm_options
 from tests.commands.runs import after_step, weights
 
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -158,3 +162,32 @@ def test_a_gpu_without_kernels_gets_the_remedy(monkeypatch, capability, works):
 @pytest.mark.parametrize(("device", "cause"), [("cuda:99", "no device cuda:99"), ("gpu", "cpu, cuda")])
 def test_a_device_that_is_not_there_is_refused(cli, tiny_bert, device, cause):
     assert cause in cli.error("score-pairs", "taiyaku:sample", "--encoder", tiny_bert, "--device", device)
+
+
+def test_a_rank_predicts_in_its_own_gpus_format_and_trains_in_one_that_all_have(monkeypatch):
+    generations = [(7, 5), (9, 0), (8, 0)]
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: generations[device.index])
+    monkeypatch.setattr(CUDAAccelerator, "parse_devices", lambda devices: devices)
+    monkeypatch.setenv("LOCAL_RANK", "1")
+    unlike, recent = ({"accelerator": "auto", "devices": devices} for devices in ([0, 1], [1, 2]))
+    assert default_precision(unlike, shares_gradients=False) == "bf16-mixed"
+    assert default_precision(unlike, shares_gradients=True) == "16-mixed"
+    assert default_precision(recent, shares_gradients=True) == "bf16-mixed"
+
+
+def test_apple_silicon_uses_its_cpu_unless_mps_is_asked_for(cli, tiny_bert, monkeypatch):
+    monkeypatch.setattr(MPSAccelerator, "is_available", staticmethod(lambda: True))
+    assert "1 × cpu" in cli("validate", "--config", "mlm", "--model.encoder", tiny_bert).err
+    assert accelerator_for({"accelerator": "mps"}) == "mps"
+
+
+def note_workers(folder, rank, device):
+    os.sched_getaffinity = lambda _: set(range(12))
+    (folder / str(rank)).write_text(str(default_workers("cuda")))
+
+
+@pytest.mark.slow
+def test_the_ranks_of_a_command_share_the_cores_among_their_workers(tmp_path):
+    on_each_device(partial(note_workers, tmp_path), "cpu", 2)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["5", "5"]

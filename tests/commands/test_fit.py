@@ -51,6 +51,7 @@ def test_two_processes_on_the_gpu_path_learn_what_one_does_on_the_cpu_path(
 ):
     # With a large epsilon a step is proportional to its gradient, so a wrong scale would show.
     shared = ["--optimizer.eps", 1, "--optimizer.learning_rate", 0.3, "--optimizer.new_layer_learning_rate", 0.3]
+    shared += ["--trainer.log_every_n_steps", 1]
     if config == "tlm_pr":
         shared += ["--data.corpus", write("kyoto.tsv", "".join(kyoto[::5000])), "--data.held_out", "[0.2, 0]"]
     cli(*fit(config, tmp_path / "one", *shared))
@@ -61,6 +62,8 @@ def test_two_processes_on_the_gpu_path_learn_what_one_does_on_the_cpu_path(
     assert "2 × cpu" in cli.apart(*arguments, torchrun=config == "cohesion").err
     torch.testing.assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"), atol=2e-5, rtol=1e-3)
     assert logged(tmp_path / "two", metric) == pytest.approx(logged(tmp_path / "one", metric), rel=1e-4)
+    assert logged(tmp_path / "two", "loss") == pytest.approx(logged(tmp_path / "one", "loss"), rel=1e-3)
+    assert len(logged(tmp_path / "two", "loss")) > 1
     assert sum(path.is_dir() for path in tmp_path.glob("cache/*")) == 1
 
 

@@ -98,3 +98,27 @@ def test_json_lines_give_each_words_place_in_the_text(cli, predict, write):
     ).json
     assert [record["source"][2], record["source_offsets"][2]] == ["%1$s", [3, 7]]
     assert [record["target"][2], record["target_offsets"][2]] == ["1,500", [6, 11]]
+
+
+@pytest.mark.slow
+def test_a_rank_may_end_later_than_its_groups_time_out(cli, predict, write, tmp_path, monkeypatch):
+    write(
+        "slow.py",
+        """
+import time
+from datetime import timedelta
+
+from lightning import Callback
+from torch.distributed.distributed_c10d import _set_pg_timeout
+
+
+class SecondRankIsSlow(Callback):
+    def on_predict_epoch_start(self, trainer, module):
+        trainer.strategy.barrier()
+        _set_pg_timeout(timedelta(seconds=1))
+        time.sleep(5 * trainer.global_rank)
+""",
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    options = (*predict, "--data.buffer_size", 30)
+    assert cli.apart(*options, *TWO_RANKS, "--trainer.callbacks+=slow.SecondRankIsSlow").out == cli(*options).out

@@ -8,17 +8,24 @@ from pathlib import Path
 
 import pytest
 import torch
+import yaml
 from lightning import Trainer
+from lightning.pytorch.callbacks import LambdaCallback, LearningRateFinder
+from lightning.pytorch.loggers import CSVLogger
 from lightning.pytorch.tuner import Tuner
 from safetensors.torch import load_file
 from torch.utils.data import DataLoader
 
 from taiyaku import Aligner, CohesionAnalyzer, TaiyakuError, sample
+from taiyaku.datamodules.cohesion import CohesionDataModule
+from taiyaku.datamodules.links import TeacherLinksDataModule
 from taiyaku.datamodules.yomiuri import YomiuriDataModule
 from taiyaku.lightning_modules.aligner import AlignerModule
 from taiyaku.lightning_modules.aligner_training import AlignerTrainingModule
 from taiyaku.lightning_modules.tlm import TLMModule
 from taiyaku.lightning_modules.training import Optimization
+from taiyaku.shipped.models import ALIGNER, model_path
+from taiyaku.transfer.masking import RandomMasking
 from tests.lightning_modules import train_each
 from tests.lightning_modules.test_gpu_path import PAIRS, WORDS, module_and_batch
 
@@ -163,3 +170,62 @@ def test_the_tuner_finds_a_learning_rate_and_the_run_takes_it(tiny_bert, tmp_pat
 def test_a_compiled_module_is_refused_with_the_reason(tiny_bert):
     with pytest.raises(TaiyakuError, match="compile again"):
         Trainer(**QUIET).fit(torch.compile(TLMModule(tiny_bert)), YomiuriDataModule(sample.SAMPLE, tiny_bert, "mlm"))
+
+
+def test_after_the_learning_rate_finder_the_run_warms_up_to_the_rate_that_it_found(tiny_bert, tmp_path):
+    rates, finder = [], LearningRateFinder(min_lr=1e-4, num_training_steps=25)
+    note = LambdaCallback(
+        on_before_optimizer_step=lambda _, __, optimizer: rates.append(optimizer.param_groups[0]["lr"])
+    )
+    module = TLMModule(tiny_bert, Optimization(effective_batch_size=2, warmup=0.2))
+    trainer = Trainer(max_steps=10, default_root_dir=tmp_path, callbacks=[finder, note], **QUIET)
+    trainer.fit(module, YomiuriDataModule(sample.SAMPLE, tiny_bert, "mlm"))
+    shares = [0, 1 / 2, *(n / 8 for n in range(8, 0, -1))]
+    assert rates == pytest.approx([finder.optimal_lr.suggestion() * share for share in shares])
+
+
+def test_a_callback_draws_the_random_numbers_of_its_own_seed(tiny_bert):
+    drawn = []
+
+    def draw(*_):
+        drawn.append(torch.rand(()).item())
+
+    hooks = dict.fromkeys(("on_train_batch_start", "on_before_backward", "on_train_batch_end"), draw)
+    callback = LambdaCallback(on_train_start=lambda *_: torch.manual_seed(7), **hooks)
+    module, batch = module_and_batch(AlignerTrainingModule, tiny_bert, None, 3)
+    loader = DataLoader([batch] * 3, batch_size=None, generator=torch.Generator())
+    Trainer(max_epochs=1, callbacks=[callback], **QUIET).fit(module.train(), loader)
+    assert drawn == torch.rand(9, generator=torch.Generator().manual_seed(7)).tolist()
+
+
+def test_a_logger_and_a_checkpoint_record_the_datas_settings(tiny_bert, tmp_path, monkeypatch):
+    monkeypatch.setenv("PL_GLOBAL_SEED", "11")
+    data = YomiuriDataModule(sample.PARALLEL, tiny_bert, "mlm", 0.3, masking=RandomMasking(), encoding="utf-8")
+    trainer = Trainer(max_steps=1, **QUIET | {"logger": CSVLogger(tmp_path, "")})
+    trainer.fit(TLMModule(tiny_bert), data)
+    logged = yaml.full_load((tmp_path / "version_0/hparams.yaml").read_text())
+    expected = {"task": "mlm", "ja_mask_ratio": 0.3, "corpus": str(sample.PARALLEL), "masking": "RandomMasking"}
+    assert logged.items() >= (expected | {"seed": 11, "encoder": tiny_bert, "encoding": "utf-8"}).items()
+    trainer.save_checkpoint(tmp_path / "a.ckpt")
+    assert torch.load(tmp_path / "a.ckpt")["datamodule_hyper_parameters"].items() >= expected.items()
+
+
+@pytest.mark.parametrize("kind", [YomiuriDataModule, CohesionDataModule, TeacherLinksDataModule])
+def test_prepare_data_fills_the_caches_that_setup_then_reads(tiny_bert, tmp_path, kind):
+    def files():
+        return {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/*")}
+
+    options = {YomiuriDataModule: {"task": "mlm"}, TeacherLinksDataModule: {"teacher": tiny_bert}}.get(kind, {})
+    first, second = (kind(sample.SAMPLE, tiny_bert, cache_dir=str(tmp_path), **options) for _ in range(2))
+    first.prepare_data()
+    prepared = files()
+    second.setup("fit")
+    assert files() == prepared != {}
+
+
+@pytest.mark.slow
+def test_a_script_that_names_our_aligner_trains_our_aligner():
+    shipped = load_file(model_path(ALIGNER) / "aligner.safetensors")
+    module = AlignerTrainingModule(ALIGNER)
+    assert module.encoder == ALIGNER
+    torch.testing.assert_close(module.model.decoder.state_dict(), shipped, check_dtype=False)

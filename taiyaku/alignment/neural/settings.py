@@ -115,7 +115,7 @@ class AlignerSettings:
     def load(self, device: torch.device | None = None, dtype: torch.dtype | None = None) -> NeuralAligner:
         """By default on the settings' own device, in its fastest number format."""
         device = device or choose_device(self.device)
-        dtype = dtype or fastest_dtype(device.type)
+        dtype = dtype or fastest_dtype(device)
         encoder = self._encoder(device, dtype)
 
         def load_untouched() -> FrozenEncoder:

@@ -53,7 +53,8 @@ class BlockStream(IterableDataset[CorpusBlock]):
         if info := get_worker_info():
             exit_with(os.getppid())
             # A scheduler's warning goes to every process, and the main one answers it.
-            signal.signal(signal.SIGUSR1, signal.SIG_IGN)
+            if hasattr(signal, "SIGUSR1"):
+                signal.signal(signal.SIGUSR1, signal.SIG_IGN)
             indices = indices[info.id :: info.num_workers]
         for index, pairs in self.corpus.blocks(self.buffer_size, indices):
             split = locate_pair if self.with_words else tokenize_pair
