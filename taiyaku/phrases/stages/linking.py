@@ -30,7 +30,7 @@ def checked_corpus(corpus: ParallelCorpus, aligners: Mapping[str, LinkSource], t
 
 
 def _without_skipped(passing: bytes | None, links: Path, size: int) -> bytes | None:
-    """A record that was skipped when the `links` were made, as for a low score, is of no use to another aligner."""
+    """A record that was skipped for its low score when the `links` were made stays out of the whole build."""
     aligned = bytes(bool(line.possible or line.words) for line in islice(read_links(links), size))
     if all(aligned):
         return passing
@@ -47,7 +47,8 @@ def link_sentences(
     passing: bytes | None = None,
 ) -> tuple[Stage, dict[str, Stage]]:
     """`passing` says of each record whether it may be used. The links are in the order of `aligners`."""
-    for path in link_files(aligners):
+    has_scores = any(table.columns.score is not None for _, table in corpus.tables)
+    for path in link_files(aligners) if has_scores else ():
         passing = _without_skipped(passing, path, corpus.size)
     limits = [max_words] if passing is None else [max_words, passing]
     sentences = workspace.stage("sentences", write_sentences, corpus, *limits, cluster=cluster)
