@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from taiyaku.corpora.delimited import Row, is_blank
 from taiyaku.corpora.parallel.formats.table import Table
@@ -103,6 +104,8 @@ def _sides(columns: list[list[str]], names: Sequence[str], given: dict[str, int]
         if side in given:
             return [given[side]]
         free = [column for column in range(len(columns)) if column != other and column not in given.values()]
+        if side == "en":
+            free = [column for column in free if roles.get(column) != "document"]
         named = [column for column in free if roles.get(column) == side]
         unnamed = [column for column in free if roles.get(column) not in ("ja", "en")]
         scores = {n: likeness(columns[n]) * _NAME_WEIGHTS.get(roles.get(n) or "", 1) for n in named or unnamed}
@@ -213,13 +216,34 @@ def _score_column(others: dict[int, list[str]], names: Sequence[str]) -> int | N
     return next(named, next(fractions, None))
 
 
+def _groups_rows(cells: list[str]) -> bool:
+    """Whether rows share these ids. An empty cell shares the id above it."""
+    ids = list(filter(None, cells))
+    # Row numbers come again in joined tables, but never one below the other.
+    groups = list(groupby(ids)) if _share(ids, str.isdecimal) > 0.5 else set(ids)
+    return len(groups) < len(cells)
+
+
 def _document_column(others: dict[int, list[str]], names: Sequence[str], sides: set[int]) -> int | None:
+    """A name that says `document` is believed. Any other column may hold the ids of single rows."""
+    grouping = {n: cells for n, cells in others.items() if _groups_rows(cells)}
     if names:
         plain = {plain_name(name): n for n, name in enumerate(names) if n in others}
-        return next((plain[name] for name in DOCUMENT_NAMES if name in plain), None)
-    if list(others) == [0] and sides == {1, 2}:
+        column = next((plain[name] for name in DOCUMENT_NAMES if name in plain), None)
+        return None if column == plain.get("id") and column not in grouping else column
+    if list(others) == list(grouping) == [0] and sides == {1, 2}:
         return 0
-    return next((n for n, cells in others.items() if _share(cells, _DOCUMENT_ID.fullmatch) > 0.9), None)
+    return next((n for n, cells in grouping.items() if _share(cells, _DOCUMENT_ID.fullmatch) > 0.9), None)
+
+
+def _is_label(columns: list[list[str]], names: Sequence[str], sides: set[int], given: dict[str, int]) -> bool:
+    """Whether a side is named as no text is and repeats itself, as speakers and titles do."""
+    varied = max(_variety(columns[side]) for side in sides)
+    return any(
+        role_of(name) in ("document", "note") and _variety(columns[n]) <= varied / 2
+        for n, name in enumerate(names)
+        if n in sides and n not in given.values()
+    )
 
 
 def decide_columns(table: Table, head: list[Row], options: ReadOptions) -> Columns:
@@ -238,7 +262,7 @@ def decide_columns(table: Table, head: list[Row], options: ReadOptions) -> Colum
     if en and table.framed and "en" not in given and any(columns[en[0]]) and not any(map(_is_prose, columns[en[0]])):
         # Ids or numbers stand where the English should.
         en = []
-    if not ja or not en or ja[0] == en[0]:
+    if not ja or not en or ja[0] == en[0] or _is_label(columns, names, {ja[0], en[0]}, given):
         found = f"the columns {names}" if names else f"its {width} column(s)"
         raise TaiyakuError(
             f"{table.name}: cannot tell which of {found} hold Japanese and English. Separate the sides with a tab or "
