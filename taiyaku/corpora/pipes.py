@@ -32,8 +32,15 @@ def _identity(path: Path) -> str:
     return f"{path} {status.st_dev} {status.st_ino}"
 
 
+def container_of(path: Path) -> Path:
+    """`path` itself or, for a member such as `en-ja.zip/news.ja`, its archive."""
+    above = () if path.exists() else path.parents
+    return next((parent for parent in above if parent.is_file() or is_pipe(parent)), path)
+
+
 def regular_file(path: Path) -> Path:
-    """`path` itself or, for a pipe, a copy of all that it gives. The copy lasts as long as this process."""
+    """The file that holds `path`. For a pipe it is a copy, which lasts as long as this process."""
+    path = container_of(path)
     if not is_pipe(path):
         return path
     copies, identity = json.loads(os.environ.get(_COPIES, "{}")), _identity(path)

@@ -7,6 +7,7 @@ import lzma
 import re
 import sys
 import tarfile
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -14,7 +15,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
-from taiyaku.corpora.pipes import name_of, regular_file
+from taiyaku.corpora.pipes import container_of, name_of, regular_file
 from taiyaku.errors import TaiyakuError
 
 AUTO = "auto"
@@ -24,6 +25,7 @@ MAX_LINE_CHARACTERS = 1_000_000
 EVERY_LINE = range(1, sys.maxsize)
 
 _ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp"]
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 _SAMPLE_BYTES = 2**16
 _LINES_BETWEEN_OFFSETS = 128
 _NAME_THE_ENCODING = (
@@ -44,24 +46,32 @@ def asks_for_json_lines(output: Path | None) -> bool:
     return output is not None and format_suffix(output) == ".jsonl"
 
 
-@contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    """The decompressed bytes of `path`."""
-    stored = regular_file(path)
+def _open_stored(path: Path) -> IO[bytes]:
+    stored, container = regular_file(path), container_of(path)
     if not stored.is_file():
         cause = "is not a regular file" if path.exists() else "does not exist"
         raise TaiyakuError(f"{path} {cause}.")
+    if container == path:
+        return stored.open("rb")
+    try:
+        return zipfile.ZipFile(stored).open(path.relative_to(container).as_posix())
+    except (KeyError, RuntimeError) as error:
+        raise TaiyakuError(f"{path} cannot be read in its archive ({error}). Unpack it.") from None
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """The decompressed bytes of `path`."""
     # Imported here so that the models, which share this package's types, import without it.
     from xopen import xopen
 
     try:
-        with xopen(stored, "rb", threads=0) as file:
+        with _open_stored(path) as stored, xopen(stored, "rb", threads=0) as file:
             yield file
     except Exception as error:
         # Each decompressor has its own exception, and those of gzip and bz2 are OSErrors without a number.
-        damaged = isinstance(error, EOFError | zlib.error | lzma.LZMAError | tarfile.TarError)
-        unnumbered = isinstance(error, OSError) and error.errno is None
-        if damaged or unnumbered or type(error).__name__ in ("ZstdError", "IsalError"):
+        damaged = isinstance(error, _DAMAGE) or type(error).__name__ in ("ZstdError", "IsalError")
+        if damaged or (isinstance(error, OSError) and error.errno is None):
             raise TaiyakuError(f"{name_of(path)} is truncated or damaged ({error}). Copy it again.") from None
         raise
 

@@ -64,7 +64,7 @@ class ParallelCorpus:
         self.tables: list[tuple[Source, TablePart]] = []
         if reader is None:
             sources = find_sources(paths, self.options.encoding)
-            self.files = [file for source in sources for file in source.files]
+            self.files = [regular_file(file) for source in sources for file in source.files]
             self.tables = [(source, part) for source in sources for part in open_parts(source.tables, self.options)]
             self._parts = [part for _, part in self.tables]
         else:

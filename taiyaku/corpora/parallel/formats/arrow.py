@@ -1,70 +1,49 @@
 """Parquet files and data sets saved by Hugging Face's `datasets`."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from taiyaku.corpora.parallel.formats.records import Record, RecordTable
-from taiyaku.corpora.pipes import name_of, regular_file
+from taiyaku.corpora.parallel.formats.records import Record, RecordFile
+from taiyaku.corpora.parallel.formats.table import spans_within
 from taiyaku.errors import TaiyakuError
 
 _BATCH_ROWS = 4096
 
 
-class ParquetTable(RecordTable):
-    ends_loosely = False
+def _records(batches: Iterable[Any], spans: Sequence[range], before: int = 0) -> Iterator[Record]:
+    """Only the wanted rows of Arrow's `batches`, which follow `before` rows, become Python's objects."""
+    for batch in batches:
+        for span in spans_within(spans, before, len(batch)):
+            yield from enumerate(batch.slice(span.start - 1, len(span)).to_pylist(), before + span.start)
+        before += len(batch)
 
-    def __init__(self, path: Path) -> None:
-        self._path = regular_file(path)
-        super().__init__(name_of(path))
 
+class ParquetTable(RecordFile):
     def records(self, spans: Sequence[range]) -> Iterator[Record]:
-        import pyarrow.parquet as pq
+        from pyarrow.parquet import ParquetFile
 
-        remaining = iter(spans)
-        span, first = next(remaining, None), 1
-        try:
-            file = pq.ParquetFile(self._path)
-            for group in range(file.num_row_groups):
-                after = first + file.metadata.row_group(group).num_rows
-                for batch in file.iter_batches(_BATCH_ROWS, [group]) if span and span.start < after else ():
-                    while span and span.start < first + len(batch):
-                        start = max(span.start, first)
-                        yield from enumerate(
-                            batch[start - first : min(span.stop - first, len(batch))].to_pylist(), start
-                        )
-                        if span.stop > first + len(batch):
-                            break
-                        span = next(remaining, None)
-                    first += len(batch)
-                first = after
-        except (ValueError, OSError) as error:
-            raise TaiyakuError(f"{self.name} is not a whole Parquet file ({error}). Copy it again.") from None
+        with self.file.open_bytes() as stream:
+            try:
+                parquet, before = ParquetFile(stream), 0
+                for group in range(parquet.num_row_groups):
+                    size = parquet.metadata.row_group(group).num_rows
+                    if any(spans_within(spans, before, size)):
+                        yield from _records(parquet.iter_batches(_BATCH_ROWS, [group]), spans, before)
+                    before += size
+            except (ValueError, OSError) as error:
+                raise TaiyakuError(f"{self.name} is not a whole Parquet file ({error}). Copy it again.") from None
 
 
-class SavedDataset(RecordTable):
+class SavedDataset(RecordFile):
     """Of several splits, the user must name one."""
 
-    ends_loosely = False
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        super().__init__(str(path))
-
-    def _load(self) -> Any:
-        import datasets
-
-        dataset = datasets.load_from_disk(str(self._path))
-        if isinstance(dataset, datasets.DatasetDict):
-            if len(dataset) > 1:
-                first = self._path / next(iter(dataset))
-                raise TaiyakuError(f"{self.name} has the splits {list(dataset)}. Name one: {first}")
-            (dataset,) = dataset.values()
-        return dataset.with_format("arrow")
-
     def records(self, spans: Sequence[range]) -> Iterator[Record]:
-        dataset = self._load()
-        for span in spans:
-            stop = min(span.stop - 1, len(dataset))
-            for start in range(span.start - 1, stop, _BATCH_ROWS):
-                yield from enumerate(dataset[start : min(start + _BATCH_ROWS, stop)].to_pylist(), start + 1)
+        from datasets import DatasetDict, load_from_disk
+
+        dataset = load_from_disk(self.name)
+        if isinstance(dataset, DatasetDict):
+            splits = list(dataset)
+            if len(splits) > 1:
+                raise TaiyakuError(f"{self.name} has the splits {splits}. Name one: {self.file.path / splits[0]}")
+            dataset = dataset[splits[0]]
+        return _records(dataset.data.to_batches(_BATCH_ROWS), spans)

@@ -82,6 +82,16 @@ class RecordTable(Table):
             yield number, UNREADABLE if renamed else cells
 
 
+class RecordFile(RecordTable):
+    """Records in one file, of which an empty one at the end is still a record."""
+
+    ends_loosely = False
+
+    def __init__(self, file: TextFile) -> None:
+        self.file = file
+        super().__init__(file.name)
+
+
 def _parse(text: str) -> object:
     value = json.loads(text)
     if "\\ud" in text or "\\uD" in text:
@@ -98,13 +108,11 @@ def json_record(line: str) -> object:
         return None
 
 
-class JsonLines(RecordTable):
-    def __init__(self, text: TextFile) -> None:
-        self._text = text
-        super().__init__(text.name)
+class JsonLines(RecordFile):
+    ends_loosely = True
 
     def records(self, spans: Sequence[range]) -> Iterator[Record]:
-        return ((number, json_record(line)) for number, line in self._text.numbered(spans))
+        return ((number, json_record(line)) for number, line in self.file.numbered(spans))
 
 
 def _is_table(value: object) -> bool:
@@ -132,20 +140,14 @@ def _object_records(document: dict[str, Any]) -> list[Any]:
     return [{name: column.get(label) for name, column in document.items()} for label in labels]
 
 
-class JsonDocument(RecordTable):
+class JsonDocument(RecordFile):
     """An array of records or of BSD's dialogues, or an object that holds a table."""
 
-    ends_loosely = False
-
-    def __init__(self, text: TextFile) -> None:
-        self._text = text
-        super().__init__(text.name)
-
     def _load(self) -> object:
-        with self._text.open_bytes() as file:
+        with self.file.open_bytes() as file:
             if sum(map(len, islice(iter(lambda: file.read(10**6), b""), _LARGEST_JSON // 10**6 + 1))) > _LARGEST_JSON:
                 raise TaiyakuError(f"{self.name} is over {_LARGEST_JSON // 10**6} MB of JSON. Save it as JSON Lines.")
-        with self._text.open() as file:
+        with self.file.open() as file:
             text = file.read().removeprefix("\ufeff")
         try:
             return _parse(text) if text.strip() else []

@@ -1,6 +1,9 @@
 """What every format gives: numbered rows of cells."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from operator import attrgetter
 from typing import TypeVar
 
 from taiyaku.corpora.delimited import Row
@@ -37,7 +40,17 @@ class Table:
         return False
 
 
-def numbered_slices(items: Sequence[Item], spans: Iterable[range]) -> Iterator[tuple[int, Item]]:
-    """The items whose numbers from 1 lie in `spans`."""
+def numbered_slices(items: Iterable[Item], spans: Iterable[range]) -> Iterator[tuple[int, Item]]:
+    """The items whose numbers from 1 lie in the rising `spans`."""
+    numbered, first = enumerate(items, 1), 1
     for span in spans:
-        yield from enumerate(items[span.start - 1 : span.stop - 1], span.start)
+        yield from islice(numbered, span.start - first, span.stop - first)
+        first = span.stop
+
+
+def spans_within(spans: Sequence[range], before: int, size: int) -> Iterator[range]:
+    """What the rising `spans` take of the `size` items that follow `before` others, numbered from 1."""
+    first = bisect_right(spans, before + 1, key=attrgetter("stop"))
+    last = bisect_right(spans, before + size, key=attrgetter("start"))
+    for span in spans[first:last]:
+        yield range(max(span.start - before, 1), min(span.stop - before, size + 1))
