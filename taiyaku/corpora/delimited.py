@@ -3,150 +3,156 @@
 import csv
 import re
 import unicodedata
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
-from typing import Literal
+from itertools import chain, islice, tee
+from statistics import multimode
 
 from taiyaku.corpora.text import MAX_LINE_CHARACTERS
 from taiyaku.errors import TaiyakuError
 
-Row = tuple[int, list[str]]
+Cells = list[str]
+Row = tuple[int, Cells]
 """A row's first line number, from 1, and its cells."""
-Line = tuple[int, str]
+Rows = Iterator[Row]
+Lines = Iterable[tuple[int, str]]
+"""Lines with their numbers."""
 
 HEAD_ROWS = 200
 _FORMULA = re.compile(r"[=+\-@'\t\r]|[0-9.,:/%eE+-]+$")
 _LIVE = re.compile(r"\s*(?![+-]?[0-9.]+(?:e[+-]?[0-9]+)?\Z)[=+\-@]")
-_QUOTED = r'"(?:[^"]|"")*+"'
-_QUOTED_CELL = re.compile(_QUOTED)
-_TABBED_CELL = re.compile(rf"\t({_QUOTED}(?=\t|\Z)|[^\t]*)")
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
+_TABBED_CELL = re.compile(rf"\t({_QUOTED_CELL.pattern}|[^\t\n]*)(?=\t|\Z)")
 _OPEN_CELL = re.compile(r'(?:^|\t)"(?:[^"\t]|"")*+\Z')
+# Only a CSV writer would have put these between a cell's quotes.
+_NEEDS_QUOTES = re.compile('"".|\n|\t')
 _MOST_LINES_IN_A_ROW = 100
 
 
 def _unquoted(cell: str) -> str:
-    return cell[1:-1].replace('""', '"')
+    return cell[1:-1].replace('""', '"') if _QUOTED_CELL.fullmatch(cell) else cell
 
 
-def _needed_quotes(cell: str) -> bool:
-    """Whether a quoted cell holds what only a CSV writer would have put there."""
-    return '""' in cell[1:-1] or "\n" in cell or "\t" in cell
+def _unquoted_if_needed(cell: str) -> str:
+    return _unquoted(cell) if _NEEDS_QUOTES.search(cell, 1) else cell
 
 
 @dataclass(frozen=True)
 class Dialect:
     """How a table is written.
 
-    Commas and semicolons follow CSV's quoting. Between tabs, quotes round a cell may be a writer's or the text's own:
-    `quotes` says whose the file's first rows show them to be. While that is unknown, each cell is judged alone.
+    Commas and semicolons follow CSV's quoting. Between tabs, quotes round a cell may be a writer's or the text's own.
+    `unquote` takes off those that are a writer's, and is None if the first rows show all to be text.
     """
 
     delimiter: str
     width: int = 0
-    quotes: Literal["writer", "text", "unknown"] = "writer"
+    unquote: Callable | None = None
 
-    def rows(self, lines: Iterable[Line], name: object) -> Iterator[Row]:
+    def rows(self, lines: Lines, name: object) -> Rows:
         if self.delimiter != "\t":
-            return self._csv_rows(lines, name)
-        if self.quotes == "text":
-            return ((number, line.split("\t")) for number, line in lines)
-        return (
-            (number, [self._cell(cell) for cell in cells] if quoted else cells)
-            for number, cells, quoted in _tabbed_rows(lines, self.width)
-        )
-
-    def _cell(self, cell: str) -> str:
-        quoted = _QUOTED_CELL.fullmatch(cell) and (self.quotes == "writer" or _needed_quotes(cell))
-        return _unquoted(cell) if quoted else cell
-
-    def _csv_rows(self, lines: Iterable[Line], name: object) -> Iterator[Row]:
-        numbers: list[int] = []
-
-        def texts() -> Iterator[str]:
-            for number, line in lines:
-                numbers.append(number)
-                yield line.replace("\r", " ") + "\n"
-
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-        try:
-            for cells in csv.reader(texts(), delimiter=self.delimiter, skipinitialspace=True, strict=True):
-                yield numbers[0], cells
-                numbers.clear()
-        except csv.Error as error:
-            raise TaiyakuError(
-                f'{name}, line {numbers[0]}: not valid CSV ({error}). Close the quote, and write a " in a cell as "". '
-                "A tab-separated file needs no quoting."
-            ) from None
+            return _csv_rows(lines, self.delimiter, name)
+        if self.unquote:
+            return _tabbed_rows(lines, self.width, self.unquote)
+        return ((number, line.split("\t")) for number, line in lines)
 
 
-def _tabbed_rows(lines: Iterable[Line], width: int) -> Iterator[tuple[int, list[str], bool]]:
-    """Each row with its quotes still on, and whether it has any.
+def _csv_rows(lines: Lines, delimiter: str, name: object) -> Rows:
+    numbers = []
 
-    An open quote takes in the next lines only if they close it and make exactly one row, so a stray one swallows none.
-    """
-    stream, ahead = iter(lines), deque[Line]()
-    while item := ahead.popleft() if ahead else next(stream, None):
-        number, text = item
-        if '"' not in text:
-            yield number, text.split("\t"), False
-            continue
-        joined, taken = text, 0
-        while _OPEN_CELL.search(joined) and taken < _MOST_LINES_IN_A_ROW:
-            ahead.extend(islice(stream, int(taken == len(ahead))))
-            if taken == len(ahead) or ahead[taken][0] != number + taken + 1:
-                break
-            joined, taken = f"{joined}\n{ahead[taken][1]}", taken + 1
-        cells = _TABBED_CELL.findall(f"\t{joined}")
-        closed = all(_QUOTED_CELL.fullmatch(cell) for cell in cells if "\n" in cell)
-        if taken and closed and len(cells) == joined.count("\t") + 1 and (len(cells) == width or not width):
-            for _ in range(taken):
-                ahead.popleft()
-        elif taken or len(cells) != width:
-            cells = text.split("\t")
-        yield number, cells, True
+    def texts() -> Iterator[str]:
+        for number, line in lines:
+            numbers.append(number)
+            yield line.replace("\r", " ") + "\n"
+
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+    try:
+        for cells in csv.reader(texts(), delimiter=delimiter, skipinitialspace=True, strict=True):
+            yield numbers[0], cells
+            numbers.clear()
+    except csv.Error as error:
+        raise TaiyakuError(
+            f'{name}, line {numbers[0]}: not valid CSV ({error}). Close the quote, and write a " in a cell as "". '
+            "A tab-separated file needs no quoting."
+        ) from None
+
+
+def _with_continuations(number: int, text: str, ahead: Lines) -> list[str]:
+    """A line, and those after it that an open quote would take in."""
+    texts = [text]
+    for next_number, next_text in islice(ahead, _MOST_LINES_IN_A_ROW):
+        if next_number != number + len(texts) or not _OPEN_CELL.search("\n".join(texts)):
+            break
+        texts.append(next_text)
+    return texts
+
+
+def _tabbed_rows(lines: Lines, width: int, unquote: Callable) -> Rows:
+    """An open quote takes in the next lines only if they close it and make one row, so a stray one swallows none."""
+    (stream,) = tee(lines, 1)
+    for number, text in stream:
+        cells = text.split("\t")
+        if '"' in text:
+            texts = _with_continuations(number, text, tee(stream)[1])
+            joined = "\t" + "\n".join(texts)
+            quoted, tabs = _TABBED_CELL.findall(joined), joined.count("\t")
+            if len(quoted) == (width or tabs) and (len(quoted) == tabs or len(texts) == 1):
+                cells = quoted
+                for _ in texts[1:]:
+                    next(stream)
+            cells = list(map(unquote, cells))
+        yield number, cells
+
+
+def has_several(cells: Cells) -> bool:
+    """Whether a row is split into cells and holds anything, unlike most titles and margins."""
+    return len(cells) > 1 and not is_blank(cells)
+
+
+def usual_width(rows: Iterable[Cells]) -> int:
+    """A title can hold a separator too, so of two widths that are as common, the later counts."""
+    widths = multimode(map(len, filter(has_several, rows)))
+    return widths[-1] if widths else 1
 
 
 def _tab_dialect(head: list[str]) -> Dialect:
-    widths = Counter(len(cells) for _, cells, _ in _tabbed_rows(enumerate(head), 0) if len(cells) > 1)
-    width = widths.most_common(1)[0][0] if widths else 1
-    rows = [cells for _, cells, _ in _tabbed_rows(enumerate(head), width) if len(cells) == width]
-    cells = [cell for row in rows for cell in row]
+    width = usual_width(cells for _, cells in _tabbed_rows(enumerate(head), 0, str))
+    rows = [cells for _, cells in _tabbed_rows(enumerate(head), width, str) if len(cells) == width]
+    cells = list(chain(*rows))
     quoted = [cell for cell in cells if '"' in cell]
     if not all(map(_QUOTED_CELL.fullmatch, quoted)):
-        return Dialect("\t", width, "text")
+        return Dialect("\t")
     # R quotes every cell of text, and Excel those with a comma.
-    whole_columns = sum(
-        all(cell[:1] in ('"', "") for cell in column) and any(column) for column in zip(*rows, strict=True)
-    )
-    for_commas = len(quoted) > 1 and all(("," in cell) == ('"' in cell) for cell in cells)
-    by_writer = any(map(_needed_quotes, quoted)) or whole_columns > 1 or for_commas
-    return Dialect("\t", width, "writer" if by_writer else "unknown")
+    whole_columns = sum({cell[0] for cell in column if cell} == {'"'} for column in zip(*rows, strict=True))
+    for_commas = len(quoted) > 1 and quoted == [cell for cell in cells if "," in cell]
+    by_writer = any(_NEEDS_QUOTES.search(cell, 1) for cell in quoted) or whole_columns > 1 or for_commas
+    return Dialect("\t", width, _unquoted if by_writer else _unquoted_if_needed)
 
 
 def find_dialect(head: list[str], suffix: str) -> Dialect:
     """The separator is the one that gives the most rows one width above 1. A tie goes to what the suffix suggests."""
-    filled = [line.replace("\r", " ").replace("\n", " ") for line in head if line.strip()]
+    filled = [re.sub("[\r\n]", " ", line[:10_000]) for line in head if line.strip()]
 
     def agreement(delimiter: str) -> int:
-        widths = Counter(len(next(csv.reader([line[:10_000]], delimiter=delimiter))) for line in filled)
-        return max((count for width, count in widths.items() if width > 1), default=0)
+        widths = Counter(len(next(csv.reader([line], delimiter=delimiter))) for line in filled)
+        widths[1] = 0
+        return max(widths.values())
 
-    if suffix != ".csv" and 2 * sum("\t" in line for line in filled) >= len(filled):
+    if suffix != ".csv" and 2 * sum("\t" in line for line in head) >= len(filled):
         return _tab_dialect(head)
     delimiter = max(",\t;|" if suffix == ".csv" else "\t,;|", key=agreement)
     return _tab_dialect(head) if delimiter == "\t" else Dialect(delimiter)
 
 
-def read_rows(lines: Iterable[str], name: object, suffix: str) -> Iterator[Row]:
+def read_rows(lines: Iterable[str], name: object, suffix: str) -> Rows:
     """Rows, whatever the separator."""
     lines = iter(lines)
     head = list(islice(lines, HEAD_ROWS))
     return find_dialect(head, suffix).rows(enumerate(chain(head, lines), 1), name)
 
 
-def is_blank(cells: list[str]) -> bool:
+def is_blank(cells: Iterable[str]) -> bool:
     return not any(map(str.strip, cells))
 
 

@@ -9,7 +9,7 @@ import sys
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +23,8 @@ AUTO = "auto"
 COMPRESSIONS = (".gz", ".xz", ".zst", ".bz2")
 MAX_LINE_CHARACTERS = 1_000_000
 EVERY_LINE = range(1, sys.maxsize)
+Spans = Sequence[range]
+"""Rising ranges of the numbers of lines or records, which count from 1."""
 
 _ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp"]
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
@@ -34,11 +36,14 @@ _NAME_THE_ENCODING = (
 )
 
 
+def without_compression(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
+
+
 def format_suffix(path: Path) -> str:
     """The suffix that tells a file's format, in lower case: `.tsv` for `corpus.TSV.gz`."""
-    if path.suffix.lower() == ".tgz":
-        return ".tar"
-    return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
+    suffix = without_compression(path).suffix.lower()
+    return ".tar" if suffix == ".tgz" else suffix
 
 
 def asks_for_json_lines(output: Path | None) -> bool:
@@ -124,17 +129,13 @@ class TextFile:
     @contextmanager
     def open(self) -> Iterator[io.TextIOWrapper]:
         codec, line_end = self._decoding
-        with self.open_bytes() as file:
-            text = io.TextIOWrapper(file, encoding=codec, newline=line_end)
+        with self.open_bytes() as file, io.TextIOWrapper(file, codec, newline=line_end) as text:
             try:
                 yield text
             except UnicodeError:
                 raise TaiyakuError(
                     f"{self.name}, line {self._first_bad_line()}: not {codec} text. {_NAME_THE_ENCODING}"
                 ) from None
-            finally:
-                if not text.closed:
-                    text.detach()
 
     def _first_bad_line(self) -> int:
         codec, line_end = self._decoding
@@ -147,7 +148,7 @@ class TextFile:
     def __iter__(self) -> Iterator[str]:
         return (line for _, line in self.numbered([EVERY_LINE]))
 
-    def numbered(self, spans: Iterable[range]) -> Iterator[tuple[int, str]]:
+    def numbered(self, spans: Spans) -> Iterator[tuple[int, str]]:
         """The lines whose numbers from 1 lie in the rising `spans`, without their ends."""
         with self.open() as text:
             # A decompressor can seek only by reading.

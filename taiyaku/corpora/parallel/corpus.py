@@ -2,7 +2,7 @@
 
 import copy
 import logging
-from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -10,15 +10,18 @@ from itertools import islice, pairwise, takewhile
 from pathlib import Path
 
 from taiyaku import sample
-from taiyaku.corpora.parallel.formats.files import Source, find_sources
-from taiyaku.corpora.parallel.opening import check_japanese, check_raw_text, is_tokenized, open_parts
+from taiyaku.corpora.parallel.formats.files import find_sources
+from taiyaku.corpora.parallel.formats.table import spans_within
+from taiyaku.corpora.parallel.languages import check_japanese, check_raw_text, is_tokenized
+from taiyaku.corpora.parallel.opening import open_parts
 from taiyaku.corpora.parallel.options import ReadOptions
-from taiyaku.corpora.parallel.pairs import SentencePair, Skipped, Splitting
-from taiyaku.corpora.parallel.parts import Part, ReaderPart, TablePart
+from taiyaku.corpora.parallel.pairs import Pairs, SentencePair, Skipped, Splitting
+from taiyaku.corpora.parallel.parts import Part, ReaderPart
 from taiyaku.corpora.parallel.reader import CorpusReader
 from taiyaku.corpora.pipes import name_of, regular_file
+from taiyaku.corpora.text import Spans
 from taiyaku.errors import TaiyakuError
-from taiyaku.language.scripts import has_chinese_side, language_of
+from taiyaku.language.scripts import has_chinese_side
 from taiyaku.language.tokenizers import TOKENIZERS, Tokenizer
 from taiyaku.storage.fingerprint import fingerprint, object_identity
 from taiyaku.storage.watch import Watch
@@ -29,8 +32,12 @@ log = logging.getLogger(__name__)
 _REVISION = 2
 
 
-def _shifted(pairs: Iterable[SentencePair], lines: int) -> Iterable[SentencePair]:
+def _shifted(pairs: Pairs, lines: int) -> Pairs:
     return (SentencePair(p.line + lines, p.ja, p.en, p.document, p.problem) for p in pairs) if lines else pairs
+
+
+def _and_more(name: str, count: int) -> str:
+    return f"{name} and {count - 1} more" if count > 1 else name
 
 
 class ParallelCorpus:
@@ -45,6 +52,8 @@ class ParallelCorpus:
         watch: Tells if they have changed since.
         tables: The records of each table, beside the files that hold it. A user's reader has none.
         tokenized: Whether spaces already separate the words.
+        has_spaced_japanese: Whether they do so in Japanese, which does not write them.
+        splitting: How its records become words.
         chinese: Whether a side is Chinese.
     """
 
@@ -56,120 +65,112 @@ class ParallelCorpus:
     ) -> None:
         names = [path] if isinstance(path, str | Path) else path
         paths = [sample.PARALLEL if str(name) == sample.SAMPLE else Path(name).expanduser() for name in names]
-        self.path, self.options, self.reader = paths[0], options or ReadOptions(), reader
-        self.name = name_of(self.path) + f" and {len(paths) - 1} more" * (len(paths) > 1)
-        if self.options.tokenizer not in (None, *TOKENIZERS):
-            raise TaiyakuError(f"The tokenizer is {' or '.join(TOKENIZERS)}, not {self.options.tokenizer!r}.")
-        self._parts: Sequence[Part]
-        self.tables: list[tuple[Source, TablePart]] = []
-        if reader is None:
-            sources = find_sources(paths, self.options.encoding)
-            self.files = [regular_file(file) for source in sources for file in source.files]
-            self.tables = [(source, part) for source in sources for part in open_parts(source.tables, self.options)]
-            self._parts = [part for _, part in self.tables]
-        else:
-            self._open_with(reader, list(map(regular_file, paths)))
+        options = options or ReadOptions()
+        self.path, self.options, self.reader = paths[0], options, reader
+        self.name = _and_more(name_of(self.path), len(paths))
+        if options.tokenizer not in (None, *TOKENIZERS):
+            raise TaiyakuError(f"The tokenizer is {' or '.join(TOKENIZERS)}, not {options.tokenizer!r}.")
+        sources = [] if reader else find_sources(paths, options.encoding)
+        self.files = [regular_file(file) for source in sources for file in source.files]
+        self.tables = [(source, part) for source in sources for part in open_parts(source.tables, options)]
+        self._parts: list[Part] = [part for _, part in self.tables]
+        if reader:
+            for path in paths:
+                self._open_with(reader, regular_file(path))
         self.watch = Watch(self.files)
-        self._parts_with_pairs = parts = [part for part in self._parts if part.head]
-        self.tokenized = is_tokenized(parts, self.options)
-        for part in () if self.tokenized else parts:
-            check_raw_text(part, self.options)
-        for part in parts if self.tokenized and self.options.tokenized is None else ():
-            if not part.in_any_languages:
-                check_japanese(part)
-        self._japanese = not parts or any(language_of([pair.ja for pair in p.head]) == "japanese" for p in parts)
-        for _, table in self.tables if self._japanese else ():
-            table.japanese_first = not (self.tokenized and table.in_any_languages)
-            table.seems_split = self.tokenized and self.options.tokenized is None and not table.holds_words
-        self.chinese = has_chinese_side((pair.ja, pair.en) for part in parts for pair in part.head)
+        self._settle_languages([part for part in self._parts if part.head], options.tokenized)
 
-    def _open_with(self, reader: CorpusReader, paths: list[Path]) -> None:
+    def _open_with(self, reader: CorpusReader, path: Path) -> None:
         options = self.options
-        if (options.ja_column, options.en_column, options.document_column, options.min_score) != (None,) * 4:
+        if {options.ja_column, options.en_column, options.document_column, options.min_score} != {None}:
             raise TaiyakuError(
                 f"{type(reader).__name__} reads {self.name}, so drop the options for columns and scores."
             )
-        if missing := [path for path in paths if not path.exists()]:
-            raise TaiyakuError(f"{missing[0]} does not exist.")
-        self.files = [file for path in paths for file in (path, *sorted(path.rglob("*"))) if file.is_file()]
-        self._parts = [ReaderPart(reader, path) for path in paths]
+        if not path.exists():
+            raise TaiyakuError(f"{path} does not exist.")
+        self.files += filter(Path.is_file, [path, *sorted(path.rglob("*"))])
+        self._parts.append(ReaderPart(reader, path))
 
-    def __iter__(self) -> Iterator[SentencePair]:
+    def _settle_languages(self, parts: list[Part], option: bool | None) -> None:
+        """Other languages must be asked for with the `option`, unless the format is one for any two."""
+        self.tokenized = tokenized = is_tokenized(parts, option)
+        for part in parts:
+            if not tokenized:
+                check_raw_text(part)
+            if not (tokenized and (option or part.in_any_languages)):
+                check_japanese(part, only_order=option is False)
+        japanese = not parts or any(part.language == "japanese" for part in parts)
+        for _, table in self.tables:
+            table.japanese_first = japanese and not (tokenized and table.in_any_languages)
+            table.seems_split = japanese and tokenized and not (option or table.holds_words)
+        self.has_spaced_japanese = japanese and tokenized
+        self.splitting = Splitting(tokenized, self.options.tokenizer or "protected", japanese)
+        self.chinese = has_chinese_side((pair.ja, pair.en) for part in parts for pair in part.head)
+
+    def __iter__(self) -> Pairs:
         lines = 0
         with self.watch:
             for part in self._parts:
-                pair = None
-                for pair in _shifted(part, lines):
+                for pair in _shifted(iter(part), lines):
+                    lines = pair.line
                     yield pair
-                lines = pair.line if pair else lines
 
     def refuse_swapped_sides(self) -> None:
         """For a job that takes any two languages, but Japanese only as the first."""
-        for part in self._parts_with_pairs:
+        for part in self._parts:
             check_japanese(part, only_order=True)
 
     def require_japanese(self, job: str) -> None:
         """For a `job` that knows no other language, whatever the options say of tokenising."""
         self.refuse_swapped_sides()
-        for part in self._parts_with_pairs:
-            if language_of([pair.ja for pair in part.head]) != "japanese":
-                first = part.head[0]
+        for part in self._parts:
+            if part.head and part.language != "japanese":
                 raise TaiyakuError(
                     f"{job} relies on Japanese grammar and dictionaries, but {part.name} is in another language: "
-                    f"line {first.line} has {first.ja[:40]!r}."
+                    f"{part.example(part.ja)}."
                 )
-
-    @property
-    def has_spaced_japanese(self) -> bool:
-        """Whether the first side has spaces that a tokeniser put in, and that its language does not write."""
-        first_sides = [pair.ja for part in self._parts_with_pairs for pair in part.head]
-        return self.tokenized and language_of(first_sides) == "japanese"
-
-    @property
-    def splitting(self) -> Splitting:
-        """How its records become words."""
-        return Splitting(self.tokenized, self.options.tokenizer or "protected", self._japanese)
 
     def with_tokenizer(self, tokenizer: Tokenizer) -> "ParallelCorpus":
         """The same records, split by another tokeniser. Nothing is read again."""
         other = copy.copy(self)
         other.options = replace(self.options, tokenizer=tokenizer)
+        other.splitting = replace(self.splitting, tokenizer=tokenizer)
         vars(other).pop("fingerprint", None)
         return other
 
     @cached_property
-    def _starts(self) -> list[tuple[int, int]]:
-        """How many records and lines come before each part, and before the end."""
-        starts, skipped = [(0, 0)], Skipped(self.name)
+    def size(self) -> int:
+        """The number of records. Counting reads everything, so a fault shows now and not hours into a run."""
+        # For each part: how many records and lines come before it, and how many records it has.
+        self._places = []
+        size = lines = 0
+        skipped = Skipped(self.name)
         for part in self._parts:
-            (size, lines), last, own = starts[-1], 0, Skipped(part.name, self.options.strict)
+            count = line = 0
+            skipped_in_part = Skipped(part.name, self.options.strict)
             for pair in part.scan():
-                size, last = size + 1, pair.line
+                count += 1
+                line = pair.line
                 if pair.problem:
-                    own.add(pair.line, pair.problem)
-                    skipped.add(lines + pair.line, pair.problem)
-            starts.append((size, lines + last))
-        size = starts[-1][0]
+                    skipped_in_part.add(line, pair.problem)
+                    skipped.add(lines + line, pair.problem)
+            self._places.append((part, size, lines, count))
+            size += count
+            lines += line
         if size == 0:
             raise TaiyakuError(f"{self.name} is empty: it holds no sentence pairs.")
         if size == skipped.counts.total():
             raise TaiyakuError(f"{self.name} holds no usable sentence pair: {skipped}.")
-        self._log_decisions(size)
-        return starts
-
-    def _log_decisions(self, size: int) -> None:
         log.info("%s: %s lines of %s text", self.name, f"{size:,}", "tokenised" if self.tokenized else "raw")
-        layouts: dict[str, list[Part]] = {}
-        for part in self._parts:
-            if layout := part.layout():
-                layouts.setdefault(layout, []).append(part)
-        for layout, (first, *others) in layouts.items():
-            log.info("%s%s: %s", first.name, f" and {len(others)} more" * bool(others), layout)
+        self._log_layouts()
+        return size
 
-    @property
-    def size(self) -> int:
-        """The number of records. Counting reads everything, so a fault shows now and not hours into a run."""
-        return self._starts[-1][0]
+    def _log_layouts(self) -> None:
+        names = defaultdict(list)
+        for part in self._parts:
+            names[part.layout].append(part.name)
+        for layout in filter(None, names):
+            log.info("%s: %s", _and_more(names[layout][0], len(names[layout])), layout)
 
     def blocks(self, size: int, indices: Iterable[int]) -> Iterator[tuple[int, list[SentencePair]]]:
         """The blocks with these rising numbers, where block n is records `n * size` up to `(n + 1) * size`.
@@ -180,20 +181,16 @@ class ParallelCorpus:
         wanted = list(takewhile(lambda index: index * size < self.size, indices))
         if any(before >= after for before, after in pairwise([-1, *wanted])):
             raise ValueError("block numbers must rise, from 0 or above")
-        spans = [range(index * size, min((index + 1) * size, self.size)) for index in wanted]
-        pairs = self._select(spans)
-        for index, span in zip(wanted, spans, strict=True):
+        pairs = self._select([range(index * size + 1, (index + 1) * size + 1) for index in wanted])
+        for index in wanted:
             with self.watch:
-                block = list(islice(pairs, len(span)))
+                block = list(islice(pairs, size))
             yield index, block
 
-    def _select(self, spans: list[range]) -> Iterator[SentencePair]:
-        for part, ((first, lines), (after, _)) in zip(self._parts, pairwise(self._starts), strict=True):
-            near = spans[bisect_right(spans, first, key=lambda span: span.stop) :]
-            near = near[: bisect_left(near, after, key=lambda span: span.start)]
-            if near and after > first:
-                own = [range(max(span.start, first) - first, min(span.stop, after) - first) for span in near]
-                yield from _shifted(part.select(own, after - first), lines)
+    def _select(self, spans: Spans) -> Pairs:
+        for part, records, lines, count in self._places:
+            if spans_in_part := list(spans_within(spans, records, count)):
+                yield from _shifted(part.select(spans_in_part), lines)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -1,6 +1,7 @@
 """Sentence pairs, and the record of those that could not be used."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from taiyaku.errors import TaiyakuError
@@ -36,6 +37,9 @@ class SentencePair:
         if has_ja and has_en:
             return cls(line, ja, en, document)
         return cls(line, document=document, problem=EMPTY_SIDE if has_ja or has_en else EMPTY_LINE)
+
+
+Pairs = Iterator[SentencePair]
 
 
 @dataclass(frozen=True, slots=True)

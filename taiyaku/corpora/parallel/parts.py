@@ -5,21 +5,28 @@ import re
 import sys
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 
-from taiyaku.corpora.delimited import is_blank
-from taiyaku.corpora.parallel.columns import COLUMN_OPTIONS, Columns
+from taiyaku.corpora.delimited import Cells, is_blank
+from taiyaku.corpora.parallel.columns import Columns
 from taiyaku.corpora.parallel.formats.plain import BarredLines
-from taiyaku.corpora.parallel.formats.table import Table
+from taiyaku.corpora.parallel.formats.table import Table, numbered_slices
 from taiyaku.corpora.parallel.headers import plain_name, role_of
-from taiyaku.corpora.parallel.pairs import EMPTY_LINE, LOW_SCORE, MALFORMED, NOT_TOKENIZED, SWAPPED, SentencePair
+from taiyaku.corpora.parallel.pairs import (
+    EMPTY_LINE,
+    LOW_SCORE,
+    MALFORMED,
+    NOT_TOKENIZED,
+    SWAPPED,
+    Pairs,
+    SentencePair,
+)
 from taiyaku.corpora.parallel.reader import CorpusReader
+from taiyaku.corpora.text import Spans
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import JAPANESE
-from taiyaku.language.scripts import is_latin
+from taiyaku.language.scripts import is_latin, language_of
 
 _HEAD_PAIRS = 200
 _LONGEST_HEADER_CELL = 20
@@ -37,33 +44,53 @@ class Part:
     """Consecutive records of a corpus.
 
     Attributes:
+        head: The first usable pairs. `ja` and `en` are their sides, and `language` is that of `ja`.
+        layout: What was decided about it, for the log.
         in_any_languages: Whether its sides, if tokenised, are kept as they stand and need not be Japanese and English.
         holds_words: Whether its format says that it is tokenised.
     """
 
-    name: str
-    in_any_languages = False
-    holds_words = False
+    layout = ""
+    in_any_languages = holds_words = False
 
-    def __iter__(self) -> Iterator[SentencePair]:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.head = list(islice((pair for pair in self if not pair.problem), _HEAD_PAIRS))
+        self.ja = [pair.ja for pair in self.head]
+        self.en = [pair.en for pair in self.head]
+        self.language = language_of(self.ja)
+
+    def __iter__(self) -> Pairs:
         raise NotImplementedError
 
-    @cached_property
-    def head(self) -> list[SentencePair]:
-        """The first usable pairs."""
-        return list(islice((pair for pair in self if not pair.problem), _HEAD_PAIRS))
+    def example(self, side: list[str]) -> str:
+        return f"line {self.head[0].line} has {side[0][:40]!r}"
 
-    def layout(self) -> str:
-        """What was decided about it, for the log."""
-        return ""
-
-    def scan(self) -> Iterator[SentencePair]:
+    def scan(self) -> Pairs:
         """Every record, noting what `select` needs."""
         return iter(self)
 
-    def select(self, spans: Sequence[range], size: int) -> Iterator[SentencePair]:
-        """The records with these rising indices, of the `size` that `scan` gave."""
-        raise NotImplementedError
+    def select(self, spans: Spans) -> Pairs:
+        """The records with these numbers from 1. Unless it can seek, the others are read and passed over."""
+        return (pair for _, pair in numbered_slices(self, spans))
+
+
+class ReaderPart(Part):
+    """What a `CorpusReader` gives for one path."""
+
+    def __init__(self, reader: CorpusReader, path: Path) -> None:
+        self._reader, self._path = reader, path
+        super().__init__(str(path))
+
+    def __iter__(self) -> Pairs:
+        for pair in self._reader.read(self._path):
+            if not isinstance(pair, SentencePair):
+                raise TaiyakuError(
+                    f"{self.name}: {type(self._reader).__name__}.read gave a {type(pair).__name__}. It must give "
+                    "SentencePair(line, ja, en) for each record."
+                )
+            is_marked_rightly = pair.problem or (pair.ja.strip() and pair.en.strip())
+            yield pair if is_marked_rightly else SentencePair.of(pair.line, pair.ja, pair.en, pair.document)
 
 
 class TablePart(Part):
@@ -77,124 +104,88 @@ class TablePart(Part):
     japanese_first = seems_split = False
 
     def __init__(self, table: Table, columns: Columns, min_score: float | None) -> None:
-        self.name, self.table, self.columns, self.min_score = table.name, table, columns, min_score
-        # Where a record is not on the line after the last: its index from 0, and its line.
-        self._indices, self._lines = array("q"), array("q")
-        self.in_any_languages = isinstance(table, BarredLines) or table.holds_words(columns.ja)
-        self.holds_words = table.holds_words(columns.ja)
+        self.table, self.columns, self.min_score = table, columns, min_score
+        self.holds_words = columns.ja in table.word_columns
+        self.in_any_languages = self.holds_words or isinstance(table, BarredLines)
+        if table.framed or table.note or (columns.width, columns.ja) != (2, 0):
+            self.layout = columns.describe(table.note)
+        super().__init__(table.name)
 
-    def layout(self) -> str:
-        columns = self.columns
-        if not (self.table.framed or self.table.note) and (columns.width, columns.ja, columns.en) == (2, 0, 1):
-            return ""
-        rivals = " or ".join(map(columns.label, columns.rivals))
-        return f"{columns}{self.table.note}" + f". A side might also be {rivals}: choose with {COLUMN_OPTIONS}" * bool(
-            rivals
-        )
-
-    def __iter__(self) -> Iterator[SentencePair]:
-        blank_lines: list[int] = []
+    def __iter__(self) -> Pairs:
+        blank_rows = []
         for line, cells in self.table.rows([range(self.columns.first_line, sys.maxsize)]):
-            if (pair := self._pair(line, cells)) is None:
-                continue
-            if pair.problem == EMPTY_LINE and self.table.ends_loosely and is_blank(cells):
-                blank_lines.append(line)
-                continue
-            if blank_lines:
-                yield from (SentencePair(blank, problem=EMPTY_LINE) for blank in blank_lines)
-                blank_lines.clear()
+            if pair := self._pair(line, cells):
+                if pair.problem and self.table.ends_loosely and is_blank(cells):
+                    blank_rows.append(pair)
+                else:
+                    yield from blank_rows
+                    blank_rows.clear()
+                    yield pair
+
+    def scan(self) -> Pairs:
+        # For each line that starts no record, the number of the next record.
+        self._gaps, self._size = array("q"), 0
+        for pair in self:
+            self._size += 1
+            while self._size + len(self._gaps) < pair.line:
+                self._gaps.append(self._size)
             yield pair
 
-    def scan(self) -> Iterator[SentencePair]:
-        self._indices, self._lines, expected = array("q"), array("q"), 0
-        for index, pair in enumerate(self):
-            if pair.line != expected:
-                self._indices.append(index)
-                self._lines.append(pair.line)
-            expected = pair.line + 1
-            yield pair
+    def _line_of(self, number: int) -> int:
+        return number + bisect_right(self._gaps, number) if number <= self._size else sys.maxsize
 
-    def _line_of(self, index: int) -> int:
-        run = bisect_right(self._indices, index) - 1
-        return self._lines[run] + index - self._indices[run]
+    def select(self, spans: Spans) -> Pairs:
+        rows = self.table.rows([range(self._line_of(span.start), self._line_of(span.stop)) for span in spans])
+        return islice(filter(None, starmap(self._pair, rows)), sum(map(len, spans)))
 
-    def select(self, spans: Sequence[range], size: int) -> Iterator[SentencePair]:
-        lines = [range(self._line_of(s.start), self._line_of(s.stop) if s.stop < size else sys.maxsize) for s in spans]
-        pairs = (self._pair(line, cells) for line, cells in self.table.rows(lines))
-        return islice(filter(None, pairs), sum(map(len, spans)))
-
-    def _repeats_header(self, line: int, cells: list[str]) -> bool:
+    def _repeats_header(self, line: int, ja: str, en: str) -> bool:
         """Tables that were joined with `cat` each bring their header."""
-        columns = self.columns
-        sides = cells[columns.ja].strip(), cells[columns.en].strip()
-        if columns.names and sides == (columns.names[columns.ja].strip(), columns.names[columns.en].strip()):
+        names = self.columns.names
+        if names and (ja, en) == (names[self.columns.ja], names[self.columns.en]):
             return True
         # In a table without a header, 日本語 beside English is a row of a word list.
-        if (not columns.names and sides[0].isascii() != sides[1].isascii()) or not (role := role_of(sides[0])):
+        if (not names and ja.isascii() != en.isascii()) or not role_of(ja):
             return False
-        roles = role, role_of(sides[1])
-        if roles == ("en", "ja"):
-            raise TaiyakuError(
-                f"{self.name}, line {line}: another table starts here, with its sides swapped. Name the tables as "
-                "separate files instead of joining them."
-            )
-        untranslated = plain_name(sides[0]) == plain_name(sides[1])
-        return roles == ("ja", "en") or (roles == ("text", "text") and "".join(sides).isascii() and not untranslated)
+        match role_of(ja), role_of(en):
+            case "en", "ja":
+                raise TaiyakuError(
+                    f"{self.name}, line {line}: another table starts here, with its sides swapped. Name the tables as "
+                    "separate files instead of joining them."
+                )
+            case "text", "text":
+                return (ja + en).isascii() and plain_name(ja) != plain_name(en)
+            case roles:
+                return roles == ("ja", "en")
 
-    def _lacks_only_notes(self, cells: list[str]) -> bool:
+    def _is_malformed(self, cells: Cells) -> bool:
         """People leave out a last cell that would be empty. A missing earlier one would move the Japanese."""
         columns = self.columns
+        if len(cells) > columns.width:
+            return not is_blank(cells[columns.width :])
         needed = max(columns.ja, columns.en, columns.document or 0, columns.score or 0)
-        return len(cells) > needed and bool(JAPANESE.search(cells[columns.ja]))
+        return len(cells) <= needed or not JAPANESE.search(cells[columns.ja])
 
-    def _change_of_layout(self, ja: str, en: str) -> str | None:
+    def _problem(self, cells: Cells, ja: str, en: str) -> str | None:
         """The first rows decide how a table is read, and later ones may have been pasted from another."""
+        if self.min_score is not None and self.columns.score is not None:
+            score = _number(cells[self.columns.score])
+            if not score >= self.min_score:
+                return MALFORMED if math.isnan(score) else LOW_SCORE
         if self.japanese_first and not en.isascii() and is_latin(ja) and not JAPANESE.search(ja):
             return SWAPPED if JAPANESE.search(en) and not is_latin(en) else None
         return NOT_TOKENIZED if self.seems_split and " " not in ja.strip() and _RUNNING_TEXT.search(ja) else None
 
-    def _pair(self, line: int, cells: list[str]) -> SentencePair | None:
+    def _pair(self, line: int, cells: Cells) -> SentencePair | None:
         columns = self.columns
-        if len(cells) != columns.width:
-            if is_blank(cells):
-                return SentencePair(line, problem=EMPTY_LINE)
-            if not (is_blank(cells[columns.width :]) if len(cells) > columns.width else self._lacks_only_notes(cells)):
-                return SentencePair(line, problem=MALFORMED)
+        if is_blank(cells):
+            return SentencePair(line, problem=EMPTY_LINE)
+        if len(cells) != columns.width and self._is_malformed(cells):
+            return SentencePair(line, problem=MALFORMED)
         ja, en = cells[columns.ja], cells[columns.en]
-        if len(en) < _LONGEST_HEADER_CELL and self.table.framed and self._repeats_header(line, cells):
+        if len(en) < _LONGEST_HEADER_CELL and self.table.framed and self._repeats_header(line, ja.strip(), en.strip()):
             return None
         document = None if columns.document is None else cells[columns.document].strip()
-        if self.min_score is not None and columns.score is not None and not is_blank(cells):
-            score = _number(cells[columns.score])
-            if not score >= self.min_score:
-                return SentencePair(line, document=document, problem=MALFORMED if math.isnan(score) else LOW_SCORE)
-        if problem := self._change_of_layout(ja, en):
+        if problem := self._problem(cells, ja, en):
             return SentencePair(line, document=document, problem=problem)
         # Leading spaces stay, so that offsets count from the start of the cell.
-        pair = SentencePair.of(line, ja.rstrip(" "), en.rstrip(" "), document)
-        return SentencePair(line, problem=EMPTY_LINE) if pair.problem and is_blank(cells) else pair
-
-
-class ReaderPart(Part):
-    """What a `CorpusReader` gives for one path."""
-
-    def __init__(self, reader: CorpusReader, path: Path) -> None:
-        self.name, self._reader, self._path = str(path), reader, path
-
-    def _checked(self, pair: SentencePair) -> SentencePair:
-        if not isinstance(pair, SentencePair):
-            raise TaiyakuError(
-                f"{self.name}: {type(self._reader).__name__}.read gave a {type(pair).__name__}. It must give "
-                "SentencePair(line, ja, en) for each record."
-            )
-        return pair if pair.problem else SentencePair.of(pair.line, pair.ja, pair.en, pair.document)
-
-    def __iter__(self) -> Iterator[SentencePair]:
-        return map(self._checked, self._reader.read(self._path))
-
-    def select(self, spans: Sequence[range], size: int) -> Iterator[SentencePair]:
-        """A reader cannot seek, so the other records are read and passed over."""
-        pairs, done = iter(self._reader.read(self._path)), 0
-        for span in spans:
-            yield from map(self._checked, islice(pairs, span.start - done, span.stop - done))
-            done = span.stop
+        return SentencePair.of(line, ja.rstrip(" "), en.rstrip(" "), document)

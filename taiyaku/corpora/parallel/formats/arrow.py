@@ -1,16 +1,17 @@
 """Parquet files and data sets saved by Hugging Face's `datasets`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from typing import Any
 
-from taiyaku.corpora.parallel.formats.records import Record, RecordFile
+from taiyaku.corpora.parallel.formats.records import RecordFile, Records
 from taiyaku.corpora.parallel.formats.table import spans_within
+from taiyaku.corpora.text import Spans
 from taiyaku.errors import TaiyakuError
 
 _BATCH_ROWS = 4096
 
 
-def _records(batches: Iterable[Any], spans: Sequence[range], before: int = 0) -> Iterator[Record]:
+def _records(batches: Iterable[Any], spans: Spans, before: int = 0) -> Records:
     """Only the wanted rows of Arrow's `batches`, which follow `before` rows, become Python's objects."""
     for batch in batches:
         for span in spans_within(spans, before, len(batch)):
@@ -19,7 +20,7 @@ def _records(batches: Iterable[Any], spans: Sequence[range], before: int = 0) ->
 
 
 class ParquetTable(RecordFile):
-    def records(self, spans: Sequence[range]) -> Iterator[Record]:
+    def records(self, spans: Spans) -> Records:
         from pyarrow.parquet import ParquetFile
 
         with self.file.open_bytes() as stream:
@@ -37,7 +38,7 @@ class ParquetTable(RecordFile):
 class SavedDataset(RecordFile):
     """Of several splits, the user must name one."""
 
-    def records(self, spans: Sequence[range]) -> Iterator[Record]:
+    def records(self, spans: Spans) -> Records:
         from datasets import DatasetDict, load_from_disk
 
         dataset = load_from_disk(self.name)

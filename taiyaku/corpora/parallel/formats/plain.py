@@ -2,16 +2,16 @@
 
 import re
 import tarfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import IO
 
-from taiyaku.corpora.delimited import HEAD_ROWS, Row, find_dialect
+from taiyaku.corpora.delimited import HEAD_ROWS, Rows, find_dialect
 from taiyaku.corpora.parallel.formats.table import Table
 from taiyaku.corpora.parallel.lines import BARS
-from taiyaku.corpora.text import TextFile, format_suffix, open_bytes
+from taiyaku.corpora.text import Spans, TextFile, format_suffix, open_bytes
 from taiyaku.errors import TaiyakuError
 
 JPARACRAWL_FILE = "en-ja.bicleaner05.txt"
@@ -24,7 +24,7 @@ class DelimitedTable(Table):
     def __init__(self, text: TextFile, head: list[str]) -> None:
         self.name, self._text, self.dialect = text.name, text, find_dialect(head, format_suffix(text.path))
 
-    def rows(self, spans: Sequence[range]) -> Iterator[Row]:
+    def rows(self, spans: Spans) -> Rows:
         return self.dialect.rows(self._text.numbered(spans), self.name)
 
 
@@ -36,18 +36,23 @@ class BarredLines(Table):
     def __init__(self, text: TextFile, bars: re.Pattern[str]) -> None:
         self.name, self._text, self._bars = text.name, text, bars
 
-    def rows(self, spans: Sequence[range]) -> Iterator[Row]:
+    def rows(self, spans: Spans) -> Rows:
         for number, line in self._text.numbered(spans):
             yield number, [cell.strip(" \t") for cell in self._bars.split(line)]
 
 
 def text_table(text: TextFile) -> Table:
-    """`a ||| b` lines if most lines have bars, and else a table, which may mention them."""
+    """`a ||| b` lines if more lines have bars than have tabs alone, and else a table, which may mention them."""
     head = list(islice(text, HEAD_ROWS))
-    rest = [line for line in head if line and not BARS.search(line)]
-    untabbed = [] if format_suffix(text.path) == ".csv" else [line for line in rest if "\t" not in line]
-    spaced, tight = sum(bool(BARS.search(line)) for line in head), sum("|||" in line for line in untabbed)
-    if spaced + tight > len(rest) - len(untabbed):
+    spaced = tight = tabbed = 0
+    for line in filter(None, head):
+        if BARS.search(line):
+            spaced += 1
+        elif "\t" in line or format_suffix(text.path) == ".csv":
+            tabbed += 1
+        else:
+            tight += "|||" in line
+    if spaced + tight > tabbed:
         return BarredLines(text, BARS if spaced > tight else _TIGHT_BARS)
     return DelimitedTable(text, head)
 
@@ -60,7 +65,7 @@ class TwoFiles(Table):
     def __init__(self, ja: TextFile, en: TextFile) -> None:
         self.name, self.fields, self._ja, self._en = ja.name, ["ja", "en"], ja, en
 
-    def rows(self, spans: Sequence[range]) -> Iterator[Row]:
+    def rows(self, spans: Spans) -> Rows:
         for ja, en in zip_longest(self._ja.numbered(spans), self._en.numbered(spans)):
             if ja and en:
                 yield ja[0], [ja[1], en[1]]

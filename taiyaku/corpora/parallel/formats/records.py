@@ -1,22 +1,23 @@
 """Formats whose records have named fields, and JSON and JSON Lines among them."""
 
 import json
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
-from taiyaku.corpora.delimited import HEAD_ROWS, Row, is_blank
+from taiyaku.corpora.delimited import HEAD_ROWS, Rows, is_blank
 from taiyaku.corpora.parallel.formats.table import UNREADABLE, Table, numbered_slices
-from taiyaku.corpora.text import EVERY_LINE, TextFile
+from taiyaku.corpora.text import EVERY_LINE, Spans, TextFile
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import JAPANESE
 from taiyaku.language.tokenizers import INNER_SPACE
 
 Record = tuple[int, object]
 """A record's number from 1, and its parsed value."""
+Records = Iterator[Record]
 
 # A JSON document is parsed whole, at several times its size in memory.
-_LARGEST_JSON = 500_000_000
+_LARGEST_JSON_MB = 500
 
 
 def flat_fields(record: dict[str, Any]) -> dict[str, Any]:
@@ -28,8 +29,12 @@ def flat_fields(record: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
+def _all_are(kind: type, values: Iterable) -> bool:
+    return all(isinstance(value, kind) for value in values)
+
+
 def _is_word_list(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(word, str) for word in value)
+    return isinstance(value, list) and _all_are(str, value)
 
 
 def _cell(value: Any) -> str:
@@ -50,36 +55,31 @@ class RecordTable(Table):
         head = [record for _, record in islice(self.records([EVERY_LINE]), HEAD_ROWS)]
         named = [flat_fields(record) for record in head if isinstance(record, dict) and record]
         if len(named) >= sum(isinstance(record, list) for record in head):
-            self.fields = list(dict.fromkeys(key for record in named for key in record))
-        self._word_lists = {
-            index
-            for record in head
-            for index, value in enumerate(self._values(record) or ())
+            self.fields = list(dict.fromkeys(chain(*named)))
+        self.word_columns = {
+            column
+            for values in map(self._values, head)
+            for column, value in enumerate(values)
             if value and _is_word_list(value)
         }
 
-    def holds_words(self, column: int) -> bool:
-        return column in self._word_lists
-
-    def records(self, spans: Sequence[range]) -> Iterator[Record]:
+    def records(self, spans: Spans) -> Records:
         raise NotImplementedError
 
-    def _values(self, record: object) -> list[Any] | None:
+    def _values(self, record: Any) -> list:
         if self.fields is None:
-            return record if isinstance(record, list) else [] if record == {} else None
-        return list(map(flat_fields(record).get, self.fields)) if isinstance(record, dict) else None
+            return record if isinstance(record, list) or record == {} else UNREADABLE
+        if not isinstance(record, dict):
+            return UNREADABLE
+        fields = flat_fields(record)
+        values = list(map(fields.get, self.fields))
+        # A record whose fields have other names than the first ones' must not pass for an empty line.
+        is_renamed = is_blank(map(_cell, values)) and not is_blank(map(_cell, fields.values()))
+        return UNREADABLE if is_renamed else values
 
-    def rows(self, spans: Sequence[range]) -> Iterator[Row]:
+    def rows(self, spans: Spans) -> Rows:
         for number, record in self.records(spans):
-            values = self._values(record)
-            cells = UNREADABLE if values is None else list(map(_cell, values))
-            # A record whose fields have other names than the first ones' must not pass for an empty line.
-            renamed = (
-                isinstance(record, dict)
-                and is_blank(cells)
-                and not is_blank(list(map(_cell, flat_fields(record).values())))
-            )
-            yield number, UNREADABLE if renamed else cells
+            yield number, list(map(_cell, self._values(record)))
 
 
 class RecordFile(RecordTable):
@@ -111,55 +111,56 @@ def json_record(line: str) -> object:
 class JsonLines(RecordFile):
     ends_loosely = True
 
-    def records(self, spans: Sequence[range]) -> Iterator[Record]:
+    def records(self, spans: Spans) -> Records:
         return ((number, json_record(line)) for number, line in self.file.numbered(spans))
 
 
-def _is_table(value: object) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
-
-
-def _object_records(document: dict[str, Any]) -> list[Any]:
+def _object_records(document: dict) -> list:
     """The records of each layout that pandas writes, or of a list under some key."""
     values = list(document.values())
-    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        names = list(map(str, document["columns"]))
-        return [dict(zip(names, row, strict=False)) if isinstance(row, list) else None for row in document["data"]]
-    if tables := [value for value in values if _is_table(value)]:
-        return [document] if "conversation" in document else [record for table in tables for record in table]
-    if all(isinstance(value, list) for value in values) and len(set(map(len, values))) == 1:
+    match document:
+        case {"columns": [*names], "data": [*rows]}:
+            return [dict(zip(map(str, names), row, strict=False)) if isinstance(row, list) else None for row in rows]
+        case {"conversation": [{}, *_]} | {"translation": {}}:
+            return [document]
+    if tables := [value for value in values if value and isinstance(value, list) and _all_are(dict, value)]:
+        return list(chain(*tables))
+    if _all_are(list, values) and len(set(map(len, values))) == 1:
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-    if "translation" in document or not all(isinstance(value, dict) for value in values):
+    if not _all_are(dict, values):
         return [document]
+    labels = dict.fromkeys(chain(*values))
     # By column, some value has no Japanese at all. By row, each is a pair and has some.
     if all(JAPANESE.search("".join(map(_cell, value.values()))) for value in values) and not all(
-        key.isdecimal() for value in values for key in value
+        map(str.isdecimal, labels)
     ):
         return values
-    labels = dict.fromkeys(label for column in values for label in column)
     return [{name: column.get(label) for name, column in document.items()} for label in labels]
+
+
+def _turns(record: object) -> list:
+    """The turns of one of BSD's dialogues. Any other record is alone."""
+    match record:
+        case {"conversation": [*turns], **dialogue}:
+            return [{"document": dialogue.get("id"), **turn} if isinstance(turn, dict) else turn for turn in turns]
+    return [record]
 
 
 class JsonDocument(RecordFile):
     """An array of records or of BSD's dialogues, or an object that holds a table."""
 
-    def _load(self) -> object:
-        with self.file.open_bytes() as file:
-            if sum(map(len, islice(iter(lambda: file.read(10**6), b""), _LARGEST_JSON // 10**6 + 1))) > _LARGEST_JSON:
-                raise TaiyakuError(f"{self.name} is over {_LARGEST_JSON // 10**6} MB of JSON. Save it as JSON Lines.")
+    def records(self, spans: Spans) -> Records:
+        with self.file.open_bytes() as stream:
+            stream.seek(_LARGEST_JSON_MB * 10**6)
+            if stream.read(1):
+                raise TaiyakuError(f"{self.name} is over {_LARGEST_JSON_MB} MB of JSON. Save it as JSON Lines.")
         with self.file.open() as file:
             text = file.read().removeprefix("\ufeff")
         try:
-            return _parse(text) if text.strip() else []
+            document = _parse(text) if text.strip() else []
         except (ValueError, RecursionError) as error:
             raise TaiyakuError(f"{self.name} is not valid JSON: {error}. Mend it, or export it again.") from None
-
-    def records(self, spans: Sequence[range]) -> Iterator[Record]:
-        document, records = self._load(), list[object]()
-        items = _object_records(document) if isinstance(document, dict) else document
-        for item in items if isinstance(items, list) else ():
-            if isinstance(item, dict) and isinstance(turns := item.get("conversation"), list):
-                records += [{"document": item.get("id"), **turn} if isinstance(turn, dict) else turn for turn in turns]
-            else:
-                records.append(item)
-        return numbered_slices(records, spans)
+        if isinstance(document, dict):
+            document = _object_records(document)
+        records = document if isinstance(document, list) else []
+        return numbered_slices(chain.from_iterable(map(_turns, records)), spans)

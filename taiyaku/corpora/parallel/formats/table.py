@@ -1,12 +1,13 @@
 """What every format gives: numbered rows of cells."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator
 from itertools import islice
 from operator import attrgetter
 from typing import TypeVar
 
-from taiyaku.corpora.delimited import Row
+from taiyaku.corpora.delimited import Rows
+from taiyaku.corpora.text import Spans
 
 Item = TypeVar("Item")
 
@@ -23,6 +24,7 @@ class Table:
         framed: Whether titles and headers may stand among the rows.
         ends_loosely: Whether empty rows after the last record are no records.
         note: What the log should say of how it is read.
+        word_columns: Those whose text the format itself gives as words.
     """
 
     name: str
@@ -30,17 +32,14 @@ class Table:
     framed = False
     ends_loosely = True
     note = ""
+    word_columns: Container[int] = ()
 
-    def rows(self, spans: Sequence[range]) -> Iterator[Row]:
+    def rows(self, spans: Spans) -> Rows:
         """The rows that start on the lines of the rising `spans`. Other rows are not parsed."""
         raise NotImplementedError
 
-    def holds_words(self, column: int) -> bool:
-        """Whether the format itself says that the column's text is split into words."""
-        return False
 
-
-def numbered_slices(items: Iterable[Item], spans: Iterable[range]) -> Iterator[tuple[int, Item]]:
+def numbered_slices(items: Iterable[Item], spans: Spans) -> Iterator[tuple[int, Item]]:
     """The items whose numbers from 1 lie in the rising `spans`."""
     numbered, first = enumerate(items, 1), 1
     for span in spans:
@@ -48,7 +47,7 @@ def numbered_slices(items: Iterable[Item], spans: Iterable[range]) -> Iterator[t
         first = span.stop
 
 
-def spans_within(spans: Sequence[range], before: int, size: int) -> Iterator[range]:
+def spans_within(spans: Spans, before: int, size: int) -> Iterator[range]:
     """What the rising `spans` take of the `size` items that follow `before` others, numbered from 1."""
     first = bisect_right(spans, before + 1, key=attrgetter("stop"))
     last = bisect_right(spans, before + size, key=attrgetter("start"))

@@ -3,17 +3,17 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import reduce
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from taiyaku.corpora.delimited import Row
+from taiyaku.corpora.delimited import Rows
 from taiyaku.corpora.parallel.formats.table import Table, numbered_slices
 from taiyaku.corpora.pipes import name_of
-from taiyaku.corpora.text import open_bytes
+from taiyaku.corpora.text import Spans, open_bytes
 from taiyaku.errors import TaiyakuError
 
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
@@ -44,17 +44,17 @@ class Sheet(Table):
     def __init__(self, path: Path, title: str) -> None:
         self.name, self._path, self._title = f"{name_of(path)}, sheet {title}", path, title
 
-    def rows(self, spans: Sequence[range]) -> Iterator[Row]:
+    def rows(self, spans: Spans) -> Rows:
         with _open(self._path) as workbook:
             rows = workbook.get_sheet_by_name(self._title).to_python(skip_empty_area=False)
-        filled = ([column for column, value in enumerate(row) if value != ""] for row in rows)
-        top = list(takewhile(lambda columns: len(columns) < 2, filled))
+        # Above the table, empty rows are a margin, and a lone cell is a title.
+        top = len(list(takewhile(lambda row: len(row) - row.count("") < 2, rows)))
         for number, row in numbered_slices(rows, spans):
-            if number > len(top):
-                yield number, list(map(_cell, row))
-            # Above the table, empty rows are a margin, and a lone cell is a title.
-            elif top[number - 1]:
-                yield number, list(map(_cell, row[: top[number - 1][0] + 1]))
+            cells = list(map(_cell, row))
+            while number <= top and cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield number, cells
 
 
 def _column_number(letters: bytes) -> int:
@@ -71,15 +71,13 @@ def _refuse_stray_cells(path: Path) -> None:
                 while more := sheet.read(2**20):
                     piece = piece[-200:] + more
                     for place, letters, row in _FILLED_CELL.findall(piece):
-                        lowest, rightmost = (
-                            max(lowest, (int(row), place)),
-                            max(rightmost, (_column_number(letters), place)),
-                        )
+                        lowest = max(lowest, (int(row), place))
+                        rightmost = max(rightmost, (_column_number(letters), place))
                         count += 1
             if lowest[0] * rightmost[0] > max(10**6, 100 * count):
-                far = lowest if lowest[0] > rightmost[0] else rightmost
+                _, far = max(lowest, rightmost)
                 raise TaiyakuError(
-                    f"{name_of(path)}: the cell {far[1].decode()} stands far from the rest of its sheet. Delete it."
+                    f"{name_of(path)}: the cell {far.decode()} stands far from the rest of its sheet. Delete it."
                 )
 
 

@@ -1,0 +1,96 @@
+"""Telling from their contents which columns hold the Japanese and the English."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import zip_longest
+
+from taiyaku.corpora.delimited import Cells, has_several
+from taiyaku.corpora.parallel.headers import role_of
+from taiyaku.language.characters import JAPANESE
+from taiyaku.language.scripts import KANJI, is_latin, language_of
+
+NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+SENTENCE_END = re.compile(r"[。．.!?！？][\"'”」』)）]*$")
+
+_WORD = re.compile(r"(?<![0-9])[^\W\d_]|[^\W\d_]{2}")
+_IDENTIFIER = re.compile(r"(?=[^ ]*[0-9_])[\w:#-]+(?:\.[a-z]{2,4})?", re.ASCII)
+_ADDRESS_OR_CREDIT = re.compile(r"(?:\w+://|www\.)\S+|(?:[\w-]+\.)+[a-z]{2,}(?:/\S*)?|(?:CC[- ]BY|CC0|©).*", re.ASCII)
+_HIRAGANA = re.compile("[\u3041-\u3096]")
+_ENGLISH_WORD = re.compile(r"\b(?:the|of|and|to|is|are|was|it|you|he|she|we|this|that|for|with|not|have|my)\b", re.I)
+_NAME_WEIGHTS = {"text": 1.25, "note": 0.2, "document": 0.2, "score": 0.2}
+_NEARLY_AS_LIKELY = 0.9
+
+
+def share(cells: Cells, *tests: Callable) -> float:
+    """The share of `cells` that pass a test, summed over the `tests`."""
+    return sum(bool(test(cell)) for test in tests for cell in cells) / max(len(cells), 1)
+
+
+def is_prose(cell: str) -> object:
+    """Words, and not a number, a date, links, an id, an address or a credit."""
+    return _WORD.search(cell) and not (_IDENTIFIER.fullmatch(cell) or _ADDRESS_OR_CREDIT.fullmatch(cell))
+
+
+def _is_japanese_writing(cell: str) -> object:
+    return _HIRAGANA.search(cell) or (JAPANESE.search(cell) and not is_latin(cell))
+
+
+def _japanese_likeness(texts: Cells) -> float:
+    """Sentences come before names, which lack hiragana, and before readings, which lack kanji."""
+    signs = share(texts, _HIRAGANA.search, KANJI.search, SENTENCE_END.search)
+    weight = 0.1 if language_of(texts) == "chinese" else 1 + signs
+    return weight * share(texts, _is_japanese_writing, JAPANESE.search)
+
+
+def _english_likeness(texts: Cells) -> float:
+    """English comes before other languages in Latin letters, and those before other scripts."""
+    signs = share(texts, _ENGLISH_WORD.search, SENTENCE_END.search, str.isascii)
+    return share(texts, is_prose) * (0.05 + share(texts, is_latin)) * (1 + signs)
+
+
+class Column:
+    """The name and the first cells of a column.
+
+    Attributes:
+        number: Its place, from 0.
+        filled: The cells that are not empty.
+        variety: Near 1 for sentences, and near 0 if it is mostly empty or repeats itself but for its numbers.
+    """
+
+    def __init__(self, number: int, name: str, *cells: str) -> None:
+        self.number, self.name, self.role = number, name.strip(), role_of(name)
+        self.cells = list(map(str.strip, cells))
+        self.filled = list(filter(None, self.cells))
+        self.variety = len({re.sub("[0-9０-９]", "", cell) for cell in self.filled}) / max(len(cells), 1)
+
+    def likeness(self, side: str) -> float:
+        measure = _japanese_likeness if side == "ja" else _english_likeness
+        return measure(self.filled) * self.variety * _NAME_WEIGHTS.get(self.role or "", 1)
+
+
+def columns_of(names: Cells, rows: Sequence[Cells], width: int) -> list[Column]:
+    cells = zip_longest(names, *filter(has_several, rows), fillvalue="")
+    return [Column(number, *next(cells, [""])) for number in range(width)]
+
+
+def find_sides(columns: list[Column], chosen: dict[str, int]) -> tuple[list[int], list[int]]:
+    """The candidates for each side, best first. An option settles a side, and a language's name narrows the choice."""
+
+    def candidates(side: str, other_side: list[int]) -> list[int]:
+        if side in chosen:
+            return [chosen[side]]
+        taken = [*other_side[:1], *chosen.values()]
+        free = [c for c in columns if c.number not in taken and (side, c.role) != ("en", "document")]
+        named = [column for column in free if column.role == side]
+        unnamed = [column for column in free if column.role not in ("ja", "en")]
+        scores = {column: column.likeness(side) for column in named or unnamed}
+        likely = [column for column, score in scores.items() if score >= _NEARLY_AS_LIKELY * max(scores.values()) > 0]
+        if other_side:
+            # Of two that are as near to the other side, the one on its right comes first.
+            likely.sort(key=lambda column: abs(column.number - other_side[0] - 0.25))
+        # With nothing that looks like the language, the first text stands in, and the corpus says what is wrong.
+        stand_ins = [column for column in unnamed if share(column.cells, is_prose) > 0.5] if len(columns) > 2 else free
+        return [column.number for column in likely or named or stand_ins[:1]]
+
+    en = candidates("en", candidates("ja", []))
+    return candidates("ja", en), en
