@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 from taiyaku import sample
@@ -24,47 +25,56 @@ log = logging.getLogger(__name__)
 _DOCUMENT_FOLDERS = ("knp", "dat/rel", "dat/num", ".")
 # KWDLC's and KC's lists for predicate-argument analysis stand beside others that are for parsing.
 _SPLIT_FOLDERS = ("id/split_for_pas", "id/full", "id")
-_SPLIT_FILES = [dict(zip(SPLITS, ("train.id", name, "test.id"), strict=True)) for name in ("dev.id", "valid.id")]
 # Unfinished training runs know their data by the fingerprint, so raising this makes them start again.
 _REVISION = 2
+
+
+def _document_files(folder: Path) -> list[Path]:
+    for name in _DOCUMENT_FOLDERS:
+        paths = filter(Path.is_file, (folder / name).rglob("[!.]*"))
+        if files := [path for path in paths if format_suffix(path) in (".knp", ".num")]:
+            return sorted(files)
+    raise TaiyakuError(f"{folder} holds no .knp files.")
+
+
+def _split_files(corpus: Path) -> list[Path]:
+    """The lists of the documents of each of `SPLITS`, if the corpus has them."""
+    for folder, validation in product(_SPLIT_FOLDERS, ("dev.id", "valid.id")):
+        files = [corpus / folder / name for name in ("train.id", validation, "test.id")]
+        if all(map(Path.is_file, files)):
+            return files
+    return []
 
 
 class KnpCorpus:
     """One KNP file, or a folder of them."""
 
     def __init__(self, path: str | Path, encoding: str = AUTO) -> None:
-        self.path = sample.KNP if str(path) == sample.SAMPLE else Path(path).expanduser()
-        self.name = "sample" if self.path == sample.KNP else self.path.absolute().name.split(".")[0] or "corpus"
+        self.path = path = sample.KNP if str(path) == sample.SAMPLE else Path(path).expanduser()
+        self.name = "sample" if path == sample.KNP else path.absolute().name.split(".")[0] or "corpus"
         self.encoding = encoding
         self._reported = False
-        if not (self.path.exists() or is_pipe(self.path)):
-            raise TaiyakuError(f"{self.path} does not exist.")
-        if self.path.is_file() and format_suffix(self.path) == ".tar":
-            raise TaiyakuError(f"{self.path} is an archive. Unpack it and name the folder.")
-        self.files = self._find_files() if self.path.is_dir() else [regular_file(self.path)]
-        folders = (self.path / name for name in _SPLIT_FOLDERS)
-        lists = ({split: folder / names[split] for split in SPLITS} for folder in folders for names in _SPLIT_FILES)
-        self.split_files = next((found for found in lists if all(map(Path.is_file, found.values()))), {})
-
-    def _find_files(self) -> list[Path]:
-        for name in _DOCUMENT_FOLDERS:
-            paths = sorted(path for path in (self.path / name).rglob("[!.]*") if path.is_file())
-            if files := [path for path in paths if format_suffix(path) in (".knp", ".num")]:
-                return files
-        raise TaiyakuError(f"{self.path} holds no .knp files.")
+        if not (path.exists() or is_pipe(path)):
+            raise TaiyakuError(f"{path} does not exist.")
+        if path.is_file() and format_suffix(path) == ".tar":
+            raise TaiyakuError(f"{path} is an archive. Unpack it and name the folder.")
+        self._paths = _document_files(path) if path.is_dir() else [path]
+        self.files = list(map(regular_file, self._paths))
+        self.split_files = _split_files(path)
 
     def __iter__(self) -> Iterator[KnpDocument]:
         seen: dict[str, Path] = {}
-        failed: list[str] = []
-        for document in read_knp(self.files if self.path.is_dir() else [self.path], self.encoding):
-            if document.id in seen:
-                raise TaiyakuError(
-                    f"{document.path}, line {document.sentences[0].line}: document {document.id} was already read "
-                    f"from {seen[document.id]}. Keep one copy, with its sentences together."
-                )
-            seen[document.id] = document.path
-            failed += [f"{name_of(document.path)}, line {s.line}" for s in document.sentences if not s.size]
-            yield document
+        failed = []
+        for path in self._paths:
+            for document in read_knp(path, self.encoding):
+                if document.id in seen:
+                    raise TaiyakuError(
+                        f"{path}, line {document.sentences[0].line}: document {document.id} was already read "
+                        f"from {seen[document.id]}. Keep one copy, with its sentences together."
+                    )
+                seen[document.id] = path
+                failed += [f"{name_of(path)}, line {s.line}" for s in document.sentences if not s.size]
+                yield document
         if failed and not self._reported:
             self._reported = True
             log.warning(
@@ -78,12 +88,15 @@ class KnpCorpus:
     @cached_property
     def fingerprint(self) -> str:
         names = [path.name for path in self.files]
-        return fingerprint(_REVISION, self.encoding, names, files=[*self.files, *self.split_files.values()])
+        return fingerprint(_REVISION, self.encoding, names, files=self.files + self.split_files)
 
     def split_ids(self, present: list[str]) -> dict[str, set[str]]:
         """The official splits, or else a tenth each of the documents for validation and for test."""
         if self.split_files:
-            return {split: {line.strip() for line in read_lines(path)} for split, path in self.split_files.items()}
+            return {
+                split: set(map(str.strip, read_lines(path)))
+                for split, path in zip(SPLITS, self.split_files, strict=True)
+            }
         return {
             split: {present[row] for row in rows} for split, rows in split_by_document(present, (0.1, 0.1), 0).items()
         }

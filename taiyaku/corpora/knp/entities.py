@@ -3,7 +3,7 @@
 import heapq
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, product
@@ -12,12 +12,11 @@ from rhoknp.cohesion import ExophoraReferent
 
 from taiyaku.language.documents import EXOPHORA, Referent
 
-_BY_NAME = {name: referent for referent, name in EXOPHORA.items()}
 
-
-def known_exophor(exophor: ExophoraReferent | None) -> Referent | None:
+def known_exophors(exophors: Iterable[ExophoraReferent | None]) -> list[Referent]:
     """Those that CAModel knows, without their numbers: 不特定:人１ is 不特定:人."""
-    return _BY_NAME.get(exophor.type.value) if exophor else None
+    names = {exophor.type.value for exophor in exophors if exophor}
+    return [referent for referent, name in EXOPHORA.items() if name in names]
 
 
 @dataclass(eq=False)
@@ -47,7 +46,7 @@ class Entities:
 
     def __init__(self) -> None:
         self._of: dict[int, list[Entity]] = defaultdict(list)
-        self._singletons: dict[ExophoraReferent, Entity] = {}
+        self._latest: dict[ExophoraReferent, Entity] = {}
         self._in_use: list[bool] = []
 
     def _new(self, exophor: ExophoraReferent | None = None) -> Entity:
@@ -68,11 +67,9 @@ class Entities:
 
     def outside(self, exophor: ExophoraReferent) -> Entity:
         """A document has one 著者, but each 不特定:人 without a number is another."""
-        if not exophor.is_singleton():
-            return self._new(exophor)
-        if exophor not in self._singletons:
-            self._singletons[exophor] = self._new(exophor)
-        return self._singletons[exophor].current
+        if not (exophor.is_singleton() and exophor in self._latest):
+            self._latest[exophor] = self._new(exophor)
+        return self._latest[exophor].current
 
     def introduce(self, mention: int) -> None:
         if not self.of(mention):
@@ -94,11 +91,13 @@ class Entities:
 
     def corefer(self, mention: int, target: int | ExophoraReferent, identical: bool) -> None:
         self.introduce(mention)
+        if target == mention:
+            return
         if isinstance(target, int):
-            if target == mention:
-                return
             self.introduce(target)
-        theirs = self._in_order(target) if isinstance(target, int) else [self.outside(target)]
+            theirs = self._in_order(target)
+        else:
+            theirs = [self.outside(target)]
         absorbed: set[Entity] = set()
         for first, second in product(self._in_order(mention), theirs):
             if first in absorbed or second in absorbed:
@@ -129,7 +128,7 @@ class Referents:
     limit: int
 
     def _exophors(self) -> list[Referent]:
-        return sorted(filter(None, (known_exophor(entity.exophor) for entity in self.entities)), reverse=True)
+        return known_exophors(entity.exophor for entity in self.entities)
 
     def _descending(self, mentions: list[int]) -> Iterator[int]:
         return map(mentions.__getitem__, reversed(range(bisect_left(mentions, self.limit))))

@@ -3,15 +3,15 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import chain, islice
 
 from rhoknp.cohesion import ExophoraReferent, RelMode, RelTag, RelTagList
 from rhoknp.cohesion.pas import normalize_case
 
-from taiyaku.corpora.knp.entities import Entities, Entity, Referents, known_exophor
-from taiyaku.corpora.knp.text import KnpDocument, morpheme_fields
+from taiyaku.corpora.knp.entities import Entities, Entity, Referents, known_exophors
+from taiyaku.corpora.knp.text import KnpDocument, kinds_of, morpheme_fields
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.documents import (
     BRIDGING,
@@ -20,12 +20,13 @@ from taiyaku.language.documents import (
     Answer,
     BasePhrase,
     Document,
-    Morpheme,
 )
 
 _MARKS = re.compile(r"<(用言|非用言格解析|体言)[:>]")
-# Relations that are right as answers to another, but are not asked for.
-_ALSO_ACCEPTED = {"ガ": "判ガ", BRIDGING: "ノ？"}
+# The cases whose arguments are right as answers to each relation, though only the first is asked for.
+_ACCEPTED_CASES = {case: [case, f"{case}≒"] for case in (*CASES, BRIDGING)}
+_ACCEPTED_CASES["ガ"] += "判ガ", "判ガ≒"
+_ACCEPTED_CASES[BRIDGING] += "ノ？", "ノ？≒"
 
 # It warns of each rare relation type and exophor.
 logging.getLogger("rhoknp").setLevel(logging.ERROR)
@@ -36,21 +37,20 @@ def read_phrases(source: KnpDocument) -> Document:
     phrases: list[BasePhrase] = []
     for number, sentence in enumerate(source.sentences):
         first, size = len(phrases), sentence.size
-        lines = [line for line in sentence.lines if line.kind != "#"]
-        for start, line in enumerate(lines):
-            if line.kind == "+":
-                end = next((i for i in range(start + 1, len(lines)) if lines[i].kind != "m"), len(lines))
-                parent = int(line.text.split(" ")[1][:-1])
-                phrases.append(
-                    BasePhrase(
-                        tuple(Morpheme(*morpheme_fields(word)) for word in lines[start + 1 : end]),
-                        number,
-                        # The Wikipedia corpus has parents past the end of their sentence.
-                        first + parent if 0 <= parent < size else None,
-                        end == len(lines) or lines[end].kind == "*",
-                        tuple(_MARKS.findall(line.text)),
-                    )
+        words = (morpheme_fields(line) for line in sentence.lines if line.kind == "m")
+        shapes = re.findall(r"(m+)(\+?)", kinds_of(sentence.lines))
+        for text, (morphemes, next_in_phrase) in zip(sentence.texts("+"), shapes, strict=True):
+            parent = int(text.split(" ")[1][:-1])
+            phrases.append(
+                BasePhrase(
+                    tuple(islice(words, len(morphemes))),
+                    number,
+                    # The Wikipedia corpus has parents past the end of their sentence.
+                    first + parent if 0 <= parent < size else None,
+                    not next_in_phrase,
+                    tuple(_MARKS.findall(text)),
                 )
+            )
     return Document(source.id, tuple(phrases))
 
 
@@ -66,86 +66,68 @@ class Annotation:
     dropped: int
 
 
-@dataclass
-class _Argument:
-    """`entity` is an exophor's. An `optional` argument, such as すぐに, is no answer."""
-
-    entity: Entity | None
-    optional: bool = False
-
-
-_Arguments = dict[str, dict[int | ExophoraReferent, _Argument]]
-"""One base phrase's arguments by case."""
-
-
 def _tags(source: KnpDocument) -> Iterator[tuple[int, RelTag, int | None]]:
     """Each `rel` tag that points at something, with its base phrase and, unless it is an exophor, its target."""
-    sizes = [sentence.size for sentence in source.sentences]
-    starts = accumulate(sizes, initial=0)
-    places = {s.id: range(start, start + size) for s, start, size in zip(source.sentences, starts, sizes, strict=False)}
-    for sentence in source.sentences:
-        units = (line.text for line in sentence.lines if line.kind == "+")
-        for index, text in zip(places[sentence.id], units, strict=True):
-            for tag in RelTagList.from_fstring(text):
-                if tag.base_phrase_index is None:
-                    yield index, tag, None
-                elif tag.base_phrase_index < len(place := places.get(tag.sid or sentence.id, ())):
-                    yield index, tag, place[tag.base_phrase_index]
+    units = [(sentence.id, n, text) for sentence in source.sentences for n, text in enumerate(sentence.texts("+"))]
+    indices = {(sentence_id, n): index for index, (sentence_id, n, _) in enumerate(units)}
+    for index, (sentence_id, _, text) in enumerate(units):
+        try:
+            tags = RelTagList.from_fstring(text)
+        except ValueError as error:
+            raise TaiyakuError(f"{source.path}, document {source.id}: a rel tag cannot be read ({error}).") from None
+        for tag in tags:
+            if tag.base_phrase_index is None:
+                yield index, tag, None
+            elif (place := (tag.sid or sentence_id, tag.base_phrase_index)) in indices:
+                yield index, tag, indices[place]
 
 
-def _add_argument(arguments: _Arguments, entities: Entities, tag: RelTag, target: int | None) -> None:
-    own = arguments.setdefault(normalize_case(tag.type), {})
+def _add_argument(arguments: dict, entities: Entities, tag: RelTag, target: int | None) -> None:
+    """An optional argument, such as すぐに, is no answer, and has None."""
     if target is not None:
         entities.introduce(target)
-        own.setdefault(target, _Argument(None))
+        arguments.setdefault(target, target)
     elif tag.target == "なし":
-        for argument in own.values():
-            argument.optional = True
+        arguments |= dict.fromkeys(arguments)
     else:
         exophor = ExophoraReferent(tag.target)
-        own.setdefault(exophor, _Argument(entities.outside(exophor)))
+        arguments.setdefault(exophor, entities.outside(exophor))
 
 
-def _referents(arguments: _Arguments, cases: list[str], entities: Entities) -> tuple[list[int], list[Entity]]:
-    """The arguments of these cases, and their entities."""
-    named, found = [], []
-    for target, argument in (item for case in cases for item in arguments.get(case, {}).items()):
-        if argument.optional:
-            continue
-        if isinstance(target, int):
-            named.append(target)
-            found += entities.of(target, nearly=True)
-        elif argument.entity:
-            named += filter(None, [known_exophor(target)])
-            found.append(argument.entity.current)
-    return named, found
+def _referents(arguments: Iterable[dict], entities: Entities) -> tuple[list[int], list[Entity]]:
+    """The referents that these arguments name, and their entities."""
+    named, referred = [], []
+    for target, argument in chain(*map(dict.items, arguments)):
+        if isinstance(argument, int):
+            named.append(argument)
+            referred += entities.of(argument, nearly=True)
+        elif argument:
+            named += known_exophors([target])
+            referred.append(argument.current)
+    return named, referred
 
 
 def read_annotation(source: KnpDocument) -> Annotation:
     """The relations that point at a candidate or at a known exophor, in time proportional to the document's length."""
-    document, entities, arguments = read_phrases(source), Entities(), defaultdict[int, _Arguments](dict)
-    try:
-        tags = list(_tags(source))
-    except ValueError as error:
-        raise TaiyakuError(f"{source.path}, document {source.id}: a rel tag cannot be read ({error}).") from None
+    document, entities, tags = read_phrases(source), Entities(), list(_tags(source))
+    # For each base phrase and case, what each target stands for: its own index, or an exophor's entity.
+    arguments: dict = defaultdict(lambda: defaultdict(dict))
     for index, tag, target in tags:
         if not tag.is_coreference():
-            _add_argument(arguments[index], entities, tag, target)
+            _add_argument(arguments[index][normalize_case(tag.type)], entities, tag, target)
         elif tag.mode not in (RelMode.OR, RelMode.AMBIGUOUS):
             entities.corefer(index, ExophoraReferent(tag.target) if target is None else target, "≒" not in tag.type)
-    ends = {phrase.sentence: index + 1 for index, phrase in enumerate(document.phrases)}
+    ends = {phrase.sentence: end for end, phrase in enumerate(document.phrases, 1)}
     answers = {}
     for index, phrase in enumerate(document.phrases):
-        own, end = arguments.get(index), ends[phrase.sentence]
-        for relation in (*CASES, BRIDGING) if own else ():
-            names = (relation, _ALSO_ACCEPTED[relation]) if relation in _ALSO_ACCEPTED else (relation,)
-            cases = [case for name in names for case in (name, f"{name}≒")]
-            if accepted := Referents(*_referents(arguments[index], cases, entities), index, end):
-                labelled, _ = _referents(arguments[index], [relation], entities)
+        by_case, end = arguments[index], ends[phrase.sentence]
+        for relation, cases in _ACCEPTED_CASES.items() if by_case else ():
+            if accepted := Referents(*_referents([by_case[case] for case in cases], entities), index, end):
+                labelled, _ = _referents([by_case[relation]], entities)
                 answers[index, relation] = Referents(labelled, (), index, end), accepted
         if (near := entities.of(index, nearly=True)) and (accepted := Referents((), near, index, index)):
             answers[index, COREFERENCE] = Referents((), entities.of(index), index, index), accepted
-    written = sum(line.text.count("<rel ") for s in source.sentences for line in s.lines if line.kind == "+")
+    written = sum(text.count("<rel ") for sentence in source.sentences for text in sentence.texts("+"))
     return Annotation(document, answers, written - len(tags))
 
 

@@ -1,25 +1,30 @@
 """Segmented raw text as a KNP document."""
 
+from bisect import bisect_left
+from itertools import groupby
 from pathlib import Path
 
 from taiyaku.corpora.knp.text import KnpDocument, KnpLine, KnpSentence
 from taiyaku.language.segmentation import SegmentedText
 
 
-def as_knp(segmented: SegmentedText, name: str) -> KnpDocument:
-    phrases, sentences = segmented.document.phrases, dict[int, list[int]]()
-    for index, phrase in enumerate(phrases):
-        sentences.setdefault(phrase.sentence, []).append(index)
-    written = []
-    for number, members in sentences.items():
-        lines = [KnpLine("#", f"# S-ID:{name}-{number + 1}")]
-        ends = [index for index in members if phrases[index].ends_phrase]
-        for index in members:
-            if index == members[0] or phrases[index - 1].ends_phrase:
-                parent = phrases[next(end for end in ends if end >= index)].parent
-                lines.append(KnpLine("*", f"* {-1 if parent is None else sum(end < parent for end in ends)}D"))
+def _sentence(segmented: SegmentedText, members: list[int], name: str) -> KnpSentence:
+    phrases = segmented.document.phrases
+    ends = [index for index in members if phrases[index].ends_phrase]
+    lines, start = [KnpLine("#", f"# S-ID:{name}")], members[0]
+    for end in ends:
+        parent = phrases[end].parent
+        lines.append(KnpLine("*", f"* {-1 if parent is None else bisect_left(ends, parent)}D"))
+        for index in range(start, end + 1):
             parent = phrases[index].parent
             lines.append(KnpLine("+", f"+ {-1 if parent is None else parent - members[0]}D"))
             lines += [KnpLine("m", word.to_knp(segmented.text)) for word in segmented.words[index]]
-        written.append(KnpSentence(f"{name}-{number + 1}", 0, tuple(lines)))
-    return KnpDocument(name, Path(), tuple(written))
+        start = end + 1
+    return KnpSentence(name, 0, tuple(lines))
+
+
+def as_knp(segmented: SegmentedText, name: str) -> KnpDocument:
+    phrases = segmented.document.phrases
+    groups = groupby(range(len(phrases)), lambda index: phrases[index].sentence)
+    sentences = (_sentence(segmented, list(members), f"{name}-{number + 1}") for number, members in groups)
+    return KnpDocument(name, Path(), tuple(sentences))

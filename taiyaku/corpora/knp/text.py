@@ -4,32 +4,35 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import groupby
-from operator import itemgetter
+from itertools import count, starmap
 from pathlib import Path
+from typing import NamedTuple
 
-from taiyaku.corpora.text import AUTO, read_lines
+from taiyaku.corpora.text import read_lines
 from taiyaku.errors import TaiyakuError
-from taiyaku.language.documents import EXOPHORA, Referent
+from taiyaku.language.documents import EXOPHORA, Morpheme, Referent
 
 log = logging.getLogger(__name__)
 
 # KC puts a running number before the parent's.
-_UNIT = re.compile(r"([*+])(?: [0-9]+)? (-1|[0-9]{1,6})([DPAI])(?: +(<.*))? *")
+_UNIT = re.compile(r"([*+])(?: [0-9]+)? (-1[DPAI]|[0-9]{1,6}[DPAI])(?: +(<.*))? *")
 _WORD = r"\\ |[^ ]+| "
-_GRAMMAR = r"([^ ]+) [0-9]+ ([^ ]+) [0-9]+ [^ ]+ [0-9]+ ([^ ]+) [0-9]+( .*)?"
-_MORPHEME = re.compile(rf"({_WORD}) ({_WORD}) (?:({_WORD}) )?{_GRAMMAR}")
+_GRAMMAR = r"([^ ]+) [0-9]+ ([^ ]+) [0-9]+ [^ ]+ [0-9]+ ([^ ]+) [0-9]+(?: .*)?"
 # Juman++ keeps the spaces of an emoticon, in its text, its reading and its lemma alike.
-_SPACED_MORPHEMES = [re.compile(rf"((?:[^ ]+ ){{{n}}}[^ ]+) " * 3 + _GRAMMAR) for n in range(1, 9)]
+_MORPHEMES = [
+    re.compile(rf"({_WORD}) ({_WORD}) (?:({_WORD}) )?{_GRAMMAR}"),
+    *(re.compile(rf"((?:[^ ]+ ){{{n}}}[^ ]+) " * 3 + _GRAMMAR) for n in range(1, 9)),
+]
 _SENTENCE_ID = re.compile(r"# ?S-ID: ?([^ \t]+)")
 # Ids of KWDLC, the Wikipedia corpus and KC may end in a part number after the sentence's.
 _DOCUMENT_ID = re.compile(r"(w[0-9]{6}-[0-9]{10}|wiki[0-9]{8}|[0-9]{9})(?:-[0-9]+)+|(.+)-[0-9]+")
-_OFFSETS = re.compile(r"[0-9]+-[0-9]+")
+_OFFSETS = re.compile("[0-9]+-[0-9]+ ")
 _ANALYSES = re.compile(r'<rel type=".*?"/>|<(?:述語項構造|格解析結果):[^>]*>')
+# KNP has no escapes, and the ids identify a relation's target: its name is only for people.
+_UNQUOTABLE = str.maketrans('"<> ', "”＜＞\u3000")
 
 
-@dataclass(frozen=True)
-class KnpLine:
+class KnpLine(NamedTuple):
     """`kind` is `*` for a phrase, `+` for a base phrase, `m` for a morpheme and `#` for anything else."""
 
     kind: str
@@ -42,10 +45,13 @@ class KnpSentence:
     line: int
     lines: tuple[KnpLine, ...]
 
+    def texts(self, kind: str) -> list[str]:
+        return [line.text for line in self.lines if line.kind == kind]
+
     @property
     def size(self) -> int:
         """The number of base phrases. A sentence that KNP failed on has none."""
-        return sum(line.kind == "+" for line in self.lines)
+        return len(self.texts("+"))
 
 
 @dataclass(frozen=True)
@@ -56,112 +62,114 @@ class KnpDocument:
 
     def with_relations(self, relations: Mapping[int, list[tuple[str, Referent]]], names: list[str]) -> str:
         """The document with `relations` in place of its own. `names` has a name for each base phrase."""
-        places = [(sentence.id, number) for sentence in self.sentences for number in range(sentence.size)]
+        places = [f'sid="{sentence.id}" id="{n}"' for sentence in self.sentences for n in range(sentence.size)]
 
         def tag(relation: str, referent: Referent) -> str:
             if referent < 0:
                 return f'<rel type="{relation}" target="{EXOPHORA[referent]}"/>'
-            # KNP has no escapes, and the ids identify the target: its name is only for people.
-            name = names[referent].translate(str.maketrans('"<> ', "”＜＞\u3000"))
-            return f'<rel type="{relation}" target="{name}" sid="{places[referent][0]}" id="{places[referent][1]}"/>'
+            return f'<rel type="{relation}" target="{names[referent].translate(_UNQUOTABLE)}" {places[referent]}/>'
 
-        lines, index = [], 0
+        written, indices = [], count()
         for sentence in self.sentences:
-            for line in sentence.lines:
-                text = line.text
-                if line.kind == "+":
+            for kind, text in sentence.lines:
+                if kind == "+":
                     _, dependency, features = f"{text} ".split(" ", 2)
-                    tags = "".join(tag(*relation) for relation in relations.get(index, ()))
+                    tags = "".join(starmap(tag, relations.get(next(indices), ())))
                     text = f"+ {dependency} {tags}{_ANALYSES.sub('', features)}".rstrip(" ")
-                    index += 1
-                lines.append(text)
-            lines.append("EOS")
-        return "\n".join(lines) + "\n"
+                written.append(f"{text}\n")
+            written.append("EOS\n")
+        return "".join(written)
 
 
-def _match_morpheme(text: str) -> re.Match[str] | None:
-    return _MORPHEME.fullmatch(text) or next(filter(None, (p.fullmatch(text) for p in _SPACED_MORPHEMES)), None)
+def _match_morpheme(text: str) -> re.Match | None:
+    for pattern in _MORPHEMES:
+        if match := pattern.fullmatch(text):
+            return match
+    return None
 
 
-def morpheme_fields(line: KnpLine) -> tuple[str, str, str, str, str]:
-    """The text, lemma, part of speech, its subdivision and the inflected form."""
+def morpheme_fields(line: KnpLine) -> Morpheme:
     match = _match_morpheme(line.text)
     assert match
-    text = " " if match[1] in ("\\␣", "\\ ") else match[1]
-    return text, text if match[3] == "*" else match[3], match[4], match[5], match[6]
+    text, _, lemma, *grammar = match.groups()
+    if text in ("\\␣", "\\ "):
+        text = " "
+    return Morpheme(text, text if lemma == "*" else lemma, *grammar)
 
 
 def _classify(text: str) -> KnpLine | None:
     if unit := _UNIT.fullmatch(text):
-        return KnpLine(unit[1], f"{unit[1]} {unit[2]}{unit[3]} {unit[4] or ''}".rstrip(" "))
+        return KnpLine(unit[1], " ".join(unit.groups("")).rstrip(" "))
     if word := _match_morpheme(text):
         # Some of KC's lines lack the lemma, which other readers need.
         return KnpLine("m", text if word[3] else f"{word[1]} {word[2]} {word[1]}{text[word.end(2) :]}".rstrip(" "))
     return KnpLine("#", text) if text.startswith(("#", "@ ", ";;")) else None
 
 
-def _check(sentence: KnpSentence, path: Path) -> KnpSentence:
-    where = f"{path}, line {sentence.line}"
-    kinds = "".join(line.kind for line in sentence.lines).replace("#", "")
-    if not re.fullmatch(r"(\*(\+m+)+)*", kinds):
-        raise TaiyakuError(
-            f"{where}: a sentence needs phrase (*) lines, each with base phrase (+) lines, each with morphemes."
-        )
-    words = [line.text.split(" ")[0] for line in sentence.lines if line.kind == "m"]
-    if words and words[0].startswith("0-") and all(_OFFSETS.fullmatch(word) for word in words):
-        raise TaiyakuError(
-            f"{where}: the words are offsets such as {words[0]}. The Kyoto Corpus's newspaper text must be "
-            "restored first: run its auto_conv with the Mainichi 1995 CD-ROM."
-        )
-    return sentence
+def kinds_of(lines: Iterable[KnpLine]) -> str:
+    """A character for each line but comments, such as `*+mm+m`."""
+    return "".join(line.kind for line in lines if line.kind != "#")
 
 
-def read_sentences(path: Path, encoding: str = AUTO) -> Iterator[KnpSentence]:
+def _sentence(lines: list[KnpLine], path: Path, start: int, default_id: str) -> KnpSentence:
+    if not re.fullmatch(r"(\*(\+m+)+)*", kinds_of(lines)):
+        raise TaiyakuError(
+            f"{path}, line {start}: a sentence needs phrase (*) lines, each with base phrase (+) lines, each with "
+            "morphemes."
+        )
+    words = [line.text for line in lines if line.kind == "m"]
+    if words and words[0].startswith("0-") and all(map(_OFFSETS.match, words)):
+        raise TaiyakuError(
+            f"{path}, line {start}: the words are offsets such as {words[0].split()[0]}. The Kyoto Corpus's newspaper "
+            "text must be restored first: run its auto_conv with the Mainichi 1995 CD-ROM."
+        )
+    for kind, text in lines:
+        if kind == "#" and (match := _SENTENCE_ID.match(text)):
+            return KnpSentence(match[1], start, tuple(lines))
+    return KnpSentence(default_id, start, (KnpLine("#", f"# S-ID:{default_id}"), *lines))
+
+
+def _sentences(path: Path, encoding: str) -> Iterator[KnpSentence]:
+    prefix = re.sub("[^A-Za-z0-9_]", "_", path.name.split(".")[0])
     lines: list[KnpLine] = []
-    start = count = 0
+    start, numbers = 0, count(1)
     for number, text in enumerate(read_lines(path, encoding), 1):
-        if not text.strip(" \t"):
-            continue
-        start = start if lines else number
-        if text.rstrip(" \t") != "EOS":
-            if (line := _classify(text)) is None:
-                raise TaiyakuError(f"{path}, line {number}: not a line of the KNP format: {text[:60]!r}.")
-            if _SENTENCE_ID.match(text) and any(earlier.kind == "m" for earlier in lines):
+        if not lines:
+            start = number
+        if text.rstrip(" \t") == "EOS":
+            yield _sentence(lines, path, start, f"{prefix}-{next(numbers)}")
+            lines = []
+        elif line := _classify(text):
+            if _SENTENCE_ID.match(text) and "m" in kinds_of(lines):
                 raise TaiyakuError(f"{path}, line {number}: the sentence above does not end with EOS.")
             lines.append(line)
-            continue
-        count += 1
-        ids = [match[1] for line in lines if line.kind == "#" and (match := _SENTENCE_ID.match(line.text))]
-        if not ids:
-            ids = [f"{re.sub(r'[^A-Za-z0-9_]', '_', path.name.split('.')[0])}-{count}"]
-            lines.insert(0, KnpLine("#", f"# S-ID:{ids[0]}"))
-        yield KnpSentence(ids[0], start, tuple(lines))
-        lines = []
-    if any(line.kind != "#" for line in lines):
+        elif text.strip(" \t"):
+            raise TaiyakuError(f"{path}, line {number}: not a line of the KNP format: {text[:60]!r}.")
+    if kinds_of(lines):
         raise TaiyakuError(f"{path}, line {start}: the last sentence does not end with EOS. Is the file cut short?")
 
 
-def _with_document_ids(sentences: Iterable[KnpSentence], path: Path) -> Iterator[tuple[str, KnpSentence]]:
-    """A sentence without words joins its neighbour's document, so that no document is empty."""
-    name, waiting = None, []
-    for sentence in sentences:
-        waiting.append(sentence)
-        if any(line.kind != "#" for line in sentence.lines):
-            match = _DOCUMENT_ID.fullmatch(sentence.id)
-            name = (match[1] or match[2]) if match else path.name.split(".")[0]
-        if name is not None:
-            yield from ((name, ready) for ready in waiting)
-            waiting.clear()
-    if waiting:
-        log.warning("%s is left out: none of its %d sentences has words.", path, len(waiting))
+def _document(name: str, path: Path, sentences: list[KnpSentence]) -> KnpDocument:
+    if len({sentence.id for sentence in sentences}) < len(sentences):
+        raise TaiyakuError(f"{path}, line {sentences[0].line}: document {name} uses a sentence id twice.")
+    return KnpDocument(name, path, tuple(sentences))
 
 
-def read_knp(paths: Iterable[Path], encoding: str = AUTO) -> Iterator[KnpDocument]:
+def read_knp(path: Path, encoding: str) -> Iterator[KnpDocument]:
     """Documents: consecutive sentences whose ids share a prefix, or a whole file if its ids have none."""
-    for path in paths:
-        named = _with_document_ids(read_sentences(path, encoding), path)
-        for name, group in groupby(named, itemgetter(0)):
-            sentences = tuple(_check(sentence, path) for _, sentence in group)
-            if len({sentence.id for sentence in sentences}) < len(sentences):
-                raise TaiyakuError(f"{path}, line {sentences[0].line}: document {name} uses a sentence id twice.")
-            yield KnpDocument(name, path, sentences)
+    name = None
+    sentences: list[KnpSentence] = []
+    for sentence in _sentences(path, encoding):
+        # A sentence without words joins its neighbour's document, so that no document is empty.
+        if sentence.size:
+            match = _DOCUMENT_ID.fullmatch(sentence.id)
+            next_name = (match[1] or match[2]) if match else path.name.split(".")[0]
+            if name is not None and name != next_name:
+                yield _document(name, path, sentences)
+                sentences = []
+            name = next_name
+        sentences.append(sentence)
+    if name is not None:
+        yield _document(name, path, sentences)
+    elif sentences:
+        log.warning("%s is left out: none of its %d sentences has words.", path, len(sentences))
