@@ -42,8 +42,8 @@ def _unquoted_if_needed(cell: str) -> str:
 class Dialect:
     """How a table is written.
 
-    Commas and semicolons follow CSV's quoting. Between tabs, quotes round a cell may be a writer's or the text's own.
-    `unquote` takes off those that are a writer's, and is None if the first rows show all to be text.
+    Commas and semicolons follow CSV's quoting. Between tabs, quotes round a cell may be a writer's
+    or part of the text. `unquote` takes off a writer's. It is None if the first rows have text's.
     """
 
     delimiter: str
@@ -89,11 +89,12 @@ def _with_continuations(number: int, text: str, ahead: Lines) -> list[str]:
 
 
 def _tabbed_rows(lines: Lines, width: int, unquote: Callable) -> Rows:
-    """An open quote takes in the next lines only if they close it and make one row, so a stray one swallows none."""
+    """An open quote takes in the next lines only if they close it and make exactly one row."""
     (stream,) = tee(lines, 1)
     for number, text in stream:
         cells = text.split("\t")
         if '"' in text:
+            # A copy of the stream looks ahead, so that a stray quote swallows no lines.
             texts = _with_continuations(number, text, tee(stream)[1])
             joined = "\t" + "\n".join(texts)
             quoted, tabs = _TABBED_CELL.findall(joined), joined.count("\t")

@@ -250,3 +250,8 @@ def test_other_languages_are_read_once_tokenised_or_when_asked_for(cli, write):
     assert cli("tokenize", xl_wa, "--tokenized").lines == ["the cat ||| il gatto"]
     raw = write("b.txt", "L'eau est là. ||| पानी, वहाँ।\n")
     assert cli("tokenize", raw, "--no-tokenized").lines == ["L' eau est là . ||| पानी , वहाँ ।"]
+
+
+def test_a_header_may_name_fewer_columns_than_the_rows_have(write):
+    path = write("a.tsv", table("{ja}\t0.{n}\t{en}\n", "ja\tscore\n"))
+    assert pairs(path, ja_column="ja", en_column=3) == THREE

@@ -102,15 +102,15 @@ class Entities:
         for first, second in product(self._in_order(mention), theirs):
             if first in absorbed or second in absorbed:
                 continue
-            own, other = first.current, second.current
-            own_sure = identical and own.mentions[mention]
+            one, other = first.current, second.current
+            one_sure = identical and one.mentions[mention]
             other_sure = identical and (not isinstance(target, int) or other.mentions[target])
             if isinstance(target, int):
-                self._add(own, target, own_sure)
+                self._add(one, target, one_sure)
             self._add(other, mention, other_sure)
-            differ = own.exophor and other.exophor and own.exophor != other.exophor
-            if own is not other and own_sure and other_sure and not differ:
-                self._merge(own, other)
+            differ = one.exophor and other.exophor and one.exophor != other.exophor
+            if one is not other and one_sure and other_sure and not differ:
+                self._merge(one, other)
                 absorbed.add(second)
 
 

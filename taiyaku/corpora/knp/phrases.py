@@ -23,7 +23,7 @@ from taiyaku.language.documents import (
 )
 
 _MARKS = re.compile(r"<(用言|非用言格解析|体言)[:>]")
-# The cases whose arguments are right as answers to each relation, though only the first is asked for.
+# The cases whose arguments are right as answers to each relation. Only the first is asked for.
 _ACCEPTED_CASES = {case: [case, f"{case}≒"] for case in (*CASES, BRIDGING)}
 _ACCEPTED_CASES["ガ"] += "判ガ", "判ガ≒"
 _ACCEPTED_CASES[BRIDGING] += "ノ？", "ノ？≒"
@@ -68,8 +68,10 @@ class Annotation:
 
 def _tags(source: KnpDocument) -> Iterator[tuple[int, RelTag, int | None]]:
     """Each `rel` tag that points at something, with its base phrase and, unless it is an exophor, its target."""
-    units = [(sentence.id, n, text) for sentence in source.sentences for n, text in enumerate(sentence.texts("+"))]
-    indices = {(sentence_id, n): index for index, (sentence_id, n, _) in enumerate(units)}
+    units = [
+        (sentence.id, number, text) for sentence in source.sentences for number, text in enumerate(sentence.texts("+"))
+    ]
+    indices = {(sentence_id, number): index for index, (sentence_id, number, _) in enumerate(units)}
     for index, (sentence_id, _, text) in enumerate(units):
         try:
             tags = RelTagList.from_fstring(text)
@@ -110,7 +112,7 @@ def _referents(arguments: Iterable[dict], entities: Entities) -> tuple[list[int]
 def read_annotation(source: KnpDocument) -> Annotation:
     """The relations that point at a candidate or at a known exophor, in time proportional to the document's length."""
     document, entities, tags = read_phrases(source), Entities(), list(_tags(source))
-    # For each base phrase and case, what each target stands for: its own index, or an exophor's entity.
+    # By base phrase, case and target: the target's index, or its entity if it is an exophor.
     arguments: dict = defaultdict(lambda: defaultdict(dict))
     for index, tag, target in tags:
         if not tag.is_coreference():

@@ -67,7 +67,8 @@ class KnpDocument:
         def tag(relation: str, referent: Referent) -> str:
             if referent < 0:
                 return f'<rel type="{relation}" target="{EXOPHORA[referent]}"/>'
-            return f'<rel type="{relation}" target="{names[referent].translate(_UNQUOTABLE)}" {places[referent]}/>'
+            name = names[referent].translate(_UNQUOTABLE)
+            return f'<rel type="{relation}" target="{name}" {places[referent]}/>'
 
         written, indices = [], count()
         for sentence in self.sentences:

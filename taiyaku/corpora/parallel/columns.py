@@ -75,7 +75,7 @@ def _frame(rows: list[Cells], width: int, numbers: dict[str, int], named: set[st
 
 
 def _are_sides(ja: Column, en: Column, chosen: dict[str, int], framed: bool) -> bool:
-    """Where a side is missing, the likeliest column holds ids or numbers, or a repeated speaker or title."""
+    """Where a side is missing, the likeliest column holds ids, or a repeated speaker or title."""
     for column, other in ((ja, en), (en, ja)):
         is_label = column.role in ("document", "note") and column.variety <= other.variety / 2
         is_ids = framed and column is en and column.filled and not share(column.filled, is_prose)
@@ -86,21 +86,30 @@ def _are_sides(ja: Column, en: Column, chosen: dict[str, int], framed: bool) -> 
 
 def _score_column(others: list[Column]) -> int | None:
     named = [column for column in others if column.role == "score"]
-    fractions = [c for c in others if share(c.cells, NUMBER.fullmatch) > 0.5 and share(c.filled, str.isdecimal) < 1]
+    fractions = [
+        column
+        for column in others
+        if share(column.cells, NUMBER.fullmatch) > 0.5 and share(column.filled, str.isdecimal) < 1
+    ]
     return next((column.number for column in named + fractions), None)
 
 
 def _groups_rows(column: Column) -> bool:
     """Whether rows share its ids. An empty cell shares the id above it, and one row alone may."""
     # Row numbers come again in joined tables, but never one below the other.
-    groups = list(groupby(column.filled)) if share(column.filled, str.isdecimal) > 0.5 else set(column.filled)
+    is_numbered = share(column.filled, str.isdecimal) > 0.5
+    groups = list(groupby(column.filled)) if is_numbered else set(column.filled)
     return len(groups) < max(len(column.cells), 2)
 
 
 def _document_column(others: list[Column], names: Cells, last_side: int) -> int | None:
     """A name that says `document` is believed. Any other column may hold the ids of single rows."""
     if names:
-        named = {plain_name(c.name): c.number for c in others if plain_name(c.name) != "id" or _groups_rows(c)}
+        named = {
+            plain_name(column.name): column.number
+            for column in others
+            if plain_name(column.name) != "id" or _groups_rows(column)
+        }
         return next((named[name] for name in DOCUMENT_NAMES if name in named), None)
     first_of_three = last_side == 2 and [column.number for column in others] == [0]
     ids = [column for column in others if first_of_three or share(column.cells, _DOCUMENT_ID.fullmatch) > 0.9]
@@ -128,7 +137,8 @@ def decide_columns(table: Table, head: list[Row], options: ReadOptions) -> Colum
             f"with ` ||| `, or name them with {COLUMN_OPTIONS}."
         )
     # Spreadsheets pad every row to the widest that the sheet ever had.
-    others = [c for c in columns if c.filled and c.number not in (ja[0], en[0], chosen.get("document"))]
+    taken = ja[0], en[0], chosen.get("document")
+    others = [column for column in columns if column.filled and column.number not in taken]
     score = _score_column(others)
     if options.min_score is not None and score is None:
         raise TaiyakuError(f"{table.name} has no score column, so a lowest score cannot be applied. Drop that option.")

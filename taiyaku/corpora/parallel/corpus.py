@@ -70,11 +70,11 @@ class ParallelCorpus:
         self.name = _and_more(name_of(self.path), len(paths))
         if options.tokenizer not in (None, *TOKENIZERS):
             raise TaiyakuError(f"The tokenizer is {' or '.join(TOKENIZERS)}, not {options.tokenizer!r}.")
-        sources = [] if reader else find_sources(paths, options.encoding)
+        sources = find_sources(paths, options.encoding) if reader is None else []
         self.files = [regular_file(file) for source in sources for file in source.files]
         self.tables = [(source, part) for source in sources for part in open_parts(source.tables, options)]
         self._parts: list[Part] = [part for _, part in self.tables]
-        if reader:
+        if reader is not None:
             for path in paths:
                 self._open_with(reader, regular_file(path))
         self.watch = Watch(self.files)

@@ -16,8 +16,8 @@ class Ragged(NamedTuple):
     @classmethod
     def of(cls, lists: Iterable[Iterable[int]]) -> "Ragged":
         values, offsets = array("i"), array("q", [0])
-        for own in lists:
-            values.extend(own)
+        for numbers in lists:
+            values.extend(numbers)
             offsets.append(len(values))
         return cls(np.frombuffer(values, np.int32), np.frombuffer(offsets, np.int64))
 

@@ -35,10 +35,12 @@ class LabelledPair:
 def links_beside(corpus: ParallelCorpus) -> Path:
     """PREFIX.align, for the corpus PREFIX or PREFIX.tsv."""
     prefix = corpus.path.with_suffix("") if corpus.path.is_file() else corpus.path
-    names = [Path(f"{prefix}.align{compression}") for compression in ("", *COMPRESSIONS)]
-    if found := next((name for name in names if name.is_file()), None):
-        return found
-    raise TaiyakuError(f"{names[0]} does not exist. Put the gold links there, or name their file with --data.links.")
+    for compression in ("", *COMPRESSIONS):
+        if (path := Path(f"{prefix}.align{compression}")).is_file():
+            return path
+    raise TaiyakuError(
+        f"{prefix}.align does not exist. Put the gold links there, or name their file with --data.links."
+    )
 
 
 def check_link_count(path: Path, corpus: ParallelCorpus, one_based: bool = False) -> None:

@@ -17,15 +17,18 @@ def _looks_tokenized(part: Part) -> bool:
     """In a table, words without spaces between them are raw text. Between bars they can be a word each."""
     if part.holds_words or not (part.in_any_languages or has_many_spaces(part.ja)):
         return part.holds_words
-    return is_split(part.ja, part.language) and (part.language == "japanese" or is_split(part.en, language_of(part.en)))
+    if part.language == "japanese":
+        return is_split(part.ja, "japanese")
+    return is_split(part.ja, part.language) and is_split(part.en, language_of(part.en))
 
 
 def is_tokenized(parts: list[Part], option: bool | None) -> bool:
     if option is not None or not parts:
         return bool(option)
     # A shard of a few lines says too little.
-    telling = [part for part in parts if len(part.head) >= 20] or [max(parts, key=lambda part: len(part.head))]
-    names = {_looks_tokenized(part): part.name for part in telling}
+    telling = [part for part in parts if len(part.head) >= 20]
+    longest = max(parts, key=lambda part: len(part.head))
+    names = {_looks_tokenized(part): part.name for part in telling or [longest]}
     if len(names) == 2:
         raise TaiyakuError(
             f"{names[True]} is tokenised but {names[False]} is not. Run `tokenize` on the raw one first, or "
@@ -37,7 +40,8 @@ def is_tokenized(parts: list[Part], option: bool | None) -> bool:
 def check_japanese(part: Part, only_order: bool = False) -> None:
     """Refuse a part whose first side is not Japanese, or with `only_order` one whose second side is instead."""
     leads = [len(JAPANESE.findall(pair.ja)) - len(JAPANESE.findall(pair.en)) for pair in part.head]
-    if sum(lead / abs(lead) for lead in leads if lead) < 0 and language_of(part.en) == "japanese":
+    swapped = sum(lead < 0 for lead in leads) > sum(lead > 0 for lead in leads)
+    if swapped and language_of(part.en) == "japanese":
         cause = "the sides seem swapped, with English where Japanese belongs"
         remedy = f"Swap them, or name the columns with {COLUMN_OPTIONS}."
     elif only_order or part.language == "japanese" or not part.head:

@@ -19,19 +19,17 @@ log = logging.getLogger(__name__)
 
 def _open(table: Table, options: ReadOptions) -> TablePart | None:
     rows = table.rows([EVERY_LINE])
-    head = []
-    for first_line, cells in rows:
-        head.append((first_line, cells))
-        if not is_blank(cells):
-            break
-    else:
+    head = list(islice(rows, HEAD_ROWS))
+    if all(is_blank(cells) for _, cells in head):
+        head += islice((row for row in rows if not is_blank(row[1])), HEAD_ROWS)
+    filled = {line: cells for line, cells in head if not is_blank(cells)}
+    if not filled:
         return None
-    head += islice(rows, HEAD_ROWS - 1)
-    if all(cells == UNREADABLE or is_blank(cells) for _, cells in head):
-        raise TaiyakuError(f'{table.name}, line {first_line}: not a record such as {{"ja": "猫", "en": "cat"}}.')
+    if all(cells == UNREADABLE for cells in filled.values()):
+        raise TaiyakuError(f'{table.name}, line {min(filled)}: not a record such as {{"ja": "猫", "en": "cat"}}.')
     columns = decide_columns(table, head, options)
     part = TablePart(table, columns, options.min_score)
-    may_turn = isinstance(table, BarredLines) and options.ja_column is options.en_column is None
+    may_turn = isinstance(table, BarredLines) and options.ja_column is None and options.en_column is None
     # Links of tokenised lines count the left side first, whatever its language.
     if may_turn and columns.ja > columns.en and is_tokenized([part], options.tokenized):
         return TablePart(table, replace(columns, ja=columns.en, en=columns.ja), options.min_score)

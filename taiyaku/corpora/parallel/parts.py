@@ -71,7 +71,7 @@ class Part:
         return iter(self)
 
     def select(self, spans: Spans) -> Pairs:
-        """The records with these numbers from 1. Unless it can seek, the others are read and passed over."""
+        """The records with these numbers from 1. A part that cannot seek reads the others too."""
         return (pair for _, pair in numbered_slices(self, spans))
 
 

@@ -54,11 +54,13 @@ class Column:
     Attributes:
         number: Its place, from 0.
         filled: The cells that are not empty.
-        variety: Near 1 for sentences, and near 0 if it is mostly empty or repeats itself but for its numbers.
+        variety: Near 1 for sentences. Near 0 if it is mostly empty, or differs only in its numbers.
     """
 
     def __init__(self, number: int, name: str, *cells: str) -> None:
-        self.number, self.name, self.role = number, name.strip(), role_of(name)
+        self.number = number
+        self.name = name.strip()
+        self.role = role_of(name)
         self.cells = list(map(str.strip, cells))
         self.filled = list(filter(None, self.cells))
         self.variety = len({re.sub("[0-9０-９]", "", cell) for cell in self.filled}) / max(len(cells), 1)
@@ -74,23 +76,31 @@ def columns_of(names: Cells, rows: Sequence[Cells], width: int) -> list[Column]:
 
 
 def find_sides(columns: list[Column], chosen: dict[str, int]) -> tuple[list[int], list[int]]:
-    """The candidates for each side, best first. An option settles a side, and a language's name narrows the choice."""
+    """The candidates for each side, best first.
+
+    An option settles a side, and a language's name narrows the choice.
+    """
 
     def candidates(side: str, other_side: list[int]) -> list[int]:
         if side in chosen:
             return [chosen[side]]
         taken = [*other_side[:1], *chosen.values()]
-        free = [c for c in columns if c.number not in taken and (side, c.role) != ("en", "document")]
+        free = [column for column in columns if column.number not in taken]
+        if side == "en":
+            free = [column for column in free if column.role != "document"]
         named = [column for column in free if column.role == side]
         unnamed = [column for column in free if column.role not in ("ja", "en")]
         scores = {column: column.likeness(side) for column in named or unnamed}
-        likely = [column for column, score in scores.items() if score >= _NEARLY_AS_LIKELY * max(scores.values()) > 0]
+        best = max(scores.values(), default=0)
+        likely = [column for column in scores if scores[column] >= _NEARLY_AS_LIKELY * best > 0]
         if other_side:
             # Of two that are as near to the other side, the one on its right comes first.
             likely.sort(key=lambda column: abs(column.number - other_side[0] - 0.25))
-        # With nothing that looks like the language, the first text stands in, and the corpus says what is wrong.
-        stand_ins = [column for column in unnamed if share(column.cells, is_prose) > 0.5] if len(columns) > 2 else free
+        # If none looks like the language, the first text stands in, and the corpus tells the fault.
+        texts = [column for column in unnamed if share(column.cells, is_prose) > 0.5]
+        stand_ins = texts if len(columns) > 2 else free
         return [column.number for column in likely or named or stand_ins[:1]]
 
-    en = candidates("en", candidates("ja", []))
-    return candidates("ja", en), en
+    ja = candidates("ja", [])
+    en = candidates("en", ja)
+    return candidates("ja", en) if len(ja) > 1 else ja, en

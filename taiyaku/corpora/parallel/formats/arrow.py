@@ -12,7 +12,7 @@ _BATCH_ROWS = 4096
 
 
 def _records(batches: Iterable[Any], spans: Spans, before: int = 0) -> Records:
-    """Only the wanted rows of Arrow's `batches`, which follow `before` rows, become Python's objects."""
+    """Only the wanted rows of Arrow's `batches`, which follow `before` rows, are converted."""
     for batch in batches:
         for span in spans_within(spans, before, len(batch)):
             yield from enumerate(batch.slice(span.start - 1, len(span)).to_pylist(), before + span.start)

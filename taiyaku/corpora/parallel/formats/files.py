@@ -30,7 +30,7 @@ SIDES = {".ja": "ja", ".jpn": "ja", ".jp": "ja", ".en": "en", ".eng": "en"}
 _JSON_LINES = (".jsonl", ".ndjson")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 RECORD_SUFFIXES = {*_JSON_LINES, *_WORKBOOKS, ".tsv", ".tab", ".csv", ".json", ".parquet"}
-_SHARDS = {*SIDES, *RECORD_SUFFIXES, "", ".txt", *(suffix for own in FORMATS for suffix in own.suffixes)}
+_SHARDS = {*SIDES, *RECORD_SUFFIXES, "", ".txt", *(suffix for format in FORMATS for suffix in format.suffixes)}
 _ZIP_START = b"PK\x03\x04"
 _OFFICE_FILES = ("[Content_Types].xml", "mimetype")
 _JSON_START = re.compile(r'(?:[\[{]\s*){1,2}"[^"]*"\s*[:,]')
@@ -55,11 +55,12 @@ def _natural_order(path: object) -> str:
 
 
 def _shards(folder: Any) -> list:
-    """The data files in a `Path` or a `zipfile.Path` or, if it has none, in the folders below it."""
+    """The data files in a `Path` or `zipfile.Path` or, if it has none, in the folders below it."""
     for crawl in (folder / JPARACRAWL_FILE, folder / "en-ja" / JPARACRAWL_FILE):
         if crawl.is_file():
             return [crawl]
-    inside = sorted((path for path in folder.iterdir() if not _NOT_A_SHARD.match(path.name)), key=_natural_order)
+    inside = [path for path in folder.iterdir() if not _NOT_A_SHARD.match(path.name)]
+    inside.sort(key=_natural_order)
     if files := [path for path in inside if path.is_file() and _is_shard(Path(path.name))]:
         return files
     return [shard for path in inside if path.is_dir() for shard in ([path] if _is_dataset(path) else _shards(path))]
@@ -71,7 +72,7 @@ def _is_shard(path: Path) -> bool:
 
 
 def _unzipped(path: Path) -> list[Path]:
-    """The data files in `path` if it is a zip archive, and else itself. A workbook is zipped too."""
+    """The data files in `path` if it is a zip archive other than a workbook, and else itself."""
     with open_bytes(path) as file:
         if file.read(4) != _ZIP_START or format_suffix(path) in _WORKBOOKS:
             return [path]

@@ -42,7 +42,7 @@ class BarredLines(Table):
 
 
 def text_table(text: TextFile) -> Table:
-    """`a ||| b` lines if more lines have bars than have tabs alone, and else a table, which may mention them."""
+    """`a ||| b` lines if most lines have bars, and else a table, which may mention them."""
     head = list(islice(text, HEAD_ROWS))
     spaced = tight = tabbed = 0
     for line in filter(None, head):

@@ -48,7 +48,7 @@ def numbered_slices(items: Iterable[Item], spans: Spans) -> Iterator[tuple[int, 
 
 
 def spans_within(spans: Spans, before: int, size: int) -> Iterator[range]:
-    """What the rising `spans` take of the `size` items that follow `before` others, numbered from 1."""
+    """What `spans` take of the `size` items that follow `before` others, numbered anew from 1."""
     first = bisect_right(spans, before + 1, key=attrgetter("stop"))
     last = bisect_right(spans, before + size, key=attrgetter("start"))
     for span in spans[first:last]:
