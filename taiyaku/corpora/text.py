@@ -7,14 +7,15 @@ import lzma
 import re
 import sys
 import tarfile
+import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import IO
 
-from taiyaku.corpora.pipes import name_of, regular_file
+from taiyaku.corpora.pipes import container_of, name_of, regular_file
 from taiyaku.errors import TaiyakuError
 
 AUTO = "auto"
@@ -22,8 +23,11 @@ AUTO = "auto"
 COMPRESSIONS = (".gz", ".xz", ".zst", ".bz2")
 MAX_LINE_CHARACTERS = 1_000_000
 EVERY_LINE = range(1, sys.maxsize)
+Spans = Sequence[range]
+"""Rising ranges of the numbers of lines or records, which count from 1."""
 
 _ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp"]
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 _SAMPLE_BYTES = 2**16
 _LINES_BETWEEN_OFFSETS = 128
 _NAME_THE_ENCODING = (
@@ -32,11 +36,14 @@ _NAME_THE_ENCODING = (
 )
 
 
+def without_compression(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
+
+
 def format_suffix(path: Path) -> str:
     """The suffix that tells a file's format, in lower case: `.tsv` for `corpus.TSV.gz`."""
-    if path.suffix.lower() == ".tgz":
-        return ".tar"
-    return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
+    suffix = without_compression(path).suffix.lower()
+    return ".tar" if suffix == ".tgz" else suffix
 
 
 def asks_for_json_lines(output: Path | None) -> bool:
@@ -44,24 +51,32 @@ def asks_for_json_lines(output: Path | None) -> bool:
     return output is not None and format_suffix(output) == ".jsonl"
 
 
-@contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    """The decompressed bytes of `path`."""
-    stored = regular_file(path)
+def _open_stored(path: Path) -> IO[bytes]:
+    stored, container = regular_file(path), container_of(path)
     if not stored.is_file():
         cause = "is not a regular file" if path.exists() else "does not exist"
         raise TaiyakuError(f"{path} {cause}.")
+    if container == path:
+        return stored.open("rb")
+    try:
+        return zipfile.ZipFile(stored).open(path.relative_to(container).as_posix())
+    except (KeyError, RuntimeError) as error:
+        raise TaiyakuError(f"{path} cannot be read in its archive ({error}). Unpack it.") from None
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """The decompressed bytes of `path`."""
     # Imported here so that the models, which share this package's types, import without it.
     from xopen import xopen
 
     try:
-        with xopen(stored, "rb", threads=0) as file:
+        with _open_stored(path) as stored, xopen(stored, "rb", threads=0) as file:
             yield file
     except Exception as error:
         # Each decompressor has its own exception, and those of gzip and bz2 are OSErrors without a number.
-        damaged = isinstance(error, EOFError | zlib.error | lzma.LZMAError | tarfile.TarError)
-        unnumbered = isinstance(error, OSError) and error.errno is None
-        if damaged or unnumbered or type(error).__name__ in ("ZstdError", "IsalError"):
+        damaged = isinstance(error, _DAMAGE) or type(error).__name__ in ("ZstdError", "IsalError")
+        if damaged or (isinstance(error, OSError) and error.errno is None):
             raise TaiyakuError(f"{name_of(path)} is truncated or damaged ({error}). Copy it again.") from None
         raise
 
@@ -114,17 +129,13 @@ class TextFile:
     @contextmanager
     def open(self) -> Iterator[io.TextIOWrapper]:
         codec, line_end = self._decoding
-        with self.open_bytes() as file:
-            text = io.TextIOWrapper(file, encoding=codec, newline=line_end)
+        with self.open_bytes() as file, io.TextIOWrapper(file, codec, newline=line_end) as text:
             try:
                 yield text
             except UnicodeError:
                 raise TaiyakuError(
                     f"{self.name}, line {self._first_bad_line()}: not {codec} text. {_NAME_THE_ENCODING}"
                 ) from None
-            finally:
-                if not text.closed:
-                    text.detach()
 
     def _first_bad_line(self) -> int:
         codec, line_end = self._decoding
@@ -137,7 +148,7 @@ class TextFile:
     def __iter__(self) -> Iterator[str]:
         return (line for _, line in self.numbered([EVERY_LINE]))
 
-    def numbered(self, spans: Iterable[range]) -> Iterator[tuple[int, str]]:
+    def numbered(self, spans: Spans) -> Iterator[tuple[int, str]]:
         """The lines whose numbers from 1 lie in the rising `spans`, without their ends."""
         with self.open() as text:
             # A decompressor can seek only by reading.
