@@ -1,7 +1,8 @@
 """Analysing a file of prose or of records, and writing the result in one of five formats."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby
 from pathlib import Path
@@ -16,7 +17,7 @@ from taiyaku.cohesion.restoration import Restoring, edits, restored
 from taiyaku.corpora.knp.segmented import as_knp
 from taiyaku.corpora.pipes import regular_file
 from taiyaku.corpora.prose.passages import Passage
-from taiyaku.corpora.prose.reading import Markup, read_prose, read_prose_file
+from taiyaku.corpora.prose.reading import Markup, is_word, read_prose, read_prose_file
 from taiyaku.corpora.prose.records import TextRecord, TextRecords
 from taiyaku.corpora.text import TextFile, json_line
 from taiyaku.encoders.loading import model_identity
@@ -27,6 +28,11 @@ from taiyaku.language.characters import JAPANESE
 from taiyaku.storage.atomic import check_output, text_output
 from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.storage.watch import Watch
+
+log = logging.getLogger(__name__)
+
+_NO_TEXT = "no text"
+_LINES_LISTED = 5
 
 Document = list[TextRecord]
 """One record, or the turns of a dialogue. A document of a text file is a record without fields."""
@@ -46,14 +52,20 @@ class Documents:
         numbered = enumerate(self.text, 1)
         if self.records:
             yield from self.records
+        elif is_word(self.text):
+            # Its text is that of its paragraphs, with an empty line between each two.
+            prose = read_prose_file(self.text)
+            texts = [prose.shown(block.start, block.end) for block in prose.blocks]
+            for line, text in enumerate(texts if self.by_line else ["\n\n".join(texts)], 1):
+                yield [TextRecord(line, {}, text)]
         elif self.by_line:
-            yield from ([TextRecord(line, {}, text, None)] for line, text in numbered)
+            yield from ([TextRecord(line, {}, text)] for line, text in numbered)
         elif self.markup != "plain":
-            yield [TextRecord(1, {}, read_prose_file(self.text, self.markup).source, None)]
+            yield [TextRecord(1, {}, read_prose_file(self.text, self.markup).source)]
         else:
             for group in (own for filled, own in groupby(numbered, lambda item: bool(item[1].strip())) if filled):
-                lines, texts = zip(*group, strict=True)
-                yield [TextRecord(lines[0], {}, "\n".join(texts), None)]
+                lines, paragraph = zip(*group, strict=True)
+                yield [TextRecord(lines[0], {}, "\n".join(paragraph))]
 
     def passage(self, document: Document) -> Passage:
         if len(document) > 1 or document[0].speaker:
@@ -63,10 +75,13 @@ class Documents:
 
 def _with_fields(record: TextRecord, result: dict[str, object]) -> str:
     """A field that has the name of a part of the result, and another value, is kept as `input_NAME`."""
-    own = {
-        f"input_{name}" if result.get(name, value) != value else name: value for name, value in record.fields.items()
-    }
-    return json_line(own | result)
+    fields = {}
+    for name, value in record.fields.items():
+        if name in result and repr(result[name]) != repr(value):
+            while name in record.fields or name in fields:
+                name = f"input_{name}"
+        fields[name] = value
+    return json_line(fields | result)
 
 
 class AnalysisJob(Job):
@@ -87,7 +102,7 @@ class AnalysisJob(Job):
         if not any(japanese):
             raise TaiyakuError(f"{documents.text.name} holds no Japanese text. Check the file and its --encoding.")
         check_analyzer(model)
-        fields = documents.records and documents.records.choice
+        fields = documents.records and (documents.records.field, documents.records.speaker)
         layout = documents.text.encoding, documents.markup, documents.by_line, fields
         self.size = len(japanese)
         self.identity = (
@@ -115,7 +130,9 @@ class AnalysisJob(Job):
         changes = edits(reading, self.restoring) if self.format == "restored" else []
         for record, phrases, start in zip(document, turns, starts, strict=False):
             stretch = start, start + len(record.text)
-            if self.format == "restored":
+            if record.skipped and self.format != "text":
+                yield _with_fields(record, {"line": record.line, "skipped": _NO_TEXT})
+            elif self.format == "restored":
                 text = restored(reading, changes, *stretch)
                 ending = "\n" if self.documents.by_line else "\n\n" * (self.documents.markup == "plain")
                 yield _with_fields(record, {"restored": text}) if record.fields else text + ending
@@ -132,21 +149,30 @@ class AnalysisJob(Job):
         def work(block: Block) -> TextResult:
             index, documents = block
             results = zip(documents, read_passages(analyzer, map(self.documents.passage, documents)), strict=True)
-            return TextResult(
-                index, len(documents), "".join(text for own in results for text in self._rendered(*own)), []
-            )
+            text = "".join(part for result in results for part in self._rendered(*result))
+            skipped = [(record.line, _NO_TEXT) for document in documents for record in document if record.skipped]
+            return TextResult(index, len(documents), text, skipped)
 
         return work
 
 
+def _write_page(lines: Iterable[bytes], output: Path | None) -> None:
+    from taiyaku.reports.analyses import arcs_section
+    from taiyaku.reports.page import page
+
+    analyses = [record for record in map(json.loads, lines) if record.get("skipped") != _NO_TEXT]
+    with text_output(output) as file:
+        file.write(page([arcs_section(analyses)]))
+
+
 def write_analyses(job: AnalysisJob, output: Path | None, devices: int) -> None:
     check_output(output, [regular_file(job.documents.text.path)])
+    skipped: dict[int, str] = {}
     with finished_parts(job, output, devices) as parts:
-        if job.format != "html":
-            parts.join(output)
-            return
-        from taiyaku.reports.analyses import arcs_section
-        from taiyaku.reports.page import page
-
-        with text_output(output) as file:
-            file.write(page([arcs_section([json.loads(line) for part in parts.read() for line in part.splitlines()])]))
+        if job.format == "html":
+            _write_page((line for part in parts.read(skipped.__setitem__) for line in part.splitlines()), output)
+        else:
+            parts.join(output, on_note=skipped.__setitem__)
+    if skipped:
+        lines = ", ".join(map(str, list(skipped)[:_LINES_LISTED]))
+        log.warning("Skipped %s records whose field holds no text (first: %s).", f"{len(skipped):,}", lines)

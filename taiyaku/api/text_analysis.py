@@ -104,7 +104,7 @@ class TextAnalysis:
     def __str__(self) -> str:
         anaphors = sorted((*self.predicates, *self.mentions), key=lambda anaphor: -anaphor.start)
         lines = []
-        for sentence in self.sentences:
+        for sentence in sorted(self.sentences, key=lambda sentence: sentence.start):
             lines.append(_on_one_line(sentence.text))
             while anaphors and anaphors[-1].start < sentence.end:
                 anaphor = anaphors.pop()

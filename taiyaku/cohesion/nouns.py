@@ -14,6 +14,8 @@ _SOME = {"何か", "なにか", "誰か", "だれか", "どこか", "いつか",
 _PRONOUNS = {"彼", "彼女", "彼ら", "彼女ら", "彼女たち", "彼等", "同氏", "同社", "同店", "同市", "自分", "自身"}
 _PERSONS = {"私", "わたし", "僕", "ぼく", "俺", "私たち", "私達", "我々", "あなた", "君", "お前", "皆さん", "皆様"}
 _NAMES = ("人名", "地名", "組織名", "固有名詞")
+# A run of one katakana is a compound without end, each of whose parts would repeat all the others.
+_MOST_PHRASES_IN_A_NOUN = 16
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Nouns:
 
     def ending_at(self, last: int, anaphor: int | None = None) -> Noun:
         first = last = last if (outside := self._before_brackets(last)) == anaphor else outside
-        while first and self._joins(first - 1, last):
+        while first and last - first < _MOST_PHRASES_IN_A_NOUN and self._joins(first - 1, last):
             first -= 1
         words = [word for group in self._segmented.words[first : last + 1] for word in group]
         head = self._segmented.words[last][head_index(self._phrases[last])]

@@ -1,6 +1,7 @@
 """Where sentences end: in raw Japanese, in raw English, and among words of any language."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from taiyaku.language.offsets import Offsets
@@ -9,13 +10,28 @@ from taiyaku.language.tokenizers import URL
 _ALPHANUMERIC = "[0-9０-９A-Za-zＡ-Ｚａ-ｚ]"
 # と or って after a question quotes it, unless it starts a word such as とても.
 _QUOTING = "って|と(?!ても|っても|ころ|にかく|もかく|りあえず|うとう|きどき|くに|なり|もあれ|もに|はいえ|んでも)"
+_OPENING, _CLOSING = "「『（(“【《〈｢", "」』）)”】》〉｣"
+_ONE_WIDTH = str.maketrans("()｢｣", "（）「」")
+_FACE = r"[:;]-[()]|[:;][()](?![^\s。.])"
+# As in an encyclopaedia: [1], [注 2], [citation needed], ※3 or ⁴.
+_REFERENCE = (
+    r"(?:[\[［](?:(?:注釈?|脚注|note|nb)? ?[0-9０-９][0-9０-９,，–\- ]{0,12}|[a-z]|要[^\]］]{1,8}|[a-z ]{1,20} needed)[\]］]"
+    r"|[（(](?:注|※) ?[0-9０-９]{0,3}[）)]|[※*＊][0-9０-９]{1,2}(?= |$)|[⁰¹²³⁴-⁹]+)"
+)
+# Before a particle, such a mark names the work that the next sentence is about.
+_REFERENCES = rf"(?:(?:{_REFERENCE})++(?![はがをのにでとも](?:よ[るれっ]|[はも]|[^ぁ-ゖ])))?"
+# It follows Japanese, and is no part of a file's name, a number or an ellipsis.
+_ASCII_STOP = (
+    r"(?<=[ぁ-ヿ㐀-鿿)）」』\]])\.(?=\s|$|\[)|(?<=[ぁ-ゖ])\.(?=[ぁ-ヿ㐀-鿿「（])"
+    r"|(?<=ます|です|せん|さい)\.(?=[0-9A-Z])"
+)
 _MARKS = re.compile(
-    rf"(?P<open>[「『（(“【《〈｢])|(?P<close>[」』）)”】》〉｣])|(?P<inner>{URL}|[！？!?]++(?={_QUOTING}))"
-    rf"|(?:[。｡！？!?]|(?<!{_ALPHANUMERIC})．|．(?!{_ALPHANUMERIC}))+",
+    rf"(?P<inner>{URL}|{_FACE}|[！？!?]++(?={_QUOTING}))|(?P<open>[{_OPENING}])|(?P<close>[{_CLOSING}])"
+    rf"|(?:[。｡！？!?]|(?<!{_ALPHANUMERIC})．|．(?!{_ALPHANUMERIC})|(?=\.)(?:{_ASCII_STOP}))+{_REFERENCES}",
     re.ASCII,
 )
 _LONGEST_SENTENCE = 2000
-# A full stop this far into an open bracket ends the sentence, for the bracket may never be closed.
+# A full stop this far into a bracket ends the sentence, for what closes it may belong to another.
 _LONGEST_QUOTATION = 100
 _CLOSERS = "」』）)］\\]】”’»"
 # A short word with a full stop may be an abbreviation.
@@ -23,26 +39,44 @@ _STOP = re.compile(rf"(\W*|[^\W\d]{{4,}})[.!?。．！？｡][{_CLOSERS}\"]*")
 _CLOSER = re.compile(rf"[{_CLOSERS}]+")
 _QUOTED_END = re.compile(
     rf"[（(][^（()）]{{0,100}}[）)]|{URL}"
-    rf"|(?P<end>[。｡！？!?]++[」』”]*+(?![!-~]|{_QUOTING}|[、。がをにはものでや][^ぁ-ゖ]|など))",
+    rf"|(?P<end>[。｡！？!?]++[」』”]*+(?![!-~]|{_QUOTING}|[、。がをにはものでや][^ぁ-ゖ]|など)){_REFERENCES}",
     re.ASCII,
 )
-_ENGLISH_END = re.compile(r"""([\w.]{0,12})([.!?…]++)["'”’)\]]*+(?=\s+["'“‘(\[]*([^\s"'“‘(\[]+))""")
+_ENGLISH_END = re.compile(
+    rf"""([\w.]{{0,12}})([.!?…]++)["'”’)\]]*+(?:{_REFERENCE}| ?(?:{_FACE}))*+(?=\s+["'“‘(\[]*([^\s"'“‘(\[]+))"""
+)
 _ABBREVIATION = re.compile(r"(?i:mr|mrs|ms|dr|prof|st|mt|gen|gov|sen|rep|rev|lt|col|sgt|capt|vs|cf|fig|vol|e\.g|i\.e)")
 # These may also end a sentence, which shows when a word that often begins one follows.
 _INITIALS = re.compile(r"(?:[A-Za-z]\.)*[A-Z]|[ap]\.m|Inc|Co|Ltd|Jr|No|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|etc")
 _OPENERS = re.compile(r"(?:The|A|An|It|I|He|She|We|You|They|This|That|There|In|But|And|If|So|However)\b(?!\.)")
 
 
+def _closed_brackets(marks: Sequence[re.Match[str]]) -> set[int]:
+    """Where the brackets stand that open and close a pair. One without a partner encloses nothing."""
+    opened: dict[int, list[int]] = defaultdict(list)
+    closed = set()
+    for mark in marks:
+        # A bracket may be opened in one width and closed in the other.
+        bracket = mark[0].translate(_ONE_WIDTH)
+        if mark["open"]:
+            opened[_OPENING.index(bracket)].append(mark.start())
+        elif mark["close"] and (waiting := opened[_CLOSING.index(bracket)]):
+            closed |= {waiting.pop(), mark.start()}
+    return closed
+
+
 def split_sentences(text: str) -> Iterator[Offsets]:
     """A Japanese sentence ends with its line, or at a full stop outside brackets, addresses and numbers."""
     for line in re.finditer(f"[^\r\n]{{1,{_LONGEST_SENTENCE}}}", text):
         start, opened = line.start(), list[int]()
-        for mark in _MARKS.finditer(text, *line.span()):
-            if mark["open"]:
+        marks = list(_MARKS.finditer(text, *line.span()))
+        closed = _closed_brackets(marks)
+        for mark in marks:
+            if mark["open"] and mark.start() in closed:
                 opened.append(mark.start())
-            elif mark["close"]:
+            elif mark["close"] and mark.start() in closed:
                 del opened[-1:]
-            elif not mark["inner"] and (not opened or mark.start() - opened[-1] > _LONGEST_QUOTATION):
+            elif not mark.lastgroup and (not opened or mark.start() - opened[-1] > _LONGEST_QUOTATION):
                 yield start, mark.end()
                 start, opened = mark.end(), []
         yield start, line.end()

@@ -65,7 +65,8 @@ class DocumentsJob(Job):
     def __init__(self, partners: Sequence[Partners], markup: Markup | None, encoding: str, device: str | None) -> None:
         self.partners, self.markup, self.encoding, self.device = partners, markup, encoding, device
         self.files = [regular_file(path) for own in partners for path in (own.ja, own.en)]
-        self._watch, self.size, japanese = Watch(self.files), 0, np.zeros(2)
+        self._watches = {pair: Watch(map(regular_file, (pair.ja, pair.en))) for pair in partners}
+        self.size, japanese = 0, np.zeros(2)
         for sides in map(self._read, partners):
             self.size += sum(len(side.texts) for side in sides)
             japanese += [sum(bool(JAPANESE.search(text)) for text in side.texts) for side in sides]
@@ -76,14 +77,17 @@ class DocumentsJob(Job):
 
     def _read(self, partners: Partners) -> list[Sentences]:
         files = (TextFile(path, self.encoding) for path in (partners.ja, partners.en))
-        return [Sentences.of(read_prose_file(file, self.markup), japanese=not n) for n, file in enumerate(files)]
+        with self._watches[partners]:
+            proses = [read_prose_file(file, self.markup) for file in files]
+        return [Sentences.of(prose, japanese=not n) for n, prose in enumerate(proses)]
 
     def block_size(self, device_type: str) -> int:
         return 1024 if device_type == "cpu" else 16_384
 
     def blocks(self, size: int, indices: Sequence[int], device: torch.device) -> Iterator[Block]:
         texts = (text for partners in self.partners for side in self._read(partners) for text in side.texts)
-        return chosen_blocks(texts, size, indices, self._watch)
+        # Each pair of files is watched as it is read. To check all for each block would take quadratic time.
+        return chosen_blocks(texts, size, indices, Watch([]))
 
     def start(self, device: torch.device) -> Callable[[Block], _Vectors]:
         encode = SentenceEncoder(device)
@@ -93,7 +97,6 @@ class DocumentsJob(Job):
         rows = (row for part in parts.read() for row in np.frombuffer(part, np.float16).reshape(-1, WIDTH))
         for partners in self.partners:
             sides = self._read(partners)
-            self._watch.check()
             vectors = [np.array(list(islice(rows, len(side.texts)))) for side in sides]
             # A page that nobody has translated yet is often a copy of the English.
             is_copy = not any(JAPANESE.search(text) for text in sides[0].texts)

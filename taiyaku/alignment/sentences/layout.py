@@ -1,18 +1,21 @@
 """A document's sentences, and what its headings, paragraphs and subtitles' times say for each step."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from taiyaku.alignment.sentences.cues import sentence_runs
 from taiyaku.alignment.sentences.evidence import PAIRS
 from taiyaku.alignment.sentences.search import Tile
 from taiyaku.alignment.sentences.votes import Runs
 from taiyaku.corpora.prose.text import Block, Prose
 from taiyaku.language.characters import without_controls
 from taiyaku.language.offsets import Offsets
+from taiyaku.language.printing import without_ligatures
 from taiyaku.language.sentences import split_english, split_quotations_too
 
 # These log-odds are set by judgement. The corpora that the other weights learnt from have no layout, and little speech.
@@ -24,34 +27,57 @@ _INTRODUCES = re.compile(
 _MOST_SECONDS_APART = 1.5
 
 
+def as_written(text: str, japanese: bool) -> str:
+    """Running text on one line, with single spaces. Japanese has no space where a cue ended."""
+    if japanese:
+        text = re.sub(r"(?<![ -~]) *\n| *\n(?![ -~])", "", text)
+    return re.sub(r"\s+", " ", without_controls(without_ligatures(text)))
+
+
+def _block_of(run: list[Block], start: int, end: int) -> Block:
+    """The blocks of a run that a sentence lies in, as one."""
+    starts = [block.start for block in run]
+    first = run[bisect_right(starts, start) - 1]
+    last = run[bisect_right(starts, end - 1) - 1]
+    if first.seconds and last.seconds:
+        return first._replace(end=last.end, seconds=(first.seconds[0], last.seconds[1]))
+    return first
+
+
 @dataclass(frozen=True)
 class Sentences:
-    """Each of the `texts` is one of the `spans` of a running text, in one of its `blocks`. Output has it as `shown`."""
+    """Each of the `texts` is one of the `spans` of the running text, in one of its `blocks`."""
 
+    prose: Prose
     japanese: bool
     texts: list[str]
-    shown: list[str]
     spans: list[Offsets]
     blocks: list[Block]
 
     @classmethod
     def of(cls, prose: Prose, japanese: bool) -> "Sentences":
-        found = cls(japanese, [], [], [], [])
-        for block in prose.blocks:
-            text = prose.text[block.start : block.end]
-            for start, end in (split_quotations_too if japanese else split_english)(text):
-                if any(map(str.isalnum, own := text[start:end].strip())):
-                    first = block.start + text.index(own, start)
-                    found.texts.append(" ".join(without_controls(own).split()))
-                    found.shown.append(" ".join(without_controls(prose.shown(first, first + len(own))).split()))
-                    found.spans.append((first, first + len(own)))
-                    found.blocks.append(block)
-        return found
+        sentences = cls(prose, japanese, [], [], [])
+        split = split_quotations_too if japanese else split_english
+        for run in sentence_runs(prose, japanese):
+            text = without_controls(prose.text[run[0].start : run[-1].end])
+            for start, end in split(text):
+                sentence = text[start:end].strip()
+                if any(map(str.isalnum, sentence)):
+                    first = run[0].start + text.index(sentence, start)
+                    last = first + len(sentence)
+                    sentences.texts.append(as_written(prose.text[first:last], japanese))
+                    sentences.spans.append((first, last))
+                    sentences.blocks.append(_block_of(run, first, last))
+        return sentences
+
+    def space_after(self, number: int) -> str:
+        """Japanese needs no space after its own full stop."""
+        return "" if self.japanese and self.texts[number][-1] in "。！？" else " "
 
     def joined(self, span: range) -> str:
-        """Japanese needs no space after its own full stop."""
-        texts = self.shown[span.start : span.stop]
-        return "".join(text + " " * (not self.japanese or text[-1] not in "。！？」") for text in texts).rstrip()
+        """Some sentences as the output has them."""
+        texts = (as_written(self.prose.shown(*self.spans[n]), self.japanese) + self.space_after(n) for n in span)
+        return "".join(texts).rstrip()
 
     @cached_property
     def breaks(self) -> np.ndarray:
@@ -72,7 +98,7 @@ class Sentences:
     def sums(self) -> np.ndarray:
         """`[4, M + 1]` running counts: of blocks, headings, lines without a stop, and sentences before speech."""
         unended = [
-            block.kind != "cue" and text[-1].isalnum() for text, block in zip(self.texts, self.blocks, strict=True)
+            not block.seconds and text[-1].isalnum() for text, block in zip(self.texts, self.blocks, strict=True)
         ]
         introducing = [bool(_INTRODUCES.search(text[-16:])) for text in self.texts]
         return np.cumsum([self.breaks, self.levels > 0, [0, *unended], [0, *introducing]], 1)

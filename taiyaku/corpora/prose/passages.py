@@ -25,33 +25,34 @@ class Passage:
     @classmethod
     def of(cls, prose: Prose) -> "Passage":
         """Speakers' labels begin turns, and become spaces in the running text."""
-        lines = [prose.text[block.start : block.end] for block in prose.blocks]
-        turns = {0: Turn(0, None)}
-        for n, label in enumerate(speaker_labels(lines)):
+        lines = prose.text.split("\n")
+        speakers: dict[int, str | None] = {0: None}
+        for n, label in enumerate(speaker_labels(lines[:-1])):
             if label:
-                turns[prose.blocks[n].start] = Turn(prose.blocks[n].start, label[1])
-                lines[n] = " " * label.end() + lines[n][label.end() :]
-        return cls(replace(prose, text="".join(f"{line}\n" for line in lines)), tuple(turns.values()))
+                speakers[prose.blocks[n].start] = label[1]
+                lines[n] = lines[n][label.end() :].rjust(len(lines[n]))
+        return cls(replace(prose, text="\n".join(lines)), tuple(map(Turn._make, speakers.items())))
 
     @classmethod
     def of_turns(cls, texts: Sequence[str], speakers: Sequence[str | None]) -> "Passage":
         """The source has the `texts` with a line break between each two."""
-        builder, starts = ProseBuilder("\n".join(texts)), [0]
+        builder = ProseBuilder("\n".join(texts))
+        places = [0]
         for text in texts:
-            read_plain(builder, starts[-1], starts[-1] + len(text))
-            starts.append(starts[-1] + len(text) + 1)
+            read_plain(builder, text, places[-1])
+            places.append(places[-1] + len(text) + 1)
         prose = builder.finish()
-        places = (bisect_left(prose.starts, start) for start in starts)
-        return cls(prose, tuple(map(Turn, places, speakers)))
+        starts = (bisect_left(prose.starts, place) for place in places)
+        return cls(prose, tuple(map(Turn, starts, speakers)))
 
     def listeners(self) -> list[str | None]:
         """For each turn, the last other person who spoke, or else the next."""
-        found: list[str | None] = []
         speakers = [turn.speaker for turn in self.turns]
-        last, before = None, None
+        last = next(filter(None, speakers), None)
+        listener = next((speaker for speaker in speakers if speaker and speaker != last), None)
+        listeners = []
         for speaker in speakers:
             if speaker and speaker != last:
-                last, before = speaker, last
-            found.append(before if speaker else None)
-        second = next(iter(list(dict.fromkeys(filter(None, speakers)))[1:]), None)
-        return [listener or (speaker and second) for listener, speaker in zip(found, speakers, strict=True)]
+                last, listener = speaker, last
+            listeners.append(listener if speaker else None)
+        return listeners

@@ -2,20 +2,24 @@
 
 import re
 import unicodedata
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, pairwise, zip_longest
 
-from taiyaku.corpora.prose.text import Block, ProseBuilder
+from taiyaku.corpora.prose.text import ProseBuilder
 from taiyaku.language.characters import JAPANESE, without_controls
 from taiyaku.language.parts_of_speech import tag_text
+from taiyaku.language.printing import with_line_end, without_page_margins, without_radicals
 from taiyaku.language.speakers import LABEL
 
-_LINE = re.compile(r"([^\r\n]*)(?:\r\n|[\r\n]|\Z)")
+# A NUL stands for what is passed over, such as a page's number.
+_PARAGRAPH = re.compile(r"(?m)(?:^[^\S\n]*\S.*\n?)++")
+_LINE = re.compile(r"(?m)(?:^|(?<=\0))[^\S\n]*([^\s\0](?:.*[^\s\0])?)")
 _ITEM = re.compile(r"\s*(?:[-*+•]\s|[・●○◎■□◆◇★☆▼▽※①-⑳]|[(（]?[0-9０-９]{1,3}(?:[)）、]|[.．](?![0-9０-９])))")
 _HEADING = re.compile(
     r"\s*(?:#+\s|【[^】]*】\s*$|第.{1,4}[章節条部話]\s|[-=_*―─━＝]{3,}\s*$"
     r"|(?:はじめに|初めに|おわりに|終わりに|さいごに|最後に|.{1,24}(?:について|とは))\s*$)"
 )
 _ENDED = re.compile(r"[。．.!?！？」』:：…♪][\"'”’)）]*\s*$")
+STOP = re.compile(r"[。．]|\.(?:\s|$)")
 _OPENING = re.compile("[\u3000「『]")
 # Text is not wrapped at fewer columns than this, and a wrapped line of English can fall short by a long word.
 _LEAST_WIDTH, _SHORT_BY = 40, 4
@@ -26,7 +30,7 @@ def _width(line: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(character) in "WFA") for character in line)
 
 
-def _cuts_a_clause(line: str, following: str) -> bool:
+def cuts_a_clause(line: str, following: str) -> bool:
     """Whether the break is inside a word, before a word that cannot begin a sentence, or after a particle."""
     before = line[-_CONTEXT:].replace(" ", "")
     tags = tag_text(before + following[:_CONTEXT].replace(" ", ""))
@@ -49,23 +53,24 @@ def _goes_on(line: str, following: str, widest: int, has_stops: bool) -> bool:
         return False
     if _ITEM.match(line) and not following.startswith("  "):
         return False
-    line, following = (without_controls(own).strip() or "。" for own in (line, following))
+    line, following = (without_controls(text).strip() or "。" for text in (line, following))
     if not JAPANESE.search(line + following):
         is_full = len(line) + 1 + len(following.split()[0]) > widest - _SHORT_BY >= _LEAST_WIDTH
         return following[0].islower() or line.endswith(",") or (is_full and has_stops)
     is_full = _width(line) >= max(widest, _LEAST_WIDTH) - _SHORT_BY
-    return (is_full and has_stops) or _cuts_a_clause(line, following)
+    return (is_full and has_stops) or cuts_a_clause(line, following)
 
 
-def read_plain(builder: ProseBuilder, start: int, end: int) -> None:
-    lines = _LINE.finditer(builder.source, start, end)
-    for own in (list(group) for filled, group in groupby(lines, lambda line: bool(line[1].strip())) if filled):
-        texts = [line[1] for line in own]
-        widest = max(map(_width, texts)) if len(own) > 1 else 0
-        has_stops = any(re.search(r"[。．]|\.(?:\s|$)", text) for text in texts)
-        for n, (line, text) in enumerate(zip(own, texts, strict=True)):
-            if n and _goes_on(texts[n - 1], text, widest, has_stops):
-                builder.wrap(own[n - 1].end(1))
+def read_plain(builder: ProseBuilder, text: str, place: int = 0) -> None:
+    """Reads `text`, which is written at `place` in the builder's source."""
+    text = without_page_margins(without_radicals(text.replace("\r\n", " \n").replace("\r", "\n")))
+    for paragraph in _PARAGRAPH.finditer(text):
+        lines = list(_LINE.finditer(text, *paragraph.span()))
+        widest = max(_width(line[0]) for line in lines) if len(lines) > 1 else 0
+        has_stops = bool(STOP.search(paragraph[0]))
+        for line, following in zip_longest(lines, lines[1:]):
+            if following and _goes_on(line[0], following[0], widest, has_stops):
+                builder.add(with_line_end(line[1], following[1]), place + line.start(1))
             else:
-                builder.begin(Block(0, 0, "item" if _ITEM.match(text) else "paragraph"))
-            builder.copy(line.end(1) - len(text.lstrip()), line.start() + len(text.rstrip()))
+                builder.add(line[1], place + line.start(1))
+                builder.begin()

@@ -1,9 +1,10 @@
 """Japanese text in a field of JSON Lines or of a table, with the record's other fields."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,19 @@ from taiyaku.corpora.delimited import HEAD_ROWS, is_blank
 from taiyaku.corpora.parallel.formats.files import RECORD_SUFFIXES, open_tables
 from taiyaku.corpora.parallel.formats.records import RecordTable, flat_fields, json_record
 from taiyaku.corpora.parallel.formats.table import Table
-from taiyaku.corpora.parallel.headers import DOCUMENT_NAMES, plain_name, role_of
+from taiyaku.corpora.parallel.headers import plain_name, role_of
+from taiyaku.corpora.prose.reading import is_word
 from taiyaku.corpora.text import EVERY_LINE, TextFile, format_suffix
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import JAPANESE
 from taiyaku.workers import blocks_of
 
 _SPEAKER_NAMES = ("jaspeaker", "speaker", "話者", "発言者")
-_DIALOGUE_NAMES = ("dialogue", "dialogueid", "conversation", "conversationid", *DOCUMENT_NAMES[:-1])
+_DIALOGUE_NAME = re.compile(
+    "(?:dialog(?:ue)?|conv(?:o|ersation)?|chat|session|thread|talk|call|meeting|ticket|room|episode"
+    "|scene|scenario|会話|対話|通話|会議|セッション|スレッド|チャット)(?:u?u?id|idx|index|no|num|number|key|番号)?"
+)
+_SENTENCE = re.compile(r"(?:[。！？!?]|[ぁ-ん]{2}|.{40})\s*$")
 _MOST_TURNS = 200
 
 Fields = dict[str, Any]
@@ -26,29 +32,43 @@ Fields = dict[str, Any]
 
 @dataclass(frozen=True)
 class TextRecord:
+    """`skipped` says that its field holds something other than text. Its `text` is then empty."""
+
     line: int
     fields: Fields
     text: str
-    speaker: str | None
+    speaker: str | None = None
+    skipped: bool = False
 
 
 def holds_records(text: TextFile) -> bool:
     """By the file's name, or because it begins as JSON does."""
     if format_suffix(text.path) in RECORD_SUFFIXES:
         return True
-    lines = list(islice(filter(None, map(str.strip, text)), 2))
+    lines = [] if is_word(text) else list(islice(filter(None, map(str.strip, text)), 2))
     return bool(lines) and (isinstance(json_record(lines[0]), dict) or "".join(lines).startswith(("[{", '{"')))
 
 
+def _is_header(cells: list[str], below: list[str], field: str | None) -> bool:
+    """A row of data may have a usual name too, such as No, so the rest of the row must agree."""
+    if field in cells and not field.isdecimal():
+        return True
+    if any(role_of(cell) and re.fullmatch(r"[ -~]*\d", value) for cell, value in zip(cells, below, strict=False)):
+        return True
+    has_name = any(role_of(cell) and cell.lower() != "no" for cell in cells)
+    return has_name and not any(map(_SENTENCE.search, cells))
+
+
 def _rows(table: Table, field: str | None) -> Iterator[tuple[int, Fields]]:
-    """A first row names the columns if it holds `field` or a usual name. Else they are numbered from 1."""
+    """Columns that no header names are numbered from 1. A title may stand above the header."""
     rows = (row for row in table.rows([EVERY_LINE]) if not is_blank(row[1]))
-    head = list(islice(rows, 3))
-    width = max((len(cells) for _, cells in head), default=0)
-    top = next((n for n, (_, cells) in enumerate(head) if len(cells) == width), 0)
-    is_header = width and any(role_of(cell) or (cell == field and not cell.isdecimal()) for cell in head[top][1])
-    header = head[top][1] if is_header else []
-    for line, cells in chain(head[top + 1 :] if header else head, rows):
+    head = list(islice(rows, 4))
+    header = max((cells for _, cells in head), key=len, default=[])
+    if head and _is_header(header, head[-1][1], field):
+        del head[: [cells for _, cells in head].index(header)]
+    else:
+        header = []
+    for line, cells in chain(head, rows):
         fields: Fields = {}
         for n, cell in enumerate(cells):
             name = header[n] if n < len(header) else ""
@@ -57,26 +77,29 @@ def _rows(table: Table, field: str | None) -> Iterator[tuple[int, Fields]]:
             yield line, fields
 
 
+def _names_dialogues(name: str, head: list[Fields]) -> bool:
+    """A column such as `doc` or `id` that never repeats numbers the rows."""
+    repeats = any(above.get(name) == below.get(name) for above, below in pairwise(head))
+    return bool(_DIALOGUE_NAME.fullmatch(plain_name(name.split(".")[-1]))) or (repeats and role_of(name) == "document")
+
+
 class TextRecords:
     """Without a `field`, the text is in the one whose name says so, or else in the one with the most Japanese."""
 
     def __init__(self, path: Path, encoding: str, field: str | None, speaker_field: str | None) -> None:
-        self._tables, self._named = open_tables(path, encoding), field
+        self._tables = open_tables(path, encoding)
+        self._named = field
         head = [flat_fields(fields) for _, fields in islice(self._fields(), HEAD_ROWS)]
         japanese = Counter[str]()
-        for name, value in (item for fields in head for item in fields.items()):
+        for name, value in chain.from_iterable(map(dict.items, head)):
             japanese[name] += len(JAPANESE.findall(value)) if isinstance(value, str) else 0
-        for wanted in (name for name in (field, speaker_field) if name is not None and name not in japanese):
+        for wanted in {field, speaker_field} - {None, *japanese}:
             raise TaiyakuError(f"{self._tables[0].name} has no field {wanted}. It has {', '.join(japanese)}.")
-        self._speaker = speaker_field or self._first_of(_SPEAKER_NAMES, list(japanese))
-        self._dialogue = self._first_of(_DIALOGUE_NAMES, list(japanese))
-        ranked = [name for name, count in japanese.most_common() if count and name != self._speaker]
+        speakers = (name for plain in _SPEAKER_NAMES for name in japanese if plain_name(name) == plain)
+        self.speaker = speaker_field or next(speakers, "")
+        ranked = [name for name, count in japanese.most_common() if count and name != self.speaker]
         self.field = field or next((name for name in ranked if role_of(name) in ("ja", "text")), [*ranked, ""][0])
-        self.choice = self.field, self._speaker
-
-    @staticmethod
-    def _first_of(wanted: Sequence[str], names: list[str]) -> str | None:
-        return next((name for plain in wanted for name in names if plain_name(name) == plain), None)
+        self._dialogue = [name for name in japanese if name != self.field and _names_dialogues(name, head)]
 
     def _fields(self) -> Iterator[tuple[int, Fields]]:
         for table in self._tables:
@@ -91,14 +114,19 @@ class TextRecords:
 
     def _record(self, line: int, fields: Fields) -> TextRecord:
         flat = flat_fields(fields)
-        if self.field not in flat and any(JAPANESE.search(value) for value in flat.values() if isinstance(value, str)):
+        if self.field not in flat and JAPANESE.search(str(list(flat.values()))):
             raise TaiyakuError(f"{self._tables[0].name}, record {line}: it has no field {self.field}. Mend it.")
-        text, speaker = flat.get(self.field), flat.get(self._speaker or "")
-        name = None if speaker in (None, "") else str(speaker)
-        return TextRecord(line, fields, text if isinstance(text, str) else "", name)
+        text = flat.get(self.field)
+        if not isinstance(text, str):
+            return TextRecord(line, fields, "", skipped=True)
+        speaker = str(flat.get(self.speaker))
+        return TextRecord(line, fields, text, None if speaker in ("None", "nan", "") else speaker)
+
+    def _dialogue_of(self, record: TextRecord) -> str:
+        return str(list(map(flat_fields(record.fields).get, self._dialogue)))
 
     def __iter__(self) -> Iterator[list[TextRecord]]:
         """Each record alone or, if there are speakers, the turns of each dialogue."""
         records = (self._record(*record) for record in self._fields())
-        for _, own in groupby(records, lambda record: record.fields.get(self._dialogue or "")):
-            yield from blocks_of(own, _MOST_TURNS if self._speaker else 1)
+        for _, turns in groupby(records, self._dialogue_of):
+            yield from blocks_of(turns, _MOST_TURNS if self.speaker else 1)

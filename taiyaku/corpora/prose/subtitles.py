@@ -1,0 +1,72 @@
+"""SubRip, WebVTT and SubStation Alpha."""
+
+import html
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+import pysubs2
+import webvtt
+
+from taiyaku.corpora.prose.text import TAG, ProseBuilder, Seconds
+from taiyaku.errors import TaiyakuError
+
+_BEFORE_TEXT = re.compile(r"\d *-+> *\d+:.*|^ *(?:Dialogue|Comment):(?:[^,]*,){9}", re.MULTILINE)
+# The parsers need a fraction after the seconds of each time.
+_WHOLE_SECONDS = re.compile(r":\d\d(?= *-->)|--> *[\d:]++(?![.,])")
+_SPEAKERS_DASH = re.compile(r"-(?![\d-]) ?")
+
+
+class Cue(NamedTuple):
+    seconds: Seconds
+    place: int
+    lines: list[str]
+
+
+def _parse(source: str) -> list[tuple[int, int, str]]:
+    """Each cue's start and end in milliseconds, and its text."""
+    source = _WHOLE_SECONDS.sub(r"\g<0>.000", re.sub("\r\n?", "\n", source)).lstrip()
+    if source.startswith("WEBVTT"):
+        return [
+            (pysubs2.make_time(*cue.start_time.to_tuple()), pysubs2.make_time(*cue.end_time.to_tuple()), cue.raw_text)
+            for cue in webvtt.from_string(source)
+        ]
+    events = pysubs2.SSAFile.from_string(source, keep_html_tags=True)
+    return [(event.start, event.end, event.plaintext if event.is_text else "") for event in events]
+
+
+def _cues(builder: ProseBuilder) -> list[Cue]:
+    """In the order in which they are shown. A parser passes over times that it cannot read."""
+    try:
+        parsed = _parse(builder.source)
+    except (pysubs2.Pysubs2Error, webvtt.errors.MalformedCaptionError, ValueError) as error:
+        raise TaiyakuError(f"They are not subtitles that can be read ({error!r}).") from None
+    places = [timing.end() for timing in _BEFORE_TEXT.finditer(builder.searched)]
+    if len(places) != len(parsed):
+        raise TaiyakuError(f"It has {len(places)} cues, but {len(parsed)} with times. Mend the times.")
+    cues = []
+    for (start, end, text), place in zip(parsed, places, strict=True):
+        lines = map(str.strip, html.unescape(TAG.sub("", text)).split("\n"))
+        cues.append(Cue((start / 1000, end / 1000), place, list(filter(None, lines))))
+    return sorted(cues)
+
+
+def read_subtitles(builder: ProseBuilder) -> None:
+    """The lines of a cue are one block, unless a dash begins another speaker's.
+
+    A line is read once if it stays as the captions roll, or is drawn in several layers.
+    """
+    cues = list(pairwise([Cue((0, 0), 0, []), *_cues(builder)]))
+    rolled = sum(len(cue.lines) > 1 and cue.lines[0] in before.lines for before, cue in cues)
+    for before, cue in cues:
+        repeats = 4 * rolled > len(cues) or cue.seconds == before.seconds
+        builder.begin(seconds=cue.seconds)
+        place = cue.place
+        for line in cue.lines:
+            if repeats and line in before.lines:
+                continue
+            if dash := _SPEAKERS_DASH.match(line):
+                builder.begin(seconds=cue.seconds)
+                line = line[dash.end() :]
+            place = builder.find(line, place)
+            builder.add("\n", place)
