@@ -49,7 +49,6 @@ class Documents:
     records: TextRecords | None
 
     def __iter__(self) -> Iterator[Document]:
-        numbered = enumerate(self.text, 1)
         if self.records:
             yield from self.records
         elif is_word(self.text):
@@ -59,10 +58,11 @@ class Documents:
             for line, text in enumerate(texts if self.by_line else ["\n\n".join(texts)], 1):
                 yield [TextRecord(line, {}, text)]
         elif self.by_line:
-            yield from ([TextRecord(line, {}, text)] for line, text in numbered)
+            yield from ([TextRecord(line, {}, text)] for line, text in enumerate(self.text, 1))
         elif self.markup != "plain":
             yield [TextRecord(1, {}, read_prose_file(self.text, self.markup).source)]
         else:
+            numbered = enumerate(self.text, 1)
             for group in (own for filled, own in groupby(numbered, lambda item: bool(item[1].strip())) if filled):
                 lines, paragraph = zip(*group, strict=True)
                 yield [TextRecord(lines[0], {}, "\n".join(paragraph))]

@@ -75,6 +75,7 @@ def align_documents(
     from taiyaku.alignment.sentences.job import DocumentsJob
     from taiyaku.alignment.sentences.rows import rows_of
     from taiyaku.corpora.prose.partners import find_partners
+    from taiyaku.corpora.prose.reading import CONVERT_PDF
     from taiyaku.jobs.runner import finished_parts
 
     paths = path_of(output), path_of(unpaired)
@@ -86,8 +87,10 @@ def align_documents(
     partners, lone = find_partners(path_of(ja), path_of(en))
     for path in lone:
         log.warning("%s has no partner.", path)
-    for own in paths:
-        check_output(own, [*(path for pair in partners for path in (pair.ja, pair.en)), *lone])
+    for path in sorted({*path_of(ja).glob("**/*.pdf"), *path_of(en).glob("**/*.pdf")}):
+        log.warning("%s is passed over. %s", path, CONVERT_PDF)
+    for written in paths:
+        check_output(written, [*(path for pair in partners for path in (pair.ja, pair.en)), *lone])
     job, counts = DocumentsJob(partners, markup, encoding, device), Counter[str]()
     left: list[Row] | None = [] if unpaired else None
     with finished_parts(job, paths[0], devices) as parts, text_output(paths[0]) as file:

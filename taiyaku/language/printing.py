@@ -9,13 +9,19 @@ from itertools import pairwise
 _RADICALS = dict(zip("⺟⺠⻁⻄⻑⻘⻝⻣⻤⻨⻩⻫⻭⻯⻲", "母民虎西長青食骨鬼麦黄斉歯竜亀", strict=True))
 _RADICAL = re.compile(f"[\u2f00-\u2fd5{''.join(_RADICALS)}]")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
-_BROKEN_WORD = re.compile(r"([^\W\d_]*)([-\u2010\u00ad])$")
+_HYPHENS = "-", "\u2010", "\u00ad"
+_BROKEN_WORD = re.compile("([A-Za-z\ufb00-\ufb06]+).$")
+# No word is broken in "pre- and post-war".
+_REST_OF_WORD = re.compile(r"(?!(?:and|or) )[A-Za-z\ufb00-\ufb06]+")
+_LONGEST_WORD = 40
 _LINE = re.compile(r"\S(?:.*\S)?")
 _PAGE_NUMBER = re.compile(
     r"(?mi)^[^\S\n]*(?:[-–—－] ?|p\. ?|page )?(\d{1,4})(?: ?[-–—－]| ?/ ?\d+| of \d+| ?ページ)?[^\S\n]*$"
 )
-_MARGIN_LINES = 2
-_LEAST_PAGES_WITH_A_HEADER = 3
+_NUMBER = re.compile(r" *\d+ *")
+_DECORATED = re.compile(r"(?i)\s*(?:[-–—－] ?\d+ ?[-–—－]|page)")
+_MARGIN_LINES = 3
+_LEAST_PAGES_WITH_A_HEAD = 3
 _LEAST_LINES_ON_A_PAGE = 3
 
 
@@ -32,34 +38,37 @@ def without_ligatures(text: str) -> str:
     return _LIGATURE.sub(_compatible, text)
 
 
-def with_line_end(line: str, following: str) -> str:
-    """A line with its break, or as the first part of a word that the `following` line ends.
-
-    The hyphen goes if the parts make a word without it, and so well-known keeps its own.
-    """
-    broken = _BROKEN_WORD.search(line[-40:]) if line.endswith(("-", "\u2010", "\u00ad")) else None
-    rest = re.match(r"\s*([^\W\d_]+)", following) if broken else None
-    if not broken or not rest or not broken[1] or rest[1] in ("and", "or"):
-        return f"{line}\n"
+def _is_compound(first: str, second: str) -> bool:
+    """Whether two parts are written with a hyphen, as well-known is."""
     from simplemma import is_known
 
-    is_one_word = broken[2] != "-" or is_known(without_ligatures(broken[1] + rest[1]), "en")
-    return line[:-1] if is_one_word else line
+    if is_known(f"{first}-{second}", "en"):
+        return True
+    return is_known(first, "en") and is_known(second, "en") and not is_known(first + second, "en")
+
+
+def with_line_end(line: str, following: str) -> str:
+    """A line with its break, or as the first part of a word that the `following` line ends."""
+    broken = _BROKEN_WORD.search(line[-_LONGEST_WORD:]) if line.endswith(_HYPHENS) else None
+    rest = _REST_OF_WORD.match(following)
+    if not broken or not rest:
+        return f"{line}\n"
+    return line if _is_compound(*map(without_ligatures, (broken[1], rest[0]))) else line[:-1]
 
 
 def _running_heads(text: str) -> list[re.Match[str]]:
-    """The lines at the top or foot of a page that are on several pages, but for their numbers."""
+    """Page numbers, and other lines that stand at the top or foot of many pages."""
     margins: dict[int, re.Match[str]] = {}
     for page in re.finditer("[^\f]+", text):
         lines = list(_LINE.finditer(text, *page.span()))
         margins |= {line.start(): line for line in lines[:_MARGIN_LINES] + lines[-_MARGIN_LINES:]}
-    wordings = {start: re.sub(r"\d+|\s+", "", line[0]) for start, line in margins.items()}
-    counts = Counter(wordings.values())
+    counts = Counter(_NUMBER.sub("", line[0]) for line in margins.values())
+    least = max(_LEAST_PAGES_WITH_A_HEAD, text.count("\f") // 4)
     return [
         line
-        for start, line in margins.items()
+        for line in margins.values()
         if _PAGE_NUMBER.fullmatch(line[0])
-        or (counts[wordings[start]] >= _LEAST_PAGES_WITH_A_HEADER and not line[0].endswith(tuple("。.")))
+        or (counts[_NUMBER.sub("", line[0])] >= least and not line[0].endswith(("。", ".")))
     ]
 
 
@@ -73,11 +82,7 @@ def _page_numbers(text: str) -> list[re.Match[str]]:
         and text.count("\n", first.end(), second.start()) >= _LEAST_LINES_ON_A_PAGE
         for number in (first, second)
     }
-    return [
-        number
-        for number in numbers
-        if number in counting or re.match(r"(?i)\s*(?:[-–—－].*\D$|page)", number[0].rstrip())
-    ]
+    return [number for number in numbers if number in counting or _DECORATED.match(number[0])]
 
 
 def without_page_margins(text: str) -> str:
@@ -88,10 +93,13 @@ def without_page_margins(text: str) -> str:
     margins = _running_heads(text) if "\f" in text else _page_numbers(text)
     if not margins and "\f" not in text:
         return text
-    characters = list(text)
+    pieces = []
+    done = 0
     for margin in margins:
-        characters[margin.start() : margin.end()] = "\f" * len(margin[0])
-    return re.sub(r"(?<!\s)(?=\s*\f)\s+", _as_one_break, "".join(characters))
+        pieces += [text[done : margin.start()], "\f" * len(margin[0])]
+        done = margin.end()
+    pieces.append(text[done:])
+    return re.sub(r"(?<!\s)(?=\s*\f)\s+", _as_one_break, "".join(pieces))
 
 
 def _as_one_break(gap: re.Match[str]) -> str:

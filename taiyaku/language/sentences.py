@@ -15,7 +15,8 @@ _ONE_WIDTH = str.maketrans("()｢｣", "（）「」")
 _FACE = r"[:;]-[()]|[:;][()](?![^\s。.])"
 # As in an encyclopaedia: [1], [注 2], [citation needed], ※3 or ⁴.
 _REFERENCE = (
-    r"(?:[\[［](?:(?:注釈?|脚注|note|nb)? ?[0-9０-９][0-9０-９,，–\- ]{0,12}|[a-z]|要[^\]］]{1,8}|[a-z ]{1,20} needed)[\]］]"
+    r"(?:[\[［](?:(?:注釈?|脚注|note|nb)? ?[0-9０-９][0-9０-９,，–\- ]{0,12}"
+    r"|[a-z]|要[^\]］]{1,8}|[a-z ]{1,20} needed)[\]］]"
     r"|[（(](?:注|※) ?[0-9０-９]{0,3}[）)]|[※*＊][0-9０-９]{1,2}(?= |$)|[⁰¹²³⁴-⁹]+)"
 )
 # Before a particle, such a mark names the work that the next sentence is about.
@@ -87,7 +88,8 @@ def split_quotations_too(text: str) -> Iterator[Offsets]:
     start = 0
     for first, last in split_sentences(text):
         start = max(start, first)
-        for end in (*(match.end() for match in _QUOTED_END.finditer(text, first, last + 3) if match["end"]), last):
+        marks = _QUOTED_END.finditer(text, first, last + 3)
+        for end in (*(mark.end() for mark in marks if mark["end"] and mark.start() < last), last):
             if end > start:
                 yield start, end
                 start = end

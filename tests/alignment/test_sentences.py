@@ -14,6 +14,7 @@ from taiyaku.alignment.sentences.search import Search, band_round
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.prose.partners import find_partners
 from taiyaku.corpora.prose.reading import read_prose
+from taiyaku.errors import TaiyakuError
 from taiyaku.jobs.parts import Parts
 from taiyaku.language.sentences import split_english, split_quotations_too
 
@@ -54,6 +55,10 @@ def test_the_search_agrees_with_trying_every_path_in_its_band(seed):
             ["Mr. J. Li paid $3.50 in the U.S. Army, e.g. Monday.", ' "Why?" he asked.', " In the U.S.", " It rained"],
         ),
         (split_quotations_too, ["「来た。", "見た。」と言った。", "「はい。」", "彼（男。若い。）は笑う。"]),
+        (split_quotations_too, ["残念 :-( また来ます。", "1) 準備です。", "（閉じない。", "次。"]),
+        (split_quotations_too, ["a.txt を使います.", " 次に.NETを入れます(任意).", " えっと...はい."]),
+        (split_quotations_too, ["本当だ。[注 1][2]", "次だ。", "[3]によれば違う。", "最後。※1", " 以上。"]),
+        (split_english, ["It failed. :-(", " True.[citation needed]", " Also.[1][2]", " Last.¹", " End"]),
     ],
 )
 def test_sentences_end_where_a_reader_would_end_them(split, sentences):
@@ -72,6 +77,17 @@ def test_sentences_end_where_a_reader_would_end_them(split, sentences):
         ),
         (["a.ja.md", "a.en.md", "README.md", "README.ja.md", "b_ja.txt"], ("", ""), ["README", "a"], ["b_ja.txt"]),
         (["a.md", "ja/a.md"], ("ja", ""), ["a"], []),
+        (
+            [
+                f"{side}/{name}"
+                for side in ("ja", "en")
+                for name in ("learn-japanese.md", "en-dash.md", "a.md", "a.txt")
+            ],
+            ("ja", "en"),
+            ["a", "a.txt", "en-dash", "learn-japanese"],
+            [],
+        ),
+        (["ja/a.docx", "ja/~$a.docx", "ja/a-jp.md", "en/a.docx"], ("ja", "en"), ["a"], ["ja/a-jp.md"]),
     ],
 )
 def test_files_are_matched_by_name(write, tmp_path, names, folders, found, lone):
@@ -88,6 +104,42 @@ def test_mistakes_are_refused_before_any_work(cli, write):
     assert "two files or two folders" in cli.error("align-documents", ja, en.parent)
     assert "also an input" in cli.error("align-documents", ja, en, "--unpaired", en)
     assert "Name a .tsv" in cli.error("align-documents", ja, en, "--output", en.with_suffix(".xlsx"))
+
+
+@pytest.mark.slow
+def test_a_file_is_checked_for_changes_when_it_is_read_and_not_when_others_are(write, tmp_path):
+    for name in "ab":
+        write(f"{name}.ja.txt", "猫が寝る。")
+        write(f"{name}.en.txt", "The cat sleeps.")
+    job = DocumentsJob(find_partners(tmp_path, tmp_path)[0], None, "auto", None)
+    write("b.en.txt", "The dog sleeps here.")
+    blocks = job.blocks(2, [0, 1], None)
+    assert next(blocks) == (0, ["猫が寝る。", "The cat sleeps."])
+    with pytest.raises(TaiyakuError, match="has changed"):
+        next(blocks)
+
+
+@pytest.mark.parametrize(
+    ("cues", "japanese", "sentences"),
+    [
+        (
+            ["今日は", "雨が降ったので", "家にいます", "猫", "はい"],
+            True,
+            ["今日は雨が降ったので家にいます", "猫", "はい"],
+        ),
+        (
+            ["[Music]", "It rained. So we", "stayed in", "Kyoto."],
+            False,
+            ["[Music]", "It rained.", "So we stayed in Kyoto."],
+        ),
+        (["it rained so we", "stayed in"], False, ["it rained so we", "stayed in"]),
+    ],
+)
+def test_cues_are_joined_as_far_as_their_text_shows_a_sentence_to_go_on(cues, japanese, sentences):
+    source = "".join(f"00:00:0{n},000 --> 00:00:0{n + 1},000\n{text}\n\n" for n, text in enumerate(cues))
+    side = Sentences.of(read_prose(source, "subtitles"), japanese)
+    assert side.texts == sentences
+    assert (side.seconds[0, 0], side.seconds[-1, 1]) == (0, len(cues))
 
 
 def running_text(write, rows, name="a"):

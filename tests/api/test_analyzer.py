@@ -11,6 +11,7 @@ import spacy
 
 import taiyaku
 from taiyaku import CohesionAnalyzer
+from taiyaku.api.analyzer import read_texts
 
 TEXT = "気が向いたら行くよ。駅に着いたら電話する。"
 
@@ -66,6 +67,43 @@ def test_every_format_says_the_same(cli, model, write, tmp_path, monkeypatch):
     assert re.search('行くよ。</b><span class="chip omitted">ガ 著者', (tmp_path / "page.html").read_text())
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(TEXT.encode())))
     assert cli("analyze", model).lines[2].startswith("  行く: ガ 著者 (omitted, ")
+
+
+def test_conversations_are_kept_apart(cli, model, inputs):
+    lines = cli("analyze", model, inputs / "prose/conversations.jsonl", "--format", "json").lines
+    assert [json.loads(line)["dialog_id"] for line in lines] == [1, 1, 2, 2]
+    assert not re.search("佐藤|鈴木|資料", "".join(lines[2:]))
+
+
+@pytest.mark.parametrize("format", ["json", "restored"])
+def test_fields_come_back_as_they_were_and_a_record_without_text_is_counted(cli, model, write, format):
+    others = {"score": float("nan"), "tags": ["a", 1], "user": {"age": None}}
+    texts = TEXT, float("nan"), ["猫"], {"ja": "猫"}
+    path = write("a.jsonl", "".join(json.dumps({"text": text, **others}) + "\n" for text in texts))
+    result = cli("analyze", model, path, "--format", format)
+    records = list(map(json.loads, result.lines))
+    for record, text in zip(records, texts, strict=True):
+        assert repr({name: record[name] for name in ("text", *others)}) == repr({"text": text, **others})
+    assert ["skipped" in record for record in records] == [False, True, True, True]
+    assert "Skipped 3 records" in result.err
+
+
+def test_a_field_with_the_name_of_a_result_displaces_no_other(cli, model, write):
+    path = write("a.jsonl", json.dumps({"text": TEXT, "line": True, "input_line": 7}) + "\n{}\n")
+    record = cli("analyze", model, path, "--format", "json").json
+    assert (record["line"], record["input_line"], repr(record["input_input_line"])) == (1, 7, "True")
+
+
+def test_a_word_document_is_analysed_as_its_text(cli, model, inputs):
+    analysis = cli("analyze", model, inputs / "translated/word.ja.docx", "--format", "json").json
+    pairs = json.loads((inputs / "translated/expected.json").read_text())["word"]["pairs"]
+    assert [sentence["text"] for sentence in analysis["sentences"]] == [ja for ja, _ in pairs]
+
+
+def test_a_compound_without_end_gives_no_argument_of_its_length(analyzer):
+    (reading,) = read_texts(analyzer, ["ア" * 400])
+    assert len(reading.segmented.words) > 50
+    assert len(reading.nouns.ending_at(len(reading.segmented.words) - 1).text) < 100
 
 
 def test_a_mistake_gets_its_remedy(cli, model, write):

@@ -21,13 +21,13 @@ def _as_comment(tag: re.Match[str]) -> str:
     return "<!".ljust(len(tag[0]) - 1) + ">"
 
 
-def read_html(builder: ProseBuilder, start: int = 0, end: int | None = None) -> None:
+def read(builder: ProseBuilder, start: int = 0, end: int | None = None) -> None:
     """Reads `source[start:end]` of the builder."""
     page = parse(_SELF_CLOSED.sub(_as_comment, builder.searched[start:end]), source_locations=True)
     blocks = set(page.select(_BLOCKS))
     hidden = set(page.select(_HIDDEN))
 
-    def read(node: Node, place: int) -> int:
+    def read_node(node: Node, place: int) -> int:
         """Gives the place after the node. A tag that the page leaves out has no location."""
         if isinstance(node, Text):
             return builder.find(node.data, place)
@@ -39,7 +39,7 @@ def read_html(builder: ProseBuilder, start: int = 0, end: int | None = None) -> 
         if node in blocks:
             builder.begin(_LEVELS.get(node.tag, 0))
         for child in () if node in hidden else node.children:
-            place = read(child, place)
+            place = read_node(child, place)
         last = place
         if location and location.end_tag:
             last = start + location.end_tag.start_offset
@@ -51,4 +51,4 @@ def read_html(builder: ProseBuilder, start: int = 0, end: int | None = None) -> 
         return place
 
     for child in page.children:
-        read(child, start)
+        read_node(child, start)

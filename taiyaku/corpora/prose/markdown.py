@@ -4,40 +4,37 @@ import re
 
 from pyromark import Options, events_with_range
 
-from taiyaku.corpora.prose.html import read_html
+from taiyaku.corpora.prose import html
 from taiyaku.corpora.prose.text import TAG, Inline, ProseBuilder
 from taiyaku.language.offsets import Offsets
 
-_OPTIONS = (
-    Options.ENABLE_TABLES
-    | Options.ENABLE_FOOTNOTES
-    | Options.ENABLE_STRIKETHROUGH
-    | Options.ENABLE_TASKLISTS
-    | Options.ENABLE_GFM
-)
+_OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES | Options.ENABLE_STRIKETHROUGH | Options.ENABLE_TASKLISTS
 # What site generators add to Markdown. Of each, only its group is text.
 _GENERATORS = re.compile(
     r"(`[^`\n]+`)"  # Code, in which none of the others counts.
-    r"|(?s:\A(?:---|\+\+\+)\r?\n.*?\n[-+.]{3})"  # Front matter.
+    r"|(?s:\A\ufeff?(?:---|\+\+\+)\r?\n.*?\n[-+.]{3})"  # Front matter.
     r"|^import .* from ['\"].*"  # MDX.
-    r'|\{\{?[<%](?:[^{}]*? text="([^"]*))?[^{}]*[>%]\}\}?'  # A shortcode, which may give a word.
-    r"|\{ ?[#:][^{}\n]*\}"  # An anchor, or attributes.
-    r'|^ *(?P<box>:::+ ?[\w{}]*|///+ ?\w*|[!?]{3}\+? [a-z -]+|=== (?="))[ |"[]*([^"\]\n]*)["\]]?',
+    r'|\{\{?[<%](?:[^{}]*? text="([^"]*))?(?s:.{,500}?)[>%]\}\}?'  # A shortcode, and its word.
+    r"|\{ ?[#:][^{}\n]*\}(?=\s*$)"  # An anchor, or attributes.
+    r'|^(?P<indent>[ >]*)(?::::+ ?[\w{}]*|///+ ?\w*|[!?]{3}\+? [a-z -]+|=== (?=")|\[!\w+\]-?)'
+    r'[ |"[]*([^"\]\n]*)["\]]?',  # A box, and its title.
     re.MULTILINE,
 )
+_EMPTIED_LINE = re.compile("(?m)^[ \0\r]+$")
 # A list item holds what is indented below it, as a box does, and its heading is the box's title.
 _BOX = "- #"
-_BESIDE_WORD = re.compile(r"[^\0-~](?:(?<=[^\W_]\*\*.)|(?=\*+\w|_))", re.ASCII)
+_BESIDE_WORD = re.compile(r"[^\0-~](?:(?<=\w\*.)|(?<=\w\*\*.)|(?=\*+\w|_))", re.ASCII)
 _OPENING_WIDTHS = {"Emphasis": 1, "Link": 1, "Strong": 2, "Strikethrough": 2}
 
 
 def _without_syntax(syntax: re.Match[str]) -> str:
-    """Every character keeps its place."""
-    written = re.sub(".", " ", syntax[0])
-    if group := syntax.lastindex:
-        box = " " * (syntax.start("box") - syntax.start()) + _BOX if syntax["box"] else ""
-        written = box.ljust(syntax.start(group) - syntax.start()) + syntax[group]
-    return written.ljust(len(syntax[0]))
+    """Every character keeps its place. A NUL is not read, and unlike a space it indents nothing."""
+    if not (group := syntax.lastindex):
+        return re.sub(".", "\0", syntax[0])
+    width = syntax.start(group) - syntax.start()
+    if syntax["indent"] is None:
+        return ("\0" * width + syntax[group]).ljust(len(syntax[0]), "\0")
+    return ((syntax["indent"] + _BOX).ljust(width) + syntax[group]).ljust(len(syntax[0]))
 
 
 def _in_ascii(source: str) -> str:
@@ -46,11 +43,12 @@ def _in_ascii(source: str) -> str:
     That is a sign, beside which emphasis may begin and end, as it should in **「設定」**を.
     It is a letter where an ASCII word stands on the other side of the stars.
     """
-    return _BESIDE_WORD.sub("x", source).encode("ascii", "replace").decode().replace("?", "%")
+    return re.sub("[^\1-~]", "%", _BESIDE_WORD.sub("x", source))
 
 
-def read_markdown(builder: ProseBuilder) -> None:
+def read(builder: ProseBuilder) -> None:
     source = _GENERATORS.sub(_without_syntax, re.sub("\r(?!\n)", "\n", builder.source))
+    source = _EMPTIED_LINE.sub(lambda line: " " * len(line[0]), source)
     open_tags: dict[str, Offsets] = {}
     unread_until = end = 0
     for event, span in events_with_range(_in_ascii(source), options=_OPTIONS):
@@ -59,13 +57,13 @@ def read_markdown(builder: ProseBuilder) -> None:
         if start < unread_until:
             continue
         match event:
-            case {"Text": text}:
+            case {"Text": str(text)}:
                 builder.add(source[start:end] if len(text) == end - start else text, start)
             case {"Code": _}:
-                code = source[start:end].strip("`")
-                first = source.index(code, start)
-                builder.add(code, first)
-                builder.inlines.append(Inline(start, first, first + len(code), end))
+                code = builder.searched[start:end].strip("`")
+                ticks = (end - start - len(code)) // 2
+                builder.add(code, start + ticks)
+                builder.inlines.append(Inline(start, start + ticks, end - ticks, end))
             case "SoftBreak":
                 builder.add("\n", start)
             case {"End": str(name)} if name in _OPENING_WIDTHS:
@@ -79,9 +77,9 @@ def read_markdown(builder: ProseBuilder) -> None:
                 builder.begin()
                 unread_until = end
             case {"Start": "HtmlBlock"}:
-                read_html(builder, start, end)
+                html.read(builder, start, end)
                 unread_until = end
-            case {"InlineHtml": tag} if not tag.startswith("<br"):
+            case {"InlineHtml": str(tag)} if not tag.startswith("<br"):
                 name = re.split("[ >]", tag)[0]
                 open_tags[name.replace("<", "</")] = start, end
                 if name in open_tags:

@@ -1,7 +1,6 @@
 """Plain text, in which a line may end a paragraph or be wrapped in the middle of a word."""
 
 import re
-import unicodedata
 from itertools import accumulate, pairwise, zip_longest
 
 from taiyaku.corpora.prose.text import ProseBuilder
@@ -23,11 +22,14 @@ STOP = re.compile(r"[。．]|\.(?:\s|$)")
 _OPENING = re.compile("[\u3000「『]")
 # Text is not wrapped at fewer columns than this, and a wrapped line of English can fall short by a long word.
 _LEAST_WIDTH, _SHORT_BY = 40, 4
+# The lines of a PDF have letters of many widths, and any of this many columns may be full.
+_PRINTED_WIDTH = 72
 _CONTEXT = 12
 
 
 def _width(line: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(character) in "WFA") for character in line)
+    """Shift_JIS has a byte for each column."""
+    return len(line.encode("cp932", "replace"))
 
 
 def cuts_a_clause(line: str, following: str) -> bool:
@@ -63,10 +65,11 @@ def _goes_on(line: str, following: str, widest: int, has_stops: bool) -> bool:
 
 def read_plain(builder: ProseBuilder, text: str, place: int = 0) -> None:
     """Reads `text`, which is written at `place` in the builder's source."""
+    most_columns = _PRINTED_WIDTH if "\f" in text else len(text) * 2
     text = without_page_margins(without_radicals(text.replace("\r\n", " \n").replace("\r", "\n")))
     for paragraph in _PARAGRAPH.finditer(text):
         lines = list(_LINE.finditer(text, *paragraph.span()))
-        widest = max(_width(line[0]) for line in lines) if len(lines) > 1 else 0
+        widest = min(max(map(_width, paragraph[0].replace("\0", "").split("\n"))), most_columns)
         has_stops = bool(STOP.search(paragraph[0]))
         for line, following in zip_longest(lines, lines[1:]):
             if following and _goes_on(line[0], following[0], widest, has_stops):

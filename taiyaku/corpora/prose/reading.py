@@ -1,5 +1,6 @@
-"""The one reader of prose. A format's parser is imported when a file needs it."""
+"""The one reader of prose. Each markup has a module, which is imported when a file needs it."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
@@ -35,20 +36,10 @@ def is_word(text: TextFile) -> bool:
 
 def read_prose(source: str, markup: Markup = "plain") -> Prose:
     builder = ProseBuilder(source)
-    if markup == "markdown":
-        from taiyaku.corpora.prose.markdown import read_markdown
-
-        read_markdown(builder)
-    elif markup == "html":
-        from taiyaku.corpora.prose.html import read_html
-
-        read_html(builder)
-    elif markup == "subtitles":
-        from taiyaku.corpora.prose.subtitles import read_subtitles
-
-        read_subtitles(builder)
-    else:
+    if markup == "plain":
         read_plain(builder, source)
+    else:
+        import_module(f"{__package__}.{markup}").read(builder)
     return builder.finish()
 
 

@@ -20,11 +20,10 @@ from taiyaku.language.characters import JAPANESE
 from taiyaku.workers import blocks_of
 
 _SPEAKER_NAMES = ("jaspeaker", "speaker", "話者", "発言者")
-_DIALOGUE_NAME = re.compile(
-    "(?:dialog(?:ue)?|conv(?:o|ersation)?|chat|session|thread|talk|call|meeting|ticket|room|episode"
-    "|scene|scenario|会話|対話|通話|会議|セッション|スレッド|チャット)(?:u?u?id|idx|index|no|num|number|key|番号)?"
-)
-_SENTENCE = re.compile(r"(?:[。！？!?]|[ぁ-ん]{2}|.{40})\s*$")
+_DIALOGUE_NAMES = """dialog dialogue conv convo conversation chat session thread talk call meeting
+ticket room episode scene scenario 会話 対話 通話 会議 セッション スレッド チャット""".split()  # noqa: SIM905
+_ID_ENDING = re.compile("(?:u?u?id|idx|index|no|num|number|key|番号)$")
+_SENTENCE = re.compile("[。！？!?]$|.{40}")
 _MOST_TURNS = 200
 
 Fields = dict[str, Any]
@@ -51,12 +50,10 @@ def holds_records(text: TextFile) -> bool:
 
 def _is_header(cells: list[str], below: list[str], field: str | None) -> bool:
     """A row of data may have a usual name too, such as No, so the rest of the row must agree."""
-    if field in cells and not field.isdecimal():
+    names = {cell.lower(): value for cell, value in zip(cells, below, strict=False) if role_of(cell)}
+    if (field in cells and not field.isdecimal()) or any(value[-1:].isdecimal() for value in names.values()):
         return True
-    if any(role_of(cell) and re.fullmatch(r"[ -~]*\d", value) for cell, value in zip(cells, below, strict=False)):
-        return True
-    has_name = any(role_of(cell) and cell.lower() != "no" for cell in cells)
-    return has_name and not any(map(_SENTENCE.search, cells))
+    return bool(names.keys() - {"no"}) and not any(map(_SENTENCE.search, cells))
 
 
 def _rows(table: Table, field: str | None) -> Iterator[tuple[int, Fields]]:
@@ -80,7 +77,8 @@ def _rows(table: Table, field: str | None) -> Iterator[tuple[int, Fields]]:
 def _names_dialogues(name: str, head: list[Fields]) -> bool:
     """A column such as `doc` or `id` that never repeats numbers the rows."""
     repeats = any(above.get(name) == below.get(name) for above, below in pairwise(head))
-    return bool(_DIALOGUE_NAME.fullmatch(plain_name(name.split(".")[-1]))) or (repeats and role_of(name) == "document")
+    kind = _ID_ENDING.sub("", plain_name(name.split(".")[-1]))
+    return kind in _DIALOGUE_NAMES or (repeats and role_of(name) == "document")
 
 
 class TextRecords:

@@ -11,10 +11,12 @@ import webvtt
 from taiyaku.corpora.prose.text import TAG, ProseBuilder, Seconds
 from taiyaku.errors import TaiyakuError
 
-_BEFORE_TEXT = re.compile(r"\d *-+> *\d+:.*|^ *(?:Dialogue|Comment):(?:[^,]*,){9}", re.MULTILINE)
+_BEFORE_TEXT = re.compile(r":[\d,.]+ *-+> *\d+:.*|^ *(?:Dialogue|Comment):(?:[^,]*,){9}", re.MULTILINE)
 # The parsers need a fraction after the seconds of each time.
 _WHOLE_SECONDS = re.compile(r":\d\d(?= *-->)|--> *[\d:]++(?![.,])")
 _SPEAKERS_DASH = re.compile(r"-(?![\d-]) ?")
+# A line as short as "Yes." may well be said twice.
+_LONGEST_ECHO = 12
 
 
 class Cue(NamedTuple):
@@ -29,9 +31,12 @@ def _parse(source: str) -> list[tuple[int, int, str]]:
     if source.startswith("WEBVTT"):
         return [
             (pysubs2.make_time(*cue.start_time.to_tuple()), pysubs2.make_time(*cue.end_time.to_tuple()), cue.raw_text)
-            for cue in webvtt.from_string(source)
+            for cue in webvtt.from_string(source).captions
         ]
     events = pysubs2.SSAFile.from_string(source, keep_html_tags=True)
+    if events.format == "srt":
+        # Braces are text here, and comments in SubStation.
+        return [(event.start, event.end, event.text.replace(r"\N", "\n")) for event in events]
     return [(event.start, event.end, event.plaintext if event.is_text else "") for event in events]
 
 
@@ -51,15 +56,16 @@ def _cues(builder: ProseBuilder) -> list[Cue]:
     return sorted(cues)
 
 
-def read_subtitles(builder: ProseBuilder) -> None:
+def read(builder: ProseBuilder) -> None:
     """The lines of a cue are one block, unless a dash begins another speaker's.
 
-    A line is read once if it stays as the captions roll, or is drawn in several layers.
+    A line is read once if it stays as the captions roll, or is drawn again at once.
     """
     cues = list(pairwise([Cue((0, 0), 0, []), *_cues(builder)]))
     rolled = sum(len(cue.lines) > 1 and cue.lines[0] in before.lines for before, cue in cues)
     for before, cue in cues:
-        repeats = 4 * rolled > len(cues) or cue.seconds == before.seconds
+        is_redrawn = cue.seconds[0] <= before.seconds[1] and len("".join(cue.lines)) > _LONGEST_ECHO
+        repeats = 4 * rolled > len(cues) or cue.seconds == before.seconds or is_redrawn
         builder.begin(seconds=cue.seconds)
         place = cue.place
         for line in cue.lines:
