@@ -231,6 +231,7 @@ def test_a_record_that_would_be_lost_is_named(write, second):
         ("No\t最悪\nYes\t最高\n", ["最悪", "最高"]),
         ("comment\t遅かった。\nreview\t良かった。\n", ["遅かった。", "良かった。"]),
         ("No\tご意見をどうぞ。\n1\t遅かった。\n", ["遅かった。"]),
+        ("調査\t\n一月\t\n\t本文\n0\t遅かった。\n", ["遅かった。"]),
         ("調査\n話者\tお問い合わせ\n客\t遅かった。\n", ["遅かった。"]),
     ],
 )

@@ -12,7 +12,7 @@ _OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES | Options.ENABLE_STR
 # What site generators add to Markdown. Of each, only its group is text.
 _GENERATORS = re.compile(
     r"(`[^`\n]+`)"  # Code, in which none of the others counts.
-    r"|(?s:\A\ufeff?(?:---|\+\+\+)\r?\n.*?\n[-+.]{3})"  # Front matter.
+    r"|(?s:\A\ufeff?(?:---|\+\+\+) *\r?\n.*?\n[-+.]{3})"  # Front matter.
     r"|^import .* from ['\"].*"  # MDX.
     r'|\{\{?[<%](?:[^{}]*? text="([^"]*))?(?s:.{,500}?)[>%]\}\}?'  # A shortcode, and its word.
     r"|\{ ?[#:][^{}\n]*\}(?=\s*$)"  # An anchor, or attributes.
@@ -58,7 +58,8 @@ def read(builder: ProseBuilder) -> None:
             continue
         match event:
             case {"Text": str(text)}:
-                builder.add(source[start:end] if len(text) == end - start else text, start)
+                is_entity = source[start] == "&" and len(text) < end - start
+                builder.add(text if is_entity else source[start:end], start)
             case {"Code": _}:
                 code = builder.searched[start:end].strip("`")
                 ticks = (end - start - len(code)) // 2

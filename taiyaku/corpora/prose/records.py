@@ -24,6 +24,7 @@ _DIALOGUE_NAMES = """dialog dialogue conv convo conversation chat session thread
 ticket room episode scene scenario 会話 対話 通話 会議 セッション スレッド チャット""".split()  # noqa: SIM905
 _ID_ENDING = re.compile("(?:u?u?id|idx|index|no|num|number|key|番号)$")
 _SENTENCE = re.compile("[。！？!?]$|.{40}")
+_HEADER_WITHIN = 10
 _MOST_TURNS = 200
 
 Fields = dict[str, Any]
@@ -50,7 +51,7 @@ def holds_records(text: TextFile) -> bool:
 
 def _is_header(cells: list[str], below: list[str], field: str | None) -> bool:
     """A row of data may have a usual name too, such as No, so the rest of the row must agree."""
-    names = {cell.lower(): value for cell, value in zip(cells, below, strict=False) if role_of(cell)}
+    names = {plain_name(cell): value for cell, value in zip(cells, below, strict=False) if role_of(cell)}
     if (field in cells and not field.isdecimal()) or any(value[-1:].isdecimal() for value in names.values()):
         return True
     return bool(names.keys() - {"no"}) and not any(map(_SENTENCE.search, cells))
@@ -59,12 +60,13 @@ def _is_header(cells: list[str], below: list[str], field: str | None) -> bool:
 def _rows(table: Table, field: str | None) -> Iterator[tuple[int, Fields]]:
     """Columns that no header names are numbered from 1. A title may stand above the header."""
     rows = (row for row in table.rows([EVERY_LINE]) if not is_blank(row[1]))
-    head = list(islice(rows, 4))
-    header = max((cells for _, cells in head), key=len, default=[])
-    if head and _is_header(header, head[-1][1], field):
-        del head[: [cells for _, cells in head].index(header)]
-    else:
-        header = []
+    head = list(islice(rows, _HEADER_WITHIN))
+    texts = [cells for _, cells in head]
+    top = next((n for n, cells in enumerate(texts) if not is_blank(cells[1:])), 0)
+    header: list[str] = []
+    if head and _is_header(texts[top], texts[-1], field):
+        header = texts[top]
+        del head[:top]
     for line, cells in chain(head, rows):
         fields: Fields = {}
         for n, cell in enumerate(cells):
@@ -112,7 +114,7 @@ class TextRecords:
 
     def _record(self, line: int, fields: Fields) -> TextRecord:
         flat = flat_fields(fields)
-        if self.field not in flat and JAPANESE.search(str(list(flat.values()))):
+        if self.field and self.field not in flat and JAPANESE.search(str(list(flat.values()))):
             raise TaiyakuError(f"{self._tables[0].name}, record {line}: it has no field {self.field}. Mend it.")
         text = flat.get(self.field)
         if not isinstance(text, str):

@@ -11,7 +11,7 @@ import webvtt
 from taiyaku.corpora.prose.text import TAG, ProseBuilder, Seconds
 from taiyaku.errors import TaiyakuError
 
-_BEFORE_TEXT = re.compile(r":[\d,.]+ *-+> *\d+:.*|^ *(?:Dialogue|Comment):(?:[^,]*,){9}", re.MULTILINE)
+_BEFORE_TEXT = re.compile(r":\d[\d,.]* *-+> *\d+:.*|^ *(?:Dialogue|Comment):(?:[^,]*,){9}", re.MULTILINE)
 # The parsers need a fraction after the seconds of each time.
 _WHOLE_SECONDS = re.compile(r":\d\d(?= *-->)|--> *[\d:]++(?![.,])")
 _SPEAKERS_DASH = re.compile(r"-(?![\d-]) ?")
