@@ -16,9 +16,9 @@ _GENERATORS = re.compile(
     r"|^import .* from ['\"].*"  # MDX.
     r'|\{\{?[<%](?:[^{}]*? text="([^"]*))?(?s:.{,500}?)[>%]\}\}?'  # A shortcode, and its word.
     r"|\{ ?[#:][^{}\n]*\}(?=\s*$)"  # An anchor, or attributes.
-    r'|^(?P<indent>[ >]*)(?::::+ ?[\w{}]*|///+ ?\w*|[!?]{3}\+? [a-z -]+|=== (?=")|\[!\w+\]-?)'
+    r'|^(?P<indent>[ >]*)(?::::+ ?[\w{}]*|///+ ?\w*|[!?]{3}\+? [\w-]+|=== (?=")|\[!\w+\]-?)'
     r'[ |"[]*([^"\]\n]*)["\]]?',  # A box, and its title.
-    re.MULTILINE,
+    re.MULTILINE | re.ASCII,
 )
 _EMPTIED_LINE = re.compile("(?m)^[ \0\r]+$")
 # A list item holds what is indented below it, as a box does, and its heading is the box's title.

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain, groupby, islice, pairwise
+from itertools import chain, groupby, islice, pairwise, starmap
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from taiyaku.corpora.delimited import HEAD_ROWS, is_blank
 from taiyaku.corpora.parallel.formats.files import RECORD_SUFFIXES, open_tables
@@ -30,8 +30,7 @@ _MOST_TURNS = 200
 Fields = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class TextRecord:
+class TextRecord(NamedTuple):
     """`skipped` says that its field holds something other than text. Its `text` is then empty."""
 
     line: int
@@ -39,6 +38,7 @@ class TextRecord:
     text: str
     speaker: str | None = None
     skipped: bool = False
+    dialogue: object = None
 
 
 def holds_records(text: TextFile) -> bool:
@@ -114,19 +114,20 @@ class TextRecords:
 
     def _record(self, line: int, fields: Fields) -> TextRecord:
         flat = flat_fields(fields)
-        if self.field and self.field not in flat and JAPANESE.search(str(list(flat.values()))):
+        if self.field not in flat and self.field and JAPANESE.search(str([*flat.values()])):
             raise TaiyakuError(f"{self._tables[0].name}, record {line}: it has no field {self.field}. Mend it.")
-        text = flat.get(self.field)
-        if not isinstance(text, str):
-            return TextRecord(line, fields, "", skipped=True)
+        skipped = not isinstance(flat.get(self.field), str)
         speaker = str(flat.get(self.speaker))
-        return TextRecord(line, fields, text, None if speaker in ("None", "nan", "") else speaker)
-
-    def _dialogue_of(self, record: TextRecord) -> str:
-        return str(list(map(flat_fields(record.fields).get, self._dialogue)))
+        return TextRecord(
+            line,
+            fields,
+            "" if skipped else flat[self.field],
+            None if speaker in ("None", "nan", "") else speaker,
+            skipped,
+            list(map(flat.get, self._dialogue)),
+        )
 
     def __iter__(self) -> Iterator[list[TextRecord]]:
         """Each record alone or, if there are speakers, the turns of each dialogue."""
-        records = (self._record(*record) for record in self._fields())
-        for _, turns in groupby(records, self._dialogue_of):
+        for _, turns in groupby(starmap(self._record, self._fields()), attrgetter("dialogue")):
             yield from blocks_of(turns, _MOST_TURNS if self.speaker else 1)
