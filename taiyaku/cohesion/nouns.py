@@ -67,7 +67,7 @@ class Nouns:
 
     def ending_at(self, last: int, anaphor: int | None = None) -> Noun:
         first = last = last if (outside := self._before_brackets(last)) == anaphor else outside
-        while first and last - first < _MOST_PHRASES_IN_A_NOUN and self._joins(first - 1, last):
+        while first and last - first + 1 < _MOST_PHRASES_IN_A_NOUN and self._joins(first - 1, last):
             first -= 1
         words = [word for group in self._segmented.words[first : last + 1] for word in group]
         head = self._segmented.words[last][head_index(self._phrases[last])]

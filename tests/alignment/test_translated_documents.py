@@ -45,7 +45,10 @@ def test_a_document_gives_its_pairs_and_nothing_else(rows, name):
 
 
 def test_no_cell_is_a_live_formula(write, tmp_path):
-    ja = write("=a.ja.txt", "=1+1 は二になります。\n\n@田中さんに連絡してください。\n\n+冷蔵庫に卵が三つある。")
+    ja = write(
+        "=a.ja.txt",
+        "=1+1 は二になります。\n\n@田中さんに連絡してください。\n\n+冷蔵庫に卵が三つある。",
+    )
     en = write("=a.en.txt", "=1+1 makes two.\n\n@Tanaka is the person to contact.")
     taiyaku.align_documents(ja, en, tmp_path / "pairs.tsv", unpaired=tmp_path / "left.tsv")
     lines = [line for name in ("pairs", "left") for line in (tmp_path / f"{name}.tsv").read_text().splitlines()[1:]]
@@ -82,7 +85,7 @@ def coded(segment):
         ),
         (
             "html",
-            '<a href="/ja">規約</a>を読んで<b>保存</b>を押します。<i>猫が寝る。犬が走る。</i>',
+            '<html><a href="/ja">規約</a>を読んで<b>保存</b>を押します。<i>猫が寝る。犬が走る。</i></html>',
             'Press <b>Save</b> after reading the <a href="/en">terms</a>. <i>The cat sleeps. The dog runs.</i>',
             ['<a href="/ja">', "</a>", "<b>", "</b>"],
         ),
@@ -102,7 +105,10 @@ def test_a_memory_keeps_inline_markup_and_numbers_counterparts_alike(write, tmp_
 
 
 def test_a_memory_keeps_words_bold(tmp_path):
-    for side, texts in {"ja": ("まず", "保存", "を押します。"), "en": ("First press ", "Save", ".")}.items():
+    for side, texts in {
+        "ja": ("まず", "保存", "を押します。"),
+        "en": ("First press ", "Save", "."),
+    }.items():
         document = docx.Document()
         paragraph = document.add_paragraph(texts[0])
         paragraph.add_run(texts[1]).bold = True

@@ -12,6 +12,8 @@ nav, ol, option, p, pre, section, summary, table, td, th, tr, ul, center"""
 # The last three are the marks of footnotes, and a heading's link to itself.
 _HIDDEN = """head, title, script, style, pre, rt, rp, template, noscript, noframes, iframe, svg, nav,
 textarea, sup:has(> a[href*="#"]), a[href*="#"] > sup, a.headerlink"""
+_INLINE = """a, abbr, b, cite, code, del, dfn, em, font, i, img, ins, kbd, mark, q, s, samp, small,
+span, strong, sub, sup, tt, u, var"""
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 # XHTML closes these at once, where a browser would put the rest of the page inside them.
 _SELF_CLOSED = re.compile("""<(?:a|iframe|script|style|textarea|title)(?: [^<>]*["' ])?/>""")
@@ -24,8 +26,7 @@ def _as_comment(tag: re.Match[str]) -> str:
 def read(builder: ProseBuilder, start: int = 0, end: int | None = None) -> None:
     """Reads `source[start:end]` of the builder."""
     page = parse(_SELF_CLOSED.sub(_as_comment, builder.searched[start:end]), source_locations=True)
-    blocks = set(page.select(_BLOCKS))
-    hidden = set(page.select(_HIDDEN))
+    blocks, hidden, inline = (set(page.select(kind)) for kind in (_BLOCKS, _HIDDEN, _INLINE))
 
     def read_node(node: Node, place: int) -> int:
         """Gives the place after the node. A tag that the page leaves out has no location."""
@@ -46,7 +47,7 @@ def read(builder: ProseBuilder, start: int = 0, end: int | None = None) -> None:
             place = start + location.end_tag.end_offset
         if node in blocks:
             builder.begin()
-        elif location and (last < place or node.tag == "img"):
+        elif location and node in inline and (last < place or node.tag == "img"):
             builder.inlines.append(Inline(start + location.start_tag.start_offset, first, last, place))
         return place
 

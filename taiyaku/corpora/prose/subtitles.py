@@ -30,7 +30,11 @@ def _parse(source: str) -> list[tuple[int, int, str]]:
     source = _WHOLE_SECONDS.sub(r"\g<0>.000", re.sub("\r\n?", "\n", source)).lstrip()
     if source.startswith("WEBVTT"):
         return [
-            (pysubs2.make_time(*cue.start_time.to_tuple()), pysubs2.make_time(*cue.end_time.to_tuple()), cue.raw_text)
+            (
+                pysubs2.make_time(*cue.start_time.to_tuple()),
+                pysubs2.make_time(*cue.end_time.to_tuple()),
+                cue.raw_text,
+            )
             for cue in webvtt.from_string(source).captions
         ]
     events = pysubs2.SSAFile.from_string(source, keep_html_tags=True)
