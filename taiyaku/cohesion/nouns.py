@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from taiyaku.cohesion.targets import head_index
 from taiyaku.language.dependencies import last_word
 from taiyaku.language.documents import Morpheme
+from taiyaku.language.juman import Word
 from taiyaku.language.offsets import Offsets
 from taiyaku.language.segmentation import SegmentedText
 
@@ -45,6 +46,20 @@ def _is_written(word: Morpheme) -> bool:
     return word.pos not in _GRAMMAR or (word.pos == "特殊" and word.text.isalnum())
 
 
+def _with_whole_brackets(words: list[Word], kept: list[Word]) -> Offsets:
+    """The span of the `kept` words. It takes in the other half of a pair of brackets, as in 新薬「ミラクル」."""
+    start, end = kept[0].start, kept[-1].end
+    openings: list[Word] = []
+    for word in words:
+        if word.morpheme.subpos == "括弧始":
+            openings.append(word)
+        elif word.morpheme.subpos == "括弧終" and openings:
+            opening = openings.pop()
+            if start <= opening.start < end or start <= word.start < end:
+                start, end = min(start, opening.start), max(end, word.end)
+    return start, end
+
+
 class Nouns:
     def __init__(self, segmented: SegmentedText) -> None:
         self._segmented, self._phrases = segmented, segmented.document.phrases
@@ -72,7 +87,7 @@ class Nouns:
         words = [word for group in self._segmented.words[first : last + 1] for word in group]
         head = self._segmented.words[last][head_index(self._phrases[last])]
         kept = [word for word in words if word is head or _is_written(word.morpheme)]
-        start, end, text = kept[0].start, kept[-1].end, self._segmented.text
+        (start, end), text = _with_whole_brackets(words, kept), self._segmented.text
         is_name = any(word.morpheme.subpos in _NAMES for word in kept)
         is_pronoun = text[start:end] in _PRONOUNS | _PERSONS or head.morpheme.pos == "指示詞"
         return Noun(first, last, (start, end), text[start:end], text[head.start : head.end], is_name, is_pronoun)

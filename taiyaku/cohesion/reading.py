@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
+from taiyaku.cohesion.agreement import make_cases_agree
 from taiyaku.cohesion.analysis import Analysis, Choice
 from taiyaku.cohesion.nouns import Noun, Nouns
 from taiyaku.cohesion.reattachment import reattached
@@ -58,7 +59,9 @@ class Reading:
 
     @classmethod
     def of(cls, passage: Passage, segmented: SegmentedText, analysis: Analysis) -> "Reading":
-        return cls(passage, replace(segmented, document=reattached(analysis)), analysis)
+        reading = cls(passage, replace(segmented, document=reattached(analysis)), analysis)
+        make_cases_agree(analysis, reading.segmented.document, reading.entity)
+        return reading
 
     @cached_property
     def nouns(self) -> Nouns:
@@ -91,11 +94,11 @@ class Reading:
         return self._keys[referent] if referent >= 0 else self.exophor(index, referent)
 
     def support(self, index: int, case: str) -> float:
-        """The probability of the chosen entity, which the model shares out among its mentions."""
+        """The probability of the chosen entity, which the model shares out among its mentions and a list's nouns."""
         referent, probability = self.analysis.choices[index, case]
 
         def key(one: Referent) -> EntityKey:
-            return self.entity(index, one if one < 0 else self.nouns.ending_at(one).last)
+            return self.entity(index, one if one < 0 else self.nouns.listed_with(one, index)[0].last)
 
         others = self.analysis.likeliest.get((index, case), {}).items()
         alike = (share for one, share in others if referent is not None and one > NULL and key(one) == key(referent))

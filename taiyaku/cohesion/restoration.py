@@ -1,7 +1,8 @@
 """A text with its dropped arguments put back in brackets, in words that a translation system can use."""
 
 import re
-from collections import defaultdict
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -34,7 +35,11 @@ _VOICE = re.compile(
 )
 _COURTESY = re.compile("^[おご御]|くださ|下さ|くれ|いたし|致し|[申差]し上げ")
 # Their subject is seldom the person that a translation needs.
-_IMPERSONAL = re.compile("^(?:な[いかく]|無[いかく]|いい|[よ良][いかく])|(?<!せ)[てで](?:もら|いただ|頂)")
+_IMPERSONAL = re.compile("^(?:な[いかく]|無[いかく]|いい|[よ良][いかく])")
+# The subject of 返金してほしい or お送りいただく is who gains by it, but in front of them it reads as who does it.
+_RECEIVING = re.compile("(?<!せ)[てで](?:もら|貰|いただ|頂|ほし|欲し)|[^てで](?:いただ|頂)")
+# Nobody says these of what they do themselves.
+_OF_OTHERS = re.compile("[てで]くれ|くださ|下さ|いらっしゃ|おっしゃ|なさ[いるっ]|召し上が|^[おご御].+にな[りるっら]")
 _QUESTION = re.compile("[?？]\\W*$|か。$")
 
 
@@ -149,6 +154,12 @@ def _wording(reading: Reading, index: int, referent: Referent) -> str | None:
     return "と".join(reading.name(reading.entity(index, noun.last)) if own else noun.text for noun, own in named)
 
 
+def _has_whole_brackets(name: str) -> bool:
+    """A noun may be the end of a longer quotation."""
+    kinds = Counter(map(unicodedata.category, name))
+    return kinds["Ps"] == kinds["Pe"]
+
+
 def _without_author(reading: Reading) -> set[int]:
     """The sentences that get no 私: questions, and all those of a text that shows no speaker."""
     has_voice = _VOICE.search(reading.segmented.text)
@@ -159,9 +170,12 @@ def _without_author(reading: Reading) -> set[int]:
 def _is_doubtful(document: Document, index: int, case: str, referent: Referent) -> bool:
     """The kinds of answer that are often wrong, however sure the model is."""
     own = document.phrases[index]
+    if case == "ガ" and (_RECEIVING.search(own.text) or (referent == AUTHOR and _OF_OTHERS.search(own.text))):
+        return True
     if referent >= 0:
         return case != "ヲ" and document.phrases[referent].sentence == own.sentence
-    return bool(_IMPERSONAL.search(own.text)) or (case == "ニ" and not _COURTESY.search(own.text))
+    is_impersonal = _IMPERSONAL.search(own.text) or _RECEIVING.search(own.text)
+    return bool(is_impersonal) or (case == "ニ" and not _COURTESY.search(own.text))
 
 
 def insertions(reading: Reading, restoring: Restoring) -> Iterator[Insertion]:
@@ -191,7 +205,7 @@ def insertions(reading: Reading, restoring: Restoring) -> Iterator[Insertion]:
             name = _wording(reading, index, referent)
             # Nobody needs to be told that the cream is a cream.
             is_itself = referent >= 0 and phrase.morphemes[0].text in (name or "")
-            if name and not is_itself and last_added.get((phrase.sentence, case)) != key:
+            if name and _has_whole_brackets(name) and not is_itself and last_added.get((phrase.sentence, case)) != key:
                 last_added[phrase.sentence, case] = key
                 yield Insertion(index, case, referent, place, f"[{name}{particle}]")
 

@@ -145,3 +145,16 @@ def test_one_sentence_needs_no_transformers_and_its_knp_names_words_as_they_are_
     with warnings.catch_warnings(action="error"):
         assert str(rhoknp.Document.from_knp(knp).base_phrases[1].pas.get_arguments("ヲ")[0]) == "iPhoneを"
     assert 'target="iPhone"' in knp
+
+
+def test_restoring_turns_no_sentence_round_and_adds_no_half_of_a_bracket(analyzer):
+    lines = (INPUTS / "people.txt").read_text().splitlines()
+    restored_lines = restore(analyzer, lines)
+    assert not any("[私が]" in line for line in restored_lines[:5])
+    assert "[新薬「ミラクル」を]" in restored_lines[4]
+    assert restore(analyzer, ["明日お休みさせていただきます。"]) == ["[私が]明日お休みさせていただきます。"]
+
+
+def test_the_sender_is_not_also_the_receiver(analyzer):
+    sent = analyzer.analyze("佐藤: 資料を送りました。\n鈴木: もう読みました。")
+    assert [arguments(sent, "送りました", case)[0].text for case in "ガニ"] == ["佐藤", "鈴木"]
