@@ -7,6 +7,7 @@ import pytest
 
 from taiyaku import Aligner
 from taiyaku.bitext.glossary import pipeline
+from taiyaku.language.words import japanese_words
 
 PLACES = {
     "清水寺": "Kiyomizu-dera Temple",
@@ -107,6 +108,16 @@ def test_a_formula_stays_text_and_markup_or_a_control_character_is_no_translatio
     links = write("links", "0-0\n" * 4)
     output = cli("glossary", write("a.txt", "\n".join(lines)), "--tokenized", "--neural-links", links, "--min-count", 1)
     assert {row["ja"]: row["en"] for row in table(output.out)} == {"式": "'=SUM(A1)", "引用": 'say"so'}
+
+
+def test_a_numbered_label_is_no_term_but_a_name_with_a_number_is(cli, write):
+    labels = ["第8章", "第二十三条", "第一章", "図4", "表１２", "ステップ3", "第3節の例"]
+    names = ["第二次世界大戦", "国道1号線", "3次元表示"]
+    lines = [f"{term}を見る。\tSee Thing{chr(97 + n)}.\n" for n, term in enumerate(labels + names)]
+    links = "".join(" ".join(f"{i}-1" for i in range(len(japanese_words(term)))) + "\n" for term in labels + names)
+    options = "--neural-links", write("links", links), "--min-count", 1, "--threshold", 0
+    terms = {row["ja"] for row in table(cli("glossary", write("a.tsv", "".join(lines)), *options).out)}
+    assert terms & {*labels, "第8", "第二十三", *names} == set(names)
 
 
 def test_a_stopped_run_keeps_the_earlier_output_and_goes_on(cli, made, corpus, write, monkeypatch):

@@ -140,6 +140,57 @@ def test_filter_keeps_what_went_and_the_entries_that_wait_for_a_translation(cli,
     assert (tmp_path / "gone.po").read_text() == header + entries[1]
 
 
+@pytest.fixture
+def filtered(cli, tiny_bert, write, tmp_path):
+    """What is kept and what is rejected, at a threshold that no translated pair reaches."""
+
+    def run(name, text):
+        kept, rejected = tmp_path / f"kept-{name}", tmp_path / f"rejected-{name}"
+        options = "--threshold", 1, "--encoder", tiny_bert, "--output", kept, "--rejected", rejected
+        cli("filter", write(name, text), *options)
+        return kept.read_text(), rejected.read_text()
+
+    return run
+
+
+def test_filter_removes_only_finished_and_unlocked_units_of_xliff(filtered, inputs):
+    lines = (inputs / "pairs/pending.xlf").read_text().splitlines(keepends=True)
+    kept, rejected = filtered("a.xlf", "".join(lines))
+    assert kept == "".join(line for line in lines if 'id="good"' not in line and 'id="wrong"' not in line)
+    assert re.findall(r'id="(\w+)"', rejected) == ["good", "wrong"]
+
+
+def test_filter_leaves_a_unit_that_has_one_segment_which_must_stay(filtered):
+    done = "<segment><source>A cat.</source><target>猫だ。</target></segment>"
+    others = [done.replace("<segment", f'<segment state="{state}"') for state in ("initial", "final")]
+    others += ["<segment><source>A dog.</source></segment>", done.replace("A cat.", "cat " * 600)]
+    start = '<xliff srcLang="en"><file>' + "".join(f"<unit>{done}{other}</unit>" for other in others)
+    removed = f"<unit>{done}<ignorable><source>*</source></ignorable></unit>"
+    assert filtered("a.xlf", f"{start}{removed}</file></xliff>")[0] == f"{start}</file></xliff>"
+
+
+def test_filter_leaves_unfinished_and_obsolete_entries_of_po_with_their_comments(filtered):
+    before = '#, fuzzy\nmsgid "dog"\nmsgstr "猫"\n\n#, fuzzy\n#~ msgid "old"\n#~ msgstr "古い"\n\n# Part 2'
+    removed = '\n\n# 注\n#: a.c:1\nmsgid "cat"\nmsgstr ""\n"猫"'
+    after = '\n\n#~| msgid "a"\n#~ msgid "b"\n#~ msgstr "c"\n\n#, read-only\nmsgid "big"\nmsgstr "鳥"\n'
+    after += '\nmsgid "bird"\nmsgid_plural "birds"\nmsgstr[0] ""\nmsgstr[1] "鳥"\n'
+    assert filtered("a.po", before + removed + after)[0] == before + after
+
+
+def test_filter_leaves_the_other_languages_of_a_translation_memory(filtered):
+    en, ja, de = (
+        f'<tuv xml:lang="{code}"><seg>{text}</seg></tuv>'
+        for code, text in {"en": "cat", "ja": "猫だ", "de": "Katze"}.items()
+    )
+    draft = f'<prop type="x-ConfirmationLevel">Draft</prop>{en}{ja}'
+
+    def memory(*units):
+        return "<tmx><body>" + "".join(f"<tu>{unit}</tu>" for unit in units) + "</body></tmx>"
+
+    kept, rejected = filtered("a.tmx", memory(en + ja, en + de, en + ja + de, en, draft))
+    assert (kept, rejected) == (memory(en + de, en + de, en, draft), memory(en + ja, en + ja + de))
+
+
 @pytest.fixture(scope="module", params=["taiyaku:aligner", "taiyaku:fast-aligner"])
 def shipped(request):
     return Aligner.load(request.param)

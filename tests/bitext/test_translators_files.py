@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import partial
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,11 +10,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from taiyaku.bitext.grids import WordGrid
+from taiyaku.alignment.neural.settings import AlignerSettings
+from taiyaku.bitext.grids import GridMaker, WordGrid
 from taiyaku.bitext.tags.checking import fault_in
+from taiyaku.bitext.tags.files import written_back
 from taiyaku.bitext.tags.pairs import MarkedPair
 from taiyaku.bitext.tags.projector import Projector
+from taiyaku.bitext.tags.records import TranslatedFile
+from taiyaku.corpora.parallel.formats.files import open_tables
 from taiyaku.corpora.segments.elements import of_content
+from taiyaku.corpora.segments.inline import of_text
 from taiyaku.encoders.loading import load_subwords
 
 PAIRS = [('<g id="{}">', "</g>"), ('<x id="START_B_{}"/>', '<x id="CLOSE_B"/>'), ('<bx id="{}"/>', '<ex id="{}"/>')]
@@ -150,3 +156,157 @@ def test_a_po_file_changes_only_in_the_strings_that_gain_a_code(cli, tiny_bert, 
     text = '# 注\nmsgid ""\n"<b>cat</b>"\nmsgstr {}\n\nmsgid "a dog"\nmsgstr ""\n"犬"\n"だ"\n'
     result = cli("project", write("a.po", text.format('""\n"猫"')), "--from", "en", "--encoder", tiny_bert)
     assert result.out == text.format('"<b>猫</b>"')
+
+
+@pytest.fixture
+def project(cli, tiny_bert, write):
+    return lambda name, text: cli("project", write(name, text), "--from", "en", "--encoder", tiny_bert)
+
+
+def test_a_catalogue_that_is_right_does_not_change(project, inputs):
+    text = (inputs / "tags/already-right.po").read_text()
+    result = project("a.po", text)
+    assert (result.out, "0 in doubt" in result.err) == (text, True)
+
+
+def entry(flags, source, translation):
+    return f'#, {flags}\nmsgid "{source}"\nmsgstr "{translation}"\n'
+
+
+@pytest.mark.parametrize(
+    ("flags", "source", "translation", "is_reported"),
+    [
+        ("no-c-format", "%d cats", "猫", False),
+        ("c-format", "{name} 100%%d", "猫", False),
+        ("c-format", "%d x %-8s", "%dx%-4sの猫", False),
+        ("python-brace-format", "{} of {} %s", "{1}の{0}", False),
+        ("no-wrap", "copy <source> <dest>", "猫を犬に", False),
+        ("no-wrap", "%d cats", "％ｄ匹の猫", True),
+        ("no-wrap", "{name} sleeps", "{名前}が寝る", True),
+        ("no-wrap", "<i>cat</i>", "<b>猫</b>", True),
+        ("c-format", "%s and %s", "%sと猫", True),
+        ("c-format", "%s and %d", "猫と%2$d", True),
+    ],
+)
+def test_a_code_that_is_not_certainly_missing_is_not_added(project, flags, source, translation, is_reported):
+    text = entry(flags, source, translation)
+    result = project("a.po", text)
+    assert (result.out, "left as it was" in result.err) == (text, is_reported)
+
+
+@pytest.mark.parametrize(
+    ("flags", "source", "code"),
+    [("c-format", "%zuKB", "%zu"), ("qt-format", "%L1 cats", "%L1"), ("no-wrap", "%(n)d cats", "%(n)d")],
+)
+def test_a_missing_placeholder_is_added_and_escapes_stay(project, flags, source, code):
+    result = project("a.po", entry(flags, source, r"\033猫\\\"\n"))
+    translation = result.out.partition("msgstr ")[2]
+    assert (translation.count(code), translation.replace(code, "")) == (1, r'"\033猫\\\"\n"' + "\n")
+
+
+@pytest.mark.parametrize(("second", "is_swapped"), [("%d", True), ("%s", True), ("{n}", False)])
+def test_unnumbered_placeholders_never_change_places(tiny_bert, second, is_swapped):
+    def crossed(pairs):
+        return [WordGrid(*[0.9 * np.eye(len(a), len(b))[::-1]] * 2) for a, b in pairs]
+
+    parse = partial(of_text, markup="placeholders")
+    pair = MarkedPair(parse(f"%s cat dog bird {second}"), parse("鳥と犬と猫"), (False, True), parse=parse)
+    (result,) = Projector(crossed, load_subwords(tiny_bert))([pair])
+    assert (result.text == "鳥と犬と猫", "numbered" in str(result.fault)) == (is_swapped, is_swapped)
+
+
+def xliff_2(unit):
+    return f'<xliff version="2.0" srcLang="en" trgLang="ja"><file><unit id="1">{unit}</unit></file></xliff>'
+
+
+def test_the_end_of_a_pair_between_segments_gets_a_target_after_its_source(project):
+    unit = '<segment><source><sc id="1"/>cat</source><target>{}猫</target></segment>'
+    unit += '<ignorable><source><ec startRef="1"/> </source>{}\n</ignorable>'
+    result = project("a.xlf", xliff_2(unit.format("", "")))
+    assert result.out == xliff_2(unit.format('<sc id="1"/>', '<target><ec startRef="1"/> </target>'))
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [
+        '<segment><source><sc id="1"/>A cat.</source><target order="2">猫。</target></segment>'
+        '<segment><source>A dog.<ec startRef="1"/></source><target order="1">犬。</target></segment>',
+        '<segment><source><sm id="m" type="comment"/>cat<em startRef="m"/></source><target>猫</target></segment>',
+        '<segment><source>{n, plural, one {<ph id="0" equiv="PH"/> cat} other {<ph id="1" equiv="PH"/> cats}}</source>'
+        '<target>{n, plural, other {<ph id="0" equiv="PH"/>匹}}</target></segment>',
+    ],
+    ids=["reordered", "comment", "renumbered"],
+)
+def test_a_unit_that_a_copied_code_would_break_does_not_change(project, unit):
+    assert project("a.xlf", xliff_2(unit)).out == xliff_2(unit)
+
+
+STRINGS = st.lists(
+    st.sampled_from(
+        ["a", " ", "%s", "%d", "%%", "{n}", "<b>", "</b>", "<none>", '\\"', "\\\\", "\\033", "\u2028", "#"]
+    ),
+    max_size=5,
+).map("".join)
+COMMENTS = st.lists(
+    st.sampled_from(
+        [
+            "# 注",
+            "#注",
+            "#. a",
+            "#: a.c:1 b",
+            "#, c-format",
+            "#,fuzzy",
+            '#| msgid "a"',
+            "",
+            '#~ msgid "a"\n#~ msgstr "b"',
+        ]
+    ),
+    max_size=3,
+).map(lambda lines: "".join(f"{line}\n" for line in lines))
+ENTRIES = st.sampled_from(
+    [
+        '{0}msgid "cat {1}"\nmsgstr ""\n"猫 "\n  "{1}"\n',
+        '{0}msgctxt "{1}"\nmsgid "cat"\nmsgid_plural "cats {1}"\nmsgstr[0] "猫 {1}"\n',
+        '{0}msgid "dog {1}"\nmsgstr ""\n',
+    ]
+)
+UNITS = st.sampled_from(
+    [
+        "<trans-unit id='1' x:a='>'><source>cat {0}</source>\n<target >猫 {0}</target><note>a</note></trans-unit>",
+        '<group translate="no"><trans-unit\nid="2"><source><x id="9"/>{0}</source><target>猫</target>'
+        "</trans-unit></group>",
+        '<!-- <trans-unit> --><trans-unit id="3"><source>dog {0}</source><target></target></trans-unit>',
+    ]
+)
+INLINE = st.lists(
+    st.sampled_from(["&quot;", "&#x732B;", "&#xB;", '<g id="1">a</g>', "<x id='2' />", "<![CDATA[<b>]]>", "<?a b?>"]),
+    max_size=3,
+).map("".join)
+CATALOGUES = st.lists(st.builds(str.format, ENTRIES, COMMENTS, STRINGS), max_size=4).map(
+    lambda entries: "".join(entries) + 'msgid "bird"\nmsgstr "鳥"\n#~| msgid "last"'
+)
+XLIFF_FILES = st.lists(st.builds(str.format, UNITS, INLINE), min_size=1, max_size=4).map(
+    lambda units: (
+        f'<xliff xmlns:x="x"><file source-language="en">{"".join(units)}'
+        "<trans-unit><source>bird</source><target>鳥</target></trans-unit></file></xliff>\n<!-- end -->"
+    )
+)
+MEMORIES = INLINE.map(
+    '<!DOCTYPE tmx SYSTEM "tmx14.dtd">\n<tmx><body><tu><prop type="a">b</prop><tuv xml:lang="en">'
+    '<seg>cat {0}</seg></tuv>\n<tuv xml:lang="ja"><seg>猫 {0}</seg></tuv></tu></body></tmx>'.format
+)
+
+
+@pytest.fixture(scope="module")
+def grid_maker(tiny_bert):
+    return GridMaker.load(AlignerSettings(tiny_bert))
+
+
+@given(CATALOGUES | XLIFF_FILES | MEMORIES, st.sampled_from(["\n", "\r\n", "\r"]))
+def test_a_file_with_nothing_to_change_is_written_back_as_it_was(grid_maker, tmp_path_factory, text, line_end):
+    text = text.replace("\n", line_end)
+    path = tmp_path_factory.getbasetemp() / ("same.xml" if text.startswith("<") else "same.po")
+    path.write_bytes(text.encode())
+    (table,) = open_tables(path, "auto")
+    ((_, records),) = TranslatedFile(table, "en", None).blocks(100, [0])
+    assert written_back(grid_maker, records, "inside", "text")[0] == text

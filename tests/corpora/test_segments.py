@@ -4,6 +4,7 @@ import logging
 
 import pytest
 
+from taiyaku import TaiyakuError
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.formats.files import open_tables
 from taiyaku.corpora.segments.icu import general_case
@@ -46,10 +47,40 @@ def test_po_has_plurals_escapes_and_entries_that_are_no_translations(write):
     assert pairs(write("a.po", text.replace("\n", "\r\n"))) == [("%d 匹の猫", '%d "cats"'), ("鳥", "bird")]
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r"])
+def test_po_has_every_escape_and_its_own_line_ends(write, line_end):
+    lines = [r'msgid "\033[1m\x41\a \\033 \t\"b\""', r'msgstr "\347\214\253' + '\u2028だ"', ""]
+    assert pairs(write("a.po", line_end.join(lines))) == [("猫\u2028だ", '\x1b[1mA\a \\033 \t"b"')]
+
+
+@pytest.mark.parametrize("charset", ["EUC-JP", "Shift_JIS", "ISO-2022-JP"])
+def test_po_is_read_in_its_headers_charset_and_written_as_utf_8(write, charset):
+    text = 'msgid ""\nmsgstr "Content-Type: text/plain; charset={}\\n"\n\nmsgid "table"\nmsgstr "表だ"\n'
+    path = write("a.po", text.format(charset).encode(charset))
+    (table,) = open_tables(path, "auto")
+    assert pairs(path) == [("表だ", "table")]
+    assert "".join(unit.text for unit in table.format.units(table.text)) == text.format("UTF-8")
+
+
+@pytest.mark.parametrize("end", ['msgid "dog"\nmsgstr "犬', 'msgid "dog"\n', 'msgstr "犬"\n', "dog\n"])
+def test_a_po_file_that_is_cut_or_damaged_is_refused(write, end):
+    with pytest.raises(TaiyakuError, match=r"a\.po.*line [345]"):
+        pairs(write("a.po", f'msgid "cat"\nmsgstr "猫"\n{end}'))
+
+
+def test_xliff_2_is_read_in_its_targets_order_and_with_the_text_that_codes_stand_for(write):
+    text = """<xliff srcLang="en" trgLang="ja"><file><unit>
+    <segment><source>Open <ph id="1" equiv="Acme"/>.</source>
+    <target order="2"><ph id="1" equiv="Acme"/>を開く。</target></segment>
+    <segment><source>F<ph id="2" equiv=""/>irst wait.</source><target order="1">まず待つ。</target></segment>
+    </unit></file></xliff>"""
+    assert pairs(write("a.xlf", text)) == [("まず待つ。Acmeを開く。", "Open Acme. First wait.")]
+
+
 @pytest.mark.parametrize("name", ["pairs/ui.po", "pairs/prefixed.tmx", "tags/rules-1.2.xlf", "tags/rules-2.xlf"])
 def test_the_units_of_a_file_are_the_file(inputs, name):
     (table,) = open_tables(inputs / name, "auto")
-    assert "".join(unit.before + unit.text for unit in table.format.units(table.text)) == (inputs / name).read_text()
+    assert "".join(unit.text for unit in table.format.units(table.text)) == (inputs / name).read_text()
 
 
 def test_a_nested_message_reads_as_its_general_case():

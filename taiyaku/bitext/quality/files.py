@@ -14,7 +14,7 @@ from taiyaku.bitext.jobs import GridJob
 from taiyaku.bitext.quality.rows import RowCopier, record_ids
 from taiyaku.bitext.quality.scorer import PairScore, score_records
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.parallel.pairs import EMPTY_LINE, EMPTY_SIDE, SentencePair, Skipped, Splitting
+from taiyaku.corpora.parallel.pairs import SentencePair, Skipped, Splitting
 from taiyaku.corpora.text import json_line
 from taiyaku.errors import TaiyakuError
 from taiyaku.jobs.parts import Notes
@@ -77,7 +77,11 @@ def write_good_rows(
     rejected: Path | None,
     devices: int,
 ) -> None:
-    size, copier, other = corpus.size, RowCopier(corpus, output), rejected and RowCopier(corpus, rejected)
+    size, copier, other = (
+        corpus.size,
+        RowCopier(corpus, output),
+        rejected and RowCopier(corpus, rejected, is_rejected=True),
+    )
     if (
         other
         and output
@@ -86,18 +90,24 @@ def write_good_rows(
         raise TaiyakuError("--output and --rejected name the same file. Give each its own.")
     dropped, unusable = Skipped(corpus.name), Skipped(corpus.name, corpus.options.strict)
 
-    def stays(line: int, result: PairScore) -> bool:
-        if copier.keeps_untranslated and result.reason in (EMPTY_SIDE, EMPTY_LINE):
+    spared = Skipped(corpus.name)
+
+    def stays(line: int, result: PairScore, is_removable: bool) -> bool:
+        if result.passes(threshold):
+            return True
+        if copier.translations and not (result.is_scored and is_removable):
+            spared.add(line, "unfinished or locked" if result.is_scored else str(result.reason))
             return True
         if not result.is_scored:
             unusable.add(line, str(result.reason))
-        if not result.passes(threshold):
-            dropped.add(line, result.reason or "below the threshold")
-        return result.passes(threshold)
+        dropped.add(line, result.reason or "below the threshold")
+        return False
 
     with scored_corpus(corpus, settings, copier.outputs[0], devices) as scores:
-        verdicts = bytes(stays(*score) for score in scores)
+        verdicts = bytes(stays(*score, allowed) for score, allowed in zip(scores, copier.removable(), strict=False))
         if other:
             other.copy(not verdict for verdict in verdicts)
         copier.copy(map(bool, verdicts))
     log.info("Kept %s of %s pairs, as %s; %s.", f"{size - dropped.counts.total():,}", f"{size:,}", copier.kind, dropped)
+    if spared.counts:
+        log.info("Of those kept, some did not pass but may not be removed: %s.", spared)

@@ -4,6 +4,7 @@ import csv
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from itertools import repeat
 from pathlib import Path
 from typing import IO
 
@@ -16,6 +17,7 @@ from taiyaku.corpora.parallel.formats.table import Table
 from taiyaku.corpora.parallel.formats.translations import FORMATS, TranslationFile
 from taiyaku.corpora.parallel.headers import plain_name
 from taiyaku.corpora.parallel.parts import TablePart
+from taiyaku.corpora.segments.units import Segment, Unit
 from taiyaku.corpora.text import COMPRESSIONS, EVERY_LINE, TextFile, format_suffix, json_line, open_bytes
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.atomic import check_output, text_output
@@ -73,26 +75,40 @@ def _copy_lines(texts: Sequence[TextFile], rows: Iterator[tuple[int, bool]], fil
                 file.write(line if line.endswith(("\n", "\r")) else f"{line}\n")
 
 
-def _copy_units(table: TranslationFile, verdicts: Iterator[bool], file: IO[str]) -> None:
+def _is_finished(unit: Unit) -> bool:
+    """Whether all of it is translated, and none of it is locked."""
+    return all(
+        segment.status == "finished" and _is_translated(segment) for segment in unit.segments if not segment.new_target
+    )
+
+
+def _is_translated(segment: Segment) -> bool:
+    return sum(bool(content.reading.strip()) for content in segment.contents.values()) != 1
+
+
+def _copy_units(table: TranslationFile, verdicts: Iterator[bool], file: IO[str], is_rejected: bool) -> None:
+    """A unit in further languages loses only its translation, but is listed whole among the rejected."""
     for unit in table.format.units(table.text):
-        is_dropped = bool(unit.text) and not next(verdicts)
-        # The indentation of an element goes with it.
-        before = unit.before.rstrip() if is_dropped and unit.text.startswith("<") else unit.before
-        file.write(before + unit.text * (not is_dropped))
+        start = end = len(unit.text)
+        if unit.start < end and not next(verdicts):
+            start, end = (not is_rejected and unit.translation) or (unit.start, end)
+            # Its indentation goes with it.
+            start = len(unit.text[:start].rstrip())
+        file.write(unit.text[:start] + unit.text[end:])
 
 
 class RowCopier:
     """Checks at once that the corpus's rows can be written to `output`, so that no work is done in vain."""
 
-    def __init__(self, corpus: ParallelCorpus, output: Path | None) -> None:
+    def __init__(self, corpus: ParallelCorpus, output: Path | None, is_rejected: bool = False) -> None:
+        self._is_rejected = is_rejected
         self._encoding, self._parts, self._watch = corpus.options.encoding, corpus.tables, corpus.watch
         kinds = {(_written_as(part.table), type(part.table) is BarredLines) for _, part in self._parts}
         self.kind = min(kinds)[0]
         layouts = set(map(_layout, (part for _, part in self._parts)))
         differ = len(kinds) > 1 or (self.kind in (_TEXT, _CSV) and len(layouts) > 1)
-        formats = [part.table.format for _, part in self._parts if isinstance(part.table, TranslationFile)]
-        self.keeps_untranslated = any(own.has_source for own in formats)
-        if differ or (formats and len(corpus.files) > 1):
+        self.translations = [part.table for _, part in self._parts if isinstance(part.table, TranslationFile)]
+        if differ or (self.translations and len(corpus.files) > 1):
             raise TaiyakuError(f"The rows of {corpus.name} cannot share one file. Filter each file by itself.")
         self.outputs, suffix = [output], format_suffix(output or Path())
         if self.kind == _SIDES:
@@ -104,6 +120,10 @@ class RowCopier:
             raise TaiyakuError(f"The rows of {corpus.name} are written as {self.kind}. Do not name them {suffix}.")
         for path in self.outputs:
             check_output(path, corpus.files)
+
+    def removable(self) -> Iterator[bool]:
+        """For each record, whether its file allows it to go."""
+        return map(_is_finished, self.translations[0].units()) if self.translations else repeat(True)
 
     def copy(self, verdicts: Iterator[bool]) -> None:
         """`verdicts` says of each record in turn whether it stays."""
@@ -121,7 +141,7 @@ class RowCopier:
     def _copy_part(self, source: Source, part: TablePart, verdicts: Iterator[bool], files: list[IO[str]]) -> None:
         table, rows = part.table, _row_verdicts(part, verdicts)
         if isinstance(table, TranslationFile):
-            _copy_units(table, verdicts, files[0])
+            _copy_units(table, verdicts, files[0], self._is_rejected)
         elif self.kind in (_TEXT, _SIDES) or isinstance(table, JsonLines):
             _copy_lines(list(map(self._text, source.files)), rows, files)
         elif isinstance(table, RecordTable):

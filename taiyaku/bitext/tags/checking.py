@@ -6,6 +6,12 @@ from itertools import pairwise
 
 from taiyaku.corpora.segments.marked import Code, Marked
 
+OUT_OF_ORDER = "its placeholders would take the wrong arguments, unless they are numbered"
+
+
+def _unnumbered(side: Marked) -> list[str | None]:
+    return [code.identity for code in side.codes if code.is_unnumbered]
+
 
 def _closed_early(codes: Sequence[Code]) -> Counter[str]:
     """For each kind of pair, how many codes close one that is not open."""
@@ -31,7 +37,7 @@ def fault_in(
     """What is wrong with `text` as the `target` with the codes that were `added` from the `source`, if anything is."""
     try:
         result = parse(text)
-    except ValueError:
+    except SyntaxError:
         return "its elements would not nest"
     (before, had), (after, has) = _apart(target), _apart(result)
     if has != had + Counter(source.raw[code.start : code.end] for code in added):
@@ -40,6 +46,8 @@ def fault_in(
         return "its text would change"
     if _closed_early(result.codes) - _closed_early(source.codes) - _closed_early(target.codes):
         return "a pair would close before it opens"
+    if any(code.role == "value" for code in added) and _unnumbered(result) != _unnumbered(source):
+        return OUT_OF_ORDER
     places, own = (
         {code.identity: n for n, code in enumerate(result.codes)},
         [one for one in source.codes if one.role != "closing"],

@@ -41,9 +41,9 @@ def _rendered(record: Record, result: Projection | None, format: Format) -> str:
     return json_line(fields)
 
 
-def _remarks(line: int, name: str, results: Sequence[Projection]) -> Notes:
+def _remarks(line: int, name: str, results: Sequence[Projection], fault: str | None) -> Notes:
     spans, where = [span for result in results for span in result.spans], f"{name}: " * bool(name)
-    if fault := next((result.fault for result in results if result.fault), None):
+    if fault:
         return [(line, f"{_DOUBT}{where}left as it was, since {fault}")]
     doubts = (
         f"{_DOUBT}{where}check {span.label}: {span.doubt} ({span.confidence:.2f})" for span in spans if span.doubt
@@ -57,21 +57,24 @@ def _projected(grids: GridMaker, records: list[Record], brackets: Brackets, form
     for record in records:
         result = next(results) if record.pair else None
         pieces.append(_rendered(record, result, format))
-        notes += _remarks(record.line, "", [result]) if result else [(record.line, str(record.problem))]
+        notes += _remarks(record.line, "", [result], result.fault) if result else [(record.line, str(record.problem))]
     return "".join(pieces), notes
 
 
-def _written_back(grids: GridMaker, records: list[UnitRecord], brackets: Brackets, _: Format) -> tuple[str, Notes]:
+def written_back(grids: GridMaker, records: list[UnitRecord], brackets: Brackets, _: Format) -> tuple[str, Notes]:
     """A unit changes whole or not at all."""
     results = iter(Projector(grids, grids.maker.subwords, brackets)([pair for own in records for _, pair in own.pairs]))
     pieces, notes = [], Notes()
     for record in records:
-        found = [(content, next(results)) for content, _ in record.pairs]
-        edits = [*record.outer_codes, *(content.replaced_by(result.text) for content, result in found if result.spans)]
-        is_sound = not any(result.fault for _, result in found)
-        pieces += [record.unit.before, edited(record.unit.text, edits if is_sound else [])]
+        placed = [next(results) for _ in record.pairs]
+        fault = next((result.fault for result in placed if result.fault), record.fault)
+        changed = zip(record.pairs, placed, strict=True)
+        edits = [content.replaced_by(result.text) for (content, _), result in changed if result.spans]
+        if edits:
+            edits += record.new_targets
+        pieces.append(record.unit.text if fault else edited(record.unit.text, [*record.outer_codes, *edits]))
         notes += [(record.line, problem) for problem in record.problems]
-        notes += _remarks(record.line, record.id, [result for _, result in found])
+        notes += _remarks(record.line, record.unit.id, placed, fault)
     return "".join(pieces), notes
 
 
@@ -99,7 +102,7 @@ def write_projections(
             skipped.strict = strict and note != LOCKED
             skipped.add(line, note)
 
-    job = GridJob(corpus, settings, _written_back if is_file else _projected, brackets, format)
+    job = GridJob(corpus, settings, written_back if is_file else _projected, brackets, format)
     with finished_parts(job, output, devices) as parts:
         parts.join(output, on_note=take_note)
     log.info(

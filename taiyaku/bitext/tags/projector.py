@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from taiyaku.bitext.grids import Grids, WordGrid
-from taiyaku.bitext.tags.checking import fault_in
+from taiyaku.bitext.tags.checking import OUT_OF_ORDER, fault_in
 from taiyaku.bitext.tags.pairs import MarkedPair, in_groups
 from taiyaku.bitext.tags.placement import place_spans
 from taiyaku.bitext.tags.words import Words, split_side
@@ -103,7 +103,15 @@ class Projector:
                 result = _appended(spans, pair.target.raw, EMPTY_SIDE if grid else TOO_LONG)
             edges = {edge for span in spans for edge in (span.start, span.end - len(span.closing or span.opening))}
             added = [code for code in pair.source.codes if code.start in edges]
-            fault = pair.parse and spans and fault_in(result.text, pair.source, pair.target, added, pair.parse)
+            fault = (
+                pair.parse
+                and spans
+                and (
+                    pair.doubt()
+                    or _swapped_arguments(spans, result)
+                    or fault_in(result.text, pair.source, pair.target, added, pair.parse)
+                )
+            )
             yield Projection(pair.target.raw, [], fault) if fault else result
 
     def _placed(self, spans: list[Span], source: Words, target: Words, grid: WordGrid) -> Projection:
@@ -122,6 +130,13 @@ class Projector:
         if any(span.opening for span in spans):
             text = insert_tags(text, nested, [place for place, _ in found])
         return Projection(text, [results[span] for span in spans])
+
+
+def _swapped_arguments(spans: list[Span], result: Projection) -> str | None:
+    """Two of `%s` look the same in either order."""
+    both = zip(spans, result.spans, strict=True)
+    places = [placed.start for span, placed in both if span.code and span.code.is_unnumbered]
+    return None if places == sorted(places) else OUT_OF_ORDER
 
 
 def _as_in_source(pair: MarkedPair, spans: list[Span]) -> Projection | None:

@@ -1,7 +1,7 @@
 """What `project` reads, as records: a corpus with inline tags, JSON Lines with spans, or a translators' file."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
 
@@ -12,9 +12,10 @@ from taiyaku.corpora.parallel.formats.records import JsonLines
 from taiyaku.corpora.parallel.formats.translations import TranslationFile
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, SentencePair
 from taiyaku.corpora.pipes import regular_file
+from taiyaku.corpora.segments.elements import of_content
 from taiyaku.corpora.segments.inline import Markup, of_text
 from taiyaku.corpora.segments.marked import Marked
-from taiyaku.corpora.segments.units import Content, Edit, Layout, Segment, Unit
+from taiyaku.corpora.segments.units import Content, Edit, Segment, Unit
 from taiyaku.corpora.text import EVERY_LINE, TextFile
 from taiyaku.errors import TaiyakuError
 from taiyaku.jobs.runner import chosen_blocks
@@ -102,16 +103,35 @@ class LabelledCorpus(TaggedCorpus):
         return chosen_blocks(self._records(), size, indices, self.corpus.watch)
 
 
-@dataclass(frozen=True)
+@dataclass
 class UnitRecord:
-    """A unit's `pairs`, each with the content that is its translation, and the `problems` of its other segments."""
+    """What is to be done in a unit.
+
+    Attributes:
+        pairs: Each with the content that is its translation.
+        problems: Those of its other segments.
+        outer_codes: These copy the codes that stand between its segments.
+        new_targets: These are wanted only if a translation gains a code, whose partner they may hold.
+        fault: Why it must stay as it is.
+    """
 
     line: int
-    id: str
     unit: Unit
-    pairs: list[tuple[Content, MarkedPair]]
-    outer_codes: list[Edit]
-    problems: list[str]
+    pairs: list[tuple[Content, MarkedPair]] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    outer_codes: Sequence[Edit] = ()
+    new_targets: list[Edit] = field(default_factory=list)
+    fault: str | None = None
+
+
+def _spare_codes(pairs: list[MarkedPair]) -> frozenset[str | None]:
+    """The codes that a translator moved to another segment, and the ends of marks that are not copied."""
+    spare: set[str | None] = set()
+    opened = {code.key for pair in pairs for code in pair.source.codes if code.role == "opening"}
+    for pair in pairs:
+        spare |= {code.identity for code in pair.target.codes} - {code.identity for code in pair.source.codes}
+        spare |= {code.identity for code in pair.source.codes if code.label == "em" and code.key not in opened}
+    return frozenset(spare - {None})
 
 
 class TranslatedFile:
@@ -124,7 +144,7 @@ class TranslatedFile:
             Watch(self.files),
             fingerprint(language, markup, table.text.encoding, files=self.files),
         )
-        translated = [any(self._sides(own)[1] for own in unit.read().segments) for unit in table.units()]
+        translated = [any(self._sides(own)[1] for own in unit.segments) for unit in table.units()]
         if not any(translated):
             raise TaiyakuError(f"{self.name} has no segment with a source and a target. Translate it first.")
         self.size = len(translated) + 1
@@ -140,28 +160,36 @@ class TranslatedFile:
             )
         return source, others[0][1] if others else None
 
+    def _pair(self, segment: Segment) -> MarkedPair:
+        source, target = self._sides(segment)
+        parse = partial(source.parse if source else of_content, markup=self._markup)
+        a, b = (parse(side.text if side else "") for side in (source, target))
+        japanese = (self._language == "ja", self._language == "en" and is_japanese_side(b.plain, a.plain))
+        return MarkedPair(a, b, japanese, parse=parse, is_written_back=True)
+
     def _record(self, line: int, unit: Unit) -> UnitRecord:
-        layout = unit.read() if unit.text else Layout()
-        pairs, problems, parsed = [], [], []
-        for segment in layout.segments:
-            source, target = self._sides(segment)
-            if source:
-                parse = partial(source.parse, markup=self._markup)
-                parsed.append((segment, target, parse, parse(source.text), parse(target.text if target else "")))
-        # A translator may have moved a code to another segment.
-        spare = frozenset(
-            one.identity for *_, a, b in parsed for one in b.codes if one.identity not in {c.identity for c in a.codes}
-        )
-        for segment, content, parse, a, b in parsed:
-            japanese = (self._language == "ja", self._language == "en" and is_japanese_side(b.plain, a.plain))
-            pair = MarkedPair(a, b, japanese, parse=parse, elsewhere=spare)
-            if not content or (a.plain.strip() and not (b.plain.strip() or b.codes)):
-                problems += [EMPTY_SIDE] * bool(a.plain.strip())
-            elif segment.locked:
-                problems += [LOCKED] * bool(pair.missing())
+        record = UnitRecord(line, unit)
+        pairs = list(map(self._pair, unit.segments))
+        spare = _spare_codes(pairs)
+        orders = [segment.order for segment in unit.segments]
+        for segment, alone in zip(unit.segments, pairs, strict=True):
+            pair = replace(alone, elsewhere=spare)
+            content = self._sides(segment)[1]
+            has_text = bool(pair.source.plain.strip())
+            if orders != sorted(orders) and any(span.unpaired for span in pair.missing()):
+                record.fault = "a pair lies across segments whose order has changed"
+            if segment.new_target:
+                if 0 < len(pair.missing()) == len(pair.source.spans):
+                    record.new_targets.append(segment.new_target)
+            elif not content or (has_text and not (pair.target.plain.strip() or pair.target.codes)):
+                record.problems += [EMPTY_SIDE] * has_text
+            elif segment.status == "locked":
+                record.problems += [LOCKED] * bool(pair.missing())
             else:
-                pairs.append((content, pair))
-        return UnitRecord(line, layout.id, unit, pairs, layout.outer_codes if pairs else [], problems)
+                record.pairs.append((content, pair))
+        if record.pairs and not spare and all(segment.status != "locked" for segment in unit.segments):
+            record.outer_codes = unit.outer_codes
+        return record
 
     def blocks(self, size: int, indices: Iterable[int]) -> Iterator[tuple[int, list[UnitRecord]]]:
         units = enumerate(self._table.format.units(self._table.text), 1)

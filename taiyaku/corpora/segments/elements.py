@@ -3,12 +3,16 @@
 import html
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from taiyaku.corpora.segments.inline import PLACEHOLDER, Markup, with_inline_codes
 from taiyaku.corpora.segments.marked import Code, Marked, Role
-from taiyaku.corpora.segments.xml import FORBIDDEN, MARKUP, Element, parse
+from taiyaku.corpora.segments.units import Content, Edit
+from taiyaku.corpora.segments.xml import FORBIDDEN, Element, Place, Tree, fragment, local_name
+from taiyaku.language.offsets import Offsets
 
 _CDATA = re.compile(r"<!--.*?-->|<!\[CDATA\[(.*?)]]>", re.DOTALL)
+_NOT_TEXT = re.compile(rf"<!--.*?-->|<\?.*?\?>|{FORBIDDEN.pattern}", re.DOTALL)
 # These elements hold the original file's codes, not its text.
 _NATIVE = {"bpt", "ept", "ph", "it", "ut"}
 _ROLES: dict[str, Role] = {
@@ -17,71 +21,81 @@ _ROLES: dict[str, Role] = {
 }
 _ANGULAR = re.compile(r"(START|CLOSE)_(.+?)(?:_[0-9]+)?")
 _ANGULAR_VALUE = re.compile(r"(?:INTERPOLATION|PH|ICU)(?:_[0-9]+)?")
-_BLOCK_TAG = re.compile(r"&lt;/?(?:p|br|li|td|th|div|h[1-6])\b", re.IGNORECASE)
+_BLOCK_TAG = re.compile(r"</?(?:p|br|li|td|th|div|h[1-6])\b", re.IGNORECASE)
 
 
-def without_cdata(content: str) -> str:
-    return _CDATA.sub(lambda part: part[0] if part[1] is None else html.escape(part[1], quote=False), content)
+def _lone(element: Element, place: Place) -> Code:
+    """The code of an element that encloses no text."""
+    get = element.get
+    name = local_name(element.tag)
+    equivalent = get("equiv", get("equiv-text"))
+    native = element.text or get("disp") or equivalent or ""
+    identity = get("id") or get("x") or native or get("i") or name
+    key = get("rid") or get("startRef") or get("i") or identity
+    role = "lone" if get("isolated") == "yes" else _ROLES.get(name, "lone")
+    word = " " if _BLOCK_TAG.search(native) else ""
+    if paired := _ANGULAR.fullmatch(identity):
+        role = "opening" if paired[1] == "START" else "closing"
+        key = paired[2]
+    elif role == "lone":
+        word = _word(get("equiv", identity), native, equivalent)
+        role = "value" if word.strip() else role
+    if role == "closing":
+        identity = f"/{key}"
+    return Code(place.start, place.end, role, f"#{key}", name, identity, word, get("canReorder") == "no")
 
 
-def _lone(raw: str, element: Element) -> Code:
-    values, name = element.attributes, element.name
-    native = html.unescape(raw[element.first : element.last]) or values.get("equiv-text") or values.get("disp", "")
-    own = values.get("id") or values.get("x") or native or values.get("i") or name
-    key = values.get("rid") or values.get("startRef") or values.get("i") or own
-    role, word = "lone" if values.get("isolated") == "yes" else _ROLES.get(name, "lone"), ""
-    if paired := _ANGULAR.fullmatch(own):
-        role, key = "opening" if paired[1] == "START" else "closing", paired[2]
-    elif role == "lone" and (PLACEHOLDER.fullmatch(native) or _ANGULAR_VALUE.fullmatch(own)):
-        role, word = "value", f"{{{own}}}" if _ANGULAR_VALUE.fullmatch(own) or " " in native else native
-    identity = f"/{key}" if role == "closing" else own
-    return Code(element.start, element.end, role, f"#{key}", name, identity, word, values.get("canReorder") == "no")
+def _word(name: str, native: str, equivalent: str | None) -> str:
+    """How a lone code reads. One that says nothing of that parts two words, as a tab does."""
+    if _ANGULAR_VALUE.fullmatch(name):
+        return f"{{{name}}}"
+    if PLACEHOLDER.fullmatch(native):
+        return f"{{{name}}}" if " " in native else native
+    return " " if equivalent is None or re.search(r"[<&\\\n]", native) else equivalent
 
 
-def _codes(raw: str, parent: Element, hidden: list[tuple[int, int]]) -> Iterator[Code]:
+def _parts(tree: Tree, parent: Element, hidden: list[Offsets]) -> Iterator[str | Code]:
     """A reviewer's marks belong to their own side, and what a revision deleted is no longer text."""
-    for element in parent.children:
-        values, name = element.attributes, element.name
-        kind = values.get("mtype") or values.get("type", "") if name in ("mrk", "sm") else ""
-        is_own = kind in ("seg", "comment") or kind.startswith("x-") or ":" in kind
-        if name == "cp" or kind.endswith(("deleted", "del")) or (is_own and element.last == element.end):
-            hidden.append((element.start, element.end))
-        elif name in _NATIVE or element.last == element.end:
-            yield _lone(raw, element)
+    yield parent.text or ""
+    for element in parent:
+        get = element.get
+        name = local_name(element.tag)
+        start, first, last, end = place = tree.places[element]
+        kind = get("mtype") or get("type", "") if name in ("mrk", "sm") else ""
+        is_review = kind in ("seg", "comment") or kind.startswith("x-") or ":" in kind
+        if name == "cp" or kind.endswith(("deleted", "del")) or (is_review and last == end):
+            hidden.append((start, end))
+        elif name in _NATIVE or last == end:
+            yield _lone(element, place)
         else:
-            own = None if is_own else values.get("id") or values.get("x") or kind or name
-            yield Code(element.start, element.first, "opening", name, name, own, "", values.get("canReorder") == "no")
-            yield from _codes(raw, element, hidden)
-            yield Code(element.last, element.end, "closing", name, name, own and f"/{own}")
+            identity = None if is_review else get("id") or get("x") or kind or name
+            yield Code(start, first, "opening", name, name, identity, "", get("canReorder") == "no")
+            yield from _parts(tree, element, hidden)
+            yield Code(last, end, "closing", name, name, identity and f"/{identity}")
+        yield element.tail or ""
 
 
-def of_content(content: str, markup: Markup = "html") -> Marked:
+def of_content(content: str, markup: Markup | None = None) -> Marked:
     """The content of a source or a target. CDATA becomes escaped text."""
-    raw = without_cdata(content)
-    hidden = [own.span() for own in MARKUP.finditer(raw) if not own[2]] + [
-        own.span() for own in FORBIDDEN.finditer(raw)
-    ]
-    return with_inline_codes(raw, markup, list(_codes(raw, parse(raw), hidden)), hidden)
+    raw = _CDATA.sub(lambda part: part[0] if part[1] is None else html.escape(part[1], quote=False), content)
+    hidden = [match.span() for match in _NOT_TEXT.finditer(raw)]
+    tree = fragment(raw)
+    codes = [part for part in _parts(tree, tree.root, hidden) if isinstance(part, Code)]
+    return with_inline_codes(raw, markup or "html", codes, hidden)
 
 
-def as_text(content: str) -> str:
-    """What a corpus has of it: its text, with a word for each value. Another lone code, such as a tab, parts words."""
-    raw, pieces, done = FORBIDDEN.sub(" ", without_cdata(content)), [], 0
-    if "<" in raw:
-        hidden = [own.span() for own in MARKUP.finditer(raw) if not own[2]]
-        codes = list(_codes(raw, parse(raw), hidden))
-        parting = (code.role == "lone" or bool(_BLOCK_TAG.search(raw, code.start, code.end)) for code in codes)
-        changes = [(code.start, code.end, code.word or " " * own) for code, own in zip(codes, parting, strict=True)]
-        for start, end, word in sorted([*changes, *((*span, "") for span in hidden)]):
-            pieces += [raw[done:start], html.escape(word)] * (start >= done)
-            done = max(done, end)
-    text = "".join([*pieces, raw[done:]]).replace("\r\n", "\n")
-    return re.sub(r"&#?\w+;", _character, text).strip(" \t\r\n")
+def _replacement(unit: str, place: Place, text: str) -> Edit:
+    """CDATA stays CDATA, unless it gains an element."""
+    start, first, last, end = place
+    if last == end:
+        name = unit[start + 1 : end - 2].split()[0]
+        return end - 2, end, f">{text}</{name}>"
+    if unit.startswith("<![CDATA[", first) and unit.find("]]>", first) == last - 3 and "<" not in text:
+        text = f"<![CDATA[{html.unescape(text).replace(']]>', ']]]]><![CDATA[>')}]]>"
+    return first, last, text
 
 
-def _character(reference: re.Match[str]) -> str:
-    """HTML's rules would take a reference from 128 to 159 for Windows' character."""
-    name = reference[0][1:-1].lower()
-    return (
-        chr(int(name[2:], 16) if name[1] == "x" else int(name[1:])) if name[0] == "#" else html.unescape(reference[0])
-    )
+def content_of(tree: Tree, element: Element) -> Content:
+    place = tree.places[element]
+    reading = "".join(part if isinstance(part, str) else part.word for part in _parts(tree, element, []))
+    return Content(tree.text[place.first : place.last], reading, of_content, partial(_replacement, tree.text, place))

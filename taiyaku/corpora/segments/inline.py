@@ -2,25 +2,35 @@
 
 import html
 import re
-from collections.abc import Iterator
+from functools import partial
 from typing import Literal
 
-from taiyaku.corpora.segments.marked import Code, Marked, Role
+from taiyaku.corpora.segments.marked import Code, Marked, Role, covered
+from taiyaku.language.offsets import Offsets
 
 Markup = Literal["html", "placeholders", "markdown"]
 """Each also has the codes of those before it."""
 
-ATTRIBUTES = r"""(?:\s+[^\s"'<>=/]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+?))*\s*"""
 _TAG = re.compile(
     r"""<(/?)([A-Za-z][\w:.-]*|[0-9]+)(?:\s+(?:[^\s"'<>=/]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+?)|([\w:@#.-]+)))*\s*(/?)>""",
     re.ASCII,
 )
 _ESCAPED_TAG = re.compile(r"&lt;/?[A-Za-z](?:(?!&lt;)[^<>]){0,2000}?(?:&gt;|>)")
 _VOID = {"area", "br", "col", "embed", "hr", "img", "input", "source", "track", "wbr"}
+# A usage line calls its arguments so.
+_ARGUMENT = re.compile("<(?:area|col|input|source|track)>", re.IGNORECASE)
+_PRINTF = r"%(?:[0-9]+\$|\(\w+\))?[-+0#']?[0-9*]*(?:\.[0-9*]*)?[hlzjtL]{0,2}"
+_BRACES = r"\{[\w.]*(?:[:!][\w.,<>^+#%-]*)?\}"
 PLACEHOLDER = re.compile(
-    r"\{\{[^{}]{1,60}\}\}|[$%#]?\{[\w.]*(?:[:!][\w.,<>^+#%-]*)?\}|\$\([A-Z_0-9]+\)|%[A-Z][A-Z_]{2,}%?|\$[A-Za-z_]+\$"
-    r"|(?<![0-9%])%(?:[0-9]+\$|\([a-z_]+\))?[-+0#]?[0-9]*(?:\.[0-9]+)?l{0,2}[sdifuxXcg@](?![A-Za-z])|(?<![0-9])%[1-9](?![0-9A-Fa-f$])"
+    rf"\{{\{{[^{{}}]{{1,60}}\}}\}}|[$%#]?{_BRACES}|\$\([A-Z_0-9]+\)|%[A-Z][A-Z_]{{2,}}%?|\$[A-Za-z_]+\$"
+    rf"|(?<![0-9%]){_PRINTF}[sdifuxXcg@](?![A-Za-z])|(?<![0-9])%[1-9](?![0-9A-Fa-f$])"
 )
+"""What is surely a placeholder in a text that does not say which kind it has."""
+_FORMATS = {
+    "(?:c|objc|python|php|perl|javascript|java-printf|awk|ruby|lua|tcl|go)-format": f"%%|{_PRINTF}[A-Za-ln-z@]",
+    "(?:python-brace|perl-brace|csharp|java|rust|c[+][+])-format": f"[{{]{{2}}|{_BRACES}",
+    "(?:qt|kde)-format": "%L?[1-9][0-9]?",
+}
 _MARKDOWN = re.compile(
     r"(?P<ticks>`+)(?:[^`]|(?!(?P=ticks))`)+?(?P<ticks_end>(?P=ticks))|(?P<image>!\[[^\]]*]\([^()]*\))"
     r"|(?P<link>\[)(?=(?:[^\[\]]|\[[^\[\]]*])+]\()|(?P<link_end>]\((?:[^()]|\([^()]*\))*\))"
@@ -28,38 +38,60 @@ _MARKDOWN = re.compile(
 )
 
 
-def _tags(raw: str, found: Iterator[tuple[re.Match[str], str]], needs_partner: bool) -> Iterator[Code]:
-    """`a <b and c> d` is text: a tag with a bare attribute, like an escaped one, must be closed or be of no content."""
-    tags = [(place, tag) for place, text in found if (tag := _TAG.fullmatch(text))]
-    closed = {tag[2].lower() for _, tag in tags if tag[1]}
-    for place, tag in tags:
-        closes, name, bare, empty = tag.groups()
-        key = name.lower()
-        is_lone = bool(empty) or (key in _VOID and key not in closed)
-        if is_lone or key in closed or not (bare or needs_partner):
-            role: Role = "closing" if closes else "lone" if is_lone else "opening"
-            # Nothing tells what a bare <x/> is, and translation tools write it for a value.
-            is_value = is_lone and (key in ("x", "ph") or key.isdecimal()) and _stands_apart(raw, *place.span())
-            yield Code(*place.span(), "value" if is_value else role, key, name, f"<{closes}{key}")
-
-
 def _stands_apart(raw: str, start: int, end: int) -> bool:
     """Whether a code takes the place of a word, as it does between two spaces or two quotation marks."""
     around = raw[start - 1 : start] + raw[end : end + 1]
-    return around in ("  ", '""', "''", "“”", "「」", "()", "（）", "[]", " .", " ,", " ?") or around == " "
+    return around in (" ", "  ", '""', "''", "“”", "「」", "()", "（）", "[]", " .", " ,", " ?")
 
 
-def html_codes(raw: str) -> list[Code]:
-    """Tags as in HTML and XML, or numbered as in `<1>`. Any other `<` is text."""
-    return list(_tags(raw, ((tag, tag[0]) for tag in _TAG.finditer(raw)), needs_partner=False))
+def html_codes(raw: str, needs_partner: bool = False, pattern: re.Pattern[str] = _TAG) -> list[Code]:
+    """Tags as in HTML and XML, or numbered as in `<1>`. Any other `<` is text.
+
+    So is `a <b and c> d`: a tag with a bare attribute always needs its partner, unless it has no content.
+    """
+    written = (
+        (match.span(), html.unescape(match[0]) if match[0][0] == "&" else match[0]) for match in pattern.finditer(raw)
+    )
+    tags = [(place, tag) for place, text in written if (tag := _TAG.fullmatch(text))]
+    closed = {tag[2].lower() for _, tag in tags if tag[1]}
+    codes = []
+    for place, tag in tags:
+        closes, name, bare, empty = tag.groups()
+        key = name.lower()
+        role: Role = "closing" if closes else "opening"
+        if empty or (key in _VOID - closed and not _ARGUMENT.match(tag[0])):
+            # Nothing tells what a bare <x/> is, and translation tools write it for a value.
+            is_value = (key in ("x", "ph") or key.isdecimal()) and _stands_apart(raw, *place)
+            role = "value" if is_value else "lone"
+        elif key not in closed and (bare or needs_partner):
+            continue
+        codes.append(Code(*place, role, key, name, f"<{closes}{key}"))
+    return codes
 
 
-def escaped_codes(raw: str) -> list[Code]:
-    return list(_tags(raw, ((tag, html.unescape(tag[0])) for tag in _ESCAPED_TAG.finditer(raw)), needs_partner=True))
+def placeholders_of_formats(flags: list[str]) -> re.Pattern[str]:
+    """What gettext's flags say are placeholders. One such as `no-c-format` says that there are none."""
+    if not any(flag.endswith("-format") for flag in flags):
+        return PLACEHOLDER
+    named = (pattern for names, pattern in _FORMATS.items() if any(re.fullmatch(names, flag) for flag in flags))
+    return re.compile("|".join(named) or "%%")
 
 
-def _placeholders(plain: str) -> list[Code]:
-    return [Code(*own.span(), "value", "", own[0], own[0], own[0]) for own in PLACEHOLDER.finditer(plain)]
+def placeholder_codes(text: str, pattern: re.Pattern[str] = PLACEHOLDER) -> list[Code]:
+    """Each is known by its argument, whatever its width: the second `%-8s` is `%2$s`, and the first `{}` is `{0}`."""
+    codes = []
+    count = 0
+    for match in pattern.finditer(text):
+        written = match[0]
+        if written in ("%%", "{{"):
+            continue
+        identity = re.sub(r"\s|[:!].*(?=})|(?<=[%$)])[-+#'0-9*.]+(?=[A-Za-z])", "", written)
+        is_unnumbered = bool(re.fullmatch("%[A-Za-z@]{1,3}|{}", identity))
+        if is_unnumbered:
+            count += 1
+            identity = f"{{{count - 1}}}" if identity == "{}" else f"%{count}${identity[1:]}"
+        codes.append(Code(*match.span(), "value", "", written, identity, written, is_unnumbered=is_unnumbered))
+    return codes
 
 
 def _markdown(plain: str) -> list[Code]:
@@ -83,23 +115,27 @@ def _markdown(plain: str) -> list[Code]:
     return codes
 
 
-def with_inline_codes(raw: str, markup: Markup, codes: list[Code], hidden: list[tuple[int, int]]) -> Marked:
+def with_inline_codes(
+    raw: str, markup: Markup, codes: list[Code], hidden: list[Offsets], placeholders: re.Pattern[str] = PLACEHOLDER
+) -> Marked:
     """Beside the `codes` of its file's format. Each kind is looked for in the text that the earlier ones leave."""
-    finders = [escaped_codes, *[_markdown] * (markup == "markdown"), *[_placeholders] * (markup != "html")]
-    marked = Marked.of_codes(raw, codes, hidden)
+    finders = [partial(html_codes, needs_partner=True, pattern=_ESCAPED_TAG)]
+    if markup == "markdown":
+        finders.append(partial(_markdown))
+    if markup != "html":
+        finders.append(partial(placeholder_codes, pattern=placeholders))
     for find in finders:
         # Blanks would make a mark of emphasis beside a code seem to stand beside a space.
-        text = (
-            "".join(a if a == b else "\0" for a, b in zip(marked.plain, raw, strict=True))
-            if marked.codes
-            else marked.plain
-        )
-        if more := [code for code in find(text) if "\0" not in text[code.start : code.end]]:
-            marked = Marked.of_codes(raw, [*marked.codes, *more], hidden)
-    return marked
+        text = covered(raw, codes, hidden, "\0")
+        codes = codes + [code for code in find(text) if "\0" not in text[code.start : code.end]]
+    return Marked.of_codes(raw, codes, hidden)
 
 
-def of_text(raw: str, markup: Markup = "html") -> Marked:
-    quoted = [own.span() for own in _MARKDOWN.finditer(raw) if own["ticks"]] if markup == "markdown" else []
-    codes = [code for code in html_codes(raw) if not any(start < code.start < end for start, end in quoted)]
-    return with_inline_codes(raw, markup, codes, [])
+def of_text(
+    raw: str, markup: Markup = "html", placeholders: re.Pattern[str] = PLACEHOLDER, needs_partner: bool = False
+) -> Marked:
+    codes = html_codes(raw, needs_partner)
+    for mark in _MARKDOWN.finditer(raw) if markup == "markdown" else ():
+        if mark["ticks"]:
+            codes = [code for code in codes if not mark.start() < code.start < mark.end()]
+    return with_inline_codes(raw, markup, codes, [], placeholders)

@@ -18,8 +18,9 @@ class Code:
     Attributes:
         key: An opening and a closing code pair up if they have the same one.
         identity: What it is known by in a translation, whatever its form there. None is a mark that is never copied.
-        word: How a value reads as text.
+        word: How it reads as text.
         keeps_order: Whether it must stay after the code before it.
+        is_unnumbered: Whether it is a placeholder that takes the next argument, as `%s` does.
     """
 
     start: int
@@ -30,6 +31,7 @@ class Code:
     identity: str | None
     word: str = ""
     keeps_order: bool = False
+    is_unnumbered: bool = False
 
 
 @dataclass(frozen=True)
@@ -106,10 +108,16 @@ class Marked:
                 spans.append(Span(opening.start, code.end, opening.label, *tags, opening))
             else:
                 spans.append(lone(code))
-        plain = list(raw)
-        for start, end in [*hidden, *((code.start, code.end) for code in codes)]:
-            plain[start:end] = " " * (end - start)
-        return cls(raw, "".join(plain), sorted([*spans, *map(lone, stack)], key=lambda span: span.start), codes)
+        spans += map(lone, stack)
+        return cls(raw, covered(raw, codes, hidden, " "), sorted(spans, key=lambda span: span.start), codes)
+
+
+def covered(raw: str, codes: Iterable[Code], hidden: Iterable[Offsets], blank: str) -> str:
+    """With a `blank` for each character that is not text."""
+    characters = list(raw)
+    for start, end in [*hidden, *((code.start, code.end) for code in codes)]:
+        characters[start:end] = blank * (end - start)
+    return "".join(characters)
 
 
 def parents(spans: Sequence[Span]) -> list[int | None]:

@@ -1,85 +1,106 @@
-"""gettext's PO files. Entries are found by their places, since a library would wrap every line anew."""
+"""gettext's PO files. polib reads them, but would wrap every line anew, so they are edited in place."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
+from contextlib import suppress
+from functools import lru_cache, partial
+from itertools import accumulate, islice
 
-from taiyaku.corpora.segments.inline import Markup, of_text
+import polib
+
+from taiyaku.corpora.segments.inline import Markup, of_text, placeholders_of_formats
 from taiyaku.corpora.segments.marked import Marked
-from taiyaku.corpora.segments.units import Content, Edit, Format, Layout, Segment, Unit, language_name
-from taiyaku.corpora.text import TextFile
+from taiyaku.corpora.segments.units import Content, Edit, Format, Segment, Status, Unit, language_name
+from taiyaku.corpora.text import AUTO, TextFile
 from taiyaku.errors import TaiyakuError
 
-_STRING = r'"((?:[^"\\\r\n]|\\.)*+)"'
-_FIELD = re.compile(rf"^[ \t]*(msgctxt|msgid|msgid_plural|msgstr(?:\[[0-9]+])?)\s+((?:\s*{_STRING})++)", re.MULTILINE)
-_ESCAPES = dict(zip('\\"ntrabfv', '\\"\n\t\r\a\b\f\v', strict=True))
-_ESCAPED = {ord(character): f"\\{letter}" for letter, character in _ESCAPES.items()}
+_TRANSLATION = re.compile(r'^[ \t]*msgstr[^"]*(".*"(?:\s+".*")*)', re.MULTILINE)
+_COMMENTS_APART = re.compile(r"(?:(?:#.*\n)* *\n)+")
+_BAD_LINE = re.compile(r'^(?![ \t]*(?:#.*|(?:msg\S+\s+)?".*")?\s*$)', re.MULTILINE)
+# polib loses an entry that only comments follow, and takes one that is cut short for whole.
+_LAST_ENTRY = '\n#~ msgid "."\n#~ msgstr ""'
 
 
-@dataclass(frozen=True)
-class Message(Content):
-    @classmethod
-    def of(cls, field: re.Match[str]) -> "Message":
-        text = re.sub(
-            r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[0]), "".join(re.findall(_STRING, field[2]))
-        )
-        return cls(text, *field.span(2))
-
-    def as_text(self) -> str:
-        return self.text.strip(" \t\r\n")
-
-    @staticmethod
-    def parse(text: str, markup: Markup | None) -> Marked:
-        return of_text(text, markup or "placeholders")
-
-    def replaced_by(self, text: str) -> Edit:
-        return self.start, self.end, f'"{text.translate(_ESCAPED)}"'
-
-
-def _layout(text: str, languages: tuple[str, str]) -> Layout:
-    """A fuzzy translation is a guess that programs do not use, and so is none. A plural's last form is the one read."""
-    fields = {field[1]: Message.of(field) for field in _FIELD.finditer(text)}
-    contents: dict[str, Content] = {languages[0]: fields.get("msgid_plural", fields["msgid"])}
-    if not re.search(r"(?m)^#,.*\bfuzzy\b", text):
-        contents[languages[1]] = list(fields.values())[-1]
-    place = re.search(r"(?m)^#:\s*(\S+)", text)
-    return Layout(fields["msgctxt"].text if "msgctxt" in fields else place[1] if place else "", [Segment(contents)])
-
-
-def _entries(text: TextFile) -> Iterator[str]:
-    """Each with the comments and empty lines above it. The last has only those."""
-    lines, is_whole = list[str](), False
+def _decoded(text: TextFile) -> str:
+    """The header names the charset, unless the file is Unicode or the user names one. It then says UTF-8."""
     with text.open() as file:
-        for number, line in enumerate(file, 1):
-            bare = (line := line.removeprefix("\ufeff")).strip()
-            if bare and not (bare[0] == "#" or re.fullmatch(rf"(?:msg[a-z_]+(?:\[[0-9]+])?\s+)?{_STRING}", bare)):
-                raise TaiyakuError(f"{text.name}, line {number}: not a line of a PO file. Mend it.")
-            if is_whole and not bare.startswith(('"', "msgstr")):
-                yield "".join(lines)
-                lines, is_whole = [], False
-            lines.append(line)
-            is_whole = is_whole or bare.startswith("msgstr")
-    yield from ["".join(lines), ""] if is_whole else ["".join(lines)]
+        content = file.read().removeprefix("\ufeff")
+    charset = polib.detect_encoding(content + "\n")
+    if charset.lower() == "utf-8":
+        return content
+    if text.encoding == AUTO and (content.isascii() or not text.codec.startswith("utf")):
+        with text.open_bytes() as stream, suppress(UnicodeError, LookupError):
+            content = stream.read().decode(charset)
+    return content.replace(f"charset={charset}", "charset=UTF-8", 1)
 
 
-def _units(text: TextFile) -> Iterator[Unit]:
-    before, languages = "", ("source", "target")
-    for entry in _entries(text):
-        fields = {field[1]: Message.of(field).text for field in _FIELD.finditer(entry)}
-        if fields and ("msgid" not in fields or not list(fields)[-1].startswith("msgstr")):
-            raise TaiyakuError(f"{text.name}: an entry lacks its msgid or its msgstr: {entry.strip()[:60]!r}. Mend it.")
-        if fields.get("msgid") or "msgctxt" in fields:
-            # Obsolete entries, and comments that an empty line sets apart, are no part of this one.
-            aside = re.match(r"(?s)(?:.*\n(?=[ \t\r]*\n))?", entry[: next(_FIELD.finditer(entry)).start()])
-            own = entry[aside.end() if aside else 0 :]
-            yield Unit(before + entry.removesuffix(own), own, partial(_layout, own, languages))
-            before = ""
+def _as_bytes(match: re.Match[str]) -> str:
+    return "".join(f"\\{byte:03o}" for byte in match[0].encode())
+
+
+def _unescaped(text: str) -> str:
+    """polib leaves the escapes of bytes, and of the bell."""
+    return text.encode().decode("unicode_escape").encode("latin-1").decode(errors="replace") if "\\" in text else text
+
+
+def _catalogue(name: str, lines: str) -> polib.POFile:
+    if bad := _BAD_LINE.search(lines):
+        number = lines.count("\n", 0, bad.start()) + 1
+        raise TaiyakuError(f"{name}, line {number}: not a line of a PO file. Mend it.")
+    # A backslash waits for `_unescaped`, and so does what Python alone takes for a line end.
+    lines = re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", _as_bytes, lines.replace("\\\\", "\\134"))
+    try:
+        # polib wants a space after the mark of a comment.
+        return polib.pofile(re.sub(r"(?m)^#(?![|~] +\S)([,:.]?)", r"#\1 ", lines) + _LAST_ENTRY)
+    except OSError as error:
+        raise TaiyakuError(f"{name}: {error}. Mend it.") from None
+
+
+def _replacement(start: int, end: int, text: str) -> Edit:
+    escaped = re.sub("[\0-\x1f]", _as_bytes, polib.escape(text))
+    return start, end, f'"{escaped}"'
+
+
+def _marked(flags: list[str], text: str, markup: Markup | None) -> Marked:
+    return of_text(text, markup or "placeholders", placeholders_of_formats(flags), needs_partner=True)
+
+
+def _segment(entry: polib.POEntry, forms: list[str], languages: tuple[str, str], start: int, end: int) -> Segment:
+    """A fuzzy translation is a guess that programs do not use, and so is none. A plural's last form is read."""
+    texts = [entry.msgid_plural or entry.msgid, "" if entry.fuzzy else forms[-1]]
+    contents = {
+        name: Content(text, text, partial(_marked, entry.flags), partial(_replacement, start, end))
+        for name, text in zip(languages, map(_unescaped, texts), strict=True)
+    }
+    status: Status = "finished" if all(forms) else "pending"
+    return Segment(contents, "locked" if "read-only" in entry.flags else status)
+
+
+@lru_cache(maxsize=1)
+def _units(text: TextFile) -> list[Unit]:
+    """polib reads a file whole, so the last one is kept for the next pass."""
+    content = _decoded(text)
+    # The same offsets, whatever the line ends are.
+    lines = content.replace("\r\n", " \n").replace("\r", "\n")
+    line_starts = [0, 0, *accumulate(len(line) + 1 for line in lines.split("\n"))]
+    catalogue = _catalogue(text.name, lines)
+    language = language_name(catalogue.metadata.get("Language", ""))
+    languages = {"": ("source", "target"), "en": ("ja", "en")}.get(language, ("en", language))
+    units = []
+    done = 0
+    for entry in catalogue:
+        if entry.obsolete or not (entry.msgid or entry.msgctxt):
             continue
-        if named := re.search(r"(?m)^Language: *(\S+)", fields.get("msgstr", "")):
-            languages = ("ja", "en") if language_name(named[1]) == "en" else ("en", language_name(named[1]))
-        before += re.sub(r"(?i)charset=(?!utf-8)[\w-]+", "charset=UTF-8", entry)
-    yield Unit(before, "")
+        start = line_starts[entry.linenum]
+        if apart := _COMMENTS_APART.match(lines, start):
+            start = apart.end()
+        forms = list(entry.msgstr_plural.values()) or [entry.msgstr]
+        *_, translation = islice(_TRANSLATION.finditer(lines, start), len(forms))
+        first, end = translation.span(1)
+        segment = _segment(entry, forms, languages, first - done, end - done)
+        places = (":".join(filter(None, place)) for place in entry.occurrences)
+        units.append(Unit(content[done:end], start - done, [segment], entry.msgctxt or next(places, "")))
+        done = end
+    return [*units, Unit(content[done:], len(content) - done)]
 
 
 PO = Format("PO", (".po",), r'(?:#.*\s+)*+msg(?:id|ctxt) "', _units, has_source=True)

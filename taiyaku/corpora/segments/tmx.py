@@ -1,35 +1,44 @@
 """Translation memories in TMX."""
 
-from collections.abc import Iterator
 from functools import partial
 
-from taiyaku.corpora.segments.elements import as_text
-from taiyaku.corpora.segments.units import Content, Format, Layout, Segment, Unit, language_name
-from taiyaku.corpora.segments.xml import Element, parse, xml_units
-from taiyaku.corpora.text import TextFile
+from taiyaku.corpora.segments.elements import content_of
+from taiyaku.corpora.segments.units import Format, Segment, Unit, language_name, status_of
+from taiyaku.corpora.segments.xml import Element, Tree, attributes, xml_units
 
 
-def _layout(text: str) -> Layout:
-    """Of two variants of a language, the one whose code is the shorter or the later is read: en, and then en-US."""
-    (unit,), variants = parse(text).children, dict[str, dict[str, Element]]()
-    for variant in (own for own in unit.children if own.name == "tuv"):
-        code = variant.attributes.get("lang", "")
+def _unit(tree: Tree) -> Unit:
+    """Of two variants of a language, the one with the shorter or later code is read: en, and then en-US."""
+    root = tree.root
+    variants = list(root.iterchildren("{*}tuv"))
+    languages: dict[str, dict[str, Element]] = {}
+    for variant in variants:
+        code = attributes(variant).get("lang", "")
+        languages.setdefault(language_name(code), {}).setdefault(code, variant)
+    notes = {note.get("type"): note.text for note in root.iterchildren("{*}prop")}
+    segment = Segment({}, status_of({notes.get("x-ConfirmationLevel")}))
+    unit = Unit(tree.text, tree.places[root].start, [segment], root.get("tuid", ""), notes.get("x-document"))
+    for name, by_code in languages.items():
+        codes = sorted(by_code, key=lambda code: (-len(code), code.lower()), reverse=True)
+        variant = by_code[codes[0]]
         # Some tools leave the segment's element out.
-        if segment := variant.child("seg") or (None if variant.children else variant):
-            variants.setdefault(language_name(code), {}).setdefault(code, segment)
-    codes = {
-        name: sorted(own, key=lambda code: (-len(code), code.lower()), reverse=True) for name, own in variants.items()
-    }
-    chosen = {name: variants[name][own[0]] for name, own in codes.items()}
-    contents = {name: Content(text[own.first : own.last], own.first, own.last) for name, own in chosen.items()}
-    notes = (own for own in unit.children if own.name == "prop" and own.attributes.get("type") == "x-document")
-    document = next((as_text(text[own.first : own.last]) for own in notes), None)
-    several = [own for own in codes.values() if len(own) > 1]
-    return Layout(unit.attributes.get("tuid", ""), [Segment(contents)], document, variants=several)
+        segment.contents[name] = content_of(tree, next(variant.iterchildren("{*}seg"), variant))
+        if len(codes) > 1:
+            unit.variants += (codes,)
+        if len(variants) > 2 and name == _translated_into(root):
+            unit.translation = tree.places[variant].start, tree.places[variant].end
+    return unit
 
 
-def _units(text: TextFile) -> Iterator[Unit]:
-    return (Unit(before, own, partial(_layout, own)) for before, own, _ in xml_units(text, "tu"))
+def _translated_into(unit: Element) -> str:
+    headers = unit.getroottree().getroot().iterchildren("{*}header")
+    return "en" if language_name(attributes(*headers, unit).get("srclang", "")) == "ja" else "ja"
 
 
-TMX = Format("TMX", (".tmx",), r"<(?:\?xml|(?:\w+:)?tmx|!DOCTYPE tmx)\b", _units, has_source=False)
+TMX = Format(
+    "TMX",
+    (".tmx",),
+    r"<(?:\?xml|(?:\w+:)?tmx|!DOCTYPE tmx)\b",
+    partial(xml_units, read_unit=_unit, names=["tu"]),
+    has_source=False,
+)

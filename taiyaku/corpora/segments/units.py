@@ -1,102 +1,107 @@
-"""A translators' file as a row of units. Joined in order, they are the file again."""
+"""A translators' file as a row of units. Joined in order, their texts are the file again."""
 
-import html
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
-from taiyaku.corpora.segments.elements import as_text, of_content
-from taiyaku.corpora.segments.inline import Markup
 from taiyaku.corpora.segments.marked import Marked
 from taiyaku.corpora.text import TextFile
+from taiyaku.language.offsets import Offsets
+
+Edit = tuple[int, int, str]
+"""A stretch of a text, and what takes its place."""
+Status = Literal["pending", "finished", "locked"]
 
 _LANGUAGES = {"jp": "ja", "jpn": "ja", "eng": "en"}
-Edit = tuple[int, int, str]
-"""A stretch of a unit's text, and what takes its place."""
+# XLIFF's own words, and those of Trados and memoQ.
+_FINISHED = {"translated", "reviewed", "Translated", "ManuallyConfirmed", "Reviewer1Confirmed"}
+_LOCKED = {"final", "signed-off", "ApprovedTranslation", "ApprovedSignOff", "Proofread"}
 
 
 def language_name(code: str) -> str:
     """Without its region. Japanese in another script, such as `ja-Latn`, stays apart."""
     first, *rest = code.lower().replace("_", "-").split("-")
-    return (
-        code
-        if any(len(part) == 4 and part != "jpan" for part in rest) and first != "en"
-        else _LANGUAGES.get(first, first)
-    )
+    if first != "en" and any(len(part) == 4 and part != "jpan" for part in rest):
+        return code
+    return _LANGUAGES.get(first, first)
 
 
-@dataclass(frozen=True)
+def status_of(states: set[str | None]) -> Status:
+    """A translation with no state is finished, and one with a state that we do not know is not."""
+    if states & _LOCKED:
+        return "locked"
+    return "pending" if states - _FINISHED - {None} else "finished"
+
+
+@dataclass
 class Content:
-    """One language's `text` of a segment, which is written from `start` to `end` of its unit. Here it is XML."""
+    """One language's side of a segment.
+
+    Attributes:
+        text: With its codes.
+        reading: What a corpus has of it, with a word for each value and no other code.
+        parse: Finds the codes in such a text, and takes a `markup`.
+        replaced_by: The edit of its unit that gives it another text.
+    """
+
+    text: str
+    reading: str
+    parse: Callable[..., Marked]
+    replaced_by: Callable[[str], Edit]
+
+
+@dataclass
+class Segment:
+    """A source and its translations.
+
+    Attributes:
+        contents: By language, the source's first.
+        order: Where its translation stands among those of the unit.
+        new_target: For one that needs no translation, the edit that copies its source as that.
+    """
+
+    contents: dict[str, Content]
+    status: Status
+    order: int = 0
+    new_target: Edit | None = None
+
+
+@dataclass
+class Unit:
+    """A unit and what stands before it. A file's last one has only that, and no segments.
+
+    Attributes:
+        start: Where in `text` the unit itself begins.
+        outer_codes: These give its translation the codes between the source's segments.
+        variants: The codes of each language that it has in several variants, the one read first.
+        translation: Where its translation is, if the rest of the unit is of use without that.
+    """
 
     text: str
     start: int
-    end: int
-    closing: str = ""
-    """The end tag that an element such as `<target/>` lacks."""
-
-    def as_text(self) -> str:
-        return as_text(self.text)
-
-    @staticmethod
-    def parse(text: str, markup: Markup | None) -> Marked:
-        return of_content(text, markup or "html")
-
-    def replaced_by(self, text: str) -> Edit:
-        """CDATA stays CDATA, unless it gains an element."""
-        if self.closing:
-            return self.start - len("/>"), self.end, f">{text}{self.closing}"
-        if self.text.startswith("<![CDATA[") and self.text.find("]]>") == len(self.text) - 3 and "<" not in text:
-            text = f"<![CDATA[{html.unescape(text).replace(']]>', ']]]]><![CDATA[>')}]]>"
-        return self.start, self.end, text
-
-
-@dataclass(frozen=True)
-class Segment:
-    """Its `contents` by language, the source's first. A `locked` one must not change."""
-
-    contents: dict[str, Content]
-    locked: bool = False
-
-
-@dataclass(frozen=True)
-class Layout:
-    """What is in a unit.
-
-    Attributes:
-        outer_codes: What gives its translation the codes that stand between the source's segments.
-        variants: The code of each language that it has in several variants, the one that is read first.
-    """
-
+    segments: Sequence[Segment] = ()
     id: str = ""
-    segments: list[Segment] = field(default_factory=list)
     document: str | None = None
-    outer_codes: list[Edit] = field(default_factory=list)
-    variants: list[list[str]] = field(default_factory=list)
+    outer_codes: Sequence[Edit] = ()
+    variants: tuple[list[str], ...] = ()
+    translation: Offsets | None = None
 
 
-@dataclass(frozen=True)
-class Unit:
-    """`text` and what stands `before` it. A file's last one has only that. `read` parses it."""
-
-    before: str
-    text: str
-    read: Callable[[], Layout] = Layout
-
-
-def edited(text: str, edits: list[Edit]) -> str:
-    pieces, done = [], 0
+def edited(text: str, edits: Sequence[Edit]) -> str:
+    pieces = []
+    done = 0
     for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
         pieces += [text[done:start], new]
         done = end
-    return "".join([*pieces, text[done:]])
+    return "".join(pieces) + text[done:]
 
 
 @dataclass(frozen=True)
 class Format:
-    """In a format that `has_source`, a unit may wait for its translation, and codes move only from the source."""
+    """In a format that `has_source`, codes move only from the source to its translation."""
 
     name: str
     suffixes: tuple[str, ...]
     start: str
-    units: Callable[[TextFile], Iterator[Unit]]
+    units: Callable[[TextFile], Iterable[Unit]]
     has_source: bool

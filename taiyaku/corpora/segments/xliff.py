@@ -1,95 +1,100 @@
 """XLIFF 1.2 and 2."""
 
-from collections.abc import Iterator
+import re
 from functools import partial
 
-from taiyaku.corpora.segments.units import Content, Edit, Format, Layout, Segment, Unit, language_name
-from taiyaku.corpora.segments.xml import MARKUP, Element, parse, xml_units
-from taiyaku.corpora.text import TextFile
+from taiyaku.corpora.segments.elements import content_of
+from taiyaku.corpora.segments.units import Edit, Format, Segment, Status, Unit, language_name, status_of
+from taiyaku.corpora.segments.xml import Element, Tree, attributes, xml_units
+from taiyaku.language.offsets import Offsets
 
-_FINISHED = {"final", "signed-off", "ApprovedTranslation", "ApprovedSignOff", "Proofread"}
+_LOCKS = {("translate", "no"), ("approved", "yes"), ("locked", "true"), ("locked", "locked")}
 
 
-def _is_locked(*attributes: dict[str, str]) -> bool:
-    """By XLIFF's own attributes, and by Trados's and memoQ's."""
-    values = {name: value for own in attributes for name, value in own.items()}
-    flags = values.get("translate") == "no", values.get("approved") == "yes", values.get("locked") in ("true", "locked")
-    return any(flags) or any(values.get(name) in _FINISHED for name in ("state", "conf", "status"))
+def _status(values: dict[str, str]) -> Status:
+    """By XLIFF's own attributes, and by those of Trados and memoQ."""
+    if values.items() & _LOCKS:
+        return "locked"
+    return status_of(set(map(values.get, ("state", "conf", "status"))))
+
+
+def _languages(values: dict[str, str]) -> tuple[str, str]:
+    source = language_name(values.get("source-language") or values.get("srcLang") or "source")
+    target = language_name(values.get("target-language") or values.get("trgLang") or source)
+    return source, {"en": "ja", "ja": "en"}.get(source, "target") if target == source else target
 
 
 def _marks(side: Element | None) -> dict[str, Element]:
-    marks = (own for own in side.below() if own.attributes.get("mtype") == "seg") if side else ()
-    return {own.attributes.get("mid", ""): own for own in marks}
+    marks = () if side is None else side.iter("{*}mrk")
+    return {mark.get("mid"): mark for mark in marks if mark.get("mtype") == "seg"}
 
 
-def _outer_codes(text: str, source: Element, target: Element) -> list[Edit]:
-    """The source's tags between its segments go between the target's, if those are in the same order and have none."""
-    gaps = []
-    for side in (source, target):
-        marks = list(_marks(side).values())
-        gaps.append(
-            list(
-                zip([side.first, *(own.end for own in marks)], [*(own.start for own in marks), side.last], strict=True)
-            )
-        )
-    if list(_marks(source)) != list(_marks(target)) or any(MARKUP.search(text, *gap) for gap in gaps[1]):
+def _gaps(tree: Tree, side: Element) -> list[Offsets]:
+    """What lies before, between and after its segments."""
+    edges = [tree.places[side].first]
+    for mark in _marks(side).values():
+        edges += [tree.places[mark].start, tree.places[mark].end]
+    edges.append(tree.places[side].last)
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _outer_codes(tree: Tree, source: Element, target: Element) -> list[Edit]:
+    """The source's tags between its segments go between the target's, if those are in order and have none."""
+    gaps = _gaps(tree, target)
+    if list(_marks(source)) != list(_marks(target)) or any("<" in tree.text[start:end] for start, end in gaps):
         return []
     edits = []
-    for (start, end), (first, last) in zip(*gaps, strict=True):
-        if tags := list(MARKUP.finditer(text, start, end)):
-            written = text[tags[0].start() : tags[-1].end()]
-            edits.append(
-                (first, first, written)
-                if tags[0][1] or tags[0].start() == start != source.first
-                else (last, last, written)
-            )
+    for source_gap, (first, last) in zip(_gaps(tree, source), gaps, strict=True):
+        if tags := re.compile("(?s)<.*>").search(tree.text, *source_gap):
+            place = first if tags.start() == source_gap[0] else last
+            edits.append((place, place, tags[0]))
     return edits
 
 
-def _layout(text: str, inherited: dict[str, str]) -> Layout:
-    (unit,), languages = parse(text).children, []
-    for names, default in ((("source-language", "srcLang"), "source"), (("target-language", "trgLang"), "target")):
-        languages.append(language_name(inherited.get(names[0]) or inherited.get(names[1]) or default))
-    if languages[1] in ("target", languages[0]):
-        languages[1] = {"en": "ja", "ja": "en"}.get(languages[0], "target")
+def _unit(tree: Tree) -> Unit:
+    root = tree.root
+    inherited = attributes(*reversed(list(root.iterancestors())), root)
+    languages = _languages(inherited)
 
-    def segment(source: Element, target: Element | None, *attributes: dict[str, str]) -> Segment:
-        contents = {}
-        for name, own in zip(languages, (source, target), strict=True):
-            if own:
-                closing = f"</{text[own.start + 1 : own.first - 2].split()[0]}>" * (own.last == own.end)
-                contents[name] = Content(text[own.first : own.last], own.first, own.last, closing)
-        return Segment(
-            contents, _is_locked(inherited, unit.attributes, *attributes, target.attributes if target else {})
+    def segment(source: Element, target: Element | None, *describing: Element) -> Segment:
+        sides = zip(languages, (source, target), strict=True)
+        contents = {name: content_of(tree, side) for name, side in sides if side is not None}
+        return Segment(contents, _status(inherited | attributes(*describing)))
+
+    segments: list[Segment] = []
+    unit = Unit(tree.text, tree.places[root].start, segments, root.get("id", ""), inherited.get("original"))
+    for position, part in enumerate(list(root.iterchildren("{*}segment", "{*}ignorable")) or [root], 1):
+        source, split, target = (
+            next(part.iterchildren(name), None) for name in ("{*}source", "{*}seg-source", "{*}target")
         )
-
-    segments, outer = [], []
-    for part in (
-        [unit] if unit.name == "trans-unit" else (own for own in unit.children if own.name in ("segment", "ignorable"))
-    ):
-        source, split, target = map(part.child, ("source", "seg-source", "target"))
-        sources, targets = _marks(split), _marks(target)
-        if split and target and sources and targets.keys() & sources.keys():
-            states = {own.attributes.get("id"): own.attributes for own in unit.below() if own.name == "seg"}
+        sources = _marks(split)
+        targets = _marks(target)
+        if sources.keys() & targets.keys():
+            states = {state.get("id"): state for state in root.iter("{*}seg")}
             segments += [
-                segment(own, targets.get(mid), target.attributes, states.get(mid, {})) for mid, own in sources.items()
+                segment(mark, targets.get(mid), target, states.get(mid, target)) for mid, mark in sources.items()
             ]
-            outer = _outer_codes(text, split, target) if not any(own.locked for own in segments) else []
-        elif source and (target or part.name != "ignorable"):
-            segments.append(segment(source, target, part.attributes))
-    return Layout(unit.attributes.get("id", ""), segments, inherited.get("original"), outer)
+            unit.outer_codes = _outer_codes(tree, split, target)
+        elif source is not None:
+            segments.append(segment(source, target, part, *part.iterchildren("{*}target")))
+            order = "" if target is None else target.get("order", "")
+            segments[-1].order = int(order) if re.fullmatch("[0-9]{1,9}", order) else position
+            if target is None and part.tag.endswith("ignorable"):
+                segments[-1].new_target = _copy_as_target(tree, source)
+    return unit
 
 
-def _units(text: TextFile) -> Iterator[Unit]:
-    return (
-        Unit(before, own, partial(_layout, own, above)) for before, own, above in xml_units(text, "trans-unit|unit")
-    )
+def _copy_as_target(tree: Tree, source: Element) -> Edit:
+    """A target stands right after its source."""
+    _, first, last, end = tree.places[source]
+    name = f"{source.prefix}:target" if source.prefix else "target"
+    return end, end, f"<{name}>{tree.text[first:last]}</{name}>"
 
 
 XLIFF = Format(
     "XLIFF",
     (".xlf", ".xliff", ".sdlxliff", ".mqxliff"),
     r"(?:<[?!][^>]*>\s*)*<(?:\w+:)?xliff\b",
-    _units,
+    partial(xml_units, read_unit=_unit, names=["trans-unit", "unit"]),
     has_source=True,
 )

@@ -1,117 +1,112 @@
-"""An XML file as units whose elements know their places, so that all else can be written back as it was."""
+"""XML as lxml parses it, with each element's place, so that all else is written back as it was."""
 
-import html
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import chain
-from xml.parsers import expat
+from collections.abc import Callable, Container, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
-from taiyaku.corpora.segments.inline import ATTRIBUTES
+from lxml import etree
+
+from taiyaku.corpora.segments.units import Unit
 from taiyaku.corpora.text import TextFile
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.offsets import Offsets
 
-_PIECE, _DEEPEST = 2**16, 100
-_OTHER_ENCODING = re.compile(r"""\A(<\?xml[^>]*?encoding\s*=\s*["'])(?!utf-8)[^"']*""", re.IGNORECASE)
+Element: TypeAlias = etree._Element
 # XML 1.0 forbids these characters even as references, but translation tools write them.
 FORBIDDEN = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
     r"|&#(?:[xX]0*(?:[0-8bBcCeEfF]|1[0-9a-fA-F]|[fF]{3}[eEfF])|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]));"
 )
-_CUT_REFERENCE = re.compile(r"&#?\w{0,12}\Z")
-_ASIDE = r"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|<!\[CDATA\[.*?(?:]]>|\Z)"
-MARKUP = re.compile(rf"{_ASIDE}|<(/?)(?:[\w.-]+:)?([\w.-]+)({ATTRIBUTES})(/?)>", re.DOTALL)
-_ATTRIBUTE = re.compile(r"""([^\s=]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
+_OTHER_ENCODING = re.compile(r"""\A(<\?xml[^>]*encoding *= *["'])(?!utf-8)[^"']*""", re.IGNORECASE)
+_BLOCK = 2**16
+_DEEPEST = 100
+
+
+class Place(NamedTuple):
+    """An element is written from `start` to `end`, and its content from `first` to `last`."""
+
+    start: int
+    first: int
+    last: int
+    end: int
 
 
 @dataclass
-class Element:
-    """It is written from `start` to `end`, and its content from `first` to `last`. Its name has no prefix."""
+class Tree:
+    """The `text` up to the end of the element `root`, and the place in it of each element."""
 
-    name: str
-    written_attributes: str
-    start: int
-    first: int
-    last: int = -1
-    end: int = -1
-    children: list["Element"] = field(default_factory=list)
-
-    @cached_property
-    def attributes(self) -> dict[str, str]:
-        found = _ATTRIBUTE.findall(self.written_attributes)
-        return {name.rpartition(":")[2]: html.unescape(double or single) for name, double, single in found}
-
-    def child(self, name: str) -> "Element | None":
-        return next((own for own in self.children if own.name == name), None)
-
-    def below(self) -> Iterator["Element"]:
-        for own in self.children:
-            yield own
-            yield from own.below()
+    text: str
+    root: Element
+    places: dict[Element, Place]
 
 
-def parse(text: str) -> Element:
-    """An element without a name that holds the content `text`. A `ValueError` if its tags do not nest."""
-    stack = [Element("", "", 0, 0, len(text), len(text))]
-    for tag in MARKUP.finditer(text):
-        closes, name, attributes, empty = tag.groups()
-        if closes:
-            if (own := stack.pop()).name != name:
-                raise ValueError(f"</{name}> closes <{own.name}>")
-            own.last, own.end = tag.span()
-        elif name:
-            stack[-1].children.append(Element(name, attributes, *tag.span(), tag.end(), tag.end()))
-            stack += [] if empty else stack[-1].children[-1:]
-    if len(stack) > 1:
-        raise ValueError(f"<{stack[-1].name}> is not closed")
-    return stack[0]
+def local_name(name: str) -> str:
+    return name.rpartition("}")[2].rpartition(":")[2]
 
 
-def _checked_pieces(text: TextFile) -> Iterator[str]:
-    """The declaration says UTF-8, whatever the file's encoding was."""
-    parser, rest, depth = expat.ParserCreate("utf-8"), "", 0
+def attributes(*elements: Element) -> dict[str, str]:
+    """By their local names. Those of a later element overrule those of an earlier one."""
+    return {local_name(name): value for element in elements for name, value in element.items()}
 
-    def go(step: int) -> None:
-        nonlocal depth
-        if (depth := depth + step) > _DEEPEST:
-            raise TaiyakuError(f"{text.name} nests elements more than {_DEEPEST} deep. Is it TMX or XLIFF?")
 
-    def refuse_entity(*_: object) -> None:
-        raise TaiyakuError(f"{text.name}, line {parser.CurrentLineNumber}: declares an entity. Write it out.")
+def _trees(block: str, read: Callable[[int], str], names: Container[str], end: int) -> Iterator[Tree]:
+    """lxml gives no offsets, but it reports each tag as soon as it is fed the tag's `>`."""
+    parser = etree.XMLPullParser(
+        ("start", "end"), resolve_entities="internal", huge_tree=True, remove_comments=True, remove_pis=True
+    )
+    held: list[str] = []
+    opened: list[Offsets] = []
+    places = {}
+    rest = ""
+    start = 0
+    while block:
+        block = rest + block
+        *pieces, rest = block.split(">")
+        for piece, allowed in zip(pieces, FORBIDDEN.sub(" ", block).split(">"), strict=False):
+            if not opened and "<!ENTITY" in piece:
+                raise SyntaxError("it declares an entity")
+            if "<" in piece:
+                start = end + piece.rindex("<")
+            end += len(piece) + 1
+            held.append(piece + ">")
+            parser.feed(allowed + ">")
+            for event, element in parser.read_events():
+                if event == "start":
+                    opened.append((start, end))
+                    if len(opened) > _DEEPEST:
+                        raise SyntaxError(f"it nests elements more than {_DEEPEST} deep")
+                    continue
+                opening, first = opened.pop()
+                places[element] = Place(opening, first, max(start, first), end)
+                if local_name(element.tag) in names and not any(
+                    local_name(outer.tag) in names for outer in element.iterancestors()
+                ):
+                    yield Tree("".join(held), element, places)
+                    held = []
+                    places = {}
+                    end = 0
+        block = read(_BLOCK + len(rest))
+    parser.feed(rest)
+    yield Tree("".join(held) + rest, parser.close(), {})
 
-    parser.StartElementHandler, parser.EndElementHandler = lambda *_: go(1), lambda _: go(-1)
-    parser.EntityDeclHandler = refuse_entity
+
+def fragment(content: str) -> Tree:
+    """An element round `content`, with places in that. A `SyntaxError` if its tags do not nest."""
+    return next(_trees(f"<content>{content}</content>", lambda _: "", ["content"], -len("<content>")))
+
+
+def xml_units(text: TextFile, read_unit: Callable[[Tree], Unit], names: Container[str]) -> Iterator[Unit]:
+    """A unit for each element of one of the `names`. Those that were read are let go."""
     with text.open() as file:
-        start = _OTHER_ENCODING.sub(r"\g<1>UTF-8", file.read(_PIECE).lstrip("\ufeff \t\r\n"))
-        for piece in chain([start], iter(lambda: file.read(_PIECE), ""), [""]):
-            fed = rest + piece
-            rest = cut[0] if piece and (cut := _CUT_REFERENCE.search(fed, len(fed) - 14)) else ""
-            try:
-                parser.Parse(FORBIDDEN.sub(" ", fed.removesuffix(rest)).encode(), not piece)
-            except expat.ExpatError as error:
-                raise TaiyakuError(
-                    f"{text.name} is not well-formed XML: {error}. Mend it, or export it again."
-                ) from None
-            yield piece
-
-
-def xml_units(text: TextFile, names: str) -> Iterator[tuple[str, str, dict[str, str]]]:
-    """Each element of one of the `names`, with the text before it and the attributes that it inherits.
-
-    The last has no element, and the rest of the file before it.
-    """
-    edge = re.compile(rf"{_ASIDE}|<(/?)(?:[\w.-]+:)?({names})(?=[\s/>]){ATTRIBUTES}(/?)>", re.DOTALL)
-    held, above = "", [dict[str, str]()]
-    for piece in _checked_pieces(text):
-        held, done, start = held + piece, 0, 0
-        for tag in (tag for tag in edge.finditer(held) if tag[2]):
-            start = start if tag[1] else tag.start()
-            if tag[1] or tag[3]:
-                for closes, name, attributes, empty in MARKUP.findall(held, done, start):
-                    if name and not empty:
-                        above.pop() if closes else above.append(above[-1] | Element(name, attributes, 0, 0).attributes)
-                yield held[done:start], held[start : tag.end()], above[-1]
-                done = start = tag.end()
-        held = held[done:]
-    yield held, "", {}
+        block = _OTHER_ENCODING.sub(r"\1UTF-8", file.read(_BLOCK).lstrip("\ufeff \t\r\n"))
+        try:
+            for tree in _trees(block, file.read, names, 0):
+                yield read_unit(tree) if tree.places else Unit(tree.text, len(tree.text))
+                tree.root.clear()
+                if (earlier := tree.root.getprevious()) is not None:
+                    earlier.getparent().remove(earlier)
+        except SyntaxError as error:
+            raise TaiyakuError(
+                f"{text.name} is not well-formed XML: {error.msg}. Mend it, or export it again."
+            ) from None
