@@ -1,11 +1,102 @@
-"""The characters of a phrase that write numbers."""
+"""The numbers of Japanese and English text, in figures or in words."""
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from taiyaku.language.parts_of_speech import tag_text
 
 _NUMERALS = re.compile(r"[\d〇零一二三四五六七八九十百千万萬億兆壱弐廿]+")
+_FIGURES = r"[0-9]{1,20}(?:,[0-9]{3}(?![0-9])){0,6}(?:\.[0-9]{1,20})?"
+_DIGITS = rf"(?:{_FIGURES}|[〇一二三四五六七八九]{{1,20}})"
+_JAPANESE = re.compile(rf"(?:{_DIGITS}|[十百千])(?:(?<=[十百千]){_DIGITS}|[十百千万億兆]{_DIGITS}?){{0,12}}")
+_SCALES = {"hundred": 2, "thousand": 3, "k": 3, "million": 6, "mn": 6, "billion": 9, "bn": 9, "trillion": 12}
+_SCALE = "|".join(_SCALES)
+_ENGLISH = re.compile(rf"({_FIGURES})(?:({_SCALE})\b)?")
+_COUNTS_NOTHING = re.compile(
+    r"(?<!ty[ -])(?<!dred and )\b(?:first|second|zero|(?:hundred|thousand|[mb]illion|second)s|(?:no|the|this|that|which|any|every|each) one"
+    r"|one(?![ -](?!(?:of|day|another|who|that|is|can|must|should|has|and|or|to|in|by|with|for|at|on)\b)[a-z]))\b"
+)
+_CONTEXT = 24
+
+
+class Number(NamedTuple):
+    """A number, with some of the text `before` and `after` it.
+
+    Attributes:
+        step: What it may have been rounded to, as 1.5 million was to 100,000.
+        is_sure: Whether it counts something, which the 三 of 三条 does not.
+    """
+
+    value: float
+    step: float
+    before: str
+    after: str
+    is_sure: bool
 
 
 def numerals(text: str) -> str:
     """Each run of digits or number kanji, also inside a word such as 一緒, with spaces between the runs."""
     return " ".join(_NUMERALS.findall(unicodedata.normalize("NFKC", text)))
+
+
+def _number(match: re.Match[str], value: float, step: float, is_sure: bool = True) -> Number:
+    before = match.string[max(match.start() - _CONTEXT, 0) : match.start()]
+    return Number(value, step, before.lower(), match.string[match.end() : match.end() + _CONTEXT].lower(), is_sure)
+
+
+def _last_place(figures: str) -> float:
+    return 10.0 ** -len(figures.partition(".")[2])
+
+
+def _counting_kanji(text: str) -> set[int]:
+    """Where the words start that MeCab takes for numbers."""
+    places = set()
+    end = 0
+    for tag in tag_text(text):
+        start = text.find(tag.text, end)
+        end = start + len(tag.text)
+        if tag.subpos == "数" or re.fullmatch("[一二三四五六七八九十]+[つ人月]", tag.text):
+            places.add(start)
+    return places
+
+
+def japanese_numbers(text: str) -> Iterator[Number]:
+    """Of text in NFKC, such as 3万5千 and 二〇二〇."""
+    from kanjize import kanji2number
+
+    text = re.sub("(?<=[0-9]) (?=[百千万億兆])|(?<=[0-9])、(?=[0-9]{3}(?![0-9]))", "", text)
+    counting = _counting_kanji(text)
+    for match in _JAPANESE.finditer(text):
+        written = match[0].replace(",", "")
+        if written.isascii():
+            yield _number(match, float(written), _last_place(written) * ("." in written))
+            continue
+        try:
+            value = kanji2number(written)
+        except ValueError:
+            continue
+        if "." in written:
+            # kanjize cuts a float off, and gives 11,299 for 1.13万.
+            value = round(value, -1)
+        zeros = len(str(value)) - len(str(value).rstrip("0"))
+        is_sure = written[0].isascii() or (match.start() in counting and not text.endswith(("数", "何"), 0, match.start()))
+        yield _number(match, value, 10**zeros * (value >= 10_000), is_sure)
+
+
+def english_numbers(text: str) -> Iterator[Number]:
+    """Such as 1.5 million, two hundred and fifty, and third. Words that mostly count nothing are passed over."""
+    from text_to_num import alpha2digit
+
+    # A scale after figures is ours to read, and a word that ends with a full-width letter is left alone.
+    text = re.sub(rf"(?:(?<=[0-9])|(?<=and a half)) (?=(?:{_SCALE})\b)", "", text.lower())
+    text = re.sub("(?<=[a-z])-(?=[a-z])", " ", text)
+    text = _COUNTS_NOTHING.sub(r"\g<0>ｘ", text)
+    text = alpha2digit(text, "en", threshold=0).replace("ｘ", "")
+    text = re.sub("(?<=[0-9]) and a half", ".5", text)
+    for match in _ENGLISH.finditer(text):
+        figures = match[1].replace(",", "")
+        scale = 10 ** _SCALES.get(match[2], 0)
+        is_exact = scale == 1 and "." not in figures
+        yield _number(match, float(figures) * scale, 0 if is_exact else scale * _last_place(figures))

@@ -1,183 +1,210 @@
 """Whether two sides give the same numbers, with their signs and units, however each writes them."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import Decimal
+from itertools import product
+from typing import NamedTuple
 
-from taiyaku.language.parts_of_speech import tag_text
+from taiyaku.corpora.segments.inline import PLACEHOLDER
+from taiyaku.language.numerals import Number, english_numbers, japanese_numbers
 
-_FIGURES = r"[0-9]{1,20}(?:,[0-9]{3}(?![0-9])){0,6}(?:\.[0-9]{1,20})?"
-_KANJI_DIGITS = str.maketrans("〇一二三四五六七八九", "0123456789")
-_SMALL, _LARGE = {"十": 10, "百": 100, "千": 1000}, {"万": 10**4, "億": 10**8, "兆": 10**12}
-_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "大正": 1911, "明治": 1867}
-_SCALES = {"hundred": 100, "thousand": 1000, "k": 1000, "million": 10**6, "m": 10**6, "mn": 10**6}
-_SCALES |= {"billion": 10**9, "bn": 10**9, "b": 10**9, "trillion": 10**12, "dozen": 12}
-_ONES = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
-_WORDS = {word: n for n, word in enumerate(f"{_ONES} eighteen nineteen".split(), 1)}
-_WORDS |= {word: 10 * n for n, word in enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), 2)}  # noqa: SIM905
-_HINTS = [
-    r"jan|first|\ban?\b|once|single",
-    r"feb|second|twice|double|both|couple|pair",
-    r"mar|third|triple",
-    r"apr|fourth|quarter",
-    r"may|fifth",
-    r"jun|sixth|half",
-    r"jul|seventh|week",
-    r"aug|eighth",
-    r"sep|ninth",
-    r"oct|tenth|decade",
-    r"nov|eleventh",
-    r"dec|twelfth|noon|midnight",
+_ALSO = [
+    (re.compile(pattern.replace("#", "\0")), factor, term)
+    for pattern, factor, term in (
+        ("令和#", 1, 2018),
+        ("平成#", 1, 1988),
+        ("昭和#", 1, 1925),
+        ("大正#", 1, 1911),
+        ("明治#", 1, 1867),
+        ("#世紀", 100, -100),
+        ("#時(?!間)|#:[0-9]", 1, 12),
+        ("#時(?!間)|#:[0-9]", 1, -12),
+        ("# (?:minutes )?(?:to|before) [0-9]", -1, 60),
+        ("(?:[05]|quarter|minutes) (?:to|before) #", 1, -1),
+        ("#[^0-9]{0,2}半|# [a-z]+ and a half", 1, 0.5),
+        ("half (?:a )?#", 0.5, 0),
+        ("quarter of #", 0.25, 0),
+        ("more than #", 1, 1),
+        ("[-−▲△]#", -1, 0),
+        ("#割", 10, 0),
+        ("#(?: dozen|ダース)", 12, 0),
+        ("# ?m(?![a-z])", 1e6, 0),
+        ("#b(?![a-z])", 1e9, 0),
+    )
 ]
-"""What may stand in English for each number from 1."""
-_UNITS = {
-    **{unit: ("data", unit) for unit in ("kb", "mb", "gb", "tb")},
-    **{unit: ("length", unit) for unit in ("mm", "cm", "km")},
-    **{unit: ("mass", unit) for unit in ("mg", "g", "kg")},
-    **dict.fromkeys(("秒", "second"), ("time", "second")),
-    **dict.fromkeys(("分間", "minute"), ("time", "minute")),
-    **dict.fromkeys(("時間", "hour"), ("time", "hour")),
-    **dict.fromkeys(("日間", "day"), ("time", "day")),
-    **dict.fromkeys(("週間", "week"), ("time", "week")),
-    **dict.fromkeys(("か月", "ヶ月", "カ月", "month"), ("time", "month")),
-    **dict.fromkeys(("年間", "year"), ("time", "year")),
+"""Beside this text, a number at the # may also be called by itself times a factor, plus a term."""
+_MONTHS = "Jan(?:uary)? Feb(?:ruary)? Mar(?:ch)? Apr(?:il)? May June? July? Aug(?:ust)? Sep(?:t|tember)? Oct(?:ober)? Nov(?:ember)? Dec(?:ember)?"
+_HINTS = {
+    1: r"first|\bone|once|single|元年|初",
+    2: "second|twice|double|both|couple|pair|両",
+    3: "triple|thrice",
+    4: "quarter",
+    12: "dozen|noon|midnight|正午",
+    15: "quarter",
+    30: "half|半",
 }
-_UNIT = re.compile(rf"[ -]?({'|'.join(_UNITS)})s?(?![a-z])")
-_CONVERTED = re.compile(
-    r"[ -]?(?:mile|mph|f[oe]{2}t|ft\b|inch|yard|pound|lb|ounce|oz\b|acre|gallon|°?f\b|degrees f|square|dollar)"
-)
-_MINUS = "(?<![^はがでをの、(:=])[-−▲]|マイナス|氷点下|零下"
-_JAPANESE = re.compile(rf"(?P<sign>{_MINUS})?(?P<number>{_FIGURES}(?:[十百千万億兆]+(?:{_FIGURES})?)*)")
-_SPELT = rf"(?:{'|'.join(sorted(_WORDS, key=len, reverse=True))})"
-_ENGLISH = re.compile(
-    r"(?P<sign>(?<![\w.)?-])(?<![0-9] )[-−]|minus |negative )?"
-    rf"(?:(?P<figures>{_FIGURES})|\b(?P<words>{_SPELT}(?:[ -]{_SPELT})?)\b)"
-    rf"(?P<scales>(?: ?(?:{'|'.join(_SCALES)})\b)*)"
-)
+"""Words that may stand for a number."""
+_UNITS = """
+    time 0.001 ミリ秒|ms|millisecond
+    time 1 秒|sec(?:ond)?
+    time 60 分|min(?:ute)?
+    time 3600 時間|h(?:ou)?r
+    time 86400 日|day
+    time 604800 週|week
+    time 2629800 [かヶカケヵ箇]?月|month
+    time 31557600 年|歳|year
+    time 315576000 decade
+    time 3155760000 世紀|centur(?:y|ie)
+    length 0.001 ミリ|mm|millimet(?:er|re)
+    length 0.01 センチ|cm|centimet(?:er|re)
+    length 0.0254 インチ|inch(?:e)?
+    length 0.3048 フィート|f[oe]{2}t|ft
+    length 0.9144 ヤード|yard
+    length 1 メートル|m|met(?:er|re)
+    length 1000 キロ(?!グ|バ)|km|kilo(?:met(?:er|re))?
+    length 1609 マイル|mile|mph
+    mass 0.001 ミリ|mg|milligram
+    mass 1 グラム|g|gram
+    mass 28.35 オンス|ounce|oz
+    mass 453.6 ポンド|pound|lb
+    mass 1000 キロ(?!メ|バ)|kg|kilo(?:gram)?
+    mass 1e6 トン|ton(?:ne)?
+    volume 1 ミリ|ml|cc|millilit(?:er|re)
+    volume 1000 リットル|l|lit(?:er|re)
+    volume 3785 ガロン|gallon
+    data 1 バイト|byte
+    data 1e3 キロバイト|ki?b|kilobyte
+    data 1e6 メガ|mi?b|megabyte
+    data 1e9 ギガ|gi?b|gigabyte
+    data 1e12 テラ|ti?b|terabyte
+    money 1 円|yen|¥
+    money 1.5 セント|cent
+    money 150 米?ドル|(?:us )?dollar|buck|[$]
+    money 151 ユーロ|euro|€
+    money 180 ポンド|pound|£
+"""
+"""Each unit's dimension, size and names. A rate of exchange is only a rough one."""
+
+
+class Unit(NamedTuple):
+    dimension: str
+    size: float
+
+
+_NO_UNIT = Unit("", 1)
+_NAMED_UNITS = [
+    (re.compile(rf"[ -]?(?:{names})(?:(?<![a-z])|s?(?![a-z]))"), Unit(dimension, float(size)))
+    for dimension, size, names in (line.split(maxsplit=2) for line in _UNITS.strip().splitlines())
+]
+# A translator converts these by rules that the table lacks.
+_CONVERTED = re.compile(r"[ -]?(?:[里尺寸丈間町坪畳貫匁石升]|平方|年生|°? ?f\b|degrees f|square|acre|\w\w grade)")
+_HEDGED = re.compile("(?:about|around|nearly|almost|over|than|some|roughly|approximately|約|およそ) ?[$]?$")
+_MINUS = re.compile(r"(?:(?:^|[はがでをの、(:=]|[a-z,] )[-−]|マイナス|氷点下|零下|(?<![0-9] )(?:minus|negative) )$")
 
 
 @dataclass(frozen=True)
 class Quantity:
-    """It may have any of its `values` on the other side, to within its `step` of rounding.
+    """It may have any of its `values` on the other side, to within its `step`, in any of its `units`.
 
-    A `loose` one may lack its counterpart: it is part of a name, or is in a unit that a translator converts.
+    One that `is_loose` may lack its counterpart.
     """
 
-    values: frozenset[Decimal]
-    step: Decimal = Decimal(0)
-    is_negative: bool = False
-    unit: tuple[str, str] | None = None
-    loose: bool = False
-    is_year: bool = False
+    values: set[float]
+    step: float = 0
+    units: tuple[Unit, ...] = ()
+    is_loose: bool = True
+    is_year_of_era: bool = False
 
     def matches(self, other: "Quantity") -> bool:
-        room = max(self.step, other.step) / 2
-        return any(abs(a - b) <= min(room, max(a, b) / 20) for a in self.values for b in other.values)
-
-    def contradicts(self, other: "Quantity") -> bool:
-        """For two that match."""
-        has_other_unit = self.unit and other.unit and self.unit != other.unit and self.unit[0] == other.unit[0]
-        return bool(has_other_unit) or self.is_negative != other.is_negative
-
-
-def _value(numeral: str) -> Decimal:
-    """That of a numeral such as 3万5千."""
-    total = group = digits = Decimal(0)
-    for part in re.findall(rf"{_FIGURES}|\S", numeral):
-        if part in _SMALL:
-            group, digits = group + (digits or 1) * _SMALL[part], Decimal(0)
-        elif part in _LARGE:
-            total, group, digits = total + (group + digits or 1) * _LARGE[part], Decimal(0), Decimal(0)
-        else:
-            digits = Decimal(part.replace(",", ""))
-    return total + group + digits
-
-
-def _unit(text: str, place: int) -> tuple[str, str] | None:
-    return _UNITS[found[1]] if (found := _UNIT.match(text, place)) else None
-
-
-def _in_figures(text: str) -> tuple[str, set[int]]:
-    """The text with figures for its number kanji, and the places of those that count nothing, as in 三条 or 一緒."""
-    pieces, loose, tags = list[str](), set[int](), tag_text(text)
-    for tag, following in zip(tags, [*tags[1:], None], strict=True):
-        own = tag.text.translate(_KANJI_DIGITS)
-        is_counted = tag.subpos == "数" and following is not None and following.subpos in ("数", "接尾") and own != "1"
-        if not (pieces and (pieces[-1][-1].isdecimal() or pieces[-1][-1] in "十百千万億兆")) and own[0] in "十百千万":
-            own = f"1{own}"
-        if own != tag.text and not is_counted:
-            loose.update(range(start := sum(map(len, pieces)), start + len(own)))
-        # The tagger drops spaces, which may part two numbers.
-        pieces.append(" " * bool(pieces and pieces[-1][-1].isdecimal() and tag.text[0].isdecimal()) + own)
-    return "".join(pieces), loose
-
-
-def _japanese(text: str) -> Iterator[Quantity]:
-    text, loose = _in_figures(text)
-    for match in _JAPANESE.finditer(text):
-        value, before, after = (
-            _value(match["number"]),
-            text[max(match.start() - 2, 0) : match.start()],
-            text[match.end() :][:12],
+        units = product(self.units, other.units) if self.units and other.units else [(_NO_UNIT, _NO_UNIT)]
+        return any(
+            _are_equal(a, unit, b, other_unit, max(self.step * unit.size, other.step * other_unit.size))
+            for unit, other_unit in units
+            for a, b in product(self.values, other.values)
         )
-        values, is_year = {value}, after.startswith("年") and not after.startswith("年間")
-        values.update({"時": [value - 12, value + 12], "割": [value * 10]}.get(after[:1], []))
-        values.update([value + _ERAS[before]] if before in _ERAS else [value % 100] * (is_year and value > 1000))
-        if scaled := re.match(rf"[〜~-]{_FIGURES}([十百千万億兆]+)", after):
-            values.add(_value(match["number"] + scaled[1]))
-        zeros = len(str(int(value))) - len(str(int(value)).rstrip("0")) if value % 1 == 0 and value >= 10_000 else 0
-        is_loose = match.start("number") in loose or not value
-        yield Quantity(
-            frozenset(values),
-            Decimal(10**zeros if zeros else 0),
-            bool(match["sign"]),
-            _unit(text, match.end()),
-            is_loose,
-            is_year,
-        )
-    hints = (
-        value for word, own in (("半", (30, 6, 50, "0.5")), ("両", [2]), ("元年", [1])) if word in text for value in own
-    )
-    yield Quantity(frozenset(map(Decimal, hints)), loose=True)
 
 
-def _english(text: str) -> Iterator[Quantity]:
-    for match in _ENGLISH.finditer(text):
-        figures, scales = match["figures"] or "", match["scales"].split()
-        words = re.split("[ -]", match["words"] or "")
-        value = _value(figures) if figures else Decimal(sum(map(_WORDS.__getitem__, words)))
-        scale = Decimal(1)
-        for word in scales:
-            scale *= _SCALES[word]
-        values = {value * scale, *[value] * (scales == ["m"]), *(Decimal(_WORDS[word]) for word in words if words[1:])}
-        if re.fullmatch(r"[0-9]{1,2}\.[0-9]{2}", figures):
-            values.update(map(Decimal, figures.split(".")))
-        step = scale * Decimal(10) ** -len(figures.partition(".")[2]) if scales or "." in figures else Decimal(0)
-        is_loose = not value or match["words"] == "one" or bool(_CONVERTED.match(text, match.end()))
-        is_year = len(figures) == 4 and figures.isdecimal() and not scales and value < 2200
-        is_negative = bool(match["sign"]) or bool(re.match(r"[^.,]{0,20}below (?:zero|freez)", text[match.end() :]))
-        yield Quantity(frozenset(values), step, is_negative, _unit(text, match.end()), is_loose, is_year)
-    yield Quantity(frozenset(Decimal(n) for n, hint in enumerate(_HINTS, 1) if re.search(hint, text)), loose=True)
+def _are_equal(a: float, unit: Unit, b: float, other: Unit, step: float) -> bool:
+    """A conversion by a round factor is exact, and any other is rough."""
+    if unit.dimension != other.dimension or (a == b and unit != other):
+        return False
+    factor = max(unit.size, other.size) / min(unit.size, other.size)
+    amounts = a * unit.size, b * other.size
+    if unit != other and unit.dimension == "money":
+        return math.isclose(*amounts, rel_tol=0.7)
+    is_rough = round(factor, 6) % 1 != 0 or (unit != other and unit.dimension == "data")
+    return math.isclose(*amounts, rel_tol=0.1) and (is_rough or math.isclose(*amounts, abs_tol=0.51 * step))
+
+
+def _other_values(number: Number) -> set[float]:
+    """What else the other side may call it."""
+    value, _, before, after, _ = number
+    values = {value * factor + term for pattern, factor, term in _ALSO if pattern.search(f"{before}\0{after}")}
+    if after.startswith(("年", "s", "'s")) and value > 1000:
+        values.add(value % 100)
+    if fraction := re.match("分の([0-9]{1,9})", after):
+        values.add(round(100 * int(fraction[1]) / (value or 1)))
+    if spoken_year := re.match(r" ([0-9]{2})\b", after):
+        values.add(100 * value + int(spoken_year[1]))
+    if range_end := re.match("[〜~-][0-9.,]+([百千万億兆]+)", after):
+        values.update(value * scale.value for scale in japanese_numbers(f"1{range_end[1]}"))
+    if number.step == 0.01 and value < 24:
+        values.update(divmod(round(100 * value), 100))
+    return values
+
+
+def _quantity(number: Number) -> Quantity:
+    value, step, before, after, is_sure = number
+    values = {value, *_other_values(number)}
+    if _MINUS.search(before) or re.match(r"[^.,0-9]*below (?:zero|freez)", after):
+        values = {-value}
+    if _HEDGED.search(before) and value >= 10:
+        step = max(step, value / 5)
+    names = before[-1:] if before.endswith(tuple("$¥€£")) else after
+    units = tuple(unit for pattern, unit in _NAMED_UNITS if pattern.match(names))
+    is_loose = not (is_sure and value) or bool(_CONVERTED.match(after))
+    return Quantity(values, step, units, is_loose, max(values) < 65 and after.startswith("年"))
+
+
+def _quantities(text: str, numbers: Iterator[Number]) -> list[Quantity]:
+    """A measure in two units, such as 1時間30分, also stands for its sum."""
+    quantities: list[Quantity] = []
+    for number in numbers:
+        quantity = _quantity(number)
+        is_day_of_month = number.before.rstrip().endswith("月")
+        last = quantities[-1] if quantities and not is_day_of_month else quantity
+        for (dimension, size), (last_dimension, last_size) in zip(quantity.units, last.units, strict=False):
+            if dimension == last_dimension and size < last_size:
+                total = max(last.values) * last_size + max(quantity.values) * size
+                last.values.add(total / last_size)
+                quantity.values.add(total / size)
+        quantities.append(quantity)
+    return [*quantities, Quantity({value for value, words in _HINTS.items() if re.search(words, text.lower())})]
+
+
+def _unmatched(quantities: list[Quantity], others: list[Quantity]) -> list[Quantity]:
+    return [quantity for quantity in quantities if not (quantity.is_loose or any(map(quantity.matches, others)))]
 
 
 def numbers_differ(ja: str, en: str) -> bool:
-    """Whether a number has another sign or unit, or each side has one that the other lacks.
+    """Whether each side has a number that the other lacks, or gives with another sign or unit.
 
     One side alone often has one, as when a translator adds a Western year. That counts only if a counter is left bare.
     """
-    ja, en = (unicodedata.normalize("NFKC", text).lower() for text in (ja, en))
-    sides, lone = (list(_japanese(ja)), list(_english(en))), []
-    for own, others in (sides, sides[::-1]):
-        partners = [[other for other in others if one.matches(other)] for one in own]
-        if any(
-            found and not one.loose and all(map(one.contradicts, found))
-            for one, found in zip(own, partners, strict=True)
-        ):
-            return True
-        lone.append([one for one, found in zip(own, partners, strict=True) if not found and not one.loose])
-    if not lone[0]:
-        return bool(lone[1] and re.search("(?:^|[はがをにの、])(?:文字|[個件円回枚歳])(?:以[上下内]|まで|です|の)", ja))
+    ja, en = (unicodedata.normalize("NFKC", PLACEHOLDER.sub(" ", text)) for text in (ja, en))
+    for month, name in enumerate(_MONTHS.split(), 1):
+        en = re.sub(rf"\b{name}\b(?! (?:I|we|you)\b)", f"{month}月", en)
+    en = re.sub(r"\ban? (?=(?:minute|hour|day|week|month|year|decade|century)\b)", "1 ", en)
+    japanese = _quantities(ja, japanese_numbers(ja))
+    english = _quantities(en, english_numbers(en))
+    if re.search(r"(?i)\ban?\b", en):
+        english.append(Quantity({1}, units=(_NO_UNIT,)))
+    only_japanese = _unmatched(japanese, english)
+    only_english = _unmatched(english, japanese)
+    if only_english and re.search("(?:^|[はがをにの、])(?:文字|[個件円回枚歳])(?:以[上下内]|まで|です)", ja):
+        return True
     # The year of an era that is not in the table cannot be compared with a Western one.
-    return any((a.is_year and max(a.values) > 300) == b.is_year for a in lone[0] for b in lone[1])
+    return any(not (a.is_year_of_era and max(b.values) > 300 and not b.units) for a, b in product(only_japanese, only_english))
