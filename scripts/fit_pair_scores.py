@@ -20,10 +20,12 @@ from taiyaku.shipped.models import ALIGNER
 
 SINGLES = {"libreoffice-ui.tsv.xz": 500, "tatoeba.tsv.xz": 300, "ami/dev.json": 150, "kyoto-wikipedia.tsv.xz": 100}
 SINGLES |= {"python-docs.tsv.xz": 50}
-CLAUSES = {"tatoeba.tsv.xz": 150, "kyoto-wikipedia.tsv.xz": 40}
-PARAGRAPHS = {"tatoeba.tsv.xz": 90, "ami/dev.json": 40, "kyoto-wikipedia.tsv.xz": 25}
+CLAUSES = {"tatoeba.tsv.xz": 250, "kyoto-wikipedia.tsv.xz": 40}
+PARAGRAPHS = {"tatoeba.tsv.xz": 180, "ami/dev.json": 40, "kyoto-wikipedia.tsv.xz": 25}
 # Most pairs of a real corpus are good. These were chosen on the tuning halves.
 _WEIGHTS = {"good": 3.5, PARTIAL: 3.0}
+# Taken off each fault's log-odds, so that 96% of the tuning half's pairs that people rated good are kept.
+_LENIENCE = {UNRELATED: 1.25, PARTIAL: 0.3}
 
 
 def examples() -> Iterator[tuple[str, Pair]]:
@@ -37,6 +39,9 @@ def examples() -> Iterator[tuple[str, Pair]]:
     for name, count in PARAGRAPHS.items():
         for n in range(count):
             (run,) = runs_of(corpus_half(name, True), 1, (2, 3, 2, 3, 4, 3, 2, 3, 6, 12)[n % 10], chance)
+            if n % 3 == 1:
+                # Headlines and chat part their sentences with spaces.
+                run = [(ja.replace("。", " "), en) for ja, en in run]
             yield "good", joined(run)
             if len(run) <= 4:
                 yield PARTIAL, joined(run, (chance.randrange(len(run)), chance.randrange(2)))
@@ -55,11 +60,15 @@ def table(grids: SavedGrids) -> tuple[list[dict[str, np.ndarray]], list[str]]:
 
 
 def fit(rows: list[dict[str, np.ndarray]], labels: list[str]) -> LinearModel:
-    model = LogisticRegression(C=0.3, fit_intercept=False, max_iter=2000, class_weight=_WEIGHTS)
+    model = LogisticRegression(C=0.2, fit_intercept=False, max_iter=2000, class_weight=_WEIGHTS)
     model.fit([np.concatenate(list(row.values())) for row in rows], labels)
     weights = dict(zip(model.classes_, model.coef_, strict=True))
-    odds = {fault: zip(rows[0], weights[fault] - weights["good"], strict=True) for fault in (UNRELATED, PARTIAL)}
-    return LinearModel({f"{fault}: {name}": weight for fault, own in odds.items() for name, weight in own})
+    odds = {}
+    for fault, lenience in _LENIENCE.items():
+        differences = zip(rows[0], weights[fault] - weights["good"], strict=True)
+        odds |= {f"{fault}: {name}": weight for name, weight in differences}
+        odds[f"{fault}: bias"] -= lenience
+    return LinearModel(odds)
 
 
 def main() -> None:

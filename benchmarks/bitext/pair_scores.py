@@ -58,6 +58,20 @@ def without_a_clause(pair: Pair, way: int) -> Pair | None:
     return pair[0], f"{clauses[0]}." if way % 2 else clauses[1][0].upper() + clauses[1][1:]
 
 
+def negated(pair: Pair) -> Pair | None:
+    """With the English's first "not" taken out, or else with one put in after its first auxiliary."""
+    en = re.sub(r"\b[Cc]an(?:['’]t|not)", "can not", pair[1]).replace("won't", "will not").replace("n't", " not")
+    changed, count = re.subn(r"\b(?:[Dd]o|does|did) not | (?:not|never)\b", "", en, count=1)
+    if not count:
+        auxiliary = r"\b(?:is|are|was|were|am|can|will|must|should|could|ha(?:s|ve)(?= \w+e[dn]\b))(?= )"
+        changed, count = re.subn(auxiliary, r"\g<0> not" if len(en) % 2 else _contracted, en, count=1)
+    return (pair[0], changed[:1].upper() + changed[1:]) if count and "?" not in en else None
+
+
+def _contracted(auxiliary: re.Match[str]) -> str:
+    return {"am": "am not", "can": "can't", "will": "won't"}.get(auxiliary[0], f"{auxiliary[0]}n't")
+
+
 def rated(fitting: bool) -> tuple[list[Pair], list[Pair]]:
     """Pairs that people rated 4.3 or more, and 2 or less. Those of one Japanese sentence are in one half."""
     rows = [line.split("\t") for line in (DATA / "rated-pairs.tsv").read_text(encoding="utf-8").split("\n")[1:-1]]
@@ -91,7 +105,9 @@ def main() -> None:
     for name, count in (corpora | ({given.news: 150} if given.news else {})).items():
         runs = runs_of(corpus_half(name, given.tuning), count, 2, chance)
         halves = [halved(run[0], n) for n, run in enumerate(runs[:100]) if len(run[0][1].split()) >= 4]
-        report(name, [run[0] for run in runs], shifted=[(a[0], b[1]) for a, b in runs], halved=halves)
+        good = [run[0] for run in runs]
+        shifted = [(a[0], b[1]) for a, b in runs]
+        report(name, good, shifted=shifted, halved=halves, negated=list(filter(None, map(negated, good))))
     for name in ("bsd/dev.json", *filter(None, [given.news])):
         runs = runs_of(corpus_half(name, given.tuning), 50, 3, chance)
         lacking = [joined(run, (n % 3, n % 2)) for n, run in enumerate(runs)]

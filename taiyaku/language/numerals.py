@@ -11,9 +11,9 @@ _NUMERALS = re.compile(r"[\d〇零一二三四五六七八九十百千万萬億�
 _FIGURES = r"[0-9]{1,20}(?:,[0-9]{3}(?![0-9])){0,6}(?:\.[0-9]{1,20})?"
 _DIGITS = rf"(?:{_FIGURES}|[〇一二三四五六七八九]{{1,20}})"
 _JAPANESE = re.compile(rf"(?:{_DIGITS}|[十百千])(?:(?<=[十百千]){_DIGITS}|[十百千万億兆]{_DIGITS}?){{0,12}}")
-_SCALES = {"hundred": 2, "thousand": 3, "k": 3, "million": 6, "mn": 6, "billion": 9, "bn": 9, "trillion": 12}
+_SCALES = {"hundred": 2, "thousand": 3, "million": 6, "mn": 6, "billion": 9, "bn": 9, "trillion": 12}
 _SCALE = "|".join(_SCALES)
-_ENGLISH = re.compile(rf"({_FIGURES})(?:({_SCALE})\b)?")
+_ENGLISH = re.compile(rf"({_FIGURES})((?:{_SCALE})*)")
 _COUNTS_NOTHING = re.compile(
     r"(?<!ty[ -])(?<!dred and )\b(?:first|second|zero|(?:hundred|thousand|[mb]illion|second)s|(?:no|the|this|that|which|any|every|each) one"
     r"|one(?![ -](?!(?:of|day|another|who|that|is|can|must|should|has|and|or|to|in|by|with|for|at|on)\b)[a-z]))\b"
@@ -81,22 +81,27 @@ def japanese_numbers(text: str) -> Iterator[Number]:
             # kanjize cuts a float off, and gives 11,299 for 1.13万.
             value = round(value, -1)
         zeros = len(str(value)) - len(str(value).rstrip("0"))
-        is_sure = written[0].isascii() or (match.start() in counting and not text.endswith(("数", "何"), 0, match.start()))
+        is_vague = re.search("[数何]", text[max(match.start() - 1, 0) : match.end() + 1])
+        is_sure = (written[0].isascii() or match.start() in counting) and not is_vague
         yield _number(match, value, 10**zeros * (value >= 10_000), is_sure)
+
+
+def _joined(match: re.Match[str]) -> str:
+    return re.sub(f" (?={_SCALE})", "", match[0])
 
 
 def english_numbers(text: str) -> Iterator[Number]:
     """Such as 1.5 million, two hundred and fifty, and third. Words that mostly count nothing are passed over."""
     from text_to_num import alpha2digit
 
-    # A scale after figures is ours to read, and a word that ends with a full-width letter is left alone.
-    text = re.sub(rf"(?:(?<=[0-9])|(?<=and a half)) (?=(?:{_SCALE})\b)", "", text.lower())
+    # text2num would part 1.5 from its million. It leaves alone a word that is joined to another, or to an ｘ.
+    text = re.sub(rf"(?:[0-9]|and a half)(?: (?:{_SCALE})\b)+", _joined, text.lower())
     text = re.sub("(?<=[a-z])-(?=[a-z])", " ", text)
     text = _COUNTS_NOTHING.sub(r"\g<0>ｘ", text)
     text = alpha2digit(text, "en", threshold=0).replace("ｘ", "")
     text = re.sub("(?<=[0-9]) and a half", ".5", text)
     for match in _ENGLISH.finditer(text):
         figures = match[1].replace(",", "")
-        scale = 10 ** _SCALES.get(match[2], 0)
+        scale = 10 ** sum(map(_SCALES.__getitem__, re.findall(_SCALE, match[2])))
         is_exact = scale == 1 and "." not in figures
         yield _number(match, float(figures) * scale, 0 if is_exact else scale * _last_place(figures))

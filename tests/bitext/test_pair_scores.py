@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from taiyaku import Aligner, sample
-from taiyaku.bitext.quality.checks import is_untranslated, names_differ
+from taiyaku.bitext.quality.checks import codes_differ, is_untranslated, names_differ
 from taiyaku.bitext.quality.quantities import numbers_differ
 from taiyaku.bitext.quality.rows import RowCopier
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
@@ -24,6 +24,22 @@ from taiyaku.corpora.parallel.corpus import ParallelCorpus
         ("150万人", "15 million people", True),
         ("慶長5年(1600年)", "in 1600", False),
         ("4月1日の15時", "April 1 at 3:00 pm", False),
+        ("4月1日", "April 7", True),
+        ("会議は4月です。", "The meeting is in June.", True),
+        ("250人が来た。", "Two hundred and fifty people came.", False),
+        ("二百五十人が来た。", "Three hundred and fifty people came.", True),
+        ("250万人", "two and a half million people", False),
+        ("本を3冊買った。", "I bought one book.", True),
+        ("2週間かかる。", "It takes 14 days.", False),
+        ("2週間かかる。", "It takes 15 days.", True),
+        ("1週間かかる。", "It takes a month.", True),
+        ("1時間30分かかる。", "It takes ninety minutes.", False),
+        ("7時50分です。", "It's ten to eight.", False),
+        ("5キロ歩いた。", "I walked 3 miles.", False),
+        ("5キロ歩いた。", "I walked 5 miles.", True),
+        ("1万円です。", "It is about 70 dollars.", False),
+        ("100ドルです。", "It is $900.", True),
+        ("100円です。", "It is 100 dollars.", True),
     ],
 )
 def test_numbers_are_compared_by_value(ja, en, differ):
@@ -42,6 +58,21 @@ def test_numbers_are_compared_by_value(ja, en, differ):
 )
 def test_names_in_capitals_are_compared(ja, en, differ):
     assert names_differ(ja, en) == differ
+
+
+@pytest.mark.parametrize(
+    ("ja", "en", "differ"),
+    [
+        ("%2$s へ %1$s を", "%s to %s", False),
+        ("%s を %s に", "%s to the folder", True),
+        ("%s の %d 件", "%d in %s", True),
+        ("%-10s 名前", "%-8s name", False),
+        ("{1} 中 {0}", "{} of {}", False),
+        ("{name} さん", "{name}, {name}!", False),
+    ],
+)
+def test_placeholders_are_compared_by_the_arguments_that_they_take(ja, en, differ):
+    assert codes_differ(ja, en) == differ
 
 
 @given(st.integers(1, 9999), st.integers(1, 9999))
@@ -209,6 +240,22 @@ def test_good_pairs_are_kept_and_bad_ones_go_for_the_right_reason(shipped, input
     names["placeholder or tag"] = "placeholders or tags differ"
     reasons = [own.reason for own in shipped.score_pairs(row[:2] for row in bad)]
     assert sum(reason == names.get(row[2], row[2]) for reason, row in zip(reasons, bad, strict=True)) >= 0.9 * len(bad)
+
+
+@pytest.mark.slow
+def test_a_reworded_pair_is_kept_and_one_real_fault_drops_a_pair(shipped, inputs):
+    reworded, faulty = (rows_of(inputs / f"pairs/{name}.tsv") for name in ("reworded", "one-fault"))
+    assert shipped.filter(reworded) == reworded
+    names = {"negation": "meaning reversed", "number": "numbers differ", "placeholder": "placeholders or tags differ"}
+    faulty.append(("PDFで保存します。", "Save it as CSV.", "names differ"))
+    reasons = [result.reason for result in shipped.score_pairs(row[:2] for row in faulty)]
+    assert reasons == [names.get(row[2], row[2]) for row in faulty]
+
+
+@pytest.mark.slow
+def test_by_default_filter_removes_the_wrong_unit_and_no_other(cli, inputs):
+    lines = (inputs / "pairs/pending.xlf").read_text().splitlines()
+    assert cli("filter", inputs / "pairs/pending.xlf").lines == [line for line in lines if '"wrong"' not in line]
 
 
 SENTENCES = [

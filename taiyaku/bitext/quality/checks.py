@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
-from taiyaku.corpora.segments.inline import PLACEHOLDER, html_codes
+from taiyaku.corpora.segments.inline import PLACEHOLDER, html_codes, placeholder_codes
 from taiyaku.language.characters import JAPANESE
 from taiyaku.language.lemmas import english_lemma
 from taiyaku.language.scripts import KANJI, is_japanese, is_latin
@@ -81,9 +81,9 @@ def is_wrong_language(ja: str, en: str) -> bool:
     return language in _LATIN_LANGUAGES and probability > _LEAST_OTHER_LANGUAGE
 
 
-def _codes(text: str) -> tuple[set[str], Counter[str]]:
+def _codes(text: str) -> tuple[set[str | None], Counter[str]]:
     """A translator may number the placeholders, and add or drop a pair of tags."""
-    placeholders = {re.sub(r"%[0-9]+\$|\s", lambda own: own[0][0].strip(), one) for one in PLACEHOLDER.findall(text)}
+    placeholders = {code.identity for code in placeholder_codes(text)}
     balance = Counter[str]()
     for code in html_codes(text):
         balance[code.key] += {"opening": 1, "closing": -1}.get(code.role, 0)

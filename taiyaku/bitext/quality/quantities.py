@@ -31,6 +31,7 @@ _ALSO = [
         ("[-−▲△]#", -1, 0),
         ("#割", 10, 0),
         ("#(?: dozen|ダース)", 12, 0),
+        ("# ?k(?![a-z])", 1e3, 0),
         ("# ?m(?![a-z])", 1e6, 0),
         ("#b(?![a-z])", 1e9, 0),
     )
@@ -207,4 +208,6 @@ def numbers_differ(ja: str, en: str) -> bool:
     if only_english and re.search("(?:^|[はがをにの、])(?:文字|[個件円回枚歳])(?:以[上下内]|まで|です)", ja):
         return True
     # The year of an era that is not in the table cannot be compared with a Western one.
-    return any(not (a.is_year_of_era and max(b.values) > 300 and not b.units) for a, b in product(only_japanese, only_english))
+    return any(
+        not (a.is_year_of_era and max(b.values) > 300 and not b.units) for a, b in product(only_japanese, only_english)
+    )

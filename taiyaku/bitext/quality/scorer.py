@@ -1,6 +1,7 @@
 """One number for how good a sentence pair is, and what is wrong with it."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,7 +11,8 @@ from scipy.special import expit, logsumexp
 from taiyaku.bitext.grids import Grids, WordGrid
 from taiyaku.bitext.quality import checks
 from taiyaku.bitext.quality.quantities import numbers_differ
-from taiyaku.bitext.quality.reversals import is_reversed
+from taiyaku.bitext.quality.negation import is_denied
+from taiyaku.bitext.quality.opposites import has_opposite
 from taiyaku.bitext.quality.signals import signals, unmatched_words
 from taiyaku.corpora.parallel.pairs import TOO_LONG, SentencePair, Splitting
 from taiyaku.corpora.parallel.tokenized import LocatedPair, locate_pair
@@ -20,6 +22,7 @@ from taiyaku.shipped.models import FAST_ALIGNER
 
 UNRELATED, PARTIAL = "not a translation", "partly translated"
 UNTRANSLATED, CODES = "untranslated", "placeholders or tags differ"
+NAMES, REVERSED = "names differ", "meaning reversed"
 _CHECKS = {
     UNTRANSLATED: (checks.is_untranslated, 0.02),
     "wrong language": (checks.is_wrong_language, 0.02),
@@ -27,8 +30,8 @@ _CHECKS = {
     "addresses differ": (checks.addresses_differ, 0.2),
     "repeated": (checks.is_repeated, 0.2),
     "numbers differ": (numbers_differ, 0.3),
-    "names differ": (checks.names_differ, 0.4),
-    "meaning reversed": (is_reversed, 0.4),
+    NAMES: (checks.names_differ, 0.4),
+    REVERSED: (has_opposite, 0.4),
 }
 """What each finds, the surest first, and the factor by which that lowers the score."""
 FAULTS = UNRELATED, PARTIAL, *_CHECKS
@@ -72,6 +75,12 @@ def _odds(model: LinearModel, prefix: str, evidence: Features) -> float:
     return own.logits({prefix + name: values for name, values in evidence.items()})[0]
 
 
+def _links_two_names(words: LocatedPair, grid: WordGrid) -> bool:
+    """Whether one name in capitals stands for another. In PCをテレビに, each has a translation of its own."""
+    linked = ((words.ja[i], words.en[j]) for i, j in enumerate(grid.links.argmax(1)))
+    return any(ja.isupper() and en.isupper() and unicodedata.normalize("NFKC", ja) != en for ja, en in linked)
+
+
 def _scored(
     given: SentencePair,
     record: SentencePair,
@@ -86,6 +95,10 @@ def _scored(
     odds = {fault: _odds(model, f"{fault}: ", evidence) for fault in (UNRELATED, PARTIAL)}
     sides = {fault: (given.ja, given.en) if fault == CODES else (record.ja, record.en) for fault in _CHECKS}
     factors = {fault: factor for fault, (check, factor) in _CHECKS.items() if check(*sides[fault])}
+    if NAMES in factors and not _links_two_names(words, grid):
+        del factors[NAMES]
+    if is_denied(words, grid, alike):
+        factors[REVERSED] = _CHECKS[REVERSED][1]
     whole = float(expit(-logsumexp(list(odds.values()))))
     score, likeliest = round(whole * math.prod(factors.values()), 6), max(odds, key=odds.__getitem__)
     if score >= GOOD:

@@ -85,6 +85,8 @@ def signals(pair: TokenizedPair, grid: WordGrid) -> Features:
         "en shorter": max(-ratio, 0),
         "unlike numbers of sentences": min(abs(found["ja sentences"] - found["en sentences"]), 0.7),
     }
+    # Without full stops, as in headlines and chat, the Japanese sentences cannot be counted.
+    found["unlike numbers of sentences, without a stop"] = found["unlike numbers of sentences"] * ("。" not in ja)
     # A word that was changed for another leaves one without a match on each side.
     latin = re.findall("[a-z]+", unicodedata.normalize("NFKC", " ".join(pair.ja)).lower())
     english = set(re.findall("[a-z]+", " ".join(pair.en).lower()))

@@ -15,7 +15,9 @@ from taiyaku.errors import TaiyakuError
 
 _TRANSLATION = re.compile(r'^[ \t]*msgstr[^"]*(".*"(?:\s+".*")*)', re.MULTILINE)
 _COMMENTS_APART = re.compile(r"(?:(?:#.*\n)* *\n)+")
-_BAD_LINE = re.compile(r'^(?![ \t]*(?:#.*|(?:msg\S+\s+)?".*")?\s*$)', re.MULTILINE)
+_BAD_LINE = re.compile(r'^(?![ \t]*(?:#.*|(?:msg\S+\s+)?".*")?[ \t]*$)', re.MULTILINE)
+# polib leaves these escapes as they are.
+_BYTES = re.compile(r"(?:\\(?:[0-3]?[0-7]{1,2}|x[0-9a-fA-F]{2}|a))+")
 # polib loses an entry that only comments follow, and takes one that is cut short for whole.
 _LAST_ENTRY = '\n#~ msgid "."\n#~ msgstr ""'
 
@@ -37,16 +39,15 @@ def _as_bytes(match: re.Match[str]) -> str:
     return "".join(f"\\{byte:03o}" for byte in match[0].encode())
 
 
-def _unescaped(text: str) -> str:
-    """polib leaves the escapes of bytes, and of the bell."""
-    return text.encode().decode("unicode_escape").encode("latin-1").decode(errors="replace") if "\\" in text else text
+def _from_bytes(match: re.Match[str]) -> str:
+    return match[0].encode().decode("unicode_escape").encode("latin-1").decode(errors="replace")
 
 
 def _catalogue(name: str, lines: str) -> polib.POFile:
     if bad := _BAD_LINE.search(lines):
         number = lines.count("\n", 0, bad.start()) + 1
         raise TaiyakuError(f"{name}, line {number}: not a line of a PO file. Mend it.")
-    # A backslash waits for `_unescaped`, and so does what Python alone takes for a line end.
+    # A backslash waits for `_from_bytes`, and so does what Python alone takes for a line end.
     lines = re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", _as_bytes, lines.replace("\\\\", "\\134"))
     try:
         # polib wants a space after the mark of a comment.
@@ -66,11 +67,12 @@ def _marked(flags: list[str], text: str, markup: Markup | None) -> Marked:
 
 def _segment(entry: polib.POEntry, forms: list[str], languages: tuple[str, str], start: int, end: int) -> Segment:
     """A fuzzy translation is a guess that programs do not use, and so is none. A plural's last form is read."""
-    texts = [entry.msgid_plural or entry.msgid, "" if entry.fuzzy else forms[-1]]
-    contents = {
-        name: Content(text, text, partial(_marked, entry.flags), partial(_replacement, start, end))
-        for name, text in zip(languages, map(_unescaped, texts), strict=True)
-    }
+    contents = {}
+    for name, written in zip(
+        languages, (entry.msgid_plural or entry.msgid, "" if entry.fuzzy else forms[-1]), strict=True
+    ):
+        text = _BYTES.sub(_from_bytes, written)
+        contents[name] = Content(text, text, partial(_marked, entry.flags), partial(_replacement, start, end))
     status: Status = "finished" if all(forms) else "pending"
     return Segment(contents, "locked" if "read-only" in entry.flags else status)
 

@@ -1,0 +1,99 @@
+"""Whether one side denies what the other says, and does not only word it otherwise.
+
+独身 is "isn't married", although only the English has a negation. A contradiction also needs the denied word to stand
+on the other side as itself. A state often has an opposite to take its place, and an action seldom has.
+"""
+
+import re
+from itertools import accumulate, pairwise
+
+import numpy as np
+import torch
+
+from taiyaku.alignment.associations import shipped_associations, spelling
+from taiyaku.bitext.grids import WordGrid
+from taiyaku.bitext.quality.signals import content_words
+from taiyaku.corpora.parallel.tokenized import TokenizedPair
+from taiyaku.language.lemmas import english_lemma
+from taiyaku.language.parts_of_speech import Tag, tag_of, tag_words
+from taiyaku.language.word_kinds import Role, is_bound, role_of
+
+_MOST_WORDS = 40
+_LEAST_ASSOCIATION = 0.15
+# How far a cosine lies from that of an unmatched word toward 1.
+_SAME_WORD, _JAPANESE_ACTION, _ENGLISH_ACTION = 0.53, 0.28, 0.11
+_LIGHT_VERBS = {"ある", "いる", "する", "なる", "できる", "いける", "ない", "無い"}
+_ENGLISH_NEGATION = re.compile(
+    r"(?i)\S* (?:not|never|cannot|dunno|n?['’]t)|(?:is|are|was|were|['’]s|ha(?:s|ve|d)|with) no"
+)
+# These have a negative form and deny nothing.
+_JAPANESE_IDIOM = re.compile(
+    "(?:なければ|なくて[はも]|なくちゃ|なきゃ|ねば|ないと)(?:(?:なら|なり|いけ)(?:ません|な[いか]|[ぬん])|\\W?$)|ませんか|ないうち"
+    "|ない(?:です)?か(?!ら)|(?:かも[しれ知]+|しか.{0,8}?|しょうが|申し?(?:訳|わけ)(?:ござい)?|仕方が?|[違ちが]+い|に過ぎ|にすぎ|ざるを.|[ずでて]には?いられ"
+    "|てたまら|てなら|だけで|ばかりで|のみなら|[関かか]+わら)は?(?:あり)?(?:ません|な[いかく]|ず)"
+)
+_ENGLISH_IDIOM = re.compile(r"\?|\b(?:until|till|more|less|enough|only|matter|but|sooner|too|or not|t (?:help|wait))\b")
+# These may carry the other side's negation.
+_JAPANESE_HINT = re.compile(
+    "ません|な[いかくし]|[ずぬ不非無未否禁止欠難嫌失違悪]|まい|にく[いく]|づら|以外|やめ|だめ|ダメ|駄目|ね[えー]|な[。！!よ]"
+    "|切れ|遠慮|苦手|下手|初めて|はじめて|より|まだ|留守|結構|大丈夫|まさか|黙|忘れ|反対|休"
+)
+_ENGLISH_HINT = re.compile(
+    r"less\b|\b(?:(?:no(?:r|ne|thing|body|where)?|out|off|ill|far|any|last|least|most|few|little|yet|still|short|single|instead|otherwise|before)\b"
+    r"|nei|without|un(?!der|i[vtfoq]|cle)|dis(?!h|pl|t|k|cu)|i[nmr](?!t|cl|cr|st|form|port)[a-z]{5}|illeg|mis|fail"
+    r"|lack|hardly|scarcely|barely|seldom|rarely|stop|refus|reject|avoid|free|bad|poor|wrong|los[est]|beyond|error"
+    r"|empty|omit|exclud|prevent|prohibit|forb|den[yi]|depriv|ignor|skip|keep|kept|rem[aei][imn]|doubt|hate|absent|hide)"
+)
+
+
+def _japanese_negations(words: list[str], tags: list[Tag]) -> list[int]:
+    idioms = {place for idiom in _JAPANESE_IDIOM.finditer("".join(words)) for place in range(*idiom.span())}
+    starts = accumulate(map(len, words), initial=0)
+    return [
+        index
+        for index, (tag, start) in enumerate(zip(tags, starts, strict=False))
+        if start not in idioms and (role_of(tag) is Role.NEGATION or tag.lemma in ("ない", "無い"))
+    ]
+
+
+def _are_associated(tag: Tag, word: str) -> bool:
+    """Whether each was often linked to the other in a large corpus, as written or as its lemma."""
+    forms = (tag.text, tag.lemma), (word, english_lemma(word.lower())[0])
+    forward, backward, _ = shipped_associations()(*(torch.tensor([list(map(spelling, side))]) for side in forms))[0]
+    return bool((forward * backward).max() > _LEAST_ASSOCIATION**2)
+
+
+def is_denied(pair: TokenizedPair, grid: WordGrid, alike: float) -> bool:
+    """`alike` is the cosine under which the aligner's words are unmatched."""
+    ja, en = "".join(pair.ja), " ".join(pair.en).lower()
+    if max(len(pair.ja), len(pair.en)) > _MOST_WORDS or _ENGLISH_IDIOM.search(en):
+        return False
+    tags = [word[0] if word else tag_of("") for word in tag_words(pair.ja)]
+    ja_negations = _japanese_negations(pair.ja, tags)
+    en_negations = [n for n, two in enumerate(pairwise(["", *pair.en])) if _ENGLISH_NEGATION.fullmatch(" ".join(two))]
+    ja_content = [
+        n
+        for n, tag in enumerate(tags)
+        if role_of(tag) >= Role.NOUN and not (is_bound(tag) or tag.lemma in _LIGHT_VERBS)
+    ]
+    en_content = [n for n in np.flatnonzero(content_words(pair.en, False)) if n not in en_negations]
+    if not (ja_content and en_content) or len(ja_negations) + len(en_negations) != 1:
+        return False
+    # A Japanese negation follows what it denies, and an English one comes before that.
+    if ja_negations:
+        i = max((n for n in ja_content if n < ja_negations[0]), default=ja_content[0])
+        j = max(en_content, key=lambda n: grid.cosines[i, n])
+        is_plain = len(tags) - ja_negations[0] <= 5
+        least_for_action = _JAPANESE_ACTION
+        hint = _ENGLISH_HINT.search(en)
+    else:
+        j = min((n for n in en_content if n > en_negations[0]), default=en_content[-1])
+        i = max(ja_content, key=lambda n: grid.cosines[n, j])
+        is_plain = pair.en[en_negations[0]].lower() != "no"
+        least_for_action = _ENGLISH_ACTION
+        hint = _JAPANESE_HINT.search(ja)
+    is_action = is_plain and (tags[i].pos == "動詞" or tags[i].subpos == "サ変接続")
+    likeness = (grid.cosines[i, j] - alike) / (1 - alike)
+    return not hint and (
+        likeness > (least_for_action if is_action else _SAME_WORD) or _are_associated(tags[i], pair.en[j])
+    )
