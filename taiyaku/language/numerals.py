@@ -15,8 +15,9 @@ _SCALES = {"hundred": 2, "thousand": 3, "million": 6, "mn": 6, "billion": 9, "bn
 _SCALE = "|".join(_SCALES)
 _ENGLISH = re.compile(rf"({_FIGURES})((?:{_SCALE})*)")
 _COUNTS_NOTHING = re.compile(
-    r"(?<!ty[ -])(?<!dred and )\b(?:first|second|zero|(?:hundred|thousand|[mb]illion|second)s|(?:no|the|this|that|which|any|every|each) one"
-    r"|one(?![ -](?!(?:of|day|another|who|that|is|can|must|should|has|and|or|to|in|by|with|for|at|on)\b)[a-z]))\b"
+    r"(?<!ty[ -])(?<!dred and )\b(?:first|second|zero|(?:hundred|thousand|[mb]illion|second)s"
+    r"|(?:no|the|this|that|which|any|every|each) one|one(?![ -][a-z])"
+    r"|one(?= (?:of|day|another|who|that|is|can|must|should|has|and|or|to|in|by|with|for|at|on)\b))\b"
 )
 _CONTEXT = 24
 

@@ -20,8 +20,10 @@ from taiyaku.language.word_kinds import Role, is_bound, role_of
 
 _MOST_WORDS = 40
 _LEAST_ASSOCIATION = 0.15
-# How far a cosine lies from that of an unmatched word toward 1.
-_SAME_WORD, _JAPANESE_ACTION, _ENGLISH_ACTION = 0.53, 0.28, 0.11
+# How far a cosine must lie from the floor toward 1: for any word, and for an action that either side denies.
+_SAME_WORD = 0.53
+_JAPANESE_ACTION = 0.28
+_ENGLISH_ACTION = 0.11
 _LIGHT_VERBS = {"ある", "いる", "する", "なる", "できる", "いける", "ない", "無い"}
 _ENGLISH_NEGATION = re.compile(
     r"(?i)\S* (?:not|never|cannot|dunno|n?['’]t)|(?:is|are|was|were|['’]s|ha(?:s|ve|d)|with) no"
@@ -63,8 +65,8 @@ def _are_associated(tag: Tag, word: str) -> bool:
     return bool((forward * backward).max() > _LEAST_ASSOCIATION**2)
 
 
-def is_denied(pair: TokenizedPair, grid: WordGrid, alike: float) -> bool:
-    """`alike` is the cosine under which the aligner's words are unmatched."""
+def is_denied(pair: TokenizedPair, grid: WordGrid, floor: float) -> bool:
+    """Under the cosine `floor`, the aligner's words have nothing in common."""
     ja, en = "".join(pair.ja), " ".join(pair.en).lower()
     if max(len(pair.ja), len(pair.en)) > _MOST_WORDS or _ENGLISH_IDIOM.search(en):
         return False
@@ -93,7 +95,7 @@ def is_denied(pair: TokenizedPair, grid: WordGrid, alike: float) -> bool:
         least_for_action = _ENGLISH_ACTION
         hint = _JAPANESE_HINT.search(ja)
     is_action = is_plain and (tags[i].pos == "動詞" or tags[i].subpos == "サ変接続")
-    likeness = (grid.cosines[i, j] - alike) / (1 - alike)
+    likeness = (grid.cosines[i, j] - floor) / (1 - floor)
     return not hint and (
         likeness > (least_for_action if is_action else _SAME_WORD) or _are_associated(tags[i], pair.en[j])
     )

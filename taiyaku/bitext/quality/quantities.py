@@ -37,7 +37,7 @@ _ALSO = [
     )
 ]
 """Beside this text, a number at the # may also be called by itself times a factor, plus a term."""
-_MONTHS = "Jan(?:uary)? Feb(?:ruary)? Mar(?:ch)? Apr(?:il)? May June? July? Aug(?:ust)? Sep(?:t|tember)? Oct(?:ober)? Nov(?:ember)? Dec(?:ember)?"
+_MONTHS = "January February March April May June July August September October November December"
 _HINTS = {
     1: r"first|\bone|once|single|元年|初",
     2: "second|twice|double|both|couple|pair|両",
@@ -197,7 +197,7 @@ def numbers_differ(ja: str, en: str) -> bool:
     """
     ja, en = (unicodedata.normalize("NFKC", PLACEHOLDER.sub(" ", text)) for text in (ja, en))
     for month, name in enumerate(_MONTHS.split(), 1):
-        en = re.sub(rf"\b{name}\b(?! (?:I|we|you)\b)", f"{month}月", en)
+        en = re.sub(rf"\b(?:{name}|{name[:3]})\b(?! (?:I|we|you)\b)", f"{month}月", en)
     en = re.sub(r"\ban? (?=(?:minute|hour|day|week|month|year|decade|century)\b)", "1 ", en)
     japanese = _quantities(ja, japanese_numbers(ja))
     english = _quantities(en, english_numbers(en))

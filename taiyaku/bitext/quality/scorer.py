@@ -4,15 +4,16 @@ import math
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logsumexp
 
 from taiyaku.bitext.grids import Grids, WordGrid
 from taiyaku.bitext.quality import checks
-from taiyaku.bitext.quality.quantities import numbers_differ
 from taiyaku.bitext.quality.negation import is_denied
 from taiyaku.bitext.quality.opposites import has_opposite
+from taiyaku.bitext.quality.quantities import numbers_differ
 from taiyaku.bitext.quality.signals import signals, unmatched_words
 from taiyaku.corpora.parallel.pairs import TOO_LONG, SentencePair, Splitting
 from taiyaku.corpora.parallel.tokenized import LocatedPair, locate_pair
@@ -36,8 +37,23 @@ _CHECKS = {
 """What each finds, the surest first, and the factor by which that lowers the score."""
 FAULTS = UNRELATED, PARTIAL, *_CHECKS
 GOOD = 0.5
-# An aligner's weights, and the cosine at which 7% of the content words of good pairs count as unmatched.
-_DEFAULT, _FAST = ("bitext/pairs", 0.55), ("bitext/pairs_fast", 0.35)
+
+
+class _Fit(NamedTuple):
+    """What was fitted to one aligner.
+
+    Attributes:
+        alike: The cosine at which 7% of the content words of good pairs count as unmatched.
+        floor: The cosine from which a denied word's likeness to another is measured.
+    """
+
+    weights: str
+    alike: float
+    floor: float
+
+
+_DEFAULT = _Fit("bitext/pairs", 0.55, 0.55)
+_FAST = _Fit("bitext/pairs_fast", 0.35, 0.15)
 
 
 @dataclass(frozen=True)
@@ -86,18 +102,18 @@ def _scored(
     record: SentencePair,
     words: LocatedPair,
     grid: WordGrid,
-    model: LinearModel,
-    alike: float,
+    fit: _Fit,
 ) -> PairScore:
     if checks.is_kept_as_it_is(record.ja, record.en) and not checks.codes_differ(given.ja, given.en):
         return PairScore(1.0, None)
     evidence = signals(words, grid)
+    model = LinearModel.shipped(fit.weights)
     odds = {fault: _odds(model, f"{fault}: ", evidence) for fault in (UNRELATED, PARTIAL)}
     sides = {fault: (given.ja, given.en) if fault == CODES else (record.ja, record.en) for fault in _CHECKS}
     factors = {fault: factor for fault, (check, factor) in _CHECKS.items() if check(*sides[fault])}
     if NAMES in factors and not _links_two_names(words, grid):
         del factors[NAMES]
-    if is_denied(words, grid, alike):
+    if is_denied(words, grid, fit.floor):
         factors[REVERSED] = _CHECKS[REVERSED][1]
     whole = float(expit(-logsumexp(list(odds.values()))))
     score, likeliest = round(whole * math.prod(factors.values()), 6), max(odds, key=odds.__getitem__)
@@ -107,8 +123,8 @@ def _scored(
     # Two sides that say different things have other numbers too.
     if likeliest == UNRELATED and whole < 0.1 and min(factors.values(), default=1) > 0.2:
         faults = [UNRELATED]
-    ja = _stretches(record.ja, words.ja_offsets, unmatched_words(words.ja, True, grid, alike))
-    en = _stretches(record.en, words.en_offsets, unmatched_words(words.en, False, grid, alike))
+    ja = _stretches(record.ja, words.ja_offsets, unmatched_words(words.ja, True, grid, fit.alike))
+    en = _stretches(record.en, words.en_offsets, unmatched_words(words.en, False, grid, fit.alike))
     return PairScore(score, faults[0], tuple(faults), (ja, en))
 
 
@@ -119,14 +135,13 @@ def as_running_text(record: SentencePair) -> SentencePair:
 
 def score_records(records: Sequence[SentencePair], splitting: Splitting, grids: Grids, encoder: str) -> list[PairScore]:
     """The fast aligner has weights of its own, and any other gets the default's."""
-    weights, alike = _FAST if encoder == FAST_ALIGNER else _DEFAULT
-    model = LinearModel.shipped(weights)
+    fit = _FAST if encoder == FAST_ALIGNER else _DEFAULT
     plain = [
         own if max(len(own.ja), len(own.en)) > MAX_SENTENCE_CHARACTERS else as_running_text(own) for own in records
     ]
     pairs = [locate_pair(record, splitting) for record in plain]
     return [
-        _scored(given, record, pair, grid, model, alike)
+        _scored(given, record, pair, grid, fit)
         if grid and not pair.problem
         else PairScore(0.0, pair.problem or TOO_LONG)
         for given, record, pair, grid in zip(
