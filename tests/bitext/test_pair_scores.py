@@ -67,6 +67,8 @@ def test_names_in_capitals_are_compared(ja, en, differ):
         ("%s を %s に", "%s to the folder", True),
         ("%s の %d 件", "%d in %s", True),
         ("%-10s 名前", "%-8s name", False),
+        ("%s現在の%s", "%sCurrent %s", False),
+        ("%Y年%m月%d日", "%e %b %Y", False),
         ("{1} 中 {0}", "{} of {}", False),
         ("{name} さん", "{name}, {name}!", False),
     ],

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
-from taiyaku.corpora.segments.inline import PLACEHOLDER, html_codes, placeholder_codes
+from taiyaku.corpora.segments.inline import PLACEHOLDER, html_codes, placeholder_codes, placeholders_of_formats
 from taiyaku.language.characters import JAPANESE
 from taiyaku.language.lemmas import english_lemma
 from taiyaku.language.scripts import KANJI, is_japanese, is_latin
@@ -16,6 +16,8 @@ from taiyaku.language.tokenizers import URL
 _ADDRESS = re.compile(rf"{URL}|(?<![\w.+-])[\w.+-]{{1,64}}@[\w-]+(?:\.[\w-]+)+", re.ASCII)
 _LANGUAGE_CODE = re.compile(r"(?<![a-z])(?:ja|jp|en|us|www|co|com)(?![a-z])|\W")
 _ACCESS_KEY = re.compile(r"\s*[(（][_~&][A-Za-z0-9][)）]")
+_PRINTF = placeholders_of_formats(["c-format"])
+_DATE_FORMAT = re.compile("(?<![0-9])%-?[YHb](?![A-Za-z])")
 _PLAIN_WORD = re.compile(r"(?<![\w./:@<{%$-])[a-z]{2,}(?![\w/@>}=(-])", re.ASCII)
 _CAPITALS, _LONGEST_WITH_NAMES = re.compile("(?<![A-Za-z])[A-Z]+(?![A-Za-z])"), 80
 _OTHER_SCRIPT = re.compile("[\u0400-\u052f\u0590-\u0e7f\uac00-\ud7af]")
@@ -81,18 +83,24 @@ def is_wrong_language(ja: str, en: str) -> bool:
     return language in _LATIN_LANGUAGES and probability > _LEAST_OTHER_LANGUAGE
 
 
-def _codes(text: str) -> tuple[set[str | None], Counter[str]]:
-    """A translator may number the placeholders, and add or drop a pair of tags."""
-    placeholders = {code.identity for code in placeholder_codes(text)}
+def _arguments(text: str, pattern: re.Pattern[str]) -> set[str]:
+    return {str(code.identity) for code in placeholder_codes(text, pattern)}
+
+
+def _unclosed_tags(text: str) -> Counter[str]:
     balance = Counter[str]()
     for code in html_codes(text):
         balance[code.key] += {"opening": 1, "closing": -1}.get(code.role, 0)
-    return placeholders, balance
+    return balance
 
 
 def codes_differ(ja: str, en: str) -> bool:
-    (a, a_tags), (b, b_tags) = _codes(ja), _codes(en)
-    return a != b or (a_tags != b_tags and "</" in ja + en)
+    """A translator may number the placeholders, write a date in another way, and add or drop a pair of tags."""
+    differing = _arguments(ja, PLACEHOLDER) ^ _arguments(en, PLACEHOLDER)
+    # The %s of "%sBuilt" shows only to printf's own rules.
+    if _DATE_FORMAT.search(f"{ja} {en}") or _arguments(ja, _PRINTF) == _arguments(en, _PRINTF):
+        differing = {identity for identity in differing if not re.match(r"%[0-9]+\$", identity)}
+    return bool(differing) or ("</" in ja + en and _unclosed_tags(ja) != _unclosed_tags(en))
 
 
 def addresses_differ(ja: str, en: str) -> bool:

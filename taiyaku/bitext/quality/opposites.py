@@ -7,7 +7,7 @@ _DENIED = re.compile("ません|な[いかく]|\\bnot\\b|cannot|never|n['’]t|[
 _OPPOSITES = [
     [re.compile(pattern) for pattern in row.split()]
     for row in r"""
-有効[にで] \benabl|\bactivat|\bon\b 無効[にで] \bdisabl|\bdeactivat|\boff\b
+有効[にで] \benabl|\bactivat|(?:urn\w*|\bis|^)\s?\bon\b 無効[にで] \bdisabl|\bdeactivat|\boff\b
 上昇|上が[るっり] \b(?:r[io]s[ei]|incre|up\b|rais) 下[落降]|下が[るっり]|低下 \b(?:f[ae]ll|decre|dropp|declin)
 増[加えや] \b(?:r[io]s[ei]|increas|up\b|gr[eo]w) 減[少るっらり] \b(?:f[ae]ll|decreas|dropp|declin|reduc)
 開[くきけい] \bopen 閉[じめま] \bclos[ei]|\bshut

@@ -121,7 +121,7 @@ def _scored(
         return PairScore(score, None)
     faults = [*factors, *[likeliest] * (whole < GOOD)]
     # Two sides that say different things have other numbers too.
-    if likeliest == UNRELATED and whole < 0.1 and min(factors.values(), default=1) > 0.2:
+    if likeliest == UNRELATED and whole < 0.25 and min(factors.values(), default=1) > 0.2:
         faults = [UNRELATED]
     ja = _stretches(record.ja, words.ja_offsets, unmatched_words(words.ja, True, grid, fit.alike))
     en = _stretches(record.en, words.en_offsets, unmatched_words(words.en, False, grid, fit.alike))
