@@ -207,6 +207,7 @@ def test_filter_leaves_unfinished_and_obsolete_entries_of_po_with_their_comments
     removed = '\n\n# 注\n#: a.c:1\nmsgid "cat"\nmsgstr ""\n"猫"'
     after = '\n\n#~| msgid "a"\n#~ msgid "b"\n#~ msgstr "c"\n\n#, read-only\nmsgid "big"\nmsgstr "鳥"\n'
     after += '\nmsgid "bird"\nmsgid_plural "birds"\nmsgstr[0] ""\nmsgstr[1] "鳥"\n'
+    after += '\nmsgid "translator-credits"\nmsgstr "猫田"\n'
     assert filtered("a.po", before + removed + after)[0] == before + after
 
 

@@ -62,7 +62,10 @@ def test_po_is_read_in_its_headers_charset_and_written_as_utf_8(write, charset):
     assert "".join(unit.text for unit in table.format.units(table.text)) == text.format("UTF-8")
 
 
-@pytest.mark.parametrize("end", ['msgid "dog"\nmsgstr "犬', 'msgid "dog"\n', 'msgstr "犬"\n', "dog\n"])
+@pytest.mark.parametrize(
+    "end",
+    ['msgid "dog"\nmsgstr "犬', 'msgid "a"\n#\nmsgid "dog"\nmsgstr "犬"', 'msgid "dog"\n', 'msgstr "犬"\n', "dog\n"],
+)
 def test_a_po_file_that_is_cut_or_damaged_is_refused(write, end):
     with pytest.raises(TaiyakuError, match=r"a\.po.*line [345]"):
         pairs(write("a.po", f'msgid "cat"\nmsgstr "猫"\n{end}'))

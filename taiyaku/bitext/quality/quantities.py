@@ -37,6 +37,8 @@ _ALSO = [
     )
 ]
 """Beside this text, a number at the # may also be called by itself times a factor, plus a term."""
+# Each number is compared with every other.
+_MOST_NUMBERS = 200
 _MONTHS = "January February March April May June July August September October November December"
 _HINTS = {
     1: r"first|\bone|once|single|元年|初",
@@ -203,6 +205,8 @@ def numbers_differ(ja: str, en: str) -> bool:
     english = _quantities(en, english_numbers(en))
     if re.search(r"(?i)\ban?\b", en):
         english.append(Quantity({1}, units=(_NO_UNIT,)))
+    if max(len(japanese), len(english)) > _MOST_NUMBERS:
+        return False
     only_japanese = _unmatched(japanese, english)
     only_english = _unmatched(english, japanese)
     if only_english and re.search("(?:^|[はがをにの、])(?:文字|[個件円回枚歳])(?:以[上下内]|まで|です)", ja):

@@ -13,9 +13,12 @@ from taiyaku.corpora.segments.units import Content, Edit, Format, Segment, Statu
 from taiyaku.corpora.text import AUTO, TextFile
 from taiyaku.errors import TaiyakuError
 
+_SOURCE = re.compile(r"^[ \t]*msgid[ \t]", re.MULTILINE)
 _TRANSLATION = re.compile(r'^[ \t]*msgstr[^"]*(".*"(?:\s+".*")*)', re.MULTILINE)
 _COMMENTS_APART = re.compile(r"(?:(?:#.*\n)* *\n)+")
 _BAD_LINE = re.compile(r'^(?![ \t]*(?:#.*|(?:msg\S+\s+)?".*")?[ \t]*$)', re.MULTILINE)
+# GNOME and KDE list their translators under these.
+_CREDITS = {"translator-credits", "translator_credits", "Your names", "Your emails"}
 # polib leaves these escapes as they are.
 _BYTES = re.compile(r"(?:\\(?:[0-3]?[0-7]{1,2}|x[0-9a-fA-F]{2}|a))+")
 # polib loses an entry that only comments follow, and takes one that is cut short for whole.
@@ -74,7 +77,7 @@ def _segment(entry: polib.POEntry, forms: list[str], languages: tuple[str, str],
         text = _BYTES.sub(_from_bytes, written)
         contents[name] = Content(text, text, partial(_marked, entry.flags), partial(_replacement, start, end))
     status: Status = "finished" if all(forms) else "pending"
-    return Segment(contents, "locked" if "read-only" in entry.flags else status)
+    return Segment(contents, "locked" if "read-only" in entry.flags or entry.msgid in _CREDITS else status)
 
 
 @lru_cache(maxsize=1)
@@ -96,8 +99,10 @@ def _units(text: TextFile) -> list[Unit]:
         if apart := _COMMENTS_APART.match(lines, start):
             start = apart.end()
         forms = list(entry.msgstr_plural.values()) or [entry.msgstr]
-        *_, translation = islice(_TRANSLATION.finditer(lines, start), len(forms))
-        first, end = translation.span(1)
+        translations = list(islice(_TRANSLATION.finditer(lines, start), len(forms)))
+        if not translations or len(_SOURCE.findall(lines, start, translations[-1].end())) != 1:
+            raise TaiyakuError(f"{text.name}, line {entry.linenum or 1}: an entry lacks its msgstr. Mend it.")
+        first, end = translations[-1].span(1)
         segment = _segment(entry, forms, languages, first - done, end - done)
         places = (":".join(filter(None, place)) for place in entry.occurrences)
         units.append(Unit(content[done:end], start - done, [segment], entry.msgctxt or next(places, "")))
