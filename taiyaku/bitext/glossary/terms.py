@@ -81,8 +81,8 @@ def find_terms(sentences: Ragged, words: Words, shapes: np.ndarray) -> Terms:
     is_noun |= (shapes == Shape.STEM) & (words.role == Role.VERB) & np.isin(after, _AFTER_A_NOUN)
     is_noun &= (shapes > Shape.JOINER) & ~words.is_pronoun
     is_suffix = words.is_bound & (shapes < Shape.KANJI)
-    can_end = is_noun & ((words.role != Role.PREFIX) | (shapes >= Shape.KANJI))
     is_numbering, is_label = _numbering(shapes, is_noun & words.is_bound)
+    can_end = is_noun & ~is_numbering & ((words.role != Role.PREFIX) | (shapes >= Shape.KANJI))
     has_meaning = is_noun & (shapes > Shape.LATIN) & ~is_numbering
     # The の of 第8章の内容 joins no two terms.
     joins = (shapes == Shape.JOINER) & ~np.roll(is_numbering, 1)
