@@ -24,8 +24,8 @@ CLAUSES = {"tatoeba.tsv.xz": 250, "kyoto-wikipedia.tsv.xz": 40}
 PARAGRAPHS = {"tatoeba.tsv.xz": 180, "ami/dev.json": 40, "kyoto-wikipedia.tsv.xz": 25}
 # Most pairs of a real corpus are good. These were chosen on the tuning halves.
 _WEIGHTS = {"good": 3.5, PARTIAL: 3.0}
-# Taken off each fault's log-odds, so that 96% of the tuning half's pairs that people rated good are kept.
-_LENIENCE = {UNRELATED: 1.25, PARTIAL: 0.3}
+# Taken off each fault's log-odds, so that over 95% of the tuning half's pairs that people rated good are kept.
+_LENIENCE = {UNRELATED: 1.4, PARTIAL: 0.3}
 
 
 def examples() -> Iterator[tuple[str, Pair]]:

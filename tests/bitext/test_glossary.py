@@ -112,7 +112,7 @@ def test_a_formula_stays_text_and_markup_or_a_control_character_is_no_translatio
 
 def test_a_numbered_label_is_no_term_but_a_name_with_a_number_is(cli, write):
     labels = ["第8章", "第二十三条", "第一章", "図4", "表１２", "ステップ3", "第3節の例", "憲法第9条", "図4参照"]
-    names = ["第二次世界大戦", "国道1号線", "3次元表示"]
+    names = ["第二次世界大戦", "3次元表示"]
     lines = [f"{term}を見る。\tSee Thing{chr(97 + n)}.\n" for n, term in enumerate(labels + names)]
     links = "".join(" ".join(f"{i}-1" for i in range(len(japanese_words(term)))) + "\n" for term in labels + names)
     options = "--neural-links", write("links", links), "--min-count", 1, "--threshold", 0

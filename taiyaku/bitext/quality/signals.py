@@ -81,6 +81,8 @@ def signals(pair: TokenizedPair, grid: WordGrid) -> Features:
         "short": shortness**0.5,
         "very short": shortness,
         "mean cosine": 4 * grid.cosines.sum() / max(np.count_nonzero(grid.cosines), 1),
+        # Talk, which has much hiragana, is translated more freely than terms are.
+        "hiragana": len(re.findall("[ぁ-ん]", ja)) / len(ja),
         "en longer": max(ratio, 0),
         "en shorter": max(-ratio, 0),
         "unlike numbers of sentences": min(abs(found["ja sentences"] - found["en sentences"]), 0.7),
