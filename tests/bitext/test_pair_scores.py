@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from taiyaku import Aligner, sample
-from taiyaku.bitext.quality.checks import is_untranslated, names_differ
+from taiyaku.bitext.quality.checks import codes_differ, is_untranslated, names_differ
 from taiyaku.bitext.quality.quantities import numbers_differ
 from taiyaku.bitext.quality.rows import RowCopier
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
@@ -24,6 +24,22 @@ from taiyaku.corpora.parallel.corpus import ParallelCorpus
         ("150万人", "15 million people", True),
         ("慶長5年(1600年)", "in 1600", False),
         ("4月1日の15時", "April 1 at 3:00 pm", False),
+        ("4月1日", "April 7", True),
+        ("会議は4月です。", "The meeting is in June.", True),
+        ("250人が来た。", "Two hundred and fifty people came.", False),
+        ("二百五十人が来た。", "Three hundred and fifty people came.", True),
+        ("250万人", "two and a half million people", False),
+        ("本を3冊買った。", "I bought one book.", True),
+        ("2週間かかる。", "It takes 14 days.", False),
+        ("2週間かかる。", "It takes 15 days.", True),
+        ("1週間かかる。", "It takes a month.", True),
+        ("1時間30分かかる。", "It takes ninety minutes.", False),
+        ("7時50分です。", "It's ten to eight.", False),
+        ("5キロ歩いた。", "I walked 3 miles.", False),
+        ("5キロ歩いた。", "I walked 5 miles.", True),
+        ("1万円です。", "It is about 70 dollars.", False),
+        ("100ドルです。", "It is $900.", True),
+        ("100円です。", "It is 100 dollars.", True),
     ],
 )
 def test_numbers_are_compared_by_value(ja, en, differ):
@@ -42,6 +58,23 @@ def test_numbers_are_compared_by_value(ja, en, differ):
 )
 def test_names_in_capitals_are_compared(ja, en, differ):
     assert names_differ(ja, en) == differ
+
+
+@pytest.mark.parametrize(
+    ("ja", "en", "differ"),
+    [
+        ("%2$s へ %1$s を", "%s to %s", False),
+        ("%s を %s に", "%s to the folder", True),
+        ("%s の %d 件", "%d in %s", True),
+        ("%-10s 名前", "%-8s name", False),
+        ("%s現在の%s", "%sCurrent %s", False),
+        ("%Y年%m月%d日", "%e %b %Y", False),
+        ("{1} 中 {0}", "{} of {}", False),
+        ("{name} さん", "{name}, {name}!", False),
+    ],
+)
+def test_placeholders_are_compared_by_the_arguments_that_they_take(ja, en, differ):
+    assert codes_differ(ja, en) == differ
 
 
 @given(st.integers(1, 9999), st.integers(1, 9999))
@@ -140,6 +173,58 @@ def test_filter_keeps_what_went_and_the_entries_that_wait_for_a_translation(cli,
     assert (tmp_path / "gone.po").read_text() == header + entries[1]
 
 
+@pytest.fixture
+def filtered(cli, tiny_bert, write, tmp_path):
+    """What is kept and what is rejected, at a threshold that no translated pair reaches."""
+
+    def run(name, text):
+        kept, rejected = tmp_path / f"kept-{name}", tmp_path / f"rejected-{name}"
+        options = "--threshold", 1, "--encoder", tiny_bert, "--output", kept, "--rejected", rejected
+        cli("filter", write(name, text), *options)
+        return kept.read_text(), rejected.read_text()
+
+    return run
+
+
+def test_filter_removes_only_finished_and_unlocked_units_of_xliff(filtered, inputs):
+    lines = (inputs / "pairs/pending.xlf").read_text().splitlines(keepends=True)
+    kept, rejected = filtered("a.xlf", "".join(lines))
+    assert kept == "".join(line for line in lines if 'id="good"' not in line and 'id="wrong"' not in line)
+    assert re.findall(r'id="(\w+)"', rejected) == ["good", "wrong"]
+
+
+def test_filter_leaves_a_unit_that_has_one_segment_which_must_stay(filtered):
+    done = "<segment><source>A cat.</source><target>猫だ。</target></segment>"
+    others = [done.replace("<segment", f'<segment state="{state}"') for state in ("initial", "final")]
+    others += ["<segment><source>A dog.</source></segment>", done.replace("A cat.", "cat " * 600)]
+    start = '<xliff srcLang="en"><file>' + "".join(f"<unit>{done}{other}</unit>" for other in others)
+    removed = f"<unit>{done}<ignorable><source>*</source></ignorable></unit>"
+    assert filtered("a.xlf", f"{start}{removed}</file></xliff>")[0] == f"{start}</file></xliff>"
+
+
+def test_filter_leaves_unfinished_and_obsolete_entries_of_po_with_their_comments(filtered):
+    before = '#, fuzzy\nmsgid "dog"\nmsgstr "猫"\n\n#, fuzzy\n#~ msgid "old"\n#~ msgstr "古い"\n\n# Part 2'
+    removed = '\n\n# 注\n#: a.c:1\nmsgid "cat"\nmsgstr ""\n"猫"'
+    after = '\n\n#~| msgid "a"\n#~ msgid "b"\n#~ msgstr "c"\n\n#, read-only\nmsgid "big"\nmsgstr "鳥"\n'
+    after += '\nmsgid "bird"\nmsgid_plural "birds"\nmsgstr[0] ""\nmsgstr[1] "鳥"\n'
+    after += '\nmsgid "translator-credits"\nmsgstr "猫田"\n'
+    assert filtered("a.po", before + removed + after)[0] == before + after
+
+
+def test_filter_leaves_the_other_languages_of_a_translation_memory(filtered):
+    en, ja, de = (
+        f'<tuv xml:lang="{code}"><seg>{text}</seg></tuv>'
+        for code, text in {"en": "cat", "ja": "猫だ", "de": "Katze"}.items()
+    )
+    draft = f'<prop type="x-ConfirmationLevel">Draft</prop>{en}{ja}'
+
+    def memory(*units):
+        return "<tmx><body>" + "".join(f"<tu>{unit}</tu>" for unit in units) + "</body></tmx>"
+
+    kept, rejected = filtered("a.tmx", memory(en + ja, en + de, en + ja + de, en, draft))
+    assert (kept, rejected) == (memory(en + de, en + de, en, draft), memory(en + ja, en + ja + de))
+
+
 @pytest.fixture(scope="module", params=["taiyaku:aligner", "taiyaku:fast-aligner"])
 def shipped(request):
     return Aligner.load(request.param)
@@ -158,6 +243,22 @@ def test_good_pairs_are_kept_and_bad_ones_go_for_the_right_reason(shipped, input
     names["placeholder or tag"] = "placeholders or tags differ"
     reasons = [own.reason for own in shipped.score_pairs(row[:2] for row in bad)]
     assert sum(reason == names.get(row[2], row[2]) for reason, row in zip(reasons, bad, strict=True)) >= 0.9 * len(bad)
+
+
+@pytest.mark.slow
+def test_a_reworded_pair_is_kept_and_one_real_fault_drops_a_pair(shipped, inputs):
+    reworded, faulty = (rows_of(inputs / f"pairs/{name}.tsv") for name in ("reworded", "one-fault"))
+    assert shipped.filter(reworded) == reworded
+    names = {"negation": "meaning reversed", "number": "numbers differ", "placeholder": "placeholders or tags differ"}
+    faulty.append(("PDFで保存します。", "Save it as CSV.", "names differ"))
+    reasons = [result.reason for result in shipped.score_pairs(row[:2] for row in faulty)]
+    assert reasons == [names.get(row[2], row[2]) for row in faulty]
+
+
+@pytest.mark.slow
+def test_by_default_filter_removes_the_wrong_unit_and_no_other(cli, inputs):
+    lines = (inputs / "pairs/pending.xlf").read_text().splitlines()
+    assert cli("filter", inputs / "pairs/pending.xlf").lines == [line for line in lines if '"wrong"' not in line]
 
 
 SENTENCES = [
