@@ -167,7 +167,7 @@ class YomiuriDataModule(SteppedDataModule):
         weights = self.table.weights
         if (self._passing or weights is not None) and self.trainer and self.trainer.world_size > 1:
             strategy = self.trainer.strategy
-            chosen = fingerprint(self._passing, None if weights is None else weights.tobytes())
+            chosen = self.identity if weights is None else fingerprint(self.identity, weights.tobytes())
             if not strategy.reduce_boolean_decision(strategy.broadcast(chosen) == chosen):
                 raise TaiyakuError(
                     "The machines kept different pairs for data.min_pair_score, or weighed them differently. Give "

@@ -41,8 +41,8 @@ def test_training_leaves_out_the_unrelated_pair_and_scoring_draws_no_random_numb
     module.setup("fit")
     assert torch.equal(torch.get_rng_state(), state)
     # The pair that goes also ends its chunk.
-    assert module.table["line"] == [1, 4]
-    assert "雨" not in load_tokenizer(tiny_bert).decode([n for ids in module.table["ja"] for n in ids])
+    assert module.table.chunks["line"] == [1, 4]
+    assert "雨" not in load_tokenizer(tiny_bert).decode([n for ids in module.table.chunks["ja"] for n in ids])
 
 
 def test_a_run_is_known_by_the_pairs_that_passed_and_other_thresholds_score_nothing_again(data, monkeypatch):
