@@ -10,6 +10,7 @@ PAIRS = {
     "犬が走る。": "a big dog runs very fast",
     "鳥": "that is one old bird",
 }
+APART = ("--data.document_column", 1)
 SMALL = ("--model.decoder_layers", 1, "--model.decoder_width", 64, "--optimizer.freeze_embeddings", "true")
 
 
@@ -29,7 +30,7 @@ def translator(quiet_cli, corpus, tiny_bert, tmp_path_factory):
     schedule = ("--optimizer.effective_batch_size", 8, "--trainer.max_epochs", 40)
     exact = ("--trainer.precision", "32-true", "--trainer.check_val_every_n_epoch", 40)
     options = ("--model.encoder", tiny_bert, "--data.corpus", corpus, "--trainer.enable_checkpointing", "false")
-    quiet_cli("fit", "--config", "mt_mlm", *options, *SMALL, *rates, *schedule, *exact, "--output", run)
+    quiet_cli("fit", "--config", "mt_mlm", *options, *APART, *SMALL, *rates, *schedule, *exact, "--output", run)
     return "--config", "mt_mlm", "--model.encoder", run / "model"
 
 
@@ -42,7 +43,7 @@ def test_each_line_gets_its_own_translation(cli, translator, write, beam):
 
 
 def test_held_out_bleu_is_sacrebleus(cli, translator, corpus):
-    scores = cli("test", *translator, "--data.corpus", corpus, "--data.held_out", "[0, 0.5]").json
+    scores = cli("test", *translator, "--data.corpus", corpus, *APART, "--data.held_out", "[0, 0.5]").json
     translations = cli("predict", *translator, "--data.corpus", corpus).lines
     references = [row.split("\t")[2] for row in corpus.read_text().splitlines()]
     rows = split_by_document([str(n) for n in range(60)], (0, 0.5), 0)["test"]

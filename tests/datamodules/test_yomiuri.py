@@ -33,7 +33,10 @@ def test_mlm_sees_only_japanese(inputs, tiny_bert):
 
 
 def test_the_cache_is_built_once_and_again_when_the_corpus_or_a_setting_changes(write, tiny_bert, tmp_path):
-    corpus, cache = write("a.tsv", "d\t猫が寝る。\tIt sleeps.\nd\t犬が走る。\tIt runs.\n"), tmp_path / "cache"
+    corpus, cache = (
+        write("a.tsv", "document\tja\ten\nd\t猫が寝る。\tIt sleeps.\nd\t犬が走る。\tIt runs.\n"),
+        tmp_path / "cache",
+    )
 
     def built(**settings):
         chunks = len(training_split(corpus, tiny_bert, cache_dir=str(cache), **settings).targets)
@@ -42,6 +45,6 @@ def test_the_cache_is_built_once_and_again_when_the_corpus_or_a_setting_changes(
     chunks, files = built()
     assert (chunks, files) == built(en_mask_ratio=0.3) == (1, files)
     assert built(max_tokens=9)[0] == 2
-    corpus.write_text(corpus.read_text().replace("d", "e", 1))
+    corpus.write_text(corpus.read_text().replace("\nd", "\ne", 1))
     chunks, files = built()
     assert (chunks, len(files)) == (2, 3)

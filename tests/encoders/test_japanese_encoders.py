@@ -113,9 +113,9 @@ def test_a_tokeniser_in_python_keeps_special_tokens_as_text_and_places_pronouns(
 def test_an_encoder_that_learnt_from_spaced_text_gets_spaced_text(encoders, sentencepiece, tiny_bert, write):
     sentences = spaced_sentences()[:8]
     corpus = write("a.tsv", "".join(f"{n}\t{text.replace(' ', '')}\tIt is so.\n" for n, text in enumerate(sentences)))
-    data = YomiuriDataModule(str(corpus), encoders["kyoto"], "mlm")
+    data = YomiuriDataModule(str(corpus), encoders["kyoto"], "mlm", lines_per_document=1)
     data.setup("fit")
-    assert list(data.table["ja"]) == data.subwords.tokenizer(sentences, add_special_tokens=False).input_ids
+    assert list(data.table.chunks["ja"]) == data.subwords.tokenizer(sentences, add_special_tokens=False).input_ids
     assert not sentencepiece.expects_spaced_japanese
     assert not load_subwords(tiny_bert).expects_spaced_japanese
 

@@ -162,6 +162,7 @@ def test_the_gpu_benchmark_fails_if_the_gpu_path_attends_to_padding(monkeypatch,
 @pytest.mark.slow
 def test_the_modules_and_the_gpu_benchmark_run_with_only_torch_transformers_and_lightning():
     absent = "datasets duckdb pyarrow numba spacy rhoknp xopen fugashi jsonargparse charset_normalizer lxml sudachipy"
+    absent += " polib kanjize text_to_num turbohtml pyromark docx webvtt"
     code = f"""if True:
         import sys
         sys.modules.update(dict.fromkeys("{absent}".split()))

@@ -73,7 +73,7 @@ def test_an_impossible_weight_is_refused(tiny_bert, weight, cause):
 @pytest.mark.slow
 def test_tlm_zero_masks_first_only_what_the_japanese_leaves_out(write, sentencepiece, monkeypatch):
     corpus = write("a.tsv", CORPUS)
-    split = training_split(corpus, XLMR, ZeroPronounsFirst())
+    split = training_split(corpus, XLMR, ZeroPronounsFirst(), lines_per_document=1)
 
     def masked_english(index):
         batches = (split[Microbatch([index], epoch, 1.0)] for epoch in range(30))
@@ -86,7 +86,7 @@ def test_tlm_zero_masks_first_only_what_the_japanese_leaves_out(write, sentencep
     assert split.weights.tolist() == [4, 1, 1]
     # The links are cached apart from the rule's own answers.
     monkeypatch.setattr(bulk, "finished_parts", None)
-    assert training_split(corpus, XLMR, ZeroPronounsFirst(2)).weights.tolist() == [2, 1, 1]
+    assert training_split(corpus, XLMR, ZeroPronounsFirst(2), lines_per_document=1).weights.tolist() == [2, 1, 1]
 
 
 @pytest.mark.slow

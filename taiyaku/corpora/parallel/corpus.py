@@ -10,7 +10,6 @@ from itertools import islice, pairwise, takewhile
 from pathlib import Path
 
 from taiyaku import sample
-from taiyaku.corpora.parallel.formats.files import find_sources
 from taiyaku.corpora.parallel.formats.table import spans_within
 from taiyaku.corpora.parallel.languages import check_japanese, check_raw_text, is_tokenized
 from taiyaku.corpora.parallel.opening import open_parts
@@ -70,6 +69,9 @@ class ParallelCorpus:
         self.name = _and_more(name_of(self.path), len(paths))
         if options.tokenizer not in (None, *TOKENIZERS):
             raise TaiyakuError(f"The tokenizer is {' or '.join(TOKENIZERS)}, not {options.tokenizer!r}.")
+        # The modules import this one on GPU machines that lack the formats' libraries.
+        from taiyaku.corpora.parallel.formats.files import find_sources
+
         sources = find_sources(paths, options.encoding) if reader is None else []
         self.files = [regular_file(file) for source in sources for file in source.files]
         self.tables = [(source, part) for source in sources for part in open_parts(source.tables, options)]
