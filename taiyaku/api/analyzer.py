@@ -75,9 +75,9 @@ class CohesionAnalyzer:
 
 
 def analyze_documents(analyzer: CohesionAnalyzer, documents: Iterable[Document]) -> list[Analysis]:
-    device = analyzer._device.type
+    device = analyzer._device
     dtype, windows = fastest_dtype(device), list(map(analyzer._model.collator().windows, documents))
-    with torch.autocast(device, dtype, enabled=dtype != torch.float32):
+    with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
         return analyzer._budget.within(lambda: analyze(analyzer._model, windows, analyzer._budget.size))
 
 

@@ -32,7 +32,7 @@ class SentenceEncoder:
         rows = [line.split("\t") for line in sample.PARALLEL.read_text(encoding="utf-8").splitlines()[1:]]
         calibration = Calibration(self._packed([text for row in rows for text in row[1:3]])[0], model_identity(name))
         top = [transformer.config.num_hidden_layers]
-        self._encoder = FrozenEncoder(transformer, top, device, fastest_dtype(device.type), calibration)
+        self._encoder = FrozenEncoder(transformer, top, device, fastest_dtype(device), calibration)
         self._budget = Budget(512 if device.type == "cpu" else 65_536, "tokens")
 
     def _packed(self, texts: Sequence[str]) -> tuple[Packed, torch.Tensor]:
