@@ -1,4 +1,4 @@
-"""`paraphrase build --no-neural` on a corpus of `stand_in`, stage by stage. Run it again to go on after a kill."""
+"""`paraphrase build` on a corpus of `stand_in`, repeats and all, stage by stage. Run it again to go on after a kill."""
 
 import argparse
 from pathlib import Path
@@ -11,7 +11,7 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("dictionary", type=Path)
     given, options = parser.parse_known_args()
-    build_by_stage(given.corpus, given.dictionary, "--no-neural", *options)
+    build_by_stage(given.corpus, given.dictionary, "--no-neural", "--keep-repeats", *options)
     time_lookups(given.dictionary)
 
 

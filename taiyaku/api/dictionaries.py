@@ -34,6 +34,7 @@ def build_dictionary(
     word_list: File | None = None,
     min_pair_score: Score | None = None,
     max_words: Count = 100,
+    keep_repeats: bool = False,
     max_phrase_words: Annotated[int, Field(ge=1, le=20)] | None = None,
     word2phrase: Sequence[float] | None = None,
     no_word2phrase: bool = False,
@@ -60,6 +61,7 @@ def build_dictionary(
         word_list: A table of Japanese words and their English, one translation a row, as further evidence.
         min_pair_score: Drop the pairs that score-pairs rates lower, such as 0.5. It is slow.
         max_words: Drop the pairs with a longer side.
+        keep_repeats: Count a sentence pair as often as it occurs, as the paper's recipes do, and not once.
         max_phrase_words: The longest phrase. By default it is 5 for best, and else 7.
         word2phrase: The threshold of each pass, by default 200 100 50 25. The recipe best has no such step.
         no_word2phrase: Keep every phrase of several words.
@@ -93,6 +95,7 @@ def build_dictionary(
     aligners |= neural_source(own, neural_links, encoder, method, *hardware)
     named = replace(named, max_words=max_words, max_length=max_phrase_words or named.max_length, top=top)
     named = replace(named, aligners=aligners, min_pair_score=min_pair_score)
+    named = replace(named, keep_repeats=keep_repeats or named.keep_repeats)
     if word_list:
         words = ParallelCorpus(word_list)
         words.require_japanese("A dictionary")

@@ -16,6 +16,7 @@ from taiyaku.corpora.parallel.pairs import LOW_SCORE, SentencePair, Skipped, Spl
 from taiyaku.corpora.parallel.tokenized import tokenize_pair
 from taiyaku.errors import TaiyakuError
 from taiyaku.phrases.engine import Counts
+from taiyaku.phrases.repeats import SeenPairs, digest
 from taiyaku.progress import progress
 from taiyaku.workers import Cluster, blocks_of
 
@@ -73,11 +74,12 @@ def write_words(stage: Path, **vocabularies: Iterable[str]) -> None:
 
 
 class _Batch(NamedTuple):
-    """Both `sides`, as numbers into the batch's own `words`; their `sizes`; and the lines that are not used."""
+    """Both `sides`, as numbers into the batch's own `words`; their `sizes` and `digests`; and the unused lines."""
 
     words: list[list[str]]
     sides: list[Ragged]
     sizes: list[list[int]]
+    digests: list[int]
     problems: list[tuple[int, str]]
     too_long: int
 
@@ -91,21 +93,28 @@ def _numbered(records: list[tuple[SentencePair, int]], splitting: Splitting, max
             problems.append((pair.line, pair.problem or LOW_SCORE))
         too_long += passes and not fits
         words = (ja.numbers(pair.ja), en.numbers(map(str.lower, pair.en))) if passes and fits else ([], [])
-        rows.append((*words, len(pair.ja), len(pair.en)))
+        rows.append((*words, len(pair.ja), len(pair.en), digest(pair.ja, pair.en) if all(words) else 0))
     columns = list(map(list, zip(*rows, strict=True)))
-    return _Batch([list(ja), list(en)], list(map(Ragged.of, columns[:2])), columns[2:], problems, too_long)
+    return _Batch([list(ja), list(en)], list(map(Ragged.of, columns[:2])), columns[2:4], columns[4], problems, too_long)
 
 
 def write_sentences(
-    folder: Path, corpus: ParallelCorpus, max_words: int, passing: bytes | None = None, *, cluster: Cluster
+    folder: Path,
+    corpus: ParallelCorpus,
+    max_words: int,
+    keep_repeats: bool,
+    passing: bytes | None = None,
+    *,
+    cluster: Cluster,
 ) -> Counts:
     """One row for each record. English is put in lower case, so that "The cat" and "the cat" are one pivot.
 
-    `passing` says of each record whether it may be used.
+    `passing` says of each record whether it may be used. Repeats make a pair's chance links look well attested.
     """
     ja, en, skipped, too_long = Vocabulary(), Vocabulary(), Skipped(corpus.name, corpus.options.strict), 0
     records = blocks_of(zip(corpus, passing or repeat(1), strict=False), ROWS_IN_A_BATCH)
     work = partial(_numbered, splitting=corpus.splitting, max_words=max_words)
+    seen, repeats = SeenPairs(0 if keep_repeats else corpus.size), 0
     with (
         pq.ParquetWriter(folder / SENTENCES_FILE, _SCHEMA, compression="zstd") as writer,
         progress("Tokenising", "pairs", total=corpus.size) as bar,
@@ -114,13 +123,17 @@ def write_sentences(
             for problem in batch.problems:
                 skipped.add(*problem)
             too_long += batch.too_long
+            repeated = seen.enter(batch.digests)
+            repeats += int(repeated.sum())
             sides = (
-                to_arrow(Ragged(np.array(vocabulary.numbers(words), np.int32)[side.values], side.offsets))
+                to_arrow(
+                    Ragged(np.array(vocabulary.numbers(words), np.int32)[side.values], side.offsets).emptied(repeated)
+                )
                 for vocabulary, words, side in zip((ja, en), batch.words, batch.sides, strict=True)
             )
             writer.write_table(pa.table([*sides, *batch.sizes], schema=_SCHEMA))
             bar.update(len(batch.sizes[0]))
-    kept = corpus.size - skipped.counts.total() - too_long
+    kept = corpus.size - skipped.counts.total() - too_long - repeats
     if not kept:
         raise TaiyakuError(f"{corpus.name} has no usable pair of at most {max_words} words a side.")
     write_words(folder, ja=ja, en=en)
@@ -128,5 +141,6 @@ def write_sentences(
         "lines": corpus.size,
         "pairs kept": kept,
         f"over {max_words} words": too_long,
+        **({} if keep_repeats else {"repeats": repeats}),
         "bad lines": str(skipped),
     }

@@ -83,7 +83,7 @@ def test_only_a_term_with_two_translations_is_inconsistent_and_its_lines_show_th
 
 
 def test_tbx_holds_the_same_terms_and_kept_stages_serve_a_dictionary_too(cli, made, corpus, tmp_path):
-    cli("paraphrase", "build", corpus, "--no-neural", "--output", tmp_path / "dict")
+    cli("paraphrase", "build", corpus, "--no-neural", "--keep-repeats", "--output", tmp_path / "dict")
     options = "--no-neural", "--stages", tmp_path / "dict/stages", "--output", tmp_path / "a.tbx"
     assert cli("glossary", corpus, *options).err.count("(unchanged)") == 3
     entries = ElementTree.parse(tmp_path / "a.tbx").iterfind("text/body/termEntry")

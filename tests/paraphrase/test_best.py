@@ -5,11 +5,14 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 from taiyaku import ParaphraseDictionary
 from taiyaku.paraphrase.dictionary.vetoes import is_vetoed
+from taiyaku.phrases.repeats import SeenPairs
+from taiyaku.phrases.sentences import ROWS_IN_A_BATCH
 
 # Each English word is linked to the Japanese word in brackets.
 SENTENCES = [
@@ -40,12 +43,12 @@ def links_of(line):
     return " ".join(f"{n}-0" for n in range(first, last + 1))
 
 
-def build(run, folder, lines, statistical, neural=None, options=()):
+def build(run, folder, lines, statistical, neural=None, options=(), repeats=("--keep-repeats",)):
     folder.mkdir(exist_ok=True)
     for name, rows in (("corpus.txt", lines), ("statistical", statistical), ("neural", neural or [""] * len(lines))):
         (folder / name).write_text("".join(f"{row}\n" for row in rows))
     links = ("--statistical-links", folder / "statistical", "--neural-links", folder / "neural")
-    run("paraphrase", "build", folder / "corpus.txt", *links, *options, "--output", folder / "dict")
+    run("paraphrase", "build", folder / "corpus.txt", *links, *options, *repeats, "--output", folder / "dict")
     return folder / "dict"
 
 
@@ -267,3 +270,24 @@ def test_a_loanword_of_a_word_list_keeps_its_particle_too(cli, write, tmp_path):
     lookup = ParaphraseDictionary.open(folder).lookup
     assert [(hit.paraphrase, hit.pivots) for hit in lookup("ログイン")] == [("サインイン", ("log in",))]
     assert not lookup("伐採する")
+
+
+def test_repeated_pairs_give_the_dictionary_of_the_corpus_without_them(cli, tmp_path):
+    def entries(name, marked):
+        lines = [line.replace("[", "").replace("]", "") for line in marked]
+        folder = build(cli, tmp_path / name, lines, list(map(links_of, marked)), repeats=())
+        return pq.read_table(folder / "entries.parquet").to_pylist()
+
+    # The last copies lie in another batch than the first, and differ in the case of their English.
+    clean, repeated = entries("clean", list(dict.fromkeys(SENTENCES))), SENTENCES * 14
+    assert len(repeated) > ROWS_IN_A_BATCH
+    assert clean
+    assert entries("repeated", repeated + list(map(str.upper, SENTENCES))) == clean
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_seen_pairs_agree_with_a_set(seed):
+    digests, seen = np.random.default_rng(seed).integers(0, 400, 300) * 41, SeenPairs(300)
+    found = np.concatenate([seen.enter(part) for part in np.split(digests, 6)])
+    assert found.tolist() == [one != 0 and one in set(digests[:n]) for n, one in enumerate(digests)]
+    assert not seen.enter(range(1, 1000)).any()

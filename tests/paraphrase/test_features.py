@@ -21,7 +21,7 @@ def test_the_compiled_features_equal_plain_sums(quiet_cli, tmp_path_factory, sen
     folder = tmp_path_factory.mktemp("features")
     (folder / "corpus.txt").write_text("".join(f"{a} 、 {b} ||| {x} , {y}\n" for (a, x), (b, y) in sentences))
     (folder / "links").write_text("0-0 2-2\n" * len(sentences))
-    options = ("--no-neural", "--statistical-links", folder / "links", "--max-phrase-words", 1)
+    options = ("--no-neural", "--statistical-links", folder / "links", "--max-phrase-words", 1, "--keep-repeats")
     quiet_cli("paraphrase", "build", folder / "corpus.txt", *options, "--output", folder / "dict")
     evidence = Evidence.of(folder / "dict/stages/evidence")
     texts = evidence.lists.text("ja").to_pylist()

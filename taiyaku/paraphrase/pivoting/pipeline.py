@@ -58,7 +58,14 @@ def run_stages(
     with _engine(resources, local) as engine:
         cluster = engine if isinstance(engine, SparkEngine) else OneMachine(resources.threads)
         sentences, links = link_sentences(
-            workspace, corpus, recipe.aligners, recipe.max_words, resources.memory, cluster, passing
+            workspace,
+            corpus,
+            recipe.aligners,
+            recipe.max_words,
+            resources.memory,
+            cluster,
+            passing,
+            recipe.keep_repeats,
         )
         if isinstance(method, PaperMethod):
             phrases, tables = None, []

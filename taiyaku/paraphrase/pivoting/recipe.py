@@ -48,6 +48,7 @@ class Recipe:
         top: The most paraphrases of a phrase.
         tokenizer: How raw text is split, unless the user or a file of links decides otherwise.
         min_pair_score: Sentence pairs that `score-pairs` rates lower are left out.
+        keep_repeats: Count a sentence pair as often as it occurs, and not once.
         word_list: Words and their translations, as further evidence for the `WordMethod`.
     """
 
@@ -60,18 +61,20 @@ class Recipe:
     tokenizer: Tokenizer = "protected"
     min_pair_score: float | None = None
     word_list: ParallelCorpus | None = None
+    keep_repeats: bool = False
 
     def record(self) -> dict[str, Any]:
         """The settings that a dictionary keeps."""
         aligners = {name: aligner.record() for name, aligner in self.aligners.items()}
         limits = {"max_words": self.max_words, "max_length": self.max_length, "top": self.top}
+        limits |= {"keep_repeats": self.keep_repeats}
         threshold = {} if self.min_pair_score is None else {"min_pair_score": self.min_pair_score}
         words = {"word_list": self.word_list.path.name} if self.word_list else {}
         return {"recipe": self.name, **aligners, **limits, **threshold, **words, **asdict(self.method)}
 
 
 def _from_the_paper(name: str, **aligners: LinkSource) -> Recipe:
-    return Recipe(name, aligners, PaperMethod(), max_length=7, tokenizer="plain")
+    return Recipe(name, aligners, PaperMethod(), max_length=7, tokenizer="plain", keep_repeats=True)
 
 
 _PMI_ALIGN = NeuralLinks("google-bert/bert-base-multilingual-cased", "pmi")

@@ -45,13 +45,13 @@ def link_sentences(
     memory: int,
     cluster: Cluster,
     passing: bytes | None = None,
+    keep_repeats: bool = True,
 ) -> tuple[Stage, dict[str, Stage]]:
     """`passing` says of each record whether it may be used. The links are in the order of `aligners`."""
     has_scores = any(table.columns.score is not None for _, table in corpus.tables)
     for path in link_files(aligners) if has_scores else ():
         passing = _without_skipped(passing, path, corpus.size)
-    limits = [max_words] if passing is None else [max_words, passing]
-    sentences = workspace.stage("sentences", write_sentences, corpus, *limits, cluster=cluster)
+    sentences = workspace.stage("sentences", write_sentences, corpus, max_words, keep_repeats, passing, cluster=cluster)
     links = {}
     # Files first: a link that is out of range then stops the build before any aligner runs.
     for name, aligner in sorted(aligners.items(), key=lambda item: not isinstance(item[1], LinkFile)):
