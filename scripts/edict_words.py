@@ -1,69 +1,100 @@
-"""Write EDICT as a word list for `paraphrase build --word-list`: a word in its usual spelling and one gloss a row.
+"""Write EDICT as a word list for `paraphrase build --word-list`: a row for each gloss, with its sense and marks.
 
-Common words are kept, and others if Sudachi knows them as one word. Old, rude and bound senses are left out.
+Misspellings, bound forms such as suffixes, and the rare readings of a common word are left out.
 """
 
 import argparse
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-
-from sudachipy import Dictionary
+from typing import NamedTuple
 
 from taiyaku.storage.atomic import text_output
 
 _LINE = re.compile(r"(\S+) (?:\[(\S+)\] )?/(.*)/")
 _LABELS = re.compile(r"(?:\([\w,:-]+\) )*")
-_BRACKETS = re.compile(r"\([^()]*\)")
 _PARTS_OF_SPEECH = re.compile(r"n|n-.*|pn|num|ctr|adj-.*|adv.*|v[1-5knrsz].*|aux.*|exp|int|conj|prt|pref|suf|cop.*|unc")
 _BOUND = {"n-suf", "n-pref", "suf", "pref", "ctr", "prt", "aux", "aux-v", "aux-adj", "cop", "num"}
-_UNWANTED = {"arch", "obs", "obsc", "rare", "derog", "vulg", "X", "sens", "sl", "m-sl", "net-sl", "chn", "joc"}
 _MISSPELT = {"iK", "ik", "io", "oK", "ok"}
+_MARKS = {
+    "old": {"arch", "obs", "dated", "hist", "poet"},
+    "rare": {"obsc", "rare"},
+    "rude": {"derog", "vulg", "X", "sens"},
+    "informal": {"col", "sl", "m-sl", "net-sl", "chn", "joc", "fam"},
+    "polite": {"hon", "hum", "pol"},
+}
+_FIELDS = """anat archit astron baseb biol bot Buddh bus chem Christn comp econ engr finc food geol hanaf law ling MA
+mahj math med mil music physics Shinto shogi sports sumo zool""".split()  # noqa: SIM905
 
 
-def senses(text: str) -> Iterator[tuple[set[str], str]]:
-    """Each gloss with the labels of its sense. A part of speech holds until another is named."""
-    labels: set[str] = set()
+class Sense(NamedTuple):
+    labels: set[str]
+    glosses: list[str]
+
+
+def senses(text: str) -> list[Sense]:
+    """A part of speech holds until another is named."""
+    found: list[Sense] = []
     for field in text.split("/"):
         given = _LABELS.match(field)[0]
-        own = set(re.findall(r"[\w-]+", given))
-        if any(map(_PARTS_OF_SPEECH.fullmatch, own)):
-            labels = own
-        elif any(map(str.isdigit, own)):
-            labels = own | set(filter(_PARTS_OF_SPEECH.fullmatch, labels))
-        gloss = " ".join(_BRACKETS.sub("", _BRACKETS.sub("", field.removeprefix(given))).split())
-        if gloss and "..." not in gloss:
-            yield labels, gloss
+        labels = set(re.findall(r"[\w-]+", given))
+        if not found or any(map(_PARTS_OF_SPEECH.fullmatch, labels)):
+            found.append(Sense(labels, []))
+        elif any(map(str.isdigit, labels)):
+            found.append(Sense(labels | set(filter(_PARTS_OF_SPEECH.fullmatch, found[-1].labels)), []))
+        if field != "(P)":
+            found[-1].glosses.append(field.removeprefix(given))
+    return found
 
 
 def forms(word: str, labels: set[str]) -> Iterator[str]:
     """As the dictionary has them: 購入 is also 購入する, and 静か is 静かな."""
     kinds = set(filter(_PARTS_OF_SPEECH.fullmatch, labels)) - _BOUND
-    yield from [word] * bool(kinds) + [f"{word}する"] * ("vs" in kinds) + [f"{word}な"] * ("adj-na" in kinds)
+    if kinds:
+        yield word
+    if "vs" in kinds:
+        yield f"{word}する"
+    if "adj-na" in kinds:
+        yield f"{word}な"
+
+
+def entries(path: Path) -> Iterator[tuple[str, str | None, str]]:
+    """Each word with its reading and its senses."""
+    lines = map(_LINE.fullmatch, path.read_text(encoding="euc_jp").splitlines()[1:])
+    found = [line.groups() for line in lines if line]
+    common = {word for word, _, text in found if text.endswith("(P)")}
+    for word, reading, text in found:
+        is_misspelt = _MISSPELT & set(re.findall(r"\w+", _LABELS.match(text)[0]))
+        if text.endswith("(P)") or not (word in common or is_misspelt):
+            yield word, reading, text
+
+
+def rows(path: Path) -> Iterator[tuple[str, ...]]:
+    numbers, written = Counter[str](), set()
+    for word, reading, text in entries(path):
+        is_common = text.endswith("(P)")
+        for labels, glosses in senses(text):
+            spelling = reading if reading and "uk" in labels and is_common else word
+            # Each reading of a word has a line, with the same senses.
+            if (spelling, *glosses) in written:
+                continue
+            written.add((spelling, *glosses))
+            numbers[spelling] += 1
+            marks = ["common"] * is_common + [mark for mark, names in _MARKS.items() if labels & names]
+            field = next((name for name in _FIELDS if name in labels), "")
+            for form in forms(spelling, labels):
+                yield from ((form, gloss, str(numbers[spelling]), field, " ".join(marks)) for gloss in glosses)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("edict", type=Path, help="the file `edict`, in EUC-JP")
     parser.add_argument("output", type=Path)
-    given, sudachi = parser.parse_args(), Dictionary(dict="core").tokenizer()
-    lines = map(_LINE.fullmatch, given.edict.read_text(encoding="euc_jp").splitlines()[1:])
-    entries = [line.groups() for line in lines if line]
-    common, rows = {word for word, _, text in entries if text.endswith("(P)")}, {}
-    for word, reading, text in entries:
-        # The rare readings of a common word are other words.
-        if not text.endswith("(P)"):
-            morphemes = sudachi.tokenize(word)
-            is_known = len(morphemes) == 1 and not morphemes[0].is_oov()
-            if word in common or not is_known or _MISSPELT & set(re.findall(r"\w+", _LABELS.match(text)[0])):
-                continue
-        for labels, gloss in senses(text):
-            spelling = reading if reading and "uk" in labels and text.endswith("(P)") else word
-            if not labels & _UNWANTED:
-                rows |= dict.fromkeys((form, gloss) for form in forms(spelling, labels))
+    given = parser.parse_args()
     with text_output(given.output) as output:
-        output.write("ja\ten\n")
-        output.writelines(f"{word}\t{gloss}\n" for word, gloss in rows)
+        output.write("ja\tgloss\tsense\tfield\tmarks\n")
+        output.writelines("\t".join(row) + "\n" for row in rows(given.edict))
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ from taiyaku.shipped.linear import LinearModel
 LABELS = Path(__file__).with_name("paraphrase_labels.tsv")
 LOWEST_SIMILAR = 6.5
 # How much a label of each kind counts.
-SHARES = {"references": 0.5, "ratings": 1.0, "model": 1.0}
+SHARES = {"references": 1.0, "ratings": 1.0, "model": 1.0}
 Pair = tuple[str, str]
 
 

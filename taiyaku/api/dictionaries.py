@@ -31,7 +31,7 @@ def build_dictionary(
     neural_links: File | None = None,
     encoder: File | None = None,
     method: Method | None = None,
-    word_list: File | None = None,
+    word_list: Files | None = None,
     min_pair_score: Score | None = None,
     max_words: Count = 100,
     keep_repeats: bool = False,
@@ -58,7 +58,7 @@ def build_dictionary(
         symmetrize: By default as for align-statistical.
         encoder: The neural aligner. By default it is taiyaku:fast-aligner for best, and else mBERT.
         method: By default the learned decoder for best, and else pmi.
-        word_list: A table of Japanese words and their English, one translation a row, as further evidence.
+        word_list: A table of Japanese words and their glosses, as further evidence. It may be given several times.
         min_pair_score: Drop the pairs that score-pairs rates lower, such as 0.5. It is slow.
         max_words: Drop the pairs with a longer side.
         keep_repeats: Count a sentence pair as often as it occurs, as the paper's recipes do, and not once.
@@ -73,6 +73,7 @@ def build_dictionary(
     from taiyaku.api.link_sources import neural_source, statistical_source
     from taiyaku.paraphrase.pivoting.pipeline import Resources, write_dictionary
     from taiyaku.paraphrase.pivoting.recipe import RECIPES, PaperMethod
+    from taiyaku.phrases.glosses import WordList
     from taiyaku.phrases.stages.memory import parse_memory
 
     named = RECIPES[recipe]
@@ -97,9 +98,7 @@ def build_dictionary(
     named = replace(named, aligners=aligners, min_pair_score=min_pair_score)
     named = replace(named, keep_repeats=keep_repeats or named.keep_repeats)
     if word_list:
-        words = ParallelCorpus(word_list)
-        words.require_japanese("A dictionary")
-        named = replace(named, word_list=words)
+        named = replace(named, word_lists=tuple(map(WordList, paths_of(word_list))))
     resources = Resources(parse_memory(memory), threads or available_cores(), engine, spark_master, device, devices)
     write_dictionary(ParallelCorpus(corpus, ReadOptions(**reading)), path_of(output), named, resources, count_all_pairs)
     return ParaphraseDictionary.open(path_of(output))

@@ -59,7 +59,7 @@ def lookup(
     examples: bool = False,
     json: bool = False,
 ) -> None:
-    """Print a phrase's paraphrases, with their scores, English pivots and counts.
+    """Print a phrase's paraphrases sense by sense, with their scores, English pivots and counts.
 
     Args:
         phrase: It may be in any inflection or spelling.
@@ -71,6 +71,7 @@ def lookup(
     """
     from taiyaku.paraphrase.dictionary.entries import WITH_EXAMPLES
     from taiyaku.paraphrase.dictionary.lookup import CONTEXT_ENCODER, ParaphraseDictionary
+    from taiyaku.paraphrase.dictionary.senses import by_sense
 
     if context is None:
         refuse_unused("without --context", encoder=encoder)
@@ -78,14 +79,18 @@ def lookup(
     hits = opened.lookup(phrase, top, context=context, encoder=str(encoder or CONTEXT_ENCODER))
     if json:
         fields = (WITH_EXAMPLES if opened.entries.has_evidence else opened.entries.schema).names[1:]
-        print_json([{name: getattr(hit, name) for name in fields} for hit in hits])
+        print_json([{name: getattr(hit, name) for name in (*fields, "sense")} for hit in hits])
         return
     if not hits:
         log.info("%s has no paraphrase of %s.", dictionary, phrase)
-    for hit in hits:
+    for hit in hits if context else by_sense(hits):
         cells = [hit.paraphrase, f"{hit.score:.4g}", ", ".join(hit.pivots)]
         if hit.count is not None:
             cells.append(f"seen {hit.count:,}" + (f", shared {hit.shared_count:,}" if hit.shared_count else ""))
-        print(*cells, *["(spelling variant)"] * hit.variant, sep="\t")
+        if hit.variant:
+            cells.append("(spelling variant)")
+        if hit.sense:
+            cells.append(f"sense: {hit.sense}")
+        print(*cells, sep="\t")
         if examples and hit.example_ja:
             print(*(f"    {without_controls(str(side))}" for side in (hit.example_ja, hit.example_en)), sep="\n")

@@ -45,6 +45,8 @@ _PAST_IN_TTA = ("行く", "逝く", "往く", "ていく", "でいく", "てゆ�
 _PAST_IN_UTA = ("問う", "請う", "乞う")
 _POLITE_IN_I = ("なさる", "くださる", "下さる", "いらっしゃる", "おっしゃる", "仰る", "ござる")
 _NAI, _TAI = ("ない", "なかっ", "なく", "なけれ"), ("たい", "たかっ", "たく", "たけれ")
+# A verb of state has no form such as あられる or できたい.
+_NOT_OF_STATES = {"passive", "causative", "potential", "imperative", *_TAI}
 # Each form's ending for an adjective in い and for one in な.
 _ADJECTIVE_ENDINGS = {
     "plain": ("い", "な"),
@@ -107,9 +109,9 @@ def _stems(lemma: str, conjugation: Conjugation) -> _Stems:
 
 def _verb_forms(lemma: str, conjugation: Conjugation) -> dict[str, str]:
     stems = _stems(lemma, conjugation)
-    is_aru = lemma in ("ある", "有る", "在る") or lemma.endswith(("がある", "にある", "のある"))
+    is_aru = lemma.endswith(("ある", "有る", "在る"))
     before_nai = lemma[:-2] if is_aru else stems.irrealis
-    return {
+    forms = {
         "plain": lemma,
         "continuative": stems.continuative,
         "masu": (lemma[:-1] + "い" if lemma.endswith(_POLITE_IN_I) else stems.continuative) + "ま",
@@ -127,6 +129,9 @@ def _verb_forms(lemma: str, conjugation: Conjugation) -> dict[str, str]:
         "before ta": stems.past[:-1],
         "irrealis": stems.irrealis,
     }
+    if is_aru or lemma.endswith(("できる", "出来る")):
+        return {name: text for name, text in forms.items() if name not in _NOT_OF_STATES}
+    return forms
 
 
 @lru_cache(maxsize=20_000)

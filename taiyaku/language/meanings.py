@@ -12,7 +12,7 @@ _CONTRASTS = """
 行列 男女 父母 兄弟 姉妹 新旧 有無 春夏秋冬 朝夕 昼夜 赤青白黒黄 売買 勝敗 明暗 遠近 表裏 親子 偶奇 全半 読書 年月週日
 """
 _CONTRASTING = {(a, b) for own in _CONTRASTS.split() for a in own for b in own}
-_NEGATIVE_PREFIXES = "不非無未反逆"
+NEGATIVE_PREFIXES = tuple("不非無未反逆")
 
 
 class Meaning(NamedTuple):
@@ -44,4 +44,4 @@ def are_contrasts(a: str, b: str) -> bool:
     if len(a) == len(b):
         differences = [(x, y) for x, y in zip(a, b, strict=True) if x != y]
         return len(differences) == 1 and differences[0] in _CONTRASTING
-    return len(a) + 1 == len(b) and any(b.replace(prefix, "", 1) == a for prefix in _NEGATIVE_PREFIXES)
+    return len(a) + 1 == len(b) and any(b.replace(prefix, "", 1) == a for prefix in NEGATIVE_PREFIXES)

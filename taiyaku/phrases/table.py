@@ -8,12 +8,15 @@ from taiyaku.storage.atomic import remove
 EXAMPLE_SENTENCE = 2**40
 """An `example` is a penalty times this, plus the number of a sentence. So the lowest is the best."""
 
-# An entry of a word list counts as much as two sightings that both aligners agree on.
-_LISTED_VOTES = 4
+GLOSS_VOTES = 4
+"""A gloss of a word list counts as much as two sightings that both aligners agree on."""
+SYNSET_VOTES = 1
+"""A synset's English is less sure for any one of its Japanese words."""
 _COUNTED = "SELECT ja, en, CAST(sum(count) AS BIGINT) AS count FROM pairs GROUP BY ja, en"
 _COUNTED_BY_HEADWORD = f"""
-SELECT ja, en, CAST(sum(votes) + {_LISTED_VOTES} * max(is_listed) AS BIGINT) AS count,
-       CAST(sum(1 - is_listed) AS BIGINT) AS sightings, max(is_ordinary) AS is_ordinary, max(is_listed) AS is_listed,
+SELECT ja, en, CAST(sum(votes * (1 - is_listed)) + max(votes * is_listed) AS BIGINT) AS count,
+       CAST(sum(1 - is_listed) AS BIGINT) AS sightings, max(is_ordinary) AS is_ordinary,
+       CAST(max(votes * is_listed) = {GLOSS_VOTES} AS INT) AS is_listed,
        min((unfitness + CASE WHEN spelling = ja THEN 0 ELSE 1000 END) * {EXAMPLE_SENTENCE} + sentence) AS example
 FROM (
     SELECT pairs.*, coalesce(ja, pairs.spelling) AS ja, CAST(sentence < 0 AS INT) AS is_listed

@@ -1,5 +1,6 @@
 """Extraction by words: phrases that begin and end on a link, in their dictionary forms, from every aligner's links."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +17,7 @@ from taiyaku.phrases.engine import ROWS, Counts, Engine, write_part
 from taiyaku.phrases.english_lemmas import EnglishLemmas, read_english_lemmas
 from taiyaku.phrases.extraction import consistent_spans, run_extraction
 from taiyaku.phrases.filters import JAPANESE, SYMBOL, word_classes
-from taiyaku.phrases.grammar import analyse, citations, neighbours, trimmed
+from taiyaku.phrases.grammar import analyse, citations, count_in, is_negated, neighbours, trimmed
 from taiyaku.phrases.links import link_places, read_stage_links
 from taiyaku.phrases.sentences import ROWS_IN_A_BATCH, read_task_sides, read_words, task_batches
 from taiyaku.phrases.spelling import Spelling, spell
@@ -32,6 +33,7 @@ PARTICLES = {
     "down": "ダウン",
     "by": "バイ",
 }
+_ENGLISH_NEGATION = re.compile("not|no|never|cannot|none|nor|neither|nothing|nobody|without|n?['’]t")
 
 
 def pivot_mark(role: Role) -> str:
@@ -59,11 +61,6 @@ def _ends(
     """The Japanese ends of `spans`, past a suffix that the links from `i` to `j` give no English content word."""
     goes_on = before_suffix & ~np.roll(np.bincount(i[is_content[j]], minlength=len(before_suffix)) > 0, -1)
     return spans[:, 1] + goes_on[spans[:, 1] - 1]
-
-
-def _count_in(flags: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-    totals = np.concatenate([[0], np.cumsum(flags)])
-    return totals[last + 1] - totals[first]
 
 
 def _distinct(columns: list[np.ndarray], aligner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -113,6 +110,10 @@ class TightExtraction:
         return np.array([word in suffixes for word in self._languages[0]])
 
     @cached_property
+    def _is_negation(self) -> np.ndarray:
+        return np.array([bool(_ENGLISH_NEGATION.fullmatch(word)) for word in read_words(self.sentences, "en")])
+
+    @cached_property
     def _particles(self) -> tuple[np.ndarray, np.ndarray]:
         """A bit for each of `PARTICLES`, that a Japanese word ends in or an English word is. Word -1 has none."""
         bits, (words, _, _, english, _) = {word: 1 << n for n, word in enumerate(PARTICLES)}, self._languages
@@ -142,9 +143,13 @@ class TightExtraction:
         has_particle = ja_bits[ja.values[noun]] & en_bits[_word_at(en, en_last + 1, line)]
         en_last += (has_particle > 0) & (en_first <= en_last)
         symbols, japanese = (
-            _count_in(classes[ja.values] == kind, cited.start, cited.last) for kind in (SYMBOL, JAPANESE)
+            count_in(classes[ja.values] == kind, cited.start, cited.last) for kind in (SYMBOL, JAPANESE)
         )
-        usable = np.flatnonzero((en_first <= en_last) & (symbols == 0) & (japanese > 0))
+        # 足りない is "lack", and that makes "lack" no translation of 足りる.
+        is_denied = is_negated(words, cited.last) | words.is_negative_prefix[cited.start - 1]
+        negations = count_in(self._is_negation[en.values], en.offsets[line], en.offsets[line + 1] - 1)
+        is_reversed = is_denied & (negations == 0)
+        usable = np.flatnonzero((en_first <= en_last) & (symbols == 0) & (japanese > 0) & ~is_reversed)
         columns = [column[usable] for column in (cited.start, cited.last, cited.role, en_first, en_last)]
         kept, votes = _distinct(columns, aligner[cited.span[usable]])
         first, last, role, en_first, en_last = (column[kept] for column in columns)
@@ -159,8 +164,8 @@ class TightExtraction:
             "votes": votes.astype(np.int32),
             "role": role,
             "words": (last - first + 1).astype(np.int8),
-            "is_name": (_count_in(words.is_name, first, last) > 0).astype(np.int8),
-            "is_ordinary": (_count_in(~english.is_ordinary[en.values], en_first, en_last) == 0).astype(np.int8),
+            "is_name": (count_in(words.is_name, first, last) > 0).astype(np.int8),
+            "is_ordinary": (count_in(~english.is_ordinary[en.values], en_first, en_last) == 0).astype(np.int8),
             "before": before[first],
             "after": after[last],
             "word_before": _word_at(ja, content_before, line),

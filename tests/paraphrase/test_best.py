@@ -152,7 +152,7 @@ def test_a_pair_seen_once_scores_below_one_seen_often(lookup):
 def test_a_lookup_prints_counts_and_an_example_from_the_corpus(cli, folder):
     row, *example = cli("paraphrase", "lookup", folder, "話す", "--examples").lines
     paraphrase, _, *evidence = row.split("\t")
-    assert (paraphrase, evidence) == ("語る", ["tell", "seen 6, shared 6"])
+    assert (paraphrase, evidence) == ("語る", ["tell", "seen 6, shared 6", "sense: tell"])
     assert example == ["    歴史 を 語っ た 。", "    told"]
 
 
@@ -291,3 +291,23 @@ def test_seen_pairs_agree_with_a_set(seed):
     found = np.concatenate([seen.enter(part) for part in np.split(digests, 6)])
     assert found.tolist() == [one != 0 and one in set(digests[:n]) for n, one in enumerate(digests)]
     assert not seen.enter(range(1, 1000)).any()
+
+
+def test_kanji_that_tell_two_antonyms_apart_tell_other_words_apart(cli, tmp_path):
+    marked = ["[高い] ||| dear", "[安い] ||| dear", "[株高] ||| stocks", "[株安] ||| stocks", "[株価] ||| stocks"] * 6
+    lines = [line.replace("[", "").replace("]", "") for line in marked]
+    dictionary = ParaphraseDictionary.open(build(cli, tmp_path, lines, list(map(links_of, marked))))
+    assert [hit.paraphrase for hit in dictionary.lookup("株安")] == ["株価"]
+
+
+def test_no_translation_is_taken_across_a_negation_or_from_a_scrap_of_a_loanword(cli, tmp_path):
+    rows = {
+        "水 が 足り ない ||| lack water": "2-0",
+        "彼 は 来 ませ ん ||| he does not come": "2-3",
+        "非 公開 だ ||| private": "1-0",
+        "し なけれ ば なら ない ||| must not": "0-0 1-0 2-0 3-0",
+        "スマ ホ だ ||| phone": "0-0",
+        "読む こと が できる ||| can read": "3-0",
+    }
+    expected = {("来る", "come"), ("できる", "can"), ("ことができる", "can")}
+    assert set(table_of(build(cli, tmp_path, list(rows), list(rows.values())))) == expected

@@ -49,8 +49,8 @@ def rebuilt(result):
 def test_a_phrase_is_looked_up_as_people_type_it(cli, build):
     cli(*build)
     assert cli("paraphrase", "lookup", build[-1], "奇妙な", "--json").json == [
-        {"paraphrase": "不気味な", "score": 0.25, "pivots": ["eerie"], "variant": False},
-        {"paraphrase": "変", "score": 0.25, "pivots": ["strange"], "variant": False},
+        {"paraphrase": "不気味な", "score": 0.25, "pivots": ["eerie"], "variant": False, "sense": "eerie"},
+        {"paraphrase": "変", "score": 0.25, "pivots": ["strange"], "variant": False, "sense": "strange"},
     ]
     dictionary = ParaphraseDictionary.open(build[-1])
     assert [(hit.paraphrase, hit.score) for hit in dictionary.lookup(" 不気味\u3000な", top=1)] == [("奇妙な", 0.5)]

@@ -9,7 +9,7 @@ import taiyaku
 INPUTS = Path(__file__).parents[1] / "inputs/dictionaries"
 
 
-@pytest.mark.parametrize(("name", "pivots"), [("ehimer-1", "car"), ("ehimer-2", ""), ("ppdb-japanese", "")])
+@pytest.mark.parametrize(("name", "pivots"), [("ehimer-1", "car\tsense: car"), ("ehimer-2", ""), ("ppdb-japanese", "")])
 def test_each_published_layout_is_read(cli, tmp_path, name, pivots):
     cli("paraphrase", "import", INPUTS / f"{name}.txt", "--output", tmp_path / "dict")
     assert cli("paraphrase", "lookup", tmp_path / "dict", "自動車").lines == [f"車\t0.5\t{pivots}"]

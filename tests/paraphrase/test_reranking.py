@@ -3,7 +3,7 @@ import torch
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 from taiyaku import ParaphraseDictionary
-from taiyaku.paraphrase.dictionary.context import log_probabilities
+from taiyaku.paraphrase.dictionary.context import fits
 
 
 def test_a_domains_wording_rises_and_the_total_score_stays(cli, store_dictionary, write, tmp_path):
@@ -33,17 +33,22 @@ def test_a_sentence_chooses_between_two_senses(cli, store_dictionary):
         "--context",
     )
     sentences = ("カメラで写真をとるのが好きだ。", "毎朝、食堂で朝ごはんをとる。")
-    assert [cli(*lookup, sentence).json[0]["paraphrase"] for sentence in sentences] == ["撮る", "食べる"]
+    photo, breakfast = (cli(*lookup, sentence).json for sentence in sentences)
+    assert (photo[0]["paraphrase"], breakfast[0]["paraphrase"]) == ("撮る", "食べる")
+    assert all(0 < hit["score"] < 1 for hit in photo + breakfast)
     assert "does not hold とる" in cli.error(*lookup, "猫が寝る。")
 
 
-def test_candidates_have_the_stock_models_log_probabilities(tiny_bert):
+def test_a_fit_is_the_stock_models_pseudo_log_likelihood(tiny_bert):
     tokenizer, stock = AutoTokenizer.from_pretrained(tiny_bert), AutoModelForMaskedLM.from_pretrained(tiny_bert)
-    expected = []
-    for word in ("自動車", "犬", "猫"):
+
+    def guess(before, answer, after):
         with torch.no_grad():
-            logits = stock(**tokenizer(f"白{'[MASK]' * len(word)}来", return_tensors="pt")).logits[0, 2:-2]
-        expected.append(
-            float(logits.log_softmax(1)[range(len(word)), tokenizer.convert_tokens_to_ids(list(word))].mean())
-        )
-    assert log_probabilities("白", ["自動車", "犬", "猫"], "来", tiny_bert) == pytest.approx(expected, abs=1e-4)
+            logits = stock(**tokenizer(f"{before}[MASK]{after}", return_tensors="pt")).logits[0, 1 + len(before)]
+        return float(logits.log_softmax(0)[tokenizer.convert_tokens_to_ids(answer)])
+
+    words = ["自動車", "犬"]
+    for word, found in zip(words, fits("白", words, "来", tiny_bert), strict=True):
+        inside = sum(guess(f"白{word[:n]}", word[n], "[MASK]" * (len(word) - n - 1) + "来") for n in range(len(word)))
+        around = guess("", "白", f"{word}来") + guess(f"白{word}", "来", "")
+        assert found == pytest.approx((inside, around, len(word)), abs=1e-4)

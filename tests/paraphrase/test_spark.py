@@ -52,7 +52,7 @@ def assert_same_entries(first, second):
 
 def test_spark_gives_duckdbs_entries_in_the_same_order(cli, inputs_with_links, write, tmp_path):
     """The executors also tokenise, and train the HMM in two shares."""
-    words = write("words.tsv", "寺院\ttemple\nお寺\ttemple\n建てる\tto build\n")
+    words = write("words.tsv", "ja\tgloss\tsense\n寺院\ttemple\t1\nお寺\ttemple\t1\n建てる\tto build\t1\n")
     build = (*inputs_with_links[:3], *inputs_with_links[5:], "--word-list", words, "--memory", "1GB", "--output")
     cli(*build, tmp_path / "duckdb")
     cli.apart(*build, tmp_path / "it's [a] ~b:c\\ %41 辞書", "--engine", "spark", "--threads", 2)

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
@@ -15,9 +16,9 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import JAPANESE
 from taiyaku.language.parts_of_speech import tag_words
 from taiyaku.language.words import japanese_words
-from taiyaku.paraphrase.dictionary.entries import as_table, by_phrase, write_entries
+from taiyaku.paraphrase.dictionary.entries import Paraphrase, as_table, by_phrase, write_entries
 from taiyaku.paraphrase.dictionary.folder import check_dictionary_output, publish
-from taiyaku.paraphrase.dictionary.lookup import ParaphraseDictionary, reranked
+from taiyaku.paraphrase.dictionary.lookup import ParaphraseDictionary
 from taiyaku.phrases.engine import parquet_path
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import holding
@@ -43,6 +44,14 @@ def count_phrases(sentences: Iterable[str], phrases: set[str], longest: int, lem
             )
             counts.update(filter(phrases.__contains__, (run + ending for run, own in runs for ending in own)))
     return counts
+
+
+def reranked(hits: list[Paraphrase], factors: Iterable[float]) -> list[Paraphrase]:
+    """The same total score, shared out in proportion to each score times its factor. None goes above 1."""
+    products = [hit.score * factor for hit, factor in zip(hits, factors, strict=True)]
+    scale = sum(hit.score for hit in hits) / (sum(products) or 1)
+    rescored = (replace(hit, score=min(1.0, scale * product)) for hit, product in zip(hits, products, strict=True))
+    return sorted(rescored, key=lambda hit: -hit.score)
 
 
 def adapt_dictionary(folder: Path, text: str, options: ReadOptions, output: Path) -> None:

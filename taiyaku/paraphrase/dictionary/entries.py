@@ -11,6 +11,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -48,7 +49,7 @@ class Paraphrase:
 
     Attributes:
         paraphrase: The Japanese phrase, in the form of the query.
-        score: From 0 to 1. With the default recipe, the chance that it can replace the query.
+        score: From 0 to 1. With the default recipe, the probability that it can replace the query.
         pivots: The English phrases that give most of the score, the largest first.
         variant: Whether it is read as the phrase is, as 子ども is for 子供.
         headword: The dictionary form and commonest spelling of the query.
@@ -58,6 +59,7 @@ class Paraphrase:
             None for a spelling of the query, since spellings are counted as one word.
         example_ja: A sentence of the corpus in which the paraphrase is linked to the first pivot, if examples are kept.
         example_en: Its translation.
+        sense: The English for the sense in which it replaces the query. None for a spelling of the query.
     """
 
     paraphrase: str
@@ -70,6 +72,7 @@ class Paraphrase:
     shared_count: int | None = None
     example_ja: str | None = None
     example_en: str | None = None
+    sense: str | None = None
 
 
 def whole_phrases(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
@@ -130,6 +133,8 @@ def as_phrase(text: str) -> str:
 def _hit(row: dict[str, Any]) -> Paraphrase:
     del row["phrase"]
     row["pivots"] = tuple(row["pivots"])
+    # The shortest decimal that gives the stored 32-bit number: 0.98, and not 0.9800000190734863.
+    row["score"] = float(str(np.float32(row["score"])))
     return Paraphrase(**row)
 
 

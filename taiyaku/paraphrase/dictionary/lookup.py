@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
@@ -12,9 +12,11 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.language.inflection import Conjugation, Form, form_of, inflect
 from taiyaku.language.lemmas import dictionary_forms, lexeme_of
 from taiyaku.language.parts_of_speech import tag_text
+from taiyaku.language.word_kinds import Role, is_bound, role_of
 from taiyaku.paraphrase.dictionary.entries import Entries, Paraphrase, as_phrase
 from taiyaku.paraphrase.dictionary.folder import KIND
 from taiyaku.paraphrase.dictionary.reranker import spelling_score
+from taiyaku.paraphrase.dictionary.senses import with_senses
 from taiyaku.phrases.engine import parquet_path
 from taiyaku.shipped.models import DICTIONARY, model_path
 from taiyaku.storage.manifest import read_manifest
@@ -59,7 +61,7 @@ class ParaphraseDictionary:
 
     def _as_inflection(self, text: str, with_particles: bool) -> list[Paraphrase]:
         """The entry of the first word that `text` is a form of, in that form. It may be a noun `with_particles`."""
-        for lemma in dict.fromkeys(dictionary_forms(text)):
+        for lemma in dict.fromkeys([*_negative_forms(text), *dictionary_forms(text)]):
             conjugation = lexeme_of(lemma).conjugation
             form = form_of(text, lemma, conjugation)
             if lemma == text or not form or (conjugation is Conjugation.NONE and not with_particles):
@@ -72,12 +74,30 @@ class ParaphraseDictionary:
                 return found
         return []
 
+    def _as_expression(self, text: str) -> list[Paraphrase]:
+        """`text` with another functional expression in place of its own, such as the なければならない after a verb.
+
+        The two must begin with the same word, so that both follow the same form of the verb.
+        """
+        tags = tag_text(text)
+        for place, tag in enumerate(tags[1:-1], 1):
+            if role_of(tag) >= Role.PREFIX and not is_bound(tag):
+                continue
+            stem = "".join(before.text for before in tags[:place])
+            expression = text.removeprefix(stem)
+            hits = self.entries.find(expression) or self._as_inflection(expression, with_particles=False)
+            whole = (replace(hit, paraphrase=stem + hit.paraphrase) for hit in hits)
+            if found := [hit for hit in whole if _lemma_at(hit.paraphrase, place) == tag.lemma]:
+                return found
+        return []
+
     def _in_form_of(self, text: str) -> list[Paraphrase]:
         """A word of the dictionary is taken as it stands. One that is rare may be a slip of the tagger, and an adverb
         shares its meaning with its adjective, so those are also taken as inflections."""
         hits = self._under_headword(text)
         if not hits or (hits[0].phrase_count or 0) < _FEWEST_TO_TRUST or text.endswith("に"):
-            hits = _best_first([*hits, *self._as_inflection(text, with_particles=not hits)])
+            inflected = self._as_inflection(text, with_particles=not hits)
+            hits = _best_first([*hits, *inflected, *self._as_expression(text)])
         distinct: dict[str, Paraphrase] = {}
         for hit in hits:
             distinct.setdefault(hit.paraphrase, hit)
@@ -90,18 +110,32 @@ class ParaphraseDictionary:
 
         With the default recipe, `phrase` may be in any inflection or spelling, and the answers are in its form.
         Spaces are ignored, and half-width kana or full-width letters are tried in their usual forms too.
-        `context` is a sentence that holds the phrase: the masked language model `encoder` then ranks what fits there.
+        `context` is a sentence that holds the phrase: each score is then the probability that the answer fits there,
+        by the masked language model `encoder`.
         """
         if top < 1:
             raise ValueError(f"top must be at least 1, not {top}")
         spellings = dict.fromkeys(map(as_phrase, (phrase, unicodedata.normalize("NFKC", phrase))))
         find = self._in_form_of if self.entries.has_evidence else self.entries.find
-        hits = next(filter(None, map(find, spellings)), [])
+        hits = with_senses(next(filter(None, map(find, spellings)), []))
         if context is not None:
-            from taiyaku.paraphrase.dictionary.context import fits
+            from taiyaku.paraphrase.dictionary.context import in_context
 
-            hits = reranked(hits, fits(as_phrase(phrase), [hit.paraphrase for hit in hits], context, encoder))
+            hits = in_context(as_phrase(phrase), hits, context, encoder)
         return hits[:top]
+
+
+def _negative_forms(text: str) -> Iterator[str]:
+    """The negatives that `text` may be an inflection of, the longest first: 足りない for 足りなかった."""
+    tags = tag_text(text)
+    for place in reversed(range(1, len(tags))):
+        if tags[place].lemma == "ない":
+            yield "".join(tag.text for tag in tags[:place]) + "ない"
+
+
+def _lemma_at(text: str, place: int) -> str | None:
+    lemmas = [tag.lemma for tag in tag_text(text)]
+    return lemmas[place] if place < len(lemmas) else None
 
 
 def _is_word_and_more(text: str, form: Form, conjugation: Conjugation) -> bool:
@@ -140,11 +174,3 @@ def _spelling_of(hit: Paraphrase) -> Paraphrase:
     """The headword of `hit`, as the answer to a spelling that the corpus never had."""
     count = hit.phrase_count
     return Paraphrase(str(hit.headword), spelling_score(), (), True, hit.headword, count, count)
-
-
-def reranked(hits: list[Paraphrase], factors: Iterable[float]) -> list[Paraphrase]:
-    """The same total score, shared out in proportion to each score times its factor. None goes above 1."""
-    products = [hit.score * factor for hit, factor in zip(hits, factors, strict=True)]
-    scale = sum(hit.score for hit in hits) / (sum(products) or 1)
-    rescored = (replace(hit, score=min(1.0, scale * product)) for hit, product in zip(hits, products, strict=True))
-    return sorted(rescored, key=lambda hit: -hit.score)

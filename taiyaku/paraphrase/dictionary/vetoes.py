@@ -5,11 +5,14 @@ from functools import lru_cache
 from itertools import pairwise
 
 from taiyaku.language.lemmas import lexeme_of, plain_verb
-from taiyaku.language.meanings import are_contrasts
+from taiyaku.language.meanings import NEGATIVE_PREFIXES, are_contrasts
 from taiyaku.language.parts_of_speech import Tag, tag_text
 from taiyaku.language.word_kinds import Role, WordClass, is_bound, role_of, word_class
 
 _DEMONSTRATIVES = {"この", "その", "あの", "どの", "こんな", "そんな", "あんな", "わが", "我が", "ある"}
+_LIGHT_VERBS = {"する", "なる", "いる", "ある"}
+_LIGHT_PREDICATES = {*_LIGHT_VERBS, "できる", "出来る", "可能", "多い", "ない", "いい", "よい"}
+_NEGATIONS = {"ない", "無い", *NEGATIVE_PREFIXES}
 _JOINING_NOUNS = {"の", "と", "や", "か"}
 
 
@@ -25,6 +28,15 @@ def is_fragment(phrase: str) -> bool:
     if len(tags) < 2:
         return False
     if "接続詞" in (tags[0].pos, tags[-1].pos):
+        return True
+    # The end of a relative clause and its noun, as in する保険.
+    if tags[0].pos == "動詞" and tags[0].lemma in _LIGHT_VERBS and tags[-1].pos == "名詞" and not is_bound(tags[-1]):
+        return True
+    # ことができる is an expression of its own, but ことを謝る lacks its clause.
+    if tags[0].subpos == "非自立" and tags[1].pos == "助詞" and not any(tag.lemma in _LIGHT_PREDICATES for tag in tags):
+        return True
+    # An order such as 訳しなさい has no dictionary form.
+    if tags[-1].lemma == "なさる" and is_bound(tags[-1]):
         return True
     # Only a predicate takes a case or a clause, so the phrase must have one after it.
     for before, word in reversed(list(pairwise(tags))):
@@ -77,6 +89,48 @@ def _is_other_voice(a: str, b: str) -> bool:
     return may_be and plain_verb(a) == plain_verb(b) and lexeme_of(a).normalised != lexeme_of(b).normalised
 
 
+def _is_narrowed(a: str, b: str) -> bool:
+    """Whether one is the other after a word that modifies it, as その仕事, 出した予算 and とても忙しい are."""
+    short, long = sorted((a, b), key=len)
+    if not long.endswith(short):
+        return False
+    added, _, _ = _difference(long, short)
+    return points(long) or (len(added) < len(_tags(long)) and any(role_of(tag) > Role.NOUN for tag in added))
+
+
+@lru_cache(maxsize=200_000)
+def _is_negative(phrase: str) -> bool:
+    """Two negations cancel, as in なければならない."""
+    negations = (role_of(tag) is Role.NEGATION or tag.lemma in _NEGATIONS for tag in _tags(phrase))
+    return sum(negations) % 2 == 1
+
+
+def _is_own_negative(a: str, b: str) -> bool:
+    """Whether one denies a word that the other affirms, as できなくなる and 必要がない do できる and 必要がある."""
+    if _is_negative(a) == _is_negative(b):
+        return False
+    own, other = ({tag.lemma for tag in _tags(phrase) if role_of(tag) > Role.PREFIX} for phrase in (a, b))
+    return bool(own & other - _LIGHT_VERBS)
+
+
+def _follows_a_noun(phrase: str) -> bool:
+    """As に関して does, which therefore cannot stand where 関連 does."""
+    tags = _tags(phrase)
+    return bool(tags) and tags[0].pos == "助詞" and tags[0].subpos == "格助詞" and len(phrase) > 2
+
+
 def is_vetoed(a: str, b: str) -> bool:
-    is_narrowed = any(long.endswith(short) and points(long) for short, long in ((a, b), (b, a)))
-    return is_narrowed or _is_other_voice(a, b) or is_fragment(a) or is_fragment(b) or are_contrasts(a, b)
+    if is_fragment(a) or is_fragment(b) or _follows_a_noun(a) != _follows_a_noun(b):
+        return True
+    return are_contrasts(a, b) or _is_own_negative(a, b) or _is_narrowed(a, b) or _is_other_voice(a, b)
+
+
+def agree_with_better(pairs: Sequence[tuple[str, str]]) -> list[bool]:
+    """For pairs that are best first: False for 適当な and 不適切な, if 適切な is a better paraphrase of 適当な."""
+    is_denied: dict[tuple[str, str], bool] = {}
+    agreeing = []
+    for phrase, paraphrase in pairs:
+        has_prefix = paraphrase.startswith(NEGATIVE_PREFIXES)
+        stem = paraphrase[1:] if has_prefix else paraphrase
+        agreeing.append(is_denied.setdefault((phrase, stem), has_prefix) == has_prefix)
+    return agreeing

@@ -14,8 +14,11 @@ import numpy as np
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.language.numerals import numerals
 from taiyaku.language.word_kinds import WordClass
+from taiyaku.paraphrase.pivoting.contrasts import contrasting_kanji
 from taiyaku.paraphrase.pivoting.pivot_lists import PivotLists, store_arrays, store_lists, write_pivot_lists
+from taiyaku.paraphrase.pivoting.senses import write_senses
 from taiyaku.phrases.engine import ROWS, Counts, Engine, count_rows, read_batches
+from taiyaku.phrases.word_list import SENSES
 from taiyaku.storage.atomic import remove
 
 _SIZES = "sizes.json"
@@ -128,7 +131,9 @@ def _add_sightings(traits: np.ndarray, sightings: Path, links: Path) -> None:
     traits["sightings"] += traits["is_unseen"]
 
 
-def write_evidence(folder: Path, pairs: Path, headwords: Path, table: Path, sources: Sources, engine: Engine) -> Counts:
+def write_evidence(
+    folder: Path, pairs: Path, headwords: Path, table: Path, glosses: Path | None, sources: Sources, engine: Engine
+) -> Counts:
     sizes = {"tables": 1, "phrases": 0, "pivots": 0}
     if count_rows(headwords / ROWS):
         tables = {"pairs": pairs / ROWS, "headwords": headwords / ROWS, "phrase_table": table / ROWS}
@@ -142,8 +147,10 @@ def write_evidence(folder: Path, pairs: Path, headwords: Path, table: Path, sour
         store_lists(folder / "occurrences", ["sentences"], lists.phrases)
         store_lists(folder / "links", list(Links._fields), lists.phrases)
         store_lists(folder / "contexts", ["ids", "counts", "uses"], lists.phrases)
+        write_senses(lists, tables | ({"senses": glosses / SENSES} if glosses else {}), engine)
         store_arrays(folder, ["traits"], _traits(folder / "analyses"))
         _add_sightings(np.memmap(folder / "traits", TRAITS), folder / "sightings", folder / "links")
+        store_arrays(folder, ["contrasts"], [[contrasting_kanji(lists.mapped("traits", TRAITS))]])
         for scratch in list(folder.rglob("*.parquet")):
             remove(scratch)
     (folder / _SIZES).write_text(json.dumps([sizes, sources]))

@@ -6,14 +6,25 @@ import numpy as np
 from numba import njit
 
 from taiyaku.corpora.parallel.indexed import Ragged
+from taiyaku.language.meanings import NEGATIVE_PREFIXES
 from taiyaku.language.word_kinds import Role, WordClass
+from taiyaku.paraphrase.pivoting.contrasts import FIRST_KANJI, differing_kanji
 from taiyaku.paraphrase.pivoting.evidence import Evidence, Links, Sources
 from taiyaku.paraphrase.pivoting.pivot import Lists
 
 Features = dict[str, np.ndarray]
 _SENTENCES_SAMPLED = 256
 _COMMON_CONTEXT = 500
-_NEGATIVE_PREFIXES = list(map(ord, "不非無未反"))
+_NEGATIVE_PREFIXES = list(map(ord, NEGATIVE_PREFIXES))
+_WEIGHED_ANEW_BESIDE_A_LIST = (
+    "log p(candidate|phrase)",
+    "log p(phrase|candidate)",
+    "log shared pivots",
+    "overlap of pivots",
+    "candidate: log sightings",
+    "shared kanji",
+    "shared rare contexts",
+)
 _IN_A_COMPOUND = (
     [WordClass.NOUN, WordClass.PREFIX, WordClass.NUMBER, WordClass.SUFFIX],
     [WordClass.NOUN, WordClass.SUFFIX],
@@ -34,6 +45,7 @@ class SharedPivots(NamedTuple):
         glosses: The pivots that the word list gives both.
         phrase_share_listed: `phrase_share` over the pivots that it gives b.
         candidate_share_listed: `candidate_share` over those that it gives a.
+        largest_overlap: The largest term of `overlap`.
     """
 
     pivots: np.ndarray
@@ -47,6 +59,7 @@ class SharedPivots(NamedTuple):
     glosses: np.ndarray
     phrase_share_listed: np.ndarray
     candidate_share_listed: np.ndarray
+    largest_overlap: np.ndarray
 
 
 @njit(cache=True, nogil=True)
@@ -66,7 +79,7 @@ def _place(ascending: np.ndarray, start: int, end: int, value: int) -> int:
 
 @njit(cache=True, nogil=True)
 def _shared_pivots(pairs: np.ndarray, pivots: Lists, backward: np.ndarray, links: Links) -> np.ndarray:
-    sums, starts = np.zeros((len(pairs), 11)), pivots.starts
+    sums, starts = np.zeros((len(pairs), 12)), pivots.starts
     sightings, is_ordinary, is_listed = links
     for n in range(len(pairs)):
         few, many = _shorter_first(starts, pairs[n, 0], pairs[n, 1])
@@ -80,6 +93,7 @@ def _shared_pivots(pairs: np.ndarray, pivots: Lists, backward: np.ndarray, links
                 listed = float(is_listed[a] * is_listed[b]), p * is_listed[b], q * is_listed[a]
                 for column, term in enumerate(seen + listed):
                     sums[n, column] += term
+                sums[n, -1] = max(sums[n, -1], both)
     return sums
 
 
@@ -168,6 +182,7 @@ def _own_features(own: np.ndarray) -> Features:
         "katakana": _has_script(characters, "ァ", "ヺ").any(1),
         "name": (own["name_share"] + own["has_name"]) / 2,
         "known word": own["word"] != 0,
+        "unlisted phrase": (own["words"] - (own["role"] != Role.NOUN) > 1.5) & (own["glosses"] == 0),
         "in compounds": sum(shares[:, side, kinds].sum(1) for side, kinds in enumerate(_IN_A_COMPOUND)),
     }
 
@@ -175,7 +190,7 @@ def _own_features(own: np.ndarray) -> Features:
 def _spelling_features(a: np.ndarray, b: np.ndarray) -> Features:
     x, y = a["characters"], b["characters"]
     same = (x[:, :, None] == y[:, None, :]) & (x != 0)[:, :, None]
-    kanji = [own >= ord("㐀") for own in (x, y)]
+    kanji = [own >= FIRST_KANJI for own in (x, y)]
     shared_kanji = (same.any(2) & kanji[0]).sum(1) + (same.any(1) & kanji[1]).sum(1)
     inside = [(same.any(axis) | (own == 0)).all(1) for axis, own in ((2, x), (1, y))]
     return {
@@ -199,6 +214,7 @@ def _use_features(a: np.ndarray, b: np.ndarray) -> Features:
     categorised = (a["category"] != 0) & (b["category"] != 0)
     return {
         "trust in neighbours": trust,
+        "log sightings of the rarer": np.log(rarer),
         "unlike words before": trust * (1 - alike[:, 0]),
         "unlike words after": trust * (1 - alike[:, 1]),
         "unlike transitivity": trust * is_verb * np.abs(takes_object[0] - takes_object[1]),
@@ -210,11 +226,13 @@ def _use_features(a: np.ndarray, b: np.ndarray) -> Features:
     }
 
 
-def contradict(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def contradict(evidence: Evidence, pairs: np.ndarray) -> np.ndarray:
     """Whether two phrases hold different numbers, or are antonyms, or are a verb and its transitive."""
+    a, b = evidence.traits()[pairs.T]
+    contrast = np.isin(differing_kanji(a, b), evidence.lists.mapped("contrasts", np.int64))
     numbers = (a["numbers"] != b["numbers"]) & (a["numbers"] != 0) & (b["numbers"] != 0)
     opposed = [(x["word"] != 0) & (y["opposites"] == x["word"][:, None]).any(1) for x, y in ((a, b), (b, a))]
-    return numbers | opposed[0] | opposed[1]
+    return numbers | contrast | opposed[0] | opposed[1]
 
 
 def is_own_adverb(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -231,7 +249,8 @@ def pair_features(
     contexts = _shared_contexts(pairs, *evidence.contexts()).T / (
         2 * np.sqrt((a["sightings"] + 2) * (b["sightings"] + 2))
     )
-    return {
+    log_rarer = np.log(np.minimum(a["sightings"], b["sightings"]))
+    features = {
         **_pivot_features(forward, best, shared),
         **{
             f"{who}: {name}": value
@@ -243,5 +262,11 @@ def pair_features(
         **_use_features(a, b),
         "shared contexts": np.sqrt(contexts[0]),
         "shared rare contexts": np.sqrt(contexts[1]),
+        # The contexts of common words overlap by chance.
+        "shared contexts, by log sightings": np.sqrt(contexts[0]) * log_rarer,
+        "shared rare contexts, by log sightings": np.sqrt(contexts[1]) * log_rarer,
+        "overlap of pivots, by log sightings": shared.overlap * log_rarer,
         "in one sentence": np.sqrt(_share_together(pairs, evidence.occurrences())),
     }
+    has_list = evidence.sources.word_list
+    return features | {f"word list: {name}": has_list * features[name] for name in _WEIGHED_ANEW_BESIDE_A_LIST}

@@ -23,7 +23,7 @@ from taiyaku.phrases.stages.workspace import Stage, Workspace
 from taiyaku.phrases.table import write_headword_table, write_table
 from taiyaku.phrases.tight_extraction import write_tight_pairs
 from taiyaku.phrases.word2phrase import write_phrases
-from taiyaku.phrases.word_list import write_with_list
+from taiyaku.phrases.word_list import write_glosses, write_with_glosses
 from taiyaku.storage.atomic import holding, remove_drafts
 from taiyaku.workers import OneMachine
 
@@ -48,6 +48,8 @@ def run_stages(
     """Every stage in order, each with what it is made from. The last one holds the dictionary's entries."""
     stage, method, longest = workspace.stage, recipe.method, recipe.max_length
     local = DuckDBEngine(workspace.folder / ".spill", resources.memory, resources.threads)
+
+    glosses = stage("glosses", write_glosses, list(recipe.word_lists), longest) if recipe.word_lists else None
 
     passing = None
     if recipe.min_pair_score is not None:
@@ -83,14 +85,14 @@ def run_stages(
         lemmas = stage("lemmas", write_english_lemmas, sentences)
         extraction = [*links.values()], longest, method.suffixes
         pairs = stage("pairs-best", write_tight_pairs, sentences, lemmas, *extraction, engine=engine)
-        if recipe.word_list:
-            pairs = stage("word-list", write_with_list, pairs, recipe.word_list, longest, threads=resources.threads)
+        if glosses:
+            pairs = stage("word-list", write_with_glosses, pairs, glosses)
         headwords = stage("headwords", write_headwords, pairs, engine=engine)
         table = stage("table-best", write_headword_table, pairs, headwords, method.smoothing, engine=engine)
         if count_pairs:
             stage("all-pairs", count_all_pairs, [table], engine=engine)
-        sources = Sources("neural" in links, recipe.word_list is not None)
-        evidence = stage("evidence", write_evidence, pairs, headwords, table, sources, engine=engine)
+        sources = Sources("neural" in links, glosses is not None)
+        evidence = stage("evidence", write_evidence, pairs, headwords, table, glosses, sources, engine=engine)
         ranking = method, recipe.top
         return stage("paraphrases", write_ranked, corpus, pairs, headwords, table, evidence, *ranking, engine=engine)
 

@@ -12,11 +12,12 @@ import pyarrow.compute as pc
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.paraphrase.dictionary.entries import WITH_EXAMPLES, whole_phrases, write_entries
 from taiyaku.paraphrase.dictionary.reranker import candidate_scores, spelling_score
-from taiyaku.paraphrase.dictionary.vetoes import differing_words, is_vetoed
+from taiyaku.paraphrase.dictionary.vetoes import agree_with_better, differing_words, is_vetoed
 from taiyaku.paraphrase.pivoting.evidence import Evidence
 from taiyaku.paraphrase.pivoting.features import Features, contradict, is_own_adverb, pair_features, shared_pivots
 from taiyaku.paraphrase.pivoting.pivot import Scratch, best_paraphrases
 from taiyaku.paraphrase.pivoting.recipe import WordMethod
+from taiyaku.paraphrase.pivoting.senses import Senses, SharedSenses
 from taiyaku.phrases.engine import ROWS, Counts, Engine, read_batches, write_part
 from taiyaku.phrases.table import EXAMPLE_SENTENCE
 from taiyaku.storage.atomic import remove
@@ -24,8 +25,10 @@ from taiyaku.workers import blocks_of
 
 _PHRASES_AT_ONCE = 1024
 _SPELLINGS_SHOWN = 2
+_KEPT_BY_SCORE = 12
 # Most phrases are seen once or twice, and would take most of the time for lists that are too doubtful to keep.
 _CANDIDATES_A_SIGHTING = 20
+_SHARE_OF_A_LONE_PIVOT = 0.9
 
 # Phrases that differ in one word are paraphrases only if those two words are, and no likelier.
 _RANKED = """
@@ -87,19 +90,34 @@ class Candidates(NamedTuple):
 
 
 def candidates(evidence: Evidence, first: int, last: int, most: int, scratch: Scratch) -> Candidates:
-    """Of the `most` likeliest by pivoting for each headword from `first` to `last`, those that do not contradict it."""
-    tops = np.minimum(_CANDIDATES_A_SIGHTING * evidence.traits()["sightings"][first:last].astype(np.int64), most)
+    """Of the `most` likeliest by pivoting for each headword from `first` to `last`, those that nothing rules out."""
+    traits = evidence.traits()[first:last]
+    tops = np.minimum(_CANDIDATES_A_SIGHTING * (traits["sightings"] + traits["glosses"]).astype(np.int64), most)
     pairs, forward, pivots = best_paraphrases(evidence.lists.open(), first, last, tops, scratch)
     best = forward[np.searchsorted(pairs[:, 0], pairs[:, 0])]
-    kept = ~contradict(*evidence.traits()[pairs.T])
-    shared = shared_pivots(evidence, pairs[kept])
-    features = pair_features(evidence, pairs[kept], forward[kept], best[kept], shared)
-    return Candidates(pairs[kept], pivots[kept], shared.sightings, features)
+    shared, senses = shared_pivots(evidence, pairs), SharedSenses(Senses.of(evidence.lists), pairs)
+    features = pair_features(evidence, pairs, forward, best, shared) | senses.features()
+    has_one_pivot = shared.largest_overlap > _SHARE_OF_A_LONE_PIVOT * shared.overlap
+    is_chance = has_one_pivot & senses.meet_in_a_homonym() & ~features["any shared kanji"]
+    kept = ~(contradict(evidence, pairs) | senses.is_off_register() | is_chance)
+    features = {name: values[kept] for name, values in features.items()}
+    return Candidates(pairs[kept], pivots[kept], shared.sightings[kept], features)
 
 
 def _ranks(pairs: np.ndarray) -> np.ndarray:
     """Each of the sorted pairs' place among those of its phrase."""
     return np.arange(len(pairs)) - np.searchsorted(pairs[:, 0], pairs[:, 0])
+
+
+def _of_many_senses(pairs: np.ndarray, main_pivots: np.ndarray, top: int) -> np.ndarray:
+    """The places of each phrase's `top` pairs, which are best first. After the first few, a new pivot goes before one
+    that better pairs have, so that a word's rarer senses are in its list."""
+    senses = pairs[:, 0].astype(np.int64) << 32 | main_pivots
+    is_first_of_sense = np.zeros(len(pairs), bool)
+    is_first_of_sense[np.unique(senses, return_index=True)[1]] = True
+    can_wait = (_ranks(pairs) >= _KEPT_BY_SCORE) & ~is_first_of_sense
+    order = np.lexsort([can_wait, pairs[:, 0]])
+    return np.sort(order[_ranks(pairs[order]) < top])
 
 
 @dataclass(frozen=True)
@@ -116,7 +134,8 @@ class _Ranking:
         order = order[(_ranks(found.pairs[order]) == 0) | (scores[order] >= self.method.least_score)]
         texts = list(zip(*(lists.text("ja").take(side).to_pylist() for side in found.pairs[order].T), strict=True))
         allowed = np.flatnonzero([not is_vetoed(*pair) for pair in texts])
-        allowed = allowed[_ranks(found.pairs[order[allowed]]) < self.top]
+        allowed = allowed[agree_with_better([texts[n] for n in allowed])]
+        allowed = allowed[_of_many_senses(found.pairs[order[allowed]], found.pivots[order[allowed], 0], self.top)]
         kept, words = order[allowed], [differing_words(*texts[n]) for n in allowed]
         (a, b), pivots = self.evidence.traits()[found.pairs[kept].T], found.pivots[kept]
         # Pivots hold no tabs, and engines do not agree on how to write a list.

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.language.tokenizers import Tokenizer
+from taiyaku.phrases.glosses import WordList
 from taiyaku.phrases.stages.aligners import BULK, HMM, LinkSource, NeuralLinks, StatisticalLinks
 
 
@@ -33,7 +33,7 @@ class WordMethod:
 
     smoothing: int = 10
     candidates: int = 100
-    least_score: float = 0.125
+    least_score: float = 0.2
     suffixes: str = "的化性者家人物品力感度所場地役師業層"
 
 
@@ -49,7 +49,7 @@ class Recipe:
         tokenizer: How raw text is split, unless the user or a file of links decides otherwise.
         min_pair_score: Sentence pairs that `score-pairs` rates lower are left out.
         keep_repeats: Count a sentence pair as often as it occurs, and not once.
-        word_list: Words and their translations, as further evidence for the `WordMethod`.
+        word_lists: Words and their glosses, as further evidence for the `WordMethod`.
     """
 
     name: str
@@ -60,7 +60,7 @@ class Recipe:
     top: int = 20
     tokenizer: Tokenizer = "protected"
     min_pair_score: float | None = None
-    word_list: ParallelCorpus | None = None
+    word_lists: tuple[WordList, ...] = ()
     keep_repeats: bool = False
 
     def record(self) -> dict[str, Any]:
@@ -69,7 +69,7 @@ class Recipe:
         limits = {"max_words": self.max_words, "max_length": self.max_length, "top": self.top}
         limits |= {"keep_repeats": self.keep_repeats}
         threshold = {} if self.min_pair_score is None else {"min_pair_score": self.min_pair_score}
-        words = {"word_list": self.word_list.path.name} if self.word_list else {}
+        words = {"word_list": ", ".join(one.path.name for one in self.word_lists)} if self.word_lists else {}
         return {"recipe": self.name, **aligners, **limits, **threshold, **words, **asdict(self.method)}
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.phrases.engine import Counts
+from taiyaku.phrases.glosses import WordList
 from taiyaku.storage.atomic import replacing
 from taiyaku.storage.fingerprint import digests, work_key
 from taiyaku.storage.owned import OwnedFolder
@@ -30,7 +31,7 @@ class Stage:
 def _identity(item: object) -> object:
     if isinstance(item, list):
         return list(map(_identity, item))
-    if isinstance(item, ParallelCorpus):
+    if isinstance(item, ParallelCorpus | WordList):
         return item.fingerprint
     return item.key if isinstance(item, Stage) else item
 
