@@ -33,7 +33,7 @@ COMMANDS = {
     "rating_key": ("paraphrase", "ratings", "sheet.csv", "--key", "rating_key", "--json"),
 }
 # Outputs have gained these since the results were stored.
-LATER_FIELDS = ("source_offsets", "target_offsets")
+LATER_FIELDS = ("source_offsets", "target_offsets", "sense")
 
 
 def leaves(value):

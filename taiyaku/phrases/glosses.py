@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import IntFlag, auto
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,8 @@ class Mark(IntFlag):
 
 
 AVOIDED = Mark.OLD | Mark.RARE | Mark.RUDE
+_OWN_COLUMNS = {"gloss", "sense", "synset", "marks"}
+_HEADER_WITHIN = 5
 
 
 class Gloss(NamedTuple):
@@ -53,12 +56,21 @@ def _cells(record: TextRecord) -> dict[str, str]:
     return {plain_name(name): str(value).strip() for name, value in present.items()}
 
 
+def _records(path: Path) -> Iterator[TextRecord]:
+    return chain.from_iterable(TextRecords(path, AUTO, None, None))
+
+
 def _has_senses(path: Path) -> bool:
     """Whether its header names a column that a table of sentence pairs does not have."""
     if format_suffix(path) not in RECORD_SUFFIXES or not path.is_file():
         return False
-    first = next(iter(TextRecords(path, AUTO, None, None)), [])
-    return any(_cells(record).keys() & {"gloss", "sense", "synset", "marks"} for record in first)
+    for record in islice(_records(path), _HEADER_WITHIN):
+        cells = _cells(record)
+        if cells.keys() & _OWN_COLUMNS:
+            return True
+        if len(set(map(plain_name, cells.values())) & _OWN_COLUMNS) > 1:
+            raise TaiyakuError(f"{path}, line {record.line}: a header takes one row. Remove the row above this one.")
+    return False
 
 
 class WordList:
@@ -100,4 +112,4 @@ class WordList:
     def __iter__(self) -> Iterator[Gloss]:
         if self._pairs:
             return (Gloss(pair.line, pair.ja, pair.en) for pair in self._pairs)
-        return (self._gloss(record) for records in TextRecords(self.path, AUTO, None, None) for record in records)
+        return map(self._gloss, _records(self.path))

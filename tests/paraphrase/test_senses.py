@@ -164,6 +164,7 @@ def test_a_list_is_read_as_people_save_it(tmp_path, name, text, encoding):
     [
         ("ja\tgloss\tmarks\n厠\ttoilet\tarch\n", "line 2: arch is no mark"),
         ("ja\tGerman\tsense\n厠\tKlo\t1\n", "needs the columns ja and gloss"),
+        ("Details\t\tValues\nja\tgloss\tsense\n厠\ttoilet\t1\n", "a header takes one row"),
     ],
 )
 def test_a_faulty_list_is_refused_before_any_work(cli, write, tmp_path, text, message):
