@@ -157,7 +157,9 @@ def test_a_lookup_prints_counts_and_an_example_from_the_corpus(cli, folder):
 
 
 @pytest.mark.parametrize(
-    "query", ["", "。", "た", "\0", "猫" * 100_000, "' OR 1=1 --"], ids=lambda text: ascii(text[:3])
+    "query",
+    ["", "。", "た", "\0", "猫" * 100_000, "猫がいない" * 5000, "' OR 1=1 --"],
+    ids=lambda text: ascii(text[:3]),
 )
 def test_what_is_not_a_known_word_has_no_answer(lookup, query):
     assert lookup(query) == {}

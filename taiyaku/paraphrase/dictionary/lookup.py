@@ -23,6 +23,8 @@ from taiyaku.storage.manifest import read_manifest
 
 CONTEXT_ENCODER = "FacebookAI/xlm-roberta-base"
 _FEWEST_TO_TRUST = 3
+# In words. Each is tried as the start of an expression, which would make a very long query slow.
+_LONGEST_ENDING = 10
 
 
 class ParaphraseDictionary:
@@ -80,7 +82,8 @@ class ParaphraseDictionary:
         The two must begin with the same word, so that both follow the same form of the verb.
         """
         tags = tag_text(text)
-        for place, tag in enumerate(tags[1:-1], 1):
+        for place in range(1, len(tags) - 1)[-_LONGEST_ENDING:]:
+            tag = tags[place]
             if role_of(tag) >= Role.PREFIX and not is_bound(tag):
                 continue
             stem = "".join(before.text for before in tags[:place])
@@ -128,7 +131,7 @@ class ParaphraseDictionary:
 def _negative_forms(text: str) -> Iterator[str]:
     """The negatives that `text` may be an inflection of, the longest first: 足りない for 足りなかった."""
     tags = tag_text(text)
-    for place in reversed(range(1, len(tags))):
+    for place in reversed(range(1, len(tags))[-_LONGEST_ENDING:]):
         if tags[place].lemma == "ない":
             yield "".join(tag.text for tag in tags[:place]) + "ない"
 
