@@ -82,8 +82,7 @@ class WordList:
         if self._pairs:
             self._pairs.require_japanese("A dictionary")
         self.fingerprint = self._pairs.fingerprint if self._pairs else fingerprint(files=[path])
-        # A fault in the list then stops the build before any aligner runs.
-        if not sum(bool(gloss.word and gloss.text) for gloss in self):
+        if not any(gloss.word and gloss.text for gloss in self):
             raise TaiyakuError(f"{path} has no Japanese word with a gloss. Its header needs the columns ja and gloss.")
 
     def _marks(self, names: str, line: int) -> int:

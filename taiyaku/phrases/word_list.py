@@ -119,7 +119,7 @@ def _tokens(gloss: Gloss) -> Iterator[tuple[Token, str]]:
         yield from ((Token.ENGLISH_WORD, lemma) for lemma in filter(is_content, lemmas))
 
 
-def _checksum(text: str) -> int:
+def checksum(text: str) -> int:
     return zlib.crc32(text.encode())
 
 
@@ -153,10 +153,10 @@ class _SenseNumbers:
 
 def _sense_rows(spelling: str, gloss: Gloss, sense: tuple[int, bool]) -> Iterator[tuple]:
     number, is_later = sense
-    note = _checksum(gloss.field + "".join(_NOTE.findall(gloss.text)))
+    note = checksum(gloss.field + "".join(_NOTE.findall(gloss.text)))
     for kind, token in _tokens(gloss):
         if token:
-            yield spelling, int(kind), _checksum(token), number, int(is_later), gloss.marks, note
+            yield spelling, int(kind), checksum(token), number, int(is_later), gloss.marks, note
 
 
 def _write_rows(rows: set[tuple], schema: pa.Schema, folder: Path) -> None:

@@ -3,7 +3,6 @@
 import json
 import re
 import unicodedata
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +17,7 @@ from taiyaku.paraphrase.pivoting.contrasts import contrasting_kanji
 from taiyaku.paraphrase.pivoting.pivot_lists import PivotLists, store_arrays, store_lists, write_pivot_lists
 from taiyaku.paraphrase.pivoting.senses import write_senses
 from taiyaku.phrases.engine import ROWS, Counts, Engine, count_rows, read_batches
-from taiyaku.phrases.word_list import SENSES
+from taiyaku.phrases.word_list import SENSES, checksum
 from taiyaku.storage.atomic import remove
 
 _SIZES = "sizes.json"
@@ -89,16 +88,12 @@ class Links(NamedTuple):
     is_listed: np.ndarray
 
 
-def _checksum(text: str) -> int:
-    return zlib.crc32(text.encode())
-
-
 def _analysed(row: dict[str, Any]) -> tuple:
     text = _ENDING.sub("", unicodedata.normalize("NFKC", row["ja"]))
     numbers = row["numbers"] or numerals(text).translate(_DIGITS)
-    opposites = [*map(_checksum, row["opposites"].split()), *[0] * _OPPOSITES][:_OPPOSITES]
+    opposites = [*map(checksum, row["opposites"].split()), *[0] * _OPPOSITES][:_OPPOSITES]
     characters = list(map(ord, text[:CHARACTERS].ljust(CHARACTERS, "\0")))
-    checksums = map(_checksum, (row["sound"], numbers, row["word"], row["category"]))
+    checksums = map(checksum, (row["sound"], numbers, row["word"], row["category"]))
     return row["has_name"], characters, min(len(text), 1000), opposites, *checksums
 
 
