@@ -14,6 +14,7 @@ from taiyaku.shipped.models import DICTIONARY, model_path
         ("申し訳ない", "残念な", "残念ない"),
         ("仕事", "作業", "その仕事"),
         ("話した", "しゃべった", "話せた"),
+        ("しなければならない", "しなければいけない", "ならなければならない"),
     ],
 )
 def test_it_answers_without_a_folder(cli, query, right, wrong):

@@ -99,8 +99,11 @@ class ParaphraseDictionary:
         shares its meaning with its adjective, so those are also taken as inflections."""
         hits = self._under_headword(text)
         if not hits or (hits[0].phrase_count or 0) < _FEWEST_TO_TRUST or text.endswith("に"):
-            inflected = self._as_inflection(text, with_particles=not hits)
-            hits = _best_first([*hits, *inflected, *self._as_expression(text)])
+            expressions = self._as_expression(text)
+            # In しなければならない, する only holds a verb's place, and has no meaning to paraphrase.
+            is_bare = bool(expressions) and _lemma_at(text, 0) == "する"
+            inflected = [] if is_bare else self._as_inflection(text, with_particles=not hits)
+            hits = _best_first([*hits, *inflected, *expressions])
         distinct: dict[str, Paraphrase] = {}
         for hit in hits:
             distinct.setdefault(hit.paraphrase, hit)
