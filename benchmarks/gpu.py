@@ -1,4 +1,4 @@
-"""Checks the GPU path against the CPU path, then times it beside stock transformers. It downloads nothing.
+"""Checks the GPU path against the CPU path, then times its training beside stock transformers. It downloads nothing.
 
 The models have the shapes of LaBSE and XLM-R large, and random weights. Each batch is new, and has the lengths of real
 text. Batches are made in advance, as workers would make them. Without a GPU, small models take the GPU path on the CPU.
@@ -17,9 +17,9 @@ from torch.nn import functional as F
 from transformers import BertConfig, BertModel, XLMRobertaConfig, XLMRobertaForMaskedLM, XLMRobertaModel
 
 from benchmarks.random_text import RandomText
-from benchmarks.stock import Operations, stock_inputs, stock_labels
+from benchmarks.stock import stock_inputs, stock_labels
 from taiyaku.alignment.neural.aligner import NeuralAligner
-from taiyaku.alignment.neural.batching import BlockMaker, SubwordBlock, token_batches
+from taiyaku.alignment.neural.batching import BlockMaker
 from taiyaku.alignment.neural.decoder import DecoderShape, LinkDecoder
 from taiyaku.cohesion.batches import CohesionCollator
 from taiyaku.cohesion.model import CAModel
@@ -95,7 +95,7 @@ def check_training(name: str, model: Any, loss: Loss, batch: Any) -> list[bool]:
 
 
 def time_training(name: str, ours: tuple[nn.Module, Loss, list], stock: tuple[nn.Module, Loss, list]) -> None:
-    """A whole step with AdamW's update. Operations are those of its forward and backward pass."""
+    """A whole step with AdamW's update."""
     figures = []
     for model, loss, batches in (ours, stock):
         optimizer = torch.optim.AdamW(model.to(DEVICE).train().parameters(), 1e-6, fused=True)
@@ -106,18 +106,18 @@ def time_training(name: str, ours: tuple[nn.Module, Loss, list], stock: tuple[nn
                 value = loss(model, on_device(batch))
             value.backward()
 
+        if DEVICE.type == "cuda":
+            torch.cuda.reset_peak_memory_stats()
         try:
-            with Operations() as operations:
-                backward(batches[0])
             seconds = seconds_each(lambda batch, update=optimizer.step: (backward(batch), update()), batches)
-            figures.append((seconds, operations.counts.total()))
+            figures.append((seconds, torch.cuda.max_memory_allocated() / 1e9 if DEVICE.type == "cuda" else 0))
         except torch.OutOfMemoryError:
-            figures.append((float("nan"), 0))
+            figures.append((float("nan"), float("nan")))
         model.zero_grad()
         del optimizer
-    (own, own_count), (theirs, their_count) = figures
-    times = f"{1000 * own:.0f} ms, stock {1000 * theirs:.0f} ms, {theirs / own:.2f}x as fast"
-    print(f"{name}: {times}; {own_count:,} operations, stock {their_count:,}", flush=True)
+    (seconds, memory), (stock_seconds, stock_memory) = figures
+    times = f"{1000 * seconds:.0f} ms, stock {1000 * stock_seconds:.0f} ms, {stock_seconds / seconds:.2f}x as fast"
+    print(f"{name}: {times}; {memory:.1f} GB of the GPU's, stock {stock_memory:.1f}", flush=True)
 
 
 def training(text: RandomText, sizes: dict[str, int], batch_sizes: Sequence[int], steps: int) -> list[bool]:
@@ -151,9 +151,9 @@ def training(text: RandomText, sizes: dict[str, int], batch_sizes: Sequence[int]
     return results
 
 
-def alignment(text: RandomText, sizes: dict[str, int], pairs: int, blocks: int) -> list[bool]:
+def alignment(text: RandomText, sizes: dict[str, int]) -> list[bool]:
     stock = BertModel(BertConfig(vocab_size=len(text.words), **sizes), add_pooling_layer=False).eval()
-    decoder, layers = LinkDecoder(DecoderShape(stock.config.hidden_size, (2, 5, 8))).eval(), (2, 5, 8)
+    decoder, layers = LinkDecoder(DecoderShape(stock.config.hidden_size, (2, 5, 8), normed=True)).eval(), (2, 5, 8)
     makers = {"pmi": BlockMaker(text.subwords, 512), "decoder": BlockMaker(text.subwords, 512, "all")}
 
     def aligner(device: torch.device, dtype: torch.dtype, path: Any, threshold: float | None = None) -> NeuralAligner:
@@ -173,34 +173,18 @@ def alignment(text: RandomText, sizes: dict[str, int], pairs: int, blocks: int) 
             results.append(
                 verdict(f"Links of {name} in {dtype}, F", agreement, 0.98 if dtype == torch.float32 else 0.8)
             )
-    words, rates = [text.pairs(pairs) for _ in range(blocks)], {}
-    for name, maker in makers.items():
-        ours, made = aligner(DEVICE, DTYPE, "gpu", thresholds[name]), list(map(maker, words))
-        rates[name] = pairs / seconds_each(ours.links, made)
-    stock.to(DEVICE, DTYPE)
-
-    def stock_batches(block: SubwordBlock) -> list[dict[str, Tensor]]:
-        return [pinned(stock_inputs(tokens, stock)) for tokens in token_batches(block.tokens, ours.budget.size, True)]
-
-    inputs = list(map(stock_batches, made))
-    with torch.inference_mode():
-        numbers = [{"block": torch.tensor(n)} for n in range(blocks)]
-        peer = pairs / seconds_each(lambda n: [stock(**on_device(batch)) for batch in inputs[n["block"]]], numbers)
-    for name, rate in rates.items():
-        print(f"Alignment by {name}: {rate:,.0f} pairs/s, {rate / peer:.2f}x the stock encoder alone", flush=True)
     return results
 
 
 def main(arguments: list[str] | None = None) -> None:
     gpu, parser = DEVICE.type == "cuda", argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--batch-sizes", type=int, nargs="+", default=[8, 32] if gpu else [8])
-    parser.add_argument("--steps", type=int, default=40 if gpu else 3)
-    parser.add_argument("--pairs", type=int, default=8192 if gpu else 128, help="pairs in a block")
+    parser.add_argument("--batch-sizes", type=int, nargs="+", default=[8, 64] if gpu else [8])
+    parser.add_argument("--steps", type=int, default=25 if gpu else 3)
     given = parser.parse_args(arguments)
     print(f"{torch.cuda.get_device_name() if gpu else 'CPU, with small models'}; torch {torch.__version__}; {DTYPE}")
     torch.manual_seed(0)
     text = RandomText(250_002 if gpu else 1000)
-    results = alignment(text, {"num_hidden_layers": 8} if gpu else SMALL, given.pairs, 10 if gpu else 3)
+    results = alignment(text, {"num_hidden_layers": 8} if gpu else SMALL)
     results += training(text, LARGE if gpu else SMALL, given.batch_sizes, given.steps)
     if not all(results):
         sys.exit("The GPU path does not agree with the CPU path.")

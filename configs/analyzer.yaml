@@ -9,7 +9,7 @@ data:
   class_path: taiyaku.datamodules.cohesion.CohesionDataModule
   init_args:
     corpus: taiyaku:sample
-    max_tokens: 170
+    max_tokens: 288
     batch_size: 8
 optimizer:
   adapter_rank: 16

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from taiyaku.alignment.neural.batching import BlockMaker
+from taiyaku.alignment.neural.batching import BlockMaker, padded_width
 from taiyaku.alignment.neural.languages import Scope, japanese_side
 from taiyaku.alignment.neural.settings import DEFAULT_ENCODER, AlignerSettings
 from taiyaku.alignment.neural.supervised import LinkBatch, LinkCollator, pair_weight
-from taiyaku.alignment.neural.teacher import teacher_links
+from taiyaku.alignment.neural.teacher import mean_of_teachers, teacher_links
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.labelled import LabelledPair, links_beside, read_gold, read_predicted
 from taiyaku.corpora.parallel.options import ReadOptions
@@ -26,14 +26,18 @@ from taiyaku.encoders.families import max_length
 from taiyaku.encoders.loading import load_config, load_subwords
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.fingerprint import fingerprint
+from taiyaku.workers import blocks_of
 
 log = logging.getLogger(__name__)
+
+_LARGE_STEP = 32
 
 
 @dataclass
 class LabelledPairs:
     pairs: list[LabelledPair]
     collator: LinkCollator
+    kinds: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         self.targets = np.array(list(map(pair_weight, self.pairs)))
@@ -98,11 +102,13 @@ class LinksDataModule(SteppedDataModule):
 
     def _usable(self, labelled: Iterable[LabelledPair], skipped: Skipped) -> list[LabelledPair]:
         pairs = []
-        for pair in labelled:
-            if problem := pair.problem or (None if len(self.maker([(pair.source, pair.target)]).pairs) else TOO_LONG):
-                skipped.add(pair.line, problem)
-            else:
-                pairs.append(pair)
+        for block in blocks_of(labelled, 1024):
+            fitting = set(self.maker([(pair.source, pair.target) for pair in block]).pairs.tolist())
+            for number, pair in enumerate(block):
+                if pair.problem or number not in fitting:
+                    skipped.add(pair.line, pair.problem or TOO_LONG)
+                else:
+                    pairs.append(pair)
         return pairs
 
     def test_pairs(self) -> list[LabelledPair]:
@@ -170,7 +176,7 @@ class TeacherLinksDataModule(LinksDataModule):
         self,
         corpus: str | list[str],
         encoder: str,
-        teacher: str = DEFAULT_ENCODER,
+        teacher: str | list[str] = DEFAULT_ENCODER,
         links: str | None = None,
         max_pairs: int = 100_000,
         cache_dir: str | None = None,
@@ -179,7 +185,8 @@ class TeacherLinksDataModule(LinksDataModule):
         """
         Args:
             corpus: Files, a folder or a prefix in any format of docs/formats.md.
-            teacher: What `predict --config align` would take as its encoder, such as a fine-tuned RUN/model.
+            teacher: What `predict --config align` would take as its encoder, such as a fine-tuned RUN/model, or a
+                list of them for the mean of their probabilities.
             links: JSON Lines from `predict`, to use instead of the corpus and the teacher.
             max_pairs: The most pairs that the teacher labels, spread evenly over the corpus.
             cache_dir: Where its links are kept; null is $TAIYAKU_CACHE or ~/.cache/taiyaku.
@@ -187,7 +194,8 @@ class TeacherLinksDataModule(LinksDataModule):
         super().__init__(encoder, **kwargs)
         if max_pairs < 1:
             raise TaiyakuError("data.max_pairs must be at least 1.")
-        self.path, self.teacher, self.links = corpus, str(teacher), links
+        self.path, self.links = corpus, links
+        self.teachers = list(map(str, teacher if isinstance(teacher, list) else [teacher]))
         self.max_pairs, self.cache_dir = max_pairs, cache_dir
 
     @property
@@ -196,16 +204,25 @@ class TeacherLinksDataModule(LinksDataModule):
 
     @property
     def identity(self) -> object:
-        return super().identity, None if self.links else AlignerSettings(self.teacher).identity
+        teachers = [None] if self.links else [AlignerSettings(teacher).identity for teacher in self.teachers]
+        return super().identity, *teachers
 
     @cached_property
-    def _predicted(self) -> Path:
+    def _predicted(self) -> list[Path]:
         if self.links:
-            return self.files[0]
-        return teacher_links(self.corpus, self.teacher, self.max_pairs, self.cache_dir, self.device)
+            return self.files
+        return [teacher_links(self.corpus, name, self.max_pairs, self.cache_dir, self.device) for name in self.teachers]
 
     def prepare_data(self) -> None:
         _ = self._predicted
 
     def labelled(self) -> Iterable[LabelledPair]:
-        return read_predicted(self._predicted)
+        return map(mean_of_teachers, zip(*map(read_predicted, self._predicted), strict=True))
+
+    def examples(self, split: str) -> LabelledPairs:
+        """A GPU pads a step's pairs to the longest, so a large step takes pairs of like length."""
+        examples = super().examples(split)
+        if self.step_size >= _LARGE_STEP:
+            lengths = [max(len(pair.source), len(pair.target)) for pair in examples.pairs]
+            examples.kinds = padded_width(np.array(lengths))
+        return examples

@@ -39,6 +39,7 @@ class StepSampler(DistributedSampler, SequentialSampler):
         shuffle_seed: Shuffles anew each epoch; None makes every epoch the first, in the given order.
         position: Tells the epoch, and how many of its steps are already done, when its first batch is drawn.
         weights: A shuffled epoch has each example in proportion to its weight, and as many in all as without.
+        kinds: A shuffled step has examples of one kind, as far as their numbers allow.
     """
 
     targets: np.ndarray
@@ -50,6 +51,7 @@ class StepSampler(DistributedSampler, SequentialSampler):
     position: Callable[[], tuple[int, int]] | None = None
     epoch: int = 0
     weights: np.ndarray | None = None
+    kinds: np.ndarray | None = None
 
     @property
     def accumulation(self) -> int:
@@ -61,6 +63,10 @@ class StepSampler(DistributedSampler, SequentialSampler):
 
     def _shuffled(self, random: np.random.Generator) -> np.ndarray:
         count = len(self.targets)
+        if self.kinds is not None:
+            order, rest = np.split(random.permutation(count), [count - count % self.step_size])
+            steps = order[self.kinds[order].argsort(kind="stable")].reshape(-1, self.step_size)
+            return np.append(random.permutation(steps), rest)
         if self.weights is None:
             return random.permutation(count)
         # Evenly spaced points on the line of all weights give each example its share, rounded up or down.

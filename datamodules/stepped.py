@@ -20,7 +20,7 @@ _MOST_WORKERS = 4
 
 
 class Examples(Protocol):
-    """A split that makes a whole batch from a `Microbatch`. It may have `weights` for the sampler."""
+    """A split that makes a whole batch from a `Microbatch`. It may have `weights` or `kinds` for the sampler."""
 
     targets: np.ndarray
 
@@ -105,6 +105,7 @@ class SteppedDataModule(RecordedDataModule):
         if split == "train":
             sampler.step_size = self.step_size
             sampler.weights = getattr(examples, "weights", None)
+            sampler.kinds = getattr(examples, "kinds", None)
             sampler.shuffle_seed = None if getattr(trainer, "overfit_batches", 0) else global_seed()
             if trainer:
                 # Workers draw their first batches before Lightning has restored its own epoch.

@@ -109,7 +109,7 @@ class AlignerTrainingModule(TrainedModule):
     def forward(self, batch: LinkBatch) -> Tensor:
         """The probability of a link between each two words, `[B, S, T]` as `batch.labels`."""
         source, target = self.model.padded_words(batch.block)
-        found = link_probabilities(self.model.decoder(source, target)).float() * real_cells(source, target)
+        found = link_probabilities(self.model.logits(source, target)) * real_cells(source, target)
         pairs = torch.arange(len(found), device=found.device)[:, None, None]
         cells = pairs, source.words[:, :, None], target.words[:, None, :]
         return found.new_zeros(batch.labels.shape).index_put(cells, found, accumulate=True)

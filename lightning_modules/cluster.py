@@ -28,6 +28,8 @@ from taiyaku.errors import TaiyakuError
 log = logging.getLogger(__name__)
 
 _PRECISIONS = {torch.bfloat16: "bf16-mixed", torch.float16: "16-mixed", torch.float32: "32-true"}
+# What mpirun, in its several makes, and LSF set for their processes.
+_OTHER_LAUNCHERS = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PMI_RANK", "PMIX_RANK", "LSB_JOBID"}
 
 
 def refuse_sharding(strategy: object) -> None:
@@ -100,8 +102,11 @@ def slurm_options(options: dict[str, Any], plugins: list[Any]) -> dict[str, Any]
     """
     environ = os.environ
     chosen = any(isinstance(plugin, ClusterEnvironment) for plugin in plugins) or TorchElasticEnvironment.detect()
-    if chosen or "SLURM_NTASKS" not in environ:
+    if chosen:
         return {}
+    if "SLURM_NTASKS" not in environ:
+        # Left to look for a launcher, Lightning starts MPI wherever mpi4py is installed, and that can abort a process.
+        return {} if environ.keys() & _OTHER_LAUNCHERS else {"plugins": [*plugins, LightningEnvironment()]}
     tasks, nodes = int(environ["SLURM_NTASKS"]), int(environ.get("SLURM_NNODES", 1))
     strategy, wanted = options["strategy"], _processes_on_a_node(options)
     parallel = isinstance(strategy, ParallelStrategy) or "ddp" in str(strategy)

@@ -13,11 +13,12 @@ from taiyaku.language.parts_of_speech import Tag, tag_words
 from taiyaku.storage.atomic import text_output
 
 PAIRS = {
-    ("kyoto-wikipedia.tsv.xz",): 80_000,
-    ("tatoeba.tsv.xz",): 18_000,
-    ("python-docs.tsv.xz",): 7_000,
-    ("libreoffice-help.tsv.xz",): 7_000,
-    ("libreoffice-ui.tsv.xz",): 4_000,
+    ("kyoto-wikipedia.tsv.xz",): 190_000,
+    ("tatoeba.tsv.xz",): 40_000,
+    ("wordnet-ja/pairs.tsv",): 50_000,
+    ("python-docs.tsv.xz",): 15_000,
+    ("libreoffice-help.tsv.xz",): 12_000,
+    ("libreoffice-ui.tsv.xz",): 6_000,
     ("ami/dev.json", "ami/test.json"): 4_000,
 }
 _MOST_WORDS = 70
@@ -50,7 +51,7 @@ def sample(files: Sequence[Path], count: int, chance: random.Random) -> Iterator
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of the corpora")
+    parser.add_argument("data", type=Path, help="the folder of the corpora, with wordnet-ja unpacked")
     parser.add_argument("output", type=Path)
     given, chance = parser.parse_args(), random.Random(0)
     sources = (sample([given.data / name for name in names], count, chance) for names, count in PAIRS.items())

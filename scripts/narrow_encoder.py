@@ -1,7 +1,7 @@
-"""Write the untrained start of the fast aligner: an encoder's first layers with narrower feed-forward networks.
+"""Write the untrained start of the fast aligner: an encoder's first layers with fewer heads and feed-forward units.
 
-A unit is worth the spread of its activation on some pairs, times the length of the column that reads it. Those that are
-worth least are taken out, and their mean goes into the bias.
+A channel is worth the spread of its activation on some pairs, times the length of the column that reads it. The units
+and heads that are worth least are taken out, and their mean goes into the bias.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.parallel.tokenized import tokenize_pair
 from taiyaku.encoders.adapters import Adapters
 from taiyaku.encoders.encoder import encode
+from taiyaku.encoders.families import head_size
 from taiyaku.encoders.loading import adapt
 from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.pruning import blocks_of_encoder, prune
@@ -26,7 +27,7 @@ _PAIRS = 300
 
 
 @torch.no_grad()
-def narrowing(transformer: Any, tokens: Packed, units: int) -> dict[str, Tensor]:
+def narrowing(transformer: Any, tokens: Packed, heads: int, units: int) -> dict[str, Tensor]:
     blocks, inner, pruning = blocks_of_encoder(transformer), {}, {}
     hooks = [
         block.outlet.register_forward_pre_hook(lambda outlet, given: inner.update({outlet: given[0]}))
@@ -38,8 +39,9 @@ def narrowing(transformer: Any, tokens: Packed, units: int) -> dict[str, Tensor]
     for name, block in blocks.items():
         states, outlet = inner[block.outlet], block.outlet
         worth = states.std(0) * outlet.weight.norm(dim=0)
-        kept = worth.topk(units if name.endswith("feed_forward") else len(worth)).indices
-        gains = torch.zeros_like(worth).index_fill(0, kept, 1)
+        count, width = (units, 1) if name.endswith("feed_forward") else (heads, head_size(transformer.config))
+        worth = worth.view(-1, width).sum(1)
+        gains = torch.zeros_like(worth).index_fill(0, worth.topk(count).indices, 1).repeat_interleave(width)
         pruning[f"{name}.gains"] = gains.half()
         pruning[f"{name}.bias"] = outlet.bias + outlet.weight @ ((1 - gains) * states.mean(0))
     return pruning
@@ -51,6 +53,7 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     parser.add_argument("--encoder", default="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
     parser.add_argument("--layers", type=int, default=4)
+    parser.add_argument("--heads", type=int, default=12, help="of each layer")
     parser.add_argument("--units", type=int, default=768, help="of each feed-forward network")
     parser.add_argument("--rank", type=int, default=96, help="of the adapters")
     given = parser.parse_args()
@@ -59,7 +62,7 @@ def main() -> None:
     corpus, transformer = ParallelCorpus(given.pairs, ReadOptions(tokenized=True)), module.model.transformer
     pairs = [tokenize_pair(record, corpus.splitting) for record in islice(corpus, _PAIRS)]
     tokens = module.collator().maker([(pair.ja, pair.en) for pair in pairs]).tokens
-    prune(transformer, narrowing(transformer, tokens, given.units))
+    prune(transformer, narrowing(transformer, tokens, given.heads, given.units))
     module.base = adapt(transformer, given.encoder, Adapters(given.rank))
     module.export(given.output)
 

@@ -6,6 +6,7 @@ import logging
 import lzma
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -241,6 +242,35 @@ def cohesion_run(quiet_cli, knp_corpus, tiny_xlmr, tmp_path_factory):
     options = ("--model.encoder", tiny_xlmr, "--data.corpus", knp_corpus, "--output", folder)
     quiet_cli("fit", "--config", "cohesion", *options, *rates, *exact, *schedule)
     return folder
+
+
+@pytest.fixture(scope="session")
+def half_idle(tiny_xlmr, tmp_path_factory):
+    """An analyser whose first head and first 32 units of each layer give a constant, so nothing is lost with them."""
+    import torch
+
+    from taiyaku.cohesion.model import CAModel
+    from taiyaku.encoders.adapters import Adapters, add_adapters
+    from taiyaku.encoders.loading import load_transformer
+    from taiyaku.storage.model_folder import write_model_folder
+
+    tmp_path = tmp_path_factory.mktemp("half_idle")
+    base, folder, transformer = str(tmp_path / "base"), tmp_path / "model", load_transformer(tiny_xlmr)
+    torch.manual_seed(0)
+    with torch.no_grad():
+        for layer in transformer.encoder.layer:
+            for inlet, idle in ((layer.attention.self.value, 16), (layer.intermediate.dense, 32)):
+                inlet.weight.normal_(0, 0.3)[:idle] = 0
+                inlet.bias.normal_()
+            layer.output.dense.weight.normal_(0, 0.1)
+        transformer.save_pretrained(shutil.copytree(tiny_xlmr, base))
+        model = CAModel.load(base, design="compact")
+        add_adapters(model.transformer, Adapters(2, 1))
+        for name, weight in model.transformer.named_parameters():
+            if "lora_B" in name and "output" in name:
+                weight.normal_()
+    write_model_folder(folder, "cohesion", {}, lambda draft: model.save(draft, base) | {"frame": [0, 2]})
+    return str(folder)
 
 
 @pytest.fixture

@@ -3,17 +3,16 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import torch
-
 from taiyaku.api.description import describe
 from taiyaku.api.text_analysis import TextAnalysis
 from taiyaku.cohesion.analysis import Analysis, analyze
+from taiyaku.cohesion.batches import windows_in_a_batch
 from taiyaku.cohesion.design import KIND, design_of
 from taiyaku.cohesion.model import CAModel
 from taiyaku.cohesion.reading import Reading, alone, joined, turn_phrases
 from taiyaku.corpora.prose.passages import Passage
 from taiyaku.corpora.prose.reading import Markup, read_prose
-from taiyaku.encoders.hardware import choose_device, fastest_dtype
+from taiyaku.encoders.hardware import choose_device, fastest_autocast
 from taiyaku.errors import TaiyakuError
 from taiyaku.jobs.memory import Budget
 from taiyaku.language.corrections import shipped_corrections
@@ -46,7 +45,7 @@ class CohesionAnalyzer:
         name = str(Path(folder).expanduser())
         check_analyzer(name)
         self._device = choose_device(device)
-        self._budget = Budget(8 if self._device.type == "cpu" else 64, "windows")
+        self._budget = Budget(windows_in_a_batch(self._device), "windows")
         in_integers = design_of(name, None) == "compact" if int8 is None else int8
         self._model = CAModel.for_analysis(name, self._device, in_integers)
 
@@ -75,9 +74,8 @@ class CohesionAnalyzer:
 
 
 def analyze_documents(analyzer: CohesionAnalyzer, documents: Iterable[Document]) -> list[Analysis]:
-    device = analyzer._device
-    dtype, windows = fastest_dtype(device), list(map(analyzer._model.collator().windows, documents))
-    with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+    windows = list(map(analyzer._model.collator().windows, documents))
+    with fastest_autocast(analyzer._device):
         return analyzer._budget.within(lambda: analyze(analyzer._model, windows, analyzer._budget.size))
 
 

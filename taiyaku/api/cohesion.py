@@ -96,6 +96,7 @@ def prune_analyzer(
     keep: Annotated[float, Field(gt=0, le=1)] = 0.45,
     rounds: Count = 12,
     steps: Count = 20,
+    device: str | None = None,
 ) -> None:
     """Take the least useful attention heads and feed-forward units out of an analyser that was trained with adapters.
 
@@ -109,4 +110,4 @@ def prune_analyzer(
     """
     from taiyaku.cohesion.pruning import write_pruned
 
-    write_pruned(str(path_of(model)), paths_of(sources), path_of(output), keep, rounds, steps)
+    write_pruned(str(path_of(model)), paths_of(sources), path_of(output), keep, rounds, steps, device)

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from taiyaku.cohesion.compact_scorer import node_traits
 from taiyaku.cohesion.design import Design
-from taiyaku.cohesion.questions import candidates, labels
+from taiyaku.cohesion.questions import candidate_cells, labels
 from taiyaku.cohesion.windows import FRAME, MAX_TOKENS, QUESTIONS, SPECIAL_REFERENTS, Window, make_windows
 from taiyaku.encoders.batch import Batch
 from taiyaku.encoders.packed import Packed
@@ -23,13 +23,31 @@ if TYPE_CHECKING:
     from taiyaku.corpora.knp.text import KnpDocument
 
 
-def _beliefs(windows: Sequence[Window], referents: np.ndarray, real: np.ndarray) -> Tensor | None:
-    """`[Q, C]` like the other two. A row sums to 1, or to 0 if no teacher answered its question."""
-    if not any(window.document.beliefs for window in windows):
-        return None
-    given = (window.document.beliefs.get(question, {}) for window in windows for question in window.questions)
-    rows = [[likely.get(one, 0) for one in row] for likely, row in zip(given, referents.tolist(), strict=True)]
-    return F.normalize(torch.from_numpy(np.reshape(rows, real.shape) * real).float(), p=1)
+# One candidate of a question: its node in the batch, its referent, whether it is a label, and a teacher's belief in it.
+_CELL = np.dtype([("node", np.int32), ("referent", np.int32), ("label", bool), ("belief", np.float32)])
+_NO_CELL = np.array((-1, NULL, False, 0), _CELL)
+
+
+def windows_in_a_batch(device: torch.device) -> int:
+    """As many as keep the device busy in analysis."""
+    return 8 if device.type == "cpu" else 64
+
+
+def _cells(window: Window, first_node: int) -> tuple[np.ndarray, np.ndarray]:
+    """The cells of all its questions end to end, and how many each question has."""
+    referents = (*window.phrases, *SPECIAL_REFERENTS)
+    columns = {referent: column for column, referent in enumerate(referents)}
+    cells = np.zeros((len(window.questions), len(referents)), _CELL)
+    cells["node"] = first_node + np.arange(len(referents))
+    cells["referent"] = referents
+    for question, is_label, beliefs in zip(window.questions, cells["label"], cells["belief"], strict=True):
+        for referent in labels(window, *question):
+            is_label[columns[referent]] = True
+        for referent, belief in window.document.beliefs.get(question, {}).items():
+            if referent in columns:
+                beliefs[columns[referent]] = belief
+    is_candidate = candidate_cells(window)
+    return cells[is_candidate], is_candidate.sum(1)
 
 
 @dataclass
@@ -88,18 +106,23 @@ class CohesionBatch(Batch):
             specials.append(np.arange(end - 1 - len(SPECIAL_REFERENTS), end - 1))
             nodes += [start + window.heads, specials[-1]]
             tails += [start + window.tails, specials[-1]]
-            node = {referent: first_node + i for i, referent in enumerate((*window.phrases, *SPECIAL_REFERENTS))}
-            for anaphor, relation in window.questions:
-                right = labels(window, anaphor, relation)
-                asked.append((node[anaphor], QUESTIONS.index(relation)))
-                rows.append([(node[r], r, r in right) for r in candidates(window, anaphor, relation)])
-            start, first_node = end, first_node + len(node)
-        table = np.full((len(rows), max(map(len, rows), default=1), 3), (-1, NULL, 0))
-        for cells, row in zip(table, rows, strict=True):
-            cells[: len(row)] = row
+            node_of = {phrase: node for node, phrase in enumerate(window.phrases, first_node)}
+            asked += [(node_of[anaphor], QUESTIONS.index(relation)) for anaphor, relation in window.questions]
+            rows.append(_cells(window, first_node))
+            start = end
+            first_node += len(window.phrases) + len(SPECIAL_REFERENTS)
+        cells, counts = map(np.concatenate, zip(*rows, strict=True))
+        is_real = np.arange(counts.max(initial=1)) < counts[:, None]
+
+        def table(name: str) -> Tensor:
+            values = np.full(is_real.shape, _NO_CELL[name])
+            values[is_real] = cells[name]
+            return torch.from_numpy(values)
+
         anaphors, relations = torch.tensor(asked, dtype=torch.long).view(-1, 2).T.contiguous()
-        choices, referents, chosen = torch.from_numpy(table).permute(2, 0, 1).contiguous()
-        design = windows[0].design
+        design, chosen = windows[0].design, table("label")
+        terms = chosen.any(1) if design == "compact" else chosen
+        is_taught = any(window.document.beliefs for window in windows)
         return cls(
             Packed.of([window.ids for window in windows]),
             torch.from_numpy(np.stack(specials)),
@@ -108,14 +131,14 @@ class CohesionBatch(Batch):
             node_traits(windows),
             anaphors,
             relations,
-            choices,
-            (choices >= 0).flatten().nonzero()[:, 0],
-            referents,
-            chosen.bool(),
-            1 / max(int((chosen.any(1) if design == "compact" else chosen).sum()), 1) if weight is None else weight,
+            table("node"),
+            torch.from_numpy(np.flatnonzero(is_real)),
+            table("referent"),
+            chosen,
+            1 / max(int(terms.sum()), 1) if weight is None else weight,
             max_tokens,
             design,
-            beliefs=_beliefs(windows, table[..., 1], table[..., 0] >= 0),
+            beliefs=F.normalize(table("belief"), p=1) if is_taught else None,
         )
 
 

@@ -21,18 +21,17 @@ from torch.nn import functional as F
 from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.design import KIND
 from taiyaku.cohesion.model import CAModel, divergences
+from taiyaku.cohesion.teaching import segmented_lines
 from taiyaku.corpora.knp.corpus import KnpCorpus
-from taiyaku.corpora.text import AUTO, read_lines
+from taiyaku.corpora.text import AUTO
 from taiyaku.encoders.adapters import ADAPTER_FILE, Adapters, adapter_parameters, add_adapters
 from taiyaku.encoders.families import head_size
+from taiyaku.encoders.hardware import choose_device
 from taiyaku.encoders.linear import train_in_integers, training_linear
 from taiyaku.encoders.loading import base_encoder, load_transformer, model_identity
 from taiyaku.encoders.pruning import PRUNING_FILE, Block, blocks_of_encoder, prune
 from taiyaku.errors import TaiyakuError
-from taiyaku.language.characters import JAPANESE
-from taiyaku.language.corrections import shipped_corrections
 from taiyaku.language.documents import Document
-from taiyaku.language.segmentation import SegmentedText
 from taiyaku.shipped.models import model_path
 from taiyaku.storage.manifest import read_manifest
 from taiyaku.storage.model_folder import model_output, write_model_folder
@@ -57,7 +56,8 @@ class Gate(nn.Module):
         self.block, self.step, self.part = block, step, step if len(block.inlets) > 1 else 1
         height, width = block.outlet.weight.shape
         self.weight, self.shift = nn.Parameter(torch.ones(width)), nn.Parameter(torch.zeros(height))
-        self.channels, self.worth = torch.arange(width), torch.zeros(width // self.part)
+        self.channels = nn.Buffer(torch.arange(width))
+        self.worth = nn.Buffer(torch.zeros(width // self.part))
         self.mean = self.latest = self.windows = torch.empty(0)
 
     def forward(self, inner: Tensor) -> Tensor:
@@ -76,7 +76,8 @@ class Gate(nn.Module):
         """Its parts `[steps, parts]`, best first, and each step's worth for its cost. The best step always stays."""
         order = self.worth.argsort(descending=True).view(-1, self.step // self.part)
         values = self.worth[order].sum(1) / self.cost
-        return order, values.index_fill(0, torch.tensor(0), torch.inf)
+        values[0] = torch.inf
+        return order, values.cpu()
 
     @property
     def cost(self) -> int:
@@ -84,7 +85,7 @@ class Gate(nn.Module):
 
     @torch.no_grad()
     def keep(self, parts: Tensor) -> None:
-        stays = torch.zeros(len(self.worth), dtype=torch.bool).index_fill(0, parts.flatten(), True)
+        stays = torch.zeros_like(self.worth, dtype=torch.bool).index_fill(0, parts.flatten(), True)
         kept, outlet = stays.repeat_interleave(self.part), self.block.outlet
         outlet.bias.data = outlet.bias + outlet.weight @ (self.mean * ~kept)
         self.block.narrow(kept)
@@ -94,7 +95,7 @@ class Gate(nn.Module):
     def record(self) -> dict[str, Tensor]:
         gains, outlet = self.weight[self.channels].half(), self.block.outlet
         return {
-            "gains": torch.zeros(len(self.weight)).half().index_copy(0, self.channels, gains),
+            "gains": torch.zeros_like(self.weight).half().index_copy(0, self.channels, gains),
             "bias": outlet.bias + self.shift + outlet.weight @ ((1 - gains.float()) * self.mean),
         }
 
@@ -108,7 +109,7 @@ def add_gates(transformer: Any) -> dict[str, Gate]:
 
 
 def pruning_from(gates: dict[str, Gate]) -> dict[str, Tensor]:
-    return {f"{block}.{kind}": value for block, gate in gates.items() for kind, value in gate.record().items()}
+    return {f"{block}.{kind}": value.cpu() for block, gate in gates.items() for kind, value in gate.record().items()}
 
 
 def cut(gates: list[Gate], budget: float) -> None:
@@ -128,17 +129,19 @@ def divergence(student: CAModel, teacher: CAModel, batch: CohesionBatch) -> Tens
     return divergences(student(batch), beliefs, _TEMPERATURE).mean()
 
 
-def find_pruning(name: str, documents: Iterator[Document], keep: float, rounds: int, steps: int) -> dict[str, Tensor]:
-    teacher, student = CAModel.load(name), CAModel.load(name).requires_grad_(False).eval()
-    teacher.freeze(torch.device("cpu"), torch.float32, model_identity(name))
+def find_pruning(
+    name: str, documents: Iterator[Document], keep: float, rounds: int, steps: int, device: torch.device
+) -> dict[str, Tensor]:
+    teacher, student = CAModel.load(name), CAModel.load(name).requires_grad_(False).eval().to(device)
+    teacher.freeze(device, torch.float32, model_identity(name))
     train_in_integers(student.transformer)
     named = add_gates(student.transformer)
-    gates = list(named.values())
+    gates = [gate.to(device) for gate in named.values()]
     whole = sum(gate.cost * len(gate.weight) / gate.step for gate in gates)
     gains, shifts = [gate.weight for gate in gates], [gate.shift for gate in gates]
     optimizer = torch.optim.Adam([{"params": gains, "lr": _GAIN_RATE}, {"params": shifts, "lr": _SHIFT_RATE}])
     windows = (window for one in documents for window in student.collator().windows(one) if window.questions)
-    batches = map(CohesionBatch.of, blocks_of(windows, _WINDOWS_IN_A_STEP))
+    batches = (CohesionBatch.of(block).to(device) for block in blocks_of(windows, _WINDOWS_IN_A_STEP))
     for done in range(1, rounds + 1):
         losses = []
         for batch in islice(batches, steps):
@@ -148,7 +151,7 @@ def find_pruning(name: str, documents: Iterator[Document], keep: float, rounds: 
             (loss := divergence(student, teacher, batch)).backward()
             losses.append(loss.item())
             # Each step has an equal say, or a few odd windows would decide.
-            total = sum(float(gate.latest.sum()) for gate in gates) + 1e-30
+            total = torch.cat([gate.latest for gate in gates]).sum() + 1e-30
             for gate in gates:
                 gate.worth += gate.latest / total
             optimizer.step()
@@ -179,16 +182,13 @@ def pruned_model(name: str, base: str, pruning: dict[str, Tensor]) -> CAModel:
 
 def documents_of(source: Path, order: random.Random) -> Iterator[Document]:
     """Without end and in random order: a corpus's training split, or the lines of a text file."""
-    if source.is_dir():
-        documents = KnpCorpus(source).splits(None)["train"]
-        return cycle(order.sample(documents, len(documents)))
-    lines = [line for line in read_lines(source, AUTO) if JAPANESE.search(line)]
-    if not lines:
-        raise TaiyakuError(f"{source} holds no Japanese text.")
-    return (SegmentedText.of(line, shipped_corrections()).document for line in cycle(order.sample(lines, len(lines))))
+    documents = KnpCorpus(source).splits(None)["train"] if source.is_dir() else segmented_lines(source, AUTO, None)
+    return cycle(order.sample(documents, len(documents)))
 
 
-def write_pruned(name: str, sources: list[Path], output: Path, keep: float, rounds: int, steps: int) -> None:
+def write_pruned(
+    name: str, sources: list[Path], output: Path, keep: float, rounds: int, steps: int, device: str | None
+) -> None:
     manifest = read_manifest(model_path(name), KIND)
     if "base" not in manifest or PRUNING_FILE in manifest["files"]:
         raise TaiyakuError(f"{name} must be adapters over a whole encoder.")
@@ -199,7 +199,7 @@ def write_pruned(name: str, sources: list[Path], output: Path, keep: float, roun
     documents = map(next, cycle([documents_of(source, order) for source in sources]))
     with torch.random.fork_rng([]):
         torch.manual_seed(0)
-        base, pruning = base_encoder(name), find_pruning(name, documents, keep, rounds, steps)
+        base, pruning = base_encoder(name), find_pruning(name, documents, keep, rounds, steps, choose_device(device))
         model = pruned_model(name, base, pruning)
     write_model_folder(output, KIND, {}, lambda draft: model.save(draft, base) | {"frame": manifest["frame"]})
     log.info("The pruned analyser is in %s. Train it further with fit.", output)

@@ -1,7 +1,9 @@
 """What a question may be answered with, and which answers are learnt."""
 
+import numpy as np
+
 from taiyaku.cohesion.scores import ZERO_KINDS, kind_of
-from taiyaku.cohesion.windows import DEPENDENCY, Window
+from taiyaku.cohesion.windows import DEPENDENCY, SPECIAL_REFERENTS, Window
 from taiyaku.language.documents import COREFERENCE, EXOPHORA, NA, NULL, Referent
 
 
@@ -9,13 +11,22 @@ def no_referent(relation: str) -> Referent:
     return NA if relation == COREFERENCE else NULL
 
 
-def candidates(window: Window, anaphor: int, relation: str) -> list[Referent]:
-    """Base phrases of the window, the exophora, or nothing. Only a later base phrase can be depended on."""
-    if relation == DEPENDENCY:
-        later = range(anaphor + 1, window.phrases.stop)
-        return [other for other in later if window.document.is_candidate(anaphor, relation, other)]
-    phrases = (other for other in window.phrases if window.document.is_candidate(anaphor, relation, other))
-    return [*phrases, *EXOPHORA, no_referent(relation)]
+def candidate_cells(window: Window) -> np.ndarray:
+    """`[Q, N]`: for each question, which of the window's base phrases and special tokens may answer it.
+
+    Earlier base phrases may, and but for coreference, later ones of the same sentence. Only those can be depended on.
+    """
+    phrases = window.document.phrases
+    anaphors = np.array([anaphor for anaphor, _ in window.questions], int)[:, None]
+    relations = np.array([relation for _, relation in window.questions], str)[:, None]
+    own_sentences = np.array([phrases[anaphor].sentence for anaphor, _ in window.questions], int)[:, None]
+    others = np.array(window.phrases)
+    sentences = np.array([phrases[other].sentence for other in window.phrases])
+    earlier = (others < anaphors) & (relations != DEPENDENCY)
+    later = (others > anaphors) & (sentences == own_sentences) & (relations != COREFERENCE)
+    nothing = np.where(relations == COREFERENCE, NA, NULL) == SPECIAL_REFERENTS
+    special = (np.isin(SPECIAL_REFERENTS, list(EXOPHORA)) | nothing) & (relations != DEPENDENCY)
+    return np.hstack([earlier | later, special])
 
 
 def labels(window: Window, anaphor: int, relation: str) -> list[Referent]:
@@ -28,7 +39,7 @@ def labels(window: Window, anaphor: int, relation: str) -> list[Referent]:
     document = window.document
     if relation == DEPENDENCY:
         parent = document.phrases[anaphor].parent
-        return [parent] if parent is not None and anaphor < parent < window.phrases.stop else []
+        return [parent] if parent is not None and anaphor < parent <= window.phrases[-1] else []
     answer = document.relations.get((anaphor, relation))
     if answer is None or not answer.labelled:
         return [no_referent(relation)]

@@ -7,6 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from taiyaku.cohesion.design import Design
+from taiyaku.cohesion.memory import Memory
 from taiyaku.cohesion.targets import Roles, find_roles, head_index
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.language.documents import AUTHOR, NA, NULL, READER, RELATIONS, SOMEONE, BasePhrase, Document
@@ -19,14 +20,16 @@ DEPENDENCY = "dependency"
 QUESTIONS = (*RELATIONS, DEPENDENCY)
 """What a base phrase can be asked. Only the compact design asks the last."""
 _MOST_TOKENS_IN_A_PHRASE = 48
+# In the compact design, the shares of a later window that it analyses, and that are kept for recalled nouns.
+_ANALYSED_SHARE, _RECALLED_SHARE = 0.55, 0.17
 
 
 @dataclass(frozen=True)
 class Window:
-    """`[CLS] text [著者] [読者] [不特定:人] [NULL] [NA] [SEP]`, over consecutive base phrases.
+    """`[CLS] text [著者] [読者] [不特定:人] [NULL] [NA] [SEP]`.
 
     Attributes:
-        phrases: The base phrases in the text, which are the candidates.
+        phrases: The base phrases in the text, which are the candidates: any recalled ones, then consecutive ones.
         questions: The (base phrase, relation) pairs that this window, and no other, answers.
         ids: The subword ids. Those at the special tokens are stand-ins: the model has their vectors.
         heads: For each of `phrases`, the position of its head word's first subword.
@@ -34,7 +37,7 @@ class Window:
     """
 
     document: Document
-    phrases: range
+    phrases: tuple[int, ...]
     questions: tuple[tuple[int, str], ...]
     ids: np.ndarray
     heads: np.ndarray
@@ -86,35 +89,52 @@ def _questions(document: Document, roles: list[Roles], analysed: range, design: 
             yield index, DEPENDENCY
 
 
+def _spans(
+    document: Document, offsets: list[int], room: int, limit: int, design: Design
+) -> Iterator[tuple[range, range]]:
+    """For each window, its consecutive base phrases, and those among them that it analyses."""
+    units = _units(document, offsets, limit)
+    stride = int(_ANALYSED_SHARE * room) if design == "compact" else 0
+    reach = room - int(_RECALLED_SHARE * room) if design == "compact" else room
+    last = -1
+    while last + 1 < len(units):
+        first = last = last + 1
+        start = units[first].start
+        while last + 1 < len(units) and offsets[units[last + 1].stop] - offsets[start] <= (stride if start else room):
+            last += 1
+        stop = units[last].stop
+        if first and document.phrases[start - 1].sentence == document.phrases[start].sentence:
+            first -= 1
+        while first and offsets[stop] - offsets[units[first - 1].start] <= reach:
+            first -= 1
+        yield range(units[first].start, stop), range(start, stop)
+
+
 def make_windows(
     document: Document, subwords: Subwords, max_tokens: int, encoder_limit: int, design: Design = "paper"
 ) -> list[Window]:
     """The first window analyses all the sentences that fit `max_tokens`.
 
-    Each later one analyses its last sentence or, in the compact design, those that fit its second half. A sentence
-    longer than `max_tokens` gets a longer window, up to `encoder_limit`. Beyond that it is analysed in pieces, each
-    seeing the piece before it.
+    Each later one analyses its last sentence. In the compact design it analyses several, and its spare room goes to
+    nouns from any earlier place. A sentence longer than `max_tokens` gets a longer window, up to `encoder_limit`.
+    Beyond that it is analysed in pieces, each seeing the piece before it.
     """
     room, limit = min(max_tokens, encoder_limit) - FRAME, encoder_limit - FRAME
     longest = min(_MOST_TOKENS_IN_A_PHRASE, limit // 2)
     pieces = [_tokenize(phrase, subwords, design, longest) for phrase in document.phrases]
-    offsets = [0, *accumulate(len(ids) for ids, *_ in pieces)]
-    units, roles, windows = _units(document, offsets, limit), find_roles(document), list[Window]()
-    last = -1
-    while last + 1 < len(units):
-        first = last = last + 1
-        start, stride = units[first].start, room if not windows else room // 2 if design == "compact" else 0
-        while last + 1 < len(units) and offsets[units[last + 1].stop] - offsets[start] <= stride:
-            last += 1
-        analysed = range(start, units[last].stop)
-        if first and document.phrases[start - 1].sentence == document.phrases[start].sentence:
-            first -= 1
-        while first and offsets[analysed.stop] - offsets[units[first - 1].start] <= room:
-            first -= 1
-        span = range(units[first].start, analysed.stop)
-        ids = [subwords.cls, *(piece for index in span for piece in pieces[index][0]), *[subwords.sep] * (FRAME - 1)]
-        starts = 1 + np.array(offsets[span.start : span.stop]) - offsets[span.start]
-        heads, tails = starts + np.array([pieces[index][1:] for index in span]).T
+    sizes = [len(ids) for ids, *_ in pieces]
+    offsets = [0, *accumulate(sizes)]
+    roles = find_roles(document)
+    memory = Memory(document, roles, sizes)
+    windows = []
+    for span, analysed in _spans(document, offsets, room, limit, design):
+        spare = room - (offsets[span.stop] - offsets[span.start])
+        recalled = memory.recall(span.start, spare) if design == "compact" else []
+        phrases = (*recalled, *span)
+        text = [piece for index in phrases for piece in pieces[index][0]]
+        ids = np.array([subwords.cls, *text, *[subwords.sep] * (FRAME - 1)])
+        starts = np.cumsum([1, *(sizes[index] for index in phrases[:-1])])
+        heads, tails = starts + np.array([pieces[index][1:] for index in phrases]).T
         questions = tuple(_questions(document, roles, analysed, design))
-        windows.append(Window(document, span, questions, np.array(ids), heads, tails, design))
+        windows.append(Window(document, phrases, questions, ids, heads, tails, design))
     return windows

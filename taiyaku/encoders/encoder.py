@@ -22,7 +22,7 @@ from taiyaku.encoders.families import (
     layer_modules,
 )
 from taiyaku.encoders.hardware import ComputePath, takes_gpu_path
-from taiyaku.encoders.linear import Function, training_linear
+from taiyaku.encoders.linear import Function, merged_linear, merged_weight, training_linear
 from taiyaku.encoders.packed import NO_SUBWORD, Packed, Padding
 
 
@@ -44,14 +44,13 @@ class Layer:
 
     @classmethod
     def trainable(cls, modules: LayerModules, gpu_path: bool) -> "Layer":
-        linears = (*modules.projections, modules.merge, modules.expand, modules.contract)
-        *projections, merge, widen, contract = linears if gpu_path else map(training_linear, linears)
+        quickest = merged_linear if gpu_path else training_linear
+        merge, widen, contract = map(quickest, (modules.merge, modules.expand, modules.contract))
 
         def project(states: Tensor) -> Sequence[Tensor]:
-            # A layer with an adapter is no plain Linear, and its `weight` leaves the adapter out.
-            if gpu_path and isinstance(projections[0], torch.nn.Linear):
+            if gpu_path:
                 return F.linear(states, *fused(modules.projections)).chunk(3, dim=1)
-            return [projection(states) for projection in projections]
+            return [training_linear(projection)(states) for projection in modules.projections]
 
         def expand(states: Tensor) -> Tensor:
             return modules.activation(widen(states))
@@ -61,7 +60,7 @@ class Layer:
 
 def fused(linears: Sequence[torch.nn.Linear]) -> tuple[Tensor, Tensor]:
     """The weight and bias of one linear layer that gives the outputs of all."""
-    return torch.cat([linear.weight for linear in linears]), torch.cat([linear.bias for linear in linears])
+    return torch.cat(list(map(merged_weight, linears))), torch.cat([linear.bias for linear in linears])
 
 
 def token_vectors(table: torch.nn.Embedding, ids: Tensor) -> Tensor:

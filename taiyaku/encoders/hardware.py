@@ -34,6 +34,11 @@ def fastest_dtype(device: str | torch.device) -> torch.dtype:
     return torch.bfloat16 if device.type == "cpu" and cpu_has("avx512_bf16") else torch.float32
 
 
+def fastest_autocast(device: torch.device) -> AbstractContextManager:
+    dtype = fastest_dtype(device)
+    return torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
+
+
 def has_x86_kernels(device: torch.device) -> bool:
     """Whether oneDNN's prepacked linear layers run on `device`. They are private to torch; `F.linear` stands in."""
     vectors = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")

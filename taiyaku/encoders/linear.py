@@ -1,4 +1,4 @@
-"""Linear layers whose weights do not change, with their matrices laid out once for the CPU."""
+"""Linear layers whose own weights do not change: laid out once for a CPU, or merged with their adapters for a GPU."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from taiyaku.encoders.hardware import cpu_has, has_x86_kernels
+from taiyaku.encoders.hardware import cpu_has, has_x86_kernels, without_autocast
 
 Function = Callable[[Tensor], Tensor]
 
@@ -71,3 +71,19 @@ def training_linear(module: Any) -> Function:
     if module.weight.requires_grad or not module.weight.is_cpu or not torch.is_grad_enabled():
         return module
     return partial(_quickly, module)
+
+
+def merged_weight(module: Any) -> Tensor:
+    """A linear layer's weight with its adapter, if it has one. In half precision, a young adapter would round away."""
+    if not hasattr(module, "lora_A"):
+        return module.weight
+    (down,), (up,) = module.lora_A.values(), module.lora_B.values()
+    with without_autocast(down.weight.device):
+        return torch.addmm(module.weight, up.weight, down.weight)
+
+
+def merged_linear(module: Any) -> Function:
+    """A linear layer, or one with an adapter in half as many operations. Their number is what slows a GPU."""
+    if not hasattr(module, "lora_A"):
+        return module
+    return lambda states: F.linear(states, merged_weight(module), module.bias)

@@ -17,6 +17,10 @@ from taiyaku.encoders.families import layer_modules
 PRUNING_FILE = "pruning.safetensors"
 
 
+def _part(weight: Tensor, kept: Tensor, axis: int) -> nn.Parameter:
+    return nn.Parameter(weight.detach().index_select(axis, kept.nonzero()[:, 0]), weight.requires_grad)
+
+
 @dataclass(frozen=True)
 class Block:
     """Attention or a feed-forward network. The `inlets` make its inner channels, and the `outlet` reads them."""
@@ -26,9 +30,10 @@ class Block:
 
     def narrow(self, kept: Tensor) -> None:
         for inlet in self.inlets:
-            inlet.weight.data, inlet.bias.data = inlet.weight.data[kept], inlet.bias.data[kept]
+            inlet.weight = _part(inlet.weight, kept, 0)
+            inlet.bias = _part(inlet.bias, kept, 0)
             inlet.out_features = len(inlet.weight)
-        self.outlet.weight.data = self.outlet.weight.data[:, kept]
+        self.outlet.weight = _part(self.outlet.weight, kept, 1)
         self.outlet.in_features = self.outlet.weight.shape[1]
 
 

@@ -72,12 +72,6 @@ class Document:
     partial: bool = False
     beliefs: dict[tuple[int, str], dict[Referent, float]] = field(default_factory=dict)
 
-    def is_candidate(self, anaphor: int, relation: str, other: int) -> bool:
-        """Earlier base phrases are candidates, and but for coreference, later ones of the same sentence."""
-        if other <= anaphor or relation == COREFERENCE:
-            return other < anaphor
-        return self.phrases[other].sentence == self.phrases[anaphor].sentence
-
     def opening(self) -> "Document":
         """The first sentence alone. Its relations may still name base phrases that it no longer has."""
         phrases = tuple(phrase for phrase in self.phrases if phrase.sentence == self.phrases[0].sentence)

@@ -3,8 +3,9 @@
 import json
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -14,6 +15,7 @@ from taiyaku.storage.fingerprint import digests, work_key
 log = logging.getLogger(__name__)
 
 _CONTENTS = ".contents.json"
+_RECORDS = "records.jsonl"
 
 
 def entry_path(root: str | None, kind: str, identity: object) -> Path:
@@ -45,3 +47,14 @@ def cached_folder(folder: Path, build: Callable[[Path], None]) -> Path:
                     contents = digests(draft, filter(Path.is_file, draft.rglob("*")))
                     (draft / _CONTENTS).write_text(json.dumps(contents), encoding="utf-8")
     return folder
+
+
+def cached_records(folder: Path, make: Callable[[], Iterable[Any]]) -> Iterator[Any]:
+    """A `cached_folder` of plain values, which are stored as JSON."""
+
+    def build(draft: Path) -> None:
+        with (draft / _RECORDS).open("w", encoding="utf-8") as file:
+            file.writelines(f"{json.dumps(record, ensure_ascii=False)}\n" for record in make())
+
+    with (cached_folder(folder, build) / _RECORDS).open(encoding="utf-8") as file:
+        yield from map(json.loads, file)

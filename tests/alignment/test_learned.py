@@ -29,10 +29,11 @@ def test_padding_does_not_change_a_pairs_logits(sizes):
     decoder, vectors = LinkDecoder(shape).eval(), torch.randn(2, len(sizes), 6, 16)
     real = torch.arange(6) < torch.tensor(sizes).T[..., None]
     spellings = torch.randint(3, real.shape)
-    together = decoder(*(PaddedSide(vectors[side], None, real[side], spellings[side]) for side in (0, 1)))
+    padded = [PaddedSide(vectors[side], None, real[side], spellings[side]) for side in (0, 1)]
+    together = decoder(*padded, gpu_path=True)
     for n, size in enumerate(sizes):
         own = [(side, [n], slice(size[side])) for side in (0, 1)]
-        alone = decoder(*(PaddedSide(vectors[at], None, real[at], spellings[at]) for at in own))
+        alone = decoder(*(PaddedSide(vectors[at], None, real[at], spellings[at]) for at in own), gpu_path=False)
         torch.testing.assert_close(together[n, : size[0], : size[1]], alone[0], atol=1e-4, rtol=1e-4)
 
 

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from itertools import compress
+
 import pytest
 import torch
 from hypothesis import given
@@ -6,7 +9,7 @@ from hypothesis import strategies as st
 from taiyaku import sample
 from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.model import CAModel
-from taiyaku.cohesion.questions import candidates, labels
+from taiyaku.cohesion.questions import candidate_cells, labels
 from taiyaku.cohesion.targets import find_roles
 from taiyaku.cohesion.windows import SPECIAL_REFERENTS, make_windows
 from taiyaku.corpora.knp.corpus import KnpCorpus
@@ -29,6 +32,11 @@ from taiyaku.language.documents import (
 CAT, GA = Morpheme("猫", "猫", "名詞", "普通名詞", "*"), Morpheme("が", "が", "助詞", "格助詞", "*")
 
 
+def candidates(window, anaphor, relation):
+    (row,) = candidate_cells(replace(window, questions=((anaphor, relation),)))
+    return list(compress((*window.phrases, *SPECIAL_REFERENTS), row))
+
+
 def document_of(sentences, relations=None):
     """Each sentence is a list of how many particles its base phrases have."""
     phrases = [
@@ -47,14 +55,14 @@ def test_every_question_is_asked_once_in_a_window_that_the_encoder_takes(sentenc
     for window in windows:
         assert len(window.ids) <= 40
         assert {piece[0] for piece in sentencepiece.tokenizer.convert_ids_to_tokens(window.ids[window.heads])} == {"猫"}
-        assert all(candidates(window, *question) for question in window.questions)
+        assert candidate_cells(window).any(1).all()
         assert (window.heads <= window.tails).all()
         assert all(index in window.phrases for index, _ in window.questions)
 
 
 def test_a_window_ends_at_its_sentence_and_holds_as_many_earlier_ones_as_fit(sentencepiece):
     windows = make_windows(document_of([[1, 1]] * 5), sentencepiece, 7 + 12, 512)
-    assert [window.phrases for window in windows] == [range(6), range(2, 8), range(4, 10)]
+    assert [window.phrases for window in windows] == [(*range(6),), (*range(2, 8),), (*range(4, 10),)]
     assert sentencepiece.word_start not in windows[0].ids
 
 

@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import pytest
@@ -11,38 +10,15 @@ from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.model import CAModel
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_document
-from taiyaku.encoders.adapters import ADAPTER_FILE, Adapters, add_adapters
-from taiyaku.encoders.loading import load_transformer
+from taiyaku.encoders.adapters import ADAPTER_FILE
 from taiyaku.encoders.pruning import PRUNING_FILE
 from taiyaku.lightning_modules.cohesion import CohesionModule
-from taiyaku.storage.model_folder import write_model_folder
 
 DOCUMENT = read_document(next(iter(KnpCorpus(sample.KNP))))
 
 
 def answers(model):
     return model.eval()(CohesionBatch.of(model.collator().windows(DOCUMENT))).exp()
-
-
-@pytest.fixture
-def half_idle(tiny_xlmr, tmp_path):
-    """An analyser whose first head and first 32 units of each layer give a constant, so nothing is lost with them."""
-    base, folder, transformer = str(tmp_path / "base"), tmp_path / "model", load_transformer(tiny_xlmr)
-    torch.manual_seed(0)
-    with torch.no_grad():
-        for layer in transformer.encoder.layer:
-            for inlet, idle in ((layer.attention.self.value, 16), (layer.intermediate.dense, 32)):
-                inlet.weight.normal_(0, 0.3)[:idle] = 0
-                inlet.bias.normal_()
-            layer.output.dense.weight.normal_(0, 0.1)
-        transformer.save_pretrained(shutil.copytree(tiny_xlmr, base))
-        model = CAModel.load(base, design="compact")
-        add_adapters(model.transformer, Adapters(2, 1))
-        for name, weight in model.transformer.named_parameters():
-            if "lora_B" in name and "output" in name:
-                weight.normal_()
-    write_model_folder(folder, "cohesion", {}, lambda draft: model.save(draft, base) | {"frame": [0, 2]})
-    return str(folder)
 
 
 def test_the_idle_parts_go_and_the_answers_stay(cli, half_idle, knp_corpus, write, monkeypatch, tmp_path):

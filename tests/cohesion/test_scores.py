@@ -24,7 +24,9 @@ def imperfect(document, chance):
     for index, roles in enumerate(find_roles(document)):
         for relation in roles.relations:
             answer = document.relations.get((index, relation))
-            others = [n for n in range(len(document.phrases)) if document.is_candidate(index, relation, n)]
+            sentence = document.phrases[index].sentence
+            later = [n for n in range(index + 1, len(document.phrases)) if document.phrases[n].sentence == sentence]
+            others = [*range(index), *(later if relation != "=" else ())]
             choices = answer.accepted if answer else [None]
             choices = choices if chance.random() < 0.85 else [*others, *EXOPHORA, None]
             analysis.choices[index, relation] = Choice(chance.choice(choices), 1.0)

@@ -95,7 +95,7 @@ def test_a_training_step_reads_no_value_from_its_device(tiny_bert, kind):
 @pytest.mark.parametrize("method", ["decoder", "pmi", "itermax"])
 def test_a_blocks_alignment_is_queued_without_reading_a_value_and_gives_the_cpu_paths_links(tiny_bert, method):
     torch.manual_seed(0)
-    decoder = LinkDecoder(DecoderShape(32, (1, 2))) if method == "decoder" else None
+    decoder = LinkDecoder(DecoderShape(32, (1, 2), normed=True)) if method == "decoder" else None
     maker = AlignerSettings(tiny_bert).block_maker()
     block = type(maker)(maker.subwords, 512, "japanese" if decoder else "none")([*WORDS, (["a", "b"], ["c"])])
 
@@ -168,7 +168,7 @@ def test_the_modules_and_the_gpu_benchmark_run_with_only_torch_transformers_and_
         sys.modules.update(dict.fromkeys("{absent}".split()))
         from taiyaku.lightning_modules import aligner, aligner_training, cohesion, mt_mlm, tlm
         from benchmarks.gpu import main
-        main(["--batch-sizes", "2", "--steps", "2", "--pairs", "8"])
+        main(["--batch-sizes", "2", "--steps", "2"])
     """
     done = subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

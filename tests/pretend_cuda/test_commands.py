@@ -12,12 +12,12 @@ import pytest
 pytestmark = pytest.mark.slow
 
 FITS = ("tlm_pr", "mt_mlm", "cohesion", "align_finetune")
-ON_THE_GPU = (*FITS, "teacher", "align", "align_fast", "analyze", "score-pairs")
+ON_THE_GPU = (*FITS, "teacher", "align", "align_fast", "analyze", "score-pairs", "adapters", "prune")
 ON_THE_CPU = ("teacher of links", "teacher of analyses", "analyze", "project", "score-pairs", "filter")
 
 
 @pytest.fixture(scope="module")
-def outcomes(tiny_bert, tiny_xlmr, cohesion_run, tmp_path_factory):
+def outcomes(tiny_bert, tiny_xlmr, cohesion_run, half_idle, tmp_path_factory):
     if not shutil.which("g++"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("the pretend device needs g++")
     folder = tmp_path_factory.mktemp("pretend")
@@ -32,6 +32,16 @@ def outcomes(tiny_bert, tiny_xlmr, cohesion_run, tmp_path_factory):
         "teacher": distil,
         **{name: ("predict", "--config", name, "--data.corpus=pairs.tsv") for name in ("align", "align_fast")},
         "analyze": ("analyze", model, "text.txt"),
+        "adapters": (
+            *fit,
+            "analyzer",
+            "--model.encoder",
+            half_idle,
+            "--data.teacher",
+            model,
+            "--data.texts=[text.txt]",
+        ),
+        "prune": ("prune", half_idle, "text.txt", "--rounds=2", "--steps=1", "--output=pruned"),
         "score-pairs": ("score-pairs", "pairs.tsv", "--encoder", "taiyaku:fast-aligner"),
     }
     on_the_cpu = {

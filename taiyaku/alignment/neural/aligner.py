@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 
 
 class Group:
-    """Some `rows` of a block's pairs, padded to `width` or else to the longest, with their tokens' `vectors`.
+    """Some `rows` of a block's pairs, with their tokens' `vectors`. The GPU path pads their words to a `width`.
 
     The last `top` of a vector's numbers are from the encoder's last layer. Only learned pairs have a `decoder`.
     """
@@ -40,7 +40,9 @@ class Group:
         width: int | None,
     ) -> None:
         self.block, self.top, self.decoder, self.rows = block, top, decoder, rows
-        self.tokens, self._keep_width = block.sides(vectors, rows, width), bool(width)
+        self._width = width
+        self._tokens_are_words = bool(decoder and decoder.shape.whole_words)
+        self.tokens = block.sides(vectors, rows, width if self._tokens_are_words else None)
         self._decoded: tuple[Sides, Tensor] | None = None
 
     def cosines(self, source: PaddedSide, target: PaddedSide) -> Tensor:
@@ -52,10 +54,10 @@ class Group:
         """Each side's words, and the probabilities `[B, S, T]` of their links: the decoder's, or else `confidence`."""
         if self._decoded is None:
             source, target = self.tokens
-            if not (self.decoder and self.decoder.shape.whole_words):
-                source, target = source.by_word(self._keep_width), target.by_word(self._keep_width)
+            if not self._tokens_are_words:
+                source, target = source.by_word(self._width), target.by_word(self._width)
             if self.decoder:
-                probabilities = link_probabilities(self.decoder(source, target))
+                probabilities = link_probabilities(self.decoder(source, target, gpu_path=bool(self._width)))
             else:
                 probabilities = confidence(self.cosines(source, target), real_cells(source, target))
             self._decoded = (source, target), probabilities
@@ -164,7 +166,9 @@ class NeuralAligner:
         block, decoder = block.to(encoder.device), self.decoder if block.learned else None
         batches: list[tuple[np.ndarray, int | None]]
         if encoder.gpu_path:
-            batches = list(fixed_shape_batches(block.lengths, self.budget.size, repeat=block.learned))
+            # A pair of very long words counts by its subwords, or a whole batch would be padded to them.
+            sizes = np.maximum(block.word_counts, block.lengths // 2)
+            batches = list(fixed_shape_batches(sizes, self.budget.size, repeat=block.learned))
         else:
             batches = [(rows, None) for rows in pair_batches(block.lengths, self.budget.size)]
         with without_autocast(encoder.device):

@@ -62,6 +62,7 @@ class SubwordBlock(Batch):
         spellings: `[T]` that word's `spelling`.
         starts: `[N, 2]` where each side's tokens begin among the T.
         lengths: `[N, 2]` how many there are.
+        word_counts: `[N, 2]` how many words they come from.
         learned: Whether the pairs are for the learned decoder, and so in lower case.
         swapped: `[N]` the pairs whose sides changed places, so that Japanese is first.
         too_long: The given pairs with more tokens than the encoder takes, even in pieces.
@@ -75,6 +76,7 @@ class SubwordBlock(Batch):
     spellings: Tensor
     starts: np.ndarray
     lengths: np.ndarray
+    word_counts: np.ndarray
     learned: bool
     swapped: np.ndarray
     too_long: Sequence[int] = ()
@@ -102,6 +104,7 @@ class SubwordBlock(Batch):
             self.spellings[mask],
             places[self.starts[rows]] - 1,
             self.lengths[rows],
+            self.word_counts[rows],
             self.learned,
             self.swapped[rows],
         )
@@ -205,6 +208,7 @@ class BlockMaker:
             torch.from_numpy(np.fromiter(spellings, np.int64).repeat(counts)),
             starts.reshape(-1, 2),
             lengths.reshape(-1, 2),
+            np.array([sum(map(bool, sentence.tokens)) for sentence in sentences], np.int64).reshape(-1, 2),
             learned,
             np.array([piece.swapped for piece in pieces], bool),
         )

@@ -25,6 +25,7 @@ DECODER_FILE = "aligner.safetensors"
 DEFAULT_THRESHOLD = 0.4
 _DECODERS = {LABSE: SHIPPED / "labse.safetensors"}
 _HEAD_WIDTH = 32
+_EPSILON = 1e-5
 
 
 @dataclass(frozen=True)
@@ -61,20 +62,33 @@ class _Block(nn.Module):
 
     def __init__(self, channels: int, dilation: int, normed: bool) -> None:
         super().__init__()
-        self.norm = nn.LayerNorm(channels, elementwise_affine=False) if normed else nn.Identity()
+        self.normed = normed
         self.neighbours = nn.Conv2d(channels, channels, 3, padding=dilation, dilation=dilation)
         self.row, self.column = nn.Linear(channels, channels), nn.Linear(channels, channels)
 
-    def forward(self, cells: Tensor, real: Tensor) -> Tensor:
+    def forward(self, cells: Tensor, real: Tensor, gpu_path: bool) -> Tensor:
         """`[B, S, T, C]` to the same. Padding is zero, like a sentence's edge, so it changes nothing."""
-        active = self.norm(cells).relu() * real
-        rows, columns = (_strongest(active, window) for window in ((1, cells.shape[2]), (cells.shape[1], 1)))
+        active = (_standardised(cells, gpu_path) if self.normed else cells).relu() * real
+        rows, columns = _strongest(active, gpu_path)
         return _convolved(self.neighbours, active).add_(cells).add_(self.row(rows)).add_(self.column(columns))
 
 
-def _strongest(cells: Tensor, window: tuple[int, int]) -> Tensor:
-    """With so few channels, pooling is several times as fast as `amax` on a CPU."""
-    return F.max_pool2d(cells.permute(0, 3, 1, 2), window).permute(0, 2, 3, 1)
+def _standardised(cells: Tensor, gpu_path: bool) -> Tensor:
+    """CUDA's own layer norm spends a block of threads on each cell, however few its channels."""
+    if not gpu_path:
+        return F.layer_norm(cells, cells.shape[3:], eps=_EPSILON)
+    variance, mean = torch.var_mean(cells, 3, correction=0, keepdim=True)
+    return (cells - mean) * (variance + _EPSILON).rsqrt()
+
+
+def _strongest(cells: Tensor, gpu_path: bool) -> tuple[Tensor, Tensor]:
+    """Of each row and each column. With so few channels, pooling is several times as fast as `amax` on a CPU."""
+    if gpu_path:
+        return cells.amax(2, keepdim=True), cells.amax(1, keepdim=True)
+    image = cells.permute(0, 3, 1, 2)
+    rows = F.max_pool2d(image, (1, cells.shape[2]))
+    columns = F.max_pool2d(image, (cells.shape[1], 1))
+    return rows.permute(0, 2, 3, 1), columns.permute(0, 2, 3, 1)
 
 
 def _convolved(convolution: nn.Conv2d, cells: Tensor) -> Tensor:
@@ -100,7 +114,7 @@ class _Member(nn.Module):
         # About one cell in twenty is a link.
         nn.init.constant_(self.exit.bias, -3.0)
 
-    def forward(self, cosines: Tensor, known: list[Tensor], tops: list[Tensor], real: Tensor) -> Tensor:
+    def forward(self, cosines: Tensor, known: list[Tensor], tops: list[Tensor], real: Tensor, gpu_path: bool) -> Tensor:
         """The layers' `cosines` `[B, K, S, T]`, any `known` associations and each side's last layer, to `[B, S, T]`."""
         subspaces = [self.subspaces(top).unflatten(2, (-1, _HEAD_WIDTH)) for top in tops]
         cosines = torch.cat([cosines, _cosines(*subspaces)], 1)
@@ -110,7 +124,7 @@ class _Member(nn.Module):
         cells.add_(self.source_kind(tops[0])[:, :, None], alpha=0.3).add_(self.target_kind(tops[1])[:, None], alpha=0.3)
         present = real[..., None].to(cells.dtype)
         for block in self.blocks:
-            cells = block(cells, present)
+            cells = block(cells, present, gpu_path)
         return self.exit(cells.relu())[..., 0]
 
 
@@ -131,7 +145,7 @@ class LinkDecoder(nn.Module):
         decoder.associations = deepcopy(table)
         return decoder
 
-    def forward(self, source: PaddedSide, target: PaddedSide) -> Tensor:
+    def forward(self, source: PaddedSide, target: PaddedSide, gpu_path: bool) -> Tensor:
         """Words with the vectors of `shape.layers` side by side, to the M members' logits `[B, S, T, M]`."""
         layers = [side.vectors.unflatten(2, (-1, self.shape.width)) for side in (source, target)]
         cosines, real = _cosines(*layers), real_cells(source, target)
@@ -140,7 +154,7 @@ class LinkDecoder(nn.Module):
         logits = []
         for member in self.members:
             tops = [F.dropout(side, self.dropout, self.training) for side in last]
-            logits.append(member(cosines, known, tops, real))
+            logits.append(member(cosines, known, tops, real, gpu_path))
         return torch.stack(logits, 3)
 
     def save(self, path: Path) -> None:

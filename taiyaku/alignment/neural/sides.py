@@ -46,14 +46,14 @@ class PaddedSide:
         tokens = (first + steps) * real
         return cls(F.embedding(tokens, vectors).float(), words[tokens] * real, real, spellings[tokens])
 
-    def by_word(self, keep_width: bool = False) -> "PaddedSide":
+    def by_word(self, width: int | None = None) -> "PaddedSide":
         """Each word as the mean of its subwords. A word without subwords has no place.
 
-        Narrowing L to the most words saves a CPU work, but would make the host wait for a GPU.
+        L is `width`, or else the most words, for which the host would have to wait for a GPU.
         """
         begins = (self.words.diff(dim=1, prepend=self.words[:, :1] - 1) != 0) & self.real
         rank = begins.cumsum(1) - 1
-        ranks = torch.arange(rank.shape[1] if keep_width else int(rank.max()) + 1, device=rank.device)
+        ranks = torch.arange(width or int(rank.max()) + 1, device=rank.device)
         members = (rank[:, None] == ranks[:, None]) & self.real[:, None]
         sizes = members.sum(2, keepdim=True)
         words, spellings = ((members * values[:, None]).amax(2) for values in (self.words, self.spellings))

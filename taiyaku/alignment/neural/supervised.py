@@ -90,13 +90,16 @@ class TrainedAligner(nn.Module):
         return words
 
     def padded_words(self, block: SubwordBlock) -> Sides:
-        width = int(padded_width(block.lengths.max()))
-        source, target = block.sides(self._vectors(block), np.arange(len(block.pairs)), width)
-        return source.by_word(keep_width=True), target.by_word(keep_width=True)
+        width = int(padded_width(block.word_counts.max()))
+        source, target = block.sides(self._vectors(block), np.arange(len(block.pairs)))
+        return source.by_word(width), target.by_word(width)
+
+    def logits(self, source: PaddedSide, target: PaddedSide) -> Tensor:
+        with without_autocast(source.real.device):
+            return self.decoder(source, target, takes_gpu_path(self.path, source.real.device))
 
     def _cells(self, source: PaddedSide, target: PaddedSide, labels: Tensor) -> tuple[Tensor, Tensor]:
-        with without_autocast(labels.device):
-            logits = self.decoder(source, target)
+        logits = self.logits(source, target)
         pairs, padding = torch.arange(len(labels), device=labels.device), ~real_cells(source, target)
         labels = labels[pairs[:, None, None], source.words[:, :, None], target.words[:, None, :]]
         return logits.masked_fill(padding[..., None], -1e4).flatten(0, 2), labels.masked_fill(

@@ -1,12 +1,17 @@
 """A teacher's link probabilities on a sample of a corpus, computed once."""
 
 import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from taiyaku.alignment.neural.bulk import AlignmentJob
 from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.labelled import LabelledPair
 from taiyaku.corpora.parallel.lines import barred_line
+from taiyaku.corpora.parallel.links import Link
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.parallel.pairs import Skipped
 from taiyaku.corpora.parallel.tokenized import tokenize_pair
@@ -45,3 +50,13 @@ def teacher_links(
         path.unlink()
 
     return cached_folder(entry, build) / "links.jsonl"
+
+
+def mean_of_teachers(answers: Sequence[LabelledPair]) -> LabelledPair:
+    """One pair with the mean of their probabilities. It has a problem if any of them found one."""
+    labels: dict[Link, float] = defaultdict(float)
+    for answer in answers:
+        for link, probability in answer.labels.items():
+            labels[link] += probability / len(answers)
+    problem = next((answer.problem for answer in answers if answer.problem), None)
+    return replace(answers[0], labels=dict(labels), problem=problem)

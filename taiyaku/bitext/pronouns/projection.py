@@ -1,12 +1,10 @@
 """Labels for cohesion analysis from a translation: a dropped I or we is 著者, and a dropped you is 読者."""
 
-import json
 import logging
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby, islice
-from pathlib import Path
 
 from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.bitext.pronouns.cues import LEAST_CONFIDENCE, WRITTEN, particles_on, person_of
@@ -15,10 +13,9 @@ from taiyaku.bitext.pronouns.search import PronounSearch
 from taiyaku.cohesion.targets import head_index
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.pairs import SentencePair, Skipped
-from taiyaku.corpora.text import json_line
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.documents import AUTHOR, READER, Answer, Document, Referent
-from taiyaku.storage.cache import cached_folder, entry_path
+from taiyaku.storage.cache import cached_records, entry_path
 from taiyaku.transfer.tagger import tagger_version
 
 log = logging.getLogger(__name__)
@@ -67,17 +64,14 @@ def projected_documents(
     """The corpus's first Japanese sentences that get a label, each as a partial document. They are cached."""
     settings = AlignerSettings(device=device)
 
-    def build(folder: Path) -> None:
+    def records() -> Iterator[list]:
         skipped = Skipped(corpus.name, corpus.options.strict)
-        with (folder / "documents.jsonl").open("w", encoding="utf-8") as file:
-            found = PronounSearch(corpus, settings, may_drop_a_person).in_order(skipped)
-            for document in islice(_documents(found), most):
-                file.write(json_line(document.to_record()))
+        found = PronounSearch(corpus, settings, may_drop_a_person).in_order(skipped)
+        yield from map(Document.to_record, islice(_documents(found), most))
         log.info("Aligned %s; %s.", corpus.name, skipped)
 
     entry = entry_path(cache_dir, "pronouns", (tagger_version(), settings.identity, corpus.fingerprint, most))
-    with (cached_folder(entry, build) / "documents.jsonl").open(encoding="utf-8") as file:
-        documents = [replace(Document.from_record(json.loads(line)), partial=True) for line in file]
+    documents = [replace(Document.from_record(record), partial=True) for record in cached_records(entry, records)]
     if not documents:
         raise TaiyakuError(f"{corpus.name} has no English I, we or you that its Japanese drops. Dialogue has many.")
     log.info("%s: %s sentences have a projected pronoun.", corpus.name, f"{len(documents):,}")

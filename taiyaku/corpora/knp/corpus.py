@@ -1,6 +1,5 @@
 """A KNP corpus as it is released: its files, its official splits and a cache of its documents."""
 
-import json
 import logging
 from collections.abc import Iterator
 from functools import cached_property
@@ -12,11 +11,11 @@ from taiyaku.corpora.knp.phrases import read_document
 from taiyaku.corpora.knp.text import KnpDocument, read_knp
 from taiyaku.corpora.pipes import is_pipe, name_of, regular_file
 from taiyaku.corpora.splits import SPLITS, split_by_document
-from taiyaku.corpora.text import AUTO, format_suffix, json_line, read_lines
+from taiyaku.corpora.text import AUTO, format_suffix, read_lines
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.documents import Document
 from taiyaku.progress import progress
-from taiyaku.storage.cache import cached_folder, entry_path
+from taiyaku.storage.cache import cached_records, entry_path
 from taiyaku.storage.fingerprint import fingerprint
 
 log = logging.getLogger(__name__)
@@ -104,14 +103,12 @@ class KnpCorpus:
     def splits(self, cache_dir: str | None) -> dict[str, list[Document]]:
         """The documents of each split, parsed once and then read from the cache."""
 
-        def build(folder: Path) -> None:
-            with (folder / "documents.jsonl").open("w", encoding="utf-8") as file:
-                for source in progress(f"Reading {self.name}", "documents", self):
-                    file.write(json_line(read_document(source).to_record()))
+        def records() -> Iterator[list]:
+            for source in progress(f"Reading {self.name}", "documents", self):
+                yield read_document(source).to_record()
 
-        folder = cached_folder(entry_path(cache_dir, "knp", self.fingerprint), build)
-        with (folder / "documents.jsonl").open(encoding="utf-8") as file:
-            documents = [Document.from_record(json.loads(line)) for line in file]
+        entry = entry_path(cache_dir, "knp", self.fingerprint)
+        documents = list(map(Document.from_record, cached_records(entry, records)))
         ids = self.split_ids([document.id for document in documents])
         splits = {split: [document for document in documents if document.id in ids[split]] for split in SPLITS}
         log.info(
