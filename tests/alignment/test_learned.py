@@ -1,6 +1,7 @@
 import json
 import math
 import re
+from collections import Counter
 from itertools import chain
 
 import pytest
@@ -15,6 +16,7 @@ from taiyaku.alignment.neural.decoder import DecoderShape, LinkDecoder, decoder_
 from taiyaku.alignment.neural.sides import PaddedSide
 from taiyaku.alignment.neural.supervised import link_loss
 from taiyaku.corpora.parallel.labelled import POSSIBLE
+from taiyaku.datamodules.links import TeacherLinksDataModule
 from taiyaku.encoders.encoder import encode
 from taiyaku.encoders.loading import load_tokenizer
 from taiyaku.encoders.subwords import Subwords
@@ -179,3 +181,15 @@ def test_gold_links_that_do_not_fit_are_refused_before_any_work(cli, gold, tiny_
     options = ("--data.corpus", gold, "--data.links", write("links", links), "--output", tmp_path / "run")
     assert cause in cli.error("fit", "--config", "align_finetune", "--model.encoder", tiny_bert, *options)
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.slow
+def test_several_teachers_give_the_mean_of_their_probabilities(gold, tuned, tiny_bert):
+    first, second, both = (
+        list(TeacherLinksDataModule(str(gold), tiny_bert, teacher, max_pairs=5).labelled())
+        for teacher in (str(tuned), tiny_bert, [str(tuned), tiny_bert])
+    )
+    assert first[0].labels != second[0].labels
+    for one, other, mean in zip(first, second, both, strict=True):
+        summed = Counter(one.labels) + Counter(other.labels)
+        assert mean.labels == pytest.approx({link: total / 2 for link, total in summed.items()})

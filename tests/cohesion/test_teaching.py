@@ -7,6 +7,7 @@ import torch
 
 from taiyaku import CohesionAnalyzer, sample
 from taiyaku.api.analyzer import read_texts
+from taiyaku.cohesion import teaching
 from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.model import CAModel
 from taiyaku.cohesion.teaching import taught_documents
@@ -114,3 +115,21 @@ def test_a_missing_teacher_or_text_is_named(teacher, texts, write, knp_corpus, t
     ):
         with pytest.raises(TaiyakuError, match=cause):
             CohesionDataModule(str(knp_corpus), str(tiny_xlmr), **options).setup("fit")
+
+
+def test_labelling_that_was_stopped_goes_on_from_its_finished_blocks(teacher, texts, monkeypatch, tmp_path):
+    monkeypatch.setattr(teaching, "_DOCUMENTS_IN_A_BLOCK", 2)
+    expected = taught_documents([teacher], texts, "auto", str(tmp_path / "unbroken"))
+    label, blocks = teaching._beliefs, []
+
+    def stopped_at_the_third(model, documents):
+        blocks.append(documents)
+        if len(blocks) == 3:
+            raise KeyboardInterrupt
+        return label(model, documents)
+
+    monkeypatch.setattr(teaching, "_beliefs", stopped_at_the_third)
+    with pytest.raises(KeyboardInterrupt):
+        taught_documents([teacher], texts, "auto", str(tmp_path / "broken"))
+    assert taught_documents([teacher], texts, "auto", str(tmp_path / "broken")) == expected
+    assert blocks[3:] == [blocks[2]]

@@ -12,6 +12,7 @@ import pytest
 import torch
 from lightning import Trainer
 from lightning.pytorch.accelerators import CUDAAccelerator, MPSAccelerator
+from lightning.pytorch.plugins.environments import MPIEnvironment
 from lightning.pytorch.utilities import rank_zero_only
 
 from taiyaku.alignment.neural.stream import default_workers
@@ -191,3 +192,13 @@ def note_workers(folder, rank, device):
 def test_the_ranks_of_a_command_share_the_cores_among_their_workers(tmp_path):
     on_each_device(partial(note_workers, tmp_path), "cpu", 2)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["5", "5"]
+
+
+@pytest.mark.parametrize(("variables", "asked"), [({}, False), ({"OMPI_COMM_WORLD_SIZE": "2"}, True)])
+def test_mpi_is_started_only_under_its_own_launcher(monkeypatch, variables, asked):
+    calls = []
+    monkeypatch.setattr(MPIEnvironment, "detect", lambda: calls.append("MPI_Init"))
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    trainer_with(1, "auto")
+    assert bool(calls) == asked

@@ -38,3 +38,12 @@ def test_an_epoch_has_each_example_in_proportion_to_its_weight_on_any_number_of_
     assert len(drawn) == count
     assert np.abs(np.bincount(drawn, minlength=count) - np.array(weights) * count / sum(weights)).max() < 1 + 1e-9
     assert all(weights[index] for index in drawn)
+
+
+@given(st.lists(st.integers(0, 3), min_size=1, max_size=60), st.integers(1, 8), st.integers(0, 9))
+def test_steps_of_one_kind_still_hold_each_example_once(kinds, step_size, seed):
+    sampler = StepSampler(np.ones(len(kinds)), step_size, step_size, shuffle_seed=seed, kinds=np.array(kinds))
+    steps = [part.indices for part in sampler]
+    assert sorted(index for step in steps for index in step) == list(range(len(kinds)))
+    mixed = [step for step in steps if len(step) == step_size and len({kinds[index] for index in step}) > 1]
+    assert len(mixed) < len(set(kinds))
