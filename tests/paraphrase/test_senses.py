@@ -197,3 +197,15 @@ def test_own_negatives_fragments_and_narrowed_phrases_are_vetoed(a, b, expected)
 def test_the_negative_of_a_better_answer_is_no_answer():
     pairs = [("適当な", "適切な"), ("適当な", "不適切な"), ("まずい", "不適切な"), ("まずい", "適切な")]
     assert agree_with_better(pairs) == [True, False, True, False]
+
+
+def test_a_word_is_no_paraphrase_of_what_it_ends_unless_they_share_a_gloss(tmp_path):
+    words = {"禁酒": "temperance", "飲酒": "drinking", "断酒": "sobriety", "解説": "commentary", "説明": "commentary"}
+    (tmp_path / "list.tsv").write_text("ja\tgloss\n" + "".join(f"{ja}\t{gloss}\n" for ja, gloss in words.items()))
+    pivots = {word: "alcohol" if "酒" in word else "commentary" for word in words}
+    lines = [f"{word} だ {n} 。 ||| {pivot}\n" for word, pivot in pivots.items() for n in range(6)]
+    (tmp_path / "corpus.txt").write_text("".join(lines))
+    (tmp_path / "links").write_text("0-0\n" * len(lines))
+    options = {"statistical_links": tmp_path / "links", "neural": False, "word_list": [tmp_path / "list.tsv"]}
+    dictionary = build_dictionary(tmp_path / "corpus.txt", tmp_path / "dict", threads=1, **options)
+    assert [list(answers(dictionary, word)) for word in ("禁酒", "飲酒", "解説")] == [["断酒"], [], ["説明"]]

@@ -13,6 +13,7 @@ from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.paraphrase.dictionary.entries import WITH_EXAMPLES, whole_phrases, write_entries
 from taiyaku.paraphrase.dictionary.reranker import candidate_scores, spelling_score
 from taiyaku.paraphrase.dictionary.vetoes import agree_with_better, differing_words, is_vetoed
+from taiyaku.paraphrase.pivoting.contrasts import undoes
 from taiyaku.paraphrase.pivoting.evidence import Evidence
 from taiyaku.paraphrase.pivoting.features import Features, contradict, is_own_adverb, pair_features, shared_pivots
 from taiyaku.paraphrase.pivoting.pivot import Scratch, best_paraphrases
@@ -99,7 +100,9 @@ def candidates(evidence: Evidence, first: int, last: int, most: int, scratch: Sc
     features = pair_features(evidence, pairs, forward, best, shared) | senses.features()
     has_one_pivot = shared.largest_overlap > _SHARE_OF_A_LONE_PIVOT * shared.overlap
     is_chance = has_one_pivot & senses.meet_in_a_homonym() & ~features["any shared kanji"]
-    kept = ~(contradict(evidence, pairs) | senses.is_off_register() | is_chance)
+    a, b = evidence.traits()[pairs.T]
+    is_undone = (undoes(a, b) | undoes(b, a)) & ~senses.have_one_meaning()
+    kept = ~(contradict(evidence, pairs) | senses.is_off_register() | is_chance | is_undone)
     features = {name: values[kept] for name, values in features.items()}
     return Candidates(pairs[kept], pivots[kept], shared.sightings[kept], features)
 

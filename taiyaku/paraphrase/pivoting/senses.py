@@ -155,6 +155,10 @@ class SharedSenses:
         features["one is polite"] = (marks[0] ^ marks[1]) & Mark.POLITE > 0
         return features
 
+    def have_one_meaning(self) -> np.ndarray:
+        """Whether they share a whole English gloss, or a synset."""
+        return (self._matches[Token.ENGLISH_GLOSS].shared > 0) | (self._matches[Token.SYNSET].shared > 0)
+
     def is_off_register(self) -> np.ndarray:
         """Whether the candidate is old, rare, rude or informal in the sense that they share, and the phrase is not."""
         phrase, candidate = self._matches[Token.ENGLISH_WORD].beside(self._listed.marks) & _OFF_REGISTER
