@@ -1,16 +1,22 @@
-"""Choosing a predicate's cases together, so that one entity does not fill two of them."""
+"""Choosing a predicate's cases together, so that they agree with each other and with its honorifics."""
 
 import math
+import re
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from itertools import filterfalse, product
 
 from taiyaku.cohesion.analysis import Analysis, Choice
 from taiyaku.cohesion.scores import ZERO_KINDS, kind_of
-from taiyaku.language.documents import CASES, NULL, SOMEONE, Document, Referent
+from taiyaku.language.documents import AUTHOR, CASES, NULL, READER, SOMEONE, Document, Referent
 
 # For "no argument", where that is not among a case's likeliest answers.
 _LEAST_PROBABILITY = 1e-6
+# Nobody shows respect for what they do themselves, or is humble about what the listener does.
+_NEVER_THE_SUBJECT = {
+    AUTHOR: re.compile("([てで]くれ|くださ|下さ|いらっしゃ|おっしゃ|なさ[いるっ]|召し上が)(?!.*(いただ|頂|もら))"),
+    READER: re.compile("いたし|致し|申し上げ|^伺|^拝[見読借聴]|せて(いただ|頂)(?!.*(くださ|下さ))"),
+}
 
 
 def _clash(
@@ -19,7 +25,11 @@ def _clash(
     """Whether one mention fills two cases, or an omitted argument is the subject or another omitted one.
 
     A stated object, such as 自分を, may be the same entity as another argument. Two 不特定:人 are not one.
+    A subject also clashes with an honorific that rules it out.
     """
+    impolite = _NEVER_THE_SUBJECT.get(arguments.get("ガ", NULL))
+    if impolite and impolite.search(document.phrases[predicate].text):
+        return True
     named = {case: referent for case, referent in arguments.items() if referent not in (NULL, SOMEONE)}
     entities = [
         entity(referent)

@@ -38,8 +38,6 @@ _COURTESY = re.compile("^[おご御]|くださ|下さ|くれ|いたし|致し|[�
 _IMPERSONAL = re.compile("^(?:な[いかく]|無[いかく]|いい|[よ良][いかく])")
 # The subject of 返金してほしい or お送りいただく is who gains by it, but in front of them it reads as who does it.
 _RECEIVING = re.compile("(?<!せ)[てで](?:もら|貰|いただ|頂|ほし|欲し)|[^てで](?:いただ|頂)")
-# Nobody says these of what they do themselves.
-_OF_OTHERS = re.compile("[てで]くれ|くださ|下さ|いらっしゃ|おっしゃ|なさ[いるっ]|召し上が|^[おご御].+にな[りるっら]")
 _QUESTION = re.compile("[?？]\\W*$|か。$")
 
 
@@ -170,7 +168,7 @@ def _without_author(reading: Reading) -> set[int]:
 def _is_doubtful(document: Document, index: int, case: str, referent: Referent) -> bool:
     """The kinds of answer that are often wrong, however sure the model is."""
     own = document.phrases[index]
-    if case == "ガ" and (_RECEIVING.search(own.text) or (referent == AUTHOR and _OF_OTHERS.search(own.text))):
+    if case == "ガ" and _RECEIVING.search(own.text):
         return True
     if referent >= 0:
         return case != "ヲ" and document.phrases[referent].sentence == own.sentence

@@ -1,3 +1,5 @@
+import pytest
+
 from taiyaku.cohesion.agreement import make_cases_agree
 from taiyaku.cohesion.analysis import Analysis, Choice
 from taiyaku.language.documents import AUTHOR, CASES, NULL, READER, SOMEONE
@@ -30,3 +32,19 @@ def test_a_stated_object_may_be_the_subject_and_two_unspecified_people_are_not_o
     assert agreed("自分を責めた。", ガ={AUTHOR: 0.6, READER: 0.4}, ヲ={0: 1.0}) == {"ガ": (AUTHOR, 0.6), "ヲ": (0, 1.0)}
     anyone = {SOMEONE: 0.6, NULL: 0.4}
     assert agreed("本を売る。", ガ=anyone, ニ=anyone) == {"ガ": (SOMEONE, 0.6), "ニ": (SOMEONE, 0.6)}
+
+
+@pytest.mark.parametrize(
+    ("text", "likelier", "subject"),
+    [
+        ("案内してくださった。", AUTHOR, READER),
+        ("直してくれた。", AUTHOR, READER),
+        ("発送いたしました。", READER, AUTHOR),
+        ("休ませていただきます。", READER, AUTHOR),
+        ("召し上がっていただく。", AUTHOR, AUTHOR),
+        ("送りました。", READER, READER),
+    ],
+)
+def test_an_honorific_rules_a_subject_out(text, likelier, subject):
+    shares = {AUTHOR: 0.2, READER: 0.2} | {likelier: 0.8}
+    assert agreed(text, ガ=shares) == {"ガ": (subject, shares[subject])}
