@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from taiyaku.corpora.prose import reading
 from taiyaku.corpora.prose.passages import Passage
 from taiyaku.corpora.prose.reading import read_prose, read_prose_file
 from taiyaku.corpora.prose.records import TextRecords
@@ -254,3 +256,13 @@ def test_a_first_row_is_a_record_unless_it_names_the_columns(write, content, tex
 def test_a_dialogue_ends_with_its_id_and_not_with_a_rows_number(write, name, ids, sizes):
     lines = (json.dumps({name: value, "speaker": "佐藤", "text": "はい。"}) for value in ids)
     assert list(map(len, TextRecords(write("a.jsonl", "\n".join(lines)), "auto", None, None))) == sizes
+
+
+def test_a_word_file_that_unpacks_to_too_much_is_refused_unread(inputs, tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "_MOST_UNPACKED_MB", 2)
+    path = shutil.copy(inputs / "translated/word.ja.docx", tmp_path)
+    assert reading.read_prose_file(TextFile(Path(path))).text
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("word/media/blank.bmp", bytes(2 * 10**6))
+    with pytest.raises(TaiyakuError, match="unpacks to over 2 MB"):
+        reading.read_prose_file(TextFile(Path(path)))

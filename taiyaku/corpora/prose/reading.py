@@ -3,6 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 from typing import Literal
+from zipfile import ZipFile
 
 from taiyaku.corpora.prose.plain import read_plain
 from taiyaku.corpora.prose.text import Prose, ProseBuilder
@@ -19,6 +20,7 @@ CONVERT_PDF = "Convert a PDF to text first, as `pdftotext FILE.pdf` does, or sav
 _SAVE_AS_WORD = "Save it from Word as a .docx file with no password."
 _REMEDIES = {b"%PDF": CONVERT_PDF, b"\xd0\xcf\x11\xe0": _SAVE_AS_WORD, b"{\\rt": _SAVE_AS_WORD}
 _MOST_CHARACTERS = 20_000_000
+_MOST_UNPACKED_MB = 500
 
 
 def markup_of(path: Path) -> Markup:
@@ -48,10 +50,12 @@ def _read_word(text: TextFile) -> str:
 
     with text.open_bytes() as file:
         try:
-            return word_as_html(file)
+            if sum(part.file_size for part in ZipFile(file).infolist()) <= _MOST_UNPACKED_MB * 10**6:
+                return word_as_html(file)
         except Exception as error:
             # The archive, the XML and the library each have errors of their own.
             raise TaiyakuError(f"{text.name} is not a Word document ({error}). {_SAVE_AS_WORD}") from None
+    raise TaiyakuError(f"{text.name} unpacks to over {_MOST_UNPACKED_MB} MB. Split it, or remove its pictures.")
 
 
 def read_prose_file(text: TextFile, markup: Markup | None = None) -> Prose:
