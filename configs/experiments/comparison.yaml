@@ -1,4 +1,4 @@
-# Does parallel text help? Five tasks beside none, at a size that one GPU runs within the hour. docs/results.md has the command.
+# Does parallel text help? Five tasks beside none, at a size that a CPU can run. docs/results.md has the command.
 #
 # The main measure is zero-anaphora F on KWDLC's test split, with a tenth of the labels. The main comparison is tlm_zero
 # against the baseline, and a gain needs a 95% interval above zero. Every other difference is only a hint. The task with
@@ -16,22 +16,23 @@ label_shares:
 intermediate_options:
   optimizer.learning_rate: 3.0e-5
   optimizer.freeze_embeddings: true
-  data.batch_size: 512
-  trainer.max_steps: 500
+  data.batch_size: 64
+  trainer.max_steps: 400
+  trainer.precision: 32-true
   trainer.limit_val_batches: 0
-  trainer.limit_test_batches: 1
-# Chunks differ in length. With these sizes, each task sends about 8,800 tokens a step through the encoder.
+  trainer.limit_test_batches: 8
+# Chunks differ in length. With these sizes, each task sends about 1,100 tokens a step through the encoder.
 task_options:
-  mlm: {optimizer.effective_batch_size: 496}
+  mlm: {optimizer.effective_batch_size: 62}
   mt_mlm:
-    optimizer.effective_batch_size: 496
+    optimizer.effective_batch_size: 62
     optimizer.new_layer_learning_rate: 2.0e-3
     model.decoder_layers: 2
     model.decoder_width: 256
     model.vocabulary_size: 8000
-  tlm: {optimizer.effective_batch_size: 256}
-  tlm_pr: {optimizer.effective_batch_size: 256}
-  tlm_zero: {optimizer.effective_batch_size: 224}
+  tlm: {optimizer.effective_batch_size: 32}
+  tlm_pr: {optimizer.effective_batch_size: 32}
+  tlm_zero: {optimizer.effective_batch_size: 28}
 # The recipe of the shipped analysers, on a smaller encoder.
 cohesion_options:
   model.design: compact
@@ -42,3 +43,4 @@ cohesion_options:
   optimizer.new_layer_learning_rate: 7.0e-4
   optimizer.betas: [0.9, 0.98]
   trainer.gradient_clip_val: 1.0
+  trainer.precision: 32-true

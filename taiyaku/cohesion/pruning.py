@@ -56,8 +56,8 @@ class Gate(nn.Module):
         self.block, self.step, self.part = block, step, step if len(block.inlets) > 1 else 1
         height, width = block.outlet.weight.shape
         self.weight, self.shift = nn.Parameter(torch.ones(width)), nn.Parameter(torch.zeros(height))
-        self.channels = nn.Buffer(torch.arange(width))
-        self.worth = nn.Buffer(torch.zeros(width // self.part))
+        self.channels: Tensor = nn.Buffer(torch.arange(width))
+        self.worth: Tensor = nn.Buffer(torch.zeros(width // self.part))
         self.mean = self.latest = self.windows = torch.empty(0)
 
     def forward(self, inner: Tensor) -> Tensor:

@@ -107,7 +107,7 @@ def taught_documents(
         return cached_records(entry, lambda: _beliefs(load(teacher), block))
 
     documents = segmented_lines(path, encoding, cache_dir)
-    taught = []
+    taught: list[Document] = []
     for block in blocks_of(progress("Teaching", "documents", documents, len(documents)), _DOCUMENTS_IN_A_BLOCK):
         answers = zip(*(beliefs_of(teacher, block) for teacher in teachers), strict=True)
         taught += map(_with_beliefs, block, answers)
