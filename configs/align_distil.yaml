@@ -5,7 +5,7 @@ model:
   class_path: taiyaku.lightning_modules.aligner_training.AlignerTrainingModule
   init_args:
     encoder: taiyaku:fast-aligner
-    layer: 4
+    layer: 3
     design: bulk
     associations: true
     dropout: 0.0
@@ -19,7 +19,7 @@ data:
     held_out: 0.02
     batch_size: 16
 optimizer:
-  adapter_rank: 96
+  adapter_rank: 128
   learning_rate: 1.0e-3
   new_layer_learning_rate: 3.0e-3
   effective_batch_size: 16

@@ -13,6 +13,7 @@ from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.lines import barred_line
 from taiyaku.corpora.parallel.links import Link, read_links
 from taiyaku.corpora.parallel.options import ReadOptions
+from taiyaku.encoders.loading import model_identity
 from taiyaku.errors import TaiyakuError
 from taiyaku.shipped.models import FAST_ALIGNER
 from taiyaku.storage.cache import cached_folder, entry_path
@@ -39,7 +40,8 @@ class ChunkTable:
         chunks = datasets.Dataset.from_file(str(folder / CHUNKS_FILE))
         if not (hasattr(rule, "wants_links") or hasattr(rule, "weight")):
             return cls(chunks)
-        entry = entry_path(cache_dir, "masking", (folder.name, object_identity(rule)))
+        aligner = model_identity(FAST_ALIGNER) if hasattr(rule, "wants_links") else None
+        entry = entry_path(cache_dir, "masking", (folder.name, object_identity(rule), aligner))
         cached_folder(entry, lambda draft: _write_answers(draft, chunks, rule, cache_dir, device))
         return cls(chunks, datasets.Dataset.from_file(str(entry / _ANSWERS_FILE)))
 

@@ -20,6 +20,7 @@ from taiyaku.encoders.encoder import encode
 from taiyaku.encoders.families import max_length
 from taiyaku.encoders.hardware import ComputePath
 from taiyaku.encoders.loading import base_encoder, load_config, load_transformer
+from taiyaku.encoders.pruning import take_widths
 from taiyaku.errors import TaiyakuError
 from taiyaku.lightning_modules.training import Optimization, TrainedModule
 from taiyaku.shipped.models import ALIGNER, FAST_ALIGNER, manifest_if
@@ -79,7 +80,8 @@ class AlignerTrainingModule(TrainedModule):
         if encoder == ALIGNER and (design != "accurate" or layer not in (None, choose_layer(encoder, None))):
             encoder = base_encoder(encoder)
             log.warning("%s has another design or depth, so training starts from untouched %s.", ALIGNER, encoder)
-        top = choose_layer(encoder, layer and min(layer, load_config(encoder).num_hidden_layers))
+        depth = choose_layer(encoder, None) if encoder == FAST_ALIGNER else load_config(encoder).num_hidden_layers
+        top = choose_layer(encoder, layer and min(layer, depth))
         transformer = load_transformer(encoder, top)
         super().__init__(encoder, transformer, optimizer, compute_path)
         layers = tuple(sorted({top // 4, top * 5 // 8, top}))
@@ -138,15 +140,32 @@ class AlignerTrainingModule(TrainedModule):
         super().on_save_checkpoint(checkpoint)
         checkpoint["taiyaku_scope"] = self.model.decoder.scope
         checkpoint["taiyaku_whole_words"] = self.model.decoder.shape.whole_words
+        checkpoint["taiyaku_channels"] = self.model.decoder.shape.channels
+
+    def _become_the_earlier_fast_aligner(self, checkpoint: dict[str, Any]) -> None:
+        """It had six layers, and later four that were narrowed."""
+        whole_words, saved = checkpoint.get("taiyaku_whole_words"), checkpoint["state_dict"]
+        earlier = AlignerTrainingModule(
+            base_encoder(self.encoder),
+            layer=4 if whole_words else 6,
+            freeze_encoder=self.model.frozen,
+            dropout=self.model.decoder.dropout,
+            optimizer=self.optimization,
+            design="bulk" if whole_words else "fast",
+            compute_path=self.compute_path,
+            associations=True,
+            encoder_dropout=self.model.transformer.training,
+        )
+        self.model = earlier.model
+        shapes = {weight: saved[name].shape for name, weight in self.named_parameters() if name in saved}
+        take_widths(self.model.transformer, shapes)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        if self.encoder == FAST_ALIGNER and "taiyaku_whole_words" not in checkpoint:
-            # That name was another model, which the checkpoint holds whole.
-            frozen, dropout = self.model.frozen, self.model.decoder.dropout
-            earlier = AlignerTrainingModule(
-                base_encoder(self.encoder), 6, frozen, True, dropout, self.optimization, "fast", self.compute_path, True
-            )
-            self.model, self.base = earlier.model, None
+        if self.encoder in _SHIPPED_DESIGNS and "taiyaku_channels" not in checkpoint:
+            # Those names were other models. The checkpoint holds every weight, so it is exported whole.
+            self.base = None
+            if self.encoder == FAST_ALIGNER:
+                self._become_the_earlier_fast_aligner(checkpoint)
         super().on_load_checkpoint(checkpoint)
         if checkpoint.get("taiyaku_whole_words", False) != self.model.decoder.shape.whole_words:
             raise TaiyakuError("The checkpoint is of another design. Use the config.yaml of the run that made it.")

@@ -5,6 +5,7 @@ and heads that are worth least are taken out, and their mean goes into the bias.
 """
 
 import argparse
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from taiyaku.alignment.associations import shipped_associations
+from taiyaku.alignment.neural.decoder import LinkDecoder
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.parallel.tokenized import tokenize_pair
@@ -52,13 +55,16 @@ def main() -> None:
     parser.add_argument("pairs", help="tokenised pairs")
     parser.add_argument("output", type=Path)
     parser.add_argument("--encoder", default="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
-    parser.add_argument("--layers", type=int, default=4)
-    parser.add_argument("--heads", type=int, default=12, help="of each layer")
-    parser.add_argument("--units", type=int, default=768, help="of each feed-forward network")
-    parser.add_argument("--rank", type=int, default=96, help="of the adapters")
+    parser.add_argument("--layers", type=int, default=3)
+    parser.add_argument("--heads", type=int, default=6, help="of each layer")
+    parser.add_argument("--units", type=int, default=384, help="of each feed-forward network")
+    parser.add_argument("--channels", type=int, default=16, help="of the decoder")
+    parser.add_argument("--rank", type=int, default=128, help="of the adapters")
     given = parser.parse_args()
     torch.manual_seed(0)
-    module = AlignerTrainingModule(given.encoder, given.layers, design="bulk", associations=True)
+    module = AlignerTrainingModule(given.encoder, given.layers, design="bulk")
+    shape = replace(module.model.decoder.shape, channels=given.channels)
+    module.model.decoder = LinkDecoder.reading(shipped_associations(), shape)
     corpus, transformer = ParallelCorpus(given.pairs, ReadOptions(tokenized=True)), module.model.transformer
     pairs = [tokenize_pair(record, corpus.splitting) for record in islice(corpus, _PAIRS)]
     tokens = module.collator().maker([(pair.ja, pair.en) for pair in pairs]).tokens

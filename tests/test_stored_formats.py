@@ -6,7 +6,9 @@ import pytest
 import torch
 
 from taiyaku.corpora.parallel.labelled import LabelledPair
+from taiyaku.encoders.adapters import Adapters, add_adapters
 from taiyaku.encoders.loading import base_encoder
+from taiyaku.encoders.pruning import prune
 from taiyaku.lightning_modules.aligner_training import AlignerTrainingModule
 from taiyaku.shipped.models import FAST_ALIGNER
 from taiyaku.storage.manifest import FORMAT_VERSIONS
@@ -67,11 +69,23 @@ def test_what_a_later_release_stored_is_refused(cli, monkeypatch, tmp_path, kind
 
 
 @pytest.mark.slow
-def test_a_checkpoint_that_started_from_the_six_layer_fast_aligner_opens_whole():
-    earlier = AlignerTrainingModule(base_encoder(FAST_ALIGNER), 6, associations=True)
-    checkpoint = {"state_dict": earlier.state_dict(), "taiyaku_format_version": 1}
-    module = AlignerTrainingModule(FAST_ALIGNER, design="accurate")
+@pytest.mark.parametrize(("layers", "design"), [(6, "fast"), (4, "bulk")])
+def test_a_checkpoint_that_started_from_an_earlier_fast_aligner_opens_whole(tmp_path, layers, design):
+    optimizer = {"adapter_rank": 8} if design == "bulk" else None
+    earlier = AlignerTrainingModule(base_encoder(FAST_ALIGNER), layers, design=design, associations=True)
+    checkpoint = {"taiyaku_format_version": 1}
+    if design == "bulk":
+        half = {"gains": torch.arange(1536) % 2.0, "bias": torch.full((384,), 0.1)}
+        pruning = {f"{layer}.feed_forward.{name}": value for layer in range(4) for name, value in half.items()}
+        prune(earlier.model.transformer, pruning)
+        add_adapters(earlier.model.transformer, Adapters(8))
+        checkpoint["taiyaku_whole_words"] = True
+    checkpoint["state_dict"] = earlier.state_dict()
+    module = AlignerTrainingModule(FAST_ALIGNER, design="accurate", optimizer=optimizer)
     module.on_load_checkpoint(checkpoint)
     module.load_state_dict(checkpoint["state_dict"])
+    module.export(tmp_path / "model")
     batch = [LabelledPair(1, ["猫", "が", "寝転がる"], ["the", "cat", "lounges"], {})]
-    torch.testing.assert_close(*(own.eval()(own.collator()(batch)) for own in (module, earlier)))
+    expected = earlier.eval()(earlier.collator()(batch))
+    for own in (module, AlignerTrainingModule(tmp_path / "model")):
+        torch.testing.assert_close(own.eval()(own.collator()(batch)), expected, atol=1e-4, rtol=0)

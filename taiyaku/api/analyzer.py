@@ -56,7 +56,7 @@ class CohesionAnalyzer:
         """Open an analyser that comes with Taiyaku, or the `RUN/model` of a `fit`.
 
         Args:
-            folder: The model. `taiyaku:analyzer-large` is a little more accurate on web text, at half the speed.
+            folder: The model. The default is for research only, and `taiyaku:analyzer-open` allows commercial use.
             device: Where it runs; None is a GPU if there is one.
             int8: Whether an x86 CPU multiplies in 8-bit integers; None does so for the compact design.
         """

@@ -38,7 +38,7 @@ def analyze_file(
 
     Args:
         file: Prose, or records in JSON or a table. By default it is stdin.
-        model: The slower, unpruned taiyaku:analyzer-large, or the RUN/model of a fit.
+        model: taiyaku:analyzer-open, whose terms allow commercial use, or the RUN/model of a fit.
         format: json is JSON Lines, and restored puts dropped arguments back. By default the output's name decides, and
             else it is text.
         lines: Take each line as a document.

@@ -33,6 +33,11 @@ _VOICE = re.compile(
     "[私僕俺我当弊]|わた[くし]|自分|思[いうっ]|考え|感じ|た[いく]|[てで]み|ここでは|以下|おり|いた[しだ]|[致頂]|ござ|くださ|下さ|くれ|もら"
     "|です|まし[たょ]|ません|[てで](?:います|[るた])|[よねなわぞさ](?:[。、]|$)|んだ|けど|ちゃ|[!！?？♪…笑]|[おご御]\\w{1,3}し"
 )
+# And in a recipe it gives one to the reader, to whom such a text never turns.
+_ADDRESS = re.compile(
+    "あなた|貴[方社]|御社|皆|みな|君|客|方|くださ|下さ|くれ|なさ|ましょ|ませんか|[?？!！]|か。|[よねな](?:[。、]|$)|[てで](?:[。、]|$)|でき|いただ|頂"
+    "|[おご御][一-鿿]"
+)
 _COURTESY = re.compile("^[おご御]|くださ|下さ|くれ|いたし|致し|[申差]し上げ")
 # Their subject is seldom the person that a translation needs.
 _IMPERSONAL = re.compile("^(?:な[いかく]|無[いかく]|いい|[よ良][いかく])")
@@ -182,6 +187,7 @@ def insertions(reading: Reading, restoring: Restoring) -> Iterator[Insertion]:
     fixed, stated, no_author = _in_set_phrases(reading), _stated(reading), _without_author(reading)
     # A lone sentence's true referent is often in text that the model was not given.
     caution = 2 if document.phrases and document.phrases[0].sentence == document.phrases[-1].sentence else 1
+    has_reader = _ADDRESS.search(reading.segmented.text)
     last_added: dict[tuple[int, str], EntityKey] = {}
     for index, phrase in enumerate(document.phrases):
         for case, particle in _PARTICLES.items() if index not in fixed and clauses.takes_arguments(index) else ():
@@ -192,6 +198,8 @@ def insertions(reading: Reading, restoring: Restoring) -> Iterator[Insertion]:
             if reading.support(index, case) ** caution < restoring.threshold:
                 continue
             if _is_doubtful(document, index, case, referent) or (referent == AUTHOR and phrase.sentence in no_author):
+                continue
+            if referent == READER and not has_reader:
                 continue
             key, marks = reading.entity(index, referent), ("は", "も", "が" if "ガ" in case else particle)
             is_agent = case == "ニ" and any(word.lemma in _PASSIVE for word in phrase.morphemes)

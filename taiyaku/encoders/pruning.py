@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from taiyaku.encoders.families import layer_modules
+from taiyaku.encoders.families import has_bert_layers, layer_modules
 
 PRUNING_FILE = "pruning.safetensors"
 
@@ -66,10 +66,11 @@ def pruning_of(transformer: Any) -> dict[str, Tensor]:
 
 def take_widths(transformer: Any, shapes: Mapping[Any, torch.Size]) -> bool:
     """Make room for weights of another pruning, given the `shapes` that will replace its own. Says if any differed."""
-    differed, pruning = False, pruning_of(transformer)
-    for name, block in _pruned_blocks(transformer, pruning).items():
+    differed, pruning = False, dict(pruning_of(transformer))
+    for name, block in blocks_of_encoder(transformer).items() if has_bert_layers(transformer.config) else ():
+        present = block.outlet.weight.shape[1]
         width = shapes.get(block.outlet.weight, block.outlet.weight.shape)[1]
-        if width == block.outlet.weight.shape[1]:
+        if width == present:
             continue
         for key, weight in (named for inlet in block.inlets for named in inlet.named_parameters()):
             if "lora_A" not in key:
@@ -78,7 +79,9 @@ def take_widths(transformer: Any, shapes: Mapping[Any, torch.Size]) -> bool:
             if weight.ndim == 2 and "lora_B" not in key:
                 weight.data = weight.new_zeros(len(weight), width)
         # Only the number of channels that stay is known, which is all that `widen` needs.
-        differed, pruning[f"{name}.gains"] = True, torch.arange(len(pruning[f"{name}.gains"])) < width
+        whole = len(pruning[f"{name}.gains"]) if f"{name}.gains" in pruning else present
+        pruning[f"{name}.gains"] = torch.arange(whole) < width
+        transformer.base_model.pruning, differed = pruning, True
     return differed
 
 

@@ -8,6 +8,7 @@ from taiyaku.storage.manifest import MANIFEST, read_manifest
 
 ANALYZER = "taiyaku:analyzer"
 LARGE_ANALYZER = "taiyaku:analyzer-large"
+OPEN_ANALYZER = "taiyaku:analyzer-open"
 LABSE = "sentence-transformers/LaBSE"
 ALIGNER = "taiyaku:aligner"
 FAST_ALIGNER = "taiyaku:fast-aligner"
@@ -16,6 +17,7 @@ _FOLDERS = {
     DICTIONARY: "dictionary",
     ANALYZER: "analyzer",
     LARGE_ANALYZER: "analyzer_large",
+    OPEN_ANALYZER: "analyzer_open",
     ALIGNER: "aligner",
     FAST_ALIGNER: "fast_aligner",
 }

@@ -71,7 +71,7 @@ def test_table_1_is_reproduced_with_mbert(cli, data, tmp_path, monkeypatch):
     encode, known, found = FrozenEncoder.__call__, {}, {}
 
     def once(self, batch):
-        if (key := batch.ids.numpy().tobytes()) not in known:
+        if (key := batch.ids.cpu().numpy().tobytes()) not in known:
             known[key] = encode(self, batch)
         return known[key]
 

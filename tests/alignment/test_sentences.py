@@ -197,7 +197,7 @@ def test_a_long_missing_section_shifts_nothing(cli, write, data):
 
 @pytest.mark.slow
 def test_a_stopped_run_goes_on_with_two_processes(cli, write, tmp_path, monkeypatch):
-    files, store = running_text(write, ROWS), Parts.write
+    files, store = (*running_text(write, ROWS), "--device", "cpu"), Parts.write
     monkeypatch.setattr(DocumentsJob, "block_size", lambda *_: 32)
 
     def stopping(self, result, format):

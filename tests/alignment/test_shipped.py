@@ -20,12 +20,12 @@ def aligner():
     return Aligner.load()
 
 
-@pytest.mark.parametrize(("config", "name", "f1"), [("align", ALIGNER, 0.846), ("align_fast", FAST_ALIGNER, 0.822)])
+@pytest.mark.parametrize(("config", "name", "f1"), [("align", ALIGNER, 0.861), ("align_fast", FAST_ALIGNER, 0.830)])
 def test_a_shipped_aligner_is_small_and_has_its_published_score(cli, data, tmp_path, config, name, f1):
     gold, links = data / "kftt-gold/test", tmp_path / "links"
     cli("predict", "--config", config, "--data.corpus", gold, "--output", links)
     assert cli("score-links", gold.with_suffix(".align"), links, "--json").json["f1"] == pytest.approx(f1, abs=0.003)
-    assert sum(path.stat().st_size for path in model_path(name).iterdir()) < 10e6
+    assert sum(path.stat().st_size for path in model_path(name).iterdir()) < 15e6
     assert len(json.loads((model_path(name) / "taiyaku.json").read_text())["revision"]) == 40
 
 

@@ -11,7 +11,7 @@ from taiyaku.cohesion.scores import count_document, summarize
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_document
 from taiyaku.encoders.pruning import PRUNING_FILE
-from taiyaku.shipped.models import ANALYZER, LARGE_ANALYZER, model_path
+from taiyaku.shipped.models import ANALYZER, LARGE_ANALYZER, OPEN_ANALYZER, model_path
 from taiyaku.storage.manifest import read_manifest
 
 pytestmark = pytest.mark.slow
@@ -45,13 +45,13 @@ def test_it_is_accurate_on_documents_that_people_annotated(unpacked):
     corpus = KnpCorpus(unpacked("kwdlc"))
     wanted = set(sorted(corpus.split_ids([])["val"])[:60])
     documents = [read_document(source) for source in corpus if source.id in wanted]
-    analyses = analyze_documents(CohesionAnalyzer.load(), documents)
+    analyses = analyze_documents(CohesionAnalyzer.load(ANALYZER), documents)
     scores = summarize(np.sum([count_document(one.document, one.relations()) for one in analyses], 0))
     parents = [
         parent == one.document.phrases[index].parent for one in analyses for index, parent in one.parents.items()
     ]
     found = scores["zero"]["all"].f1, scores["case"]["all"].f1, np.mean(parents)
-    assert found == pytest.approx((0.687, 0.899, 0.937), abs=0.015)
+    assert found == pytest.approx((0.707, 0.918, 0.937), abs=0.015)
 
 
 def test_training_goes_on_from_it_and_leaves_adapters_of_the_same_small_size(cli, knp_corpus, tmp_path):
@@ -73,7 +73,8 @@ def test_training_goes_on_from_it_and_leaves_adapters_of_the_same_small_size(cli
     assert len({(folder / PRUNING_FILE).read_bytes() for folder in folders}) == 1
 
 
-def test_the_large_analyser_is_small_enough_to_ship_and_finds_the_author():
-    assert is_small(model_path(LARGE_ANALYZER))
-    predicate = CohesionAnalyzer.load(LARGE_ANALYZER, int8=False).analyze(FIGURE_1).predicates[-1]
+@pytest.mark.parametrize("name", [LARGE_ANALYZER, OPEN_ANALYZER])
+def test_the_other_analysers_are_small_enough_to_ship_and_find_the_author(name):
+    assert is_small(model_path(name))
+    predicate = CohesionAnalyzer.load(name, int8=False).analyze(FIGURE_1).predicates[-1]
     assert (predicate.arguments[0].case, predicate.arguments[0].text) == ("ガ", "著者")

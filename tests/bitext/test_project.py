@@ -168,7 +168,7 @@ def test_bad_xliff_is_refused(cli, write, end, side, cause):
 def test_a_run_that_could_not_write_its_output_goes_on_from_its_parts(cli, project, tiny_bert, write, tmp_path):
     units = '<unit><segment><source><pc id="1">cat</pc></source><target>猫</target></segment></unit>' + " " * 500
     corpus = write("a.xlf", f"<xliff>{units * 130}<unit><segment><source>a</source><target/></segment></unit></xliff>")
-    options = corpus, "--from", "en", "--output", tmp_path / "b.xlf"
+    options = corpus, "--from", "en", "--device", "cpu", "--output", tmp_path / "b.xlf"
     assert "empty side" in cli.error("project", *options, "--encoder", tiny_bert, "--strict")
     (second,) = tmp_path.glob(".b.xlf.parts/*/1")
     second.unlink()

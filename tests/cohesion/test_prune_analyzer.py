@@ -18,7 +18,7 @@ DOCUMENT = read_document(next(iter(KnpCorpus(sample.KNP))))
 
 
 def answers(model):
-    return model.eval()(CohesionBatch.of(model.collator().windows(DOCUMENT))).exp()
+    return model.cpu().eval()(CohesionBatch.of(model.collator().windows(DOCUMENT))).exp()
 
 
 def test_the_idle_parts_go_and_the_answers_stay(cli, half_idle, knp_corpus, write, monkeypatch, tmp_path):

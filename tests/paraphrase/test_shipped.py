@@ -35,6 +35,13 @@ def test_another_sense_of_the_english_an_opposite_or_an_old_word_is_not_among_th
         assert (query, bool(best), answer in best) == (query, True, False)
 
 
+@pytest.mark.parametrize(("query", "opposite"), [("解約", "契約"), ("禁煙", "喫煙"), ("失効", "有効")])
+def test_what_a_word_ends_is_not_among_its_answers(query, opposite):
+    answers = [hit.paraphrase for hit in ParaphraseDictionary.open().lookup(query, 20)]
+    assert answers
+    assert opposite not in answers
+
+
 def test_it_is_small_and_has_its_published_recall(cli, data):
     assert sum(path.stat().st_size for path in model_path(DICTIONARY).iterdir()) < 15e6
     scores = cli("paraphrase", "score", DICTIONARY, data / "tourism-references.tsv", "--json").json
