@@ -1,6 +1,7 @@
 """F of analysers on KNP corpora, as `analyze` runs them. Each later model is also set against the first."""
 
 import argparse
+from collections import defaultdict
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from taiyaku import CohesionAnalyzer
 from taiyaku.api.analyzer import analyze_documents
 from taiyaku.cohesion.analysis import Analysis
 from taiyaku.cohesion.scores import count_document, summarize
+from taiyaku.cohesion.targets import find_roles
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.experiments.statistics import paired_interval
 from taiyaku.language.documents import CASES, Answer, Relations
@@ -23,6 +25,19 @@ def by_labelled_mention(analysis: Analysis) -> Relations:
     return answers
 
 
+def recall_by_distance(analyses: list[Analysis]) -> str:
+    """Of the arguments that are labelled in an earlier sentence, by how many sentences back that is."""
+    found = defaultdict(list)
+    for analysis in analyses:
+        phrases, roles = analysis.document.phrases, find_roles(analysis.document)
+        for (index, case), (labelled, accepted) in analysis.document.relations.items():
+            if case in CASES and roles[index].verbal and labelled and labelled[0] >= 0:
+                distance = phrases[index].sentence - phrases[labelled[0]].sentence
+                least = max((step for step in (1, 2, 4, 8) if step <= distance), default=0)
+                found[least].append(analysis.choices[index, case].referent in accepted)
+    return ", ".join(f"from {step}: {np.mean(own):.1%} of {len(own)}" for step, own in sorted(found.items()) if step)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+")
@@ -36,11 +51,13 @@ def main() -> None:
     for model in given.models:
         analyzer = CohesionAnalyzer.load(model, int8=False if given.floats else None)
         for name, documents in corpora.items():
-            counts = [count_document(one.document, answers(one)) for one in analyze_documents(analyzer, documents)]
+            analyses = analyze_documents(analyzer, documents)
+            counts = [count_document(one.document, answers(one)) for one in analyses]
             scores = summarize(np.sum(counts, 0))
             shown = {kind: scores["zero"][kind] for kind in ("intra", "inter", "exophora")}
             shown = {task: parts["all"] for task, parts in scores.items()} | shown
             print(model, name, ", ".join(f"{task} {100 * score.f1:.1f}" for task, score in shown.items()), flush=True)
+            print("  recall by distance,", recall_by_distance(analyses))
             zero = (summarize(own)["zero"]["all"] for own in counts)
             own = np.array([[(score.right, score.predicted, score.gold) for score in zero]])
             if first.setdefault(name, own) is not own:
