@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+_SECONDS_TO_EXIT = 20
+
 received: list[int] = []
 """The signals that have stopped this command. Libraries in C++ turn `Stopped` into errors of their own."""
 
@@ -42,6 +44,13 @@ def _handle(number: int) -> None:
 
     if threading.current_thread() is threading.main_thread() and signal.getsignal(number) != signal.SIG_IGN:
         signal.signal(number, stop)
+
+
+def exit_soon(status: int) -> None:
+    """`Stopped` can land just as a lock is taken, and a DataLoader's finaliser would then wait for it for ever."""
+    timer = threading.Timer(_SECONDS_TO_EXIT, os._exit, (status,))
+    timer.daemon = True
+    timer.start()
 
 
 def stop_on_sigterm() -> None:

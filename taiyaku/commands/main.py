@@ -82,6 +82,8 @@ def main(arguments: list[str] | None = None) -> None:
         if signals.received:
             if not started_by_us:
                 print(f"\nStopped by {_SIGNAL_NAMES[signals.received[0]]}.", file=sys.stderr)
+            if arguments is None:
+                signals.exit_soon(128 + signals.received[0])
             sys.exit(128 + signals.received[0])
         _exit_for(error, name)
 

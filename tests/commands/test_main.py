@@ -59,3 +59,23 @@ def test_the_demo_shows_both_pipelines_and_ends_with_a_page(cli, tiny_bert, tmp_
 
 def test_the_demo_leaves_a_users_folder_alone(cli, write):
     assert "Name a new or empty folder" in cli.error("demo", "--output", write("mine/text.txt", "keep").parent)
+
+
+def test_a_stopped_command_ends_although_a_finaliser_waits_for_ever():
+    code = """if True:
+        import signal, threading
+        from taiyaku import signals
+        from taiyaku.commands import main
+
+        class Loader:
+            def __del__(self):
+                threading.Event().wait()
+
+        def run_command(*_):
+            loader = Loader()
+            signal.raise_signal(signal.SIGTERM)
+
+        signals._SECONDS_TO_EXIT, main.run_command = 0.2, run_command
+        main.main()
+    """
+    assert subprocess.run([sys.executable, "-c", code, "predict"], timeout=60, check=False).returncode == 143

@@ -30,11 +30,11 @@ def content_words(words: list[str], japanese: bool) -> np.ndarray:
 
 
 def unmatched_words(words: list[str], japanese: bool, grid: WordGrid, alike: float) -> np.ndarray:
-    """The content words with no link or no cosine of `alike`, and every word of a sentence in which most are so."""
+    """The content words with no link or no cosine of `alike`, and every word of a sentence in which half are so."""
     content, axis = content_words(words, japanese), int(japanese)
     found = content & ((grid.links.max(axis) < _LINKED) | (grid.cosines.max(axis) < alike))
     for start, end in pairwise(sentence_bounds(words)):
-        found[start:end] |= found[start:end].sum() > 0.6 * content[start:end].sum()
+        found[start:end] |= 2 * found[start:end].sum() >= max(content[start:end].sum(), 1)
     return found
 
 
