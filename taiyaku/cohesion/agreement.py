@@ -15,7 +15,7 @@ _LEAST_PROBABILITY = 1e-6
 # Nobody shows respect for what they do themselves, or is humble about what the listener does.
 _NEVER_THE_SUBJECT = {
     AUTHOR: re.compile("([てで]くれ|くださ|下さ|いらっしゃ|おっしゃ|なさ[いるっ]|召し上が)(?!.*(いただ|頂|もら))"),
-    READER: re.compile("いたし|致し|申し上げ|^伺|^拝[見読借聴]|せて(いただ|頂)(?!.*(くださ|下さ))"),
+    READER: re.compile("いたし[まて]|^[おご御].+致し|申し上げ|^伺|^拝[見読借聴]|せて(いただ|頂)(?!.*(くださ|下さ))"),
 }
 
 

@@ -43,6 +43,8 @@ def test_a_stated_object_may_be_the_subject_and_two_unspecified_people_are_not_o
         ("休ませていただきます。", READER, AUTHOR),
         ("召し上がっていただく。", AUTHOR, AUTHOR),
         ("送りました。", READER, READER),
+        ("書いたし。", READER, READER),
+        ("誘致しました。", READER, READER),
     ],
 )
 def test_an_honorific_rules_a_subject_out(text, likelier, subject):
