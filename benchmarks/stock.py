@@ -1,12 +1,8 @@
-"""Our batches as the stock transformers models take them, and counting what a step asks of a device."""
-
-from collections import Counter
-from typing import Any
+"""Our batches as the stock transformers models take them."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
-from torch.utils._python_dispatch import TorchDispatchMode
 
 from taiyaku.encoders.families import first_position
 from taiyaku.encoders.packed import Packed
@@ -28,15 +24,3 @@ def stock_inputs(tokens: Packed, transformer: nn.Module) -> dict[str, Tensor]:
 
 def stock_labels(batch: MaskedBatch) -> Tensor:
     return padded(batch.tokens, torch.full_like(batch.tokens.ids, -100).index_put((batch.masked,), batch.labels), -100)
-
-
-class Operations(TorchDispatchMode):
-    """Counts the operations that torch issues within it, those of backward passes too."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.counts: Counter[str] = Counter()
-
-    def __torch_dispatch__(self, operation: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        self.counts[operation.overloadpacket.__name__] += 1
-        return operation(*args, **(kwargs or {}))

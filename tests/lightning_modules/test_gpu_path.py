@@ -3,17 +3,19 @@
 import copy
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from torch.nn import functional as F
+from torch.utils._python_dispatch import TorchDispatchMode
 from transformers import AutoModelForMaskedLM
 
 from benchmarks import gpu
 from benchmarks.random_text import RandomText
-from benchmarks.stock import Operations, stock_inputs, stock_labels
+from benchmarks.stock import stock_inputs, stock_labels
 from taiyaku import sample
 from taiyaku.alignment.neural.aligner import NeuralAligner
 from taiyaku.alignment.neural.batching import fixed_shape_batches
@@ -34,6 +36,18 @@ WORDS = [(list(ja), en.split()) for ja, en in PAIRS]
 MODULES = [TLMModule, MTMLMModule, CohesionModule, AlignerTrainingModule]
 
 pytestmark = pytest.mark.filterwarnings("ignore:You are trying to `self.log")
+
+
+class Operations(TorchDispatchMode):
+    """Counts the operations that torch issues within it, those of backward passes too."""
+
+    def __init__(self):
+        super().__init__()
+        self.counts = Counter()
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        self.counts[operation.overloadpacket.__name__] += 1
+        return operation(*args, **(kwargs or {}))
 
 
 def module_and_batch(kind, encoder, path, size=9):
