@@ -1,4 +1,6 @@
-"""Kill each bulk command at random moments, and compare what it finally writes with an unbroken run's."""
+"""Kill each bulk command at random moments, and compare what it finally writes with an unbroken
+run's.
+"""
 
 import argparse
 import random
@@ -26,7 +28,9 @@ def _result(output: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() else None
 
 
-def outputs_after_kills(arguments: list[object], folder: Path, kills: int) -> tuple[bytes | None, list[bytes | None]]:
+def outputs_after_kills(
+    arguments: list[object], folder: Path, kills: int
+) -> tuple[bytes | None, list[bytes | None]]:
     """An unbroken run's output, and what the output's name holds after each kill and at each end.
 
     A run that ends before its kill is deleted, so that the next starts from nothing.
@@ -35,14 +39,18 @@ def outputs_after_kills(arguments: list[object], folder: Path, kills: int) -> tu
     def run(output: Path, seconds: float | None = None) -> bool:
         command = list(map(str, (*TAIYAKU, *arguments, output)))
         try:
-            done = subprocess.run(command, stderr=subprocess.PIPE, text=True, timeout=seconds, check=False)
+            done = subprocess.run(
+                command, stderr=subprocess.PIPE, text=True, timeout=seconds, check=False
+            )
         except subprocess.TimeoutExpired:
             return False
         if done.returncode:
             raise RuntimeError(done.stderr)
         return True
 
-    start, chance, seen = time.monotonic(), random.Random(0), []
+    start = time.monotonic()
+    chance = random.Random(0)
+    seen = []
     run(folder / "unbroken")
     whole = time.monotonic() - start
     while kills:
@@ -62,12 +70,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=20)
     parser.add_argument("--pairs", type=int, default=10_000)
-    parser.add_argument("--encoder", default="tests/stored/aligner", help="default: a tiny one, so that runs are short")
+    parser.add_argument(
+        "--encoder",
+        default="tests/stored/aligner",
+        help="default: a tiny one, so that runs are short",
+    )
     given = parser.parse_args()
     for name in COMMANDS:
         with tempfile.TemporaryDirectory() as folder:
-            corpus = kyoto_rows(Path(folder, "corpus.tsv"), limit=given.pairs // (4 if name == "predict" else 1))
-            expected, seen = outputs_after_kills(arguments_of(name, corpus, given.encoder), Path(folder), given.kills)
+            corpus = kyoto_rows(
+                Path(folder, "corpus.tsv"), limit=given.pairs // (4 if name == "predict" else 1)
+            )
+            expected, seen = outputs_after_kills(
+                arguments_of(name, corpus, given.encoder), Path(folder), given.kills
+            )
         written = [output for output in seen if output is not None]
         print(
             f"{name}: {given.kills} kills; {written.count(expected)} of {len(written)} outputs are the unbroken run's",

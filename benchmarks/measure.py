@@ -13,7 +13,8 @@ from statistics import median
 from typing import Any
 
 DATA = Path(os.environ.get("TAIYAKU_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
-MBERT, XLMR = "google-bert/bert-base-multilingual-cased", "FacebookAI/xlm-roberta-base"
+MBERT = "google-bert/bert-base-multilingual-cased"
+XLMR = "FacebookAI/xlm-roberta-base"
 ALIGNERS = Path("runs/aligners.json")
 TAIYAKU = (sys.executable, "-m", "taiyaku")
 
@@ -29,7 +30,9 @@ class Cost:
 def run(*command: object, stdout: Path | None = None, env: Mapping[str, str] | None = None) -> Cost:
     start = time.perf_counter()
     with Path(stdout or os.devnull).open("w") as output:
-        process = subprocess.Popen(list(map(str, command)), stdout=output, env={**os.environ, **(env or {})})
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=output, env={**os.environ, **(env or {})}
+        )
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {command}")
@@ -49,12 +52,20 @@ def kyoto_rows(path: Path, every: int = 1, limit: int | None = None) -> Path:
 
 
 def kftt_test() -> list[tuple[list[str], list[str]]]:
-    sides = ((DATA / f"kftt-gold/test.{side}").read_text(encoding="utf-8").split("\n")[:-1] for side in ("ja", "en"))
-    return [(ja.strip(" ").split(" "), en.strip(" ").split(" ")) for ja, en in zip(*sides, strict=True)]
+    sides = (
+        (DATA / f"kftt-gold/test.{side}").read_text(encoding="utf-8").split("\n")[:-1]
+        for side in ("ja", "en")
+    )
+    return [
+        (ja.strip(" ").split(" "), en.strip(" ").split(" ")) for ja, en in zip(*sides, strict=True)
+    ]
 
 
 def median_seconds(steps: Sequence[Callable[[], object]], rounds: int) -> list[float]:
-    """Each step's median time. The steps take turns, so a busy moment hits them alike; a first turn is free."""
+    """Each step's median time.
+
+    The steps take turns, so a busy moment hits them alike; a first turn is free.
+    """
     times: list[list[float]] = [[] for _ in steps]
     for _ in range(rounds + 1):
         for step, own in zip(steps, times, strict=True):

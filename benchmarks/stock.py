@@ -23,4 +23,8 @@ def stock_inputs(tokens: Packed, transformer: nn.Module) -> dict[str, Tensor]:
 
 
 def stock_labels(batch: MaskedBatch) -> Tensor:
-    return padded(batch.tokens, torch.full_like(batch.tokens.ids, -100).index_put((batch.masked,), batch.labels), -100)
+    return padded(
+        batch.tokens,
+        torch.full_like(batch.tokens.ids, -100).index_put((batch.masked,), batch.labels),
+        -100,
+    )

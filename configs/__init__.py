@@ -11,5 +11,7 @@ def find_config(name: str, group: str = ".") -> Path:
         return Path(name)
     packaged = {path.stem: path for path in sorted((Path(__file__).parent / group).glob("*.yaml"))}
     if name not in packaged:
-        raise TaiyakuError(f"The config {name} does not exist. The packaged ones are {', '.join(packaged)}.")
+        raise TaiyakuError(
+            f"The config {name} does not exist. The packaged ones are {', '.join(packaged)}."
+        )
     return packaged[name]

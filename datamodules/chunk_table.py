@@ -29,14 +29,22 @@ _ANSWERS = pa.schema({"links": pa.list_(pa.list_(pa.list_(pa.int32()))), "weight
 
 @dataclass(frozen=True)
 class ChunkTable:
-    """Both tables are memory-mapped, and have a row for each chunk. `answers` has its pairs' links and its weight."""
+    """Both tables are memory-mapped, and have a row for each chunk.
+
+    `answers` has its pairs' links and its weight.
+    """
 
     chunks: datasets.Dataset
     answers: datasets.Dataset | None = None
 
     @classmethod
-    def open(cls, folder: Path, rule: Any, cache_dir: str | None, device: str | None) -> "ChunkTable":
-        """The chunks in `folder`. The `rule` is asked about them once, and again only after it has been changed."""
+    def open(
+        cls, folder: Path, rule: Any, cache_dir: str | None, device: str | None
+    ) -> "ChunkTable":
+        """The chunks in `folder`.
+
+        The `rule` is asked about them once, and again only after it has been changed.
+        """
         chunks = datasets.Dataset.from_file(str(folder / CHUNKS_FILE))
         if not (hasattr(rule, "wants_links") or hasattr(rule, "weight")):
             return cls(chunks)
@@ -48,7 +56,9 @@ class ChunkTable:
     def __getitem__(self, row: int) -> Chunk:
         stored = self.chunks[row]
         ja, en, pronouns = (np.array(stored[name], np.int64) for name in ("ja", "en", "pronouns"))
-        chunk = Chunk(stored["line"], stored["document"], ja, en, pronouns, pairs_from_json(stored["pairs"]))
+        chunk = Chunk(
+            stored["line"], stored["document"], ja, en, pronouns, pairs_from_json(stored["pairs"])
+        )
         if self.answers is None:
             return chunk
         return replace(chunk, pairs=_with_links(chunk.pairs, self.answers[row]["links"]))
@@ -67,7 +77,8 @@ class ChunkTable:
 
 def _with_links(pairs: tuple[AnnotatedPair, ...], links: list[Any]) -> tuple[AnnotatedPair, ...]:
     return tuple(
-        pair._replace(links=stored and list(map(tuple, stored))) for pair, stored in zip(pairs, links, strict=True)
+        pair._replace(links=stored and list(map(tuple, stored)))
+        for pair, stored in zip(pairs, links, strict=True)
     )
 
 
@@ -78,7 +89,9 @@ def _pairs_by_chunk(chunks: datasets.Dataset) -> Iterator[tuple[AnnotatedPair, .
 def _links_by_pair(
     scratch: Path, chunks: datasets.Dataset, rule: Any, cache_dir: str | None, device: str | None
 ) -> Iterator[list[Link] | None]:
-    """The aligner's cache is keyed by the wanted pairs alone, so it outlives most changes to the rule."""
+    """The aligner's cache is keyed by the wanted pairs alone, so it outlives most changes to the
+    rule.
+    """
     from taiyaku.alignment.neural.bulk import cached_links
     from taiyaku.alignment.neural.settings import AlignerSettings
 
@@ -94,7 +107,9 @@ def _links_by_pair(
     lines: Iterator[Any] = iter(())
     if any(wanted):
         corpus = ParallelCorpus(scratch, ReadOptions("utf-8", tokenized=True))
-        lines = read_links(cached_links(corpus, AlignerSettings(FAST_ALIGNER, device=device), cache_dir))
+        lines = read_links(
+            cached_links(corpus, AlignerSettings(FAST_ALIGNER, device=device), cache_dir)
+        )
     scratch.unlink()
     return (sorted(next(lines).possible) if is_wanted else None for is_wanted in wanted)
 
@@ -106,9 +121,13 @@ def _write_answers(
 
     def answer(pairs: tuple[AnnotatedPair, ...]) -> dict[str, Any]:
         chunk_links = [next(links) for _ in pairs]
-        weight = float(rule.weight(_with_links(pairs, chunk_links))) if hasattr(rule, "weight") else 1.0
+        weight = (
+            float(rule.weight(_with_links(pairs, chunk_links))) if hasattr(rule, "weight") else 1.0
+        )
         if not 0 <= weight < np.inf:
-            raise TaiyakuError(f"{type(rule).__name__}.weight gave {weight}. A weight is a finite number, 0 or more.")
+            raise TaiyakuError(
+                f"{type(rule).__name__}.weight gave {weight}. A weight is a finite number, 0 or more."
+            )
         return {"links": chunk_links, "weight": weight}
 
     with pa.ipc.new_stream(str(folder / _ANSWERS_FILE), _ANSWERS) as writer:

@@ -12,9 +12,13 @@ Binding = tuple[str, Collection[int]]
 
 
 def share_of_cores(own: Binding, everyone: Sequence[Binding]) -> int:
-    """Each core is divided among the ranks that may use it: SLURM binds a rank to its own, and torchrun to all."""
+    """Each core is divided among the ranks that may use it: SLURM binds a rank to its own, and
+    torchrun to all.
+    """
     neighbours = [cores for host, cores in everyone if host == own[0]]
-    return max(int(sum(1 / sum(core in cores for cores in neighbours) for core in own[1]) + 1e-6), 1)
+    return max(
+        int(sum(1 / sum(core in cores for cores in neighbours) for core in own[1]) + 1e-6), 1
+    )
 
 
 def cores_of_this_rank() -> int:

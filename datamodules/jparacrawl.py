@@ -33,16 +33,21 @@ class JParaCrawlDataModule(RecordedDataModule):
         """
         Args:
             corpus: Files, a folder or a prefix.
-            buffer_size: Pairs that are sorted by length together; null is 128 on a CPU and 8,192 on a GPU.
-            num_workers: Processes that tokenise for each device; null is 1 on a CPU and up to 16 for a GPU.
+            buffer_size: Pairs that are sorted by length together; null is 128 on a CPU and 8,192 on
+                a GPU.
+            num_workers: Processes that tokenise for each device; null is 1 on a CPU and up to 16
+                for a GPU.
             reader: A reader of your own, for a format that docs/formats.md does not have.
         """
         super().__init__()
         if (buffer_size is not None and buffer_size < 1) or (num_workers or 0) < 0:
-            raise TaiyakuError("data.buffer_size must be at least 1, and data.num_workers at least 0.")
+            raise TaiyakuError(
+                "data.buffer_size must be at least 1, and data.num_workers at least 0."
+            )
         options = ReadOptions(**reading)
         self.corpus = ParallelCorpus(corpus, options, reader)
-        self.buffer_size, self.num_workers = buffer_size, num_workers
+        self.buffer_size = buffer_size
+        self.num_workers = num_workers
         self.finished: frozenset[int] = frozenset()
         self.with_words = True
         self.record(reader=reader)
@@ -51,8 +56,11 @@ class JParaCrawlDataModule(RecordedDataModule):
         self._maker = collator()
 
     def plan_predictions(self, finished: frozenset[int], format: str) -> None:
-        """Leave out the blocks that an earlier run `finished`, and the words if the `format` has none."""
-        self.finished, self.with_words = finished, format != "pharaoh"
+        """Leave out the blocks that an earlier run `finished`, and the words if the `format` has
+        none.
+        """
+        self.finished = finished
+        self.with_words = format != "pharaoh"
 
     @property
     def _device_type(self) -> str:
@@ -83,7 +91,9 @@ class JParaCrawlDataModule(RecordedDataModule):
         workers = self.num_workers
         if workers is None:
             workers = default_workers(self._device_type, cores_of_this_rank())
-        waiting = [index for index in range(-(-self.size // self.block_size)) if index not in self.finished]
+        waiting = [
+            index for index in range(-(-self.size // self.block_size)) if index not in self.finished
+        ]
         own = waiting[trainer.global_rank :: trainer.world_size]
         stream = BlockStream(self.corpus, self._maker, self.block_size, own, self.with_words)
         return stream.loader(workers, trainer.strategy.root_device)

@@ -69,16 +69,20 @@ class LinksDataModule(SteppedDataModule):
             held_out: The share of pairs for validation.
             split_seed: Chooses those pairs, apart from the seed of training.
             batch_size: The most pairs on one device at a time. It changes memory, not the result.
-            num_workers: Processes that make batches for each device; null is none on a CPU and up to 4 for a GPU.
+            num_workers: Processes that make batches for each device; null is none on a CPU and up
+                to 4 for a GPU.
             reader: A reader of your own, for a format that docs/formats.md does not have.
-            test_corpus: The pairs that `test` scores, with gold links in PREFIX.align; null is the validation pairs.
+            test_corpus: The pairs that `test` scores, with gold links in PREFIX.align; null is the
+                validation pairs.
         """
         super().__init__(batch_size, num_workers)
         if not 0 <= held_out < 1:
             raise TaiyakuError("data.held_out is a share from 0 to below 1.")
-        self.options, self.reader = ReadOptions(**reading), reader
+        self.options = ReadOptions(**reading)
+        self.reader = reader
         self.maker = BlockMaker(load_subwords(encoder), max_length(load_config(encoder)), "all")
-        self.held_out, self.split_seed = held_out, split_seed
+        self.held_out = held_out
+        self.split_seed = split_seed
         self.test_corpus = test_corpus
         self.record(reader=reader)
         self.splits: dict[str, list[LabelledPair]] = {}
@@ -113,7 +117,9 @@ class LinksDataModule(SteppedDataModule):
 
     def test_pairs(self) -> list[LabelledPair]:
         if self.test_corpus is None:
-            log.info("These are the validation pairs, which chose the best epoch. Name others with --data.test_corpus.")
+            log.info(
+                "These are the validation pairs, which chose the best epoch. Name others with --data.test_corpus."
+            )
             return self.splits["val"]
         corpus = ParallelCorpus(self.test_corpus, self.options, self.reader)
         skipped = Skipped(corpus.name, self.options.strict)
@@ -130,7 +136,9 @@ class LinksDataModule(SteppedDataModule):
         if not any(pair.labels for pair in pairs):
             raise TaiyakuError(f"{self.files[-1]} holds no links to learn from.")
         # Repeats of a pair stay on one side of the split.
-        rows = split_by_document([" ".join(pair.source) for pair in pairs], (self.held_out, 0), self.split_seed)
+        rows = split_by_document(
+            [" ".join(pair.source) for pair in pairs], (self.held_out, 0), self.split_seed
+        )
         self.splits = {split: [pairs[row] for row in members] for split, members in rows.items()}
         if sum(japanese_side(pair.source, pair.target) == 0 for pair in pairs) > 0.8 * len(pairs):
             self.scope = "japanese"
@@ -150,7 +158,12 @@ class GoldLinksDataModule(LinksDataModule):
     """A parallel corpus and its gold links: PREFIX.ja, PREFIX.en and PREFIX.align."""
 
     def __init__(
-        self, corpus: str | list[str], encoder: str, links: str | None = None, one_based: bool = False, **kwargs: Any
+        self,
+        corpus: str | list[str],
+        encoder: str,
+        links: str | None = None,
+        one_based: bool = False,
+        **kwargs: Any,
     ) -> None:
         """
         Args:
@@ -159,11 +172,16 @@ class GoldLinksDataModule(LinksDataModule):
             one_based: Whether the links count words from 1.
         """
         super().__init__(encoder, **kwargs)
-        self.path, self.links, self.one_based = corpus, links, one_based
+        self.path = corpus
+        self.links = links
+        self.one_based = one_based
 
     @property
     def files(self) -> list[Path]:
-        return [*self.corpus.files, Path(self.links).expanduser() if self.links else links_beside(self.corpus)]
+        return [
+            *self.corpus.files,
+            Path(self.links).expanduser() if self.links else links_beside(self.corpus),
+        ]
 
     def labelled(self) -> Iterable[LabelledPair]:
         return read_gold(self.corpus, self.files[-1], self.one_based)
@@ -185,8 +203,8 @@ class TeacherLinksDataModule(LinksDataModule):
         """
         Args:
             corpus: Files, a folder or a prefix in any format of docs/formats.md.
-            teacher: What `predict --config align` would take as its encoder, such as a fine-tuned RUN/model, or a
-                list of them for the mean of their probabilities.
+            teacher: What `predict --config align` would take as its encoder, such as a fine-tuned
+                RUN/model, or a list of them for the mean of their probabilities.
             links: JSON Lines from `predict`, to use instead of the corpus and the teacher.
             max_pairs: The most pairs that the teacher labels, spread evenly over the corpus.
             cache_dir: Where its links are kept; null is $TAIYAKU_CACHE or ~/.cache/taiyaku.
@@ -194,9 +212,11 @@ class TeacherLinksDataModule(LinksDataModule):
         super().__init__(encoder, **kwargs)
         if max_pairs < 1:
             raise TaiyakuError("data.max_pairs must be at least 1.")
-        self.path, self.links = corpus, links
+        self.path = corpus
+        self.links = links
         self.teachers = list(map(str, teacher if isinstance(teacher, list) else [teacher]))
-        self.max_pairs, self.cache_dir = max_pairs, cache_dir
+        self.max_pairs = max_pairs
+        self.cache_dir = cache_dir
 
     @property
     def files(self) -> list[Path]:
@@ -204,14 +224,21 @@ class TeacherLinksDataModule(LinksDataModule):
 
     @property
     def identity(self) -> object:
-        teachers = [None] if self.links else [AlignerSettings(teacher).identity for teacher in self.teachers]
+        teachers = (
+            [None]
+            if self.links
+            else [AlignerSettings(teacher).identity for teacher in self.teachers]
+        )
         return super().identity, *teachers
 
     @cached_property
     def _predicted(self) -> list[Path]:
         if self.links:
             return self.files
-        return [teacher_links(self.corpus, name, self.max_pairs, self.cache_dir, self.device) for name in self.teachers]
+        return [
+            teacher_links(self.corpus, name, self.max_pairs, self.cache_dir, self.device)
+            for name in self.teachers
+        ]
 
     def prepare_data(self) -> None:
         _ = self._predicted

@@ -16,7 +16,10 @@ from taiyaku.language.documents import Document
 
 
 class ProjectedPronounsDataModule(DocumentsDataModule):
-    """Japanese sentences whose English has an I, we or you that they drop. Only those arguments are learnt."""
+    """Japanese sentences whose English has an I, we or you that they drop.
+
+    Only those arguments are learnt.
+    """
 
     def __init__(
         self,
@@ -39,15 +42,21 @@ class ProjectedPronounsDataModule(DocumentsDataModule):
             held_out: The shares of those pairs for validation and for test.
             max_tokens: The length of a window, special tokens included.
             batch_size: The most windows on one device at a time. It changes memory, not the result.
-            num_workers: Processes that make batches for each device; null is none on a CPU and up to 4 for a GPU.
+            num_workers: Processes that make batches for each device; null is none on a CPU and up
+                to 4 for a GPU.
             cache_dir: Where the labels are kept; null is $TAIYAKU_CACHE or ~/.cache/taiyaku.
             design: The model's.
         """
         super().__init__(["pronouns"], encoder, max_tokens, design, batch_size, num_workers)
         if min(held_out) < 0 or sum(held_out) >= 1 or (max_pairs is not None and max_pairs < 1):
-            raise TaiyakuError("data.held_out is two shares that add up to below 1, and data.max_pairs at least 1.")
-        self.path, self.options = corpus, ReadOptions(**reading)
-        self.max_pairs, self.held_out, self.cache_dir = max_pairs, held_out, cache_dir
+            raise TaiyakuError(
+                "data.held_out is two shares that add up to below 1, and data.max_pairs at least 1."
+            )
+        self.path = corpus
+        self.options = ReadOptions(**reading)
+        self.max_pairs = max_pairs
+        self.held_out = held_out
+        self.cache_dir = cache_dir
 
     @cached_property
     def corpus(self) -> ParallelCorpus:

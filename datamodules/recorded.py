@@ -20,13 +20,21 @@ class RecordedDataModule(LightningDataModule):
         self.record(**self.hparams)
 
     def record(self, **settings: object) -> None:
-        """A checkpoint holds plain values only, so that opening one runs no code. An object gives its class's name."""
+        """A checkpoint holds plain values only, so that opening one runs no code.
+
+        An object gives its class's name.
+        """
         self.hparams.update(json.loads(json.dumps(settings, default=_plain)))
 
     @property
     def hparams_initial(self) -> Any:
-        """What loggers get. The module logs the encoder and the design, and Lightning refuses a second value."""
-        settings = {name: value for name, value in self.hparams.items() if name not in ("encoder", "design")}
+        """What loggers get.
+
+        The module logs the encoder and the design, and Lightning refuses a second value.
+        """
+        settings = {
+            name: value for name, value in self.hparams.items() if name not in ("encoder", "design")
+        }
         return settings | {"seed": global_seed()}
 
     @property

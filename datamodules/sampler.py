@@ -12,8 +12,9 @@ from torch.utils.data import DistributedSampler, SequentialSampler
 class Microbatch:
     """The examples of one forward pass.
 
-    Their summed loss times `weight`, averaged over ranks and accumulation, is the mean loss of the whole
-    step. DDP needs every rank to run every pass, so a rank with nothing left gets a stand-in of weight 0.
+    Their summed loss times `weight`, averaged over ranks and accumulation, is the mean loss of the
+    whole step. DDP needs every rank to run every pass, so a rank with nothing left gets a stand-in
+    of weight 0.
     """
 
     indices: list[int]
@@ -27,18 +28,22 @@ class Microbatch:
 
 @dataclass(eq=False)
 class StepSampler(DistributedSampler, SequentialSampler):
-    """The same examples make up each step on any number of ranks, and without weights none is repeated or dropped.
+    """The same examples make up each step on any number of ranks, and without weights none is
+    repeated or dropped.
 
-    It is a DistributedSampler so that Lightning does not split its batches among the ranks a second time, and a
-    SequentialSampler so that `overfit_batches` does not replace it.
+    It is a DistributedSampler so that Lightning does not split its batches among the ranks a second
+    time, and a SequentialSampler so that `overfit_batches` does not replace it.
 
     Attributes:
         targets: How many loss terms each example has.
         step_size: Examples in an optimiser step.
         batch_size: The most examples in one forward pass.
-        shuffle_seed: Shuffles anew each epoch; None makes every epoch the first, in the given order.
-        position: Tells the epoch, and how many of its steps are already done, when its first batch is drawn.
-        weights: A shuffled epoch has each example in proportion to its weight, and as many in all as without.
+        shuffle_seed: Shuffles anew each epoch; None makes every epoch the first, in the given
+            order.
+        position: Tells the epoch, and how many of its steps are already done, when its first batch
+            is drawn.
+        weights: A shuffled epoch has each example in proportion to its weight, and as many in all
+            as without.
         kinds: A shuffled step has examples of one kind, as far as their numbers allow.
     """
 
@@ -56,7 +61,9 @@ class StepSampler(DistributedSampler, SequentialSampler):
     @property
     def accumulation(self) -> int:
         """Forward passes on each rank for one optimiser step."""
-        return math.ceil(min(self.step_size, len(self.targets)) / (self.num_replicas * self.batch_size))
+        return math.ceil(
+            min(self.step_size, len(self.targets)) / (self.num_replicas * self.batch_size)
+        )
 
     def __len__(self) -> int:
         return math.ceil(len(self.targets) / self.step_size) * self.accumulation
@@ -69,15 +76,18 @@ class StepSampler(DistributedSampler, SequentialSampler):
             return np.append(random.permutation(steps), rest)
         if self.weights is None:
             return random.permutation(count)
-        # Evenly spaced points on the line of all weights give each example its share, rounded up or down.
+        # Evenly spaced points on the line of all weights give each example its share, rounded up or
+        # down.
         ends = np.cumsum(self.weights)
         points = (random.random() + np.arange(count)) * ends[-1] / count
         return random.permutation(np.searchsorted(ends[:-1], points, side="right"))
 
     def __iter__(self) -> Iterator[Microbatch]:  # type: ignore[override]
-        (epoch, done), count = self.position() if self.position else (self.epoch, 0), len(self.targets)
+        (epoch, done) = self.position() if self.position else (self.epoch, 0)
+        count = len(self.targets)
         if self.shuffle_seed is None:
-            epoch, order = 0, np.arange(count)
+            epoch = 0
+            order = np.arange(count)
         else:
             order = self._shuffled(np.random.default_rng([self.shuffle_seed, epoch]))
         passes = self.num_replicas * self.accumulation
@@ -87,4 +97,6 @@ class StepSampler(DistributedSampler, SequentialSampler):
             draw = () if self.weights is None else (start,)
             for indices in np.array_split(step, passes)[self.rank :: self.num_replicas]:
                 chosen = indices.tolist() or [int(step[0])]
-                yield Microbatch(chosen, epoch, weight if len(indices) else 0.0, step.tolist(), draw)
+                yield Microbatch(
+                    chosen, epoch, weight if len(indices) else 0.0, step.tolist(), draw
+                )

@@ -1,4 +1,6 @@
-"""What the training DataModules share: loaders that hold the effective batch on any number of devices."""
+"""What the training DataModules share: loaders that hold the effective batch on any number of
+devices.
+"""
 
 import os
 import signal
@@ -20,7 +22,10 @@ _MOST_WORKERS = 4
 
 
 class Examples(Protocol):
-    """A split that makes a whole batch from a `Microbatch`. It may have `weights` or `kinds` for the sampler."""
+    """A split that makes a whole batch from a `Microbatch`.
+
+    It may have `weights` or `kinds` for the sampler.
+    """
 
     targets: np.ndarray
 
@@ -52,7 +57,9 @@ class SteppedDataModule(RecordedDataModule):
     def __init__(self, batch_size: int, num_workers: int | None) -> None:
         super().__init__()
         if batch_size < 1 or (num_workers or 0) < 0:
-            raise TaiyakuError("data.batch_size must be at least 1, and data.num_workers at least 0.")
+            raise TaiyakuError(
+                "data.batch_size must be at least 1, and data.num_workers at least 0."
+            )
         self.step_size = _DEFAULT_STEP
         self.batch_size = batch_size
         self.num_workers = num_workers
@@ -62,7 +69,9 @@ class SteppedDataModule(RecordedDataModule):
 
     @property
     def device(self) -> str | None:
-        """Where a teacher or an aligner labels the data: the Trainer's device, or before that the one that was set."""
+        """Where a teacher or an aligner labels the data: the Trainer's device, or before that the
+        one that was set.
+        """
         return str(self.trainer.strategy.root_device) if self.trainer else self._device
 
     @device.setter
@@ -70,7 +79,10 @@ class SteppedDataModule(RecordedDataModule):
         self._device = name
 
     def state_dict(self) -> dict[str, int]:
-        """The next step to take. It is in steps, not batches, so that it holds on any number of devices."""
+        """The next step to take.
+
+        It is in steps, not batches, so that it holds on any number of devices.
+        """
         trainer: Any = self.trainer
         batches = trainer.fit_loop.epoch_loop.batch_progress.current.ready
         if batches >= trainer.num_training_batches:
@@ -99,9 +111,13 @@ class SteppedDataModule(RecordedDataModule):
         examples: Any = self.examples(split)
         trainer = self.trainer
         rank, ranks = self.rank_and_count
-        if not len(examples.targets) and not (trainer and trainer.state.fn == "fit" and split == "val"):
+        if not len(examples.targets) and not (
+            trainer and trainer.state.fn == "fit" and split == "val"
+        ):
             raise TaiyakuError(f"The corpus has no documents in its {split} split.")
-        sampler = StepSampler(examples.targets, self.batch_size * ranks, self.batch_size, rank, ranks)
+        sampler = StepSampler(
+            examples.targets, self.batch_size * ranks, self.batch_size, rank, ranks
+        )
         if split == "train":
             sampler.step_size = self.step_size
             sampler.weights = getattr(examples, "weights", None)
@@ -110,7 +126,8 @@ class SteppedDataModule(RecordedDataModule):
             if trainer:
                 # Workers draw their first batches before Lightning has restored its own epoch.
                 sampler.position = lambda: max(self.resumed, (trainer.current_epoch, 0))
-        device, workers = trainer.strategy.root_device.type if trainer else "cpu", self.num_workers
+        device = trainer.strategy.root_device.type if trainer else "cpu"
+        workers = self.num_workers
         if workers is None:
             workers = 0 if device == "cpu" else min(cores_of_this_rank() - 1, _MOST_WORKERS)
         return DataLoader(

@@ -33,12 +33,17 @@ class TranslationChunks:
         chunks = [(index, self.masked.chunk(index)) for index in part.indices]
         pairs = [(self.masked.masked(chunk, index, part), chunk.en) for index, chunk in chunks]
         step = list(part.step)
-        masked_weight = part.weight * float(self.targets[step].sum() / self.masked.targets[step].sum())
+        masked_weight = part.weight * float(
+            self.targets[step].sum() / self.masked.targets[step].sum()
+        )
         return TranslationBatch.of(pairs, (masked_weight, part.weight))
 
 
 class TranslationDataModule(YomiuriDataModule):
-    """The chunks of `mlm`, with their English as the target. `predict` also takes plain Japanese lines."""
+    """The chunks of `mlm`, with their English as the target.
+
+    `predict` also takes plain Japanese lines.
+    """
 
     unit = "lines"
     block_size = 256
@@ -60,9 +65,13 @@ class TranslationDataModule(YomiuriDataModule):
                 raise TaiyakuError(f"{self.path} is empty: it holds no sentences.")
 
     def english_vocabulary(self) -> list[int]:
-        """The English subwords of the training split, the most frequent first, for `MTMLMModule.set_vocabulary`."""
+        """The English subwords of the training split, the most frequent first, for
+        `MTMLMModule.set_vocabulary`.
+        """
         self.setup("fit")
-        counts = np.bincount(pc.list_flatten(self.table.column("en").take(self.rows["train"])).to_numpy())
+        counts = np.bincount(
+            pc.list_flatten(self.table.column("en").take(self.rows["train"])).to_numpy()
+        )
         return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
 
     def examples(self, split: str) -> Any:
@@ -90,12 +99,16 @@ class TranslationDataModule(YomiuriDataModule):
 
     def predict_dataloader(self) -> Iterator[SentenceBlock]:
         limit = max_length(load_config(self.encoder)) - 2
-        for index, pairs in blocks_of_rank(self.sentences or (), self.block_size, self.finished, *self.rank_and_count):
+        for index, pairs in blocks_of_rank(
+            self.sentences or (), self.block_size, self.finished, *self.rank_and_count
+        ):
             encoded = [self.subwords.of_japanese(pair.ja) for pair in pairs]
             causes = [
                 pair.problem or (TOO_LONG if len(ids) > limit else None)
                 for pair, ids in zip(pairs, encoded, strict=True)
             ]
-            skipped = [(pair.line, cause) for pair, cause in zip(pairs, causes, strict=True) if cause]
+            skipped = [
+                (pair.line, cause) for pair, cause in zip(pairs, causes, strict=True) if cause
+            ]
             sentences = [[] if cause else ids for ids, cause in zip(encoded, causes, strict=True)]
             yield SentenceBlock(index, sentences, skipped, self.batch_size)

@@ -40,7 +40,10 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class MaskedChunks:
-    """One split. A chunk's mask depends on the seed, the epoch and its row, not on the rank or worker."""
+    """One split.
+
+    A chunk's mask depends on the seed, the epoch and its row, not on the rank or worker.
+    """
 
     table: ChunkTable
     rows: np.ndarray
@@ -55,7 +58,9 @@ class MaskedChunks:
 
     def masked(self, chunk: Chunk, index: int, part: Microbatch) -> MaskedSequence:
         chunk = chunk if self.english else without_english(chunk)
-        return self.masker(chunk, np.random.default_rng([self.seed, part.epoch, self.rows[index], *part.draw]))
+        return self.masker(
+            chunk, np.random.default_rng([self.seed, part.epoch, self.rows[index], *part.draw])
+        )
 
     def __getitem__(self, part: Microbatch) -> MaskedBatch:
         sequences = [self.masked(self.chunk(index), index, part) for index in part.indices]
@@ -92,17 +97,20 @@ class YomiuriDataModule(SteppedDataModule):
             task: `mlm` masks Japanese alone, `tlm` both sides, and `tlm_pr` English pronouns first.
             ja_mask_ratio: The share of Japanese subwords that is masked.
             en_mask_ratio: The share of English subwords that is masked.
-            max_tokens: The most tokens a side, two special ones included. English starts after them.
+            max_tokens: The most tokens a side, two special ones included. English starts after
+                them.
             held_out: The shares of documents for validation and for test.
             split_seed: Chooses those documents, apart from the seed of training.
             lines_per_document: A document's length in a corpus without document ids.
             max_pairs: Use only the corpus's first pairs.
             batch_size: The most chunks on one device at a time. It changes memory, not the result.
-            num_workers: Processes that mask for each device; null is none on a CPU and up to 4 for a GPU.
+            num_workers: Processes that mask for each device; null is none on a CPU and up to 4 for
+                a GPU.
             cache_dir: Where chunks are kept; null is $TAIYAKU_CACHE or ~/.cache/taiyaku.
             masking: A rule of your own for which subwords are masked; null is the task's.
             reader: A reader of your own, for a format that docs/formats.md does not have.
-            min_pair_score: Leave out the pairs that `score-pairs` rates lower, such as 0.5. The scores are cached.
+            min_pair_score: Leave out the pairs that `score-pairs` rates lower, such as 0.5. The
+                scores are cached.
         """
         super().__init__(batch_size, num_workers)
         self.english = task != "mlm"
@@ -118,14 +126,21 @@ class YomiuriDataModule(SteppedDataModule):
         room = max_length(load_config(encoder)) // (1 + self.english)
         if not 3 <= max_tokens <= room:
             raise TaiyakuError(f"data.max_tokens must be from 3 to {room} for {encoder}.")
-        self.path, self.encoder, self.min_pair_score = corpus, encoder, min_pair_score
-        self.options, self.reader = ReadOptions(**reading), reader
+        self.path = corpus
+        self.encoder = encoder
+        self.min_pair_score = min_pair_score
+        self.options = ReadOptions(**reading)
+        self.reader = reader
         self.subwords = load_subwords(encoder)
         rule = masking or (PronounsFirst() if task == "tlm_pr" else RandomMasking())
         self.masker = Masker(self.subwords, *ratios, rule, max_tokens)
-        self.chunking = Chunking(max_tokens, lines_per_document, max_pairs, self.english, reads_pairs(rule))
+        self.chunking = Chunking(
+            max_tokens, lines_per_document, max_pairs, self.english, reads_pairs(rule)
+        )
         self.record(masking=masking, reader=reader)
-        self.held_out, self.split_seed, self.cache_dir = held_out, split_seed, cache_dir
+        self.held_out = held_out
+        self.split_seed = split_seed
+        self.cache_dir = cache_dir
         self.rows: dict[str, np.ndarray] = {}
 
     @cached_property
@@ -144,17 +159,29 @@ class YomiuriDataModule(SteppedDataModule):
             return None
         from taiyaku.bitext.quality.threshold import passing_records
 
-        return passing_records(self.corpus, self.min_pair_score, self.cache_dir, self.chunking.max_pairs, self.device)
+        return passing_records(
+            self.corpus, self.min_pair_score, self.cache_dir, self.chunking.max_pairs, self.device
+        )
 
     @property
     def identity(self) -> object:
-        """Scores differ a little with the hardware, so a run is known by the very pairs that passed."""
-        pairs = fingerprint(self.corpus.fingerprint, self._passing) if self._passing else self.corpus.fingerprint
-        return (pairs, object_identity(self.masker.rule)) if reads_pairs(self.masker.rule) else pairs
+        """Scores differ a little with the hardware, so a run is known by the very pairs that
+        passed.
+        """
+        pairs = (
+            fingerprint(self.corpus.fingerprint, self._passing)
+            if self._passing
+            else self.corpus.fingerprint
+        )
+        return (
+            (pairs, object_identity(self.masker.rule)) if reads_pairs(self.masker.rule) else pairs
+        )
 
     @cached_property
     def _folder(self) -> Path:
-        return prepare_chunks(self.corpus, self.encoder, self.chunking, self.cache_dir, self._passing)
+        return prepare_chunks(
+            self.corpus, self.encoder, self.chunking, self.cache_dir, self._passing
+        )
 
     @cached_property
     def table(self) -> ChunkTable:
@@ -167,7 +194,9 @@ class YomiuriDataModule(SteppedDataModule):
         weights = self.table.weights
         if (self._passing or weights is not None) and self.trainer and self.trainer.world_size > 1:
             strategy = self.trainer.strategy
-            chosen = self.identity if weights is None else fingerprint(self.identity, weights.tobytes())
+            chosen = (
+                self.identity if weights is None else fingerprint(self.identity, weights.tobytes())
+            )
             if not strategy.reduce_boolean_decision(strategy.broadcast(chosen) == chosen):
                 raise TaiyakuError(
                     "The machines kept different pairs for data.min_pair_score, or weighed them differently. Give "
@@ -178,17 +207,28 @@ class YomiuriDataModule(SteppedDataModule):
         self._check_that_ranks_agree()
         if self.rows:
             return
-        self.rows = split_by_document(self.table.column("document").to_pylist(), self.held_out, self.split_seed)
+        self.rows = split_by_document(
+            self.table.column("document").to_pylist(), self.held_out, self.split_seed
+        )
         sizes = ", ".join(f"{len(rows):,} {split}" for split, rows in self.rows.items())
-        log.info("Chunks: %s. Lines: %s.", sizes, (self._folder / SKIPPED_FILE).read_text(encoding="utf-8"))
+        log.info(
+            "Chunks: %s. Lines: %s.",
+            sizes,
+            (self._folder / SKIPPED_FILE).read_text(encoding="utf-8"),
+        )
         if (weights := self.table.weights) is not None and not weights[self.rows["train"]].any():
-            raise TaiyakuError(f"{type(self.masker.rule).__name__}.weight gave 0 to every training chunk.")
+            raise TaiyakuError(
+                f"{type(self.masker.rule).__name__}.weight gave 0 to every training chunk."
+            )
 
     def examples(self, split: str) -> MaskedChunks:
         ja, en = (pc.list_value_length(self.table.column(side)).to_numpy() for side in ("ja", "en"))
         targets = mask_budget(ja, self.masker.ja_ratio) + mask_budget(en, self.masker.en_ratio)
         rows = self.rows[split]
         weights = None if self.table.weights is None else self.table.weights[rows]
-        # Held-out chunks keep one mask for every epoch and seed, so that their scores can be compared.
+        # Held-out chunks keep one mask for every epoch and seed, so that their scores can be
+        # compared.
         seed = global_seed() if split == "train" else self.split_seed
-        return MaskedChunks(self.table, rows, targets[rows], weights, self.masker, self.english, seed)
+        return MaskedChunks(
+            self.table, rows, targets[rows], weights, self.masker, self.english, seed
+        )

@@ -22,7 +22,8 @@ _DTYPES = {"bf16": torch.bfloat16, "16": torch.float16}
 class AlignerModule(LightningModule):
     """A learned decoder, SimAlign or PMIAlign over a multilingual encoder.
 
-    Its batch is a `CorpusBlock`, or the `SubwordBlock` that `collator()` makes of pairs of word lists.
+    Its batch is a `CorpusBlock`, or the `SubwordBlock` that `collator()` makes of pairs of word
+    lists.
     """
 
     commands = ("predict",)
@@ -41,15 +42,21 @@ class AlignerModule(LightningModule):
         """
         Args:
             encoder: A Hugging Face name, a model folder, taiyaku:aligner or taiyaku:fast-aligner.
-            method: How similarities become links; null is the encoder's learned decoder, or else pmi.
+            method: How similarities become links; null is the encoder's learned decoder, or else
+                pmi.
             layer: The layer whose vectors are compared; null is two thirds of the way up, 8 of 12.
-            threshold: The lowest probability of a link; null is 0.4 for a learned decoder, and else none.
-            batch_tokens: Tokens in one pass of the encoder; null is 512 on a CPU and 65,536 on a GPU.
-            int8: Multiply in 8-bit integers on an x86 CPU; null does unless `--trainer.precision` is given.
+            threshold: The lowest probability of a link; null is 0.4 for a learned decoder, and else
+                none.
+            batch_tokens: Tokens in one pass of the encoder; null is 512 on a CPU and 65,536 on a
+                GPU.
+            int8: Multiply in 8-bit integers on an x86 CPU; null does unless `--trainer.precision`
+                is given.
             compute_path: Compute as suits a CPU or a GPU; null follows the device.
         """
         super().__init__()
-        self.save_hyperparameters(ignore=[] if method is None or isinstance(method, str) else ["method"])
+        self.save_hyperparameters(
+            ignore=[] if method is None or isinstance(method, str) else ["method"]
+        )
         self.settings = AlignerSettings(
             str(encoder), method, layer, threshold, batch_tokens, int8 is not False, compute_path
         )
@@ -64,11 +71,16 @@ class AlignerModule(LightningModule):
         return self.settings.block_maker()
 
     def _loaded(self) -> NeuralAligner:
-        """The encoder is arranged for one device and number format, so it is loaded only once those are known."""
+        """The encoder is arranged for one device and number format, so it is loaded only once those
+        are known.
+        """
         dtype = fastest_dtype(self.device)
         if self._trainer:
             dtype = _DTYPES.get(str(self.trainer.precision).split("-")[0], torch.float32)
-        if not self._aligner or (self._aligner.encoder.device, self._aligner.encoder.dtype) != (self.device, dtype):
+        if not self._aligner or (self._aligner.encoder.device, self._aligner.encoder.dtype) != (
+            self.device,
+            dtype,
+        ):
             self._aligner = self.settings.load(self.device, dtype)
         return self._aligner
 
@@ -78,11 +90,15 @@ class AlignerModule(LightningModule):
     def setup(self, stage: str) -> None:
         refuse_sharding(self.trainer.strategy)
         if str(self.trainer.precision).startswith("64"):
-            raise TaiyakuError("The aligner computes in at most 32 bits. Use the precision 32-true.")
+            raise TaiyakuError(
+                "The aligner computes in at most 32 bits. Use the precision 32-true."
+            )
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         if checkpoint["state_dict"]:
-            raise TaiyakuError("An aligner predicts from a model folder. Give --model.encoder RUN/model instead.")
+            raise TaiyakuError(
+                "An aligner predicts from a model folder. Give --model.encoder RUN/model instead."
+            )
 
     def on_predict_start(self) -> None:
         self._loaded()

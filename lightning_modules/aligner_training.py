@@ -10,11 +10,23 @@ from torch import Tensor, nn
 
 from taiyaku.alignment.associations import shipped_associations
 from taiyaku.alignment.neural.batching import BlockMaker
-from taiyaku.alignment.neural.decoder import DECODER_FILE, KIND, DecoderShape, LinkDecoder, link_probabilities
+from taiyaku.alignment.neural.decoder import (
+    DECODER_FILE,
+    KIND,
+    DecoderShape,
+    LinkDecoder,
+    link_probabilities,
+)
 from taiyaku.alignment.neural.languages import Scope
 from taiyaku.alignment.neural.settings import choose_layer, decoder_for
 from taiyaku.alignment.neural.sides import real_cells
-from taiyaku.alignment.neural.supervised import LinkAccuracy, LinkBatch, LinkCollator, TrainedAligner, link_loss
+from taiyaku.alignment.neural.supervised import (
+    LinkAccuracy,
+    LinkBatch,
+    LinkCollator,
+    TrainedAligner,
+    link_loss,
+)
 from taiyaku.encoders.adapters import save_adapters, without_adapters
 from taiyaku.encoders.encoder import encode
 from taiyaku.encoders.families import max_length
@@ -38,7 +50,8 @@ _SHIPPED_DESIGNS: dict[str, Design] = {ALIGNER: "accurate", FAST_ALIGNER: "bulk"
 
 
 class AlignerTrainingModule(TrainedModule):
-    """An encoder's lower layers and a convolutional decoder, with binary cross-entropy on every pair of words.
+    """An encoder's lower layers and a convolutional decoder, with binary cross-entropy on every
+    pair of words.
 
     Its batch is a `LinkBatch`, which `collator()` makes of `LabelledPair`s.
     """
@@ -68,19 +81,31 @@ class AlignerTrainingModule(TrainedModule):
             new_decoder: Start from nothing, even if the encoder has a decoder for that layer.
             dropout: The decoder's dropout on word vectors.
             optimizer: The optimiser's settings.
-            design: `fast` encodes each sentence alone, for one small decoder. `accurate` encodes a pair together, for
-                three deeper ones that vote. `bulk` is `fast` with one token for each word. A trained aligner keeps its
-                own design, unless `new_decoder` is set. Null is a shipped aligner's own, and otherwise `fast`.
+            design: `fast` encodes each sentence alone, for one small decoder. `accurate` encodes a
+                pair together, for three deeper ones that vote. `bulk` is `fast` with one token for
+                each word. A trained aligner keeps its own design, unless `new_decoder` is set. Null
+                is a shipped aligner's own, and otherwise `fast`.
             compute_path: Compute as suits a CPU or a GPU; null follows the device.
             associations: A new decoder also reads the shipped table of words that are often linked.
-            encoder_dropout: Keep the encoder's own dropout. A student with plenty of pairs learns faster without it.
+            encoder_dropout: Keep the encoder's own dropout. A student with plenty of pairs learns
+                faster without it.
         """
         encoder = str(encoder)
         design = design or _SHIPPED_DESIGNS.get(encoder, "fast")
-        if encoder == ALIGNER and (design != "accurate" or layer not in (None, choose_layer(encoder, None))):
+        if encoder == ALIGNER and (
+            design != "accurate" or layer not in (None, choose_layer(encoder, None))
+        ):
             encoder = base_encoder(encoder)
-            log.warning("%s has another design or depth, so training starts from untouched %s.", ALIGNER, encoder)
-        depth = choose_layer(encoder, None) if encoder == FAST_ALIGNER else load_config(encoder).num_hidden_layers
+            log.warning(
+                "%s has another design or depth, so training starts from untouched %s.",
+                ALIGNER,
+                encoder,
+            )
+        depth = (
+            choose_layer(encoder, None)
+            if encoder == FAST_ALIGNER
+            else load_config(encoder).num_hidden_layers
+        )
         top = choose_layer(encoder, layer and min(layer, depth))
         transformer = load_transformer(encoder, top)
         super().__init__(encoder, transformer, optimizer, compute_path)
@@ -88,7 +113,11 @@ class AlignerTrainingModule(TrainedModule):
         shape = DecoderShape(transformer.config.hidden_size, layers, **_DESIGNS[design])
         decoder = None if new_decoder else decoder_for(encoder, top)
         if not decoder or not (decoder.shape == shape or manifest_if(encoder, KIND)):
-            decoder = LinkDecoder.reading(shipped_associations(), shape) if associations else LinkDecoder(shape)
+            decoder = (
+                LinkDecoder.reading(shipped_associations(), shape)
+                if associations
+                else LinkDecoder(shape)
+            )
         decoder.dropout = dropout
         self.freeze_unused(transformer, lambda tokens: encode(transformer, tokens, layers))
         if not encoder_dropout:
@@ -104,9 +133,15 @@ class AlignerTrainingModule(TrainedModule):
         return self.model.decoder
 
     def collator(self, scope: Scope = "all") -> LinkCollator:
-        """With the `scope` of `japanese`, the trained decoder leaves pairs in other languages to PMI."""
-        limit, shape = max_length(self.model.transformer.config), self.model.decoder.shape
-        return LinkCollator(BlockMaker(self.subwords, limit, "all", shape.joint, whole_words=shape.whole_words), scope)
+        """With the `scope` of `japanese`, the trained decoder leaves pairs in other languages to
+        PMI.
+        """
+        limit = max_length(self.model.transformer.config)
+        shape = self.model.decoder.shape
+        return LinkCollator(
+            BlockMaker(self.subwords, limit, "all", shape.joint, whole_words=shape.whole_words),
+            scope,
+        )
 
     def forward(self, batch: LinkBatch) -> Tensor:
         """The probability of a link between each two words, `[B, S, T]` as `batch.labels`."""
@@ -144,7 +179,8 @@ class AlignerTrainingModule(TrainedModule):
 
     def _become_the_earlier_fast_aligner(self, checkpoint: dict[str, Any]) -> None:
         """It had six layers, and later four that were narrowed."""
-        whole_words, saved = checkpoint.get("taiyaku_whole_words"), checkpoint["state_dict"]
+        whole_words = checkpoint.get("taiyaku_whole_words")
+        saved = checkpoint["state_dict"]
         earlier = AlignerTrainingModule(
             base_encoder(self.encoder),
             layer=4 if whole_words else 6,
@@ -157,18 +193,23 @@ class AlignerTrainingModule(TrainedModule):
             encoder_dropout=self.model.transformer.training,
         )
         self.model = earlier.model
-        shapes = {weight: saved[name].shape for name, weight in self.named_parameters() if name in saved}
+        shapes = {
+            weight: saved[name].shape for name, weight in self.named_parameters() if name in saved
+        }
         take_widths(self.model.transformer, shapes)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         if self.encoder in _SHIPPED_DESIGNS and "taiyaku_channels" not in checkpoint:
-            # Those names were other models. The checkpoint holds every weight, so it is exported whole.
+            # Those names were other models. The checkpoint holds every weight, so it is exported
+            # whole.
             self.base = None
             if self.encoder == FAST_ALIGNER:
                 self._become_the_earlier_fast_aligner(checkpoint)
         super().on_load_checkpoint(checkpoint)
         if checkpoint.get("taiyaku_whole_words", False) != self.model.decoder.shape.whole_words:
-            raise TaiyakuError("The checkpoint is of another design. Use the config.yaml of the run that made it.")
+            raise TaiyakuError(
+                "The checkpoint is of another design. Use the config.yaml of the run that made it."
+            )
         self.model.decoder.scope = checkpoint.get("taiyaku_scope", self.model.decoder.scope)
 
     def save_weights(self, folder: Path) -> dict[str, Any]:
@@ -177,4 +218,6 @@ class AlignerTrainingModule(TrainedModule):
         if not self.base:
             without_adapters(transformer).save_pretrained(folder)
             return {}
-        return save_adapters(transformer, self.base, folder) | {"layers": transformer.config.num_hidden_layers}
+        return save_adapters(transformer, self.base, folder) | {
+            "layers": transformer.config.num_hidden_layers
+        }

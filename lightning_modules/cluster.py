@@ -1,4 +1,6 @@
-"""How a run's processes are started under SLURM, and the ways of computing that the modules cannot take."""
+"""How a run's processes are started under SLURM, and the ways of computing that the modules cannot
+take.
+"""
 
 import logging
 import os
@@ -44,7 +46,8 @@ def refuse_sharding(strategy: object) -> None:
 
 def _gpus(options: dict[str, Any]) -> list[int]:
     """Those that a Trainer with these `options` takes on this node."""
-    accelerator, devices = options["accelerator"], options["devices"]
+    accelerator = options["accelerator"]
+    devices = options["devices"]
     if not (accelerator in ("auto", "gpu", "cuda") or isinstance(accelerator, CUDAAccelerator)):
         return []
     if not torch.cuda.is_available():
@@ -53,38 +56,57 @@ def _gpus(options: dict[str, Any]) -> list[int]:
 
 
 def accelerator_for(options: dict[str, Any]) -> Any:
-    """`auto` is CUDA or the CPU. Lightning would also pick Apple's MPS, on which nothing here has run."""
-    return "cpu" if options["accelerator"] == "auto" and not torch.cuda.is_available() else options["accelerator"]
+    """`auto` is CUDA or the CPU. Lightning would also pick Apple's MPS, on which nothing here has
+    run.
+    """
+    return (
+        "cpu"
+        if options["accelerator"] == "auto" and not torch.cuda.is_available()
+        else options["accelerator"]
+    )
 
 
 def own_device(options: dict[str, Any]) -> str:
     """The device of this process, before there is a Trainer to ask."""
-    gpus, rank = _gpus(options), int(os.environ.get("LOCAL_RANK") or os.environ.get("SLURM_LOCALID") or 0)
+    gpus = _gpus(options)
+    rank = int(os.environ.get("LOCAL_RANK") or os.environ.get("SLURM_LOCALID") or 0)
     return f"cuda:{gpus[rank % len(gpus)]}" if gpus else "cpu"
 
 
 def default_precision(options: dict[str, Any], shares_gradients: bool) -> str:
-    """The fastest on this process's device. Ranks that share gradients take what all GPUs of the node can do."""
+    """The fastest on this process's device.
+
+    Ranks that share gradients take what all GPUs of the node can do.
+    """
     gpus = _gpus(options) if shares_gradients else []
-    dtypes = {fastest_dtype(device) for device in [f"cuda:{gpu}" for gpu in gpus] or [own_device(options)]}
+    dtypes = {
+        fastest_dtype(device) for device in [f"cuda:{gpu}" for gpu in gpus] or [own_device(options)]
+    }
     return _PRECISIONS[torch.float16 if len(dtypes) > 1 else dtypes.pop()]
 
 
 def refuse_mixed_precisions(trainer: Trainer) -> None:
     """float16 scales its gradients, so their mean with another rank's bfloat16 ones would be wrong."""
     strategy = trainer.strategy
-    if not strategy.reduce_boolean_decision(strategy.broadcast(trainer.precision) == trainer.precision):
-        raise TaiyakuError("The nodes have GPUs of unlike kinds. Give all of them --trainer.precision 16-mixed.")
+    if not strategy.reduce_boolean_decision(
+        strategy.broadcast(trainer.precision) == trainer.precision
+    ):
+        raise TaiyakuError(
+            "The nodes have GPUs of unlike kinds. Give all of them --trainer.precision 16-mixed."
+        )
 
 
 def patient_barrier() -> Callable[[], object]:
-    """A barrier at which ranks wait for each other past their group's time-out, though not for one that has died.
+    """A barrier at which ranks wait for each other past their group's time-out, though not for one
+    that has died.
 
     Every rank must call this at the same point.
     """
     if not (distributed.is_available() and distributed.is_initialized()):
         return lambda: None
-    return partial(distributed.barrier, distributed.new_group(backend="gloo", timeout=timedelta(days=365)))
+    return partial(
+        distributed.barrier, distributed.new_group(backend="gloo", timeout=timedelta(days=365))
+    )
 
 
 def _processes_on_a_node(options: dict[str, Any]) -> int | None:
@@ -97,18 +119,28 @@ def _processes_on_a_node(options: dict[str, Any]) -> int | None:
 def slurm_options(options: dict[str, Any], plugins: list[Any]) -> dict[str, Any]:
     """What a Trainer's `options` need in a SLURM job.
 
-    Lightning expects a task for each device. Here a job may also have a task for each node, which starts the
-    processes for its devices, and a run on one device is a run of its own in any job.
+    Lightning expects a task for each device. Here a job may also have a task for each node, which
+    starts the processes for its devices, and a run on one device is a run of its own in any job.
     """
     environ = os.environ
-    chosen = any(isinstance(plugin, ClusterEnvironment) for plugin in plugins) or TorchElasticEnvironment.detect()
+    chosen = (
+        any(isinstance(plugin, ClusterEnvironment) for plugin in plugins)
+        or TorchElasticEnvironment.detect()
+    )
     if chosen:
         return {}
     if "SLURM_NTASKS" not in environ:
-        # Left to look for a launcher, Lightning starts MPI wherever mpi4py is installed, and that can abort a process.
-        return {} if environ.keys() & _OTHER_LAUNCHERS else {"plugins": [*plugins, LightningEnvironment()]}
-    tasks, nodes = int(environ["SLURM_NTASKS"]), int(environ.get("SLURM_NNODES", 1))
-    strategy, wanted = options["strategy"], _processes_on_a_node(options)
+        # Left to look for a launcher, Lightning starts MPI wherever mpi4py is installed, and that
+        # can abort a process.
+        return (
+            {}
+            if environ.keys() & _OTHER_LAUNCHERS
+            else {"plugins": [*plugins, LightningEnvironment()]}
+        )
+    tasks = int(environ["SLURM_NTASKS"])
+    nodes = int(environ.get("SLURM_NNODES", 1))
+    strategy = options["strategy"]
+    wanted = _processes_on_a_node(options)
     parallel = isinstance(strategy, ParallelStrategy) or "ddp" in str(strategy)
     alone = wanted == 1 and options["num_nodes"] == 1 and not parallel
     # A batch script and an interactive shell see the job's variables, but are one process.
@@ -116,8 +148,12 @@ def slurm_options(options: dict[str, Any], plugins: list[Any]) -> dict[str, Any]
     if alone or in_script or SLURMEnvironment.job_name() in ("bash", "interactive"):
         tasks = nodes = 1
     if options["num_nodes"] != nodes:
-        remedy = f"Give --trainer.num_nodes {nodes}" + ", or start it with srun on each node" * (nodes == 1)
-        raise TaiyakuError(f"trainer.num_nodes is {options['num_nodes']}, but this command runs on {nodes}. {remedy}.")
+        remedy = f"Give --trainer.num_nodes {nodes}" + ", or start it with srun on each node" * (
+            nodes == 1
+        )
+        raise TaiyakuError(
+            f"trainer.num_nodes is {options['num_nodes']}, but this command runs on {nodes}. {remedy}."
+        )
     if tasks == nodes:
         _launch_on_this_node(nodes)
         return {"plugins": [*plugins, LightningEnvironment()]}
@@ -128,13 +164,18 @@ def slurm_options(options: dict[str, Any], plugins: list[Any]) -> dict[str, Any]
             "--ntasks-per-node to the number of devices on a node, or to 1."
         )
     environ["SLURM_NTASKS_PER_NODE"] = str(each)
-    return {"plugins": [*plugins, SLURMEnvironment()], "devices": options["devices"] if wanted else each}
+    return {
+        "plugins": [*plugins, SLURMEnvironment()],
+        "devices": options["devices"] if wanted else each,
+    }
 
 
 def _launch_on_this_node(nodes: int) -> None:
     environ = os.environ
     if nodes > 1:
-        slurm = SLURMEnvironment.resolve_root_node_address(environ.get("SLURM_NODELIST", "127.0.0.1"))
+        slurm = SLURMEnvironment.resolve_root_node_address(
+            environ.get("SLURM_NODELIST", "127.0.0.1")
+        )
         environ.setdefault("MASTER_ADDR", slurm)
         # The port that Lightning takes for a SLURM job.
         environ.setdefault("MASTER_PORT", str(15000 + int(environ.get("SLURM_JOB_ID", "0")[-4:])))
@@ -149,7 +190,11 @@ def requeue() -> None:
     """Ask SLURM to run this job again."""
     environ = os.environ
     in_array = "SLURM_ARRAY_JOB_ID" in environ
-    job = f"{environ['SLURM_ARRAY_JOB_ID']}_{environ['SLURM_ARRAY_TASK_ID']}" if in_array else environ["SLURM_JOB_ID"]
+    job = (
+        f"{environ['SLURM_ARRAY_JOB_ID']}_{environ['SLURM_ARRAY_TASK_ID']}"
+        if in_array
+        else environ["SLURM_JOB_ID"]
+    )
     try:
         subprocess.run(["scontrol", "requeue", job], check=True)
     except (OSError, subprocess.CalledProcessError) as error:
@@ -157,8 +202,14 @@ def requeue() -> None:
 
 
 def requeue_signal(trainer: Any) -> int | None:
-    """The signal with which SLURM warns that a job's time is ending, unless the user has turned requeueing off."""
+    """The signal with which SLURM warns that a job's time is ending, unless the user has turned
+    requeueing off.
+    """
     environment = trainer._accelerator_connector.cluster_environment
     if isinstance(environment, SLURMEnvironment):
-        return environment.requeue_signal if environment.auto_requeue and "SLURM_JOB_ID" in os.environ else None
+        return (
+            environment.requeue_signal
+            if environment.auto_requeue and "SLURM_JOB_ID" in os.environ
+            else None
+        )
     return signal.SIGUSR1 if "SLURM_JOB_ID" in os.environ else None

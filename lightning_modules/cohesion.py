@@ -26,14 +26,17 @@ _PENALTIES = "null_penalty", "na_penalty"
 def _documents(batch: CohesionBatch | DocumentBlock) -> DocumentBlock:
     block = batch if isinstance(batch, DocumentBlock) else batch.documents
     if block is None:
-        raise TaiyakuError("Scoring and prediction need whole documents. Make the batch with the module's collator.")
+        raise TaiyakuError(
+            "Scoring and prediction need whole documents. Make the batch with the module's collator."
+        )
     return block
 
 
 class CohesionModule(TrainedModule):
     """Verbal and nominal predicates' arguments, bridging and coreference, trained jointly.
 
-    Its batch is a `CohesionBatch`, which `collator()` makes of `Document`s. A `DocumentBlock` is enough to score.
+    Its batch is a `CohesionBatch`, which `collator()` makes of `Document`s. A `DocumentBlock` is
+    enough to score.
     """
 
     kind = KIND
@@ -54,14 +57,15 @@ class CohesionModule(TrainedModule):
     ) -> None:
         """
         Args:
-            encoder: A Hugging Face name, a model folder, or a trained analyser such as taiyaku:analyzer.
-            patience: The step by which learning must have begun; null is a quarter of the run and at
-                least 200, and 0 turns the check off.
+            encoder: A Hugging Face name, a model folder, or a trained analyser such as
+                taiyaku:analyzer.
+            patience: The step by which learning must have begun; null is a quarter of the run and
+                at least 200, and 0 turns the check off.
             optimizer: The optimiser's settings.
             compute_path: Compute as suits a CPU or a GPU; null follows the device.
             design: paper or compact; null is a trained analyser's own, and otherwise paper.
-            null_penalty: Taken from the log-probability of "no referent", to trade precision for recall; null is
-                a trained analyser's own, and otherwise 0.
+            null_penalty: Taken from the log-probability of "no referent", to trade precision for
+                recall; null is a trained analyser's own, and otherwise 0.
             na_penalty: The same for coreference, which `null_penalty` leaves alone.
         """
         model = CAModel.load(str(encoder), compute_path, design)
@@ -87,7 +91,8 @@ class CohesionModule(TrainedModule):
 
     @property
     def identity(self) -> object:
-        own, penalties = model_identity(self.encoder), (self.model.null_penalty, self.model.na_penalty)
+        own = model_identity(self.encoder)
+        penalties = (self.model.null_penalty, self.model.na_penalty)
         return (own, penalties) if any(penalties) else own
 
     @property
@@ -95,7 +100,9 @@ class CohesionModule(TrainedModule):
         return self.model.scorer
 
     def configure_callbacks(self) -> list[Callback]:
-        return super().configure_callbacks() + ([CollapseGuard(self.patience)] if self.patience != 0 else [])
+        return super().configure_callbacks() + (
+            [CollapseGuard(self.patience)] if self.patience != 0 else []
+        )
 
     def setup(self, stage: str) -> None:
         super().setup(stage)
@@ -107,15 +114,20 @@ class CohesionModule(TrainedModule):
         checkpoint["taiyaku_penalties"] = {name: getattr(self.model, name) for name in _PENALTIES}
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        # A checkpoint holds every weight, so it outlives the pruning of the shipped analyser that its run began with.
+        # A checkpoint holds every weight, so it outlives the pruning of the shipped analyser that
+        # its run began with.
         saved = checkpoint["state_dict"]
-        shapes = {weight: saved[name].shape for name, weight in self.named_parameters() if name in saved}
+        shapes = {
+            weight: saved[name].shape for name, weight in self.named_parameters() if name in saved
+        }
         if take_widths(self.model.transformer, shapes):
             self.base = None
         super().on_load_checkpoint(checkpoint)
         self.model.trained = True
         self.model.max_tokens = checkpoint.get("taiyaku_max_tokens", self.model.max_tokens)
-        self._take_penalties(checkpoint.get("taiyaku_penalties") or checkpoint.get("hyper_parameters", {}))
+        self._take_penalties(
+            checkpoint.get("taiyaku_penalties") or checkpoint.get("hyper_parameters", {})
+        )
 
     def on_predict_start(self) -> None:
         if not self.model.trained:
@@ -140,14 +152,18 @@ class CohesionModule(TrainedModule):
         block = _documents(batch)
         if self.scores is None:
             self.scores = CohesionScores(block.corpus_names).to(self.device)
-        for corpus, analysis in zip(block.corpora, analyze(self.model, block.windows, block.batch_size), strict=True):
+        for corpus, analysis in zip(
+            block.corpora, analyze(self.model, block.windows, block.batch_size), strict=True
+        ):
             self.scores.update(corpus, analysis)
 
     test_step = validation_step
 
     def predict_step(self, batch: CohesionBatch | DocumentBlock) -> AnalysedBlock:
         block = _documents(batch)
-        return AnalysedBlock(block.index, block.sources, analyze(self.model, block.windows, block.batch_size))
+        return AnalysedBlock(
+            block.index, block.sources, analyze(self.model, block.windows, block.batch_size)
+        )
 
     def _log_epoch(self, stage: str) -> None:
         if self.scores is not None:

@@ -32,7 +32,8 @@ log = logging.getLogger(__name__)
 
 
 class MTMLMModule(TrainedModule):
-    """The encoder reads masked Japanese; its own head fills the masks, and a new decoder writes the English.
+    """The encoder reads masked Japanese; its own head fills the masks, and a new decoder writes the
+    English.
 
     Its batch is a `TranslationBatch`, which `collator()` makes of (Japanese, English) strings.
     """
@@ -58,10 +59,12 @@ class MTMLMModule(TrainedModule):
     ) -> None:
         """
         Args:
-            encoder: A Hugging Face name or a model folder. A trained translator's brings its decoder.
+            encoder: A Hugging Face name or a model folder. A trained translator's brings its
+                decoder.
             decoder_layers: The depth of a new decoder.
             decoder_width: Its width, a multiple of 64; null is the encoder's.
-            vocabulary_size: It writes this many of the most frequent English subwords of the corpus.
+            vocabulary_size: It writes this many of the most frequent English subwords of the
+                corpus.
             mlm_weight: The weight of the mean masked-word loss beside the mean translation loss.
             frozen_share: The share of all steps, at the start, in which only the decoder learns.
             label_smoothing: For the translation loss in training.
@@ -71,16 +74,25 @@ class MTMLMModule(TrainedModule):
             compute_path: Compute as suits a CPU or a GPU; null follows the device.
         """
         if min(decoder_layers, vocabulary_size, beam_size) < 1 or (decoder_width or 64) % 64:
-            raise TaiyakuError("Decoder sizes and model.beam_size are at least 1, and the width a multiple of 64.")
+            raise TaiyakuError(
+                "Decoder sizes and model.beam_size are at least 1, and the width a multiple of 64."
+            )
         model = Translator(str(encoder), load_subwords(str(encoder)), dropout, compute_path)
         super().__init__(encoder, model.encoder.transformer, optimizer, compute_path)
         self.model = model
-        self.freeze_unused(model.encoder.transformer, lambda tokens: model.encoder.logits(model.encoder.encode(tokens)))
-        self.vocabulary_size, self.decoder_size = vocabulary_size, (decoder_layers, decoder_width)
-        self.mlm_weight, self.frozen_share, self.label_smoothing = mlm_weight, frozen_share, label_smoothing
+        self.freeze_unused(
+            model.encoder.transformer,
+            lambda tokens: model.encoder.logits(model.encoder.encode(tokens)),
+        )
+        self.vocabulary_size = vocabulary_size
+        self.decoder_size = (decoder_layers, decoder_width)
+        self.mlm_weight = mlm_weight
+        self.frozen_share = frozen_share
+        self.label_smoothing = label_smoothing
         self.beam_size = beam_size
         self.scores = MetricCollection(
-            {"mt_loss": MeanMetric(), "mlm_loss": MeanMetric(), "bleu": SacreBLEUScore()}, compute_groups=False
+            {"mt_loss": MeanMetric(), "mlm_loss": MeanMetric(), "bleu": SacreBLEUScore()},
+            compute_groups=False,
         )
 
     @property
@@ -97,18 +109,24 @@ class MTMLMModule(TrainedModule):
         return TranslationCollator(self.subwords, **options)
 
     def set_vocabulary(self, subwords: Sequence[int]) -> None:
-        """Make a new decoder that writes the first `vocabulary_size` of these ids. A trained decoder is kept."""
+        """Make a new decoder that writes the first `vocabulary_size` of these ids.
+
+        A trained decoder is kept.
+        """
         self._add_decoder(subwords[: self.vocabulary_size])
 
     def _add_decoder(self, vocabulary: Sequence[int]) -> None:
         if self.model.decoder is None:
-            # Starting several processes resets the seed, so the weights must not depend on what was drawn before.
+            # Starting several processes resets the seed, so the weights must not depend on what was
+            # drawn before.
             with torch.random.fork_rng([]):
                 torch.default_generator.manual_seed(global_seed())
                 self.model.add_decoder(vocabulary, *self.decoder_size)
 
     def configure_callbacks(self) -> list[Callback]:
-        return [Introduction(self.collator, self.optimization.effective_batch_size, self.set_vocabulary)]
+        return [
+            Introduction(self.collator, self.optimization.effective_batch_size, self.set_vocabulary)
+        ]
 
     def setup(self, stage: str) -> None:
         super().setup(stage)
@@ -117,7 +135,9 @@ class MTMLMModule(TrainedModule):
                 raise TaiyakuError(
                     f"{self.encoder} has no decoder. Train one with fit, then give --model.encoder RUN/model."
                 )
-            log.info("The decoder writes every subword in Latin script. Call set_vocabulary for a smaller, faster one.")
+            log.info(
+                "The decoder writes every subword in Latin script. Call set_vocabulary for a smaller, faster one."
+            )
             self._add_decoder(latin_subwords(self.subwords))
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
@@ -140,7 +160,9 @@ class MTMLMModule(TrainedModule):
         with torch.no_grad():
             states = self.model.encoder.encode(batch.source.tokens)
         written, labels = self.model.english_logits(batch, states)
-        losses = F.cross_entropy(written, labels, reduction="none", label_smoothing=self.label_smoothing)
+        losses = F.cross_entropy(
+            written, labels, reduction="none", label_smoothing=self.label_smoothing
+        )
         mt_loss = losses.sum() * batch.weight
         self.log_losses(mt_loss=mt_loss)
         return mt_loss
@@ -164,14 +186,18 @@ class MTMLMModule(TrainedModule):
         return [self.tokenizer.decode(ids, skip_special_tokens=True) for ids in sentences]
 
     def forward(self, batch: TranslationBatch) -> list[str]:
-        """The translations of the batch's Japanese without its masks, in the batch's order: the shortest first."""
+        """The translations of the batch's Japanese without its masks, in the batch's order: the
+        shortest first.
+        """
         return self._text(self.model.translate(batch.unmasked(), self.beam_size))
 
     def validation_step(self, batch: TranslationBatch) -> None:
         if batch.weight:
             for name, losses in zip(("mt_loss", "mlm_loss"), self._losses(batch, 0.0), strict=True):
                 self.scores[name].update(losses.float())
-            self.scores["bleu"].update(self(batch), [[text] for text in self._text(batch.references())])
+            self.scores["bleu"].update(
+                self(batch), [[text] for text in self._text(batch.references())]
+            )
 
     test_step = validation_step
 
@@ -184,12 +210,17 @@ class MTMLMModule(TrainedModule):
     def predict_step(self, batch: SentenceBlock | TranslationBatch) -> TranslatedBlock | list[str]:
         if isinstance(batch, TranslationBatch):
             return self(batch)
-        sentences, texts = batch.sentences, dict[int, str]()
-        wanted = sorted((n for n, ids in enumerate(sentences) if ids), key=lambda n: len(sentences[n]))
+        sentences = batch.sentences
+        texts = dict[int, str]()
+        wanted = sorted(
+            (n for n, ids in enumerate(sentences) if ids), key=lambda n: len(sentences[n])
+        )
         for numbers in blocks_of(wanted, batch.batch_size):
             translations = self.model.translate([sentences[n] for n in numbers], self.beam_size)
             texts.update(zip(numbers, self._text(translations), strict=True))
-        return TranslatedBlock(batch.index, [texts.get(n, "") for n in range(len(sentences))], batch.skipped)
+        return TranslatedBlock(
+            batch.index, [texts.get(n, "") for n in range(len(sentences))], batch.skipped
+        )
 
     def save_weights(self, folder: Path) -> dict[str, Any]:
         return self.model.save(folder)

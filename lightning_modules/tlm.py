@@ -26,7 +26,10 @@ class TLMModule(TrainedModule):
     headline = ("loss", "accuracy")
 
     def __init__(
-        self, encoder: str, optimizer: Optimization | None = None, compute_path: ComputePath | None = None
+        self,
+        encoder: str,
+        optimizer: Optimization | None = None,
+        compute_path: ComputePath | None = None,
     ) -> None:
         """
         Args:
@@ -38,7 +41,8 @@ class TLMModule(TrainedModule):
         super().__init__(encoder, transformer, optimizer, compute_path)
         self.model = MaskedLanguageModel(transformer, compute_path)
         self.freeze_unused(transformer, lambda tokens: self.model.logits(self.model.encode(tokens)))
-        self.train_scores, self.held_out_scores = MaskedWordScores(), MaskedWordScores()
+        self.train_scores = MaskedWordScores()
+        self.held_out_scores = MaskedWordScores()
 
     def collator(self, **options: Any) -> MaskingCollator:
         """`options` are those of `MaskingCollator`."""

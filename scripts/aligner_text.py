@@ -1,4 +1,6 @@
-"""Write the unlabelled pairs that the shipped aligners learn from: tokenised, shuffled and of several kinds."""
+"""Write the unlabelled pairs that the shipped aligners learn from: tokenised, shuffled and of
+several kinds.
+"""
 
 import argparse
 import random
@@ -28,15 +30,25 @@ _UNSPLIT = {"する", "くる", "来る", "だ", "た", "です", "ぬ"}
 
 
 def _parts(word: str, tags: Sequence[Tag]) -> Sequence[str]:
-    if len(tags) != 1 or tags[0].pos not in ("動詞", "形容詞", "助動詞") or tags[0].lemma in _UNSPLIT:
+    if (
+        len(tags) != 1
+        or tags[0].pos not in ("動詞", "形容詞", "助動詞")
+        or tags[0].lemma in _UNSPLIT
+    ):
         return [word]
     is_bare_stem = tags[0].lemma == f"{word}る"
     return found.groups() if not is_bare_stem and (found := _ENDING.fullmatch(word)) else [word]
 
 
 def finer(words: Sequence[str]) -> list[str]:
-    """Endings stand apart from their stems, as in あ る. KyTea and KFTT split them so, and MeCab does not."""
-    return [part for word, tags in zip(words, tag_words(words), strict=True) for part in _parts(word, tags)]
+    """Endings stand apart from their stems, as in あ る. KyTea and KFTT split them so, and MeCab
+    does not.
+    """
+    return [
+        part
+        for word, tags in zip(words, tag_words(words), strict=True)
+        for part in _parts(word, tags)
+    ]
 
 
 def sample(files: Sequence[Path], count: int, chance: random.Random) -> Iterator[str]:
@@ -51,10 +63,16 @@ def sample(files: Sequence[Path], count: int, chance: random.Random) -> Iterator
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of the corpora, with wordnet-ja unpacked")
+    parser.add_argument(
+        "data", type=Path, help="the folder of the corpora, with wordnet-ja unpacked"
+    )
     parser.add_argument("output", type=Path)
-    given, chance = parser.parse_args(), random.Random(0)
-    sources = (sample([given.data / name for name in names], count, chance) for names, count in PAIRS.items())
+    given = parser.parse_args()
+    chance = random.Random(0)
+    sources = (
+        sample([given.data / name for name in names], count, chance)
+        for names, count in PAIRS.items()
+    )
     lines = sorted({line for source in sources for line in source})
     chance.shuffle(lines)
     with text_output(given.output) as output:

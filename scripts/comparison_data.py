@@ -1,7 +1,8 @@
 """Write the two inputs of the `comparison` grid that are no public corpus as they stand.
 
-`parallel.tsv` has all of AMI, every fifth sentence of Tatoeba and every eightieth article of kyoto-wikipedia. `BSD` is
-a KNP corpus of single sentences of BSD's dev, in which only some dropped subjects are model-labelled.
+`parallel.tsv` has all of AMI, every fifth sentence of Tatoeba and every eightieth article of
+kyoto-wikipedia. `BSD` is a KNP corpus of single sentences of BSD's dev, in which only some dropped
+subjects are model-labelled.
 """
 
 import argparse
@@ -39,26 +40,37 @@ def write_parallel(data: Path, path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file, delimiter="\t", lineterminator="\n")
         table.writerow(["document", "ja", "en"])
-        table.writerows([name, pair.ja, pair.en] for name, pair in parallel_rows(data) if not pair.problem)
+        table.writerows(
+            [name, pair.ja, pair.en] for name, pair in parallel_rows(data) if not pair.problem
+        )
 
 
 def write_dropped_subjects(data: Path, folder: Path) -> None:
     labels = defaultdict(list)
     for name in ("dialogue_labels.tsv", "dialogue_check.tsv"):
-        for row in csv.DictReader((_LABELS / name).read_text(encoding="utf-8").splitlines(), delimiter="\t"):
+        for row in csv.DictReader(
+            (_LABELS / name).read_text(encoding="utf-8").splitlines(), delimiter="\t"
+        ):
             labels[int(row["line"])].append(row)
     (folder / "id").mkdir(parents=True)
     for split, lines in (("train", []), ("dev", []), ("test", sorted(labels))):
-        (folder / f"id/{split}.id").write_text("".join(f"line{line}\n" for line in lines), encoding="utf-8")
+        (folder / f"id/{split}.id").write_text(
+            "".join(f"line{line}\n" for line in lines), encoding="utf-8"
+        )
     with (folder / "sentences.knp").open("w", encoding="utf-8") as file:
         for pair in ParallelCorpus(data / "bsd/dev.json"):
             if rows := labels.get(pair.line):
                 text = SegmentedText.of("".join(pair.ja.split()))
                 ends = [words[-1].end for words in text.words]
                 choices = {
-                    (bisect_right(ends, int(row["offset"])), "ガ"): Choice(_PERSONS[row["subject"]], 1) for row in rows
+                    (bisect_right(ends, int(row["offset"])), "ガ"): Choice(
+                        _PERSONS[row["subject"]], 1
+                    )
+                    for row in rows
                 }
-                file.write(to_knp(as_knp(text, f"line{pair.line}"), Analysis(text.document, choices)))
+                file.write(
+                    to_knp(as_knp(text, f"line{pair.line}"), Analysis(text.document, choices))
+                )
 
 
 def main() -> None:

@@ -1,8 +1,9 @@
 """Make a KNP corpus of dialogue_sentences.txt, for the shipped analyser to learn from.
 
-Its sentences are model-written and model-labelled. An A stands before a predicate whose dropped subject is the
-speaker, and an R before one whose subject is the listener. After it, n or o makes the other of the two its ニ or ヲ
-argument. An analyser gives every other relation, but neither person is an ヲ without a mark.
+Its sentences are model-written and model-labelled. An A stands before a predicate whose dropped
+subject is the speaker, and an R before one whose subject is the listener. After it, n or o makes
+the other of the two its ニ or ヲ argument. An analyser gives every other relation, but neither
+person is an ヲ without a mark.
 """
 
 import argparse
@@ -32,14 +33,20 @@ def marks(line: str) -> Iterator[tuple[int, str, str]]:
 
 
 def labelled(line: str, text: SegmentedText, analysis: Analysis) -> Analysis:
-    """A mark belongs to the first predicate from there on. Beside a ガ that is written, the person is ガ２."""
-    choices, ends = dict(analysis.choices), [words[-1].end for words in text.words]
+    """A mark belongs to the first predicate from there on.
+
+    Beside a ガ that is written, the person is ガ２.
+    """
+    choices = dict(analysis.choices)
+    ends = [words[-1].end for words in text.words]
     for (phrase, case), choice in analysis.choices.items():
         if case == "ヲ" and choice.referent in (AUTHOR, READER):
             choices[phrase, case] = Choice(None, 1)
     for offset, subject, other in marks(line):
         first = bisect_right(ends, offset)
-        index = next((n for n in range(first, min(first + 2, len(ends))) if (n, "ガ") in choices), None)
+        index = next(
+            (n for n in range(first, min(first + 2, len(ends))) if (n, "ガ") in choices), None
+        )
         if index is None:
             continue
         for case in CASES:
@@ -56,17 +63,27 @@ def labelled(line: str, text: SegmentedText, analysis: Analysis) -> Analysis:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
-    parser.add_argument("output", type=Path, help="a new folder; every sentence is in its training split")
+    parser.add_argument(
+        "output", type=Path, help="a new folder; every sentence is in its training split"
+    )
     given = parser.parse_args()
-    lines = Path(__file__).with_name("dialogue_sentences.txt").read_text(encoding="utf-8").splitlines()
-    results = read_texts(CohesionAnalyzer.load(given.model), (_MARK.sub("", line) for line in lines))
+    lines = (
+        Path(__file__).with_name("dialogue_sentences.txt").read_text(encoding="utf-8").splitlines()
+    )
+    results = read_texts(
+        CohesionAnalyzer.load(given.model), (_MARK.sub("", line) for line in lines)
+    )
     names = [f"line{number}" for number in range(1, len(lines) + 1)]
     (given.output / "id").mkdir(parents=True)
     for split, members in (("train", names), ("dev", []), ("test", [])):
-        (given.output / f"id/{split}.id").write_text("".join(f"{name}\n" for name in members), encoding="utf-8")
+        (given.output / f"id/{split}.id").write_text(
+            "".join(f"{name}\n" for name in members), encoding="utf-8"
+        )
     with (given.output / "sentences.knp").open("w", encoding="utf-8") as file:
         for name, line, own in zip(names, lines, results, strict=True):
-            file.write(to_knp(as_knp(own.segmented, name), labelled(line, own.segmented, own.analysis)))
+            file.write(
+                to_knp(as_knp(own.segmented, name), labelled(line, own.segmented, own.analysis))
+            )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
-"""Write EDICT as a word list for `paraphrase build --word-list`: a row for each gloss, with its sense and marks.
+"""Write EDICT as a word list for `paraphrase build --word-list`: a row for each gloss, with its
+sense and marks.
 
 Misspellings, bound forms such as suffixes, and the rare readings of a common word are left out.
 """
@@ -14,7 +15,9 @@ from taiyaku.storage.atomic import text_output
 
 _LINE = re.compile(r"(\S+) (?:\[(\S+)\] )?/(.*)/")
 _LABELS = re.compile(r"(?:\([\w,:-]+\) )*")
-_PARTS_OF_SPEECH = re.compile(r"n|n-.*|pn|num|ctr|adj-.*|adv.*|v[1-5knrsz].*|aux.*|exp|int|conj|prt|pref|suf|cop.*|unc")
+_PARTS_OF_SPEECH = re.compile(
+    r"n|n-.*|pn|num|ctr|adj-.*|adv.*|v[1-5knrsz].*|aux.*|exp|int|conj|prt|pref|suf|cop.*|unc"
+)
 _BOUND = {"n-suf", "n-pref", "suf", "pref", "ctr", "prt", "aux", "aux-v", "aux-adj", "cop", "num"}
 _MISSPELT = {"iK", "ik", "io", "oK", "ok"}
 _MARKS = {
@@ -42,7 +45,9 @@ def senses(text: str) -> list[Sense]:
         if not found or any(map(_PARTS_OF_SPEECH.fullmatch, labels)):
             found.append(Sense(labels, []))
         elif any(map(str.isdigit, labels)):
-            found.append(Sense(labels | set(filter(_PARTS_OF_SPEECH.fullmatch, found[-1].labels)), []))
+            found.append(
+                Sense(labels | set(filter(_PARTS_OF_SPEECH.fullmatch, found[-1].labels)), [])
+            )
         if field != "(P)":
             found[-1].glosses.append(field.removeprefix(given))
     return found
@@ -71,7 +76,8 @@ def entries(path: Path) -> Iterator[tuple[str, str | None, str]]:
 
 
 def rows(path: Path) -> Iterator[tuple[str, ...]]:
-    numbers, written = Counter[str](), set()
+    numbers = Counter[str]()
+    written = set()
     for word, reading, text in entries(path):
         is_common = text.endswith("(P)")
         for labels, glosses in senses(text):
@@ -81,10 +87,15 @@ def rows(path: Path) -> Iterator[tuple[str, ...]]:
                 continue
             written.add((spelling, *glosses))
             numbers[spelling] += 1
-            marks = ["common"] * is_common + [mark for mark, names in _MARKS.items() if labels & names]
+            marks = ["common"] * is_common + [
+                mark for mark, names in _MARKS.items() if labels & names
+            ]
             field = next((name for name in _FIELDS if name in labels), "")
             for form in forms(spelling, labels):
-                yield from ((form, gloss, str(numbers[spelling]), field, " ".join(marks)) for gloss in glosses)
+                yield from (
+                    (form, gloss, str(numbers[spelling]), field, " ".join(marks))
+                    for gloss in glosses
+                )
 
 
 def main() -> None:

@@ -1,6 +1,8 @@
-"""Fit the weights with which `paraphrase lookup --context` scores the shipped dictionary's answers in a sentence.
+"""Fit the weights with which `paraphrase lookup --context` scores the shipped dictionary's answers
+in a sentence.
 
-`context_labels.tsv` has model-written sentences, each with those of the answers that fit there, model-labelled.
+`context_labels.tsv` has model-written sentences, each with those of the answers that fit there,
+model-labelled.
 """
 
 import argparse
@@ -23,14 +25,17 @@ def main() -> None:
     parser.add_argument("output", type=Path, help="the file to write")
     given = parser.parse_args()
     dictionary = ParaphraseDictionary.open()
-    rows, right = [], []
+    rows = []
+    right = []
     for line in LABELS.read_text(encoding="utf-8").splitlines()[1:]:
         query, sentence, fitting = line.split("\t")
         hits = [hit for hit in dictionary.lookup(query, top=100) if not is_own_spelling(hit)]
         features = context_features(query, hits, sentence, CONTEXT_ENCODER)
         rows.append(np.column_stack(list(features.values())))
         right += [hit.paraphrase in fitting.split() for hit in hits]
-    model = LogisticRegression(C=10, solver="newton-cholesky", fit_intercept=False).fit(np.vstack(rows), right)
+    model = LogisticRegression(C=10, solver="newton-cholesky", fit_intercept=False).fit(
+        np.vstack(rows), right
+    )
     LinearModel(dict(zip(features, model.coef_[0], strict=True))).save(given.output)
 
 

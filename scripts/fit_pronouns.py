@@ -12,8 +12,11 @@ from taiyaku.shipped.linear import LinearModel
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path, help="the file to write")
-    output, (_, zeros, right) = parser.parse_args().output, zip(*labelled("fit"), strict=True)
-    model = LogisticRegression(fit_intercept=False).fit([list(zero.cues.values()) for zero in zeros], right)
+    output = parser.parse_args().output
+    (_, zeros, right) = zip(*labelled("fit"), strict=True)
+    model = LogisticRegression(fit_intercept=False).fit(
+        [list(zero.cues.values()) for zero in zeros], right
+    )
     LinearModel(dict(zip(zeros[0].cues, model.coef_[0], strict=True))).save(output)
 
 

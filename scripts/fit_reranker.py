@@ -1,8 +1,10 @@
-"""Fit the weights of the learned score, from dictionaries that have their stages and differ in size and sources.
+"""Fit the weights of the learned score, from dictionaries that have their stages and differ in size
+and sources.
 
-Three kinds of label share the weights, and each has its own bias: the tuning half of the references, which list only
-some of the right answers; the tuning half of the similarity ratings; and `paraphrase_labels.tsv`, which is
-model-labelled. Only that last kind says of any candidate whether it is right, so it sets the scale.
+Three kinds of label share the weights, and each has its own bias: the tuning half of the
+references, which list only some of the right answers; the tuning half of the similarity ratings;
+and `paraphrase_labels.tsv`, which is model-labelled. Only that last kind says of any candidate
+whether it is right, so it sets the scale.
 """
 
 import argparse
@@ -29,10 +31,13 @@ SHARES = {"references": 1.0, "ratings": 1.0, "model": 1.0}
 Pair = tuple[str, str]
 
 
-def candidate_features(folder: Path, headwords: Iterable[str]) -> tuple[list[str], dict[Pair, np.ndarray]]:
+def candidate_features(
+    folder: Path, headwords: Iterable[str]
+) -> tuple[list[str], dict[Pair, np.ndarray]]:
     """The features' names, and their values for each candidate of these headwords."""
     evidence = Evidence.of(folder / "stages/evidence")
-    texts, scratch = evidence.lists.text("ja").to_pylist(), Scratch.of(evidence.lists.open())
+    texts = evidence.lists.text("ja").to_pylist()
+    scratch = Scratch.of(evidence.lists.open())
     rows = {}
     for headword in sorted(headwords):
         number = bisect_left(texts, headword)
@@ -47,25 +52,43 @@ def candidate_features(folder: Path, headwords: Iterable[str]) -> tuple[list[str
 def peoples_labels(folder: Path) -> tuple[set[Pair], dict[Pair, bool]]:
     """The references, and whether each rated pair is similar, both by headword."""
 
-    spellings = pq.read_table(folder / "stages/headwords/rows", columns=["spelling", "ja"]).to_pydict()
+    spellings = pq.read_table(
+        folder / "stages/headwords/rows", columns=["spelling", "ja"]
+    ).to_pydict()
     headwords = dict(zip(*spellings.values(), strict=True))
 
     def headword(phrase: str) -> str:
         return next(filter(None, map(headwords.get, (phrase, *dictionary_forms(phrase)))), "")
 
-    references = {(headword(row.query), headword(row.paraphrase)) for row in reference_half(tuning=True)}
-    ratings = {(headword(a), headword(b)): mean >= LOWEST_SIMILAR for a, b, mean in rating_half(tuning=True)}
+    references = {
+        (headword(row.query), headword(row.paraphrase)) for row in reference_half(tuning=True)
+    }
+    ratings = {
+        (headword(a), headword(b)): mean >= LOWEST_SIMILAR
+        for a, b, mean in rating_half(tuning=True)
+    }
     return references, ratings | {(b, a): similar for (a, b), similar in ratings.items()}
 
 
-def examples(folder: Path, labelled: dict[Pair, bool]) -> tuple[list[str], list[tuple[str, np.ndarray, bool]]]:
-    """The features' names, and the kind, values and label of each labelled candidate of one dictionary."""
+def examples(
+    folder: Path, labelled: dict[Pair, bool]
+) -> tuple[list[str], list[tuple[str, np.ndarray, bool]]]:
+    """The features' names, and the kind, values and label of each labelled candidate of one
+    dictionary.
+    """
     references, ratings = peoples_labels(folder)
-    names, features = candidate_features(folder, {a for a, _ in (*references, *ratings, *labelled) if a})
+    names, features = candidate_features(
+        folder, {a for a, _ in (*references, *ratings, *labelled) if a}
+    )
     queries = {a for a, _ in references}
     listed = {pair: pair in references for pair in features if pair[0] in queries}
     labels = zip(SHARES, (listed, ratings, labelled), strict=True)
-    return names, [(kind, features[pair], own[pair]) for kind, own in labels for pair in own if pair in features]
+    return names, [
+        (kind, features[pair], own[pair])
+        for kind, own in labels
+        for pair in own
+        if pair in features
+    ]
 
 
 def fit(names: list[str], rows: list[tuple[str, np.ndarray, bool]]) -> tuple[np.ndarray, float]:
@@ -74,9 +97,12 @@ def fit(names: list[str], rows: list[tuple[str, np.ndarray, bool]]) -> tuple[np.
     biases = 10.0 * (kinds[:, None] == np.array(list(SHARES)))
     model = LogisticRegression(solver="newton-cholesky", fit_intercept=False)
     model.fit(np.hstack([values, biases]), right, [SHARES[kind] for kind in kinds])
-    weights, own = model.coef_[0, : len(names)], kinds == "model"
+    weights = model.coef_[0, : len(names)]
+    own = kinds == "model"
     sources = [names.index(name) for name in ("neural links", "word list")]
-    scale = LogisticRegression(C=1e6).fit(np.c_[values[own] @ weights, values[own][:, sources]], right[own])
+    scale = LogisticRegression(C=1e6).fit(
+        np.c_[values[own] @ weights, values[own][:, sources]], right[own]
+    )
     weights = scale.coef_[0, 0] * weights
     weights[sources] += scale.coef_[0, 1:]
     return weights, scale.intercept_.item()
@@ -90,7 +116,9 @@ def main() -> None:
     rows = [line.split("\t") for line in LABELS.read_text(encoding="utf-8").splitlines()[1:]]
     labelled = {(a, b): right == "1" for a, b, kind, right in rows if kind == "candidate"}
     spellings = [right == "1" for _, _, kind, right in rows if kind == "spelling"]
-    (names, *_), found = zip(*(examples(folder, labelled) for folder in given.dictionaries), strict=True)
+    (names, *_), found = zip(
+        *(examples(folder, labelled) for folder in given.dictionaries), strict=True
+    )
     weights, bias = fit(names, [row for own in found for row in own])
     others = {"bias": bias, "spelling": (sum(spellings) + 1) / (len(spellings) + 2)}
     LinearModel(dict(zip(names, weights, strict=True)) | others).save(given.output)

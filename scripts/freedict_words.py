@@ -18,12 +18,14 @@ _KANJI = re.compile("[\u3400-\u9fff]")
 
 def entries(path: Path) -> Iterator[tuple[str, list[str]]]:
     """The first line of each, and its other lines."""
-    head, lines = "", []
+    head = ""
+    lines = []
     with gzip.open(path, "rt", encoding="utf-8") as file:
         for line in map(str.rstrip, file):
             if _SPELLING.search(line) and JAPANESE.search(line):
                 yield head, lines
-                head, lines = line, []
+                head = line
+                lines = []
             else:
                 lines.append(line)
     yield head, lines
@@ -42,14 +44,19 @@ def senses(lines: list[str]) -> Iterator[list[str]]:
     for line in lines:
         if not line.lstrip().startswith(("see:", "Note:", "Synonym", "Antonym")):
             for sense in _SENSE_NUMBER.split(line):
-                glosses = (" ".join(gloss.split()) for gloss in _NOTE.sub("", _NOTE.sub("", sense)).split(","))
+                glosses = (
+                    " ".join(gloss.split())
+                    for gloss in _NOTE.sub("", _NOTE.sub("", sense)).split(",")
+                )
                 if kept := [gloss for gloss in glosses if gloss and not JAPANESE.search(gloss)]:
                     yield kept
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("dictionaries", type=Path, nargs="+", help="such as freedict-jpn-deu.dict.dz")
+    parser.add_argument(
+        "dictionaries", type=Path, nargs="+", help="such as freedict-jpn-deu.dict.dz"
+    )
     parser.add_argument("output", type=Path)
     given = parser.parse_args()
     with text_output(given.output) as output:
@@ -59,7 +66,9 @@ def main() -> None:
             for entry, (head, lines) in enumerate(entries(path)):
                 for number, glosses in enumerate(senses(lines)):
                     for word in forms(head, " ".join(lines)):
-                        output.writelines(f"{word}\t{gloss}\t{language}\t{entry}.{number}\n" for gloss in glosses)
+                        output.writelines(
+                            f"{word}\t{gloss}\t{language}\t{entry}.{number}\n" for gloss in glosses
+                        )
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ from scipy.optimize import minimize
 
 
 def fit_softmax(rows: Any, right: np.ndarray, sizes: Sequence[int], penalty: float) -> np.ndarray:
-    """Maximises the probability of the `right` candidates, under a softmax over each run of `sizes` rows.
+    """Maximises the probability of the `right` candidates, under a softmax over each run of `sizes`
+    rows.
 
     `rows` is a dense or sparse matrix `[candidates, features]` of float32.
     """
@@ -22,8 +23,11 @@ def fit_softmax(rows: Any, right: np.ndarray, sizes: Sequence[int], penalty: flo
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         scores = (rows @ weights.astype(np.float32)).astype(np.float64)
-        (every, shares), (good, good_shares) = softmax(scores), softmax(np.where(right, scores, -np.inf))
+        (every, shares) = softmax(scores)
+        (good, good_shares) = softmax(np.where(right, scores, -np.inf))
         gradient = (shares - good_shares).astype(np.float32) @ rows
         return every - good + penalty * weights @ weights, gradient + 2 * penalty * weights
 
-    return minimize(loss, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B", options={"ftol": 1e-5}).x
+    return minimize(
+        loss, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B", options={"ftol": 1e-5}
+    ).x

@@ -1,4 +1,6 @@
-"""Cut a dictionary down to the size that is shipped: its common phrases, their best answers, and no examples."""
+"""Cut a dictionary down to the size that is shipped: its common phrases, their best answers, and no
+examples.
+"""
 
 import argparse
 from pathlib import Path
@@ -13,8 +15,10 @@ from taiyaku.paraphrase.dictionary.lookup import ParaphraseDictionary
 from taiyaku.paraphrase.dictionary.vetoes import points
 from taiyaku.phrases.glosses import Mark, WordList
 
-# How often the corpus must have a phrase of the word list, and any other phrase, for it to be common.
-LISTED, UNLISTED = 2, 10
+# How often the corpus must have a phrase of the word list, and any other phrase, for it to be
+# common.
+LISTED = 2
+UNLISTED = 10
 # With this score, two words of the list are kept although one of them is not common.
 LIKELY = 0.4
 # With this one, a common phrase keeps its best answer although that is not common.
@@ -32,20 +36,34 @@ def headwords(rows: pa.Table, spellings: set[str]) -> pa.Array:
 
 def trimmed(rows: pa.Table, listed: pa.Array, marked_common: pa.Array) -> pa.Table:
     def is_common(text: pc.Expression, count: str) -> pc.Expression:
-        return text.isin(marked_common) | (pc.field(count) >= pc.if_else(text.isin(listed), LISTED, UNLISTED))
+        return text.isin(marked_common) | (
+            pc.field(count) >= pc.if_else(text.isin(listed), LISTED, UNLISTED)
+        )
 
-    phrase_is_common, answer_is_common = is_common(PHRASE, "phrase_count"), is_common(ANSWER, "count")
+    phrase_is_common = is_common(PHRASE, "phrase_count")
+    answer_is_common = is_common(ANSWER, "count")
     is_likely = PHRASE.isin(listed) & ANSWER.isin(listed) & (pc.field("score") >= LIKELY)
-    is_wanted = (phrase_is_common & answer_is_common) | (is_likely & (phrase_is_common | answer_is_common))
-    is_wanted |= phrase_is_common & ANSWER.isin(listed) & pc.field("is_best") & (pc.field("score") >= POSSIBLE)
+    is_wanted = (phrase_is_common & answer_is_common) | (
+        is_likely & (phrase_is_common | answer_is_common)
+    )
+    is_wanted |= (
+        phrase_is_common
+        & ANSWER.isin(listed)
+        & pc.field("is_best")
+        & (pc.field("score") >= POSSIBLE)
+    )
     is_rare_spelling = pc.field("shared_count").is_null() & (pc.field("count") < SPELLING)
     phrases = rows["phrase"].to_numpy()
     ranked = rows.append_column("is_best", [np.append(True, phrases[1:] != phrases[:-1])])
-    answers = ranked.filter((PHRASE == HEADWORD) & is_wanted & ~is_rare_spelling).drop_columns("is_best")
+    answers = ranked.filter((PHRASE == HEADWORD) & is_wanted & ~is_rare_spelling).drop_columns(
+        "is_best"
+    )
     narrowed = pa.array(filter(points, pc.unique(answers["paraphrase"]).to_pylist()), pa.string())
     answers = answers.filter(ANSWER.isin(listed) | ~ANSWER.isin(narrowed))
     pointers = rows.filter((PHRASE != HEADWORD) & HEADWORD.isin(pc.unique(answers["phrase"])))
-    rows = pa.concat_tables([answers, pointers]).sort_by([("phrase", "ascending"), ("score", "descending")])
+    rows = pa.concat_tables([answers, pointers]).sort_by(
+        [("phrase", "ascending"), ("score", "descending")]
+    )
     return rows.set_column(2, "score", pc.round(rows["score"].cast(pa.float64()), 2))
 
 
@@ -56,7 +74,8 @@ def main() -> None:
     given = parser.parse_args()
     check_dictionary_output(given.output)
     dictionary = ParaphraseDictionary(given.dictionary, examples=False)
-    rows, glosses = pa.concat_tables(dictionary.entries.groups()), list(WordList(given.word_list))
+    rows = pa.concat_tables(dictionary.entries.groups())
+    glosses = list(WordList(given.word_list))
     listed = headwords(rows, {gloss.word for gloss in glosses})
     marked_common = headwords(rows, {gloss.word for gloss in glosses if gloss.marks & Mark.COMMON})
     rows = trimmed(rows, listed, marked_common)

@@ -34,7 +34,11 @@ def table(data: Path, work: Path) -> Associations:
     for path, text in texts.items():
         path.write_text("".join(text), encoding="utf-8")
         run_command("align-statistical", [str(path), "--output", str(path.with_suffix(".links"))])
-    linked = (item for path in texts for item in read_linked(ParallelCorpus(path), path.with_suffix(".links")))
+    linked = (
+        item
+        for path in texts
+        for item in read_linked(ParallelCorpus(path), path.with_suffix(".links"))
+    )
     return Associations.count((pair.ja, pair.en, links.sure) for pair, links in linked)
 
 

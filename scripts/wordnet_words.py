@@ -1,4 +1,6 @@
-"""Write the Japanese WordNet as a word list for `paraphrase build --word-list`, with each word's synsets."""
+"""Write the Japanese WordNet as a word list for `paraphrase build --word-list`, with each word's
+synsets.
+"""
 
 import argparse
 from itertools import product
@@ -9,7 +11,9 @@ from taiyaku.storage.atomic import text_output
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("senses", type=Path, help="rows of a synset's id, its Japanese words and its English words")
+    parser.add_argument(
+        "senses", type=Path, help="rows of a synset's id, its Japanese words and its English words"
+    )
     parser.add_argument("output", type=Path)
     given = parser.parse_args()
     with text_output(given.output) as output:

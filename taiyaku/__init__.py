@@ -9,7 +9,13 @@ from taiyaku.version import __version__
 if TYPE_CHECKING:
     from taiyaku.api.aligner import Aligner
     from taiyaku.api.analyzer import CohesionAnalyzer
-    from taiyaku.api.bitext import build_glossary, filter_pairs, find_zero_pronouns, project, score_pairs
+    from taiyaku.api.bitext import (
+        build_glossary,
+        filter_pairs,
+        find_zero_pronouns,
+        project,
+        score_pairs,
+    )
     from taiyaku.api.cohesion import analyze_file, prune_analyzer, score_cohesion
     from taiyaku.api.dictionaries import (
         adapt_dictionary,
@@ -29,7 +35,13 @@ _NAMES = {
     "api.aligner": ["Aligner"],
     "api.analyzer": ["CohesionAnalyzer"],
     "paraphrase.dictionary.lookup": ["ParaphraseDictionary"],
-    "api.bitext": ["build_glossary", "filter_pairs", "find_zero_pronouns", "project", "score_pairs"],
+    "api.bitext": [
+        "build_glossary",
+        "filter_pairs",
+        "find_zero_pronouns",
+        "project",
+        "score_pairs",
+    ],
     "api.cohesion": ["analyze_file", "prune_analyzer", "score_cohesion"],
     "api.dictionaries": [
         "adapt_dictionary",

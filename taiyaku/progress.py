@@ -7,9 +7,16 @@ from tqdm import tqdm
 
 
 def progress(
-    description: str, unit: str, items: Iterable | None = None, total: int | None = None, initial: int = 0
+    description: str,
+    unit: str,
+    items: Iterable | None = None,
+    total: int | None = None,
+    initial: int = 0,
 ) -> tqdm:
-    """A bar on stderr with the rate in `unit`s a second. Off a terminal it is redrawn twice a minute."""
+    """A bar on stderr with the rate in `unit`s a second.
+
+    Off a terminal it is redrawn twice a minute.
+    """
     return tqdm(
         items,
         desc=description,

@@ -11,7 +11,10 @@ from typing import Any
 _SECONDS_TO_EXIT = 20
 
 received: list[int] = []
-"""The signals that have stopped this command. Libraries in C++ turn `Stopped` into errors of their own."""
+"""The signals that have stopped this command.
+
+Libraries in C++ turn `Stopped` into errors of their own.
+"""
 
 
 class Stopped(BaseException):
@@ -19,7 +22,10 @@ class Stopped(BaseException):
 
 
 def _while_stopping(unraisable: Any) -> None:
-    """Half-made objects complain as they are deleted. And Python drops a `Stopped` that is raised in a finaliser."""
+    """Half-made objects complain as they are deleted.
+
+    And Python drops a `Stopped` that is raised in a finaliser.
+    """
     if not received:
         sys.__unraisablehook__(unraisable)
     elif unraisable.exc_type is Stopped:
@@ -33,7 +39,8 @@ def _handle(number: int) -> None:
 
     def stop(*_: object) -> None:
         if os.getpid() != owner:
-            # A forked worker leaves Ctrl-C to its parent, and does not report the hand-over that this may cut off.
+            # A forked worker leaves Ctrl-C to its parent, and does not report the hand-over that
+            # this may cut off.
             sys.excepthook = lambda *_: None
             if number == signal.SIGTERM:
                 os._exit(128 + number)
@@ -42,12 +49,17 @@ def _handle(number: int) -> None:
         sys.unraisablehook = _while_stopping
         raise Stopped
 
-    if threading.current_thread() is threading.main_thread() and signal.getsignal(number) != signal.SIG_IGN:
+    if (
+        threading.current_thread() is threading.main_thread()
+        and signal.getsignal(number) != signal.SIG_IGN
+    ):
         signal.signal(number, stop)
 
 
 def exit_soon(status: int) -> None:
-    """`Stopped` can land just as a lock is taken, and a DataLoader's finaliser would then wait for it for ever."""
+    """`Stopped` can land just as a lock is taken, and a DataLoader's finaliser would then wait for
+    it for ever.
+    """
     timer = threading.Timer(_SECONDS_TO_EXIT, os._exit, (status,))
     timer.daemon = True
     timer.start()
@@ -73,7 +85,8 @@ def stopping_cleanly() -> Iterator[None]:
 
 @contextmanager
 def ctrl_c_held_back() -> Iterator[None]:
-    """Processes that start in this block never get Ctrl-C, and this one gets it only once they have started.
+    """Processes that start in this block never get Ctrl-C, and this one gets it only once they have
+    started.
 
     Otherwise each would print a traceback.
     """

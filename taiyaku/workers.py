@@ -25,7 +25,11 @@ _FEWEST_FOR_PROCESSES = 8
 
 def allowed_cores() -> set[int]:
     """The cores that this process may use, which a scheduler can set below the machine's."""
-    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
+    return (
+        os.sched_getaffinity(0)
+        if hasattr(os, "sched_getaffinity")
+        else set(range(os.cpu_count() or 1))
+    )
 
 
 _machine = {"ranks": 1}
@@ -46,7 +50,9 @@ def global_seed() -> int:
 
 
 def exit_with(parent: int) -> None:
-    """End this process when its `parent` has ended, so that a killed run leaves nothing that works on."""
+    """End this process when its `parent` has ended, so that a killed run leaves nothing that works
+    on.
+    """
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -58,8 +64,11 @@ def exit_with(parent: int) -> None:
 
 @contextmanager
 def without_the_callers_script() -> Iterator[None]:
-    """A process that is spawned in this block does not run the user's script again, so that needs no main guard."""
-    script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    """A process that is spawned in this block does not run the user's script again, so that needs
+    no main guard.
+    """
+    script = sys.modules["__main__"]
+    sys.modules["__main__"] = ModuleType("__main__")
     try:
         yield
     finally:
@@ -105,7 +114,9 @@ def ordered_map(
         yield from map(function, chain(first, stream))
         return
     pending: deque[Future[Result]] = deque()
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, (os.getpid(), function)) as pool:
+    with ProcessPoolExecutor(
+        workers, multiprocessing.get_context("spawn"), _start, (os.getpid(), function)
+    ) as pool:
         for item in chain(first, stream):
             with ctrl_c_held_back(), without_the_callers_script():
                 pending.append(pool.submit(_apply, item))
@@ -127,7 +138,10 @@ class Cluster(Protocol):
     def stream(
         self, work: Callable[[Item], Result], items: Iterable[Item], in_python: bool = False
     ) -> Iterator[Result]:
-        """`map`, for work, items and results that can be pickled. Work `in_python` has no use for threads."""
+        """`map`, for work, items and results that can be pickled.
+
+        Work `in_python` has no use for threads.
+        """
 
 
 @dataclass(frozen=True)

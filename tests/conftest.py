@@ -28,19 +28,23 @@ ROOT = Path(__file__).parents[1]
 MBERT = "google-bert/bert-base-multilingual-cased"
 XLMR = "FacebookAI/xlm-roberta-base"
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=100, database=None
+)
 settings.load_profile("seeded")
 
 
 def pytest_collection_finish():
-    """Keeps the imported libraries out of later garbage collections, which would each take a second."""
+    """Keeps the imported libraries out of later garbage collections, which would each take a
+    second.
+    """
     gc.collect()
     gc.freeze()
 
 
 def pytest_collection_modifyitems(items):
-    """Tests on real corpora or a real tokeniser are slow too. Files that have mostly slow tests go first, so that the
-    workers end together."""
+    """Tests on real corpora or a real tokeniser are slow too. Files that have mostly slow tests go
+    first, so that the workers end together."""
     for item in items:
         if {"data", "sentencepiece"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
@@ -68,7 +72,9 @@ def inputs():
 def data():
     folder = Path(os.environ.get("TAIYAKU_TEST_DATA", ROOT.parent / "shared" / "data"))
     if not folder.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no real corpora in {folder}: set TAIYAKU_TEST_DATA")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            f"no real corpora in {folder}: set TAIYAKU_TEST_DATA"
+        )
     return folder
 
 
@@ -96,20 +102,39 @@ def _tiny_vocabulary():
     """The sample's words, and ASCII, kana and some kanji to spell other text."""
     from taiyaku.language.words import japanese_words
 
-    text = sample.PARALLEL.read_text() + sample.KNP.read_text() + (ROOT / "tests/inputs/documents.tsv").read_text()
+    text = (
+        sample.PARALLEL.read_text()
+        + sample.KNP.read_text()
+        + (ROOT / "tests/inputs/documents.tsv").read_text()
+    )
     text += "猫犬鳥寝走侍著読者不特定人 the small cat sleeps here a big dog runs very fast that is one old bird today"
     letters = {*map(chr, (*range(0x21, 0x7F), *range(0x3001, 0x3100))), *"".join(text.split())}
-    japanese = {word for line in text.splitlines() for word in japanese_words(line) if not word.isascii()}
-    return sorted(letters), sorted(set(re.findall("[A-Za-z]{2,}", text))), sorted(japanese - letters)
+    japanese = {
+        word for line in text.splitlines() for word in japanese_words(line) if not word.isascii()
+    }
+    return (
+        sorted(letters),
+        sorted(set(re.findall("[A-Za-z]{2,}", text))),
+        sorted(japanese - letters),
+    )
 
 
 def _tiny_encoder(tokenizer, kind, folder, **settings):
     import torch
     from transformers import AutoModelForMaskedLM
 
-    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2, "num_hidden_layers": 2}
+    sizes = {
+        "hidden_size": 32,
+        "intermediate_size": 64,
+        "num_attention_heads": 2,
+        "num_hidden_layers": 2,
+    }
     config = kind(
-        hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0, vocab_size=len(tokenizer), **sizes, **settings
+        hidden_dropout_prob=0.0,
+        attention_probs_dropout_prob=0.0,
+        vocab_size=len(tokenizer),
+        **sizes,
+        **settings,
     )
     torch.manual_seed(0)
     AutoModelForMaskedLM.from_config(config).save_pretrained(folder)
@@ -126,7 +151,9 @@ def tiny_bert(tmp_path_factory):
     kana = [word for word in japanese if re.fullmatch("[ぁ-ー]{2,3}", word)]
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *english, *kana]
     pieces += [f"##{piece}" for piece in (*letters, *kana)]
-    tokenizer = BertTokenizer(vocab={piece: n for n, piece in enumerate(pieces)}, do_lower_case=False)
+    tokenizer = BertTokenizer(
+        vocab={piece: n for n, piece in enumerate(pieces)}, do_lower_case=False
+    )
     return _tiny_encoder(tokenizer, BertConfig, tmp_path_factory.mktemp("bert"))
 
 
@@ -190,7 +217,12 @@ class CommandLine:
         launcher = []
         if torchrun:
             with socket.create_server(("127.0.0.1", 0)) as free:
-                address = ["--master_addr", "127.0.0.1", "--master_port", str(free.getsockname()[1])]
+                address = [
+                    "--master_addr",
+                    "127.0.0.1",
+                    "--master_port",
+                    str(free.getsockname()[1]),
+                ]
             launcher = ["-m", "torch.distributed.run", "--nproc_per_node", "2", *address]
         command = [sys.executable, *launcher, str(ROOT / "cli.py"), *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
@@ -222,7 +254,9 @@ def write(tmp_path):
 
 @pytest.fixture(scope="session")
 def knp_corpus(tmp_path_factory):
-    """The sample in KWDLC's layout, with every document in every split so that a tiny model can score."""
+    """The sample in KWDLC's layout, with every document in every split so that a tiny model can
+    score.
+    """
     folder = tmp_path_factory.mktemp("corpus") / "Web"
     (folder / "id").mkdir(parents=True)
     (folder / "knp").mkdir()
@@ -238,7 +272,14 @@ def cohesion_run(quiet_cli, knp_corpus, tiny_xlmr, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     rates = ("--optimizer.new_layer_learning_rate", "null", "--optimizer.learning_rate", 1e-2)
     exact = ("--optimizer.freeze_embeddings", "true", "--trainer.precision", "32-true")
-    schedule = ("--trainer.max_epochs", 60, "--trainer.check_val_every_n_epoch", 10, "--model.patience", 100)
+    schedule = (
+        "--trainer.max_epochs",
+        60,
+        "--trainer.check_val_every_n_epoch",
+        10,
+        "--model.patience",
+        100,
+    )
     options = ("--model.encoder", tiny_xlmr, "--data.corpus", knp_corpus, "--output", folder)
     quiet_cli("fit", "--config", "cohesion", *options, *rates, *exact, *schedule)
     return folder
@@ -246,7 +287,9 @@ def cohesion_run(quiet_cli, knp_corpus, tiny_xlmr, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def half_idle(tiny_xlmr, tmp_path_factory):
-    """An analyser whose first head and first 32 units of each layer give a constant, so nothing is lost with them."""
+    """An analyser whose first head and first 32 units of each layer give a constant, so nothing is
+    lost with them.
+    """
     import torch
 
     from taiyaku.cohesion.model import CAModel
@@ -255,7 +298,9 @@ def half_idle(tiny_xlmr, tmp_path_factory):
     from taiyaku.storage.model_folder import write_model_folder
 
     tmp_path = tmp_path_factory.mktemp("half_idle")
-    base, folder, transformer = str(tmp_path / "base"), tmp_path / "model", load_transformer(tiny_xlmr)
+    base = str(tmp_path / "base")
+    folder = tmp_path / "model"
+    transformer = load_transformer(tiny_xlmr)
     torch.manual_seed(0)
     with torch.no_grad():
         for layer in transformer.encoder.layer:
@@ -269,19 +314,32 @@ def half_idle(tiny_xlmr, tmp_path_factory):
         for name, weight in model.transformer.named_parameters():
             if "lora_B" in name and "output" in name:
                 weight.normal_()
-    write_model_folder(folder, "cohesion", {}, lambda draft: model.save(draft, base) | {"frame": [0, 2]})
+    write_model_folder(
+        folder, "cohesion", {}, lambda draft: model.save(draft, base) | {"frame": [0, 2]}
+    )
     return str(folder)
 
 
 @pytest.fixture
 def store_dictionary(tmp_path):
     """Writes a dictionary from each phrase's paraphrases, which score 1, 1/2, 1/3 and so on."""
-    from taiyaku.paraphrase.dictionary.entries import PLAIN_SCHEMA, Paraphrase, as_table, write_entries
+    from taiyaku.paraphrase.dictionary.entries import (
+        PLAIN_SCHEMA,
+        Paraphrase,
+        as_table,
+        write_entries,
+    )
     from taiyaku.paraphrase.dictionary.folder import publish
 
     def store(name, answers, pivot="x", variants=()):
         entries = [
-            (phrase, [Paraphrase(word, 1 / n, (pivot,), word in variants) for n, word in enumerate(answers[phrase], 1)])
+            (
+                phrase,
+                [
+                    Paraphrase(word, 1 / n, (pivot,), word in variants)
+                    for n, word in enumerate(answers[phrase], 1)
+                ],
+            )
             for phrase in sorted(answers)
         ]
         publish(
@@ -296,14 +354,20 @@ def store_dictionary(tmp_path):
 
 @pytest.fixture
 def mirror(tmp_path_factory):
-    """A folder, and the address of a local server for it. A file named `NAME.length` fakes NAME's length."""
+    """A folder, and the address of a local server for it.
+
+    A file named `NAME.length` fakes NAME's length.
+    """
     folder = tmp_path_factory.mktemp("mirror")
 
     class Handler(SimpleHTTPRequestHandler):
         def send_header(self, keyword, value):
             promised = folder / f"{self.path[1:]}.length"
             super().send_header(
-                keyword, promised.read_text() if keyword == "Content-Length" and promised.exists() else value
+                keyword,
+                promised.read_text()
+                if keyword == "Content-Length" and promised.exists()
+                else value,
             )
 
         def log_message(self, *_):

@@ -19,7 +19,12 @@ def started(*arguments, limits=None):
 
     command = [sys.executable, str(Path(__file__).parents[1] / "cli.py"), *map(str, arguments)]
     with subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, preexec_fn=limit, process_group=0
+        command,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=limit,
+        process_group=0,
     ) as process:
         try:
             yield process

@@ -15,11 +15,28 @@ from taiyaku.storage.manifest import FORMAT_VERSIONS
 
 STORED = Path(__file__).with_name("stored")
 EXACT = ("--trainer.precision", "32-true", "--trainer.accelerator", "cpu")
-ALIGN = ("predict", "--config", "align", *EXACT, "--format=jsonl", "--model.threshold=0.001", "--model.encoder")
+ALIGN = (
+    "predict",
+    "--config",
+    "align",
+    *EXACT,
+    "--format=jsonl",
+    "--model.threshold=0.001",
+    "--model.encoder",
+)
 ANALYZE = ("predict", "--config", "cohesion", *EXACT, "--format", "jsonl", "--model.encoder")
 COMMANDS = {
     "masked_lm": ("validate", "--config", "mlm", *EXACT, "--model.encoder", "masked_lm"),
-    "checkpoint": ("validate", "--config", "mlm", *EXACT, "--model.encoder", "aligner", "--ckpt_path", "checkpoint"),
+    "checkpoint": (
+        "validate",
+        "--config",
+        "mlm",
+        *EXACT,
+        "--model.encoder",
+        "aligner",
+        "--ckpt_path",
+        "checkpoint",
+    ),
     "translation": ("validate", "--config", "mt_mlm", *EXACT, "--model.encoder", "translation"),
     "cohesion": (*ANALYZE, "cohesion"),
     "cohesion_2": (*ANALYZE, "cohesion_2"),
@@ -28,7 +45,12 @@ COMMANDS = {
     "aligner_2": (*ALIGN, "aligner_2"),
     "aligner_3": (*ALIGN, "aligner_3"),
     "aligner_4": (*ALIGN, "aligner_4"),
-    "statistical_aligner": ("align-statistical", "taiyaku:sample", "--load-model", "statistical_aligner"),
+    "statistical_aligner": (
+        "align-statistical",
+        "taiyaku:sample",
+        "--load-model",
+        "statistical_aligner",
+    ),
     "dictionary": ("paraphrase", "lookup", "dictionary", "本", "--json"),
     "dictionary_2": ("paraphrase", "lookup", "dictionary_2", "建てない", "--json"),
     "dictionary_3": ("paraphrase", "lookup", "dictionary_3", "建てない", "--json"),
@@ -42,12 +64,20 @@ def leaves(value):
     if isinstance(value, dict):
         value = {key: item for key, item in value.items() if key not in LATER_FIELDS}
     if isinstance(value, dict | list):
-        return [leaf for item in (value.values() if isinstance(value, dict) else value) for leaf in leaves(item)]
+        return [
+            leaf
+            for item in (value.values() if isinstance(value, dict) else value)
+            for leaf in leaves(item)
+        ]
     return [value]
 
 
 def first_result(output):
-    return leaves(json.JSONDecoder().raw_decode(output)[0]) if output[0] in "[{" else output.splitlines()[:10]
+    return (
+        leaves(json.JSONDecoder().raw_decode(output)[0])
+        if output[0] in "[{"
+        else output.splitlines()[:10]
+    )
 
 
 @pytest.mark.parametrize("kind", COMMANDS)
@@ -70,13 +100,21 @@ def test_what_a_later_release_stored_is_refused(cli, monkeypatch, tmp_path, kind
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("layers", "design"), [(6, "fast"), (4, "bulk")])
-def test_a_checkpoint_that_started_from_an_earlier_fast_aligner_opens_whole(tmp_path, layers, design):
+def test_a_checkpoint_that_started_from_an_earlier_fast_aligner_opens_whole(
+    tmp_path, layers, design
+):
     optimizer = {"adapter_rank": 8} if design == "bulk" else None
-    earlier = AlignerTrainingModule(base_encoder(FAST_ALIGNER), layers, design=design, associations=True)
+    earlier = AlignerTrainingModule(
+        base_encoder(FAST_ALIGNER), layers, design=design, associations=True
+    )
     checkpoint = {"taiyaku_format_version": 1}
     if design == "bulk":
         half = {"gains": torch.arange(1536) % 2.0, "bias": torch.full((384,), 0.1)}
-        pruning = {f"{layer}.feed_forward.{name}": value for layer in range(4) for name, value in half.items()}
+        pruning = {
+            f"{layer}.feed_forward.{name}": value
+            for layer in range(4)
+            for name, value in half.items()
+        }
         prune(earlier.model.transformer, pruning)
         add_adapters(earlier.model.transformer, Adapters(8))
         checkpoint["taiyaku_whole_words"] = True

@@ -1,6 +1,8 @@
-"""Pooled F on KFTT and on PUD, and speed in CPU time beside `align`, which a busy machine disturbs little.
+"""Pooled F on KFTT and on PUD, and speed in CPU time beside `align`, which a busy machine disturbs
+little.
 
-The aligners take turns on each block of tokenised pairs. PUD is scored on its annotated words alone.
+The aligners take turns on each block of tokenised pairs. PUD is scored on its annotated words
+alone.
 """
 
 import argparse
@@ -25,12 +27,17 @@ from taiyaku.workers import blocks_of
 
 
 def pooled_f(gold: Sequence[Links], found: Sequence[Links]) -> float:
-    expected, predicted = ([SentenceLinks(frozenset(own), frozenset(own)) for own in side] for side in (gold, found))
+    expected, predicted = (
+        [SentenceLinks(frozenset(own), frozenset(own)) for own in side] for side in (gold, found)
+    )
     return score_links(expected, predicted).f1
 
 
 def annotated_only(found: Sequence[Links], path: Path) -> list[Links]:
-    words = ([set(map(int, side.split())) for side in line.split("\t")] for line in path.read_text().splitlines())
+    words = (
+        [set(map(int, side.split())) for side in line.split("\t")]
+        for line in path.read_text().splitlines()
+    )
     return [
         {(i, j): probability for (i, j), probability in links.items() if i in ja and j in en}
         for links, (ja, en) in zip(found, words, strict=True)
@@ -39,12 +46,19 @@ def annotated_only(found: Sequence[Links], path: Path) -> list[Links]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("encoders", nargs="*", default=[DEFAULT_ENCODER, FAST_ALIGNER], help="the first sets the pace")
+    parser.add_argument(
+        "encoders",
+        nargs="*",
+        default=[DEFAULT_ENCODER, FAST_ALIGNER],
+        help="the first sets the pace",
+    )
     parser.add_argument("--gold", nargs="+", default=["kftt-gold/test", "pud-gold/dev"])
     given = parser.parse_args()
     keep_freed_memory()
     settings = list(map(AlignerSettings, given.encoders))
-    aligners = [(own.block_maker(), own.load(torch.device("cpu"), fastest_dtype("cpu"))) for own in settings]
+    aligners = [
+        (own.block_maker(), own.load(torch.device("cpu"), fastest_dtype("cpu"))) for own in settings
+    ]
     for prefix in (DATA / name for name in given.gold):
         gold = list(read_gold(ParallelCorpus(prefix), prefix.with_suffix(".align"), False))
         pairs = [(pair.source, pair.target) for pair in gold]

@@ -1,4 +1,6 @@
-"""The README's chart of F against speed, from what `neural_speed` and `statistical_speed` last measured."""
+"""The README's chart of F against speed, from what `neural_speed` and `statistical_speed` last
+measured.
+"""
 
 import json
 
@@ -11,14 +13,26 @@ def main() -> None:
     points = json.loads(ALIGNERS.read_text())
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.add_subplot(
-        xscale="log", xlabel="Sentence pairs a second on two CPU cores", ylabel="Pooled F, KFTT test set"
+        xscale="log",
+        xlabel="Sentence pairs a second on two CPU cores",
+        ylabel="Pooled F, KFTT test set",
     )
-    for ours, label, marker, colour in ((True, "Taiyaku", "o", "#2166ac"), (False, "Peers", "s", "#7a828e")):
+    for ours, label, marker, colour in (
+        (True, "Taiyaku", "o", "#2166ac"),
+        (False, "Peers", "s", "#7a828e"),
+    ):
         own = {name: point for name, point in points.items() if name.startswith("align") == ours}
         axes.scatter(*zip(*own.values(), strict=True), label=label, marker=marker, color=colour)
         for name, point in own.items():
             below = name in ("align_simalign", "fast_align")
-            axes.annotate(name, point, (0, -14 if below else 7), textcoords="offset points", ha="center", color=colour)
+            axes.annotate(
+                name,
+                point,
+                (0, -14 if below else 7),
+                textcoords="offset points",
+                ha="center",
+                color=colour,
+            )
     axes.margins(0.12)
     axes.grid(alpha=0.25)
     axes.legend(loc="upper left")

@@ -25,15 +25,21 @@ class MadeDocument:
 
     @classmethod
     def of(cls, rows: Rows) -> "MadeDocument":
-        """Running text, in which only a row that ends without a full stop ends its line. A side may be empty."""
-        sides, origins = [], []
+        """Running text, in which only a row that ends without a full stop ends its line.
+
+        A side may be empty.
+        """
+        sides = []
+        origins = []
         for n, texts in enumerate(zip(*rows, strict=True)):
             plain = [" ".join(text.split()) for text in texts]
             ended = [
-                text + (" " * n if text.rstrip("」\"”')）")[-1:] in "。.?？!！" else "\n\n") * bool(text)
+                text
+                + (" " * n if text.rstrip("」\"”')）")[-1:] in "。.?？!！" else "\n\n") * bool(text)
                 for text in plain
             ]
-            prose, owners = read_prose("".join(ended)), np.repeat(np.arange(len(rows)), list(map(len, ended)))
+            prose = read_prose("".join(ended))
+            owners = np.repeat(np.arange(len(rows)), list(map(len, ended)))
             sides.append(Sentences.of(prose, japanese=not n))
             places = (np.array(prose.starts[start:end]) for start, end in sides[-1].spans)
             origins.append([frozenset(owners[own].tolist()) for own in places])
@@ -41,7 +47,8 @@ class MadeDocument:
 
     def sources(self, step: Sequence[range]) -> list[frozenset[int]]:
         return [
-            frozenset().union(*(own[index] for index in span)) for own, span in zip(self.origins, step, strict=False)
+            frozenset().union(*(own[index] for index in span))
+            for own, span in zip(self.origins, step, strict=False)
         ]
 
     def count(self, pairs: Sequence[Sequence[range]]) -> Counter[str]:
@@ -62,14 +69,16 @@ class MadeDocument:
 
 
 def f_score(tally: Counter[str]) -> float:
-    precision, recall = tally["right"] / max(tally["rows"], 1), tally["found"] / tally["true"]
+    precision = tally["right"] / max(tally["rows"], 1)
+    recall = tally["found"] / tally["true"]
     return 2 * precision * recall / (precision + recall or 1)
 
 
 def documents_of(*files: Path, most_rows: int = 60) -> Iterator[Rows]:
     """The opening of each document that has ten rows or more."""
     for _, pairs in groupby(
-        (pair for pair in ParallelCorpus(list(files)) if not pair.problem), lambda pair: pair.document
+        (pair for pair in ParallelCorpus(list(files)) if not pair.problem),
+        lambda pair: pair.document,
     ):
         if len(rows := [(pair.ja, pair.en) for pair in pairs][:most_rows]) >= 10:
             yield rows

@@ -19,7 +19,10 @@ from taiyaku.workers import blocks_of
 
 CPU = torch.device("cpu")
 SHIPPED = {"align": {}, "align_fast": {"encoder": FAST_ALIGNER}}
-PAPERS = {"align_simalign": {"encoder": MBERT, "method": "itermax"}, "align_pmi": {"encoder": MBERT, "method": "pmi"}}
+PAPERS = {
+    "align_simalign": {"encoder": MBERT, "method": "itermax"},
+    "align_pmi": {"encoder": MBERT, "method": "pmi"},
+}
 # SpanAlign and WSPAlign score on these.
 FIRST_LINES = 357
 
@@ -34,7 +37,8 @@ def peer(device: torch.device) -> tuple[float, list]:
 
 
 def ours(settings: AlignerSettings) -> tuple[float, list]:
-    maker, aligner = settings.block_maker(), settings.load(CPU)
+    maker = settings.block_maker()
+    aligner = settings.load(CPU)
     blocks = list(blocks_of(kftt_test(), default_buffer_size("cpu")))
 
     def align() -> list:
@@ -45,7 +49,8 @@ def ours(settings: AlignerSettings) -> tuple[float, list]:
 
 
 def report(name: str, seconds: float, links: list, baseline: float) -> None:
-    gold, rate = list(read_links(DATA / "kftt-gold/test.align")), len(links) / seconds
+    gold = list(read_links(DATA / "kftt-gold/test.align"))
+    rate = len(links) / seconds
     predicted = [SentenceLinks(own, own) for own in (frozenset(map(tuple, pair)) for pair in links)]
     found = score_links(gold, predicted)
     figures = f"per-sentence F {found.per_sentence.f1:.4f}  pooled F {found.f1:.4f}"

@@ -15,9 +15,13 @@ from taiyaku.workers import blocks_of
 
 
 def joined(pairs: list[LabelledPair]) -> LabelledPair:
-    source, target, labels = list[str](), list[str](), {}
+    source = list[str]()
+    target = list[str]()
+    labels = {}
     for pair in pairs:
-        labels |= {(i + len(source), j + len(target)): label for (i, j), label in pair.labels.items()}
+        labels |= {
+            (i + len(source), j + len(target)): label for (i, j), label in pair.labels.items()
+        }
         source += pair.source
         target += pair.target
     return LabelledPair(pairs[0].line, source, target, labels)
@@ -30,9 +34,11 @@ def main() -> None:
     parser.add_argument("--sentences", type=int, nargs="+", default=[1, 4, 8, 40])
     parser.add_argument("--whole", action="store_true", help="do not cut the paragraphs")
     given = parser.parse_args()
-    prefix, settings = DATA / "kftt-gold" / given.split, AlignerSettings(given.encoder)
+    prefix = DATA / "kftt-gold" / given.split
+    settings = AlignerSettings(given.encoder)
     pairs = list(read_gold(ParallelCorpus(prefix), prefix.with_suffix(".align"), False))[:400]
-    maker, aligner = settings.block_maker(), settings.load(torch.device("cpu"), fastest_dtype("cpu"))
+    maker = settings.block_maker()
+    aligner = settings.load(torch.device("cpu"), fastest_dtype("cpu"))
     maker = replace(maker, longest_whole=None) if given.whole else maker
     for size in given.sentences:
         paragraphs = list(map(joined, blocks_of(pairs, size)))

@@ -1,6 +1,8 @@
-"""Whole `predict` commands, from raw pairs to links on disk, beside the simalign package on the same device.
+"""Whole `predict` commands, from raw pairs to links on disk, beside the simalign package on the
+same device.
 
-The peer's rate is that of a loaded model on KFTT's tokenised test set. Ours include starting and tokenising.
+The peer's rate is that of a loaded model on KFTT's tokenised test set. Ours include starting and
+tokenising.
 """
 
 import argparse
@@ -27,7 +29,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--configs", nargs="+", default=["align", "align_fast"])
     parser.add_argument("--pairs", type=int, nargs="+", default=[3, 10_000])
-    parser.add_argument("--beside", type=Path, nargs="*", default=[], metavar="CHECKOUT", help="others to time too")
+    parser.add_argument(
+        "--beside", type=Path, nargs="*", default=[], metavar="CHECKOUT", help="others to time too"
+    )
     given = parser.parse_args()
     seconds, links = peer(choose_device())
     baseline = len(links) / seconds
@@ -37,8 +41,15 @@ def main() -> None:
             write_pairs(Path(folder, "pairs.tsv"), count)
             for config in given.configs:
                 for checkout in (HERE, *given.beside):
-                    files = ("--data.corpus", Path(folder, "pairs.tsv"), "--output", Path(folder, "links.txt"))
-                    cost = run(sys.executable, checkout / "cli.py", "predict", "--config", config, *files)
+                    files = (
+                        "--data.corpus",
+                        Path(folder, "pairs.tsv"),
+                        "--output",
+                        Path(folder, "links.txt"),
+                    )
+                    cost = run(
+                        sys.executable, checkout / "cli.py", "predict", "--config", config, *files
+                    )
                     rate = count / cost.seconds
                     figures = f"{cost.seconds:.1f} s, {cost.peak_gb:.2f} GB, {rate:.0f}/s, {rate / baseline:.1f}x"
                     print(f"{checkout.name}, {config}, {count:,} pairs: {figures}", flush=True)

@@ -10,7 +10,11 @@ from statistics import median
 
 from benchmarks.measure import TAIYAKU, kyoto_rows, run
 
-IMPORTS = (sys.executable, "-c", "import lightning.pytorch.cli; from transformers import AutoTokenizer, BertModel")
+IMPORTS = (
+    sys.executable,
+    "-c",
+    "import lightning.pytorch.cli; from transformers import AutoTokenizer, BertModel",
+)
 
 
 def main() -> None:
@@ -23,11 +27,14 @@ def main() -> None:
             "--data.corpus",
             kyoto_rows(Path(folder, "a.tsv"), 1000, 3),
         )
-        first, *later = ((run(*IMPORTS), run(*predict, env={"TAIYAKU_CACHE": folder})) for _ in range(4))
+        first, *later = (
+            (run(*IMPORTS), run(*predict, env={"TAIYAKU_CACHE": folder})) for _ in range(4)
+        )
     peer = median(imports.seconds for imports, _ in later)
     print(f"Imports: {peer:.1f} s")
     for name, costs in (("First run", [first[1]]), ("Later runs", [own for _, own in later])):
-        seconds, memory = median(cost.seconds for cost in costs), max(cost.peak_gb for cost in costs)
+        seconds = median(cost.seconds for cost in costs)
+        memory = max(cost.peak_gb for cost in costs)
         print(f"{name}: {seconds:.1f} s, {seconds / peer:.2f}x the imports, {memory:.2f} GB")
 
 

@@ -1,4 +1,6 @@
-"""Peak memory and F of `align-statistical` under each `--memory`, on KFTT's gold pairs, kyoto-wikipedia and Tatoeba."""
+"""Peak memory and F of `align-statistical` under each `--memory`, on KFTT's gold pairs,
+kyoto-wikipedia and Tatoeba.
+"""
 
 import argparse
 import tempfile
@@ -18,12 +20,22 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        files, output = [Path(folder, f"{number}.txt") for number in range(len(SOURCES))], Path(folder, "links")
+        files = [Path(folder, f"{number}.txt") for number in range(len(SOURCES))]
+        output = Path(folder, "links")
         for source, file in zip(SOURCES, files, strict=True):
             run(*TAIYAKU, "tokenize", DATA / source, stdout=file)
         for limit in given.limits:
-            options = ("--tokenized", "--memory", limit, "--threads", given.threads, "--output", output)
-            cost, links = run(*TAIYAKU, "align-statistical", *files, *options), read_links(output)
+            options = (
+                "--tokenized",
+                "--memory",
+                limit,
+                "--threads",
+                given.threads,
+                "--output",
+                output,
+            )
+            cost = run(*TAIYAKU, "align-statistical", *files, *options)
+            links = read_links(output)
             golds = (list(read_links(DATA / f"{source}.align")) for source in SOURCES[:2])
             dev, test = (score_links(gold, list(islice(links, len(gold)))).f1 for gold in golds)
             print(

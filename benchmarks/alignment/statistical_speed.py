@@ -1,7 +1,9 @@
-"""Time and F of `align-statistical` beside fast_align and eflomal, both directions, on the same cores.
+"""Time and F of `align-statistical` beside fast_align and eflomal, both directions, on the same
+cores.
 
-The corpus is the KFTT test set and every fourth row of kyoto-wikipedia, tokenised and in lower case.
-Times are of whole commands. The peers' links are symmetrised by our grow-diag-final-and, off the clock.
+The corpus is the KFTT test set and every fourth row of kyoto-wikipedia, tokenised and in lower
+case. Times are of whole commands. The peers' links are symmetrised by our grow-diag-final-and, off
+the clock.
 """
 
 import argparse
@@ -21,8 +23,11 @@ from taiyaku.workers import available_cores
 
 def symmetrized(forward: Path, reverse: Path) -> list[SentenceLinks]:
     result = []
-    for (ja, en), one, other in zip(kftt_test(), read_links(forward), read_links(reverse), strict=False):
-        source_of, target_of = np.full(len(en), -1), np.full(len(ja), -1)
+    for (ja, en), one, other in zip(
+        kftt_test(), read_links(forward), read_links(reverse), strict=False
+    ):
+        source_of = np.full(len(en), -1)
+        target_of = np.full(len(ja), -1)
         for i, j in one.sure:
             source_of[j] = i
         for i, j in other.sure:
@@ -34,11 +39,18 @@ def symmetrized(forward: Path, reverse: Path) -> list[SentenceLinks]:
 
 
 def compare(folder: Path, fast_align: str | None) -> None:
-    corpus, one, other = folder / "corpus.txt", folder / "forward", folder / "reverse"
+    corpus = folder / "corpus.txt"
+    one = folder / "forward"
+    other = folder / "reverse"
     run(*TAIYAKU, "tokenize", kyoto_rows(folder / "raw.tsv", every=4), "--lowercase", stdout=corpus)
     rest = [line for line in corpus.read_text(encoding="utf-8").split("\n") if line]
-    corpus.write_text("".join(f"{line}\n" for line in [*(barred_line(*pair).lower() for pair in kftt_test()), *rest]))
-    gold, threads = list(read_links(DATA / "kftt-gold/test.align")), {"OMP_NUM_THREADS": str(available_cores())}
+    corpus.write_text(
+        "".join(
+            f"{line}\n" for line in [*(barred_line(*pair).lower() for pair in kftt_test()), *rest]
+        )
+    )
+    gold = list(read_links(DATA / "kftt-gold/test.align"))
+    threads = {"OMP_NUM_THREADS": str(available_cores())}
     times = []
 
     def report(name: str, cost: Cost, links: list[SentenceLinks]) -> None:
@@ -46,7 +58,9 @@ def compare(folder: Path, fast_align: str | None) -> None:
         found = score_links(gold, links[: len(gold)])
         if name != "taiyaku ibm2":
             record_aligner(
-                name.replace("taiyaku hmm", "align-statistical"), (len(rest) + len(gold)) / cost.seconds, found.f1
+                name.replace("taiyaku hmm", "align-statistical"),
+                (len(rest) + len(gold)) / cost.seconds,
+                found.f1,
             )
         print(
             f"{name:<14}{cost.seconds:6.1f} s ({cost.seconds / times[0]:.1f}x) {cost.peak_gb:5.2f} GB {found.links:7,} "
@@ -61,7 +75,10 @@ def compare(folder: Path, fast_align: str | None) -> None:
         report(f"taiyaku {model}", cost, list(read_links(one)))
     if fast_align:
         command = (fast_align, "-i", corpus, "-d", "-o", "-v")
-        costs = run(*command, stdout=one, env=threads), run(*command, "-r", stdout=other, env=threads)
+        costs = (
+            run(*command, stdout=one, env=threads),
+            run(*command, "-r", stdout=other, env=threads),
+        )
         both = Cost(sum(cost.seconds for cost in costs), max(cost.peak_gb for cost in costs))
         report("fast_align", both, symmetrized(one, other))
     eflomal = Path(sys.executable).with_name("eflomal-align")
@@ -74,7 +91,9 @@ def compare(folder: Path, fast_align: str | None) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fast-align", metavar="PATH", help="a fast_align binary built with OpenMP")
+    parser.add_argument(
+        "--fast-align", metavar="PATH", help="a fast_align binary built with OpenMP"
+    )
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         compare(Path(folder), given.fast_align)

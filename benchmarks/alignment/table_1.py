@@ -17,7 +17,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         links = Path(folder, "links")
         for config, encoder in ROWS:
-            options = ("--model.encoder", encoder, "--data.corpus", DATA / "kftt-gold/test", "--output", links)
+            options = (
+                "--model.encoder",
+                encoder,
+                "--data.corpus",
+                DATA / "kftt-gold/test",
+                "--output",
+                links,
+            )
             run(*TAIYAKU, "predict", "--config", config, *options)
             found = scores("score-links", DATA / "kftt-gold/test.align", links)
             print(

@@ -28,11 +28,16 @@ def first_translations(path: Path) -> dict[str, tuple[str, float]]:
 
 
 def report(path: Path, tuning: bool) -> None:
-    lexicon, first = lexicon_half(tuning), first_translations(path)
+    lexicon = lexicon_half(tuning)
+    first = first_translations(path)
     counts = count_pairs(lexicon, (pair.ja for pair in ParallelCorpus(CORPUS)))
     terms = [term for term, count in counts.items() if count >= LEAST_PAIRS]
-    found = [(first[term][1], plain(first[term][0]) in lexicon[term]) for term in terms if term in first]
-    print(f"{len(first):,} terms. Of the lexicon's {len(terms):,}, {len(found) / len(terms):.3f} are listed.")
+    found = [
+        (first[term][1], plain(first[term][0]) in lexicon[term]) for term in terms if term in first
+    ]
+    print(
+        f"{len(first):,} terms. Of the lexicon's {len(terms):,}, {len(found) / len(terms):.3f} are listed."
+    )
     print(f"{fmean(right for _, right in found):.3f} of their first translations are right.")
     for low, high in pairwise((0, 0.25, 0.5, 0.75, 1.01)):
         if own := [right for score, right in found if low <= score < high]:
@@ -41,13 +46,21 @@ def report(path: Path, tuning: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--glossary", type=Path, help="a TSV that `glossary` made from kyoto-wikipedia")
-    parser.add_argument("--tuning", action="store_true", help="use the lexicon's tuning half, and not the held-out one")
+    parser.add_argument(
+        "--glossary", type=Path, help="a TSV that `glossary` made from kyoto-wikipedia"
+    )
+    parser.add_argument(
+        "--tuning",
+        action="store_true",
+        help="use the lexicon's tuning half, and not the held-out one",
+    )
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         path = given.glossary or Path(scratch, "glossary.tsv")
         if not given.glossary:
-            cost = run(*TAIYAKU, "glossary", CORPUS, "--no-neural", "--threads", 1, "--output", path)
+            cost = run(
+                *TAIYAKU, "glossary", CORPUS, "--no-neural", "--threads", 1, "--output", path
+            )
             used = resource.getrusage(resource.RUSAGE_CHILDREN)
             print(f"{used.ru_utime + used.ru_stime:.0f} CPU seconds, {cost.peak_gb:.1f} GB")
         report(path, given.tuning)

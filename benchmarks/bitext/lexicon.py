@@ -18,7 +18,10 @@ def plain(english: str) -> str:
 
 
 def lexicon_half(tuning: bool) -> dict[str, set[str]]:
-    """Each term's translations, as `plain` has them. What either side holds in brackets is dropped."""
+    """Each term's translations, as `plain` has them.
+
+    What either side holds in brackets is dropped.
+    """
     half = defaultdict(set)
     for line in (DATA / "kyoto-lexicon.tsv").read_text(encoding="utf-8").splitlines():
         term, english = (_BRACKETS.sub("", side).strip() for side in line.split("\t"))
@@ -29,7 +32,8 @@ def lexicon_half(tuning: bool) -> dict[str, set[str]]:
 
 def count_pairs(terms: Collection[str], sentences: Iterable[str]) -> Counter[str]:
     """How many sentences hold each term's characters, even inside another word."""
-    starts, counts = {term[:end] for term in terms for end in range(1, len(term) + 1)}, Counter[str]()
+    starts = {term[:end] for term in terms for end in range(1, len(term) + 1)}
+    counts = Counter[str]()
     for sentence in sentences:
         found = set()
         for start in range(len(sentence)):

@@ -16,7 +16,10 @@ class SavedGrids:
     def __init__(self, encoder: str = DEFAULT_ENCODER) -> None:
         self.settings = AlignerSettings(encoder)
         self.subwords = self.settings.block_maker().subwords
-        self._path = cached_folder(entry_path(None, "grids", self.settings.identity), lambda _: None) / "grids"
+        self._path = (
+            cached_folder(entry_path(None, "grids", self.settings.identity), lambda _: None)
+            / "grids"
+        )
 
     @cached_property
     def _maker(self) -> GridMaker:

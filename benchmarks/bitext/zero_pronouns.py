@@ -1,6 +1,7 @@
 """How many rows of `zero-pronouns` are right, by the model-made labels of pronoun_labels.tsv.
 
-A row is right if the pronoun's referent is an argument of that predicate, and the Japanese leaves it out there.
+A row is right if the pronoun's referent is an argument of that predicate, and the Japanese leaves
+it out there.
 """
 
 import csv
@@ -20,9 +21,15 @@ def labelled(use: str) -> list[tuple[str, ZeroPronoun, bool]]:
         rows = [row for row in csv.DictReader(file, delimiter="\t") if row["use"] == use]
     found = []
     for name in sorted({row["corpus"] for row in rows}):
-        right = {(int(r["line"]), int(r["pronoun_index"])): r["right"] == "1" for r in rows if r["corpus"] == name}
+        right = {
+            (int(r["line"]), int(r["pronoun_index"])): r["right"] == "1"
+            for r in rows
+            if r["corpus"] == name
+        }
         lines = {line for line, _ in right}
-        search = PronounSearch(ParallelCorpus(DATA / name), AlignerSettings(), lambda p, own=lines: p.line in own)
+        search = PronounSearch(
+            ParallelCorpus(DATA / name), AlignerSettings(), lambda p, own=lines: p.line in own
+        )
         for zero in search.in_order(Skipped(name)):
             if (key := (zero.line, zero.pronoun_index)) in right:
                 found.append((name, zero, right[key]))

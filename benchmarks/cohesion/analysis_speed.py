@@ -1,4 +1,6 @@
-"""Characters a second through `analyze_many`: the shipped analysers, beside another checkout with its own model."""
+"""Characters a second through `analyze_many`: the shipped analysers, beside another checkout with
+its own model.
+"""
 
 import argparse
 import json
@@ -23,16 +25,28 @@ print(sum(map(len, texts)) / (time.perf_counter() - start))
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("other", type=Path, help="a checkout of another version, whose dependencies are installed")
-    parser.add_argument("model", type=Path, help="an analyser that it trained; its accuracy does not matter")
+    parser.add_argument(
+        "other", type=Path, help="a checkout of another version, whose dependencies are installed"
+    )
+    parser.add_argument(
+        "model", type=Path, help="an analyser that it trained; its accuracy does not matter"
+    )
     parser.add_argument("kwdlc")
     given = parser.parse_args()
     documents = KnpCorpus(given.kwdlc).splits(None)["val"][:192]
-    texts, rates = json.dumps(["".join(phrase.text for phrase in one.phrases) for one in documents]), []
+    texts = json.dumps(["".join(phrase.text for phrase in one.phrases) for one in documents])
+    rates = []
     here = Path(__file__).parents[2]
-    for checkout, model in ((given.other, given.model.resolve()), (here, ANALYZER), (here, LARGE_ANALYZER)):
-        command, env = [sys.executable, "-c", _TIMED, model], {**os.environ, "PYTHONPATH": str(checkout.resolve())}
-        rates.append(float(subprocess.check_output(command, cwd=checkout, env=env, input=texts, text=True)))
+    for checkout, model in (
+        (given.other, given.model.resolve()),
+        (here, ANALYZER),
+        (here, LARGE_ANALYZER),
+    ):
+        command = [sys.executable, "-c", _TIMED, model]
+        env = {**os.environ, "PYTHONPATH": str(checkout.resolve())}
+        rates.append(
+            float(subprocess.check_output(command, cwd=checkout, env=env, input=texts, text=True))
+        )
         print(f"{model}: {rates[-1]:,.0f}, {rates[-1] / rates[0]:.2f} times")
 
 

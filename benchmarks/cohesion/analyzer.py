@@ -1,4 +1,7 @@
-"""F of analysers on KNP corpora, as `analyze` runs them. Each later model is also set against the first."""
+"""F of analysers on KNP corpora, as `analyze` runs them.
+
+Each later model is also set against the first.
+"""
 
 import argparse
 from collections import defaultdict
@@ -16,26 +19,37 @@ from taiyaku.language.documents import CASES, Answer, Relations
 
 
 def by_labelled_mention(analysis: Analysis) -> Relations:
-    """The answers, with each right one moved to the mention that the corpus labels, which decides its kind."""
-    gold, answers = analysis.document.relations, analysis.relations()
+    """The answers, with each right one moved to the mention that the corpus labels, which decides
+    its kind.
+    """
+    gold = analysis.document.relations
+    answers = analysis.relations()
     for key in answers.keys() & gold.keys():
-        (given, *_), (labelled, accepted) = answers[key].labelled, gold[key]
+        (given, *_) = answers[key].labelled
+        (labelled, accepted) = gold[key]
         if key[1] in CASES and labelled and given in accepted and given not in labelled:
             answers[key] = Answer(labelled[:1], labelled[:1])
     return answers
 
 
 def recall_by_distance(analyses: list[Analysis]) -> str:
-    """Of the arguments that are labelled in an earlier sentence, by how many sentences back that is."""
+    """Of the arguments that are labelled in an earlier sentence, by how many sentences back that
+    is.
+    """
     found = defaultdict(list)
     for analysis in analyses:
-        phrases, roles = analysis.document.phrases, find_roles(analysis.document)
+        phrases = analysis.document.phrases
+        roles = find_roles(analysis.document)
         for (index, case), (labelled, accepted) in analysis.document.relations.items():
             if case in CASES and roles[index].verbal and labelled and labelled[0] >= 0:
                 distance = phrases[index].sentence - phrases[labelled[0]].sentence
                 least = max((step for step in (1, 2, 4, 8) if step <= distance), default=0)
                 found[least].append(analysis.choices[index, case].referent in accepted)
-    return ", ".join(f"from {step}: {np.mean(own):.1%} of {len(own)}" for step, own in sorted(found.items()) if step)
+    return ", ".join(
+        f"from {step}: {np.mean(own):.1%} of {len(own)}"
+        for step, own in sorted(found.items())
+        if step
+    )
 
 
 def main() -> None:
@@ -44,9 +58,16 @@ def main() -> None:
     parser.add_argument("--models", nargs="+", default=["taiyaku:analyzer"])
     parser.add_argument("--split", choices=("val", "test"), default="test")
     parser.add_argument("--floats", action="store_true", help="without 8-bit integers")
-    parser.add_argument("--labelled-mention", action="store_true", help="count a right answer as the corpus labels it")
-    given, first = parser.parse_args(), {}
-    corpora = {corpus.name: corpus.splits(None)[given.split] for corpus in map(KnpCorpus, given.corpora)}
+    parser.add_argument(
+        "--labelled-mention",
+        action="store_true",
+        help="count a right answer as the corpus labels it",
+    )
+    given = parser.parse_args()
+    first = {}
+    corpora = {
+        corpus.name: corpus.splits(None)[given.split] for corpus in map(KnpCorpus, given.corpora)
+    }
     answers = by_labelled_mention if given.labelled_mention else Analysis.relations
     for model in given.models:
         analyzer = CohesionAnalyzer.load(model, int8=False if given.floats else None)
@@ -56,7 +77,12 @@ def main() -> None:
             scores = summarize(np.sum(counts, 0))
             shown = {kind: scores["zero"][kind] for kind in ("intra", "inter", "exophora")}
             shown = {task: parts["all"] for task, parts in scores.items()} | shown
-            print(model, name, ", ".join(f"{task} {100 * score.f1:.1f}" for task, score in shown.items()), flush=True)
+            print(
+                model,
+                name,
+                ", ".join(f"{task} {100 * score.f1:.1f}" for task, score in shown.items()),
+                flush=True,
+            )
             print("  recall by distance,", recall_by_distance(analyses))
             zero = (summarize(own)["zero"]["all"] for own in counts)
             own = np.array([[(score.right, score.predicted, score.gold) for score in zero]])

@@ -18,12 +18,19 @@ _VERB = "寝る ねる 寝る 動詞 2 * 0 母音動詞 1 基本形 2"
 
 def repeated_sample(sentences: int) -> str:
     """The sample's documents, one after another as a single document."""
-    originals = [f"{text}EOS\n" for text in sample.KNP.read_text(encoding="utf-8").split("EOS\n")[:-1]]
+    originals = [
+        f"{text}EOS\n" for text in sample.KNP.read_text(encoding="utf-8").split("EOS\n")[:-1]
+    ]
     numbers = {name: n for n, name in enumerate(re.findall(r"S-ID:(\S+)", "".join(originals)))}
 
     def renamed(number: int) -> str:
-        first, text = number - number % len(originals), originals[number % len(originals)]
-        return re.sub(r'(S-ID:|sid=")([^\s"]+)', lambda match: f"{match[1]}long-{first + numbers[match[2]]}", text)
+        first = number - number % len(originals)
+        text = originals[number % len(originals)]
+        return re.sub(
+            r'(S-ID:|sid=")([^\s"]+)',
+            lambda match: f"{match[1]}long-{first + numbers[match[2]]}",
+            text,
+        )
 
     return "".join(map(renamed, range(sentences)))
 
@@ -57,7 +64,9 @@ def main() -> None:
             # The sizes take turns, so a busy moment hits them alike.
             rounds = [list(map(cpu_seconds, paths)) for _ in range(given.rounds)]
             times = [median(own) for own in zip(*rounds, strict=True)]
-            for sentences, seconds, before in zip(given.sentences, times, [None, *times], strict=False):
+            for sentences, seconds, before in zip(
+                given.sentences, times, [None, *times], strict=False
+            ):
                 growth = f"{seconds / before:5.1f} times as long" if before else ""
                 print(f"{make.__name__:<16}{sentences:>6,} sentences {seconds:7.3f} s {growth}")
 

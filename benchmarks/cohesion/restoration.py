@@ -1,7 +1,8 @@
-"""What `analyze --format restored` puts back in the raw text of a KWDLC split, and how good its chains are.
+"""What `analyze --format restored` puts back in the raw text of a KWDLC split, and how good its
+chains are.
 
-An insertion is right if the corpus gives its predicate that argument. CoNLL F is the mean of MUC, B-cubed and CEAF-e
-over chains of two mentions or more, in which a mention is a gold base phrase.
+An insertion is right if the corpus gives its predicate that argument. CoNLL F is the mean of MUC,
+B-cubed and CEAF-e over chains of two mentions or more, in which a mention is a gold base phrase.
 """
 
 import argparse
@@ -25,7 +26,9 @@ _SHARES = ("right", "inserted"), ("restored", "omitted"), ("shared", "omitted")
 
 
 def count_insertions(gold: Document, reading: Reading, restoring: Restoring) -> Counter[str]:
-    place, roles, tally = gold_places(gold, reading.segmented), scored_roles(gold), Counter[str]()
+    place = gold_places(gold, reading.segmented)
+    roles = scored_roles(gold)
+    tally = Counter[str]()
     omitted = {
         (index, case): answer.labelled[0]
         for (index, case), answer in gold.relations.items()
@@ -34,13 +37,16 @@ def count_insertions(gold: Document, reading: Reading, restoring: Restoring) -> 
     }
     shared = set()
     for one in insertions(reading, restoring):
-        key, referent = (place[one.predicate], one.case), place[one.referent] if one.referent >= 0 else one.referent
+        key = (place[one.predicate], one.case)
+        referent = place[one.referent] if one.referent >= 0 else one.referent
         is_right = key in gold.relations and referent in gold.relations[key].accepted
         tally.update({"inserted": 1, "right": is_right, "restored": is_right and key in omitted})
         shared |= {
             (index, case)
             for index, case in omitted
-            if case == one.case and index >= key[0] and gold.phrases[index].sentence == gold.phrases[key[0]].sentence
+            if case == one.case
+            and index >= key[0]
+            and gold.phrases[index].sentence == gold.phrases[key[0]].sentence
             if referent in gold.relations[index, case].accepted
         }
     tally.update({"omitted": len(omitted), "shared": len(shared)})
@@ -52,7 +58,10 @@ def gold_chains(gold: Document) -> Chains:
     for (index, relation), answer in gold.relations.items():
         if relation == COREFERENCE:
             own = {index, *(referent for referent in answer.accepted if referent != SOMEONE)}
-            chains = [*(chain for chain in chains if not chain & own), own.union(*(c for c in chains if c & own))]
+            chains = [
+                *(chain for chain in chains if not chain & own),
+                own.union(*(c for c in chains if c & own)),
+            ]
     return [{mention for mention in chain if mention >= 0} for chain in chains]
 
 
@@ -61,7 +70,9 @@ def conll_f(documents: Sequence[tuple[Chains, Chains]]) -> float:
     sums = np.zeros((3, 2, 2))
     for sides in documents:
         sides = tuple([chain for chain in side if len(chain) > 1] for side in sides)
-        shared = np.array([len(a & b) for a in sides[0] for b in sides[1]]).reshape(len(sides[0]), len(sides[1]))
+        shared = np.array([len(a & b) for a in sides[0] for b in sides[1]]).reshape(
+            len(sides[0]), len(sides[1])
+        )
         sizes = [np.array(list(map(len, side))) for side in sides]
         alike = 2 * shared / np.add.outer(*sizes)
         for n, (cells, own) in enumerate(zip((shared, shared.T), sizes, strict=True)):
@@ -72,17 +83,29 @@ def conll_f(documents: Sequence[tuple[Chains, Chains]]) -> float:
     return float(np.mean(2 * recall * precision / (recall + precision)))
 
 
-def report(documents: Sequence[Document], readings: Sequence[Reading], thresholds: Sequence[float]) -> None:
+def report(
+    documents: Sequence[Document], readings: Sequence[Reading], thresholds: Sequence[float]
+) -> None:
     pairs = list(zip(documents, readings, strict=True))
     for threshold in thresholds:
-        tally = sum((count_insertions(*pair, Restoring(threshold)) for pair in pairs), Counter[str]())
+        tally = sum(
+            (count_insertions(*pair, Restoring(threshold)) for pair in pairs), Counter[str]()
+        )
         right, own, shared = (tally[a] / tally[b] for a, b in _SHARES)
-        print(f"At {threshold}: {right:.1%} right; {own:.1%} of omitted subjects and objects restored", end="")
+        print(
+            f"At {threshold}: {right:.1%} right; {own:.1%} of omitted subjects and objects restored",
+            end="",
+        )
         print(f", or {shared:.1%} with the later predicates of a sentence that share an insertion")
     chains = []
     for gold, reading in pairs:
         place = gold_places(gold, reading.segmented)
-        chains.append((gold_chains(gold), [{place[index] for index in chain} for chain in reading.chains.values()]))
+        chains.append(
+            (
+                gold_chains(gold),
+                [{place[index] for index in chain} for chain in reading.chains.values()],
+            )
+        )
     print(f"CoNLL F {conll_f(chains):.3f}")
 
 

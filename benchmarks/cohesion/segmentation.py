@@ -20,9 +20,12 @@ def gold_places(gold: Document, text: SegmentedText) -> list[int]:
     return [bisect_right(ends, words[head_index(phrase)].end - 1) for words, phrase in phrases]
 
 
-def agreement(documents: Iterable[Document], corrections: Corrections | None) -> tuple[float, float]:
+def agreement(
+    documents: Iterable[Document], corrections: Corrections | None
+) -> tuple[float, float]:
     """F of the starts of base phrases, and of verbal predicates, which are matched by their heads."""
-    right, total = Counter[str](), Counter[str]()
+    right = Counter[str]()
+    total = Counter[str]()
     for gold in documents:
         ours = SegmentedText.of("".join(phrase.text for phrase in gold.phrases), corrections)
         starts = set(accumulate((len(phrase.text) for phrase in gold.phrases[:-1]), initial=0))
@@ -46,7 +49,9 @@ def main() -> None:
     for name, splits in corpora.items():
         for method, corrections in (("rules", None), ("corrected", shipped_corrections())):
             starts, predicates = agreement(splits[given.split], corrections)
-            print(f"{name}, {method}: F {starts:.3f} for base phrases, {predicates:.3f} for predicates")
+            print(
+                f"{name}, {method}: F {starts:.3f} for base phrases, {predicates:.3f} for predicates"
+            )
 
 
 if __name__ == "__main__":

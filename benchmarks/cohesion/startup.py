@@ -1,4 +1,7 @@
-"""One sentence through `analyze`, beside `import torch`. The model must have been downloaded before."""
+"""One sentence through `analyze`, beside `import torch`.
+
+The model must have been downloaded before.
+"""
 
 import sys
 import tempfile
@@ -11,7 +14,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         text = Path(folder, "text.txt")
         text.write_text("気が向いたら行くよ。", encoding="utf-8")
-        steps = lambda: run(*TAIYAKU, "analyze", text), lambda: run(sys.executable, "-c", "import torch")
+        steps = (
+            lambda: run(*TAIYAKU, "analyze", text),
+            lambda: run(sys.executable, "-c", "import torch"),
+        )
         own, peer = median_seconds(steps, 5)
     print(f"analyze {own:.2f} s, import torch {peer:.2f} s, ratio {own / peer:.2f}")
 

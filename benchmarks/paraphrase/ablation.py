@@ -1,4 +1,5 @@
-"""The default recipe with `--no-neural` on kyoto-wikipedia, with each of its settings undone in turn.
+"""The default recipe with `--no-neural` on kyoto-wikipedia, with each of its settings undone in
+turn.
 
 The rows are built in one folder, so only the first one aligns.
 """
@@ -30,11 +31,16 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="use one row in so many")
     given = parser.parse_args()
     given.output.mkdir(parents=True, exist_ok=True)
-    corpus, folder = ParallelCorpus(kyoto_rows(given.output / "corpus.tsv", given.every)), given.output / "dictionary"
-    best = replace(RECIPES["best"], aligners={"statistical": RECIPES["best"].aligners["statistical"]}, top=10)
+    corpus = ParallelCorpus(kyoto_rows(given.output / "corpus.tsv", given.every))
+    folder = given.output / "dictionary"
+    best = replace(
+        RECIPES["best"], aligners={"statistical": RECIPES["best"].aligners["statistical"]}, top=10
+    )
     print("| Method | Recall@10, tuning half | MRR |\n| --- | --- | --- |")
     for name, method in METHODS.items():
-        write_dictionary(corpus, folder, replace(best, method=method), Resources(4 * 10**9, available_cores()))
+        write_dictionary(
+            corpus, folder, replace(best, method=method), Resources(4 * 10**9, available_cores())
+        )
         found = score_dictionary(ParaphraseDictionary.open(folder), reference_half(tuning=True))
         print(f"| {name} | {found['recall_at_10']:.3f} | {found['mrr']:.3f} |", flush=True)
 

@@ -1,4 +1,7 @@
-"""`paraphrase build` on a corpus of `stand_in`, repeats and all, stage by stage. Run it again to go on after a kill."""
+"""`paraphrase build` on a corpus of `stand_in`, repeats and all, stage by stage.
+
+Run it again to go on after a kill.
+"""
 
 import argparse
 from pathlib import Path
@@ -7,7 +10,9 @@ from benchmarks.paraphrase.dictionary_scale import build_by_stage, time_lookups
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options are passed to the build.")
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog="Other options are passed to the build."
+    )
     parser.add_argument("corpus", type=Path)
     parser.add_argument("dictionary", type=Path)
     given, options = parser.parse_known_args()

@@ -1,6 +1,7 @@
 """The two halves of the paraphrase references, and of the similarity ratings.
 
-Both are split by their first phrase. Settings are chosen on the `tuning` half, and figures reported on the other.
+Both are split by their first phrase. Settings are chosen on the `tuning` half, and figures reported
+on the other.
 """
 
 import hashlib
@@ -23,9 +24,20 @@ def is_tuning(phrase: str) -> bool:
 
 
 def reference_half(tuning: bool) -> list[Reference]:
-    return [row for row in read_references(DATA / "paraphrase-references.tsv") if is_tuning(row.query) == tuning]
+    return [
+        row
+        for row in read_references(DATA / "paraphrase-references.tsv")
+        if is_tuning(row.query) == tuning
+    ]
 
 
 def rating_half(tuning: bool) -> list[Rating]:
-    rows = (line.split("\t") for line in (DATA / "similarity-ratings.tsv").read_text(encoding="utf-8").splitlines())
-    return [Rating(first, second, float(mean)) for first, second, mean, _ in rows if is_tuning(first) == tuning]
+    rows = (
+        line.split("\t")
+        for line in (DATA / "similarity-ratings.tsv").read_text(encoding="utf-8").splitlines()
+    )
+    return [
+        Rating(first, second, float(mean))
+        for first, second, mean, _ in rows
+        if is_tuning(first) == tuning
+    ]

@@ -1,8 +1,10 @@
-"""What `paraphrase adapt` and `lookup --context` give, for a dictionary of every fourth row of kyoto-wikipedia.
+"""What `paraphrase adapt` and `lookup --context` give, for a dictionary of every fourth row of
+kyoto-wikipedia.
 
-Domain: the dictionary is adapted to the first half of a text, and scored on the references whose paraphrase is used
-in the second half. Context: a reference's paraphrase is found in a sentence that the dictionary has not seen, and
-replaced by the query. MRR is that of the references, within the top 10.
+Domain: the dictionary is adapted to the first half of a text, and scored on the references whose
+paraphrase is used in the second half. Context: a reference's paraphrase is found in a sentence that
+the dictionary has not seen, and replaced by the query. MRR is that of the references, within the
+top 10.
 """
 
 import argparse
@@ -27,7 +29,10 @@ def domain_texts() -> dict[str, list[str]]:
     dialogues = json.loads((DATA / "bsd/dev.json").read_text(encoding="utf-8"))
     return {
         "BSD": [turn["ja_sentence"] for dialogue in dialogues for turn in dialogue["conversation"]],
-        "Tanaka": lzma.decompress((DATA / "tanaka/train.ja.xz").read_bytes()).decode().replace(" ", "").splitlines(),
+        "Tanaka": lzma.decompress((DATA / "tanaka/train.ja.xz").read_bytes())
+        .decode()
+        .replace(" ", "")
+        .splitlines(),
     }
 
 
@@ -35,32 +40,46 @@ def domains(folder: Path, references: list[Reference]) -> None:
     for name, lines in domain_texts().items():
         used = count_phrases(lines[len(lines) // 2 :], {row.paraphrase for row in references}, 5)
         with tempfile.TemporaryDirectory() as scratch:
-            Path(scratch, "text.txt").write_text("\n".join(lines[: len(lines) // 2]), encoding="utf-8")
+            Path(scratch, "text.txt").write_text(
+                "\n".join(lines[: len(lines) // 2]), encoding="utf-8"
+            )
             adapt_dictionary(folder, f"{scratch}/text.txt", ReadOptions(), Path(scratch, "adapted"))
             for part, rows in (
                 ("used there", [row for row in references if used[row.paraphrase]]),
                 ("all", references),
             ):
                 before, after = (
-                    score_dictionary(ParaphraseDictionary.open(d), rows)["mrr"] for d in (folder, f"{scratch}/adapted")
+                    score_dictionary(ParaphraseDictionary.open(d), rows)["mrr"]
+                    for d in (folder, f"{scratch}/adapted")
                 )
-                print(f"{name}, {len(rows)} references ({part}): MRR {before:.3f} to {after:.3f}", flush=True)
+                print(
+                    f"{name}, {len(rows)} references ({part}): MRR {before:.3f} to {after:.3f}",
+                    flush=True,
+                )
 
 
 def in_context(references: list[Reference]) -> dict[Reference, str]:
-    wanted, places = {row.paraphrase for row in references}, dict[str, tuple[str, str]]()
-    for row in lzma.decompress((DATA / "kyoto-wikipedia.tsv.xz").read_bytes()).decode().split("\n")[2::4]:
+    wanted = {row.paraphrase for row in references}
+    places = dict[str, tuple[str, str]]()
+    for row in (
+        lzma.decompress((DATA / "kyoto-wikipedia.tsv.xz").read_bytes()).decode().split("\n")[2::4]
+    ):
         words = japanese_words(row.split("\t")[1]) if 150 < len(row) < 300 else []
         for start in range(len(words)):
             for end, phrase in enumerate(accumulate(words[start : start + 5]), start + 1):
                 if phrase in wanted and phrase not in places:
                     places[phrase] = "".join(words[:start]), "".join(words[end:])
-    usable = (row for row in references if row.paraphrase in places and row.query not in places[row.paraphrase][0])
+    usable = (
+        row
+        for row in references
+        if row.paraphrase in places and row.query not in places[row.paraphrase][0]
+    )
     return {row: row.query.join(places[row.paraphrase]) for row in usable}
 
 
 def contexts(folder: Path, references: list[Reference]) -> None:
-    dictionary, sentences = ParaphraseDictionary.open(folder), in_context(references)
+    dictionary = ParaphraseDictionary.open(folder)
+    sentences = in_context(references)
 
     def mrr(context: Callable[[Reference], str | None]) -> float:
         ranks = []
@@ -68,10 +87,14 @@ def contexts(folder: Path, references: list[Reference]) -> None:
             # Reranking cannot bring in a paraphrase that the dictionary lacks.
             known = row.paraphrase in [hit.paraphrase for hit in dictionary.lookup(row.query, 1000)]
             hits = dictionary.lookup(row.query, context=context(row)) if known else []
-            ranks.append(sum(1 / n for n, hit in enumerate(hits, 1) if hit.paraphrase == row.paraphrase))
+            ranks.append(
+                sum(1 / n for n, hit in enumerate(hits, 1) if hit.paraphrase == row.paraphrase)
+            )
         return fmean(ranks)
 
-    print(f"Context, {len(sentences)} references: MRR {mrr(lambda _: None):.3f} to {mrr(sentences.get):.3f}")
+    print(
+        f"Context, {len(sentences)} references: MRR {mrr(lambda _: None):.3f} to {mrr(sentences.get):.3f}"
+    )
 
 
 def main() -> None:

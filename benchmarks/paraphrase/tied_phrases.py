@@ -1,4 +1,6 @@
-"""How a build grows when many phrases tie on one pivot: 12,000 and 48,000 words that each translate to "thing"."""
+"""How a build grows when many phrases tie on one pivot: 12,000 and 48,000 words that each translate
+to "thing".
+"""
 
 import tempfile
 import time
@@ -8,12 +10,15 @@ from pathlib import Path
 from taiyaku.commands.main import main as taiyaku
 
 RECIPES = {"best": ("--no-neural",), "statistical": ("--recipe", "statistical")}
-KATAKANA = "アイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホマミムメモヤユヨラリルレロワ"
+KATAKANA = (
+    "アイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホマミムメモヤユヨラリルレロワ"
+)
 
 
 def cpu_seconds(size: int, options: tuple[str, ...]) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        corpus, links = Path(folder, "corpus.txt"), Path(folder, "links")
+        corpus = Path(folder, "corpus.txt")
+        links = Path(folder, "links")
         words = islice(map("".join, product(KATAKANA, repeat=3)), size)
         corpus.write_text("".join(f"ヴ{word} ||| thing\n" for word in words), encoding="utf-8")
         links.write_text("0-0\n" * size)
@@ -27,7 +32,10 @@ def main() -> None:
     for name, options in RECIPES.items():
         # The first build pays for starting, which would hide the growth.
         _, small, large = (cpu_seconds(size, options) for size in (100, 12_000, 48_000))
-        print(f"{name}: {small:.2f} and {large:.2f} CPU seconds, {large / small:.2f} times", flush=True)
+        print(
+            f"{name}: {small:.2f} and {large:.2f} CPU seconds, {large / small:.2f} times",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

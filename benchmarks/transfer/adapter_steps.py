@@ -1,4 +1,6 @@
-"""A training step of adapters on XLM-R base in float32, with the frozen weights in 8-bit integers and without."""
+"""A training step of adapters on XLM-R base in float32, with the frozen weights in 8-bit integers
+and without.
+"""
 
 from functools import partial
 
@@ -17,7 +19,9 @@ def main() -> None:
     modules = [TLMModule(XLMR, Optimization(adapter_rank=16, int8=int8)) for int8 in (False, True)]
     batch = modules[0].collator()([("".join(ja), " ".join(en)) for ja, en in kftt_test()[:8]])
     floats, integers = median_seconds([partial(step, module, batch) for module in modules], 5)
-    print(f"Floats {floats:.2f} s, integers {integers:.2f} s: {floats / integers:.2f} times as fast")
+    print(
+        f"Floats {floats:.2f} s, integers {integers:.2f} s: {floats / integers:.2f} times as fast"
+    )
 
 
 if __name__ == "__main__":

@@ -39,15 +39,26 @@ def step(model: nn.Module, loss: Callable[[], Tensor]) -> Callable[[], None]:
 
 
 def tlm(folder: Path) -> None:
-    data = YomiuriDataModule(str(kyoto_rows(folder / "rows.tsv", limit=500)), XLMR, cache_dir=str(folder))
+    data = YomiuriDataModule(
+        str(kyoto_rows(folder / "rows.tsv", limit=500)), XLMR, cache_dir=str(folder)
+    )
     data.setup("fit")
-    batch, stock = next(iter(data.train_dataloader())), load_masked_lm(XLMR)
-    ours, inputs = MaskedLanguageModel(stock), stock_inputs(batch.tokens, stock)
+    batch = next(iter(data.train_dataloader()))
+    stock = load_masked_lm(XLMR)
+    ours = MaskedLanguageModel(stock)
+    inputs = stock_inputs(batch.tokens, stock)
     labels = stock_labels(batch)
-    losses = [lambda: stock(**inputs, labels=labels).loss, lambda: F.cross_entropy(ours(batch), batch.labels)]
+    losses = [
+        lambda: stock(**inputs, labels=labels).loss,
+        lambda: F.cross_entropy(ours(batch), batch.labels),
+    ]
     with torch.no_grad():
         ours.eval()
-        print("TLM loss without dropout: stock {:.5f}, Taiyaku {:.5f}".format(*(loss() for loss in losses)))
+        print(
+            "TLM loss without dropout: stock {:.5f}, Taiyaku {:.5f}".format(
+                *(loss() for loss in losses)
+            )
+        )
         ours.train()
     theirs, own = median_seconds([step(stock, loss) for loss in losses], 3)
     print(
@@ -58,7 +69,8 @@ def tlm(folder: Path) -> None:
 def cohesion(corpus: str) -> None:
     data = CohesionDataModule(corpus, XLMR)
     data.setup("fit")
-    batch, model = next(iter(data.train_dataloader())), CAModel.load(XLMR)
+    batch = next(iter(data.train_dataloader()))
+    model = CAModel.load(XLMR)
     inputs = stock_inputs(batch.tokens, model.transformer)
     losses = [
         lambda: model.transformer(**inputs).last_hidden_state.square().mean(),
@@ -75,7 +87,8 @@ def cohesion(corpus: str) -> None:
 def adapters(corpus: str) -> None:
     data = CohesionDataModule(corpus, XLMR, design="compact")
     data.setup("fit")
-    batch, models = next(iter(data.train_dataloader())), [CAModel.load(XLMR, design="compact") for _ in range(2)]
+    batch = next(iter(data.train_dataloader()))
+    models = [CAModel.load(XLMR, design="compact") for _ in range(2)]
     for model in models:
         add_adapters(model.transformer, Adapters(40, 3))
         model.scorer.special_tokens.requires_grad_(False)
@@ -83,7 +96,9 @@ def adapters(corpus: str) -> None:
     floats, integers = median_seconds(
         [step(own, lambda own=own: -own(batch)[batch.labels].mean()) for own in models], 5
     )
-    print(f"Adapters: {floats:.2f} s in floats, {integers:.2f} s in integers, {floats / integers:.2f}x as fast")
+    print(
+        f"Adapters: {floats:.2f} s in floats, {integers:.2f} s in integers, {floats / integers:.2f}x as fast"
+    )
 
 
 def main() -> None:

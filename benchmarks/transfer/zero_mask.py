@@ -1,4 +1,6 @@
-"""How long `tlm_zero` prepares a corpus, beside `tlm_pr`, and a sample of the pronouns that it puts first."""
+"""How long `tlm_zero` prepares a corpus, beside `tlm_pr`, and a sample of the pronouns that it puts
+first.
+"""
 
 import argparse
 import random
@@ -12,7 +14,9 @@ from taiyaku.transfer.zero_masking import ZeroPronounsFirst, zero_pronouns
 ENCODER = "FacebookAI/xlm-roberta-base"
 
 
-def prepared(corpus: str, most: int | None, rule: Masking | None, cache: str) -> tuple[YomiuriDataModule, float]:
+def prepared(
+    corpus: str, most: int | None, rule: Masking | None, cache: str
+) -> tuple[YomiuriDataModule, float]:
     data = YomiuriDataModule(corpus, ENCODER, max_pairs=most, masking=rule, cache_dir=cache)
     start = time.perf_counter()
     data.prepare_data()
@@ -39,7 +43,9 @@ def main() -> None:
         sentences = marked_sentences(data)
     random.Random(1).shuffle(sentences)
     print(*sentences[:100], sep="\n")
-    print(f"tlm_pr {paper:.0f} s, tlm_zero {ours:.0f} s: {ours / paper:.1f} times; {len(sentences):,} pronouns")
+    print(
+        f"tlm_pr {paper:.0f} s, tlm_zero {ours:.0f} s: {ours / paper:.1f} times; {len(sentences):,} pronouns"
+    )
 
 
 if __name__ == "__main__":

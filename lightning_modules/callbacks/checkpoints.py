@@ -1,4 +1,6 @@
-"""Checkpoints that are written whole, opened safely, and taken by time and when a run is told to stop."""
+"""Checkpoints that are written whole, opened safely, and taken by time and when a run is told to
+stop.
+"""
 
 import math
 import pickle
@@ -50,9 +52,13 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
 
 
 class WholeCheckpoints(TorchCheckpointIO):
-    """Lightning's own writer goes through the temporary folder, from where a move to another disk is not atomic."""
+    """Lightning's own writer goes through the temporary folder, from where a move to another disk
+    is not atomic.
+    """
 
-    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+    def save_checkpoint(
+        self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
+    ) -> None:
         with replacing(Path(path)) as draft, draft.open("wb") as file:
             torch.save(checkpoint, file)
 
@@ -61,17 +67,24 @@ class WholeCheckpoints(TorchCheckpointIO):
 
 
 class EpochCheckpoint(ModelCheckpoint):
-    """Saves to `path` after each epoch, or with a `monitor` saves the weights whenever that is at its best.
+    """Saves to `path` after each epoch, or with a `monitor` saves the weights whenever that is at
+    its best.
 
-    It has its own class because a Trainer refuses two like ModelCheckpoints, and one may be the user's. Lightning also
-    ends an epoch that was `cut_short`, which is not saved as a whole one.
+    It has its own class because a Trainer refuses two like ModelCheckpoints, and one may be the
+    user's. Lightning also ends an epoch that was `cut_short`, which is not saved as a whole one.
     """
 
     def __init__(
-        self, path: Path, cut_short: Callable[[], bool], monitor: str | None = None, mode: str = "max"
+        self,
+        path: Path,
+        cut_short: Callable[[], bool],
+        monitor: str | None = None,
+        mode: str = "max",
     ) -> None:
         when: dict[str, Any] = (
-            {"mode": mode, "save_weights_only": True} if monitor else {"save_on_train_epoch_end": True}
+            {"mode": mode, "save_weights_only": True}
+            if monitor
+            else {"save_on_train_epoch_end": True}
         )
         super().__init__(path.parent, path.stem, monitor, enable_version_counter=False, **when)
         self.cut_short = cut_short
@@ -84,12 +97,12 @@ class EpochCheckpoint(ModelCheckpoint):
         if not self.cut_short():
             super().on_validation_end(trainer, pl_module)
 
-    def on_load_checkpoint(self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]) -> None:
+    def on_load_checkpoint(
+        self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]
+    ) -> None:
         """The first release kept the best score under the name of Lightning's class."""
-        states, earlier = (
-            checkpoint.get("callbacks", {}),
-            self.state_key.replace(type(self).__name__, "ModelCheckpoint"),
-        )
+        states = checkpoint.get("callbacks", {})
+        earlier = self.state_key.replace(type(self).__name__, "ModelCheckpoint")
         if self.state_key not in states and earlier in states:
             self.load_state_dict(states[earlier])
 
@@ -102,13 +115,17 @@ class _Vote(NamedTuple):
 
 
 class WithinEpochCheckpoint(Callback):
-    """Saves to `path` every so many `minutes`, and ends the run after saving on a signal or after `most_seconds`.
+    """Saves to `path` every so many `minutes`, and ends the run after saving on a signal or after
+    `most_seconds`.
 
     It saves only between optimiser steps, since accumulated gradients are not part of a checkpoint.
     """
 
-    def __init__(self, path: str | Path, minutes: float = 15, most_seconds: float | None = None) -> None:
-        self.path, self.seconds = Path(path), 60 * minutes
+    def __init__(
+        self, path: str | Path, minutes: float = 15, most_seconds: float | None = None
+    ) -> None:
+        self.path = Path(path)
+        self.seconds = 60 * minutes
         self.most_seconds = math.inf if most_seconds is None else most_seconds
         self.terminated = self.warned = self.out_of_time = self._within_an_epoch = False
 
@@ -116,7 +133,8 @@ class WithinEpochCheckpoint(Callback):
         return self._within_an_epoch
 
     def on_train_start(self, trainer: Any, pl_module: LightningModule) -> None:
-        # Lightning's handlers act in the middle of a step, and save nothing that we could go on from.
+        # Lightning's handlers act in the middle of a step, and save nothing that we could go on
+        # from.
         signal.signal(signal.SIGTERM, lambda *_: setattr(self, "terminated", True))
         if warning := requeue_signal(trainer):
             signal.signal(warning, lambda *_: setattr(self, "warned", True))
@@ -128,7 +146,10 @@ class WithinEpochCheckpoint(Callback):
             batches.increment_by(steps * trainer.accumulate_grad_batches - batches.ready)
 
     def _agreed(self, trainer: Trainer) -> _Vote:
-        """What any rank has found. Lightning's own broadcast before each batch has already waited for the device."""
+        """What any rank has found.
+
+        Lightning's own broadcast before each batch has already waited for the device.
+        """
         now = time.monotonic()
         may_stop = trainer.current_epoch >= (trainer.min_epochs or 0) and trainer.global_step >= (
             trainer.min_steps or 0
@@ -163,7 +184,10 @@ class WithinEpochCheckpoint(Callback):
             trainer.should_stop = self.out_of_time = self._within_an_epoch = True
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        ends = trainer.current_epoch + 1 == trainer.max_epochs or trainer.global_step == trainer.max_steps
+        ends = (
+            trainer.current_epoch + 1 == trainer.max_epochs
+            or trainer.global_step == trainer.max_steps
+        )
         if not (ends or trainer.should_stop) and self._agreed(trainer).late:
             trainer.should_stop = self.out_of_time = True
 

@@ -15,7 +15,8 @@ _TIMES_CHANCE = 2
 
 
 class CollapseGuard(Callback):
-    """After `patience` steps, the model must rank the right base phrase first at twice the rate of chance.
+    """After `patience` steps, the model must rank the right base phrase first at twice the rate of
+    chance.
 
     The loss does not tell: it also falls in a run that has learnt only to answer [NULL].
     """
@@ -25,14 +26,23 @@ class CollapseGuard(Callback):
         self.tally: torch.Tensor | int = 0
 
     def on_train_batch_end(
-        self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: CohesionBatch, batch_idx: int
+        self,
+        trainer: Trainer,
+        pl_module: LightningModule,
+        outputs: Any,
+        batch: CohesionBatch,
+        batch_idx: int,
     ) -> None:
-        patience = self.patience or max(_FEWEST_STEPS, int(_SHARE_OF_SCHEDULE * trainer.estimated_stepping_batches))
+        patience = self.patience or max(
+            _FEWEST_STEPS, int(_SHARE_OF_SCHEDULE * trainer.estimated_stepping_batches)
+        )
         if not patience - _STEPS_WATCHED < trainer.global_step <= patience:
             return
         in_text = batch.referents >= 0
         right = batch.labels & in_text
-        best = outputs["log_probabilities"].masked_fill(~in_text, -torch.inf).argmax(1, keepdim=True)
+        best = (
+            outputs["log_probabilities"].masked_fill(~in_text, -torch.inf).argmax(1, keepdim=True)
+        )
         by_chance = (right.sum(1) / in_text.sum(1).clamp(min=1)).sum()
         counts = torch.stack([right.gather(1, best).sum(), by_chance, right.any(1).sum()])
         self.tally = self.tally + counts * bool(batch.weight)

@@ -19,7 +19,8 @@ class WithVocabulary(Protocol):
 class Introduction(Callback):
     """Tells one of our DataModules how batches are made, and how many examples a step has.
 
-    A module with a new translation decoder also gets the corpus's vocabulary, unless a checkpoint brings one.
+    A module with a new translation decoder also gets the corpus's vocabulary, unless a checkpoint
+    brings one.
     """
 
     def __init__(
@@ -28,11 +29,18 @@ class Introduction(Callback):
         step_size: int | None = None,
         set_vocabulary: Callable[[Sequence[int]], None] | None = None,
     ) -> None:
-        self.collator, self.step_size, self.set_vocabulary = collator, step_size, set_vocabulary
+        self.collator = collator
+        self.step_size = step_size
+        self.set_vocabulary = set_vocabulary
 
     def setup(self, trainer: Any, pl_module: LightningModule, stage: str) -> None:
         data = trainer.datamodule
         if isinstance(data, Serving):
             data.serve(self.collator, self.step_size)
-        if self.set_vocabulary and isinstance(data, WithVocabulary) and stage != "predict" and not trainer.ckpt_path:
+        if (
+            self.set_vocabulary
+            and isinstance(data, WithVocabulary)
+            and stage != "predict"
+            and not trainer.ckpt_path
+        ):
             self.set_vocabulary(data.english_vocabulary())

@@ -23,7 +23,8 @@ class Reporter(Callback):
     """
 
     def __init__(self, bar: bool = True) -> None:
-        self.wants_bar, self.losses_read_at = bar, 0.0
+        self.wants_bar = bar
+        self.losses_read_at = 0.0
         self.bar: tqdm | None = None
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
@@ -35,26 +36,37 @@ class Reporter(Callback):
         if self.bar is not None and trainer.global_step > self.bar.n:
             # Reading a loss waits for the device.
             if time.monotonic() - self.losses_read_at > _SECONDS_BETWEEN_LOSSES:
-                losses = {name: float(value) for name, value in trainer.callback_metrics.items() if "/" not in name}
+                losses = {
+                    name: float(value)
+                    for name, value in trainer.callback_metrics.items()
+                    if "/" not in name
+                }
                 self.bar.set_postfix(losses, refresh=False)
                 self.losses_read_at = time.monotonic()
             self.bar.update(trainer.global_step - self.bar.n)
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        metrics, headline = trainer.callback_metrics, getattr(pl_module, "headline", "")
+        metrics = trainer.callback_metrics
+        headline = getattr(pl_module, "headline", "")
         # A sanity check of a few batches gives no score that is worth comparing.
         partly = trainer.sanity_checking and trainer.num_sanity_val_steps != math.inf
         if trainer.is_global_zero and trainer.state.fn == "fit" and not partly:
-            shown = [name for name in metrics if name.startswith("val/") and name.endswith(headline)]
+            shown = [
+                name for name in metrics if name.startswith("val/") and name.endswith(headline)
+            ]
             scores = ", ".join(f"{name} {float(metrics[name]):.4f}" for name in shown)
             when = f"Epoch {trainer.current_epoch + 1}, step {trainer.global_step}"
             with tqdm.external_write_mode(sys.stderr):
-                log.info("\n%s: %s", "Before the first step" if trainer.sanity_checking else when, scores)
+                log.info(
+                    "\n%s: %s", "Before the first step" if trainer.sanity_checking else when, scores
+                )
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if self.bar is not None:
             self.bar.close()
             self.bar = None
 
-    def on_exception(self, trainer: Trainer, pl_module: LightningModule, exception: BaseException) -> None:
+    def on_exception(
+        self, trainer: Trainer, pl_module: LightningModule, exception: BaseException
+    ) -> None:
         self.on_train_end(trainer, pl_module)

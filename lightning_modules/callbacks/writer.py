@@ -45,15 +45,21 @@ def _is_everything(limit: float) -> bool:
 class OrderedWriter(Callback):
     """Writes one answer for each record of a DataModule's corpus to `output`, or else to `stdout`.
 
-    Each rank stores its blocks as parts beside the output, and rank 0 joins them at the end. The same job skips the
-    parts that an earlier run finished. Without a `format`, the output's name decides.
+    Each rank stores its blocks as parts beside the output, and rank 0 joins them at the end. The
+    same job skips the parts that an earlier run finished. Without a `format`, the output's name
+    decides.
     """
 
     def __init__(
-        self, output: str | Path | None, format: str | None = None, stdout: IO[str] | None = None, bar: bool = True
+        self,
+        output: str | Path | None,
+        format: str | None = None,
+        stdout: IO[str] | None = None,
+        bar: bool = True,
     ) -> None:
         self.bar = bar
-        self.output, self.stdout = None if output is None else Path(output).expanduser(), stdout
+        self.output = None if output is None else Path(output).expanduser()
+        self.stdout = stdout
         self.format = format or ("jsonl" if asks_for_json_lines(self.output) else "")
         self.work: WorkFolder | None = None
         self.writer: BlockWriter | None = None
@@ -62,7 +68,9 @@ class OrderedWriter(Callback):
         """Check the format and the output, which the `leader` takes from other runs."""
         self.format = self.format or module.formats[0]
         if self.format not in module.formats:
-            raise TaiyakuError(f"--format is {' or '.join(module.formats)} for this recipe, not {self.format}.")
+            raise TaiyakuError(
+                f"--format is {' or '.join(module.formats)} for this recipe, not {self.format}."
+            )
         check_output(self.output, source.files)
         if not source.size:
             raise TaiyakuError("The corpus is empty.")
@@ -73,7 +81,9 @@ class OrderedWriter(Callback):
         if stage != "predict":
             return
         if trainer.datamodule is None or not _is_everything(trainer.limit_predict_batches):
-            raise TaiyakuError("predict answers for every line of a DataModule. To try a part, give it a shorter file.")
+            raise TaiyakuError(
+                "predict answers for every line of a DataModule. To try a part, give it a shorter file."
+            )
         self.source: Source = trainer.datamodule
         self.open(pl_module, self.source, trainer.is_global_zero)
         sizes = self.source.size, self.source.block_size, self.source.unit
@@ -86,7 +96,9 @@ class OrderedWriter(Callback):
     def _key(self, trainer: Trainer, module: Any) -> str:
         checkpoints = [Path(trainer.ckpt_path)] if trainer.ckpt_path else []
         hardware = trainer.precision, getattr(self.source, "batch_size", None)
-        return fingerprint(module.identity, self.source.identity, hardware, self.format, files=checkpoints)
+        return fingerprint(
+            module.identity, self.source.identity, hardware, self.format, files=checkpoints
+        )
 
     def on_predict_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         # Lightning's own handler would ignore the signal here. Finished blocks are already safe.
@@ -95,7 +107,9 @@ class OrderedWriter(Callback):
             signal.signal(warning, lambda *_: requeue() if trainer.is_global_zero else None)
 
     def on_predict_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self.writer = BlockWriter(self.parts, self.format, trainer.world_size, self.bar and trainer.is_global_zero)
+        self.writer = BlockWriter(
+            self.parts, self.format, trainer.world_size, self.bar and trainer.is_global_zero
+        )
 
     def on_predict_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Result, *_: Any, **__: Any
@@ -111,13 +125,22 @@ class OrderedWriter(Callback):
         self.writer.close(finished=True)
         self._wait_for_all_ranks()
         if self.work:
-            source, skipped = self.source, self.source.no_skips()
+            source = self.source
+            skipped = self.source.no_skips()
             self.parts.join(self.output, self.stdout, skipped.add)
             self.work.finish()
-            log.info("Wrote %s %s to %s; %s.", f"{source.size:,}", source.unit, self.output or "stdout", skipped)
+            log.info(
+                "Wrote %s %s to %s; %s.",
+                f"{source.size:,}",
+                source.unit,
+                self.output or "stdout",
+                skipped,
+            )
         self.work = self.writer = None
 
-    def on_exception(self, trainer: Trainer, pl_module: LightningModule, exception: BaseException) -> None:
+    def on_exception(
+        self, trainer: Trainer, pl_module: LightningModule, exception: BaseException
+    ) -> None:
         if self.writer:
             self.writer.close(finished=False)
         if self.work:

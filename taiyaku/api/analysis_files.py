@@ -9,7 +9,12 @@ from pathlib import Path
 
 import torch
 
-from taiyaku.api.analyzer import DOCUMENTS_IN_A_BLOCK, CohesionAnalyzer, check_analyzer, read_passages
+from taiyaku.api.analyzer import (
+    DOCUMENTS_IN_A_BLOCK,
+    CohesionAnalyzer,
+    check_analyzer,
+    read_passages,
+)
 from taiyaku.api.description import Description
 from taiyaku.cohesion.output import to_knp
 from taiyaku.cohesion.reading import Reading, turn_phrases
@@ -41,7 +46,9 @@ Block = tuple[int, list[Document]]
 
 @dataclass(frozen=True)
 class Documents:
-    """The `records` if there are any, and else a file with markup whole, or the paragraphs or lines of a plain one."""
+    """The `records` if there are any, and else a file with markup whole, or the paragraphs or lines
+    of a plain one.
+    """
 
     text: TextFile
     markup: Markup
@@ -63,18 +70,26 @@ class Documents:
             yield [TextRecord(1, {}, read_prose_file(self.text, self.markup).source)]
         else:
             numbered = enumerate(self.text, 1)
-            for group in (own for filled, own in groupby(numbered, lambda item: bool(item[1].strip())) if filled):
+            for group in (
+                own
+                for filled, own in groupby(numbered, lambda item: bool(item[1].strip()))
+                if filled
+            ):
                 lines, paragraph = zip(*group, strict=True)
                 yield [TextRecord(lines[0], {}, "\n".join(paragraph))]
 
     def passage(self, document: Document) -> Passage:
         if len(document) > 1 or document[0].speaker:
-            return Passage.of_turns([turn.text for turn in document], [turn.speaker for turn in document])
+            return Passage.of_turns(
+                [turn.text for turn in document], [turn.speaker for turn in document]
+            )
         return Passage.of(read_prose(document[0].text, self.markup))
 
 
 def _with_fields(record: TextRecord, result: dict[str, object]) -> str:
-    """A field that has the name of a part of the result, and another value, is kept as `input_NAME`."""
+    """A field that has the name of a part of the result, and another value, is kept as
+    `input_NAME`.
+    """
     fields = {}
     for name, value in record.fields.items():
         if name in result and repr(result[name]) != repr(value):
@@ -85,22 +100,34 @@ def _with_fields(record: TextRecord, result: dict[str, object]) -> str:
 
 
 class AnalysisJob(Job):
-    """The input is read through first, so that a fault in it shows at once. A page is made of JSON Lines."""
+    """The input is read through first, so that a fault in it shows at once.
+
+    A page is made of JSON Lines.
+    """
 
     unit = "documents"
 
-    def __init__(self, model: str, documents: Documents, format: str, restoring: Restoring, device: str | None) -> None:
-        self.model, self.documents, self.format, self.restoring, self.device = (
-            model,
-            documents,
-            format,
-            restoring,
-            device,
-        )
+    def __init__(
+        self,
+        model: str,
+        documents: Documents,
+        format: str,
+        restoring: Restoring,
+        device: str | None,
+    ) -> None:
+        self.model = model
+        self.documents = documents
+        self.format = format
+        self.restoring = restoring
+        self.device = device
         self._watch = Watch([stored := regular_file(documents.text.path)])
-        japanese = [any(JAPANESE.search(record.text) for record in document) for document in documents]
+        japanese = [
+            any(JAPANESE.search(record.text) for record in document) for document in documents
+        ]
         if not any(japanese):
-            raise TaiyakuError(f"{documents.text.name} holds no Japanese text. Check the file and its --encoding.")
+            raise TaiyakuError(
+                f"{documents.text.name} holds no Japanese text. Check the file and its --encoding."
+            )
         check_analyzer(model)
         fields = documents.records and (documents.records.field, documents.records.speaker)
         layout = documents.text.encoding, documents.markup, documents.by_line, fields
@@ -134,23 +161,40 @@ class AnalysisJob(Job):
                 yield _with_fields(record, {"line": record.line, "skipped": _NO_TEXT})
             elif self.format == "restored":
                 text = restored(reading, changes, *stretch)
-                ending = "\n" if self.documents.by_line else "\n\n" * (self.documents.markup == "plain")
+                ending = (
+                    "\n" if self.documents.by_line else "\n\n" * (self.documents.markup == "plain")
+                )
                 yield _with_fields(record, {"restored": text}) if record.fields else text + ending
             elif self.format == "text":
-                others = (f"{name}: {value}" for name, value in record.fields.items() if value != record.text)
+                others = (
+                    f"{name}: {value}"
+                    for name, value in record.fields.items()
+                    if value != record.text
+                )
                 yield f"# {' '.join('; '.join(others).split())}\n" * (len(record.fields) > 1)
                 yield f"{description.part(phrases, *stretch)}\n\n"
             else:
-                yield _with_fields(record, {"line": record.line, **description.part(phrases, *stretch).to_dict()})
+                yield _with_fields(
+                    record, {"line": record.line, **description.part(phrases, *stretch).to_dict()}
+                )
 
     def start(self, device: torch.device) -> Callable[[Block], TextResult]:
         analyzer = CohesionAnalyzer.load(self.model, str(device))
 
         def work(block: Block) -> TextResult:
             index, documents = block
-            results = zip(documents, read_passages(analyzer, map(self.documents.passage, documents)), strict=True)
+            results = zip(
+                documents,
+                read_passages(analyzer, map(self.documents.passage, documents)),
+                strict=True,
+            )
             text = "".join(part for result in results for part in self._rendered(*result))
-            skipped = [(record.line, _NO_TEXT) for document in documents for record in document if record.skipped]
+            skipped = [
+                (record.line, _NO_TEXT)
+                for document in documents
+                for record in document
+                if record.skipped
+            ]
             return TextResult(index, len(documents), text, skipped)
 
         return work
@@ -170,9 +214,14 @@ def write_analyses(job: AnalysisJob, output: Path | None, devices: int) -> None:
     skipped: dict[int, str] = {}
     with finished_parts(job, output, devices) as parts:
         if job.format == "html":
-            _write_page((line for part in parts.read(skipped.__setitem__) for line in part.splitlines()), output)
+            _write_page(
+                (line for part in parts.read(skipped.__setitem__) for line in part.splitlines()),
+                output,
+            )
         else:
             parts.join(output, on_note=skipped.__setitem__)
     if skipped:
         lines = ", ".join(map(str, list(skipped)[:_LINES_LISTED]))
-        log.warning("Skipped %s records whose field holds no text (first: %s).", f"{len(skipped):,}", lines)
+        log.warning(
+            "Skipped %s records whose field holds no text (first: %s).", f"{len(skipped):,}", lines
+        )

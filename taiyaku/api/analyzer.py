@@ -26,7 +26,11 @@ DOCUMENTS_IN_A_BLOCK = 64
 
 def check_analyzer(name: str) -> None:
     if not manifest_if(name, KIND):
-        hint = f"Use {Path(name, 'model')}" if Path(name, "model").is_dir() else f"Leave it out for {ANALYZER}"
+        hint = (
+            f"Use {Path(name, 'model')}"
+            if Path(name, "model").is_dir()
+            else f"Leave it out for {ANALYZER}"
+        )
         raise TaiyakuError(f"{name} is not the model folder of a trained analyser. {hint}.")
 
 
@@ -41,7 +45,9 @@ class CohesionAnalyzer:
     ('ガ', '著者', True)
     """
 
-    def __init__(self, folder: str | Path = ANALYZER, device: str | None = None, int8: bool | None = None) -> None:
+    def __init__(
+        self, folder: str | Path = ANALYZER, device: str | None = None, int8: bool | None = None
+    ) -> None:
         name = str(Path(folder).expanduser())
         check_analyzer(name)
         self._device = choose_device(device)
@@ -56,17 +62,24 @@ class CohesionAnalyzer:
         """Open an analyser that comes with Taiyaku, or the `RUN/model` of a `fit`.
 
         Args:
-            folder: The model. The default is for research only, and `taiyaku:analyzer-open` allows commercial use.
+            folder: The model. The default is for research only, and `taiyaku:analyzer-open` allows
+                commercial use.
             device: Where it runs; None is a GPU if there is one.
-            int8: Whether an x86 CPU multiplies in 8-bit integers; None does so for the compact design.
+            int8: Whether an x86 CPU multiplies in 8-bit integers; None does so for the compact
+                design.
         """
         return cls(folder, device, int8)
 
     def analyze(self, text: str, markup: Markup = "plain") -> TextAnalysis:
-        """Analyse one document of any length. Its `markup` is plain, markdown, html or subtitles."""
+        """Analyse one document of any length.
+
+        Its `markup` is plain, markdown, html or subtitles.
+        """
         return next(self.analyze_many([text], markup))
 
-    def analyze_many(self, texts: Iterable[str], markup: Markup = "plain") -> Iterator[TextAnalysis]:
+    def analyze_many(
+        self, texts: Iterable[str], markup: Markup = "plain"
+    ) -> Iterator[TextAnalysis]:
         """Analyse documents in batches, in order."""
         if isinstance(texts, str):
             raise TypeError("analyze_many takes a list of documents; give one to analyze")
@@ -76,10 +89,14 @@ class CohesionAnalyzer:
 def analyze_documents(analyzer: CohesionAnalyzer, documents: Iterable[Document]) -> list[Analysis]:
     windows = list(map(analyzer._model.collator().windows, documents))
     with fastest_autocast(analyzer._device):
-        return analyzer._budget.within(lambda: analyze(analyzer._model, windows, analyzer._budget.size))
+        return analyzer._budget.within(
+            lambda: analyze(analyzer._model, windows, analyzer._budget.size)
+        )
 
 
-def read_texts(analyzer: CohesionAnalyzer, texts: Iterable[str], markup: Markup = "plain") -> Iterator[Reading]:
+def read_texts(
+    analyzer: CohesionAnalyzer, texts: Iterable[str], markup: Markup = "plain"
+) -> Iterator[Reading]:
     return read_passages(analyzer, (Passage.of(read_prose(text, markup)) for text in texts))
 
 
@@ -89,8 +106,12 @@ def read_passages(analyzer: CohesionAnalyzer, passages: Iterable[Passage]) -> It
         turns = [list(filter(None, turn_phrases(*own))) for own in zip(block, texts, strict=True)]
         documents = []
         for text, own in zip(texts, turns, strict=True):
-            documents += [text.document] * (len(own) > 1) + [alone(text.document, phrases) for phrases in own]
+            documents += [text.document] * (len(own) > 1) + [
+                alone(text.document, phrases) for phrases in own
+            ]
         analyses = iter(analyze_documents(analyzer, documents))
         for passage, text, own in zip(block, texts, turns, strict=True):
             whole = next(analyses) if len(own) > 1 else Analysis(text.document)
-            yield Reading.of(passage, text, joined(whole, [(phrases, next(analyses)) for phrases in own]))
+            yield Reading.of(
+                passage, text, joined(whole, [(phrases, next(analyses)) for phrases in own])
+            )

@@ -3,7 +3,17 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Unpack
 
-from taiyaku.api.options import Count, File, Files, Reading, Score, checked, path_of, paths_of, refuse_unused
+from taiyaku.api.options import (
+    Count,
+    File,
+    Files,
+    Reading,
+    Score,
+    checked,
+    path_of,
+    paths_of,
+    refuse_unused,
+)
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.text import asks_for_json_lines, format_suffix, json_line
@@ -38,13 +48,14 @@ def project(
     devices: Count = 1,
     **reading: Unpack[Reading],
 ) -> None:
-    """Move inline tags or labelled spans from one side of a corpus to the other, changing no character of its text.
+    """Move inline tags or labelled spans from one side of a corpus to the other, changing no
+    character of its text.
 
     Args:
         from_: The side that has the tags.
         spans: The field of JSON Lines that has offsets or BIO labels.
-        markup: The codes in the text: html, those and placeholders such as %d, or both and markdown. By default it is
-            placeholders for PO, and else html.
+        markup: The codes in the text: html, those and placeholders such as %d, or both and
+            markdown. By default it is placeholders for PO, and else html.
         brackets: Where brackets that only the translation has go, relative to the tags.
         format: By default text, unless the output is named .jsonl.
     """
@@ -54,7 +65,8 @@ def project(
     from taiyaku.corpora.parallel.formats.translations import TranslationFile
 
     records: TaggedCorpus | TranslatedFile
-    path, options = path_of(output), ReadOptions(**reading)
+    path = path_of(output)
+    options = ReadOptions(**reading)
     written: Format = format or ("jsonl" if asks_for_json_lines(path) else "text")
     named = [own for own in paths_of(corpus) if str(own) != SAMPLE]
     tables = [table for source in find_sources(named, options.encoding) for table in source.tables]
@@ -62,17 +74,27 @@ def project(
     if own and (own.format.has_source or not (format or written == "jsonl")):
         if len(tables) > 1:
             raise TaiyakuError(f"{own.format.name} is written back as it is, so name one file.")
-        of_tables = {name: value for name, value in reading.items() if name not in ("encoding", "strict")}
-        refuse_unused(f"on {own.format.name}, which is written back as it is", spans=spans, format=format, **of_tables)
+        of_tables = {
+            name: value for name, value in reading.items() if name not in ("encoding", "strict")
+        }
+        refuse_unused(
+            f"on {own.format.name}, which is written back as it is",
+            spans=spans,
+            format=format,
+            **of_tables,
+        )
         records = TranslatedFile(own, from_, markup)
     elif spans:
         refuse_unused("beside --spans", markup=markup)
         if format == "text":
             raise TaiyakuError("Spans are written as JSON Lines, so drop --format.")
-        records, written = LabelledCorpus(ParallelCorpus(corpus, options), from_, spans), "jsonl"
+        records = LabelledCorpus(ParallelCorpus(corpus, options), from_, spans)
+        written = "jsonl"
     else:
         records = TaggedCorpus(ParallelCorpus(corpus, options), from_, markup)
-    write_projections(records, _aligner(encoder, device), brackets, written, path, options.strict, devices)
+    write_projections(
+        records, _aligner(encoder, device), brackets, written, path, options.strict, devices
+    )
 
 
 @checked
@@ -90,14 +112,19 @@ def score_pairs(
 
     Args:
         output: An .html page lists the doubtful pairs. By default the numbers go to stdout.
-        json: Write JSON Lines with each record's line, score and faults, as an output named .jsonl does.
+        json: Write JSON Lines with each record's line, score and faults, as an output named .jsonl
+            does.
     """
     from taiyaku.bitext.quality.files import reviewed_records
     from taiyaku.reports.page import page
     from taiyaku.reports.review import review_section
 
-    pairs, path = ParallelCorpus(corpus, ReadOptions(**reading)), path_of(output)
-    with reviewed_records(pairs, _aligner(encoder, device), path, devices) as rows, text_output(path) as file:
+    pairs = ParallelCorpus(corpus, ReadOptions(**reading))
+    path = path_of(output)
+    with (
+        reviewed_records(pairs, _aligner(encoder, device), path, devices) as rows,
+        text_output(path) as file,
+    ):
         if json or asks_for_json_lines(path):
             file.writelines(map(json_line, rows))
         elif format_suffix(path or Path()) == ".html":
@@ -118,7 +145,8 @@ def filter_pairs(
     devices: Count = 1,
     **reading: Unpack[Reading],
 ) -> None:
-    """Keep the rows of a corpus that `score-pairs` rates well, as they were, and say why the others went.
+    """Keep the rows of a corpus that `score-pairs` rates well, as they were, and say why the others
+    went.
 
     Args:
         output: The file to write, or a prefix for two. By default it is stdout.
@@ -128,7 +156,9 @@ def filter_pairs(
     from taiyaku.bitext.quality.files import write_good_rows
 
     pairs = ParallelCorpus(corpus, ReadOptions(**reading))
-    write_good_rows(pairs, _aligner(encoder, device), threshold, path_of(output), path_of(rejected), devices)
+    write_good_rows(
+        pairs, _aligner(encoder, device), threshold, path_of(output), path_of(rejected), devices
+    )
 
 
 @checked
@@ -144,7 +174,8 @@ def find_zero_pronouns(
     devices: Count = 1,
     **reading: Unpack[Reading],
 ) -> None:
-    """List the English pronouns with no Japanese counterpart, each beside the predicate that its verb aligns to.
+    """List the English pronouns with no Japanese counterpart, each beside the predicate that its
+    verb aligns to.
 
     Args:
         min_confidence: Rows below this are left out. By default it is 0.7.
@@ -157,10 +188,13 @@ def find_zero_pronouns(
 
     if links:
         refuse_unused("beside --links", encoder=encoder, device=device)
-    pairs, path = ParallelCorpus(corpus, ReadOptions(**reading)), path_of(output)
+    pairs = ParallelCorpus(corpus, ReadOptions(**reading))
+    path = path_of(output)
     least = LEAST_CONFIDENCE if min_confidence is None else min_confidence
     written = format or ("jsonl" if asks_for_json_lines(path) else "tsv")
-    write_zero_pronouns(pairs, path_of(links) or _aligner(encoder, device), path, written, least, devices)
+    write_zero_pronouns(
+        pairs, path_of(links) or _aligner(encoder, device), path, written, least, devices
+    )
 
 
 @checked
@@ -190,7 +224,8 @@ def build_glossary(
         inconsistent: Also write a table of the terms with rival translations to this file.
         min_count: The fewest uses of a term.
         top: The most translations of a term.
-        threshold: The lowest best score of a term. By default it is 0.2, or none if most of five uses or more agree.
+        threshold: The lowest best score of a term. By default it is 0.2, or none if most of five
+            uses or more agree.
         encoder: The neural aligner, which by default is taiyaku:fast-aligner.
         stages: A folder that keeps the work for later runs. It may be a dictionary's `stages`.
     """

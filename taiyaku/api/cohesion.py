@@ -39,8 +39,8 @@ def analyze_file(
     Args:
         file: Prose, or records in JSON or a table. By default it is stdin.
         model: taiyaku:analyzer-open, whose terms allow commercial use, or the RUN/model of a fit.
-        format: json is JSON Lines, and restored puts dropped arguments back. By default the output's name decides, and
-            else it is text.
+        format: json is JSON Lines, and restored puts dropped arguments back. By default the
+            output's name decides, and else it is text.
         lines: Take each line as a document.
         markup: How the text is written. By default the file's name decides.
         field: The records' field that holds the text, by name or by number from 1.
@@ -62,11 +62,16 @@ def analyze_file(
         raise TaiyakuError(f"--cases takes some of {' '.join(CASES)}.")
     least = Restoring.threshold if threshold is None else threshold
     restoring = Restoring(least, tuple(cases or Restoring.cases), names)
-    text, records = TextFile(path_of(file or "-"), encoding), None
+    text = TextFile(path_of(file or "-"), encoding)
+    records = None
     if field or speaker_field or holds_records(text):
         records = TextRecords(text.path, encoding, field, speaker_field)
     documents = Documents(text, markup or markup_of(text.path), lines, records)
-    write_analyses(AnalysisJob(str(path_of(model)), documents, written, restoring, device), path_of(output), devices)
+    write_analyses(
+        AnalysisJob(str(path_of(model)), documents, written, restoring, device),
+        path_of(output),
+        devices,
+    )
 
 
 @checked
@@ -82,8 +87,13 @@ def score_cohesion(gold: File, predicted: File, *, encoding: str = AUTO) -> dict
 
     result = score_corpora(KnpCorpus(gold, encoding), KnpCorpus(predicted, encoding))
     tasks = {task: parts for task, parts in result.items() if isinstance(parts, dict)}
-    scores = {task: {part: score.f1 for part, score in parts.items()} for task, parts in tasks.items()}
-    details = {task: {part: asdict(score) for part, score in parts.items()} for task, parts in tasks.items()}
+    scores = {
+        task: {part: score.f1 for part, score in parts.items()} for task, parts in tasks.items()
+    }
+    details = {
+        task: {part: asdict(score) for part, score in parts.items()}
+        for task, parts in tasks.items()
+    }
     return result | scores | {"details": details}
 
 
@@ -98,7 +108,8 @@ def prune_analyzer(
     steps: Count = 20,
     device: str | None = None,
 ) -> None:
-    """Take the least useful attention heads and feed-forward units out of an analyser that was trained with adapters.
+    """Take the least useful attention heads and feed-forward units out of an analyser that was
+    trained with adapters.
 
     Args:
         model: The analyser.
@@ -110,4 +121,6 @@ def prune_analyzer(
     """
     from taiyaku.cohesion.pruning import write_pruned
 
-    write_pruned(str(path_of(model)), paths_of(sources), path_of(output), keep, rounds, steps, device)
+    write_pruned(
+        str(path_of(model)), paths_of(sources), path_of(output), keep, rounds, steps, device
+    )

@@ -16,7 +16,9 @@ class Description:
     """Entities have the same numbers in every `part` of the passage."""
 
     def __init__(self, reading: Reading) -> None:
-        self._reading, self._prose, self._numbers = reading, reading.passage.prose, dict[EntityKey, int]()
+        self._reading = reading
+        self._prose = reading.passage.prose
+        self._numbers = dict[EntityKey, int]()
         self._roles = find_roles(reading.analysis.document)
         self._shift = self._end = 0
         self._used: dict[EntityKey, None] = {}
@@ -30,8 +32,11 @@ class Description:
 
     def _core(self, index: int) -> Span:
         """A base phrase without the particles and punctuation at its ends."""
-        words, head = self._reading.segmented.words[index], head_index(self._reading.segmented.document.phrases[index])
-        return self._of_words([w for n, w in enumerate(words) if n == head or w.morpheme.pos not in ("助詞", "特殊")])
+        words = self._reading.segmented.words[index]
+        head = head_index(self._reading.segmented.document.phrases[index])
+        return self._of_words(
+            [w for n, w in enumerate(words) if n == head or w.morpheme.pos not in ("助詞", "特殊")]
+        )
 
     def _number(self, key: EntityKey) -> int:
         self._used[key] = None
@@ -46,26 +51,45 @@ class Description:
         relation = kind, case in CASES and kind in ZERO_KINDS, round(probability, 4)
         if referent < 0:
             key = reading.entity(index, referent)
-            yield Argument(case, str(key), None, None, *relation, None, self._number(key), reading.name(key))
+            yield Argument(
+                case, str(key), None, None, *relation, None, self._number(key), reading.name(key)
+            )
             return
         for noun in (
-            reading.nouns.listed_with(referent, index) if case in CASES else [reading.nouns.ending_at(referent, index)]
+            reading.nouns.listed_with(referent, index)
+            if case in CASES
+            else [reading.nouns.ending_at(referent, index)]
         ):
-            span, key = self._span(*noun.span), reading.entity(index, noun.last)
+            span = self._span(*noun.span)
+            key = reading.entity(index, noun.last)
             start, end = (span.start, span.end) if span.start >= 0 else (None, None)
-            name = reading.name(key) if len(reading.chains[key]) > 1 or isinstance(key, str) else noun.text
-            yield Argument(case, span.text, start, end, *relation, noun.head, self._number(key), name)
+            name = (
+                reading.name(key)
+                if len(reading.chains[key]) > 1 or isinstance(key, str)
+                else noun.text
+            )
+            yield Argument(
+                case, span.text, start, end, *relation, noun.head, self._number(key), name
+            )
 
     def _entity(self, key: EntityKey) -> Entity:
         spans = (self._span(*noun.span) for noun in self._reading.mentions(key))
-        inside = tuple(span for span in spans if span.start >= 0 and span.end <= self._end - self._shift)
+        inside = tuple(
+            span for span in spans if span.start >= 0 and span.end <= self._end - self._shift
+        )
         return Entity(self._numbers[key], self._reading.name(key), inside)
 
     def part(self, phrases: range, start: int, end: int) -> TextAnalysis:
         """That of `phrases`, which are written in `source[start:end]`."""
-        self._shift, self._end, self._used = start, end, {}
-        groups, document = self._reading.segmented.words, self._reading.segmented.document
-        found: dict[bool, dict[int, list[Argument]]] = {True: defaultdict(list), False: defaultdict(list)}
+        self._shift = start
+        self._end = end
+        self._used = {}
+        groups = self._reading.segmented.words
+        document = self._reading.segmented.document
+        found: dict[bool, dict[int, list[Argument]]] = {
+            True: defaultdict(list),
+            False: defaultdict(list),
+        }
         for index in phrases:
             for case in self._roles[index].relations:
                 arguments = list(self._arguments(index, case))
@@ -74,13 +98,19 @@ class Description:
             if len(self._reading.chains[key := self._reading.entity(index, index)]) > 1:
                 self._number(key)
         predicates, mentions = (
-            tuple(Anaphor(**vars(self._core(n)), arguments=tuple(own)) for n, own in found[kind].items())
+            tuple(
+                Anaphor(**vars(self._core(n)), arguments=tuple(own))
+                for n, own in found[kind].items()
+            )
             for kind in (True, False)
         )
         sentences = groupby(phrases, lambda index: document.phrases[index].sentence)
         return TextAnalysis(
             self._prose.source[start:end],
-            tuple(self._of_words([word for index in members for word in groups[index]]) for _, members in sentences),
+            tuple(
+                self._of_words([word for index in members for word in groups[index]])
+                for _, members in sentences
+            ),
             tuple(self._of_words(groups[index]) for index in phrases),
             tuple(self._of_words([word]) for index in phrases for word in groups[index]),
             predicates,
@@ -90,4 +120,6 @@ class Description:
 
 
 def describe(reading: Reading) -> TextAnalysis:
-    return Description(reading).part(range(len(reading.segmented.words)), 0, len(reading.passage.prose.source))
+    return Description(reading).part(
+        range(len(reading.segmented.words)), 0, len(reading.passage.prose.source)
+    )

@@ -7,7 +7,17 @@ from typing import Annotated, Any, Literal, Unpack
 from pydantic import Field
 
 from taiyaku.api.links import Method, Model, Symmetrization
-from taiyaku.api.options import Count, File, Files, Reading, Score, checked, path_of, paths_of, refuse_unused
+from taiyaku.api.options import (
+    Count,
+    File,
+    Files,
+    Reading,
+    Score,
+    checked,
+    path_of,
+    paths_of,
+    refuse_unused,
+)
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.text import AUTO
@@ -48,7 +58,8 @@ def build_dictionary(
     devices: Count = 1,
     **reading: Unpack[Reading],
 ) -> ParaphraseDictionary:
-    """Build a dictionary from a parallel corpus. Run again, it skips the stages that have not changed.
+    """Build a dictionary from a parallel corpus. Run again, it skips the stages that have not
+    changed.
 
     Args:
         output: The dictionary's folder.
@@ -58,12 +69,15 @@ def build_dictionary(
         symmetrize: By default as for align-statistical.
         encoder: The neural aligner. By default it is taiyaku:fast-aligner for best, and else mBERT.
         method: By default the learned decoder for best, and else pmi.
-        word_list: A table of Japanese words and their glosses, as further evidence. It may be given several times.
+        word_list: A table of Japanese words and their glosses, as further evidence. It may be given
+            several times.
         min_pair_score: Drop the pairs that score-pairs rates lower, such as 0.5. It is slow.
         max_words: Drop the pairs with a longer side.
-        keep_repeats: Count a sentence pair as often as it occurs, as the paper's recipes do, and not once.
+        keep_repeats: Count a sentence pair as often as it occurs, as the paper's recipes do, and
+            not once.
         max_phrase_words: The longest phrase. By default it is 5 for best, and else 7.
-        word2phrase: The threshold of each pass, by default 200 100 50 25. The recipe best has no such step.
+        word2phrase: The threshold of each pass, by default 200 100 50 25. The recipe best has no
+            such step.
         no_word2phrase: Keep every phrase of several words.
         top: The most paraphrases of a phrase.
         count_all_pairs: Also count the pairs that the top leaves out. It is slow.
@@ -79,7 +93,8 @@ def build_dictionary(
     named = RECIPES[recipe]
     if recipe == "best":
         refuse_unused("in the recipe best", word2phrase=word2phrase, no_word2phrase=no_word2phrase)
-        # A named method compares an untouched encoder's vectors, and the bulk aligner's encoder is the weaker at that.
+        # A named method compares an untouched encoder's vectors, and the bulk aligner's encoder is
+        # the weaker at that.
         encoder = encoder or (LABSE if method and neural and not neural_links else None)
     else:
         refuse_unused("but in --recipe best", no_neural=not neural, word_list=word_list)
@@ -91,21 +106,37 @@ def build_dictionary(
         refuse_unused("without --engine spark", spark_master=spark_master)
     own = named.aligners.get("neural") if neural else None
     # The scores of pairs need a device too.
-    hardware = (None, 1) if min_pair_score is not None and (neural_links or not own) else (device, devices)
-    aligners = statistical_source(named.aligners.get("statistical"), statistical_links, statistical_model, symmetrize)
+    hardware = (
+        (None, 1) if min_pair_score is not None and (neural_links or not own) else (device, devices)
+    )
+    aligners = statistical_source(
+        named.aligners.get("statistical"), statistical_links, statistical_model, symmetrize
+    )
     aligners |= neural_source(own, neural_links, encoder, method, *hardware)
-    named = replace(named, max_words=max_words, max_length=max_phrase_words or named.max_length, top=top)
+    named = replace(
+        named, max_words=max_words, max_length=max_phrase_words or named.max_length, top=top
+    )
     named = replace(named, aligners=aligners, min_pair_score=min_pair_score)
     named = replace(named, keep_repeats=keep_repeats or named.keep_repeats)
     if word_list:
         named = replace(named, word_lists=tuple(map(WordList, paths_of(word_list))))
-    resources = Resources(parse_memory(memory), threads or available_cores(), engine, spark_master, device, devices)
-    write_dictionary(ParallelCorpus(corpus, ReadOptions(**reading)), path_of(output), named, resources, count_all_pairs)
+    resources = Resources(
+        parse_memory(memory), threads or available_cores(), engine, spark_master, device, devices
+    )
+    write_dictionary(
+        ParallelCorpus(corpus, ReadOptions(**reading)),
+        path_of(output),
+        named,
+        resources,
+        count_all_pairs,
+    )
     return ParaphraseDictionary.open(path_of(output))
 
 
 @checked
-def adapt_dictionary(dictionary: File, text: File, output: File, *, encoding: str = AUTO) -> ParaphraseDictionary:
+def adapt_dictionary(
+    dictionary: File, text: File, output: File, *, encoding: str = AUTO
+) -> ParaphraseDictionary:
     """Rerank a dictionary for the domain of a Japanese text.
 
     Args:
@@ -138,7 +169,9 @@ def export_dictionary(
     """
     if format != "parquet":
         refuse_unused("but with --format parquet", examples=examples)
-    export.export_dictionary(path_of(dictionary), format, path_of(output), top, min_score, cautious, examples)
+    export.export_dictionary(
+        path_of(dictionary), format, path_of(output), top, min_score, cautious, examples
+    )
 
 
 @checked
@@ -161,7 +194,14 @@ def import_dictionary(
     from taiyaku.paraphrase.dictionary.importing import import_file
     from taiyaku.phrases.stages.memory import parse_memory
 
-    import_file(path_of(file), path_of(output), top, parse_memory(memory), threads or available_cores(), encoding)
+    import_file(
+        path_of(file),
+        path_of(output),
+        top,
+        parse_memory(memory),
+        threads or available_cores(),
+        encoding,
+    )
     return ParaphraseDictionary.open(path_of(output))
 
 
@@ -174,7 +214,13 @@ def score_dictionary(dictionary: File, references: File, *, encoding: str = AUTO
 
 @checked
 def sample_ratings(
-    dictionaries: Files, output: File, *, references: File, queries: Count = 100, seed: int = 0, encoding: str = AUTO
+    dictionaries: Files,
+    output: File,
+    *,
+    references: File,
+    queries: Count = 100,
+    seed: int = 0,
+    encoding: str = AUTO,
 ) -> None:
     """Write a blind, shuffled rating sheet for one or more dictionaries, and its key.
 

@@ -38,10 +38,14 @@ def _write(rows: Iterable["Row"], file: IO[str], suffix: str) -> None:
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         writer.writerow(_COLUMNS)
         for record in records:
-            writer.writerow(without_formula(cell) if isinstance(cell, str) else cell for cell in record.values())
+            writer.writerow(
+                without_formula(cell) if isinstance(cell, str) else cell for cell in record.values()
+            )
 
 
-def _pairs_among(rows: Iterable["Row"], unpaired: list["Row"] | None, with_others: bool) -> Iterator["Row"]:
+def _pairs_among(
+    rows: Iterable["Row"], unpaired: list["Row"] | None, with_others: bool
+) -> Iterator["Row"]:
     for row in rows:
         if row.score is None and unpaired is not None:
             unpaired.append(row)
@@ -65,9 +69,11 @@ def align_documents(
     """Find the sentence pairs of documents and their translations.
 
     Args:
-        ja: A Japanese document in plain text, Markdown, HTML, Word or subtitles, or a folder of them.
+        ja: A Japanese document in plain text, Markdown, HTML, Word or subtitles, or a folder of
+            them.
         en: Its translation, or a folder whose files have the same names.
-        output: The pairs, as .tsv, .jsonl or .tmx, or an .html page of both sides. By default TSV goes to stdout.
+        output: The pairs, as .tsv, .jsonl or .tmx, or an .html page of both sides. By default TSV
+            goes to stdout.
         unpaired: A .tsv or .jsonl file for the sentences that are in no pair.
         threshold: The lowest score of a pair.
         markup: How the documents are written. By default each file's name decides.
@@ -91,16 +97,24 @@ def align_documents(
         log.warning("%s is passed over. %s", path, CONVERT_PDF)
     for written in paths:
         check_output(written, [*(path for pair in partners for path in (pair.ja, pair.en)), *lone])
-    job, counts = DocumentsJob(partners, markup, encoding, device), Counter[str]()
+    job = DocumentsJob(partners, markup, encoding, device)
+    counts = Counter[str]()
     left: list[Row] | None = [] if unpaired else None
     with finished_parts(job, paths[0], devices) as parts, text_output(paths[0]) as file:
-        _write(_pairs_among(rows_of(job.aligned(parts), threshold, counts), left, suffix == ".html"), file, suffix)
+        _write(
+            _pairs_among(rows_of(job.aligned(parts), threshold, counts), left, suffix == ".html"),
+            file,
+            suffix,
+        )
         if left is not None:
             with text_output(paths[1]) as other:
                 _write(left, other, other_suffix)
     result = {name: counts[name] for name in ("documents", "pairs", "unpaired_ja", "unpaired_en")}
     log.info(
         "From %s of %s pairs of documents: %s pairs. %s Japanese and %s English sentences are unpaired.",
-        *(f"{count:,}" for count in (counts["documents"], len(partners), *list(result.values())[1:])),
+        *(
+            f"{count:,}"
+            for count in (counts["documents"], len(partners), *list(result.values())[1:])
+        ),
     )
     return result

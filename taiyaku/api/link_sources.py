@@ -11,7 +11,12 @@ def statistical_source(
 ) -> dict[str, LinkSource]:
     """`default` is the recipe's own, if it has one."""
     if not isinstance(default, StatisticalLinks):
-        refuse_unused("in this recipe", statistical_links=links, statistical_model=model, symmetrize=symmetrize)
+        refuse_unused(
+            "in this recipe",
+            statistical_links=links,
+            statistical_model=model,
+            symmetrize=symmetrize,
+        )
         return {}
     if links:
         refuse_unused("beside --statistical-links", statistical_model=model, symmetrize=symmetrize)
@@ -34,5 +39,7 @@ def neural_source(
     if links:
         refuse_unused("beside --neural-links", **options)
         return {"neural": LinkFile(path_of(links))}
-    chosen = replace(default, encoder=str(encoder or default.encoder), method=method or default.method)
+    chosen = replace(
+        default, encoder=str(encoder or default.encoder), method=method or default.method
+    )
     return {"neural": replace(chosen, device=device, devices=devices)}

@@ -18,7 +18,9 @@ log = logging.getLogger(__name__)
 
 Method = Literal["argmax", "itermax", "match", "pmi"]
 Model = Literal["hmm", "ibm1", "ibm2"]
-Symmetrization = Literal["intersection", "union", "grow-diag", "grow-diag-final", "grow-diag-final-and"]
+Symmetrization = Literal[
+    "intersection", "union", "grow-diag", "grow-diag-final", "grow-diag-final-and"
+]
 
 
 @checked
@@ -35,7 +37,9 @@ def tokenize(
     Args:
         lowercase: Write every word in lower case.
     """
-    write_tokenized(ParallelCorpus(corpus, ReadOptions(**reading)), path_of(output), lowercase, threads)
+    write_tokenized(
+        ParallelCorpus(corpus, ReadOptions(**reading)), path_of(output), lowercase, threads
+    )
 
 
 @checked
@@ -62,10 +66,13 @@ def align_corpus(
     from taiyaku.alignment.neural.settings import AlignerSettings
     from taiyaku.jobs.runner import finished_parts
 
-    pairs, path = ParallelCorpus(corpus, ReadOptions(**reading)), path_of(output)
+    pairs = ParallelCorpus(corpus, ReadOptions(**reading))
+    path = path_of(output)
     check_output(path, pairs.files)
     settings = AlignerSettings(str(encoder), method, threshold=threshold, device=device)
-    job = AlignmentJob(pairs, settings, format or ("jsonl" if asks_for_json_lines(path) else "pharaoh"))
+    job = AlignmentJob(
+        pairs, settings, format or ("jsonl" if asks_for_json_lines(path) else "pharaoh")
+    )
     skipped = Skipped(pairs.name, pairs.options.strict)
     with finished_parts(job, path, devices) as parts:
         parts.join(path, on_note=skipped.add)
@@ -91,7 +98,8 @@ def align_statistical(
         model: The model to train. By default it is hmm.
         load_model: The folder of a saved model, which is applied without training.
         save_model: A folder to keep the model in.
-        symmetrize: By default grow-diag-final-and for hmm, and the paper's grow-diag-final for ibm1 and ibm2.
+        symmetrize: By default grow-diag-final-and for hmm, and the paper's grow-diag-final for ibm1
+            and ibm2.
         memory: The limit for training. By default it is 4GB.
     """
     from taiyaku.alignment.statistical.files import write_statistical_links
@@ -101,13 +109,18 @@ def align_statistical(
     if load_model:
         refuse_unused("beside --load-model", model=model, memory=memory)
     aligner = StatisticalAligner.load(path_of(load_model)) if load_model else model or "hmm"
-    pairs, cores = ParallelCorpus(corpus, ReadOptions(**reading)), threads or available_cores()
+    pairs = ParallelCorpus(corpus, ReadOptions(**reading))
+    cores = threads or available_cores()
     limit = parse_memory(memory or "4GB")
-    write_statistical_links(pairs, path_of(output), aligner, symmetrize, path_of(save_model), limit, cores)
+    write_statistical_links(
+        pairs, path_of(output), aligner, symmetrize, path_of(save_model), limit, cores
+    )
 
 
 @checked
-def score_links(gold: File, links: File, *, one_based: bool = False, encoding: str = AUTO) -> dict[str, Any]:
+def score_links(
+    gold: File, links: File, *, one_based: bool = False, encoding: str = AUTO
+) -> dict[str, Any]:
     """Score word links against gold links, with all links pooled and per sentence.
 
     Args:

@@ -1,4 +1,7 @@
-"""The types of the jobs' arguments, and their checking. A command's options are its function's arguments."""
+"""The types of the jobs' arguments, and their checking.
+
+A command's options are its function's arguments.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -68,5 +71,7 @@ def paths_of(names: Files) -> list[Path]:
 
 def refuse_unused(reason: str, **options: object) -> None:
     """An option that would have no effect is refused. One that was left out is None or False."""
-    if given := [name for name, value in options.items() if value is not None and value is not False]:
+    if given := [
+        name for name, value in options.items() if value is not None and value is not False
+    ]:
         raise TaiyakuError(f"--{given[0].replace('_', '-')} has no effect {reason}. Leave it out.")

@@ -1,4 +1,6 @@
-"""The spaCy component `taiyaku_cohesion`. spaCy imports this file whenever it starts, so it must stay light."""
+"""The spaCy component `taiyaku_cohesion`. spaCy imports this file whenever it starts, so it must
+stay light.
+"""
 
 from collections.abc import Iterable, Iterator
 from itertools import tee
@@ -14,15 +16,18 @@ def _arguments(token: Token) -> list[dict[str, Any]]:
     analysis = token.doc._.cohesion or {"predicates": (), "mentions": ()}
     anaphors = (*analysis["predicates"], *analysis["mentions"])
     return [
-        one for anaphor in anaphors if 0 <= anaphor["start"] - token.idx < len(token) for one in anaphor["arguments"]
+        one
+        for anaphor in anaphors
+        if 0 <= anaphor["start"] - token.idx < len(token)
+        for one in anaphor["arguments"]
     ]
 
 
 class CohesionComponent:
     """Sets `doc._.cohesion` to `TextAnalysis.to_dict()`, which spaCy can store.
 
-    `token._.arguments` gives those of the predicate or noun that begins in the token. `doc.spans["entity_N"]` has
-    the mentions of the entity N, and its name in `attrs`.
+    `token._.arguments` gives those of the predicate or noun that begins in the token.
+    `doc.spans["entity_N"]` has the mentions of the entity N, and its name in `attrs`.
     """
 
     def __init__(self, model: str) -> None:
@@ -37,11 +42,17 @@ class CohesionComponent:
 
     def pipe(self, docs: Iterable[Doc], **_: object) -> Iterator[Doc]:
         waiting, read = tee(docs)
-        for doc, analysis in zip(waiting, self._analyzer.analyze_many(doc.text for doc in read), strict=True):
+        for doc, analysis in zip(
+            waiting, self._analyzer.analyze_many(doc.text for doc in read), strict=True
+        ):
             doc._.cohesion = analysis.to_dict()
             for entity in (entity for entity in analysis.entities if entity.mentions):
-                spans = (doc.char_span(one.start, one.end, alignment_mode="expand") for one in entity.mentions)
-                key, found = f"entity_{entity.id}", [span for span in spans if span is not None]
+                spans = (
+                    doc.char_span(one.start, one.end, alignment_mode="expand")
+                    for one in entity.mentions
+                )
+                key = f"entity_{entity.id}"
+                found = [span for span in spans if span is not None]
                 doc.spans[key] = SpanGroup(doc, name=key, attrs={"name": entity.name}, spans=found)
             yield doc
 

@@ -23,14 +23,18 @@ class Argument:
 
     Attributes:
         case: ガ, ヲ, ニ or ガ２; ノ for bridging, and = for coreference.
-        text: The referent's whole compound or name, or 著者 (the author), 読者 (the reader) or 不特定:人 (someone).
-            In a dialogue, the speakers' names take the place of 著者 and 読者.
-        start: Where those words begin. It is None if they are not in the text, or are in an earlier record.
+        text: The referent's whole compound or name, or 著者 (the author), 読者 (the reader) or
+            不特定:人 (someone). In a dialogue, the speakers' names take the place of 著者 and 読者.
+        start: Where those words begin. It is None if they are not in the text, or are in an earlier
+            record.
         end: Where they end.
-        kind: `overt` or `dep` if the two depend on each other, and else `intra`, `inter` or `exophora`.
-        omitted: Whether it is a zero pronoun: a predicate's argument of one of the last three kinds.
+        kind: `overt` or `dep` if the two depend on each other, and else `intra`, `inter` or
+            `exophora`.
+        omitted: Whether it is a zero pronoun: a predicate's argument of one of the last three
+            kinds.
         probability: The model's, among all candidates and none.
-        head: The last content word of `text`, such as 屋 of パン屋; None for a referent outside the text.
+        head: The last content word of `text`, such as 屋 of パン屋; None for a referent outside the
+            text.
         entity: The `id` of its entity.
         name: That entity's best name, such as 当社 for 著者 or 太郎 for 彼.
     """

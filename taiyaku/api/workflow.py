@@ -1,4 +1,6 @@
-"""Jobs around the others: fetching a corpus, running a grid of experiments, and making a page of results."""
+"""Jobs around the others: fetching a corpus, running a grid of experiments, and making a page of
+results.
+"""
 
 import logging
 from collections.abc import Sequence
@@ -6,7 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from taiyaku.api.options import Count, File, Files, Reading, checked, path_of, paths_of, refuse_unused
+from taiyaku.api.options import (
+    Count,
+    File,
+    Files,
+    Reading,
+    checked,
+    path_of,
+    paths_of,
+    refuse_unused,
+)
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.errors import TaiyakuError
 from taiyaku.sample import SAMPLE
@@ -17,10 +28,12 @@ log = logging.getLogger(__name__)
 
 @checked
 def download(name: str, output: File | None = None, *, mirror: str | None = None) -> Path:
-    """Fetch and unpack a public corpus, show its licence, and give the path that other commands take.
+    """Fetch and unpack a public corpus, show its licence, and give the path that other commands
+    take.
 
     Args:
-        name: kwdlc, wikipedia, kftt, kftt-gold or jparacrawl. For yomiuri and kc, it says how to obtain them.
+        name: kwdlc, wikipedia, kftt, kftt-gold or jparacrawl. For yomiuri and kc, it says how to
+            obtain them.
         output: The corpus's folder. By default it is data/NAME.
         mirror: A URL, from which URL/NAME.tar.gz is fetched instead.
     """
@@ -43,7 +56,8 @@ def run_experiment(
     report_only: bool = False,
     **reading: Unpack[Reading],
 ) -> list[str]:
-    """Run a grid of intermediate task × setting × seed, going on from what is finished, and report on it.
+    """Run a grid of intermediate task × setting × seed, going on from what is finished, and report
+    on it.
 
     Args:
         config: An experiment's YAML file, or a packaged one's name.
@@ -51,7 +65,8 @@ def run_experiment(
         parallel_corpus: The corpus of the intermediate tasks.
         cohesion_corpus: The KNP corpora that CAModel learns from and is scored on.
         test_corpus: KNP corpora on which it is only scored.
-        label_share: The share of the training documents that it learns from, in place of the config's.
+        label_share: The share of the training documents that it learns from, in place of the
+            config's.
         dry_run: Only list the unfinished jobs, in order.
         job: Run only the job of this name.
         report_only: Report on what has finished.
@@ -63,7 +78,8 @@ def run_experiment(
 
     if dry_run + bool(job) + report_only > 1:
         raise TaiyakuError("Give at most one of --dry-run, --job and --report-only.")
-    path, corpora = find_config(str(config), "experiments"), dict[str, Any]()
+    path = find_config(str(config), "experiments")
+    corpora = dict[str, Any]()
     if parallel_corpus:
         corpora["parallel_corpus"] = str(parallel_corpus)
     if cohesion_corpus:
@@ -72,8 +88,11 @@ def run_experiment(
         corpora["test_corpus"] = list(map(str, test_corpus))
     if label_share is not None:
         corpora["label_shares"] = [{"share": label_share}]
-    plan, folder = read_plan(path, corpora), path_of(output or Path("runs", path.stem))
-    options = {f"data.{key}": value for key, value in reading.items() if value != getattr(ReadOptions, key)}
+    plan = read_plan(path, corpora)
+    folder = path_of(output or Path("runs", path.stem))
+    options = {
+        f"data.{key}": value for key, value in reading.items() if value != getattr(ReadOptions, key)
+    }
     plan = replace(plan, intermediate_options=plan.intermediate_options | options)
     if SAMPLE in (plan.parallel_corpus, *plan.cohesion_corpus):
         log.info(
@@ -87,9 +106,14 @@ def run_experiment(
     elif not dry_run:
         report_folder(folder, plan)
         failed = [] if report_only else run_jobs(list(jobs.values()))
-        print(write_report(plan, [own for own in jobs.values() if isinstance(own, CellJob)], folder), end="")
+        print(
+            write_report(plan, [own for own in jobs.values() if isinstance(own, CellJob)], folder),
+            end="",
+        )
         if failed:
-            raise TaiyakuError(f"{', '.join(failed)} failed. Run the same command to try those again.")
+            raise TaiyakuError(
+                f"{', '.join(failed)} failed. Run the same command to try those again."
+            )
     return [name for name, own in jobs.items() if own.result is None]
 
 
@@ -105,7 +129,8 @@ def write_report(
     examples: bool = False,
     **reading: Unpack[Reading],
 ) -> Path:
-    """Make one self-contained HTML page of runs, links, analyses or dictionaries, and give its path.
+    """Make one self-contained HTML page of runs, links, analyses or dictionaries, and give its
+    path.
 
     Args:
         paths: Folders of fit, experiment or paraphrase build, and files of predict or analyze.
@@ -120,7 +145,10 @@ def write_report(
     if not gold:
         refuse_unused("without --gold", one_based=one_based)
     if not corpus:
-        refuse_unused("without --corpus", **{name: value for name, value in reading.items() if name != "encoding"})
+        refuse_unused(
+            "without --corpus",
+            **{name: value for name, value in reading.items() if name != "encoding"},
+        )
     if all(path.is_dir() for path in paths_of(paths)):
         refuse_unused("on a folder", gold=gold, corpus=corpus)
     if not any(manifest_if(str(path), "dictionary") for path in paths_of(paths)):

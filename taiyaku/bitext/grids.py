@@ -14,7 +14,8 @@ from taiyaku.alignment.neural.settings import AlignerSettings
 
 @dataclass(frozen=True)
 class WordGrid:
-    """A pair of S and T words. A word without subwords has zeros, and so have words in two pieces of a paragraph.
+    """A pair of S and T words. A word without subwords has zeros, and so have words in two pieces
+    of a paragraph.
 
     Attributes:
         links: `[S, T]` the probability of each link.
@@ -26,12 +27,15 @@ class WordGrid:
 
 
 Grids = Callable[[Sequence[WordPair]], list[WordGrid | None]]
-"""A grid for each pair, or None for one with more subwords than the encoder takes, even in pieces."""
+"""A grid for each pair, or None for one with more subwords than the encoder takes, even in pieces.
+"""
 
 
 @dataclass(frozen=True)
 class GridMaker:
-    """Without a decoder, a link's probability is its softmax among the cosines of its row and column."""
+    """Without a decoder, a link's probability is its softmax among the cosines of its row and
+    column.
+    """
 
     maker: BlockMaker
     aligner: NeuralAligner
@@ -43,7 +47,8 @@ class GridMaker:
     def __call__(self, pairs: Sequence[WordPair]) -> list[WordGrid | None]:
         if not pairs:
             return []
-        block, cells = self.maker(pairs), empty_cells(pairs)
+        block = self.maker(pairs)
+        cells = empty_cells(pairs)
         self.aligner.budget.within(lambda: self.aligner.each_group(partial(fill, cells), block))
         return [None if n in block.too_long else WordGrid(*own) for n, own in enumerate(cells)]
 
@@ -55,10 +60,15 @@ def empty_cells(pairs: Sequence[WordPair]) -> list[np.ndarray]:
 
 def fill(cells: list[np.ndarray], group: Group) -> None:
     """Write the links and cosines of a few pairs."""
-    block, (sides, links) = group.block, group.decoded()
+    block = group.block
+    (sides, links) = group.decoded()
     found = torch.stack([links, group.cosines(*sides)], 1).cpu().numpy()
-    words, real = [side.words.cpu().numpy() for side in sides], [side.real.cpu().numpy() for side in sides]
+    words = [side.words.cpu().numpy() for side in sides]
+    real = [side.real.cpu().numpy() for side in sides]
     for n, row in enumerate(group.rows):
-        i, j = words[0][n, real[0][n]], words[1][n, real[1][n]]
+        i = words[0][n, real[0][n]]
+        j = words[1][n, real[1][n]]
         own = cells[block.pairs[row]]
-        (own.swapaxes(1, 2) if block.swapped[row] else own)[:, i[:, None], j] = found[n, :, : len(i), : len(j)]
+        (own.swapaxes(1, 2) if block.swapped[row] else own)[:, i[:, None], j] = found[
+            n, :, : len(i), : len(j)
+        ]

@@ -28,10 +28,18 @@ class GridJob(Job):
     """`work` gives the text and the notes for some records. It also takes the `options`."""
 
     def __init__(
-        self, records: Records, settings: AlignerSettings, work: Callable[..., tuple[str, Notes]], *options: object
+        self,
+        records: Records,
+        settings: AlignerSettings,
+        work: Callable[..., tuple[str, Notes]],
+        *options: object,
     ) -> None:
-        self.records, self.settings, self.work, self.options = records, settings, work, options
-        self.size, self.device = records.size, settings.device
+        self.records = records
+        self.settings = settings
+        self.work = work
+        self.options = options
+        self.size = records.size
+        self.device = settings.device
         self.identity = records.fingerprint, settings.identity, work.__qualname__, options
 
     def block_size(self, device_type: str) -> int:
@@ -42,4 +50,6 @@ class GridJob(Job):
 
     def start(self, device: torch.device) -> Callable[[Block], TextResult]:
         grids = GridMaker(self.settings.block_maker(), self.settings.load(device))
-        return lambda block: TextResult(block[0], len(block[1]), *self.work(grids, block[1], *self.options))
+        return lambda block: TextResult(
+            block[0], len(block[1]), *self.work(grids, block[1], *self.options)
+        )

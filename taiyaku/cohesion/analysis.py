@@ -35,7 +35,8 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True)
 class Analysis:
-    """A choice for each (base phrase, relation) that was asked, and the `parents` of base phrases if those were.
+    """A choice for each (base phrase, relation) that was asked, and the `parents` of base phrases
+    if those were.
 
     `likeliest` has the probabilities of each question's few best candidates.
     """
@@ -56,7 +57,11 @@ class Analysis:
                 continue
             referents: tuple[Referent, ...] = (referent,)
             if relation == COREFERENCE:
-                chain = chain_of.setdefault(referent, [referent]) if referent >= 0 else chains.get(referent, [referent])
+                chain = (
+                    chain_of.setdefault(referent, [referent])
+                    if referent >= 0
+                    else chains.get(referent, [referent])
+                )
                 referents = tuple(reversed(chain))
                 chain.append(index)
                 chain_of[index] = chain
@@ -65,17 +70,26 @@ class Analysis:
 
 
 @torch.no_grad()
-def analyze(model: CAModel, documents: Sequence[Sequence[Window]], batch_size: int) -> list[Analysis]:
+def analyze(
+    model: CAModel, documents: Sequence[Sequence[Window]], batch_size: int
+) -> list[Analysis]:
     """One analysis for each document's windows, running `batch_size` windows at a time."""
     analyses = [Analysis(windows[0].document) for windows in documents]
-    work = [(window, analysis) for windows, analysis in zip(documents, analyses, strict=True) for window in windows]
+    work = [
+        (window, analysis)
+        for windows, analysis in zip(documents, analyses, strict=True)
+        for window in windows
+    ]
     device = model.scorer.special_tokens.device
     work.sort(key=lambda item: len(item[0].ids))
-    referents, probabilities = [], []
+    referents = []
+    probabilities = []
     for block in blocks_of(work, batch_size):
         batch = CohesionBatch.of([window for window, _ in block]).to(device)
         scores = model(batch)
-        penalties = model.null_penalty * (batch.referents == NULL) + model.na_penalty * (batch.referents == NA)
+        penalties = model.null_penalty * (batch.referents == NULL) + model.na_penalty * (
+            batch.referents == NA
+        )
         columns = (scores - penalties).argmax(1, keepdim=True)
         padded = F.pad(scores, (0, _LIKELIEST), value=-torch.inf)
         columns = torch.cat([columns, padded.topk(_LIKELIEST).indices], 1)
@@ -84,11 +98,17 @@ def analyze(model: CAModel, documents: Sequence[Sequence[Window]], batch_size: i
     if work:
         # Only here does the host wait for the device.
         answers = (torch.cat(column).tolist() for column in (referents, probabilities))
-        questions = ((analysis, question) for window, analysis in work for question in window.questions)
-        for (analysis, question), (referent, *others), (probability, *theirs) in zip(questions, *answers, strict=True):
+        questions = (
+            (analysis, question) for window, analysis in work for question in window.questions
+        )
+        for (analysis, question), (referent, *others), (probability, *theirs) in zip(
+            questions, *answers, strict=True
+        ):
             if question[1] == DEPENDENCY:
                 analysis.parents[question[0]] = referent
             else:
-                analysis.choices[question] = Choice(None if referent in (NULL, NA) else referent, probability)
+                analysis.choices[question] = Choice(
+                    None if referent in (NULL, NA) else referent, probability
+                )
                 analysis.likeliest[question] = dict(zip(others, theirs, strict=True))
     return analyses

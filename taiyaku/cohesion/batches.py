@@ -12,7 +12,14 @@ from torch.nn import functional as F
 from taiyaku.cohesion.compact_scorer import node_traits
 from taiyaku.cohesion.design import Design
 from taiyaku.cohesion.questions import candidate_cells, labels
-from taiyaku.cohesion.windows import FRAME, MAX_TOKENS, QUESTIONS, SPECIAL_REFERENTS, Window, make_windows
+from taiyaku.cohesion.windows import (
+    FRAME,
+    MAX_TOKENS,
+    QUESTIONS,
+    SPECIAL_REFERENTS,
+    Window,
+    make_windows,
+)
 from taiyaku.encoders.batch import Batch
 from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.subwords import Subwords
@@ -23,8 +30,11 @@ if TYPE_CHECKING:
     from taiyaku.corpora.knp.text import KnpDocument
 
 
-# One candidate of a question: its node in the batch, its referent, whether it is a label, and a teacher's belief in it.
-_CELL = np.dtype([("node", np.int32), ("referent", np.int32), ("label", bool), ("belief", np.float32)])
+# One candidate of a question: its node in the batch, its referent, whether it is a label, and a
+# teacher's belief in it.
+_CELL = np.dtype(
+    [("node", np.int32), ("referent", np.int32), ("label", bool), ("belief", np.float32)]
+)
 _NO_CELL = np.array((-1, NULL, False, 0), _CELL)
 
 
@@ -40,7 +50,9 @@ def _cells(window: Window, first_node: int) -> tuple[np.ndarray, np.ndarray]:
     cells = np.zeros((len(window.questions), len(referents)), _CELL)
     cells["node"] = first_node + np.arange(len(referents))
     cells["referent"] = referents
-    for question, is_label, beliefs in zip(window.questions, cells["label"], cells["belief"], strict=True):
+    for question, is_label, beliefs in zip(
+        window.questions, cells["label"], cells["belief"], strict=True
+    ):
         for referent in labels(window, *question):
             is_label[columns[referent]] = True
         for referent, belief in window.document.beliefs.get(question, {}).items():
@@ -71,7 +83,8 @@ class CohesionBatch(Batch):
         max_tokens: The length that the windows were made for, which a trained analyser keeps.
         design: The design that they were made for.
         documents: The whole documents, if the batch is to be scored too.
-        beliefs: `[Q, C]` a teacher's probabilities, if any question has those to learn in place of its labels.
+        beliefs: `[Q, C]` a teacher's probabilities, if any question has those to learn in place of
+            its labels.
     """
 
     tokens: Packed
@@ -99,7 +112,11 @@ class CohesionBatch(Batch):
 
         Without a `weight`, the loss is the batch's mean.
         """
-        specials, nodes, tails, asked, rows = [], [], [], [], []
+        specials = []
+        nodes = []
+        tails = []
+        asked = []
+        rows = []
         start = first_node = 0
         for window in windows:
             end = start + len(window.ids)
@@ -107,7 +124,10 @@ class CohesionBatch(Batch):
             nodes += [start + window.heads, specials[-1]]
             tails += [start + window.tails, specials[-1]]
             node_of = {phrase: node for node, phrase in enumerate(window.phrases, first_node)}
-            asked += [(node_of[anaphor], QUESTIONS.index(relation)) for anaphor, relation in window.questions]
+            asked += [
+                (node_of[anaphor], QUESTIONS.index(relation))
+                for anaphor, relation in window.questions
+            ]
             rows.append(_cells(window, first_node))
             start = end
             first_node += len(window.phrases) + len(SPECIAL_REFERENTS)
@@ -120,7 +140,8 @@ class CohesionBatch(Batch):
             return torch.from_numpy(values)
 
         anaphors, relations = torch.tensor(asked, dtype=torch.long).view(-1, 2).T.contiguous()
-        design, chosen = windows[0].design, table("label")
+        design = windows[0].design
+        chosen = table("label")
         terms = chosen.any(1) if design == "compact" else chosen
         is_taught = any(window.document.beliefs for window in windows)
         return cls(
@@ -144,7 +165,8 @@ class CohesionBatch(Batch):
 
 @dataclass
 class DocumentBlock(Batch):
-    """The batch of `CohesionModule` for scoring and prediction: whole documents, since a chain can span windows.
+    """The batch of `CohesionModule` for scoring and prediction: whole documents, since a chain can
+    span windows.
 
     Attributes:
         windows: Each document's.
@@ -174,14 +196,25 @@ class CohesionCollator:
 
     def __post_init__(self) -> None:
         if self.max_tokens <= FRAME:
-            raise TaiyakuError(f"data.max_tokens must be above {FRAME}, the number of special tokens.")
+            raise TaiyakuError(
+                f"data.max_tokens must be above {FRAME}, the number of special tokens."
+            )
 
     def windows(self, document: Document) -> list[Window]:
-        return make_windows(document, self.subwords, self.max_tokens, self.encoder_limit, self.design)
+        return make_windows(
+            document, self.subwords, self.max_tokens, self.encoder_limit, self.design
+        )
 
     def of_windows(self, windows: Sequence[Window], weight: float | None = None) -> CohesionBatch:
-        return CohesionBatch.of(sorted(windows, key=lambda window: len(window.ids)), weight, self.max_tokens)
+        return CohesionBatch.of(
+            sorted(windows, key=lambda window: len(window.ids)), weight, self.max_tokens
+        )
 
     def __call__(self, documents: Sequence[Document]) -> CohesionBatch:
-        block = DocumentBlock([self.windows(document) for document in documents], [0] * len(documents))
-        return replace(self.of_windows([window for windows in block.windows for window in windows]), documents=block)
+        block = DocumentBlock(
+            [self.windows(document) for document in documents], [0] * len(documents)
+        )
+        return replace(
+            self.of_windows([window for windows in block.windows for window in windows]),
+            documents=block,
+        )

@@ -18,7 +18,9 @@ from taiyaku.signature import signature
 from taiyaku.storage.fingerprint import fingerprint
 
 
-def _paired_sources(gold: KnpCorpus, predicted: KnpCorpus) -> Iterator[tuple[KnpDocument, KnpDocument] | None]:
+def _paired_sources(
+    gold: KnpCorpus, predicted: KnpCorpus
+) -> Iterator[tuple[KnpDocument, KnpDocument] | None]:
     answers = {source.id: source for source in predicted}
     for source in gold:
         if (answer := answers.pop(source.id, None)) is None:
@@ -32,17 +34,26 @@ def _paired_sources(gold: KnpCorpus, predicted: KnpCorpus) -> Iterator[tuple[Knp
             )
         yield source, answer
     if answers:
-        raise TaiyakuError(f"{gold.path} lacks {len(answers)} of the predicted documents, such as {min(answers)}.")
+        raise TaiyakuError(
+            f"{gold.path} lacks {len(answers)} of the predicted documents, such as {min(answers)}."
+        )
 
 
-def paired_documents(gold: KnpCorpus, predicted: KnpCorpus) -> Iterator[tuple[Document, Document] | None]:
+def paired_documents(
+    gold: KnpCorpus, predicted: KnpCorpus
+) -> Iterator[tuple[Document, Document] | None]:
     """For each gold document: it and its prediction, or None if it was not predicted."""
-    return (pair and (read_document(pair[0]), read_document(pair[1])) for pair in _paired_sources(gold, predicted))
+    return (
+        pair and (read_document(pair[0]), read_document(pair[1]))
+        for pair in _paired_sources(gold, predicted)
+    )
 
 
 def _counted(gold: KnpDocument, predicted: KnpDocument) -> tuple[Document, np.ndarray]:
     expected = read_annotation(gold)
-    return expected.document, count_answers(expected.document, expected.answers, read_annotation(predicted).answers)
+    return expected.document, count_answers(
+        expected.document, expected.answers, read_annotation(predicted).answers
+    )
 
 
 def score_corpora(gold: KnpCorpus, predicted: KnpCorpus) -> dict[str, Any]:
@@ -60,4 +71,7 @@ def zero_counts_by_document(gold: KnpCorpus, predicted: KnpCorpus) -> dict[str, 
     """Each predicted document's right, predicted and gold answers for each of `ZERO_KINDS`."""
     kinds = [KINDS.index(kind) for kind in ZERO_KINDS]
     counted = (_counted(*pair) for pair in _paired_sources(gold, predicted) if pair)
-    return {document.id: counts[TASKS.index("verbal")].sum(0)[kinds].tolist() for document, counts in counted}
+    return {
+        document.id: counts[TASKS.index("verbal")].sum(0)[kinds].tolist()
+        for document, counts in counted
+    }

@@ -11,10 +11,15 @@ Design = Literal["paper", "compact"]
 
 
 def design_of(encoder: str, asked: Design | None) -> Design:
-    """A trained analyser keeps its design. On any other encoder it is the one that is `asked` for, or the paper's."""
+    """A trained analyser keeps its design.
+
+    On any other encoder it is the one that is `asked` for, or the paper's.
+    """
     if not (manifest := manifest_if(encoder, KIND)):
         return asked or "paper"
     own = manifest.get("design", "paper")
     if asked not in (None, own):
-        raise TaiyakuError(f"{encoder} has the {own} design, not the {asked} one. Set --model.design {own}.")
+        raise TaiyakuError(
+            f"{encoder} has the {own} design, not the {asked} one. Set --model.design {own}."
+        )
     return own

@@ -11,7 +11,10 @@ from taiyaku.cohesion.scores import COUNTS_SHAPE, count_document, summarize
 
 
 class CohesionScores(Metric):
-    """`zero_f1` pools all corpora. The rest are `CORPUS/TASK/PART/MEASURE`, such as `KWDLC/zero/inter/f1`."""
+    """`zero_f1` pools all corpora.
+
+    The rest are `CORPUS/TASK/PART/MEASURE`, such as `KWDLC/zero/inter/f1`.
+    """
 
     full_state_update = False
     counts: Tensor
@@ -19,7 +22,11 @@ class CohesionScores(Metric):
     def __init__(self, corpora: Sequence[str]) -> None:
         super().__init__()
         self.corpora = list(corpora)
-        self.add_state("counts", torch.zeros(len(corpora), *COUNTS_SHAPE, dtype=torch.long), dist_reduce_fx="sum")
+        self.add_state(
+            "counts",
+            torch.zeros(len(corpora), *COUNTS_SHAPE, dtype=torch.long),
+            dist_reduce_fx="sum",
+        )
 
     def update(self, corpus: int, analysis: Analysis) -> None:
         counts = count_document(analysis.document, analysis.relations())

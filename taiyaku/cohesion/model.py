@@ -30,9 +30,12 @@ from taiyaku.language.documents import RELATIONS
 from taiyaku.shipped.models import manifest_if, model_path
 
 TEMPERATURE = 2
-"""A teacher's and its student's scores are divided by this, so that the lesser candidates count too."""
+"""A teacher's and its student's scores are divided by this, so that the lesser candidates count
+too.
+"""
 _HEAD_FILE = "cohesion.safetensors"
-# In the order of SPECIAL_REFERENTS. Each special token starts as the mean of its word's subwords, which is our choice.
+# In the order of SPECIAL_REFERENTS. Each special token starts as the mean of its word's subwords,
+# which is our choice.
 _SPECIAL_WORDS = ("著者", "読者", "不特定の人", "NULL", "NA")
 
 
@@ -50,8 +53,11 @@ class PairScorer(nn.Module):
         self.anaphor = nn.Linear(width, len(RELATIONS) * width, bias=False)
         self.score = nn.Linear(width, 1, bias=False)
 
-    def forward(self, nodes: Tensor, candidates: Tensor, anaphors: Tensor, relations: Tensor, gpu_path: bool) -> Tensor:
-        """Equation (2), s_c(t_j, t_i) = v · tanh(W_c t_j + U_c t_i): `[N, H]` and three `[P]` to `[P]`.
+    def forward(
+        self, nodes: Tensor, candidates: Tensor, anaphors: Tensor, relations: Tensor, gpu_path: bool
+    ) -> Tensor:
+        """Equation (2), s_c(t_j, t_i) = v · tanh(W_c t_j + U_c t_i): `[N, H]` and three `[P]` to
+        `[P]`.
 
         Unlike the paper's, W_c has a bias.
         """
@@ -62,41 +68,66 @@ class PairScorer(nn.Module):
 
 def typical_tokens(subwords: Subwords) -> Packed:
     """Japanese sentences on which to measure the sizes of an encoder's states."""
-    rows = [line.split("\t") for line in sample.PARALLEL.read_text(encoding="utf-8").splitlines()[1:]]
+    rows = [
+        line.split("\t") for line in sample.PARALLEL.read_text(encoding="utf-8").splitlines()[1:]
+    ]
     texts = ["".join(row[1] for row in rows[start : start + 4]) for start in range(0, len(rows), 8)]
-    return Packed.of([np.array([subwords.cls, *subwords.of_japanese(text), subwords.sep]) for text in texts])
+    return Packed.of(
+        [np.array([subwords.cls, *subwords.of_japanese(text), subwords.sep]) for text in texts]
+    )
 
 
 def divergences(log_probabilities: Tensor, beliefs: Tensor, temperature: float) -> Tensor:
-    """Each question's distillation loss `[Q]`, given a teacher's `beliefs` `[Q, C]` at that temperature."""
+    """Each question's distillation loss `[Q]`, given a teacher's `beliefs` `[Q, C]` at that
+    temperature.
+    """
     softened = F.log_softmax(log_probabilities / temperature, 1).where(beliefs > 0, 0)
     return temperature**2 * F.kl_div(softened, beliefs, reduction="none").sum(1)
 
 
 class CAModel(nn.Module):
-    """`null_penalty` and `na_penalty` are taken from the log-probabilities of [NULL] and [NA] to choose an answer."""
+    """`null_penalty` and `na_penalty` are taken from the log-probabilities of [NULL] and [NA] to
+    choose an answer.
+    """
 
     def __init__(
-        self, transformer: Any, subwords: Subwords, path: ComputePath | None = None, design: Design = "paper"
+        self,
+        transformer: Any,
+        subwords: Subwords,
+        path: ComputePath | None = None,
+        design: Design = "paper",
     ) -> None:
         super().__init__()
-        self.transformer, self.subwords, self.path, self.design = transformer, subwords, path, design
+        self.transformer = transformer
+        self.subwords = subwords
+        self.path = path
+        self.design = design
         self.limit = max_length(transformer.config)
         table = transformer.get_input_embeddings().weight.detach()
         spelled = [
-            [piece for piece in ids if piece != subwords.word_start] for ids in subwords.of_words(_SPECIAL_WORDS)
+            [piece for piece in ids if piece != subwords.word_start]
+            for ids in subwords.of_words(_SPECIAL_WORDS)
         ]
         special_tokens = torch.stack([table[ids or [subwords.sep]].mean(0) for ids in spelled])
         scorer = CompactScorer if design == "compact" else PairScorer
-        self.scorer: CompactScorer | PairScorer = scorer(transformer.config.hidden_size, special_tokens)
-        self.trained, self.max_tokens, self.null_penalty, self.na_penalty = False, MAX_TOKENS, 0.0, 0.0
+        self.scorer: CompactScorer | PairScorer = scorer(
+            transformer.config.hidden_size, special_tokens
+        )
+        self.trained = False
+        self.max_tokens = MAX_TOKENS
+        self.null_penalty = 0.0
+        self.na_penalty = 0.0
         self._frozen: FrozenEncoder | None = None
 
     def collator(self, max_tokens: int | None = None) -> CohesionCollator:
-        return CohesionCollator(self.subwords, self.limit, max_tokens or self.max_tokens, self.design)
+        return CohesionCollator(
+            self.subwords, self.limit, max_tokens or self.max_tokens, self.design
+        )
 
     def _states(self, batch: CohesionBatch) -> Tensor:
-        table = self._frozen.word_vectors if self._frozen else self.transformer.get_input_embeddings()
+        table = (
+            self._frozen.word_vectors if self._frozen else self.transformer.get_input_embeddings()
+        )
         words = table(batch.tokens.ids)
         specials = self.scorer.special_tokens.to(words.dtype).repeat(len(batch.specials), 1)
         words = words.index_copy(0, batch.specials.flatten(), specials)
@@ -107,17 +138,23 @@ class CAModel(nn.Module):
     def forward(self, batch: CohesionBatch) -> Tensor:
         """Equation (1): the log-probability `[Q, C]` of each question's candidates."""
         if batch.design != self.design:
-            raise TaiyakuError(f"The model has the {self.design} design. Give its DataModule that design too.")
+            raise TaiyakuError(
+                f"The model has the {self.design} design. Give its DataModule that design too."
+            )
         states = self._states(batch)
-        candidates, questions = batch.candidates.flatten()[batch.cells], batch.cells // batch.candidates.shape[1]
+        candidates = batch.candidates.flatten()[batch.cells]
+        questions = batch.cells // batch.candidates.shape[1]
         pairs = candidates, batch.anaphors[questions], batch.relations[questions]
-        nodes, gpu_path = states.index_select(0, batch.nodes), takes_gpu_path(self.path, states.device)
+        nodes = states.index_select(0, batch.nodes)
+        gpu_path = takes_gpu_path(self.path, states.device)
         if isinstance(self.scorer, CompactScorer):
             ends = torch.stack([nodes, states.index_select(0, batch.tails)], 1)
             found = self.scorer(ends, batch.traits, torch.stack(pairs, 1), gpu_path)
         else:
             found = self.scorer(nodes, *pairs, gpu_path)
-        scores = found.new_full((batch.candidates.numel(),), -torch.inf).index_copy(0, batch.cells, found)
+        scores = found.new_full((batch.candidates.numel(),), -torch.inf).index_copy(
+            0, batch.cells, found
+        )
         return F.log_softmax(scores.view(batch.candidates.shape), dim=1)
 
     def summed_loss(self, batch: CohesionBatch, log_probabilities: Tensor) -> Tensor:
@@ -128,16 +165,27 @@ class CAModel(nn.Module):
         else:
             losses = -log_probabilities.where(batch.labels, -1e4).logsumexp(1)
         if batch.beliefs is not None:
-            losses = divergences(log_probabilities, batch.beliefs, TEMPERATURE).where(batch.beliefs.any(1), losses)
+            losses = divergences(log_probabilities, batch.beliefs, TEMPERATURE).where(
+                batch.beliefs.any(1), losses
+            )
         return losses.where(answered, 0).sum()
 
     @classmethod
     def load(
-        cls, name: str, path: ComputePath | None = None, design: Design | None = None, ready: Prepared | None = None
+        cls,
+        name: str,
+        path: ComputePath | None = None,
+        design: Design | None = None,
+        ready: Prepared | None = None,
     ) -> "CAModel":
-        """A trained analyser from its folder, or a new one on any encoder. One on a `ready` encoder must be frozen."""
+        """A trained analyser from its folder, or a new one on any encoder.
+
+        One on a `ready` encoder must be frozen.
+        """
         transformer, subwords = (
-            (ready.outline, ready.subwords) if ready else (load_transformer(name), load_subwords(name))
+            (ready.outline, ready.subwords)
+            if ready
+            else (load_transformer(name), load_subwords(name))
         )
         model = cls(transformer, subwords, path, design_of(name, design))
         if manifest := manifest_if(name, KIND):
@@ -145,10 +193,13 @@ class CAModel(nn.Module):
             data = manifest["settings"].get("data", {}).get("init_args", {})
             model.max_tokens = data.get("max_tokens") or manifest.get("max_tokens", MAX_TOKENS)
             model.trained = True
-            model.null_penalty, model.na_penalty = manifest.get("null_penalty", 0.0), manifest.get("na_penalty", 0.0)
+            model.null_penalty = manifest.get("null_penalty", 0.0)
+            model.na_penalty = manifest.get("na_penalty", 0.0)
         elif isinstance(model.scorer, CompactScorer):
             with torch.no_grad(), threads_limited(1):
-                model.scorer.standardise(encode(model.transformer.eval(), typical_tokens(model.subwords)))
+                model.scorer.standardise(
+                    encode(model.transformer.eval(), typical_tokens(model.subwords))
+                )
             model.transformer.train()
         return model
 
@@ -156,21 +207,42 @@ class CAModel(nn.Module):
     def for_analysis(cls, name: str, device: torch.device, int8: bool) -> "CAModel":
         ready = prepared(name, typical_tokens) if int8 and has_x86_kernels(device) else None
         model = cls.load(name, ready=ready)
-        model.freeze(device, fastest_dtype(device), int8 and model_identity(name), ready.integers if ready else None)
+        model.freeze(
+            device,
+            fastest_dtype(device),
+            int8 and model_identity(name),
+            ready.integers if ready else None,
+        )
         return model
 
     def freeze(
-        self, device: torch.device, dtype: torch.dtype, identity: object = None, integers: Path | None = None
+        self,
+        device: torch.device,
+        dtype: torch.dtype,
+        identity: object = None,
+        integers: Path | None = None,
     ) -> None:
-        """Arrange it for analysis alone. With the model's `identity`, an x86 CPU multiplies in 8-bit integers."""
-        calibration = Calibration(typical_tokens(self.subwords), identity, integers) if identity else None
-        top = self.transformer.config.num_hidden_layers if has_bert_layers(self.transformer.config) else -1
+        """Arrange it for analysis alone.
+
+        With the model's `identity`, an x86 CPU multiplies in 8-bit integers.
+        """
+        calibration = (
+            Calibration(typical_tokens(self.subwords), identity, integers) if identity else None
+        )
+        top = (
+            self.transformer.config.num_hidden_layers
+            if has_bert_layers(self.transformer.config)
+            else -1
+        )
         self._frozen = FrozenEncoder(self.transformer, [top], device, dtype, calibration, self.path)
         del self.transformer
         self.to(device).eval()
 
     def save(self, folder: Path, base: str | None = None) -> dict[str, Any]:
-        """Gives what the folder's manifest must record. With a `base`, the encoder is stored as its adapters."""
+        """Gives what the folder's manifest must record.
+
+        With a `base`, the encoder is stored as its adapters.
+        """
         records: dict[str, Any] = {"max_tokens": self.max_tokens, "design": self.design}
         records |= {"null_penalty": self.null_penalty, "na_penalty": self.na_penalty}
         weights = self.scorer.state_dict()

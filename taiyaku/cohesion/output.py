@@ -19,13 +19,23 @@ def _heads(analysis: Analysis) -> list[str]:
 
 
 def to_knp(source: KnpDocument, analysis: Analysis) -> str:
-    """A target is named as the source writes it, which for raw text may be in half-width characters."""
+    """A target is named as the source writes it, which for raw text may be in half-width
+    characters.
+    """
     relations: dict[int, list[tuple[str, Referent]]] = defaultdict(list)
     for (index, relation), (referent, _) in analysis.choices.items():
         if referent is not None:
             relations[index].append((relation, referent))
-    words = (morpheme_fields(line)[0] for own in source.sentences for line in own.lines if line.kind == "m")
-    names = [list(islice(words, len(phrase.morphemes)))[head_index(phrase)] for phrase in analysis.document.phrases]
+    words = (
+        morpheme_fields(line)[0]
+        for own in source.sentences
+        for line in own.lines
+        if line.kind == "m"
+    )
+    names = [
+        list(islice(words, len(phrase.morphemes)))[head_index(phrase)]
+        for phrase in analysis.document.phrases
+    ]
     return source.with_relations(relations, names)
 
 
@@ -69,4 +79,6 @@ class AnalysedBlock(Batch):
 
     def render(self, format: str) -> bytes:
         pairs = zip(self.sources, self.analyses, strict=True)
-        return "".join(to_knp(*pair) if format == "knp" else json_line(to_record(*pair)) for pair in pairs).encode()
+        return "".join(
+            to_knp(*pair) if format == "knp" else json_line(to_record(*pair)) for pair in pairs
+        ).encode()

@@ -1,4 +1,6 @@
-"""An analysed passage: its whole nouns, its speakers, and the entities that its coreference links make."""
+"""An analysed passage: its whole nouns, its speakers, and the entities that its coreference links
+make.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -11,7 +13,15 @@ from taiyaku.cohesion.analysis import Analysis, Choice
 from taiyaku.cohesion.nouns import Noun, Nouns
 from taiyaku.cohesion.reattachment import reattached
 from taiyaku.corpora.prose.passages import Passage
-from taiyaku.language.documents import AUTHOR, COREFERENCE, EXOPHORA, NULL, READER, Document, Referent
+from taiyaku.language.documents import (
+    AUTHOR,
+    COREFERENCE,
+    EXOPHORA,
+    NULL,
+    READER,
+    Document,
+    Referent,
+)
 from taiyaku.language.segmentation import SegmentedText
 
 EntityKey = int | str
@@ -26,32 +36,47 @@ def turn_phrases(passage: Passage, segmented: SegmentedText) -> list[range]:
 
 def alone(document: Document, phrases: range) -> Document:
     own = (document.phrases[index] for index in phrases)
-    return Document("", tuple(replace(one, parent=one.parent and one.parent - phrases.start) for one in own))
+    return Document(
+        "", tuple(replace(one, parent=one.parent and one.parent - phrases.start) for one in own)
+    )
 
 
 def joined(whole: Analysis, turns: list[tuple[range, Analysis]]) -> Analysis:
-    """The model knows of one author, so each turn is read alone for its persons, and the whole for earlier things."""
+    """The model knows of one author, so each turn is read alone for its persons, and the whole for
+    earlier things.
+    """
     result = Analysis(whole.document)
     for phrases, analysis in turns:
         shift = phrases.start
-        result.parents.update({index + shift: parent + shift for index, parent in analysis.parents.items()})
+        result.parents.update(
+            {index + shift: parent + shift for index, parent in analysis.parents.items()}
+        )
         for (index, relation), (referent, probability) in analysis.choices.items():
-            own = Choice(referent if referent is None or referent < 0 else referent + shift, probability)
+            own = Choice(
+                referent if referent is None or referent < 0 else referent + shift, probability
+            )
             other = whole.choices.get((index + shift, relation), own)
             is_earlier = other.referent is not None and 0 <= other.referent < shift
-            is_settled = referent in (AUTHOR, READER) or (referent is not None and probability > other.probability)
-            key, likeliest = (index + shift, relation), analysis.likeliest[index, relation].items()
+            is_settled = referent in (AUTHOR, READER) or (
+                referent is not None and probability > other.probability
+            )
+            key = (index + shift, relation)
+            likeliest = analysis.likeliest[index, relation].items()
             if is_earlier and not is_settled:
                 result.choices[key], result.likeliest[key] = other, whole.likeliest[key]
             else:
                 result.choices[key] = own
-                result.likeliest[key] = {one + shift * (one >= 0): share for one, share in likeliest}
+                result.likeliest[key] = {
+                    one + shift * (one >= 0): share for one, share in likeliest
+                }
     return result
 
 
 @dataclass(frozen=True)
 class Reading:
-    """`segmented` is of the passage's running text, with the dependencies that the `analysis` shows."""
+    """`segmented` is of the passage's running text, with the dependencies that the `analysis`
+    shows.
+    """
 
     passage: Passage
     segmented: SegmentedText
@@ -69,14 +94,23 @@ class Reading:
 
     @cached_property
     def _people(self) -> tuple[list[int], list[dict[Referent, str | None]]]:
-        turns, listeners = self.passage.turns, self.passage.listeners()
-        names = [{AUTHOR: turn.speaker, READER: listener} for turn, listener in zip(turns, listeners, strict=True)]
+        turns = self.passage.turns
+        listeners = self.passage.listeners()
+        names = [
+            {AUTHOR: turn.speaker, READER: listener}
+            for turn, listener in zip(turns, listeners, strict=True)
+        ]
         return [turn.start for turn in turns], names
 
     def exophor(self, index: int, referent: Referent) -> str:
-        """What 著者, 読者 or 不特定:人 is called at a base phrase: in a dialogue, the first two have names."""
+        """What 著者, 読者 or 不特定:人 is called at a base phrase: in a dialogue, the first two
+        have names.
+        """
         starts, names = self._people
-        return names[bisect_right(starts, self.segmented.words[index][0].start) - 1].get(referent) or EXOPHORA[referent]
+        return (
+            names[bisect_right(starts, self.segmented.words[index][0].start) - 1].get(referent)
+            or EXOPHORA[referent]
+        )
 
     @cached_property
     def _keys(self) -> list[EntityKey]:
@@ -94,19 +128,30 @@ class Reading:
         return self._keys[referent] if referent >= 0 else self.exophor(index, referent)
 
     def support(self, index: int, case: str) -> float:
-        """The probability of the chosen entity, which the model shares out among its mentions and a list's nouns."""
+        """The probability of the chosen entity, which the model shares out among its mentions and a
+        list's nouns.
+        """
         referent, probability = self.analysis.choices[index, case]
 
         def key(one: Referent) -> EntityKey:
-            return self.entity(index, one if one < 0 else self.nouns.listed_with(one, index)[0].last)
+            return self.entity(
+                index, one if one < 0 else self.nouns.listed_with(one, index)[0].last
+            )
 
         others = self.analysis.likeliest.get((index, case), {}).items()
-        alike = (share for one, share in others if referent is not None and one > NULL and key(one) == key(referent))
+        alike = (
+            share
+            for one, share in others
+            if referent is not None and one > NULL and key(one) == key(referent)
+        )
         return max(probability, sum(alike))
 
     @cached_property
     def chains(self) -> dict[EntityKey, list[int]]:
-        """The base phrases that mention each entity. Every other base phrase is a chain of its own."""
+        """The base phrases that mention each entity.
+
+        Every other base phrase is a chain of its own.
+        """
         chains = defaultdict(list)
         for index, key in enumerate(self._keys):
             chains[key].append(index)
@@ -127,6 +172,10 @@ class Reading:
             return key
         if key not in self._names:
             mentions = self.mentions(key)
-            best = max(mentions, key=lambda one: (not one.is_pronoun, one.is_name * len(one.text)), default=None)
+            best = max(
+                mentions,
+                key=lambda one: (not one.is_pronoun, one.is_name * len(one.text)),
+                default=None,
+            )
             self._names[key] = best.text if best else str(key)
         return self._names[key]

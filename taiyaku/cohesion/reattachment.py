@@ -1,4 +1,6 @@
-"""Mending guessed dependencies by CAModel's answers, so that an argument is called omitted only if it is."""
+"""Mending guessed dependencies by CAModel's answers, so that an argument is called omitted only if
+it is.
+"""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -16,13 +18,17 @@ def reattached(analysis: Analysis) -> Document:
     """
     phrases = list(analysis.document.phrases)
     if analysis.parents:
-        found = (replace(one, parent=analysis.parents.get(n, one.parent)) for n, one in enumerate(phrases))
+        found = (
+            replace(one, parent=analysis.parents.get(n, one.parent))
+            for n, one in enumerate(phrases)
+        )
         return replace(analysis.document, phrases=tuple(found))
     takers: dict[int, list[tuple[int, str]]] = defaultdict(list)
     for (index, case), (referent, _) in sorted(analysis.choices.items()):
         if case not in CASES or referent is None or referent < 0:
             continue
-        own, other = phrases[index], phrases[referent]
+        own = phrases[index]
+        other = phrases[referent]
         if own.sentence != other.sentence or not (own.ends_phrase and other.ends_phrase):
             continue
         if referent < index:

@@ -37,10 +37,15 @@ def kind_of(document: Document, anaphor: int, relation: str, referent: Referent)
     """How an argument stands to its predicate. The last three kinds are zero anaphora."""
     if referent < 0:
         return "exophora"
-    own, other = document.phrases[anaphor], document.phrases[referent]
+    own = document.phrases[anaphor]
+    other = document.phrases[referent]
     if other.parent == anaphor:
         last = other.morphemes[-1]
-        return "overt" if last.subpos == "格助詞" and last.text in (relation, PARTICLES.get(relation)) else "dep"
+        return (
+            "overt"
+            if last.subpos == "格助詞" and last.text in (relation, PARTICLES.get(relation))
+            else "dep"
+        )
     if own.parent == referent:
         return "dep"
     return "intra" if own.sentence == other.sentence else "inter"
@@ -63,8 +68,8 @@ def count_document(gold: Document, predicted: Relations) -> np.ndarray:
 def count_answers(gold: Document, expected: Answers, predicted: Answers) -> np.ndarray:
     """Counts over the gold corpus's marked targets or, if it has no marks, over ours.
 
-    An answer is right if any coreferent mention of it is labelled. It then counts toward recall even where
-    the gold relation is one that is accepted but not asked for.
+    An answer is right if any coreferent mention of it is labelled. It then counts toward recall
+    even where the gold relation is one that is accepted but not asked for.
     """
     counts = np.zeros(COUNTS_SHAPE, np.int64)
     for index, roles in enumerate(scored_roles(gold)):
@@ -72,11 +77,19 @@ def count_answers(gold: Document, expected: Answers, predicted: Answers) -> np.n
             labelled, accepted = expected.get((index, relation), _NO_ANSWER)
             given, _ = predicted.get((index, relation), _NO_ANSWER)
             answers = given if relation == COREFERENCE else tuple(islice(given, 1))
-            right = next((answer for answer in answers if answer in accepted), None) if accepted else None
+            right = (
+                next((answer for answer in answers if answer in accepted), None)
+                if accepted
+                else None
+            )
             if right is not None:
                 outcomes = [(right, column) for column in (_RIGHT, _PREDICTED, _GOLD)]
             else:
-                outcomes = [(next(iter(r)), column) for r, column in ((answers, _PREDICTED), (labelled, _GOLD)) if r]
+                outcomes = [
+                    (next(iter(r)), column)
+                    for r, column in ((answers, _PREDICTED), (labelled, _GOLD))
+                    if r
+                ]
             for referent, column in outcomes:
                 kind = KINDS.index(kind_of(gold, index, relation, referent))
                 counts[_task(roles, relation), RELATIONS.index(relation), kind, column] += 1
@@ -94,7 +107,9 @@ class Score:
 
 
 def _score(counts: np.ndarray, task: str, relations: Iterable[str], kinds: Iterable[str]) -> Score:
-    cells = np.ix_([RELATIONS.index(relation) for relation in relations], [KINDS.index(kind) for kind in kinds])
+    cells = np.ix_(
+        [RELATIONS.index(relation) for relation in relations], [KINDS.index(kind) for kind in kinds]
+    )
     right, predicted, gold = counts[TASKS.index(task)][cells].sum((0, 1)).tolist()
     return Score(
         right / max(predicted, 1),
@@ -107,10 +122,15 @@ def _score(counts: np.ndarray, task: str, relations: Iterable[str], kinds: Itera
 
 
 def summarize(counts: np.ndarray) -> dict[str, dict[str, Score]]:
-    """Scores by task, each for `all` and by case or kind. Overt arguments, being trivial, stand apart."""
+    """Scores by task, each for `all` and by case or kind.
+
+    Overt arguments, being trivial, stand apart.
+    """
 
     def by_case(task: str, kinds: tuple[str, ...]) -> dict[str, Score]:
-        return {"all": _score(counts, task, CASES, kinds)} | {c: _score(counts, task, [c], kinds) for c in CASES}
+        return {"all": _score(counts, task, CASES, kinds)} | {
+            c: _score(counts, task, [c], kinds) for c in CASES
+        }
 
     zero = by_case("verbal", ZERO_KINDS)
     by_kind = {kind: _score(counts, "verbal", CASES, [kind]) for kind in ZERO_KINDS}

@@ -1,6 +1,7 @@
 """Which base phrases are analysed, and by which word: rules over parts of speech.
 
-They stand in for the marks that KNP adds, which the released corpora lack, and never read a relation.
+They stand in for the marks that KNP adds, which the released corpora lack, and never read a
+relation.
 """
 
 from dataclasses import dataclass
@@ -43,27 +44,35 @@ def _acts_as_predicate(head: Morpheme, phrase: BasePhrase, cases: set[str]) -> b
         return True
     if head.subpos == "サ変名詞" and ending == "の" and words[0] in ("ご", "お"):  # ご利用の
         return True
-    return ending == "なら" or (head.subpos == "サ変名詞" and not ending and words[-1] == "、" and bool(cases))
+    return ending == "なら" or (
+        head.subpos == "サ変名詞" and not ending and words[-1] == "、" and bool(cases)
+    )
 
 
 def _roles(phrase: BasePhrase, last: bool, cases: set[str]) -> Roles:
     head, *rest = words = phrase.morphemes[head_index(phrase) :]
     # The last word that settles a part of speech decides: 高さ is a noun and 具体的だ an adjective.
-    category, stem = "noun" if head.pos in ("名詞", "未定義語") else "other", False
+    category = "noun" if head.pos in ("名詞", "未定義語") else "other"
+    stem = False
     for word in words:
         if word.pos == "判定詞":
             if category != "predicate":
                 return Roles(verbal=True, nominal_predicate=False, noun=True)
             stem = False
         elif word.pos in ("動詞", "形容詞") or word.subpos in _PREDICATE_SUFFIXES:
-            category, stem = "predicate", word.form == "語幹"
+            category = "predicate"
+            stem = word.form == "語幹"
         elif word.subpos in _NOUN_SUFFIXES or word.subpos == "名詞形態指示詞":
             category = "noun"
     particles = {word.text for word in rest if word.pos == "助詞"}
-    if category == "predicate" and (last or not stem or "と" in particles or words[-1].text == "、"):
+    if category == "predicate" and (
+        last or not stem or "と" in particles or words[-1].text == "、"
+    ):
         return Roles(verbal=True, nominal_predicate=False, noun=False)
     if category == "other":
-        adverb_as_noun = head.pos == "副詞" and (not phrase.ends_phrase or bool(particles & set("のがをでに")))
+        adverb_as_noun = head.pos == "副詞" and (
+            not phrase.ends_phrase or bool(particles & set("のがをでに"))
+        )
         noun = adverb_as_noun or (head.pos == "特殊" and head.text != "・")
     else:
         noun = (head.subpos, head.text) != ("形式名詞", "の")
@@ -80,7 +89,11 @@ def find_roles(document: Document) -> list[Roles]:
         if phrase.parent is not None and phrase.morphemes[-1].text in ("が", "を", "に"):
             cases[phrase.parent].add(phrase.morphemes[-1].text)
     return [
-        _roles(phrase, index + 1 == len(phrases) or phrases[index + 1].sentence != phrase.sentence, cases[index])
+        _roles(
+            phrase,
+            index + 1 == len(phrases) or phrases[index + 1].sentence != phrase.sentence,
+            cases[index],
+        )
         for index, phrase in enumerate(phrases)
     ]
 
@@ -89,4 +102,7 @@ def marked_roles(document: Document) -> list[Roles] | None:
     """The roles that the corpus itself marks, if it does."""
     if not any(phrase.marks for phrase in document.phrases):
         return None
-    return [Roles(*(mark in phrase.marks for mark in ("用言", "非用言格解析", "体言"))) for phrase in document.phrases]
+    return [
+        Roles(*(mark in phrase.marks for mark in ("用言", "非用言格解析", "体言")))
+        for phrase in document.phrases
+    ]

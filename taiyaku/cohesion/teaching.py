@@ -1,4 +1,6 @@
-"""What trained analysers believe about raw text, for another to learn (distillation, Hinton et al.)."""
+"""What trained analysers believe about raw text, for another to learn (distillation, Hinton et
+al.).
+"""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -33,13 +35,16 @@ _MOST_BELIEFS = 10
 _LEAST_BELIEF = 2e-3
 
 Beliefs = list[tuple[int, str, list[tuple[Referent, float]]]]
-"""Each predicate of a document and each case, with the softened probabilities of the likely referents."""
+"""Each predicate of a document and each case, with the softened probabilities of the likely
+referents.
+"""
 
 
 @torch.no_grad()
 def _beliefs(model: CAModel, documents: Sequence[Document]) -> list[Beliefs]:
     found: list[Beliefs] = [[] for _ in documents]
-    collator, device = model.collator(), model.scorer.special_tokens.device
+    collator = model.collator()
+    device = model.scorer.special_tokens.device
     work = [
         (replace(window, questions=questions), beliefs)
         for document, beliefs in zip(documents, found, strict=True)
@@ -69,7 +74,9 @@ def _with_beliefs(document: Document, teachers: Sequence[Beliefs]) -> Document:
         for referent, probability in likely:
             mean[referent] = mean.get(referent, 0) + probability / len(teachers)
     best = {question: max(likely, key=likely.__getitem__) for question, likely in beliefs.items()}
-    relations = {key: Answer((), ()) if one == NULL else Answer((one,), (one,)) for key, one in best.items()}
+    relations = {
+        key: Answer((), ()) if one == NULL else Answer((one,), (one,)) for key, one in best.items()
+    }
     return replace(document, relations=relations, partial=True, beliefs=beliefs)
 
 
@@ -83,11 +90,19 @@ def segmented_lines(path: Path, encoding: str, cache_dir: str | None) -> list[Do
         for text in progress("Segmenting", "documents", texts, len(texts)):
             yield SegmentedText.of(text, shipped_corrections()).document.to_record()
 
-    return list(map(Document.from_record, cached_records(entry_path(cache_dir, "segmented", texts), records)))
+    return list(
+        map(
+            Document.from_record, cached_records(entry_path(cache_dir, "segmented", texts), records)
+        )
+    )
 
 
 def taught_documents(
-    teachers: Sequence[str], path: Path, encoding: str, cache_dir: str | None, device: str | None = None
+    teachers: Sequence[str],
+    path: Path,
+    encoding: str,
+    cache_dir: str | None,
+    device: str | None = None,
 ) -> list[Document]:
     """Each Japanese line of a file as a partial document, with the teachers' beliefs.
 
@@ -95,7 +110,9 @@ def taught_documents(
     """
     for teacher in teachers:
         if not manifest_if(teacher, KIND):
-            raise TaiyakuError(f"data.teacher must be the model folder of a trained analyser, which {teacher} is not.")
+            raise TaiyakuError(
+                f"data.teacher must be the model folder of a trained analyser, which {teacher} is not."
+            )
 
     @cache
     def load(teacher: str) -> CAModel:
@@ -108,8 +125,15 @@ def taught_documents(
 
     documents = segmented_lines(path, encoding, cache_dir)
     taught: list[Document] = []
-    for block in blocks_of(progress("Teaching", "documents", documents, len(documents)), _DOCUMENTS_IN_A_BLOCK):
+    for block in blocks_of(
+        progress("Teaching", "documents", documents, len(documents)), _DOCUMENTS_IN_A_BLOCK
+    ):
         answers = zip(*(beliefs_of(teacher, block) for teacher in teachers), strict=True)
         taught += map(_with_beliefs, block, answers)
-    log.info("%s: %s documents are labelled by %s.", path.name, f"{len(taught):,}", " and ".join(teachers))
+    log.info(
+        "%s: %s documents are labelled by %s.",
+        path.name,
+        f"{len(taught):,}",
+        " and ".join(teachers),
+    )
     return taught

@@ -31,7 +31,9 @@ Args:
 
 
 def _helps(*docstrings: str | None) -> dict[str, str]:
-    parameters = (one for text in docstrings for one in parse(text or "", DocstringStyle.GOOGLE).params)
+    parameters = (
+        one for text in docstrings for one in parse(text or "", DocstringStyle.GOOGLE).params
+    )
     return {one.arg_name: " ".join((one.description or "").split()) for one in parameters}
 
 
@@ -54,14 +56,18 @@ def _settings(hint: Any, default: object, positional: bool) -> dict[str, Any]:
     members = list(_members(hint))
     if bool in members:
         return {"action": "store_true" if default is False else argparse.BooleanOptionalAction}
-    settings: dict[str, Any] = {"type": str if Path in members else _text if str in members else members[0]}
+    settings: dict[str, Any] = {
+        "type": str if Path in members else _text if str in members else members[0]
+    }
     if get_origin(members[0]) is Literal:
         settings = {"choices": get_args(members[0])}
     if Sequence in members and not positional and members[0] is not Sequence:
         return settings | {"action": "append"}
     if Sequence in members:
         return {"type": float if float in members else str, "nargs": "+"}
-    return settings | ({"nargs": "?"} if positional and default is not inspect.Parameter.empty else {})
+    return settings | (
+        {"nargs": "?"} if positional and default is not inspect.Parameter.empty else {}
+    )
 
 
 class Parser(argparse.ArgumentParser):
@@ -74,13 +80,16 @@ class Parser(argparse.ArgumentParser):
         raise TaiyakuError(f"{message}. See `{self.prog} --help`.")
 
     @classmethod
-    def of(cls, command: str, function: Callable[..., object], first: Sequence[str] = ()) -> "Parser":
-        """Arguments before the `*` are positional, but for `output`. So are those that come `first`."""
+    def of(
+        cls, command: str, function: Callable[..., object], first: Sequence[str] = ()
+    ) -> "Parser":
+        """Arguments before the `*` are positional, but for `output`.
+
+        So are those that come `first`.
+        """
         parser = cls(command, (function.__doc__ or "").partition("\n")[0])
-        helps, parameters = (
-            _helps(_SHARED, ReadOptions.__doc__, function.__doc__),
-            inspect.signature(function).parameters,
-        )
+        helps = _helps(_SHARED, ReadOptions.__doc__, function.__doc__)
+        parameters = inspect.signature(function).parameters
         hints = get_type_hints(function)
         if hints.pop("reading", None):
             hints |= get_type_hints(Reading)
@@ -88,12 +97,25 @@ class Parser(argparse.ArgumentParser):
         for name in dict.fromkeys([*first, *hints]):
             own = parameters.get(name)
             default = own.default if own else getattr(ReadOptions, name)
-            positional = name in first or bool(own and own.kind is own.POSITIONAL_OR_KEYWORD and name != "output")
-            settings, required = _settings(hints[name], default, positional), default is inspect.Parameter.empty
-            shown = f" Default: {default}." * (not required and default is not None and not isinstance(default, bool))
-            settings |= {"default": argparse.SUPPRESS, "help": (helps.get(name, "") + shown).replace("%", "%%")}
+            positional = name in first or bool(
+                own and own.kind is own.POSITIONAL_OR_KEYWORD and name != "output"
+            )
+            settings = _settings(hints[name], default, positional)
+            required = default is inspect.Parameter.empty
+            shown = f" Default: {default}." * (
+                not required and default is not None and not isinstance(default, bool)
+            )
+            settings |= {
+                "default": argparse.SUPPRESS,
+                "help": (helps.get(name, "") + shown).replace("%", "%%"),
+            }
             if positional:
                 parser.add_argument(name, **settings)
             else:
-                parser.add_argument(f"--{name.rstrip('_').replace('_', '-')}", dest=name, required=required, **settings)
+                parser.add_argument(
+                    f"--{name.rstrip('_').replace('_', '-')}",
+                    dest=name,
+                    required=required,
+                    **settings,
+                )
         return parser

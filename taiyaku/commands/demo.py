@@ -1,4 +1,6 @@
-"""Run both papers' pipelines on the bundled sample with a small encoder, and make a page of the results."""
+"""Run both papers' pipelines on the bundled sample with a small encoder, and make a page of the
+results.
+"""
 
 import io
 import json
@@ -16,7 +18,12 @@ from taiyaku.storage.owned import OwnedFolder
 _TEXT = "気が向いたら行くよ。駅に着いたら電話する。\n\n私は本を借りた。昨日読んだ。\n"
 # It is half the work of the laptop overlay's encoder.
 _ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_BRIEFLY = ("--config=laptop", "--optimizer.learning_rate=2e-4", "--trainer.enable_checkpointing=false", "--overwrite")
+_BRIEFLY = (
+    "--config=laptop",
+    "--optimizer.learning_rate=2e-4",
+    "--trainer.enable_checkpointing=false",
+    "--overwrite",
+)
 _MARK = ".demo"
 
 
@@ -25,7 +32,8 @@ def _taiyaku(doing: str | None, *arguments: object, shown: bool = False) -> None
     words = [str(argument) for argument in arguments]
     if doing:
         print(f"\n{doing}" if shown else doing, flush=True)
-    results, log = io.StringIO(), io.StringIO()
+    results = io.StringIO()
+    log = io.StringIO()
     try:
         with redirect_stdout(results), redirect_stderr(log):
             run_command(words[0], words[1:])
@@ -37,23 +45,47 @@ def _taiyaku(doing: str | None, *arguments: object, shown: bool = False) -> None
 
 def _show_links(path: Path) -> None:
     for pair in map(json.loads, islice(read_lines(path), 2)):
-        source, target = pair["source"], pair["target"]
+        source = pair["source"]
+        target = pair["target"]
         print(f"\n{' '.join(source)}\n{' '.join(target)}")
-        print("   ", "  ".join(f"{source[i]}–{target[j]} ({i}-{j})" for i, j in pair["links"]), flush=True)
+        print(
+            "   ",
+            "  ".join(f"{source[i]}–{target[j]} ({i}-{j})" for i, j in pair["links"]),
+            flush=True,
+        )
 
 
 def run(command: str, arguments: list[str]) -> None:
     parser = Parser(command, __doc__)
-    parser.add_argument("--output", type=Path, default=Path("runs/demo"), help="its folder (default: runs/demo)")
-    parser.add_argument("--encoder", default=_ENCODER, help="the encoder to start from (default: multilingual MiniLM)")
+    parser.add_argument(
+        "--output", type=Path, default=Path("runs/demo"), help="its folder (default: runs/demo)"
+    )
+    parser.add_argument(
+        "--encoder",
+        default=_ENCODER,
+        help="the encoder to start from (default: multilingual MiniLM)",
+    )
     given = parser.parse_args(arguments)
-    OwnedFolder(given.output, "a demo", recognised=lambda path: path.with_name(_MARK).exists()).check()
-    names = ("encoder", "analyser", "text.txt", "analyses.jsonl", "links.jsonl", "dictionary", "report.html")
-    encoder, analyser, text, analyses, links, dictionary, page = (given.output / name for name in names)
+    OwnedFolder(
+        given.output, "a demo", recognised=lambda path: path.with_name(_MARK).exists()
+    ).check()
+    names = (
+        "encoder",
+        "analyser",
+        "text.txt",
+        "analyses.jsonl",
+        "links.jsonl",
+        "dictionary",
+        "report.html",
+    )
+    encoder, analyser, text, analyses, links, dictionary, page = (
+        given.output / name for name in names
+    )
     given.output.mkdir(parents=True, exist_ok=True)
     (given.output / _MARK).touch()
     text.write_text(_TEXT, encoding="utf-8")
-    start, trained = ("--model.encoder", given.encoder), ("--model.encoder", encoder / "model")
+    start = ("--model.encoder", given.encoder)
+    trained = ("--model.encoder", encoder / "model")
     _taiyaku(
         "Training an encoder on the sample's parallel text.",
         "fit",
@@ -98,6 +130,20 @@ def run(command: str, arguments: list[str]) -> None:
         dictionary,
     )
     _taiyaku("Paraphrases of 車:", "paraphrase", "lookup", dictionary, "車", "--top", 3, shown=True)
-    _taiyaku(None, "report", analyses, links, dictionary, encoder, analyser, "--limit", 6, "--output", page)
-    print("\nThe sample is model-written and tiny, so what learnt from it is not accurate. This page has it all:")
+    _taiyaku(
+        None,
+        "report",
+        analyses,
+        links,
+        dictionary,
+        encoder,
+        analyser,
+        "--limit",
+        6,
+        "--output",
+        page,
+    )
+    print(
+        "\nThe sample is model-written and tiny, so what learnt from it is not accurate. This page has it all:"
+    )
     print(page.resolve())

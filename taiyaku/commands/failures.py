@@ -9,7 +9,12 @@ _GO_ON = "Finished work is kept: run the same command to go on."
 DEAD_RANK = f"Another process of this run has died, perhaps for lack of memory. {_GO_ON}"
 # Libraries in C++ and Rust give these only as text.
 _NO_ROOM = [os.strerror(number) for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
-_LOST_PEER = ("Connection closed by peer", "Connection reset by peer", "NCCL error", "DataLoader worker (pid")
+_LOST_PEER = (
+    "Connection closed by peer",
+    "Connection reset by peer",
+    "NCCL error",
+    "DataLoader worker (pid",
+)
 _NO_MEMORY = ("can't allocate memory", "out of memory")
 _LESS_MEMORY = {
     "fit": "Lower --data.batch_size, set --optimizer.gradient_checkpointing true",
@@ -20,7 +25,10 @@ _LESS_MEMORY = {
 
 
 def _chain(error: BaseException | None) -> list[BaseException]:
-    """A failed close can hide the failed write before it. A cause that was raised again makes a loop."""
+    """A failed close can hide the failed write before it.
+
+    A cause that was raised again makes a loop.
+    """
     chain: list[BaseException] = []
     while error and error not in chain:
         chain.append(error)

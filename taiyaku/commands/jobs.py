@@ -52,16 +52,25 @@ def _function(command: str) -> Callable[..., Any]:
 
 
 def _paraphrase_command(arguments: list[str]) -> str:
-    parser = Parser("paraphrase", "Build, search, evaluate and export a Japanese paraphrase dictionary.")
-    choices = parser.add_subparsers(dest="action", required=True, parser_class=argparse.ArgumentParser)
+    parser = Parser(
+        "paraphrase", "Build, search, evaluate and export a Japanese paraphrase dictionary."
+    )
+    choices = parser.add_subparsers(
+        dest="action", required=True, parser_class=argparse.ArgumentParser
+    )
     for command in (command for command in FUNCTIONS if command.startswith("paraphrase")):
-        choices.add_parser(command.split()[1], help=str(_function(command).__doc__).partition("\n")[0], add_help=False)
+        choices.add_parser(
+            command.split()[1],
+            help=str(_function(command).__doc__).partition("\n")[0],
+            add_help=False,
+        )
     return f"paraphrase {parser.parse_args(arguments[:1]).action}"
 
 
 def run(command: str, arguments: list[str]) -> None:
     if command == "paraphrase":
-        command, arguments = _paraphrase_command(arguments), arguments[1:]
+        command = _paraphrase_command(arguments)
+        arguments = arguments[1:]
     function = _function(command)
     parser = Parser.of(command, function, _OPTIONAL_FIRST.get(command, []))
     if command in _SCORES:
@@ -79,4 +88,14 @@ def run(command: str, arguments: list[str]) -> None:
         print(result)
     elif given.get("dry_run"):
         for job in result:
-            print(shlex.join(["taiyaku", command, *(word for word in arguments if word != "--dry-run"), "--job", job]))
+            print(
+                shlex.join(
+                    [
+                        "taiyaku",
+                        command,
+                        *(word for word in arguments if word != "--dry-run"),
+                        "--job",
+                        job,
+                    ]
+                )
+            )

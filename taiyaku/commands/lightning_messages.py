@@ -30,7 +30,11 @@ _IRRELEVANT_WARNINGS = (
 def _tell_of_a_dead_rank(record: logging.LogRecord) -> bool:
     """Lightning logs this just before it kills the other ranks."""
     status = re.search(r"terminated with code (-?\d+)", record.getMessage())
-    if status and int(status[1]) not in (NeverLearned.EXIT_STATUS, Terminated.EXIT_STATUS, 128 + signal.SIGINT):
+    if status and int(status[1]) not in (
+        NeverLearned.EXIT_STATUS,
+        Terminated.EXIT_STATUS,
+        128 + signal.SIGINT,
+    ):
         print(f"\nerror: {DEAD_RANK}", file=sys.stderr, flush=True)
     return False
 

@@ -52,7 +52,9 @@ def _usage() -> str:
 
 def _set_up_logging() -> None:
     """Logs go to stderr, and only the first rank reports progress."""
-    is_first = all(os.environ.get(name, "0") == "0" for name in ("RANK", "SLURM_PROCID", "LOCAL_RANK"))
+    is_first = all(
+        os.environ.get(name, "0") == "0" for name in ("RANK", "SLURM_PROCID", "LOCAL_RANK")
+    )
     logger = logging.getLogger("taiyaku")
     logger.handlers = [logging.StreamHandler()]
     logger.propagate = False
@@ -72,7 +74,8 @@ def main(arguments: list[str] | None = None) -> None:
     if started_by_us := os.environ.get(_PARENT) == str(os.getppid()):
         exit_with(os.getppid())
     os.environ[_PARENT] = str(os.getpid())
-    # Python's last collections would spend seconds on the objects of PyTorch and Lightning. Commands close their files.
+    # Python's last collections would spend seconds on the objects of PyTorch and Lightning.
+    # Commands close their files.
     atexit.register(gc.freeze)
     try:
         with signals.stopping_cleanly():
@@ -94,7 +97,9 @@ def run_command(name: str, arguments: list[str]) -> None:
 
 
 def _command(name: str) -> ModuleType:
-    """Libraries make a million objects while they are imported, and no garbage, so none is looked for."""
+    """Libraries make a million objects while they are imported, and no garbage, so none is looked
+    for.
+    """
     module = f"taiyaku.commands.{_MODULES.get(name, 'jobs')}"
     if module not in sys.modules:
         gc.disable()

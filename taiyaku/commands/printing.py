@@ -20,12 +20,16 @@ def print_json(result: object) -> None:
 def link_scores(scores: Scores) -> None:
     print(f"{scores['links']:,} links in {scores['sentences']:,} pairs; AER {scores['aer']:.3f}")
     for name, row in (("pooled", scores), ("per sentence", scores["per_sentence"])):
-        print(f"{name:<14}precision {row['precision']:.3f}  recall {row['recall']:.3f}  F {row['f1']:.3f}")
+        print(
+            f"{name:<14}precision {row['precision']:.3f}  recall {row['recall']:.3f}  F {row['f1']:.3f}"
+        )
     print(f"signature: {scores['signature']}")
 
 
 def cohesion_scores(scores: Scores) -> None:
-    print(f"{scores['documents']:,} of {scores['gold_documents']:,} documents; targets from {scores['targets']}")
+    print(
+        f"{scores['documents']:,} of {scores['gold_documents']:,} documents; targets from {scores['targets']}"
+    )
     print(f"{'':<12}precision  recall       F     gold")
     for task, parts in scores["details"].items():
         for part, row in parts.items():
@@ -36,13 +40,17 @@ def cohesion_scores(scores: Scores) -> None:
 
 def dictionary_scores(scores: Scores) -> None:
     for name, row in [("all", scores), *scores["by_domain"].items()]:
-        print(f"recall@10 {row['recall_at_10']:.3f}  MRR {row['mrr']:.3f}  {row['references']:>7,} references  {name}")
+        print(
+            f"recall@10 {row['recall_at_10']:.3f}  MRR {row['mrr']:.3f}  {row['references']:>7,} references  {name}"
+        )
     print(f"signature: {scores['signature']}")
 
 
 def rating_scores(scores: Scores) -> None:
     for name, row in scores["dictionaries"].items():
-        print(f"precision {row['precision']:.3f}  recall@10 {row['recall_at_10']:.3f}  F {row['f1']:.3f}  {name}")
+        print(
+            f"precision {row['precision']:.3f}  recall@10 {row['recall_at_10']:.3f}  F {row['f1']:.3f}  {name}"
+        )
     for row in scores["weighted_kappa"]:
         kappa = "undefined" if row["kappa"] is None else f"{row['kappa']:.3f}"
         print(f"weighted kappa {kappa}  {' and '.join(row['sheets'])}")
@@ -86,11 +94,20 @@ def lookup(
     for hit in hits if context else by_sense(hits):
         cells = [hit.paraphrase, f"{hit.score:.4g}", ", ".join(hit.pivots)]
         if hit.count is not None:
-            cells.append(f"seen {hit.count:,}" + (f", shared {hit.shared_count:,}" if hit.shared_count else ""))
+            cells.append(
+                f"seen {hit.count:,}"
+                + (f", shared {hit.shared_count:,}" if hit.shared_count else "")
+            )
         if hit.variant:
             cells.append("(spelling variant)")
         if hit.sense:
             cells.append(f"sense: {hit.sense}")
         print(*cells, sep="\t")
         if examples and hit.example_ja:
-            print(*(f"    {without_controls(str(side))}" for side in (hit.example_ja, hit.example_en)), sep="\n")
+            print(
+                *(
+                    f"    {without_controls(str(side))}"
+                    for side in (hit.example_ja, hit.example_en)
+                ),
+                sep="\n",
+            )

@@ -97,7 +97,8 @@ def _tabbed_rows(lines: Lines, width: int, unquote: Callable) -> Rows:
             # A copy of the stream looks ahead, so that a stray quote swallows no lines.
             texts = _with_continuations(number, text, tee(stream)[1])
             joined = "\t" + "\n".join(texts)
-            quoted, tabs = _TABBED_CELL.findall(joined), joined.count("\t")
+            quoted = _TABBED_CELL.findall(joined)
+            tabs = joined.count("\t")
             if len(quoted) == (width or tabs) and (len(quoted) == tabs or len(texts) == 1):
                 cells = quoted
                 for _ in texts[1:]:
@@ -125,14 +126,20 @@ def _tab_dialect(head: list[str]) -> Dialect:
     if not all(map(_QUOTED_CELL.fullmatch, quoted)):
         return Dialect("\t")
     # R quotes every cell of text, and Excel those with a comma.
-    whole_columns = sum({cell[0] for cell in column if cell} == {'"'} for column in zip(*rows, strict=True))
+    whole_columns = sum(
+        {cell[0] for cell in column if cell} == {'"'} for column in zip(*rows, strict=True)
+    )
     for_commas = len(quoted) > 1 and quoted == [cell for cell in cells if "," in cell]
-    by_writer = any(_NEEDS_QUOTES.search(cell, 1) for cell in quoted) or whole_columns > 1 or for_commas
+    by_writer = (
+        any(_NEEDS_QUOTES.search(cell, 1) for cell in quoted) or whole_columns > 1 or for_commas
+    )
     return Dialect("\t", width, _unquoted if by_writer else _unquoted_if_needed)
 
 
 def find_dialect(head: list[str], suffix: str) -> Dialect:
-    """The separator is the one that gives the most rows one width above 1. A tie goes to what the suffix suggests."""
+    """The separator is the one that gives the most rows one width above 1. A tie goes to what the
+    suffix suggests.
+    """
     filled = [re.sub("[\r\n]", " ", line[:10_000]) for line in head if line.strip()]
 
     def agreement(delimiter: str) -> int:

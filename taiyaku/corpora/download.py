@@ -20,7 +20,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class PublicCorpus:
-    """`use` is the path to give to other commands, inside the unpacked folder. `copies` gives files new names."""
+    """`use` is the path to give to other commands, inside the unpacked folder.
+
+    `copies` gives files new names.
+    """
 
     url: str
     licence: str
@@ -99,7 +102,9 @@ def _unpack(archive: Path, folder: Path, url: str) -> Path:
             while file.read(2**20):
                 pass
     except (tarfile.TarError, gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise TaiyakuError(f"{url} is not a sound .tar.gz archive ({error}). Nothing was kept.") from None
+        raise TaiyakuError(
+            f"{url} is not a sound .tar.gz archive ({error}). Nothing was kept."
+        ) from None
     inside = list(folder.glob("*"))
     if not inside:
         raise TaiyakuError(f"{url} is an empty archive.")
@@ -111,20 +116,27 @@ def download_corpus(name: str, output: Path, mirror: str | None) -> Path:
     if name in COMMERCIAL:
         raise TaiyakuError(f"{name} cannot be downloaded. {COMMERCIAL[name]}")
     if name not in PUBLIC:
-        raise TaiyakuError(f"There is no corpus {name!r}. The corpora are {', '.join([*PUBLIC, *COMMERCIAL])}.")
-    corpus, owned = PUBLIC[name], OwnedFolder(output, "a download")
+        raise TaiyakuError(
+            f"There is no corpus {name!r}. The corpora are {', '.join([*PUBLIC, *COMMERCIAL])}."
+        )
+    corpus = PUBLIC[name]
+    owned = OwnedFolder(output, "a download")
     log.info("Licence: %s", corpus.licence)
     owned.check()
-    url, parent = f"{mirror.rstrip('/')}/{name}.tar.gz" if mirror else corpus.url, output.resolve().parent
+    url = f"{mirror.rstrip('/')}/{name}.tar.gz" if mirror else corpus.url
+    parent = output.resolve().parent
     parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{name}-download-", dir=parent) as work:
         fetch(url, Path(work, "archive"), "name a --mirror")
         folder = _unpack(Path(work, "archive"), Path(work, "files"), url)
         for old, new in corpus.copies.items():
             if not (folder / old).is_file():
-                raise TaiyakuError(f"{url} lacks {old}, so it is not the archive of {name}. Nothing was kept.")
+                raise TaiyakuError(
+                    f"{url} lacks {old}, so it is not the archive of {name}. Nothing was kept."
+                )
             shutil.copyfile(folder / old, folder / new)
-        # The download may have taken hours. A rename, too, refuses to replace a file or a folder that holds anything.
+        # The download may have taken hours. A rename, too, refuses to replace a file or a folder
+        # that holds anything.
         owned.check()
         folder.rename(output.resolve())
     return output / corpus.use

@@ -11,14 +11,20 @@ from pathlib import Path
 from taiyaku.storage.atomic import PIPE_COPY
 
 STDIN = Path("-")
-# Workers and the ranks that Lightning starts inherit this variable, and so find the copies of a drained pipe.
+# Workers and the ranks that Lightning starts inherit this variable, and so find the copies of a
+# drained pipe.
 _COPIES = "TAIYAKU_PIPE_COPIES"
 # Objects that stood in for `sys.stdin` are kept, so that no later one gets the same id.
 _stand_ins: list[object] = []
 
 
 def is_pipe(path: Path) -> bool:
-    return path == STDIN or path.is_fifo() or path.is_char_device() or (path == Path("/dev/stdin") and path.exists())
+    return (
+        path == STDIN
+        or path.is_fifo()
+        or path.is_char_device()
+        or (path == Path("/dev/stdin") and path.exists())
+    )
 
 
 def _identity(path: Path) -> str:
@@ -43,7 +49,8 @@ def regular_file(path: Path) -> Path:
     path = container_of(path)
     if not is_pipe(path):
         return path
-    copies, identity = json.loads(os.environ.get(_COPIES, "{}")), _identity(path)
+    copies = json.loads(os.environ.get(_COPIES, "{}"))
+    identity = _identity(path)
     if identity not in copies or not Path(copies[identity]).is_file():
         descriptor, copies[identity] = tempfile.mkstemp(prefix=PIPE_COPY)
         atexit.register(Path(copies[identity]).unlink, missing_ok=True)

@@ -8,12 +8,16 @@ import numpy as np
 SPLITS = ("train", "val", "test")
 
 
-def split_by_document(documents: Sequence[str], held_out: tuple[float, float], seed: int) -> dict[str, np.ndarray]:
+def split_by_document(
+    documents: Sequence[str], held_out: tuple[float, float], seed: int
+) -> dict[str, np.ndarray]:
     """The rows of `train`, `val` and `test`, given each row's document and the last two's shares.
 
     A share above zero gets at least one document, as long as one is left for training.
     """
-    names = sorted(set(documents), key=lambda name: hashlib.sha256(f"{seed} {name}".encode()).digest())
+    names = sorted(
+        set(documents), key=lambda name: hashlib.sha256(f"{seed} {name}".encode()).digest()
+    )
     split_of: dict[str, str] = {}
     for split, share in zip(("val", "test"), held_out, strict=True):
         total = len(names) + len(split_of)

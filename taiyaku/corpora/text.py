@@ -52,7 +52,8 @@ def asks_for_json_lines(output: Path | None) -> bool:
 
 
 def _open_stored(path: Path) -> IO[bytes]:
-    stored, container = regular_file(path), container_of(path)
+    stored = regular_file(path)
+    container = container_of(path)
     if not stored.is_file():
         cause = "is not a regular file" if path.exists() else "does not exist"
         raise TaiyakuError(f"{path} {cause}.")
@@ -74,10 +75,13 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         with _open_stored(path) as stored, xopen(stored, "rb", threads=0) as file:
             yield file
     except Exception as error:
-        # Each decompressor has its own exception, and those of gzip and bz2 are OSErrors without a number.
+        # Each decompressor has its own exception, and those of gzip and bz2 are OSErrors without a
+        # number.
         damaged = isinstance(error, _DAMAGE) or type(error).__name__ in ("ZstdError", "IsalError")
         if damaged or (isinstance(error, OSError) and error.errno is None):
-            raise TaiyakuError(f"{name_of(path)} is truncated or damaged ({error}). Copy it again.") from None
+            raise TaiyakuError(
+                f"{name_of(path)} is truncated or damaged ({error}). Copy it again."
+            ) from None
         raise
 
 
@@ -91,10 +95,14 @@ def _sample(file: IO[bytes]) -> bytes:
 
 
 class TextFile:
-    """A text file that remembers where its lines start, so that a later reading can seek to some of them."""
+    """A text file that remembers where its lines start, so that a later reading can seek to some of
+    them.
+    """
 
     def __init__(self, path: Path, encoding: str = AUTO) -> None:
-        self.path, self.name, self.encoding = path, name_of(path), encoding
+        self.path = path
+        self.name = name_of(path)
+        self.encoding = encoding
         self._offsets = [0]
 
     def open_bytes(self) -> AbstractContextManager[IO[bytes]]:
@@ -109,16 +117,24 @@ class TextFile:
         if encoding == AUTO:
             from charset_normalizer import from_bytes
 
-            # Corpora are full of symbols and rare kanji, so no reading is ruled out for looking untidy.
-            matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+            # Corpora are full of symbols and rare kanji, so no reading is ruled out for looking
+            # untidy.
+            matches = from_bytes(
+                sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
+            )
             if not matches:
-                raise TaiyakuError(f"{self.name} is not UTF-8, UTF-16, cp932 or EUC-JP text. {_NAME_THE_ENCODING}")
-            # The library's order stands, but for UTF-8: it can rank cp932 higher for English with a few symbols.
+                raise TaiyakuError(
+                    f"{self.name} is not UTF-8, UTF-16, cp932 or EUC-JP text. {_NAME_THE_ENCODING}"
+                )
+            # The library's order stands, but for UTF-8: it can rank cp932 higher for English with a
+            # few symbols.
             encoding = min((match.encoding for match in matches), key=lambda name: name != "utf_8")
         try:
             start = sample.decode(encoding, "replace")
         except LookupError:
-            raise TaiyakuError(f"Unknown encoding {encoding!r}. Try utf-8, cp932, euc-jp or utf-16.") from None
+            raise TaiyakuError(
+                f"Unknown encoding {encoding!r}. Try utf-8, cp932, euc-jp or utf-16."
+            ) from None
         lone_returns = len(re.findall("\r(?!\r?\n)", start))
         return codecs.lookup(encoding).name, "\r" if lone_returns > start.count("\n") else "\n"
 
@@ -139,7 +155,8 @@ class TextFile:
 
     def _first_bad_line(self) -> int:
         codec, line_end = self._decoding
-        decoder, number = codecs.getincrementaldecoder(codec)(), 1
+        decoder = codecs.getincrementaldecoder(codec)()
+        number = 1
         with self.open_bytes() as file, suppress(UnicodeError):
             while piece := file.readline(_SAMPLE_BYTES):
                 number += decoder.decode(piece).count(line_end)
@@ -152,7 +169,9 @@ class TextFile:
         """The lines whose numbers from 1 lie in the rising `spans`, without their ends."""
         with self.open() as text:
             # A decompressor can seek only by reading.
-            seeks, offsets, done = type(getattr(text.buffer, "raw", None)) is io.FileIO, self._offsets, 0
+            seeks = type(getattr(text.buffer, "raw", None)) is io.FileIO
+            offsets = self._offsets
+            done = 0
             for span in spans:
                 nearest = min((span.start - 1) // _LINES_BETWEEN_OFFSETS, len(offsets) - 1)
                 if nearest * _LINES_BETWEEN_OFFSETS > done:
@@ -180,4 +199,7 @@ def read_lines(path: Path, encoding: str = AUTO) -> Iterator[str]:
 def json_line(record: object) -> str:
     """A line of JSON Lines. What other readers take for a line end is escaped; Japanese is not."""
     text = json.dumps(record, ensure_ascii=False, default=str)
-    return text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") + "\n"
+    return (
+        text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+        + "\n"
+    )

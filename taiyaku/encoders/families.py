@@ -35,7 +35,10 @@ class DropoutRates:
 
 
 def has_bert_layers(config: Any) -> bool:
-    return config.model_type in _BERT_LAYERS and getattr(config, "position_embedding_type", "absolute") == "absolute"
+    return (
+        config.model_type in _BERT_LAYERS
+        and getattr(config, "position_embedding_type", "absolute") == "absolute"
+    )
 
 
 def has_exact_gelu(config: Any) -> bool:
@@ -47,7 +50,10 @@ def head_size(config: Any) -> int:
 
 
 def first_position(config: Any) -> int:
-    """The row of the position table for a sequence's first token. RoBERTa's start after the padding id."""
+    """The row of the position table for a sequence's first token.
+
+    RoBERTa's start after the padding id.
+    """
     return config.pad_token_id + 1 if config.model_type in _COUNT_FROM_PADDING else 0
 
 
@@ -92,4 +98,6 @@ def dropout_rates(transformer: Any) -> DropoutRates:
         return DropoutRates()
     if config.model_type == "distilbert":
         return DropoutRates(config.dropout, config.attention_dropout)
-    return DropoutRates(config.hidden_dropout_prob, config.attention_probs_dropout_prob, config.hidden_dropout_prob)
+    return DropoutRates(
+        config.hidden_dropout_prob, config.attention_probs_dropout_prob, config.hidden_dropout_prob
+    )

@@ -1,4 +1,6 @@
-"""An encoder arranged for inference: cut at one layer, cast once, with fused and prepacked matrices."""
+"""An encoder arranged for inference: cut at one layer, cast once, with fused and prepacked
+matrices.
+"""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -13,7 +15,15 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from taiyaku.encoders.encoder import Layer, bert_states, chosen_layers, embed, encode, fused, token_vectors
+from taiyaku.encoders.encoder import (
+    Layer,
+    bert_states,
+    chosen_layers,
+    embed,
+    encode,
+    fused,
+    token_vectors,
+)
 from taiyaku.encoders.families import (
     DropoutRates,
     LayerModules,
@@ -22,7 +32,13 @@ from taiyaku.encoders.families import (
     head_size,
     layer_modules,
 )
-from taiyaku.encoders.hardware import ComputePath, cpu_has, has_x86_kernels, takes_gpu_path, without_autocast
+from taiyaku.encoders.hardware import (
+    ComputePath,
+    cpu_has,
+    has_x86_kernels,
+    takes_gpu_path,
+    without_autocast,
+)
 from taiyaku.encoders.linear import Function, constant_linear
 from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.threads import threads_limited
@@ -32,7 +48,9 @@ from taiyaku.storage.permissions import open_like_folder
 log = logging.getLogger(__name__)
 
 LinearMaker = Callable[[str, Sequence[nn.Linear]], Function]
-"""Makes one function of linear layers that read the same input, given the name of their place, such as `3.expand`."""
+"""Makes one function of linear layers that read the same input, given the name of their place, such
+as `3.expand`.
+"""
 
 # At this mean cosine to the floating-point vectors, F begins to fall.
 _LEAST_INT8_COSINE = 0.99
@@ -41,7 +59,10 @@ _INT8_FILE = "int8.safetensors"
 
 @dataclass(frozen=True)
 class Calibration:
-    """Typical text, which fixes the ranges of 8-bit integers. They are kept in `file`, or cached by `identity`."""
+    """Typical text, which fixes the ranges of 8-bit integers.
+
+    They are kept in `file`, or cached by `identity`.
+    """
 
     tokens: Packed
     identity: object
@@ -51,7 +72,8 @@ class Calibration:
 class FrozenEncoder:
     """Gives what `encode` gives. It takes `transformer` over, which cannot be used afterwards.
 
-    With a `calibration`, an x86 CPU multiplies in 8-bit integers, unless they change that text's vectors much.
+    With a `calibration`, an x86 CPU multiplies in 8-bit integers, unless they change that text's
+    vectors much.
     """
 
     def __init__(
@@ -63,16 +85,22 @@ class FrozenEncoder:
         calibration: Calibration | None = None,
         path: ComputePath | None = None,
     ) -> None:
-        self.layers, self.device, self.dtype, self.path = layers, device, dtype, path
-        self.config, self.gpu_path = transformer.config, takes_gpu_path(path, device)
+        self.layers = layers
+        self.device = device
+        self.dtype = dtype
+        self.path = path
+        self.config = transformer.config
+        self.gpu_path = takes_gpu_path(path, device)
         self.width: int = self.config.hidden_size
         self.output_width = self.width * len(layers)
-        self._own_forward, self.word_vectors = None, transformer.get_input_embeddings()
+        self._own_forward = None
+        self.word_vectors = transformer.get_input_embeddings()
         transformer.requires_grad_(False).eval()
         if not (has_bert_layers(self.config) and has_exact_gelu(self.config)):
             self._own_forward = transformer.to(device, dtype)
             return
-        # On a CPU the tables stay mapped from the model's file, so only the rows that are used are ever read.
+        # On a CPU the tables stay mapped from the model's file, so only the rows that are used are
+        # ever read.
         self._tables = transformer.embeddings.to(device)
         modules = layer_modules(transformer)[: max(layers)]
         if calibration and has_x86_kernels(device):
@@ -84,8 +112,10 @@ class FrozenEncoder:
 
     def _arranged(self, modules: Sequence[LayerModules], linear: LinearMaker) -> list[Layer]:
         def arrange(number: int, own: LayerModules) -> Layer:
-            project, merge = linear(f"{number}.project", own.projections), linear(f"{number}.merge", [own.merge])
-            # At a sentence's length, a CPU's attention kernel is faster in float32 than in bfloat16.
+            project = linear(f"{number}.project", own.projections)
+            merge = linear(f"{number}.merge", [own.merge])
+            # At a sentence's length, a CPU's attention kernel is faster in float32 than in
+            # bfloat16.
             attention_dtype = torch.float32 if self.device.type == "cpu" else self.dtype
             return Layer(
                 lambda states: project(states).to(attention_dtype).chunk(3, dim=1),
@@ -102,10 +132,16 @@ class FrozenEncoder:
         weight, bias = (part.to(self.device, self.dtype) for part in fused(linears))
         return constant_linear(weight, bias, gelu=place.endswith("expand"))
 
-    def _integer_linear(self, integers: dict[str, Tensor], place: str, _: Sequence[nn.Linear]) -> Function:
+    def _integer_linear(
+        self, integers: dict[str, Tensor], place: str, _: Sequence[nn.Linear]
+    ) -> Function:
         from taiyaku.encoders.int8 import Int8Linear
 
-        own = {name.rpartition(".")[2]: value for name, value in integers.items() if name.startswith(f"{place}.")}
+        own = {
+            name.rpartition(".")[2]: value
+            for name, value in integers.items()
+            if name.startswith(f"{place}.")
+        }
         return Int8Linear(own, gelu=place.endswith("expand"))
 
     def _integers(self, modules: Sequence[LayerModules], tokens: Packed) -> dict[str, Tensor]:
@@ -116,17 +152,25 @@ class FrozenEncoder:
 
         def observed(place: str, linears: Sequence[nn.Linear], states: Tensor) -> Tensor:
             tables = quantized(*fused(linears), states, after_gelu=place.endswith("contract"))
-            integers.update({f"{place}.{name}": value.contiguous() for name, value in tables.items()})
+            integers.update(
+                {f"{place}.{name}": value.contiguous() for name, value in tables.items()}
+            )
             return self._floating_linear(place, linears)(states)
 
         # Sums depend on the number of threads, and every rank must find the same ranges.
         with threads_limited(1), torch.no_grad(), without_autocast(self.device):
-            floats = self._states(self._arranged(modules, lambda *place: partial(observed, *place)), tokens, False)
-            rounded = self._states(self._arranged(modules, partial(self._integer_linear, integers)), tokens, False)
+            floats = self._states(
+                self._arranged(modules, lambda *place: partial(observed, *place)), tokens, False
+            )
+            rounded = self._states(
+                self._arranged(modules, partial(self._integer_linear, integers)), tokens, False
+            )
         cosine = F.cosine_similarity(floats[-1].float(), rounded[-1].float()).mean()
         return integers if cosine >= _LEAST_INT8_COSINE else {}
 
-    def _cached_integers(self, modules: Sequence[LayerModules], calibration: Calibration) -> dict[str, Tensor]:
+    def _cached_integers(
+        self, modules: Sequence[LayerModules], calibration: Calibration
+    ) -> dict[str, Tensor]:
         def build(folder: Path) -> None:
             save_file(self._integers(modules, calibration.tokens), folder / _INT8_FILE)
             open_like_folder(folder.iterdir())
@@ -152,9 +196,14 @@ class FrozenEncoder:
 
     @torch.inference_mode()
     def __call__(self, batch: Packed, words: Tensor | None = None) -> Tensor:
-        """`[T, K × H]` on this encoder's device. `words` `[T, E]` replaces the `word_vectors` of `batch.ids`."""
+        """`[T, K × H]` on this encoder's device.
+
+        `words` `[T, E]` replaces the `word_vectors` of `batch.ids`.
+        """
         batch = batch.to(self.device)
         with without_autocast(self.device):
             if self._own_forward is not None:
                 return encode(self._own_forward, batch, self.layers, words, self.path)
-            return chosen_layers(self._states(self._stack, batch, self.gpu_path, words), self.layers)
+            return chosen_layers(
+                self._states(self._stack, batch, self.gpu_path, words), self.layers
+            )

@@ -1,8 +1,9 @@
 """Linear layers in 8-bit integers on x86 CPUs, with ranges fixed in advance on a calibration text.
 
-One range for a whole input costs much accuracy, because a few of an encoder's channels are far larger than the
-rest. Here each channel has its own centre and step, which are folded into the weights (SmoothQuant, Xiao et al.).
-Ranges do not depend on the batch, so neither does a sentence's rounding.
+One range for a whole input costs much accuracy, because a few of an encoder's channels are far
+larger than the rest. Here each channel has its own centre and step, which are folded into the
+weights (SmoothQuant, Xiao et al.). Ranges do not depend on the batch, so neither does a sentence's
+rounding.
 """
 
 import numpy as np
@@ -15,7 +16,8 @@ from taiyaku.encoders.hardware import cpu_has
 
 # Other text exceeds the calibration text's range a little.
 _MARGIN = 1.2
-_LOWEST_GELU, _LEAST_GELU_RANGE = -0.17, 2.0
+_LOWEST_GELU = -0.17
+_LEAST_GELU_RANGE = 2.0
 # This many of GELU's units, which can reach a hundred times the others, stay in floats.
 _OUTLIERS = 32
 
@@ -30,7 +32,10 @@ def _float_of_bits(context, bits):  # type: ignore[no-untyped-def]
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _to_bytes(bits: np.ndarray, shift: int, gain: np.ndarray, offset: np.ndarray) -> np.ndarray:
-    """`[T, I]` floats to bytes in one pass, ten times as fast as torch's four. A bfloat16 is half a float32."""
+    """`[T, I]` floats to bytes in one pass, ten times as fast as torch's four.
+
+    A bfloat16 is half a float32.
+    """
     whole = np.empty(bits.shape, np.uint8)
     for row in range(bits.shape[0]):
         for column in range(bits.shape[1]):
@@ -41,7 +46,10 @@ def _to_bytes(bits: np.ndarray, shift: int, gain: np.ndarray, offset: np.ndarray
 
 
 def channel_steps(radius: Tensor, weight: Tensor) -> Tensor:
-    """`[I]`, up to a factor. The square root shares a channel's excess evenly between the input and the weights."""
+    """`[I]`, up to a factor.
+
+    The square root shares a channel's excess evenly between the input and the weights.
+    """
     sizes = weight.norm(dim=0)
     return (radius / sizes.clamp(min=0.1 * float(sizes.mean()) + 1e-9)).sqrt()
 
@@ -54,8 +62,12 @@ def whole_weights(weight: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def quantized(weight: Tensor, bias: Tensor, inputs: Tensor, after_gelu: bool) -> dict[str, Tensor]:
-    """The tables of an `Int8Linear` for `weight` `[O, I]`, given typical `inputs` `[T, I]` of the type it will get."""
-    tables, dtype, inputs = {}, inputs.dtype, inputs.float()
+    """The tables of an `Int8Linear` for `weight` `[O, I]`, given typical `inputs` `[T, I]` of the
+    type it will get.
+    """
+    tables = {}
+    dtype = inputs.dtype
+    inputs = inputs.float()
     low, high = inputs.aminmax(dim=0)
     if after_gelu:
         outliers = high.topk(min(_OUTLIERS, len(high) // 2)).indices
@@ -69,7 +81,8 @@ def quantized(weight: Tensor, bias: Tensor, inputs: Tensor, after_gelu: bool) ->
     step *= (radius / step).max() / 127
     # Most of GELU's outputs are zero, which must stay exact.
     centre = (128 - (-_LOWEST_GELU / step).ceil()) * step if after_gelu else (low + high) / 2
-    (whole, scales), mean = whole_weights(weight * step), inputs.mean(0)
+    (whole, scales) = whole_weights(weight * step)
+    mean = inputs.mean(0)
     return tables | {
         "gain": 1 / step,
         "offset": 128.5 - centre / step,
@@ -84,17 +97,36 @@ class Int8Linear:
     """A linear layer from the `tables` of `quantized`. Its output has its input's type."""
 
     def __init__(self, tables: dict[str, Tensor], gelu: bool) -> None:
-        self.gain, self.offset = tables["gain"].numpy(), tables["offset"].numpy()
+        self.gain = tables["gain"].numpy()
+        self.offset = tables["offset"].numpy()
         self.weight = torch.ops.onednn.qlinear_prepack(tables["weight"], None)
-        self.scales, self.bias = tables["scales"], tables["bias"]
+        self.scales = tables["scales"]
+        self.bias = tables["bias"]
         self.zeros = torch.zeros(len(self.scales), dtype=torch.long)
-        self.outliers, self.outlier_weight = tables.get("outliers"), tables.get("outlier_weight")
+        self.outliers = tables.get("outliers")
+        self.outlier_weight = tables.get("outlier_weight")
         self.activation: tuple[str, list, str] = ("gelu", [], "none") if gelu else ("none", [], "")
 
     def __call__(self, states: Tensor) -> Tensor:
         kind, shift = (torch.int16, 16) if states.dtype == torch.bfloat16 else (torch.int32, 0)
-        whole = torch.from_numpy(_to_bytes(states.contiguous().view(kind).numpy(), shift, self.gain, self.offset))
-        output = torch.ops.onednn.qlinear_pointwise(
-            whole, 1.0, 128, self.weight, self.scales, self.zeros, self.bias, 1.0, 0, states.dtype, *self.activation
+        whole = torch.from_numpy(
+            _to_bytes(states.contiguous().view(kind).numpy(), shift, self.gain, self.offset)
         )
-        return output if self.outliers is None else output.addmm_(states[:, self.outliers], self.outlier_weight)
+        output = torch.ops.onednn.qlinear_pointwise(
+            whole,
+            1.0,
+            128,
+            self.weight,
+            self.scales,
+            self.zeros,
+            self.bias,
+            1.0,
+            0,
+            states.dtype,
+            *self.activation,
+        )
+        return (
+            output
+            if self.outliers is None
+            else output.addmm_(states[:, self.outliers], self.outlier_weight)
+        )

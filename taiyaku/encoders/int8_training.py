@@ -1,8 +1,9 @@
 """Frozen linear layers in 8-bit integers while adapters train, for x86 CPUs that have no bfloat16.
 
-Training moves the states, and gradients differ by orders of magnitude between tokens. So each token has its own range
-here, and not a fixed one as in `int8.py`. The channels' steps are measured anew from time to time, which also rounds
-the weights differently, so the adapters cannot learn one rounding.
+Training moves the states, and gradients differ by orders of magnitude between tokens. So each token
+has its own range here, and not a fixed one as in `int8.py`. The channels' steps are measured anew
+from time to time, which also rounds the weights differently, so the adapters cannot learn one
+rounding.
 """
 
 import numpy as np
@@ -16,11 +17,15 @@ _CALLS_PER_ROUNDING = 64
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _to_bytes(states: np.ndarray, centre: np.ndarray, gain: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _to_bytes(
+    states: np.ndarray, centre: np.ndarray, gain: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """`[T, I]` floats to bytes about 128, and each row's unit `[T]`."""
-    whole, units = np.empty(states.shape, np.uint8), np.empty(len(states), np.float32)
+    whole = np.empty(states.shape, np.uint8)
+    units = np.empty(len(states), np.float32)
     row = np.empty(states.shape[1], np.float32)
-    bits, largest = row.view(np.int32), np.zeros(1, np.int32)
+    bits = row.view(np.int32)
+    largest = np.zeros(1, np.int32)
     for token in range(len(states)):
         for column in range(len(row)):
             row[column] = (states[token, column] - centre[column]) * gain[column]
@@ -37,10 +42,15 @@ def _to_bytes(states: np.ndarray, centre: np.ndarray, gain: np.ndarray) -> tuple
 
 
 class RoundedLinear:
-    """Float32 `[T, I]` to `[T, O]`. Without a `bias` its inputs are gradients, which are not centred."""
+    """Float32 `[T, I]` to `[T, O]`.
+
+    Without a `bias` its inputs are gradients, which are not centred.
+    """
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        self.weight, self.bias, self.calls = weight.detach(), bias, 0
+        self.weight = weight.detach()
+        self.bias = bias
+        self.calls = 0
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
 
     def _round(self, states: Tensor) -> None:
@@ -49,7 +59,8 @@ class RoundedLinear:
         step = channel_steps((radius / radius.median().clamp(min=1e-30)).clamp(min=1), self.weight)
         whole, self.scales = whole_weights(self.weight * step)
         self.packed = torch.ops.onednn.qlinear_prepack(whole.to(torch.int8).contiguous(), None)
-        self.centre, self.gain = centre.numpy(), (1 / step).numpy()
+        self.centre = centre.numpy()
+        self.gain = (1 / step).numpy()
         self.shift = self.weight @ centre + (0 if self.bias is None else self.bias)
 
     def __call__(self, states: Tensor) -> Tensor:
@@ -59,6 +70,18 @@ class RoundedLinear:
         self.calls += 1
         whole, units = map(torch.from_numpy, _to_bytes(states.numpy(), self.centre, self.gain))
         output = torch.ops.onednn.qlinear_pointwise(
-            whole, 1.0, 128, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
+            whole,
+            1.0,
+            128,
+            self.packed,
+            self.scales,
+            self.zeros,
+            None,
+            1.0,
+            0,
+            torch.float32,
+            "none",
+            [],
+            "",
         )
         return torch.addcmul(self.shift, output, units[:, None], out=output)

@@ -1,4 +1,7 @@
-"""Opening Hugging Face models and tokenisers. No code that comes with a model is run, and nothing else is fetched."""
+"""Opening Hugging Face models and tokenisers.
+
+No code that comes with a model is run, and nothing else is fetched.
+"""
 
 import logging
 import os
@@ -15,7 +18,13 @@ from huggingface_hub import constants, try_to_load_from_cache
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from taiyaku.encoders.adapters import ADAPTER_FILE, Adapters, add_adapters, merge_adapters, take_over
+from taiyaku.encoders.adapters import (
+    ADAPTER_FILE,
+    Adapters,
+    add_adapters,
+    merge_adapters,
+    take_over,
+)
 from taiyaku.encoders.pruning import PRUNING_FILE, prune
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
@@ -35,7 +44,10 @@ def _manifest(name: str) -> dict[str, Any]:
 
 
 def base_encoder(name: str) -> str:
-    """The public encoder under a folder of adapters, with its revision if that is known. Any other model is its own."""
+    """The public encoder under a folder of adapters, with its revision if that is known.
+
+    Any other model is its own.
+    """
     manifest = _manifest(name)
     return "@".join(filter(None, (manifest.get("base", name), manifest.get("revision"))))
 
@@ -56,7 +68,9 @@ def _opening(name: str) -> Iterator[Any]:
     try:
         yield transformers
     except ImportError as error:
-        raise TaiyakuError(f"The encoder {name} needs another package. {' '.join(str(error).split())}") from None
+        raise TaiyakuError(
+            f"The encoder {name} needs another package. {' '.join(str(error).split())}"
+        ) from None
     except (OSError, ValueError, SafetensorError, pickle.UnpicklingError) as error:
         raise TaiyakuError(
             f"Cannot open the encoder {name}: give a model folder, or a Hugging Face name while online. "
@@ -76,16 +90,22 @@ def _cached_file(name: str, *files: str) -> Path | None:
 
 
 def weights_file(name: str) -> Path | None:
-    """Where the public encoder under `name`, or a whole model, has its weights in one file of safetensors."""
-    base, file = base_encoder(name), "model.safetensors"
+    """Where the public encoder under `name`, or a whole model, has its weights in one file of
+    safetensors.
+    """
+    base = base_encoder(name)
+    file = "model.safetensors"
     path = model_path(base) / file if model_path(base).is_dir() else _cached_file(base, file)
     return path if path and path.is_file() else None
 
 
 @contextmanager
 def _without_telemetry() -> Iterator[None]:
-    """To fill in its reports, the Hub's client fetches a list even for a file that it is told not to fetch."""
-    before, constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_TELEMETRY, True
+    """To fill in its reports, the Hub's client fetches a list even for a file that it is told not
+    to fetch.
+    """
+    before = constants.HF_HUB_DISABLE_TELEMETRY
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     try:
         yield
     finally:
@@ -98,10 +118,12 @@ def _from_pretrained(kind: str, name: str, needs: tuple[str, ...], **options: ob
     That is quicker, and on a node with no network each question would wait for a time-out.
     """
     with _opening(name := base_encoder(name)) as transformers:
-        loader, (source, revision) = getattr(transformers, kind), name_and_revision(name)
+        loader = getattr(transformers, kind)
+        (source, revision) = name_and_revision(name)
         options |= {"trust_remote_code": False} | ({"revision": revision} if revision else {})
         if not Path(name).is_dir() and _cached_file(name, *needs):
-            # With peft installed, a model's loader also looks for adapters, and does not pass the switch on.
+            # With peft installed, a model's loader also looks for adapters, and does not pass the
+            # switch on.
             local = {"local_files_only": True}
             offline = local | ({"adapter_kwargs": local} if "config" in options else {})
             with suppress(OSError), _without_telemetry():
@@ -115,7 +137,9 @@ def load_config(name: str) -> Any:
 
 @lru_cache(maxsize=2)
 def _cached_tokenizer(name: str, _: object) -> Any:
-    tokenizer = _from_pretrained("AutoTokenizer", name, ("tokenizer.json", "vocab.txt", "spiece.model"))
+    tokenizer = _from_pretrained(
+        "AutoTokenizer", name, ("tokenizer.json", "vocab.txt", "spiece.model")
+    )
     if tokenizer.vocab_size <= len(tokenizer.all_special_ids):
         raise TaiyakuError(f"{name} has no tokeniser files. Save the tokeniser beside the model.")
     return tokenizer
@@ -164,9 +188,11 @@ def _tensors(name: str, file: str) -> dict[str, torch.Tensor]:
 
 
 def adapt(transformer: Any, name: str, adapters: Adapters) -> str | None:
-    """Give adapters to the encoder that was loaded from `name`. Its own go on learning, if they have that shape.
+    """Give adapters to the encoder that was loaded from `name`. Its own go on learning, if they
+    have that shape.
 
-    Gives the public encoder that differs from it by the adapters alone, if there is one, as `NAME@REVISION`.
+    Gives the public encoder that differs from it by the adapters alone, if there is one, as
+    `NAME@REVISION`.
     """
     add_adapters(transformer, adapters)
     if not model_path(name).is_dir():
@@ -177,8 +203,14 @@ def adapt(transformer: Any, name: str, adapters: Adapters) -> str | None:
 
 def _load(kind: str, name: str, config: Any) -> tuple["PreTrainedModel", list[str]]:
     weights = ("model.safetensors", "pytorch_model.bin", "model.safetensors.index.json")
-    # With kernels on, transformers fetches one from the Hub as soon as a model on CUDA changes its mode.
-    options = {"config": config, "dtype": torch.float32, "use_kernels": False, "output_loading_info": True}
+    # With kernels on, transformers fetches one from the Hub as soon as a model on CUDA changes its
+    # mode.
+    options = {
+        "config": config,
+        "dtype": torch.float32,
+        "use_kernels": False,
+        "output_loading_info": True,
+    }
     model, report = _from_pretrained(kind, name, weights, **options)
     if getattr(model.base_model, "pooler", None) is not None:
         # DDP waits for the gradient of every parameter, and nothing here uses the pooler.
@@ -186,7 +218,9 @@ def _load(kind: str, name: str, config: Any) -> tuple["PreTrainedModel", list[st
     missing = [key for key in report["missing_keys"] if "pooler" not in key]
     prefix = "" if model.base_model is model else f"{model.base_model_prefix}."
     if lost := [key for key in missing if key.startswith(prefix)]:
-        raise TaiyakuError(f"{name} lacks {len(lost)} of its encoder's weights, such as {min(lost)}.")
+        raise TaiyakuError(
+            f"{name} lacks {len(lost)} of its encoder's weights, such as {min(lost)}."
+        )
     if PRUNING_FILE in _manifest(name).get("files", ()):
         prune(model, _tensors(name, PRUNING_FILE))
     if base_encoder(name) != name:
@@ -206,10 +240,15 @@ def load_transformer(name: str, layers: int | None = None) -> "PreTrainedModel":
 
 
 def load_masked_lm(name: str, trained: bool = False) -> "PreTrainedModel":
-    """The encoder with its vocabulary head, in training mode. The head may be new, unless it must be `trained`."""
+    """The encoder with its vocabulary head, in training mode.
+
+    The head may be new, unless it must be `trained`.
+    """
     model, missing = _load("AutoModelForMaskedLM", name, load_config(name))
     if missing and trained:
-        raise TaiyakuError(f"{name} comes without a masked-word head. Name an encoder that has one.")
+        raise TaiyakuError(
+            f"{name} comes without a masked-word head. Name an encoder that has one."
+        )
     if missing:
         log.info("%s comes without a masked-word head, so a new one is trained.", name)
     return model

@@ -20,10 +20,12 @@ def runs_of(lengths: Sequence[int]) -> tuple[tuple[int, int], ...]:
 
 @dataclass
 class Packed(Batch):
-    """T tokens of B sequences. On a CPU, neighbours of equal length attend in one call, so sort them.
+    """T tokens of B sequences. On a CPU, neighbours of equal length attend in one call, so sort
+    them.
 
     Attributes:
-        ids: `[T]` subword ids. Where a token is a whole word they are `[T, K]`: its subwords, and then `NO_SUBWORD`.
+        ids: `[T]` subword ids. Where a token is a whole word they are `[T, K]`: its subwords, and
+            then `NO_SUBWORD`.
         positions: `[T]` each token's position in its sequence, from 0.
         runs: `(count, length)` for each run of neighbouring sequences of one length.
     """
@@ -33,7 +35,9 @@ class Packed(Batch):
     runs: tuple[tuple[int, int], ...]
 
     @classmethod
-    def of(cls, sequences: Sequence[np.ndarray], positions: Sequence[np.ndarray] | None = None) -> "Packed":
+    def of(
+        cls, sequences: Sequence[np.ndarray], positions: Sequence[np.ndarray] | None = None
+    ) -> "Packed":
         lengths = [len(sequence) for sequence in sequences]
         if positions is None:
             flat = np.arange(sum(lengths)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
@@ -71,7 +75,12 @@ class Padding:
         counts, lengths = np.array(batch.runs).T
         lengths, width = np.repeat(lengths, counts), math.ceil(lengths.max() / multiple) * multiple
         real = np.arange(width) < lengths[:, None]
-        return cls(*(to_device(array, batch.ids.device) for array in (real.cumsum() - 1, np.flatnonzero(real), real)))
+        return cls(
+            *(
+                to_device(array, batch.ids.device)
+                for array in (real.cumsum() - 1, np.flatnonzero(real), real)
+            )
+        )
 
     def pad(self, values: Tensor) -> Tensor:
         """`[T, ...]` to `[B, L, ...]`."""

@@ -1,7 +1,9 @@
-"""An encoder with some of its attention heads and feed-forward units taken out, which makes it faster.
+"""An encoder with some of its attention heads and feed-forward units taken out, which makes it
+faster.
 
-A pruning has two tensors for each block, such as `3.attention`. `gains` scales each inner channel, and 0 takes it out.
-`bias` replaces that of the block's output, and so stands in for the mean of what was taken out.
+A pruning has two tensors for each block, such as `3.attention`. `gains` scales each inner channel,
+and 0 takes it out. `bias` replaces that of the block's output, and so stands in for the mean of
+what was taken out.
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,12 +20,17 @@ PRUNING_FILE = "pruning.safetensors"
 
 
 def _part(weight: Tensor, kept: Tensor, axis: int) -> nn.Parameter:
-    return nn.Parameter(weight.detach().index_select(axis, kept.nonzero()[:, 0]), weight.requires_grad)
+    return nn.Parameter(
+        weight.detach().index_select(axis, kept.nonzero()[:, 0]), weight.requires_grad
+    )
 
 
 @dataclass(frozen=True)
 class Block:
-    """Attention or a feed-forward network. The `inlets` make its inner channels, and the `outlet` reads them."""
+    """Attention or a feed-forward network.
+
+    The `inlets` make its inner channels, and the `outlet` reads them.
+    """
 
     inlets: Sequence[nn.Linear]
     outlet: nn.Linear
@@ -47,7 +54,11 @@ def blocks_of_encoder(transformer: Any) -> dict[str, Block]:
 
 def _pruned_blocks(transformer: Any, pruning: Mapping[str, Tensor]) -> dict[str, Block]:
     """Layers above those of the pruning stay whole."""
-    return {name: block for name, block in blocks_of_encoder(transformer).items() if f"{name}.gains" in pruning}
+    return {
+        name: block
+        for name, block in blocks_of_encoder(transformer).items()
+        if f"{name}.gains" in pruning
+    }
 
 
 def prune(transformer: Any, pruning: Mapping[str, Tensor]) -> None:
@@ -65,9 +76,15 @@ def pruning_of(transformer: Any) -> dict[str, Tensor]:
 
 
 def take_widths(transformer: Any, shapes: Mapping[Any, torch.Size]) -> bool:
-    """Make room for weights of another pruning, given the `shapes` that will replace its own. Says if any differed."""
-    differed, pruning = False, dict(pruning_of(transformer))
-    for name, block in blocks_of_encoder(transformer).items() if has_bert_layers(transformer.config) else ():
+    """Make room for weights of another pruning, given the `shapes` that will replace its own.
+
+    Says if any differed.
+    """
+    differed = False
+    pruning = dict(pruning_of(transformer))
+    for name, block in (
+        blocks_of_encoder(transformer).items() if has_bert_layers(transformer.config) else ()
+    ):
         present = block.outlet.weight.shape[1]
         width = shapes.get(block.outlet.weight, block.outlet.weight.shape)[1]
         if width == present:
@@ -81,12 +98,16 @@ def take_widths(transformer: Any, shapes: Mapping[Any, torch.Size]) -> bool:
         # Only the number of channels that stay is known, which is all that `widen` needs.
         whole = len(pruning[f"{name}.gains"]) if f"{name}.gains" in pruning else present
         pruning[f"{name}.gains"] = torch.arange(whole) < width
-        transformer.base_model.pruning, differed = pruning, True
+        transformer.base_model.pruning = pruning
+        differed = True
     return differed
 
 
 def widen(transformer: Any) -> None:
-    """Give a pruned encoder the shapes that its config names, with zeros. Its outputs stay as they are."""
+    """Give a pruned encoder the shapes that its config names, with zeros.
+
+    Its outputs stay as they are.
+    """
     for name, block in _pruned_blocks(transformer, pruning_of(transformer)).items():
         lost = int(torch.sum(pruning_of(transformer)[f"{name}.gains"] == 0))
         for inlet in block.inlets:

@@ -19,7 +19,9 @@ Frame = tuple[int, int]
 
 
 def template_frame(tokenizer: Any) -> Frame:
-    """The tokens of the tokeniser's own template, which need not be the ones that it calls class and separator."""
+    """The tokens of the tokeniser's own template, which need not be the ones that it calls class
+    and separator.
+    """
     bare, framed = (tokenizer.encode("a", add_special_tokens=add) for add in (False, True))
     start = next(n for n in range(len(framed) + 1) if framed[n : n + len(bare)] == bare)
     before = framed[:start] or [tokenizer.cls_token_id]
@@ -66,12 +68,16 @@ class Subwords:
 
     @cached_property
     def expects_spaced_japanese(self) -> bool:
-        """Whether it learnt Japanese with a space before each word, as Waseda's and Kyoto University's encoders did.
+        """Whether it learnt Japanese with a space before each word, as Waseda's and Kyoto
+        University's encoders did.
 
-        SentencePiece numbers its pieces from the most frequent, and there a particle most often follows a space.
+        SentencePiece numbers its pieces from the most frequent, and there a particle most often
+        follows a space.
         """
         ranks = [(self._id(f"▁{particle}"), self._id(particle)) for particle in _PARTICLES]
-        spaced = sum(after is not None and (alone is None or after < alone) for after, alone in ranks)
+        spaced = sum(
+            after is not None and (alone is None or after < alone) for after, alone in ranks
+        )
         return 2 * spaced > len(_PARTICLES)
 
     @property
@@ -79,12 +85,15 @@ class Subwords:
         return bool(self._backend) and not self.expects_spaced_japanese
 
     def of_running_words(self, words: Sequence[str], anchor: int) -> list[tuple[int, ...]]:
-        """The ids of words that stand together in the middle of a text, each with the word in which it begins.
+        """The ids of words that stand together in the middle of a text, each with the word in which
+        it begins.
 
         One that reaches into the word at `anchor` from the left goes with that word.
         """
-        # A text's first subword would be marked as following a space, so a mark that joins nothing takes its place.
-        starts, groups = list(accumulate(map(len, words), initial=1)), [list[int]() for _ in words]
+        # A text's first subword would be marked as following a space, so a mark that joins nothing
+        # takes its place.
+        starts = list(accumulate(map(len, words), initial=1))
+        groups = [list[int]() for _ in words]
         for piece, (start, end) in zip(*self.with_offsets("|" + "".join(words)), strict=True):
             if end > 1:
                 word = min(max(bisect_right(starts, start) - 1, 0), len(words) - 1)
@@ -105,18 +114,25 @@ class Subwords:
     def _of_text(self, text: str) -> list[int]:
         if self._backend:
             return self.with_offsets(text)[0]
-        pieces = self.tokenizer.convert_tokens_to_ids(self.tokenizer.tokenize(text, split_special_tokens=True))
+        pieces = self.tokenizer.convert_tokens_to_ids(
+            self.tokenizer.tokenize(text, split_special_tokens=True)
+        )
         return [letter for piece in pieces for letter in self._as_text(piece)]
 
     def _as_text(self, piece: int) -> list[int]:
-        """SentencePiece still finds `</s>` and `<mask>` among its own pieces: those are spelled out."""
+        """SentencePiece still finds `</s>` and `<mask>` among its own pieces: those are spelled
+        out.
+        """
         if piece not in self.special or piece == self.unk:
             return [piece]
         letters = map(self._id, self.tokenizer.convert_ids_to_tokens(piece))
         return [letter for letter in letters if letter is not None]
 
     def with_offsets(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
-        """The ids of `text`, and the characters that each covers. A tokeniser in Python tells only its word's."""
+        """The ids of `text`, and the characters that each covers.
+
+        A tokeniser in Python tells only its word's.
+        """
         if self._backend:
             # The flag is lost when the tokeniser is pickled for a worker, so it is set on each use.
             self._backend.encode_special_tokens = True
@@ -126,10 +142,14 @@ class Subwords:
             groups = list(zip(map(self._as_text, encoding.ids), encoding.offsets, strict=True))
         else:
             groups = [(self._of_text(word[0]), word.span()) for word in _WORD.finditer(text)]
-        return [piece for pieces, _ in groups for piece in pieces], [span for pieces, span in groups for _ in pieces]
+        return [piece for pieces, _ in groups for piece in pieces], [
+            span for pieces, span in groups for _ in pieces
+        ]
 
     def without_lone_start(self, word: tuple[int, ...]) -> tuple[int, ...]:
-        """Pretraining saw no spaces between Japanese words, so SentencePiece has a lone ▁ before most of them."""
+        """Pretraining saw no spaces between Japanese words, so SentencePiece has a lone ▁ before
+        most of them.
+        """
         return word[1:] if word[:1] == (self.word_start,) else word
 
     def of_words(self, words: Sequence[str]) -> list[tuple[int, ...]]:

@@ -25,13 +25,16 @@ def threads_limited(count: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def side_by_side(work: Callable[[Batch], Result], batches: Sequence[Batch], device: torch.device) -> list[Result]:
+def side_by_side(
+    work: Callable[[Batch], Result], batches: Sequence[Batch], device: torch.device
+) -> list[Result]:
     """`work` on each batch, in inference mode.
 
-    Between its multiplications a batch has many small steps, in which a CPU's other threads would idle. So several
-    batches run at once, each on a share of the threads.
+    Between its multiplications a batch has many small steps, in which a CPU's other threads would
+    idle. So several batches run at once, each on a share of the threads.
     """
-    threads, work = torch.get_num_threads(), torch.inference_mode()(work)
+    threads = torch.get_num_threads()
+    work = torch.inference_mode()(work)
     lanes = math.gcd(threads, _MOST_LANES)
     if device.type != "cpu" or lanes == 1 or len(batches) < 2 * lanes:
         return list(map(work, batches))

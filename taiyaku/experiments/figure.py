@@ -23,7 +23,8 @@ def draw_differences(estimates: list[Estimate], owned: OwnedFolder, name: str) -
         panel.set_title(corpus, parse_math=False)
         panel.axvline(0, color="grey", linewidth=1)
     for estimate in estimates:
-        panel, height = panels[corpora.index(estimate.corpus)], rows.index(estimate.row)
+        panel = panels[corpora.index(estimate.corpus)]
+        height = rows.index(estimate.row)
         panel.plot([estimate.low, estimate.high], [height, height], color="C0")
         panel.plot(estimate.difference, height, "o", color="C0")
     panels[0].set_yticks(range(len(rows)), rows)
@@ -36,10 +37,14 @@ def draw_differences(estimates: list[Estimate], owned: OwnedFolder, name: str) -
 def draw_setting_curve(
     plan: Plan, cells: list[CellJob], f_by_row: dict[str, float], owned: OwnedFolder, name: str
 ) -> str | None:
-    """Plot accuracy and F against the setting and give a caption, if only one was varied and two values are done."""
+    """Plot accuracy and F against the setting and give a caption, if only one was varied and two
+    values are done.
+    """
     accuracies: dict[Row, list[float]] = defaultdict(list)
     for cell in cells:
-        scores = (cell.encoder.result or {}).get("scores", {}) if cell.encoder and cell.result else {}
+        scores = (
+            (cell.encoder.result or {}).get("scores", {}) if cell.encoder and cell.result else {}
+        )
         if _ACCURACY in scores:
             accuracies[cell.row].append(100 * scores[_ACCURACY])
     if len(plan.settings) != 1 or len(plan.label_shares) > 1 or len(accuracies) < 2:
@@ -55,7 +60,14 @@ def draw_setting_curve(
         values = [str(row.setting[0][1]) for row in rows]
         (line,) = left.plot(values, [f_by_row[row.name] for row in rows], "o-", label=f"{task}: F")
         accuracy = [fmean(accuracies[row]) for row in rows]
-        right.plot(values, accuracy, "s--", color=line.get_color(), fillstyle="none", label=f"{task}: accuracy")
+        right.plot(
+            values,
+            accuracy,
+            "s--",
+            color=line.get_color(),
+            fillstyle="none",
+            label=f"{task}: accuracy",
+        )
     try:
         r = f"{correlation(list(map(fmean, accuracies.values())), [f_by_row[row.name] for row in accuracies]):.3f}"
     except StatisticsError:

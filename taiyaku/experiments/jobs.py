@@ -1,4 +1,7 @@
-"""The jobs of a grid. Each runs the ordinary commands in processes of its own, and ends in `result.json`."""
+"""The jobs of a grid.
+
+Each runs the ordinary commands in processes of its own, and ends in `result.json`.
+"""
 
 import json
 import logging
@@ -30,18 +33,29 @@ log = logging.getLogger(__name__)
 _ATTEMPTS = 3
 _NEW_SEED_STEP = 1000
 # Where a job runs does not change its result.
-_HARDWARE = ("trainer.accelerator", "trainer.devices", "trainer.num_nodes", "trainer.strategy", "data.num_workers")
+_HARDWARE = (
+    "trainer.accelerator",
+    "trainer.devices",
+    "trainer.num_nodes",
+    "trainer.strategy",
+    "data.num_workers",
+)
 _KNOWN_BY_CONTENTS = ("data.corpus", "model.encoder")
 _READING = ("data.corpus", *(f"data.{option.name}" for option in fields(ReadOptions)))
 
 
 def _flags(options: Options) -> list[str]:
-    return [f"--{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in options.items()]
+    return [
+        f"--{key}={value if isinstance(value, str) else json.dumps(value)}"
+        for key, value in options.items()
+    ]
 
 
 @dataclass(frozen=True)
 class Job:
-    """`key` covers the configs, options, data and the user's classes, so a changed job never reuses a folder."""
+    """`key` covers the configs, options, data and the user's classes, so a changed job never reuses
+    a folder.
+    """
 
     name: str
     root: Path
@@ -60,7 +74,11 @@ class Job:
         return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else None
 
     def _call(self, command: str, options: Options) -> None:
-        arguments = [command, *(f"--config={path}" for path in self.configs), *_flags(self.options | options)]
+        arguments = [
+            command,
+            *(f"--config={path}" for path in self.configs),
+            *_flags(self.options | options),
+        ]
         path = self.folder / "log.txt"
         with path.open("a", encoding="utf-8") as file:
             print(f"$ taiyaku {' '.join(arguments)}", file=file, flush=True)
@@ -69,12 +87,20 @@ class Job:
             ).returncode
         if status:
             last = (
-                path.read_text(encoding="utf-8", errors="replace").rstrip().rpartition("\n")[2].rpartition("error: ")[2]
+                path.read_text(encoding="utf-8", errors="replace")
+                .rstrip()
+                .rpartition("\n")[2]
+                .rpartition("error: ")[2]
             )
-            raise (NeverLearned if status == NeverLearned.EXIT_STATUS else TaiyakuError)(f"{last} (see {path})")
+            raise (NeverLearned if status == NeverLearned.EXIT_STATUS else TaiyakuError)(
+                f"{last} (see {path})"
+            )
 
     def _fit(self, run: Path, seed: int) -> Path:
-        """`fit` goes on from its own checkpoint. Checkpoints are deleted afterwards: a grid's would fill a disk."""
+        """`fit` goes on from its own checkpoint.
+
+        Checkpoints are deleted afterwards: a grid's would fill a disk.
+        """
         if not (run / "model").is_dir():
             self._call("fit", {"seed_everything": seed, "output": str(run)})
         RunFiles(run).clear(keep_logs=True)
@@ -103,13 +129,18 @@ class EncoderJob(Job):
 
     def _work(self) -> dict[str, Any]:
         scores = self.folder / "scores.json"
-        self._call("test", {"model.encoder": str(self._fit(self.model.parent, self.seed)), "output": str(scores)})
+        self._call(
+            "test",
+            {"model.encoder": str(self._fit(self.model.parent, self.seed)), "output": str(scores)},
+        )
         return {"scores": json.loads(scores.read_text(encoding="utf-8"))}
 
 
 @dataclass(frozen=True)
 class CellJob(Job):
-    """CAModel on one encoder with one seed, and its counts on each test document of the `scored` corpora."""
+    """CAModel on one encoder with one seed, and its counts on each test document of the `scored`
+    corpora.
+    """
 
     row: Row
     encoder: EncoderJob | None
@@ -118,7 +149,8 @@ class CellJob(Job):
     def _train(self) -> tuple[Path, list[int]]:
         discarded: list[int] = []
         for seed in range(self.seed, self.seed + _ATTEMPTS * _NEW_SEED_STEP, _NEW_SEED_STEP):
-            run, mark = self.folder / f"seed-{seed}", self.folder / f"seed-{seed}.never-learned"
+            run = self.folder / f"seed-{seed}"
+            mark = self.folder / f"seed-{seed}.never-learned"
             try:
                 if not mark.exists():
                     return self._fit(run, seed), discarded
@@ -127,7 +159,9 @@ class CellJob(Job):
                 RunFiles(run).clear(keep_logs=True)
                 mark.touch()
             discarded.append(seed)
-        raise TaiyakuError(f"None of the seeds {discarded} started to learn (see {self.folder / 'log.txt'}).")
+        raise TaiyakuError(
+            f"None of the seeds {discarded} started to learn (see {self.folder / 'log.txt'})."
+        )
 
     def _work(self) -> dict[str, Any]:
         if self.encoder and self.encoder.result is None:
@@ -138,14 +172,19 @@ class CellJob(Job):
             predicted = self.folder / f"{gold.name}.knp"
             if not predicted.is_file():
                 data = {"data.corpus": str(gold.path), "data.split": "test", "data.repeats": None}
-                self._call("predict", {"model.encoder": str(model), **data, "output": str(predicted)})
+                self._call(
+                    "predict", {"model.encoder": str(model), **data, "output": str(predicted)}
+                )
             counts[gold.name] = zero_counts_by_document(gold, KnpCorpus(predicted))
         validation = max(read_curves(model.parent)["val/zero_f1"].values(), default=None)
         return {"discarded_seeds": discarded, "validation": validation, "counts": counts}
 
 
 def _weights(encoder: str) -> object:
-    """A folder's files by size and time, so that a model that was trained again is noticed. A Hub name is itself."""
+    """A folder's files by size and time, so that a model that was trained again is noticed.
+
+    A Hub name is itself.
+    """
     return folder_identity(Path(encoder)) if Path(encoder).is_dir() else encoder
 
 
@@ -162,16 +201,29 @@ def plan_jobs(plan: Plan, root: Path) -> list[Job]:
         name: str, config: str, options: Options, seed: int, start: object
     ) -> tuple[str, Path, str, list[Path], Options, int]:
         configs = [find_config(name) for name in (config, *plan.overlays)]
-        settings = {key: value for key, value in options.items() if key not in (*_HARDWARE, *_KNOWN_BY_CONTENTS)}
+        settings = {
+            key: value
+            for key, value in options.items()
+            if key not in (*_HARDWARE, *_KNOWN_BY_CONTENTS)
+        }
         written = {str(path): yaml.safe_load(path.read_bytes()) for path in configs}
         code = revisions_named_in(written | settings)
-        return name, root, fingerprint(start, settings, seed, *code, files=configs), configs, options, seed
+        return (
+            name,
+            root,
+            fingerprint(start, settings, seed, *code, files=configs),
+            configs,
+            options,
+            seed,
+        )
 
     encoding = plan.cohesion_options.get("data.encoding", AUTO)
     parallel = cache(_parallel_identity)
     scored = [KnpCorpus(path, encoding) for path in plan.scored_corpora]
     if len({corpus.name for corpus in scored}) < len(scored):
-        raise TaiyakuError(f"The corpora need different names, and {', '.join(plan.scored_corpora)} have not.")
+        raise TaiyakuError(
+            f"The corpora need different names, and {', '.join(plan.scored_corpora)} have not."
+        )
     annotated = [corpus.fingerprint for corpus in scored]
     if plan.test_corpus:
         annotated.insert(len(plan.cohesion_corpus), "only tested")
@@ -181,8 +233,15 @@ def plan_jobs(plan: Plan, root: Path) -> list[Job]:
             encoder = None
             if row.task != BASELINE:
                 own_seed = seed if plan.encoder_per_seed else plan.seeds[0]
-                options: Options = {"model.encoder": plan.encoder, "data.corpus": plan.parallel_corpus}
-                options |= plan.intermediate_options | plan.task_options.get(row.task, {}) | dict(row.setting)
+                options: Options = {
+                    "model.encoder": plan.encoder,
+                    "data.corpus": plan.parallel_corpus,
+                }
+                options |= (
+                    plan.intermediate_options
+                    | plan.task_options.get(row.task, {})
+                    | dict(row.setting)
+                )
                 reading = {key: value for key, value in options.items() if key in _READING}
                 inputs = _weights(options["model.encoder"]), parallel(json.dumps(reading))
                 name = f"encoders/{replace(row, share=1.0).name}/{own_seed}"
@@ -192,7 +251,9 @@ def plan_jobs(plan: Plan, root: Path) -> list[Job]:
             options = plan.options_of_cells(row) | start
             data = annotated, encoder.key if encoder else _weights(plan.encoder)
             name = f"cells/{row.name}/{seed}"
-            jobs[name] = CellJob(*described(name, "cohesion", options, seed, data), row, encoder, scored)
+            jobs[name] = CellJob(
+                *described(name, "cohesion", options, seed, data), row, encoder, scored
+            )
     return list(jobs.values())
 
 
@@ -201,7 +262,11 @@ def run_jobs(jobs: list[Job]) -> list[str]:
     failed = []
     for number, job in enumerate(jobs, 1):
         log.info(
-            "[%d/%d] %s: %s", number, len(jobs), job.name, "finished before" if job.result else job.folder / "log.txt"
+            "[%d/%d] %s: %s",
+            number,
+            len(jobs),
+            job.name,
+            "finished before" if job.result else job.folder / "log.txt",
         )
         try:
             job.run()

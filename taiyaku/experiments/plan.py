@@ -20,7 +20,9 @@ Options = dict[str, Any]
 
 @dataclass(frozen=True)
 class Row:
-    """An intermediate task, which is a config's name, with one value of each varied setting and a share of labels."""
+    """An intermediate task, which is a config's name, with one value of each varied setting and a
+    share of labels.
+    """
 
     task: str
     setting: tuple[tuple[str, Any], ...] = ()
@@ -28,7 +30,10 @@ class Row:
 
     @property
     def name(self) -> str:
-        parts = [Path(self.task).stem, *(f"{key.split('.')[-1]}={value}" for key, value in self.setting)]
+        parts = [
+            Path(self.task).stem,
+            *(f"{key.split('.')[-1]}={value}" for key, value in self.setting),
+        ]
         if self.share < 1:
             parts.append(f"labels={self.share}")
         return re.sub(r"[^\w.=,-]", "_", ",".join(parts))
@@ -37,7 +42,9 @@ class Row:
 @with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class LabelShare:
-    """CAModel learns this `share` of the training documents, for some `tasks` or for all, with further `options`."""
+    """CAModel learns this `share` of the training documents, for some `tasks` or for all, with
+    further `options`.
+    """
 
     share: Annotated[float, Field(gt=0, le=1)]
     tasks: list[str] | None = None
@@ -70,7 +77,10 @@ class Plan:
 
     @property
     def rows(self) -> list[Row]:
-        settings = [tuple(zip(self.settings, values, strict=True)) for values in product(*self.settings.values())]
+        settings = [
+            tuple(zip(self.settings, values, strict=True))
+            for values in product(*self.settings.values())
+        ]
         return [
             Row(task, setting, labels.share)
             for labels in self.label_shares
@@ -79,9 +89,13 @@ class Plan:
         ]
 
     def options_of_cells(self, row: Row) -> Options:
-        """A tenth of the labels is every tenth document, and so the same ones for every task and seed."""
+        """A tenth of the labels is every tenth document, and so the same ones for every task and
+        seed.
+        """
         (labels,) = (labels for labels in self.label_shares if labels.share == row.share)
-        options: Options = self.cohesion_options | labels.options | {"data.corpus": self.cohesion_corpus}
+        options: Options = (
+            self.cohesion_options | labels.options | {"data.corpus": self.cohesion_corpus}
+        )
         if row.share < 1:
             repeats = options.get("data.repeats") or [1] * len(self.cohesion_corpus)
             options["data.repeats"] = [row.share * times for times in repeats]
@@ -99,10 +113,15 @@ def read_plan(path: Path, overrides: Options) -> Plan:
     try:
         plan = TypeAdapter(Plan).validate_python(given)
     except ValidationError as error:
-        fault, keys = error.errors()[0], [key.name for key in fields(Plan)]
+        fault = error.errors()[0]
+        keys = [key.name for key in fields(Plan)]
         if (key := fault["loc"][0]) not in keys:
-            raise TaiyakuError(f"{path}: there is no key {key!r}. The keys are {', '.join(keys)}.") from None
-        raise TaiyakuError(f"{path}: {key}: {fault['msg'].lower()}, not {reprlib.repr(fault['input'])}.") from None
+            raise TaiyakuError(
+                f"{path}: there is no key {key!r}. The keys are {', '.join(keys)}."
+            ) from None
+        raise TaiyakuError(
+            f"{path}: {key}: {fault['msg'].lower()}, not {reprlib.repr(fault['input'])}."
+        ) from None
     for name in {*plan.tasks, *plan.overlays} - {BASELINE}:
         find_config(name)
     names = [(row.name, seed) for row in plan.rows for seed in plan.seeds]

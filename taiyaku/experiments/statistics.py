@@ -12,7 +12,10 @@ RESAMPLES = 10_000
 
 @dataclass(frozen=True)
 class Estimate:
-    """Zero-anaphora F in points. `spread` is the standard deviation over seeds; the rest is against the baseline."""
+    """Zero-anaphora F in points.
+
+    `spread` is the standard deviation over seeds; the rest is against the baseline.
+    """
 
     corpus: str
     row: str
@@ -30,8 +33,11 @@ def f_scores(totals: np.ndarray) -> np.ndarray:
     return 2 * totals[..., 0] / np.maximum(totals[..., 1] + totals[..., 2], 1)
 
 
-def _errors_from_seeds(system: np.ndarray, baseline: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Draws of the error in a difference of means, by Student's t with the two rows' pooled variance.
+def _errors_from_seeds(
+    system: np.ndarray, baseline: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """Draws of the error in a difference of means, by Student's t with the two rows' pooled
+    variance.
 
     Resampling three seeds would make their spread look far smaller than it is.
     """
@@ -40,7 +46,9 @@ def _errors_from_seeds(system: np.ndarray, baseline: np.ndarray, random: np.rand
     if not freedom:
         return np.zeros(RESAMPLES)
     variance = sum(len(scores) * scores.var() for scores in rows) / freedom
-    return np.sqrt(variance * sum(1 / len(scores) for scores in rows)) * random.standard_t(freedom, RESAMPLES)
+    return np.sqrt(variance * sum(1 / len(scores) for scores in rows)) * random.standard_t(
+        freedom, RESAMPLES
+    )
 
 
 def paired_interval(system: np.ndarray, baseline: np.ndarray) -> tuple[float, float]:
@@ -48,8 +56,13 @@ def paired_interval(system: np.ndarray, baseline: np.ndarray) -> tuple[float, fl
 
     With one seed each, it reflects the choice of test documents alone.
     """
-    random, documents = np.random.default_rng(0), system.shape[1]
-    weights = random.multinomial(documents, np.full(documents, 1 / documents), RESAMPLES).astype(float)
+    random = np.random.default_rng(0)
+    documents = system.shape[1]
+    weights = random.multinomial(documents, np.full(documents, 1 / documents), RESAMPLES).astype(
+        float
+    )
     ours, theirs = (f_scores(weights @ counts).mean(0) for counts in (system, baseline))
-    low, high = np.percentile(ours - theirs + _errors_from_seeds(system, baseline, random), [2.5, 97.5])
+    low, high = np.percentile(
+        ours - theirs + _errors_from_seeds(system, baseline, random), [2.5, 97.5]
+    )
     return float(low), float(high)

@@ -38,11 +38,18 @@ def _rank(fabric: Fabric, work: Work, ranks: int, threads: int, failures: Any) -
 
 
 def on_each_device(work: Work, kind: str, count: int) -> None:
-    """Call `work` with each rank and its device. The first failure stops them all, and is raised here."""
+    """Call `work` with each rank and its device.
+
+    The first failure stops them all, and is raised here.
+    """
     fabric = Fabric(
-        accelerator=kind, strategy=_SideBySide(start_method="spawn"), devices=count, plugins=LightningEnvironment()
+        accelerator=kind,
+        strategy=_SideBySide(start_method="spawn"),
+        devices=count,
+        plugins=LightningEnvironment(),
     )
-    failures, others = multiprocessing.get_context("spawn").SimpleQueue(), set(multiprocessing.active_children())
+    failures = multiprocessing.get_context("spawn").SimpleQueue()
+    others = set(multiprocessing.active_children())
     try:
         with without_the_callers_script():
             fabric.launch(_rank, work, count, max(torch.get_num_threads() // count, 1), failures)  # type: ignore[arg-type]

@@ -23,14 +23,22 @@ class Budget:
     halvings: int = 0
 
     def within(self, work: Callable[[], Result]) -> Result:
-        """Whenever the device runs out of memory, the size is halved for good, and `work` starts again."""
+        """Whenever the device runs out of memory, the size is halved for good, and `work` starts
+        again.
+        """
         while True:
             try:
                 return work()
             except RuntimeError as error:
-                if not isinstance(error, torch.OutOfMemoryError) and "can't allocate memory" not in str(error):
+                if not isinstance(
+                    error, torch.OutOfMemoryError
+                ) and "can't allocate memory" not in str(error):
                     raise
             if self.size == 1:
-                raise TaiyakuError("The device is out of memory, even for one sentence. Free it, or use another.")
+                raise TaiyakuError(
+                    "The device is out of memory, even for one sentence. Free it, or use another."
+                )
             self.size, self.halvings = self.size // 2, self.halvings + 1
-            log.warning("The device is out of memory. Going on with %d %s at a time.", self.size, self.unit)
+            log.warning(
+                "The device is out of memory. Going on with %d %s at a time.", self.size, self.unit
+            )

@@ -48,7 +48,10 @@ class TextResult:
 
 @dataclass(frozen=True)
 class Parts:
-    """The answers for `size` records, called `unit`. A part's file has a checksum, its notes and its output."""
+    """The answers for `size` records, called `unit`.
+
+    A part's file has a checksum, its notes and its output.
+    """
 
     folder: Path
     size: int
@@ -56,10 +59,14 @@ class Parts:
     unit: str
 
     @classmethod
-    def open(cls, work: WorkFolder, identity: object, size: int, block_size: int, unit: str) -> "Parts":
+    def open(
+        cls, work: WorkFolder, identity: object, size: int, block_size: int, unit: str
+    ) -> "Parts":
         parts = cls(work.folder_for(identity, size, block_size), size, block_size, unit)
         if parts.done:
-            log.info("Going on after the %s %s that an earlier run finished.", f"{parts.done:,}", unit)
+            log.info(
+                "Going on after the %s %s that an earlier run finished.", f"{parts.done:,}", unit
+            )
         return parts
 
     @property
@@ -84,13 +91,17 @@ class Parts:
             stored = path.read_bytes()
             if stored[:8] != b"%08x" % zlib.crc32(stored[8:]):
                 path.unlink()
-                raise TaiyakuError(f"{path} was damaged. Run the same command, which makes that part again.")
+                raise TaiyakuError(
+                    f"{path} was damaged. Run the same command, which makes that part again."
+                )
             notes, _, content = stored[8:].partition(b"\n")
             for line, note in json.loads(notes):
                 on_note(line, note)
             yield content
 
-    def join(self, output: Path | None, stdout: IO[str] | None = None, on_note: OnNote = lambda *_: None) -> None:
+    def join(
+        self, output: Path | None, stdout: IO[str] | None = None, on_note: OnNote = lambda *_: None
+    ) -> None:
         with text_output(output, stdout) as text:
             text.flush()
             for content in self.read(on_note):
@@ -101,11 +112,20 @@ class Parts:
 
 
 class BlockWriter:
-    """Stores each result while the next is computed. With several `ranks`, only the first one's progress is `shown`."""
+    """Stores each result while the next is computed.
+
+    With several `ranks`, only the first one's progress is `shown`.
+    """
 
     def __init__(self, parts: Parts, format: str, ranks: int = 1, shown: bool = True) -> None:
-        self.parts, self.format, self.ranks = parts, format, ranks
-        self._bar = progress("Predicting", parts.unit, total=parts.size, initial=parts.done) if shown else None
+        self.parts = parts
+        self.format = format
+        self.ranks = ranks
+        self._bar = (
+            progress("Predicting", parts.unit, total=parts.size, initial=parts.done)
+            if shown
+            else None
+        )
         self._thread = ThreadPoolExecutor(1)
         self._pending: Future[None] | None = None
 

@@ -1,4 +1,6 @@
-"""Running a job's blocks: in order, under a lock, on any number of devices, and from where a stopped run ended."""
+"""Running a job's blocks: in order, under a lock, on any number of devices, and from where a
+stopped run ended.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,7 +22,8 @@ Record = TypeVar("Record")
 
 
 class Job(ABC):
-    """Work on numbered blocks of records. It is pickled for other processes, and holds no model until it starts.
+    """Work on numbered blocks of records. It is pickled for other processes, and holds no model
+    until it starts.
 
     Attributes:
         size: The number of records.
@@ -33,7 +36,8 @@ class Job(ABC):
     size: int
     identity: object
     device: str | None
-    unit, format = "pairs", ""
+    unit = "pairs"
+    format = ""
 
     @abstractmethod
     def block_size(self, device_type: str) -> int: ...
@@ -59,7 +63,9 @@ def chosen_blocks(
                 yield index, block
 
 
-def _work(job: Job, parts: Parts, waiting: Sequence[int], ranks: int, rank: int, device: torch.device) -> None:
+def _work(
+    job: Job, parts: Parts, waiting: Sequence[int], ranks: int, rank: int, device: torch.device
+) -> None:
     work = job.start(device)
     with BlockWriter(parts, job.format, ranks, shown=rank == 0) as writer:
         for block in job.blocks(parts.block_size, waiting[rank::ranks], device):
@@ -68,15 +74,24 @@ def _work(job: Job, parts: Parts, waiting: Sequence[int], ranks: int, rank: int,
 
 @contextmanager
 def finished_parts(job: Job, output: Path | None, devices: int = 1) -> Iterator[Parts]:
-    """Do the blocks that no earlier run for `output` has finished. The parts are kept unless the block succeeds."""
+    """Do the blocks that no earlier run for `output` has finished.
+
+    The parts are kept unless the block succeeds.
+    """
     device = choose_device(job.device)
     if devices > 1 and device.index is not None:
-        raise TaiyakuError(f"{device} is one device. Leave its number out, and choose GPUs by CUDA_VISIBLE_DEVICES.")
+        raise TaiyakuError(
+            f"{device} is one device. Leave its number out, and choose GPUs by CUDA_VISIBLE_DEVICES."
+        )
     if devices > 1 and device.type != "cpu":
         choose_device(f"{device.type}:{devices - 1}")
     with WorkFolder(output) as work:
         parts = Parts.open(
-            work, (job.identity, job.format, device.type), job.size, job.block_size(device.type), job.unit
+            work,
+            (job.identity, job.format, device.type),
+            job.size,
+            job.block_size(device.type),
+            job.unit,
         )
         waiting = sorted(set(parts.indices) - parts.finished())
         ranks = min(devices, len(waiting))

@@ -1,4 +1,6 @@
-"""Linear models that correct MeCab's parts of speech and the rules' base phrases toward the annotated corpora's."""
+"""Linear models that correct MeCab's parts of speech and the rules' base phrases toward the
+annotated corpora's.
+"""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -17,16 +19,50 @@ _OUTSIDE = Morpheme("", "", "", "", "")
 
 
 def cues(words: Sequence[Morpheme], index: int) -> list[str]:
-    """What is known of a word and of two on each side. Each cue also names the word's part of speech."""
-    a, b, word, c, d = (words[n] if 0 <= n < len(words) else _OUTSIDE for n in range(index - 2, index + 3))
+    """What is known of a word and of two on each side.
+
+    Each cue also names the word's part of speech.
+    """
+    a, b, word, c, d = (
+        words[n] if 0 <= n < len(words) else _OUTSIDE for n in range(index - 2, index + 3)
+    )
     before, own, after = (f"{one.pos} {one.subpos} {one.form}" for one in (b, word, c))
     found = (
-        *(f"0 {own}", f"1 {before}", f"2 {after}", f"3 {before} {word.form}", f"4 {word.form} {c.pos} {c.subpos}"),
-        *(f"5 {word.text}", f"6 {word.lemma}", f"7 {b.text}", f"8 {c.text} {word.form}", f"9 {word.text[-1]}"),
-        *(f"a {b.text} {word.lemma}", f"b {word.text} {c.lemma}", f"c {before} {word.lemma}", f"d {word.text} {after}"),
-        *(f"e {a.text} {b.text} {word.lemma}", f"f {a.pos} {a.form} {b.text} {word.lemma}", f"g {a.pos} {b.subpos}"),
-        *(f"h {word.text} {c.text} {d.lemma}", f"i {word.text} {c.text} {d.pos}", f"j {a.form} {word.text} {c.text}"),
-        *(f"k {b.pos} {word.form} {c.pos} {d.pos}", f"l {b.text[-1:]} {word.text[0]}", f"m {len(word.text)} {before}"),
+        *(
+            f"0 {own}",
+            f"1 {before}",
+            f"2 {after}",
+            f"3 {before} {word.form}",
+            f"4 {word.form} {c.pos} {c.subpos}",
+        ),
+        *(
+            f"5 {word.text}",
+            f"6 {word.lemma}",
+            f"7 {b.text}",
+            f"8 {c.text} {word.form}",
+            f"9 {word.text[-1]}",
+        ),
+        *(
+            f"a {b.text} {word.lemma}",
+            f"b {word.text} {c.lemma}",
+            f"c {before} {word.lemma}",
+            f"d {word.text} {after}",
+        ),
+        *(
+            f"e {a.text} {b.text} {word.lemma}",
+            f"f {a.pos} {a.form} {b.text} {word.lemma}",
+            f"g {a.pos} {b.subpos}",
+        ),
+        *(
+            f"h {word.text} {c.text} {d.lemma}",
+            f"i {word.text} {c.text} {d.pos}",
+            f"j {a.form} {word.text} {c.text}",
+        ),
+        *(
+            f"k {b.pos} {word.form} {c.pos} {d.pos}",
+            f"l {b.text[-1:]} {word.text[0]}",
+            f"m {len(word.text)} {before}",
+        ),
     )
     return [f"{word.pos} {cue}" for cue in found]
 
@@ -44,16 +80,21 @@ def boundary_cues(words: Sequence[Morpheme], index: int, by_rule: bool) -> list[
 
 def retagged(word: Word, tag: str) -> Word:
     """`tag` has a part of speech, its subdivision and a form, with spaces between."""
-    (pos, subpos, form), old = tag.split(), word.morpheme
+    (pos, subpos, form) = tag.split()
+    old = word.morpheme
     if form == SAME_FORM:
         return word._replace(morpheme=old._replace(pos=pos, subpos=subpos))
     lemma, conjugation = ("だ", pos) if pos == "判定詞" else (old.text, "*")
-    return word._replace(morpheme=Morpheme(old.text, lemma, pos, subpos, form), conjugation=conjugation)
+    return word._replace(
+        morpheme=Morpheme(old.text, lemma, pos, subpos, form), conjugation=conjugation
+    )
 
 
 @dataclass(frozen=True)
 class Corrections:
-    """Each cue has weights for the `tags` that a word may be given instead, and one for the `joining` of phrases."""
+    """Each cue has weights for the `tags` that a word may be given instead, and one for the
+    `joining` of phrases.
+    """
 
     tags: dict[str, dict[str, float]]
     joining: dict[str, float]

@@ -22,19 +22,25 @@ def is_topic(words: Words) -> bool:
 def modifies_noun(words: Words) -> bool:
     last = last_word(words)
     adnominal = (
-        last.form in ("基本形", "タ形", "デアル列基本形", "ダ列タ形") or "連体" in last.form + last.pos + last.subpos
+        last.form in ("基本形", "タ形", "デアル列基本形", "ダ列タ形")
+        or "連体" in last.form + last.pos + last.subpos
     )
     return (
-        adnominal or last.text in ("の", "や") or (last.pos == "名詞" and last.subpos not in ("時相名詞", "副詞的名詞"))
+        adnominal
+        or last.text in ("の", "や")
+        or (last.pos == "名詞" and last.subpos not in ("時相名詞", "副詞的名詞"))
     )
 
 
 def guess_parents(phrases: Sequence[Words], ends_phrase: Sequence[bool]) -> list[int | None]:
-    """A sentence's base phrase depends on the nearest later one that it can modify, and a topic on the last."""
+    """A sentence's base phrase depends on the nearest later one that it can modify, and a topic on
+    the last.
+    """
     parents: list[int | None] = [None]
     noun = predicate = last = len(phrases) - 1
     for index in range(last - 1, -1, -1):
-        words, following = phrases[index], index + 1
+        words = phrases[index]
+        following = index + 1
         if ends_phrase[following]:
             noun = following if any(word.pos == "名詞" for word in phrases[following]) else noun
             predicate = following if _is_predicate(phrases[following]) else predicate

@@ -10,7 +10,11 @@ RELATIONS = (*CASES, BRIDGING, COREFERENCE)
 
 Referent = int
 """A base phrase's index in its document, or one of the negative numbers below."""
-AUTHOR, READER, SOMEONE, NULL, NA = -1, -2, -3, -4, -5
+AUTHOR = -1
+READER = -2
+SOMEONE = -3
+NULL = -4
+NA = -5
 EXOPHORA = {AUTHOR: "著者", READER: "読者", SOMEONE: "不特定:人"}
 
 
@@ -47,7 +51,9 @@ class BasePhrase:
 
 
 class Answer(NamedTuple):
-    """`labelled` referents are those written in the corpus; `accepted` adds their coreferent mentions."""
+    """`labelled` referents are those written in the corpus; `accepted` adds their coreferent
+    mentions.
+    """
 
     labelled: tuple[Referent, ...]
     accepted: tuple[Referent, ...]
@@ -61,8 +67,9 @@ Relations = dict[tuple[int, str], Answer]
 class Document:
     """`dropped` counts the `rel` tags that point at nothing in the document.
 
-    Of a `partial` one, only the `relations` that it has are known: a missing one does not mean "no referent".
-    Where a teacher model gave the relations, `beliefs` has its probability for each likely referent.
+    Of a `partial` one, only the `relations` that it has are known: a missing one does not mean "no
+    referent". Where a teacher model gave the relations, `beliefs` has its probability for each
+    likely referent.
     """
 
     id: str
@@ -73,14 +80,21 @@ class Document:
     beliefs: dict[tuple[int, str], dict[Referent, float]] = field(default_factory=dict)
 
     def opening(self) -> "Document":
-        """The first sentence alone. Its relations may still name base phrases that it no longer has."""
-        phrases = tuple(phrase for phrase in self.phrases if phrase.sentence == self.phrases[0].sentence)
+        """The first sentence alone.
+
+        Its relations may still name base phrases that it no longer has.
+        """
+        phrases = tuple(
+            phrase for phrase in self.phrases if phrase.sentence == self.phrases[0].sentence
+        )
         relations = {key: answer for key, answer in self.relations.items() if key[0] < len(phrases)}
         return replace(self, phrases=phrases, relations=relations)
 
     def to_record(self) -> list:
         """Plain lists for JSON."""
-        phrases = [[p.morphemes, p.sentence, p.parent, p.ends_phrase, p.marks] for p in self.phrases]
+        phrases = [
+            [p.morphemes, p.sentence, p.parent, p.ends_phrase, p.marks] for p in self.phrases
+        ]
         return [self.id, phrases, list(self.relations.items()), self.dropped]
 
     @classmethod
@@ -89,9 +103,14 @@ class Document:
         return cls(
             name,
             tuple(
-                BasePhrase(tuple(map(Morpheme._make, words)), sentence, parent, ends_phrase, tuple(marks))
+                BasePhrase(
+                    tuple(map(Morpheme._make, words)), sentence, parent, ends_phrase, tuple(marks)
+                )
                 for words, sentence, parent, ends_phrase, marks in phrases
             ),
-            {(index, relation): Answer(*map(tuple, answer)) for (index, relation), answer in relations},
+            {
+                (index, relation): Answer(*map(tuple, answer))
+                for (index, relation), answer in relations
+            },
             dropped,
         )

@@ -17,7 +17,9 @@ class Conjugation(Enum):
 
 
 class Form(NamedTuple):
-    """A form's `name`, and the `rest` of the text, which is the same after any word: ("past", "ら") for 建てたら."""
+    """A form's `name`, and the `rest` of the text, which is the same after any word: ("past", "ら")
+    for 建てたら.
+    """
 
     name: str = "plain"
     rest: str = ""
@@ -44,7 +46,8 @@ _GODAN = {
 _PAST_IN_TTA = ("行く", "逝く", "往く", "ていく", "でいく", "てゆく")
 _PAST_IN_UTA = ("問う", "請う", "乞う")
 _POLITE_IN_I = ("なさる", "くださる", "下さる", "いらっしゃる", "おっしゃる", "仰る", "ござる")
-_NAI, _TAI = ("ない", "なかっ", "なく", "なけれ"), ("たい", "たかっ", "たく", "たけれ")
+_NAI = ("ない", "なかっ", "なく", "なけれ")
+_TAI = ("たい", "たかっ", "たく", "たけれ")
 # A verb of state has no form such as あられる or できたい.
 _NOT_OF_STATES = {"passive", "causative", "potential", "imperative", *_TAI}
 # Each form's ending for an adjective in い and for one in な.
@@ -75,7 +78,8 @@ _NOMINALISERS = ("の", "ん", "こと", "もの", "よう", "ため", "はず")
 
 
 def _godan(lemma: str) -> _Stems:
-    stem, row = lemma[:-1], _GODAN[lemma[-1]]
+    stem = lemma[:-1]
+    row = _GODAN[lemma[-1]]
     a, i, e, o = (stem + kana for kana in row[:4])
     past = row[4:]
     if lemma == "いく" or lemma.endswith(_PAST_IN_TTA):
@@ -86,7 +90,12 @@ def _godan(lemma: str) -> _Stems:
 
 
 def _ichidan(stem: str) -> _Stems:
-    return _Stems(*(stem + ending for ending in ("", "", "た", "れ", "ろ", "よう", "られ", "させ", "られ", "")))
+    return _Stems(
+        *(
+            stem + ending
+            for ending in ("", "", "た", "れ", "ろ", "よう", "られ", "させ", "られ", "")
+        )
+    )
 
 
 def _stems(lemma: str, conjugation: Conjugation) -> _Stems:
@@ -101,10 +110,15 @@ def _stems(lemma: str, conjugation: Conjugation) -> _Stems:
         return _Stems(*(stem + ending for ending in endings))
     if conjugation is Conjugation.KURU and lemma.endswith("くる"):
         return _ichidan(stem + "こ")._replace(
-            continuative=stem + "き", past=stem + "きた", conditional=stem + "くれ", imperative=stem + "こい"
+            continuative=stem + "き",
+            past=stem + "きた",
+            conditional=stem + "くれ",
+            imperative=stem + "こい",
         )
     stems = _ichidan(lemma[:-1])
-    return stems._replace(imperative=lemma[:-1] + "い") if conjugation is Conjugation.KURU else stems
+    return (
+        stems._replace(imperative=lemma[:-1] + "い") if conjugation is Conjugation.KURU else stems
+    )
 
 
 def _verb_forms(lemma: str, conjugation: Conjugation) -> dict[str, str]:
@@ -154,11 +168,20 @@ def _forms(lemma: str, conjugation: Conjugation) -> dict[str, str]:
 def form_of(text: str, lemma: str, conjugation: Conjugation) -> Form | None:
     """The form of `lemma` that `text` is, if it is one. An adjective's lemma ends in い or な."""
     forms = _forms(lemma, conjugation)
-    name = max((name for name in forms if text.startswith(forms[name])), key=lambda n: len(forms[n]), default=None)
+    name = max(
+        (name for name in forms if text.startswith(forms[name])),
+        key=lambda n: len(forms[n]),
+        default=None,
+    )
     if name is None:
         return None
     rest = text[len(forms[name]) :]
-    if conjugation is Conjugation.I_ADJECTIVE and name == "plain" and rest and not rest.startswith(_NOMINALISERS):
+    if (
+        conjugation is Conjugation.I_ADJECTIVE
+        and name == "plain"
+        and rest
+        and not rest.startswith(_NOMINALISERS)
+    ):
         name = "predicative"
     return Form(name, rest)
 

@@ -17,7 +17,10 @@ _POS_NUMBERS = "特殊 動詞 形容詞 判定詞 助動詞 名詞 指示詞 副
 
 
 class Word(NamedTuple):
-    """`morpheme` is in full-width characters, as in the corpora. `start` and `end` refer to the text as given."""
+    """`morpheme` is in full-width characters, as in the corpora.
+
+    `start` and `end` refer to the text as given.
+    """
 
     morpheme: Morpheme
     reading: str
@@ -42,7 +45,10 @@ def _mecab() -> Any:
 
 
 def mecab_lines(text: str) -> list[str]:
-    """A line for each word. Six of the dictionary's words end inside a character, so a space keeps them out."""
+    """A line for each word.
+
+    Six of the dictionary's words end inside a character, so a space keeps them out.
+    """
     try:
         return _mecab().parse(text).split("\n")[:-1]
     except UnicodeDecodeError as error:
@@ -58,26 +64,42 @@ def _full_width(character: str) -> str:
         return " "
     if "!" <= character <= "~":
         return chr(ord(character) + 0xFEE0)
-    return unicodedata.normalize("NFKC", character) if len(character) > 1 or "｡" <= character <= "ﾝ" else character
+    return (
+        unicodedata.normalize("NFKC", character)
+        if len(character) > 1 or "｡" <= character <= "ﾝ"
+        else character
+    )
 
 
 def split_words(text: str, sentence: Offsets) -> list[Word]:
     given = text[slice(*sentence)]
     lines = [line.split("\t") for line in mecab_lines(change_characters(given, _full_width))]
     words = []
-    for (surface, features), span in zip(lines, locate([line[0] for line in lines], given, _full_width), strict=True):
+    for (surface, features), span in zip(
+        lines, locate([line[0] for line in lines], given, _full_width), strict=True
+    ):
         pos, subpos, conjugation, form, *names = features.split(",")
         lemma, reading = (surface if name == "*" else name for name in names[:2])
         start, end = (sentence[0] + offset for offset in span)
-        words.append(Word(Morpheme(surface, lemma, pos, subpos, form), reading, conjugation, start, end))
-    return [_as_noun(word) if _is_verbal_noun(words, index) else word for index, word in enumerate(words)]
+        words.append(
+            Word(Morpheme(surface, lemma, pos, subpos, form), reading, conjugation, start, end)
+        )
+    return [
+        _as_noun(word) if _is_verbal_noun(words, index) else word
+        for index, word in enumerate(words)
+    ]
 
 
 def with_whole_addresses(text: str, words: list[Word]) -> list[Word]:
     """MeCab cuts a URL at every sign. This makes it one noun."""
     for address in _ADDRESS.finditer(text, words[0].start, words[-1].end):
-        inside = [n for n, word in enumerate(words) if word.start < address.end() and word.end > address.start()]
-        first, last = inside[0], inside[-1]
+        inside = [
+            n
+            for n, word in enumerate(words)
+            if word.start < address.end() and word.end > address.start()
+        ]
+        first = inside[0]
+        last = inside[-1]
         whole = "".join(word.morpheme.text for word in words[first : last + 1])
         noun = Word(_noun(whole), whole, "*", words[first].start, words[last].end)
         words = [*words[:first], noun, *words[last + 1 :]]
@@ -85,7 +107,9 @@ def with_whole_addresses(text: str, words: list[Word]) -> list[Word]:
 
 
 def _is_verbal_noun(words: list[Word], index: int) -> bool:
-    """The dictionary has 香り in 香りを as a verb, and the corpora as a noun. 遊び in 遊びに行く stays a verb."""
+    """The dictionary has 香り in 香りを as a verb, and the corpora as a noun. 遊び in 遊びに行く
+    stays a verb.
+    """
     word, *following = (word.morpheme for word in words[index : index + 3])
     if (word.pos, word.form) != ("動詞", "基本連用形") or len(word.text) < 2 or not following:
         return False

@@ -1,4 +1,6 @@
-"""Words under their inflections and spellings: 建てた is 建てる, こども is 子供, and "built" is "build"."""
+"""Words under their inflections and spellings: 建てた is 建てる, こども is 子供, and "built" is
+"build".
+"""
 
 import threading
 from collections.abc import Iterator
@@ -53,11 +55,14 @@ def lemma_of(tag: Tag) -> str:
 
 
 def dictionary_forms(text: str) -> Iterator[str]:
-    """What `text` may be an inflection of, the longest first: 建設する and then 建設 for 建設できなかった."""
+    """What `text` may be an inflection of, the longest first: 建設する and then 建設 for
+    建設できなかった.
+    """
     # On its own, a cut stem such as 使っ is often taken for another word. Before た it is not.
     for tags in map(tag_text, (text, f"{text}た")):
         for end in reversed(range(len(tags))):
-            last, before = tags[end], "".join(tag.text for tag in tags[:end])
+            last = tags[end]
+            before = "".join(tag.text for tag in tags[:end])
             role = role_of(last)
             if role < Role.PREFIX:
                 continue
@@ -96,9 +101,16 @@ def _reading(text: str) -> str:
 
 
 def _normalised(morpheme: Any, pos: tuple[str, ...]) -> str:
-    """Sudachi's normal form, if it is only another spelling: it also takes 話せる to 話す, and ゲームズ to ゲーム."""
-    text, normal = morpheme.surface(), morpheme.normalized_form()
-    if text in (normal, f"{normal}ズ", f"{normal}ス") or pos[0] in ("助詞", "助動詞") or text == "する":
+    """Sudachi's normal form, if it is only another spelling: it also takes 話せる to 話す, and
+    ゲームズ to ゲーム.
+    """
+    text = morpheme.surface()
+    normal = morpheme.normalized_form()
+    if (
+        text in (normal, f"{normal}ズ", f"{normal}ス")
+        or pos[0] in ("助詞", "助動詞")
+        or text == "する"
+    ):
         return text
     if pos[4] == "*":
         return normal
@@ -117,7 +129,8 @@ def _conjugation(text: str, pos: tuple[str, ...]) -> Conjugation:
         return Conjugation.ZURU if text.endswith("ずる") else Conjugation.NONE
     return (
         found
-        if text[-1] in "いうくぐすつぬぶむる" and (text[-1] == "い") == (found is Conjugation.I_ADJECTIVE)
+        if text[-1] in "いうくぐすつぬぶむる"
+        and (text[-1] == "い") == (found is Conjugation.I_ADJECTIVE)
         else Conjugation.NONE
     )
 
@@ -137,7 +150,9 @@ def lexeme_of(phrase: str) -> Lexeme:
 
 
 def plain_verb(phrase: str) -> str:
-    """The same for a verb and for its potential, passive and causative forms, such as 話す, 話せる and 話させる."""
+    """The same for a verb and for its potential, passive and causative forms, such as 話す, 話せる
+    and 話させる.
+    """
     forms = [morpheme.normalized_form() for morpheme in _morphemes(phrase)]
     while forms and forms[-1] in ("せる", "させる", "れる", "られる"):
         forms.pop()
@@ -145,7 +160,9 @@ def plain_verb(phrase: str) -> str:
 
 
 def english_lemma(word: str) -> tuple[str, bool]:
-    """The lemma of a word in lower case, and whether it is ordinary English: not a name, a number or romaji."""
+    """The lemma of a word in lower case, and whether it is ordinary English: not a name, a number
+    or romaji.
+    """
     import simplemma
 
     if not word.strip() or not simplemma.is_known(word, "en"):

@@ -1,6 +1,7 @@
 """The English words of opus-fast-mosestokenizer, for platforms on which that has no wheel.
 
-Links count words, so they must be the same everywhere. sacremoses cuts quotes, dashes and kanji otherwise.
+Links count words, so they must be the same everywhere. sacremoses cuts quotes, dashes and kanji
+otherwise.
 """
 
 # The patterns are full of braces, so their parts are put in with %.
@@ -21,13 +22,17 @@ _PARTS = {
     "abbreviation": _ABBREVIATIONS,
 }
 _PARTS["alone"] = r"[[\p{P}\p{S}]--[%(hyphen)s.,'`]]" % _PARTS
-# A number lasts through Latin letters, as in 3rd, and through the marks that stay inside one, as in 1,500.
+# A number lasts through Latin letters, as in 3rd, and through the marks that stay inside one, as in
+# 1,500.
 _PARTS["number"] = (
     r"""\p{N} (?: [%(cased)s] | ,(?=[%(cased)s.,'`%(hyphen)s]) | ['`](?=[%(cased)s]) | (?<!\.)\. | \.(?=\.)
         | (?<=\p{N})[%(hyphen)s](?=[.,']) | ,(?=\d) | (?<![%(cased)s%(hyphen)s])[%(hyphen)s](?=\d) | '(?=\d) )*"""
     % _PARTS
 )
-_PARTS["start"] = r"(?: ^ | \s | %(alone)s | ['`](?![%(cased)s\d]) | \.\.(?!\.) | [%(hyphen)s]{2}(?!\p{Pd}) )" % _PARTS
+_PARTS["start"] = (
+    r"(?: ^ | \s | %(alone)s | ['`](?![%(cased)s\d]) | \.\.(?!\.) | [%(hyphen)s]{2}(?!\p{Pd}) )"
+    % _PARTS
+)
 _PARTS["word"] = r"(?: %(start)s | (?<!%(number)s),(?!\d) | %(start)s['`] )" % _PARTS
 _CUTS = regex.compile(
     r"""
@@ -75,13 +80,19 @@ _CUTS = regex.compile(
 
 @lru_cache(maxsize=100_000)
 def _cut(run: str, following: str) -> list[str]:
-    """The words of a `run` without spaces. Only the first character of the next run bears on them."""
+    """The words of a `run` without spaces.
+
+    Only the first character of the next run bears on them.
+    """
     words = regex.sub(r"\p{Mc}", " ", _CUTS.sub(" ", run + following)).replace("`", "'").split()
     return words[:-1] if following.strip() else words
 
 
 def moses_words(text: str) -> list[str]:
-    """`text` has no control characters. A backquote becomes an apostrophe, and a spacing mark a space."""
+    """`text` has no control characters.
+
+    A backquote becomes an apostrophe, and a spacing mark a space.
+    """
     words = []
     for run, following in pairwise([*text.split(), ""]):
         if run.isascii() and run.isalpha():

@@ -10,8 +10,18 @@ from taiyaku.language.parts_of_speech import tag_text
 _NUMERALS = re.compile(r"[\d〇零一二三四五六七八九十百千万萬億兆壱弐廿]+")
 _FIGURES = r"[0-9]{1,20}(?:,[0-9]{3}(?![0-9])){0,6}(?:\.[0-9]{1,20})?"
 _DIGITS = rf"(?:{_FIGURES}|[〇一二三四五六七八九]{{1,20}})"
-_JAPANESE = re.compile(rf"(?:{_DIGITS}|[十百千])(?:(?<=[十百千]){_DIGITS}|[十百千万億兆]{_DIGITS}?){{0,12}}")
-_SCALES = {"hundred": 2, "thousand": 3, "million": 6, "mn": 6, "billion": 9, "bn": 9, "trillion": 12}
+_JAPANESE = re.compile(
+    rf"(?:{_DIGITS}|[十百千])(?:(?<=[十百千]){_DIGITS}|[十百千万億兆]{_DIGITS}?){{0,12}}"
+)
+_SCALES = {
+    "hundred": 2,
+    "thousand": 3,
+    "million": 6,
+    "mn": 6,
+    "billion": 9,
+    "bn": 9,
+    "trillion": 12,
+}
 _SCALE = "|".join(_SCALES)
 _ENGLISH = re.compile(rf"({_FIGURES})((?:{_SCALE})*)")
 _COUNTS_NOTHING = re.compile(
@@ -38,13 +48,21 @@ class Number(NamedTuple):
 
 
 def numerals(text: str) -> str:
-    """Each run of digits or number kanji, also inside a word such as 一緒, with spaces between the runs."""
+    """Each run of digits or number kanji, also inside a word such as 一緒, with spaces between the
+    runs.
+    """
     return " ".join(_NUMERALS.findall(unicodedata.normalize("NFKC", text)))
 
 
 def _number(match: re.Match[str], value: float, step: float, is_sure: bool = True) -> Number:
     before = match.string[max(match.start() - _CONTEXT, 0) : match.start()]
-    return Number(value, step, before.lower(), match.string[match.end() : match.end() + _CONTEXT].lower(), is_sure)
+    return Number(
+        value,
+        step,
+        before.lower(),
+        match.string[match.end() : match.end() + _CONTEXT].lower(),
+        is_sure,
+    )
 
 
 def _last_place(figures: str) -> float:
@@ -92,10 +110,14 @@ def _joined(match: re.Match[str]) -> str:
 
 
 def english_numbers(text: str) -> Iterator[Number]:
-    """Such as 1.5 million, two hundred and fifty, and third. Words that mostly count nothing are passed over."""
+    """Such as 1.5 million, two hundred and fifty, and third.
+
+    Words that mostly count nothing are passed over.
+    """
     from text_to_num import alpha2digit
 
-    # text2num would part 1.5 from its million. It leaves alone a word that is joined to another, or to an ｘ.
+    # text2num would part 1.5 from its million. It leaves alone a word that is joined to another, or
+    # to an ｘ.
     text = re.sub(rf"(?:[0-9]|and a half)(?: (?:{_SCALE})\b)+", _joined, text.lower())
     text = re.sub("(?<=[a-z])-(?=[a-z])", " ", text)
     text = _COUNTS_NOTHING.sub(r"\g<0>ｘ", text)
@@ -105,4 +127,6 @@ def english_numbers(text: str) -> Iterator[Number]:
         figures = match[1].replace(",", "")
         scale = 10 ** sum(map(_SCALES.__getitem__, re.findall(_SCALE, match[2])))
         is_exact = scale == 1 and "." not in figures
-        yield _number(match, float(figures) * scale, 0 if is_exact else scale * _last_place(figures))
+        yield _number(
+            match, float(figures) * scale, 0 if is_exact else scale * _last_place(figures)
+        )

@@ -33,7 +33,8 @@ def _mecab() -> Any:
 
 @lru_cache(maxsize=200_000)
 def tag_of(line: str) -> Tag:
-    # fugashi strips white space from the end of its output, which takes the fields of a last word that is a space.
+    # fugashi strips white space from the end of its output, which takes the fields of a last word
+    # that is a space.
     return Tag(*[*line.split("\t"), "", "", "", "", ""][:6])
 
 
@@ -47,9 +48,12 @@ def tag_text(text: str) -> list[Tag]:
 
 
 def tag_words(words: Sequence[str]) -> list[list[Tag]]:
-    """Each word's tags in its sentence: several if IPADIC would split it, and none for a control character."""
+    """Each word's tags in its sentence: several if IPADIC would split it, and none for a control
+    character.
+    """
     text = " ".join(words)
-    starts, position = list(accumulate(len(word) + 1 for word in words)), 0
+    starts = list(accumulate(len(word) + 1 for word in words))
+    position = 0
     grouped: list[list[Tag]] = [[] for _ in words]
     for tag in tag_text(text):
         position = text.index(tag.text, position)

@@ -6,7 +6,9 @@ from collections import Counter
 from itertools import pairwise
 
 # Fonts draw these radicals as they draw the kanji. Unicode relates only the Kangxi ones to theirs.
-_RADICALS = dict(zip("⺟⺠⻁⻄⻑⻘⻝⻣⻤⻨⻩⻫⻭⻯⻲", "母民虎西長青食骨鬼麦黄斉歯竜亀", strict=True))
+_RADICALS = dict(
+    zip("⺟⺠⻁⻄⻑⻘⻝⻣⻤⻨⻩⻫⻭⻯⻲", "母民虎西長青食骨鬼麦黄斉歯竜亀", strict=True)
+)
 _RADICAL = re.compile(f"[\u2f00-\u2fd5{''.join(_RADICALS)}]")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _HYPHENS = "-", "\u2010", "\u00ad"

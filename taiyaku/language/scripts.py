@@ -7,7 +7,10 @@ from typing import Literal
 from taiyaku.language.characters import JAPANESE
 
 Language = Literal["japanese", "chinese", "unspaced", "spaced"]
-"""`unspaced` is Thai, Lao, Tibetan, Burmese or Khmer. `spaced` is any language with spaces between its words."""
+"""`unspaced` is Thai, Lao, Tibetan, Burmese or Khmer.
+
+`spaced` is any language with spaces between its words.
+"""
 
 KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa\uff66-\uff9d]")
 KANJI = re.compile("[\u3400-\u9fff]")
@@ -35,7 +38,9 @@ def _is_used_in_china(kanji: str) -> bool:
 
 
 def _looks_chinese(text: str) -> bool:
-    """Japanese titles and names can be all kanji, so Chinese must show its own characters or function words."""
+    """Japanese titles and names can be all kanji, so Chinese must show its own characters or
+    function words.
+    """
     kanji = "" if KANA.search(text) else "".join(KANJI.findall(text))
     if not kanji:
         return False
@@ -52,23 +57,32 @@ def language_of(texts: Sequence[str]) -> Language:
         return "spaced"
     chinese = sum(map(_looks_chinese, written))
     return (
-        "chinese" if 4 * chinese > len(written) and chinese > sum(bool(KANA.search(t)) for t in written) else "japanese"
+        "chinese"
+        if 4 * chinese > len(written) and chinese > sum(bool(KANA.search(t)) for t in written)
+        else "japanese"
     )
 
 
 def has_chinese_side(pairs: Iterable[Sequence[Sequence[str]]]) -> bool:
     """Whether either side of a corpus is Chinese, from some of its pairs of texts or of word lists."""
-    return any(language_of(["".join(words) for words in side]) == "chinese" for side in zip(*pairs, strict=True))
+    return any(
+        language_of(["".join(words) for words in side]) == "chinese"
+        for side in zip(*pairs, strict=True)
+    )
 
 
 def is_japanese(text: str, among_chinese: bool) -> bool:
-    """Kana tells, as do the signs of Chinese and Japan's own forms, such as 歴. Other kanji follow their corpus."""
+    """Kana tells, as do the signs of Chinese and Japan's own forms, such as 歴. Other kanji follow
+    their corpus.
+    """
     if KANA.search(text) or not (kanji := KANJI.findall(text)):
         return bool(KANA.search(text))
     return not _looks_chinese(text) and not (among_chinese and all(map(_is_used_in_china, kanji)))
 
 
 def is_japanese_side(text: str, other: Sequence[str]) -> bool:
-    """English may quote a little Japanese, and Japanese may be mostly Latin letters: the other side decides."""
+    """English may quote a little Japanese, and Japanese may be mostly Latin letters: the other side
+    decides.
+    """
     own, theirs = (len(JAPANESE.findall("".join(side))) for side in (text, other))
     return own > theirs or (own > 0 and not is_latin(text))

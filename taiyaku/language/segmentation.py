@@ -1,4 +1,6 @@
-"""Base phrases of raw Japanese text, by rules over parts of speech that follow KWDLC's training split."""
+"""Base phrases of raw Japanese text, by rules over parts of speech that follow KWDLC's training
+split.
+"""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -19,16 +21,52 @@ _STEM_ENDS = tuple("いきぎしちびみりえけげせてねべめれ")
 # Endings that it cuts in two, and takes the second part of for a content word.
 _MISCUT = {("し", "ます"), ("し", "ました"), ("しま", "しょう"), ("しま", "しょうか")}
 # The dictionary has these as suffixes, and the corpora as nouns.
-_NOUN_LIKE = {"者", "中", "方", "後", "用", "前", "数", "代", "型", "率", "末", "家", "向け", "製", "づくり", "種類"}
+_NOUN_LIKE = {
+    "者",
+    "中",
+    "方",
+    "後",
+    "用",
+    "前",
+    "数",
+    "代",
+    "型",
+    "率",
+    "末",
+    "家",
+    "向け",
+    "製",
+    "づくり",
+    "種類",
+}
 _ONE_PHRASE = {
-    *("ことができる", "ことできる", "ことが出来る", "こともできる", "ことはできる", "事ができる", "事が出来る"),
-    *("こともある", "ことはない", "ことになる", "ことにする", "なければなる", "かもしれる", "かも知れる", "とともに"),
+    *(
+        "ことができる",
+        "ことできる",
+        "ことが出来る",
+        "こともできる",
+        "ことはできる",
+        "事ができる",
+        "事が出来る",
+    ),
+    *(
+        "こともある",
+        "ことはない",
+        "ことになる",
+        "ことにする",
+        "なければなる",
+        "かもしれる",
+        "かも知れる",
+        "とともに",
+    ),
 }
 _IN_NUMBERS = {"，", "．", "・"}
 
 
 def _is_honorific(words: list[Morpheme], index: int) -> bool:
-    """Whether a word is the verb that makes the stem before it polite, as in ご覧ください and お待ちになる."""
+    """Whether a word is the verb that makes the stem before it polite, as in ご覧ください and
+    お待ちになる.
+    """
     becoming = (words[index - 1].text, words[index].lemma) == ("に", "なる")
     stem = index - 1 - becoming
     if stem < 0 or not (becoming or words[index].lemma in _POLITE_VERBS):
@@ -39,7 +77,8 @@ def _is_honorific(words: list[Morpheme], index: int) -> bool:
 
 def continues_by_rule(words: list[Morpheme], index: int) -> bool:
     """Whether a word belongs to the base phrase of the one before it."""
-    before, word = words[index - 1], words[index]
+    before = words[index - 1]
+    word = words[index]
     if before.pos == "接頭辞" or before.subpos == "括弧始":
         return True
     if word.pos in _FUNCTIONAL:
@@ -47,9 +86,12 @@ def continues_by_rule(words: list[Morpheme], index: int) -> bool:
             word.pos == "接尾辞" and word.text in _NOUN_LIKE and before.subpos != "数詞"
         )
     if word.subpos == "数詞":
-        return before.subpos == "数詞" or (before.text in _IN_NUMBERS and words[max(index - 2, 0)].subpos == "数詞")
+        return before.subpos == "数詞" or (
+            before.text in _IN_NUMBERS and words[max(index - 2, 0)].subpos == "数詞"
+        )
     if word.lemma in _LIGHT_VERBS and (
-        before.subpos == "サ変名詞" or (word.lemma == "する" and before.pos in ("名詞", "接尾辞", "副詞"))
+        before.subpos == "サ変名詞"
+        or (word.lemma == "する" and before.pos in ("名詞", "接尾辞", "副詞"))
     ):
         return True
     if word.pos == "動詞" and (before.pos, before.form) == ("動詞", "基本連用形"):
@@ -58,11 +100,16 @@ def continues_by_rule(words: list[Morpheme], index: int) -> bool:
         return True
     if (word.lemma, before.subpos) == ("可能だ", "サ変名詞") or _is_honorific(words, index):
         return True
-    if (before.text, word.text) in _MISCUT or (word.text == "かな" and before.form in ("基本形", "タ形")):
+    if (before.text, word.text) in _MISCUT or (
+        word.text == "かな" and before.form in ("基本形", "タ形")
+    ):
         return True
     for start in range(max(index - 2, 0), index + 1):
         for last in range(index, min(start + 3, len(words))):
-            if "".join(other.text for other in words[start:last]) + words[last].lemma in _ONE_PHRASE:
+            if (
+                "".join(other.text for other in words[start:last]) + words[last].lemma
+                in _ONE_PHRASE
+            ):
                 return True
     return False
 
@@ -73,14 +120,16 @@ def _is_letter(word: Morpheme) -> bool:
 
 def _base_phrases(words: list[Word], corrections: Corrections | None) -> list[list[Word]]:
     words = corrections.retag(words) if corrections else words
-    morphemes, phrases = [word.morpheme for word in words], [words[:1]]
+    morphemes = [word.morpheme for word in words]
+    phrases = [words[:1]]
     for index, word in enumerate(words[1:], 1):
         joined = continues_by_rule(morphemes, index)
         joined = corrections.continues(morphemes, index, joined) if corrections else joined
         # The dictionary has a lone Latin letter as a symbol, but the A of は、A社 begins a noun.
         before = morphemes[index - 1]
         joined &= not (
-            _is_letter(word.morpheme) and (before.pos == "助詞" or before.subpos == "読点" or before.form != "*")
+            _is_letter(word.morpheme)
+            and (before.pos == "助詞" or before.subpos == "読点" or before.form != "*")
         )
         if joined or all(other.morpheme.pos == "特殊" for other in phrases[-1]):
             phrases[-1].append(word)
@@ -90,9 +139,16 @@ def _base_phrases(words: list[Word], corrections: Corrections | None) -> list[li
 
 
 def _in_compound(last: Morpheme, following: Morpheme) -> bool:
-    open_ended = last.pos == "名詞" or last.subpos.startswith("名詞性") or last.form == "語幹" or last.text == "・"
+    open_ended = (
+        last.pos == "名詞"
+        or last.subpos.startswith("名詞性")
+        or last.form == "語幹"
+        or last.text == "・"
+    )
     return (
-        open_ended and last.subpos not in ("時相名詞", "副詞的名詞") and following.pos in ("名詞", "接頭辞", "接尾辞")
+        open_ended
+        and last.subpos not in ("時相名詞", "副詞的名詞")
+        and following.pos in ("名詞", "接頭辞", "接尾辞")
     )
 
 
@@ -108,11 +164,19 @@ class SegmentedText:
     def of(cls, text: str, corrections: Corrections | None = None) -> "SegmentedText":
         phrases: list[BasePhrase] = []
         groups: list[list[Word]] = []
-        for number, words in enumerate(filter(None, (split_words(text, span) for span in split_sentences(text)))):
+        for number, words in enumerate(
+            filter(None, (split_words(text, span) for span in split_sentences(text)))
+        ):
             own = _base_phrases(with_whole_addresses(text, words), corrections)
             morphemes = [tuple(word.morpheme for word in group) for group in own]
             ends = [not _in_compound(a[-1], b[0]) for a, b in pairwise(morphemes)] + [True]
-            parents = [None if parent is None else len(phrases) + parent for parent in guess_parents(morphemes, ends)]
-            phrases += [BasePhrase(a, number, b, c) for a, b, c in zip(morphemes, parents, ends, strict=True)]
+            parents = [
+                None if parent is None else len(phrases) + parent
+                for parent in guess_parents(morphemes, ends)
+            ]
+            phrases += [
+                BasePhrase(a, number, b, c)
+                for a, b, c in zip(morphemes, parents, ends, strict=True)
+            ]
             groups += own
         return cls(text, Document("", tuple(phrases)), groups)

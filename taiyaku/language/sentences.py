@@ -10,7 +10,8 @@ from taiyaku.language.tokenizers import URL
 _ALPHANUMERIC = "[0-9０-９A-Za-zＡ-Ｚａ-ｚ]"
 # と or って after a question quotes it, unless it starts a word such as とても.
 _QUOTING = "って|と(?!ても|っても|ころ|にかく|もかく|りあえず|うとう|きどき|くに|なり|もあれ|もに|はいえ|んでも)"
-_OPENING, _CLOSING = "「『（(“【《〈｢", "」』）)”】》〉｣"
+_OPENING = "「『（(“【《〈｢"
+_CLOSING = "」』）)”】》〉｣"
 _ONE_WIDTH = str.maketrans("()｢｣", "（）「」")
 _FACE = r"[:;]-[()]|[:;][()](?![^\s。.])"
 # As in an encyclopaedia: [1], [注 2], [citation needed], ※3 or ⁴.
@@ -46,14 +47,23 @@ _QUOTED_END = re.compile(
 _ENGLISH_END = re.compile(
     rf"""([\w.]{{0,12}})([.!?…]++)["'”’)\]]*+(?:{_REFERENCE}| ?(?:{_FACE}))*+(?=\s+["'“‘(\[]*([^\s"'“‘(\[]+))"""
 )
-_ABBREVIATION = re.compile(r"(?i:mr|mrs|ms|dr|prof|st|mt|gen|gov|sen|rep|rev|lt|col|sgt|capt|vs|cf|fig|vol|e\.g|i\.e)")
+_ABBREVIATION = re.compile(
+    r"(?i:mr|mrs|ms|dr|prof|st|mt|gen|gov|sen|rep|rev|lt|col|sgt|capt|vs|cf|fig|vol|e\.g|i\.e)"
+)
 # These may also end a sentence, which shows when a word that often begins one follows.
-_INITIALS = re.compile(r"(?:[A-Za-z]\.)*[A-Z]|[ap]\.m|Inc|Co|Ltd|Jr|No|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|etc")
-_OPENERS = re.compile(r"(?:The|A|An|It|I|He|She|We|You|They|This|That|There|In|But|And|If|So|However)\b(?!\.)")
+_INITIALS = re.compile(
+    r"(?:[A-Za-z]\.)*[A-Z]|[ap]\.m|Inc|Co|Ltd|Jr|No|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|etc"
+)
+_OPENERS = re.compile(
+    r"(?:The|A|An|It|I|He|She|We|You|They|This|That|There|In|But|And|If|So|However)\b(?!\.)"
+)
 
 
 def _closed_brackets(marks: Sequence[re.Match[str]]) -> set[int]:
-    """Where the brackets stand that open and close a pair. One without a partner encloses nothing."""
+    """Where the brackets stand that open and close a pair.
+
+    One without a partner encloses nothing.
+    """
     opened: dict[int, list[int]] = defaultdict(list)
     closed = set()
     for mark in marks:
@@ -67,9 +77,12 @@ def _closed_brackets(marks: Sequence[re.Match[str]]) -> set[int]:
 
 
 def split_sentences(text: str) -> Iterator[Offsets]:
-    """A Japanese sentence ends with its line, or at a full stop outside brackets, addresses and numbers."""
+    """A Japanese sentence ends with its line, or at a full stop outside brackets, addresses and
+    numbers.
+    """
     for line in re.finditer(f"[^\r\n]{{1,{_LONGEST_SENTENCE}}}", text):
-        start, opened = line.start(), list[int]()
+        start = line.start()
+        opened = list[int]()
         marks = list(_MARKS.finditer(text, *line.span()))
         closed = _closed_brackets(marks)
         for mark in marks:
@@ -77,14 +90,19 @@ def split_sentences(text: str) -> Iterator[Offsets]:
                 opened.append(mark.start())
             elif mark["close"] and mark.start() in closed:
                 del opened[-1:]
-            elif not mark.lastgroup and (not opened or mark.start() - opened[-1] > _LONGEST_QUOTATION):
+            elif not mark.lastgroup and (
+                not opened or mark.start() - opened[-1] > _LONGEST_QUOTATION
+            ):
                 yield start, mark.end()
-                start, opened = mark.end(), []
+                start = mark.end()
+                opened = []
         yield start, line.end()
 
 
 def split_quotations_too(text: str) -> Iterator[Offsets]:
-    """As English is split: each sentence of a quotation stands alone, and the last keeps any と言った."""
+    """As English is split: each sentence of a quotation stands alone, and the last keeps any
+    と言った.
+    """
     start = 0
     for first, last in split_sentences(text):
         start = max(start, first)
@@ -101,22 +119,30 @@ def split_english(text: str) -> Iterator[Offsets]:
     for end in (*_ENGLISH_END.finditer(text), None):
         if end:
             word, mark, following = end.groups()
-            is_short = _ABBREVIATION.fullmatch(word) or (_INITIALS.fullmatch(word) and not _OPENERS.match(following))
+            is_short = _ABBREVIATION.fullmatch(word) or (
+                _INITIALS.fullmatch(word) and not _OPENERS.match(following)
+            )
             is_number = word.isdecimal() and end.start() == 0
             if following[0].islower() or (mark == "." and (is_short or is_number)):
                 continue
         stop = end.end() if end else len(text)
-        yield from ((first, min(first + _LONGEST_SENTENCE, stop)) for first in range(start, stop, _LONGEST_SENTENCE))
+        yield from (
+            (first, min(first + _LONGEST_SENTENCE, stop))
+            for first in range(start, stop, _LONGEST_SENTENCE)
+        )
         start = stop
 
 
 def sentence_bounds(words: Sequence[str]) -> list[int]:
     """0, each word at which a sentence may begin, and the number of words."""
-    bounds, quoted = [0], False
+    bounds = [0]
+    quoted = False
     for n, word in enumerate(words):
         quoted ^= word == '"'
         if _STOP.fullmatch(word):
-            in_number = 0 < n < len(words) - 1 and word in ".．" and (words[n - 1] + words[n + 1]).isdigit()
+            in_number = (
+                0 < n < len(words) - 1 and word in ".．" and (words[n - 1] + words[n + 1]).isdigit()
+            )
             if not in_number:
                 bounds[len(bounds) - (0 < n == bounds[-1]) :] = [n + 1]
         elif 0 < n == bounds[-1] and (_CLOSER.fullmatch(word) or (word == '"' and not quoted)):

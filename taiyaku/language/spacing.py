@@ -22,12 +22,20 @@ def has_many_spaces(texts: Sequence[str]) -> bool:
 
 
 def _japanese_is_split(texts: Sequence[str]) -> bool:
-    """Subtitles have spaces for pauses. Their particles and endings stay joined to the word before."""
+    """Subtitles have spaces for pauses.
+
+    Their particles and endings stay joined to the word before.
+    """
     texts = [text for text in texts if JAPANESE.search(text)]
-    if 2 * sum(bool(_LONE_PARTICLE.search(text)) for text in texts) > len(texts) and has_many_spaces(texts):
+    if 2 * sum(bool(_LONE_PARTICLE.search(text)) for text in texts) > len(
+        texts
+    ) and has_many_spaces(texts):
         return True
     words = [tags for text in texts for tags in tag_words(split_words(text[:1000]))]
-    joined = sum(any(tag.pos in ("助詞", "助動詞") or tag.text in "。、" for tag in tags[1:]) for tags in words)
+    joined = sum(
+        any(tag.pos in ("助詞", "助動詞") or tag.text in "。、" for tag in tags[1:])
+        for tags in words
+    )
     return joined <= _MOST_JOINED_SHARE * len(words)
 
 

@@ -6,19 +6,28 @@ from collections.abc import Sequence
 from taiyaku.language.meanings import meaning_of
 from taiyaku.language.parts_of_speech import tag_text
 
-LABEL = re.compile(r"\s*([^\s\d:：。、「」！？!?#*>-][^:：。、「」！？!?\n]{0,15}?)\s*[:：](?!//|(?<=\d.)\d)\s*(?=\S)")
+LABEL = re.compile(
+    r"\s*([^\s\d:：。、「」！？!?#*>-][^:：。、「」！？!?\n]{0,15}?)\s*[:：](?!//|(?<=\d.)\d)\s*(?=\S)"
+)
 
 
 def _is_person(name: str) -> bool:
     tags = tag_text(name)
-    if re.fullmatch("[A-ZＡ-Ｚ]", name) or any(tag.subpos == "固有名詞" and tag.reading != tag.text for tag in tags):
+    if re.fullmatch("[A-ZＡ-Ｚ]", name) or any(
+        tag.subpos == "固有名詞" and tag.reading != tag.text for tag in tags
+    ):
         return True
     last = next((tag.text for tag in reversed(tags) if not tag.text.isascii()), "")
-    return last in ("さん", "様", "氏", "君", "ちゃん", "私", "僕", "者") or meaning_of(last).category == "人"
+    return (
+        last in ("さん", "様", "氏", "君", "ちゃん", "私", "僕", "者")
+        or meaning_of(last).category == "人"
+    )
 
 
 def speaker_labels(lines: Sequence[str]) -> list[re.Match[str] | None]:
-    """Each line's label. 注意: and 件名: are no speakers, so labels count only if they take turns or name people."""
+    """Each line's label. 注意: and 件名: are no speakers, so labels count only if they take turns
+    or name people.
+    """
     labels = [LABEL.match(line) for line in lines]
     names = [label[1] for label in labels if label]
     distinct = set(names)

@@ -11,13 +11,20 @@ from taiyaku.language.scripts import KANJI
 from taiyaku.language.words import english_words, japanese_words
 
 Tokenizer = Literal["protected", "plain"]
-"""`plain` is MeCab and Moses as they are. `protected` then joins again what they should not have cut."""
+"""`plain` is MeCab and Moses as they are.
+
+`protected` then joins again what they should not have cut.
+"""
 TOKENIZERS: tuple[Tokenizer, ...] = ("protected", "plain")
 
 INNER_SPACE = "␣"
-"""Stands for a space inside a word, such as a tag with attributes, for the ASCII space separates words."""
+"""Stands for a space inside a word, such as a tag with attributes, for the ASCII space separates
+words.
+"""
 
-URL = r"(?:(?:https?|ftp)://|www\.)(?:[\w\-.~:/?#@!$&*+,;=%]|\([\w\-.%]*\))*(?:[\w/#=]|\([\w\-.%]*\))"
+URL = (
+    r"(?:(?:https?|ftp)://|www\.)(?:[\w\-.~:/?#@!$&*+,;=%]|\([\w\-.%]*\))*(?:[\w/#=]|\([\w\-.%]*\))"
+)
 """A pattern for `re.ASCII`. It leaves out the punctuation that follows an address in a sentence."""
 _MARKUP = "|".join(
     [
@@ -31,10 +38,16 @@ _MARKUP = "|".join(
     ]
 )
 _DIGIT = "[0-9０-９]"
-# Moses keeps numbers whole by itself. With its English rules it cuts French l'eau before the apostrophe.
-_NUMBER = rf"(?<!{_DIGIT})(?:{_DIGIT}++(?:[,，]{_DIGIT}{{3}}(?!{_DIGIT})|[.．]{_DIGIT}++)+|[０-９]{{2,}})"
+# Moses keeps numbers whole by itself. With its English rules it cuts French l'eau before the
+# apostrophe.
+_NUMBER = (
+    rf"(?<!{_DIGIT})(?:{_DIGIT}++(?:[,，]{_DIGIT}{{3}}(?!{_DIGIT})|[.．]{_DIGIT}++)+|[０-９]{{2,}})"
+)
 _ELISION = r"(?<![\w'])(?i:[cdjlmnst]|qu)'(?=[aeiouhàâéèêîô])"
-_WHOLE = {True: re.compile(f"{_MARKUP}|{_NUMBER}", re.ASCII), False: re.compile(f"{_MARKUP}|{_ELISION}", re.ASCII)}
+_WHOLE = {
+    True: re.compile(f"{_MARKUP}|{_NUMBER}", re.ASCII),
+    False: re.compile(f"{_MARKUP}|{_ELISION}", re.ASCII),
+}
 # Moses drops the vowel signs of Indian scripts.
 _INDIC = re.compile("[\u0900-\u0dff]")
 # Most sentences have none of these, and are spared the search for the patterns above.
@@ -50,16 +63,21 @@ def depends_on_tokenizer(text: str, japanese: bool) -> bool:
 
 
 def _letter_runs(text: str) -> Iterator[Offsets]:
-    """Runs of letters, marks and digits. Each Chinese character and each punctuation mark stands alone."""
+    """Runs of letters, marks and digits.
+
+    Each Chinese character and each punctuation mark stands alone.
+    """
     kinds = "".join(
-        " " if c.isspace() else "." if KANJI.match(c) or unicodedata.category(c)[0] in "PS" else "a" for c in text
+        " " if c.isspace() else "." if KANJI.match(c) or unicodedata.category(c)[0] in "PS" else "a"
+        for c in text
     )
     return (match.span() for match in re.finditer(r"a+|\.", kinds))
 
 
 def _joined(spans: list[Offsets], whole: list[Offsets]) -> list[Offsets]:
     """`whole`, and the parts of `spans` that lie outside it, in order."""
-    result, index = list(whole), 0
+    result = list(whole)
+    index = 0
     for start, end in spans:
         while start < end:
             while index < len(whole) and whole[index][1] <= start:
@@ -73,12 +91,18 @@ def _joined(spans: list[Offsets], whole: list[Offsets]) -> list[Offsets]:
 
 def _protect(text: str, japanese: bool, spans: list[Offsets]) -> tuple[list[str], list[Offsets]]:
     """`text` has no control characters."""
-    spans = _joined(spans, [match.span() for match in _WHOLE[japanese].finditer(text.replace("’", "'"))])
+    spans = _joined(
+        spans, [match.span() for match in _WHOLE[japanese].finditer(text.replace("’", "'"))]
+    )
     words = [text[start:end].replace(" ", INNER_SPACE) for start, end in spans]
-    return list(map(compose_kana, words)) if japanese and compose_kana(text) != text else words, spans
+    return list(map(compose_kana, words)) if japanese and compose_kana(
+        text
+    ) != text else words, spans
 
 
-def locate_words(text: str, japanese: bool, tokenizer: Tokenizer = "protected") -> tuple[list[str], list[Offsets]]:
+def locate_words(
+    text: str, japanese: bool, tokenizer: Tokenizer = "protected"
+) -> tuple[list[str], list[Offsets]]:
     """The words of Japanese, or of a language with spaces, and where each is in `text`."""
     split = japanese_words if japanese else english_words
     if tokenizer == "plain" or not depends_on_tokenizer(text, japanese):

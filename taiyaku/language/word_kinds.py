@@ -1,4 +1,7 @@
-"""What kind of word something is. `word_class` reads IPADIC's tags, and roles and kinds are made of its classes."""
+"""What kind of word something is.
+
+`word_class` reads IPADIC's tags, and roles and kinds are made of its classes.
+"""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -13,10 +16,28 @@ WordClass = IntEnum(
     "NOUN SUFFIX PREFIX NUMBER VERB MODIFIER",
     start=0,
 )
-"""The finest classes. Up to `AUXILIARY` they are grammar: a mark, the particles, and then the auxiliaries."""
+"""The finest classes.
 
-_PARTICLES = {"を": "WO", "に": "NI", "が": "GA", "は": "GA", "も": "GA", "の": "NO", "と": "TO", "で": "DE"}
-_VERBS = {"する": "SURU", "れる": "PASSIVE", "られる": "PASSIVE", "せる": "CAUSATIVE", "させる": "CAUSATIVE"}
+Up to `AUXILIARY` they are grammar: a mark, the particles, and then the auxiliaries.
+"""
+
+_PARTICLES = {
+    "を": "WO",
+    "に": "NI",
+    "が": "GA",
+    "は": "GA",
+    "も": "GA",
+    "の": "NO",
+    "と": "TO",
+    "で": "DE",
+}
+_VERBS = {
+    "する": "SURU",
+    "れる": "PASSIVE",
+    "られる": "PASSIVE",
+    "せる": "CAUSATIVE",
+    "させる": "CAUSATIVE",
+}
 _OTHERS = {"記号": "EDGE", "接頭詞": "PREFIX"}
 
 
@@ -34,7 +55,10 @@ class Role(IntEnum):
 
 
 KINDS = NOUN, VERB, FUNCTION, HELPER, MARK = "noun", "verb", "function", "helper", "mark"
-"""English is not tagged, so all its content words are nouns. A helper is an article, or a Japanese verb's ending."""
+"""English is not tagged, so all its content words are nouns.
+
+A helper is an article, or a Japanese verb's ending.
+"""
 
 _ARTICLES = {"a", "an", "the"}
 _FUNCTION_WORDS = frozenset(
@@ -71,7 +95,11 @@ def word_class(tag: Tag) -> WordClass:
         is_te = tag.subpos == "接続助詞" and tag.text in ("て", "で")
         name = "TE" if is_te else _PARTICLES.get(tag.text, "PARTICLE")
     elif tag.pos == "助動詞":
-        name = "NA" if tag.text == "な" else {"た": "TA", "だ": "COPULA", "です": "COPULA"}.get(tag.lemma, "AUXILIARY")
+        name = (
+            "NA"
+            if tag.text == "な"
+            else {"た": "TA", "だ": "COPULA", "です": "COPULA"}.get(tag.lemma, "AUXILIARY")
+        )
     elif tag.pos == "動詞":
         name = _VERBS.get(tag.lemma, "VERB")
     elif tag.pos == "名詞":
@@ -89,7 +117,11 @@ def is_bound(tag: Tag) -> bool:
 def is_ending(tag: Tag) -> bool:
     """Whether it goes on a predicate: an auxiliary, する, or a verb that is bound."""
     own = word_class(tag)
-    return WordClass.TA <= own <= WordClass.AUXILIARY or own is WordClass.SURU or (tag.pos == "動詞" and is_bound(tag))
+    return (
+        WordClass.TA <= own <= WordClass.AUXILIARY
+        or own is WordClass.SURU
+        or (tag.pos == "動詞" and is_bound(tag))
+    )
 
 
 def role_of(tag: Tag) -> Role:
@@ -116,8 +148,16 @@ def word_kinds(words: Sequence[str], japanese: bool) -> np.ndarray:
         kinds = [_japanese_kind(tags[0]) if tags else MARK for tags in tag_words(words)]
     else:
         lower = [word.lower() for word in words]
-        kinds = [HELPER if word in _ARTICLES else FUNCTION if word in _FUNCTION_WORDS else NOUN for word in lower]
-    return np.array([kind if any(map(str.isalnum, word)) else MARK for word, kind in zip(words, kinds, strict=True)])
+        kinds = [
+            HELPER if word in _ARTICLES else FUNCTION if word in _FUNCTION_WORDS else NOUN
+            for word in lower
+        ]
+    return np.array(
+        [
+            kind if any(map(str.isalnum, word)) else MARK
+            for word, kind in zip(words, kinds, strict=True)
+        ]
+    )
 
 
 def is_content(kinds: np.ndarray) -> np.ndarray:

@@ -5,7 +5,12 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS, compose_kana, split_words, without_controls
+from taiyaku.language.characters import (
+    MAX_SENTENCE_CHARACTERS,
+    compose_kana,
+    split_words,
+    without_controls,
+)
 
 # MeCab fails on a whole book.
 _PIECE = re.compile(".{1,2000}[。 ]|.{1,2000}")

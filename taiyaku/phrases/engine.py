@@ -21,18 +21,24 @@ Counts = dict[str, int | str]
 class Engine(Protocol):
     """Tables are folders of Parquet parts, whose names give their order."""
 
-    def map(self, description: str, task: Callable[[int], Result], count: int, in_python: bool = False) -> list[Result]:
+    def map(
+        self, description: str, task: Callable[[int], Result], count: int, in_python: bool = False
+    ) -> list[Result]:
         """`task(n)` for each n below `count`. A task can be pickled, and may be run twice.
 
         One that works `in_python` gains nothing from threads.
         """
 
     def query(self, sql: str, tables: Mapping[str, Path], output: Path) -> None:
-        """Write the result as a new table. Sums are of integers, so that every engine finds the same."""
+        """Write the result as a new table.
+
+        Sums are of integers, so that every engine finds the same.
+        """
 
 
 def parquet_path(name: str | Path) -> Path:
-    """An absolute path, since Arrow and DuckDB take `a:b` for an address and `~a` for a home folder.
+    """An absolute path, since Arrow and DuckDB take `a:b` for an address and `~a` for a home
+    folder.
 
     A leading `~` means the home folder only if nothing of that very name exists.
     """
@@ -40,7 +46,9 @@ def parquet_path(name: str | Path) -> Path:
     try:
         str(path.resolve()).encode()
     except UnicodeEncodeError:
-        raise TaiyakuError(f"The path {str(path)!a} is not UTF-8, which Parquet needs. Use another folder.") from None
+        raise TaiyakuError(
+            f"The path {str(path)!a} is not UTF-8, which Parquet needs. Use another folder."
+        ) from None
     return path
 
 

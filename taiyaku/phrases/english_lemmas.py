@@ -13,11 +13,28 @@ from taiyaku.phrases.sentences import read_words
 
 _FILE = "lemmas.parquet"
 # Japanese has no word for these, or a particle, so aligners attach them to whatever is near.
-_FUNCTION_WORDS = {"a", "an", "the", "be", "to", "of", "'s", "and", "that", "which", "in", "by", "as", "it"}
+_FUNCTION_WORDS = {
+    "a",
+    "an",
+    "the",
+    "be",
+    "to",
+    "of",
+    "'s",
+    "and",
+    "that",
+    "which",
+    "in",
+    "by",
+    "as",
+    "it",
+}
 
 
 class EnglishLemmas(NamedTuple):
-    """For each word of the English word list: its lemma, whether it is ordinary English, and whether it has content."""
+    """For each word of the English word list: its lemma, whether it is ordinary English, and
+    whether it has content.
+    """
 
     lemmas: list[str]
     is_ordinary: np.ndarray
@@ -31,7 +48,9 @@ def is_content(lemma: str) -> bool:
 def write_english_lemmas(folder: Path, sentences: Path) -> Counts:
     lemmas, ordinary = zip(*map(english_lemma, read_words(sentences, "en")), strict=True)
     content = list(map(is_content, lemmas))
-    pq.write_table(pa.table([lemmas, ordinary, content], names=EnglishLemmas._fields), folder / _FILE)
+    pq.write_table(
+        pa.table([lemmas, ordinary, content], names=EnglishLemmas._fields), folder / _FILE
+    )
     return {"English words": len(lemmas), "lemmas": len(set(lemmas))}
 
 

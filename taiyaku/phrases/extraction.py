@@ -20,22 +20,31 @@ from taiyaku.phrases.word2phrase import read_phrases
 
 
 @njit(cache=True, nogil=True)
-def consistent_spans(links: np.ndarray, ja_size: int, en_size: int, max_length: int, tight: bool) -> np.ndarray:
+def consistent_spans(
+    links: np.ndarray, ja_size: int, en_size: int, max_length: int, tight: bool
+) -> np.ndarray:
     """`[pairs, 4]`: the start and end of the Japanese span and of the English one, ends excluded.
 
-    A pair holds a link and has none leaving it. Unless `tight`, every extension over unlinked edge words is a pair too.
+    A pair holds a link and has none leaving it. Unless `tight`, every extension over unlinked edge
+    words is a pair too.
     """
-    first_en, last_en = np.full(ja_size, en_size), np.full(ja_size, -1)
-    first_ja, last_ja = np.full(en_size, ja_size), np.full(en_size, -1)
+    first_en = np.full(ja_size, en_size)
+    last_en = np.full(ja_size, -1)
+    first_ja = np.full(en_size, ja_size)
+    last_ja = np.full(en_size, -1)
     for link in links:
-        i, j = link >> LINK_BITS, link & LINK_MASK
+        i = link >> LINK_BITS
+        j = link & LINK_MASK
         first_en[i], last_en[i] = min(first_en[i], j), max(last_en[i], j)
         first_ja[j], last_ja[j] = min(first_ja[j], i), max(last_ja[j], i)
-    spans, count = np.empty((ja_size * max_length**3, 4), np.int32), 0
+    spans = np.empty((ja_size * max_length**3, 4), np.int32)
+    count = 0
     for start in range(ja_size):
-        low, high = en_size, -1
+        low = en_size
+        high = -1
         for last in range(start, min(start + max_length, ja_size)):
-            low, high = min(low, first_en[last]), max(high, last_en[last])
+            low = min(low, first_en[last])
+            high = max(high, last_en[last])
             if high < 0 or high - low >= max_length:
                 continue
             if first_ja[low : high + 1].min() < start or last_ja[low : high + 1].max() > last:
@@ -48,7 +57,11 @@ def consistent_spans(links: np.ndarray, ja_size: int, en_size: int, max_length: 
             left = low
             while left >= 0 and high - left < max_length and (left == low or last_ja[left] < 0):
                 right = high
-                while right < en_size and right - left < max_length and (right == high or last_ja[right] < 0):
+                while (
+                    right < en_size
+                    and right - left < max_length
+                    and (right == high or last_ja[right] < 0)
+                ):
                     spans[count] = start, last + 1, left, right + 1
                     count += 1
                     right += 1
@@ -66,27 +79,33 @@ def _rows(
     en_set: PhraseSet,
     max_length: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`[rows, 5]`: two spans of the batch's words, a removed one being empty, and a count. Also the totals
-    extracted, past the symbol filter and past word2phrase."""
-    rows, totals = [(0, 0, 0, 0, 0)], np.zeros(3, np.int64)
+    """`[rows, 5]`: two spans of the batch's words, a removed one being empty, and a count. Also the
+    totals extracted, past the symbol filter and past word2phrase."""
+    rows = [(0, 0, 0, 0, 0)]
+    totals = np.zeros(3, np.int64)
     for n in range(len(ja.offsets) - 1):
-        a, b = ja.offsets[n], en.offsets[n]
-        ja_words, en_words = ja.values[a : ja.offsets[n + 1]], en.values[b : en.offsets[n + 1]]
+        a = ja.offsets[n]
+        b = en.offsets[n]
+        ja_words = ja.values[a : ja.offsets[n + 1]]
+        en_words = en.values[b : en.offsets[n + 1]]
         if len(ja_words) == 0:
             continue
-        ja_kept, en_kept = (
-            phrase_spans(ja_words, ja_set, max_length),
-            phrase_spans(en_words, en_set, max_length),
-        )
-        ja_alone, en_alone = np.zeros(ja_kept.shape, np.int64), np.zeros(en_kept.shape, np.int64)
+        ja_kept = phrase_spans(ja_words, ja_set, max_length)
+        en_kept = phrase_spans(en_words, en_set, max_length)
+        ja_alone = np.zeros(ja_kept.shape, np.int64)
+        en_alone = np.zeros(en_kept.shape, np.int64)
         own = links.values[links.offsets[n] : links.offsets[n + 1]]
         for span in consistent_spans(own, len(ja_words), len(en_words), max_length, False):
-            i, i_end, j, j_end = span[0], span[1], span[2], span[3]
+            i = span[0]
+            i_end = span[1]
+            j = span[2]
+            j_end = span[3]
             totals[0] += 1
             if not passes_symbol_filter(ja_words[i:i_end], classes):
                 continue
             totals[1] += 1
-            keep_ja, keep_en = ja_kept[i, i_end - i - 1], en_kept[j, j_end - j - 1]
+            keep_ja = ja_kept[i, i_end - i - 1]
+            keep_en = en_kept[j, j_end - j - 1]
             if keep_ja and keep_en:
                 totals[2] += 1
                 rows.append((a + i, a + i_end, b + j, b + j_end, 1))
@@ -104,8 +123,8 @@ def _rows(
 class MosesExtraction:
     """A task that writes rows of (ja, en, count) to `output`.
 
-    A null side is a phrase that word2phrase removes. Such rows are kept because the paper takes relative
-    frequencies before that filter; they need only the other side's total.
+    A null side is a phrase that word2phrase removes. Such rows are kept because the paper takes
+    relative frequencies before that filter; they need only the other side's total.
     """
 
     sentences: Path
@@ -117,17 +136,33 @@ class MosesExtraction:
     @cached_property
     def _languages(self) -> tuple[np.ndarray, list[Spelling], list[PhraseSet]]:
         words = {language: read_words(self.sentences, language) for language in ("ja", "en")}
-        kept = [PhraseSet.of(read_phrases(self.phrases, language) if self.phrases else None) for language in words]
-        return word_classes(words["ja"]), [Spelling.of(own, language) for language, own in words.items()], kept
+        kept = [
+            PhraseSet.of(read_phrases(self.phrases, language) if self.phrases else None)
+            for language in words
+        ]
+        return (
+            word_classes(words["ja"]),
+            [Spelling.of(own, language) for language, own in words.items()],
+            kept,
+        )
 
     def __call__(self, number: int) -> dict[str, int]:
         classes, spellings, kept = self._languages
         ja, en = read_task_sides(self.sentences, number)
         links = read_stage_links(self.links, task_batches(number))
         rows, totals = _rows(ja, en, links, classes, kept[0], kept[1], self.max_length)
-        sides = {"ja": spell(ja, rows[:, :2], spellings[0]), "en": spell(en, rows[:, 2:4], spellings[1])}
+        sides = {
+            "ja": spell(ja, rows[:, :2], spellings[0]),
+            "en": spell(en, rows[:, 2:4], spellings[1]),
+        }
         write_part(pa.table({**sides, "count": rows[:, 4].astype(np.int32)}), self.output, number)
-        return dict(zip(("extracted", "after the symbol filter", "after word2phrase"), totals.tolist(), strict=True))
+        return dict(
+            zip(
+                ("extracted", "after the symbol filter", "after word2phrase"),
+                totals.tolist(),
+                strict=True,
+            )
+        )
 
 
 def run_extraction(
@@ -141,6 +176,13 @@ def run_extraction(
 
 
 def write_moses_pairs(
-    folder: Path, sentences: Path, links: Path, phrases: Path | None, max_length: int, engine: Engine
+    folder: Path,
+    sentences: Path,
+    links: Path,
+    phrases: Path | None,
+    max_length: int,
+    engine: Engine,
 ) -> Counts:
-    return run_extraction(MosesExtraction(sentences, links, phrases, max_length, folder / ROWS), sentences, engine)
+    return run_extraction(
+        MosesExtraction(sentences, links, phrases, max_length, folder / ROWS), sentences, engine
+    )

@@ -11,7 +11,9 @@ SYMBOL, ALPHANUMERIC, JAPANESE = range(3)
 
 
 def word_class(word: str) -> int:
-    """SYMBOL if the word holds punctuation, a symbol or a space; ALPHANUMERIC for Latin letters and digits."""
+    """SYMBOL if the word holds punctuation, a symbol or a space; ALPHANUMERIC for Latin letters and
+    digits.
+    """
     if any(unicodedata.category(character)[0] in "PSZC" for character in word):
         return SYMBOL
     plain = (c for c in unicodedata.normalize("NFKD", word) if not unicodedata.combining(c))
@@ -35,7 +37,8 @@ def passes_symbol_filter(words: np.ndarray, classes: np.ndarray) -> bool:
 
 
 class PhraseSet(NamedTuple):
-    """Multi-word phrases as a trie. Edge n, `node << 32 | word`, leads to `nodes[n]`; the root is 0.
+    """Multi-word phrases as a trie. Edge n, `node << 32 | word`, leads to `nodes[n]`; the root is
+    0.
 
     With `everything`, any span is a phrase.
     """

@@ -1,4 +1,6 @@
-"""Reading a word list: Japanese words, their glosses in any language, and the sense that each gloss is of."""
+"""Reading a word list: Japanese words, their glosses in any language, and the sense that each gloss
+is of.
+"""
 
 from collections.abc import Iterator
 from enum import IntFlag, auto
@@ -52,7 +54,9 @@ class Gloss(NamedTuple):
 
 def _cells(record: TextRecord) -> dict[str, str]:
     """A missing value is None or NaN, and only NaN differs from itself."""
-    present = {name: value for name, value in record.fields.items() if value is not None and value == value}
+    present = {
+        name: value for name, value in record.fields.items() if value is not None and value == value
+    }
     return {plain_name(name): str(value).strip() for name, value in present.items()}
 
 
@@ -69,7 +73,9 @@ def _has_senses(path: Path) -> bool:
         if cells.keys() & _OWN_COLUMNS:
             return True
         if len(set(map(plain_name, cells.values())) & _OWN_COLUMNS) > 1:
-            raise TaiyakuError(f"{path}, line {record.line}: a header takes one row. Remove the row above this one.")
+            raise TaiyakuError(
+                f"{path}, line {record.line}: a header takes one row. Remove the row above this one."
+            )
     return False
 
 
@@ -83,14 +89,18 @@ class WordList:
             self._pairs.require_japanese("A dictionary")
         self.fingerprint = self._pairs.fingerprint if self._pairs else fingerprint(files=[path])
         if not any(gloss.word and gloss.text for gloss in self):
-            raise TaiyakuError(f"{path} has no Japanese word with a gloss. Its header needs the columns ja and gloss.")
+            raise TaiyakuError(
+                f"{path} has no Japanese word with a gloss. Its header needs the columns ja and gloss."
+            )
 
     def _marks(self, names: str, line: int) -> int:
         marks = Mark(0)
         for name in names.replace(",", " ").upper().split():
             if name not in Mark.__members__:
                 known = ", ".join(Mark.__members__).lower()
-                raise TaiyakuError(f"{self.path}, line {line}: {name.lower()} is no mark. The marks are {known}.")
+                raise TaiyakuError(
+                    f"{self.path}, line {line}: {name.lower()} is no mark. The marks are {known}."
+                )
             marks |= Mark[name]
         return int(marks)
 

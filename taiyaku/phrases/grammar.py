@@ -1,4 +1,6 @@
-"""The grammar of a batch of Japanese sentences as arrays, and the dictionary forms of spans of them."""
+"""The grammar of a batch of Japanese sentences as arrays, and the dictionary forms of spans of
+them.
+"""
 
 import re
 from collections import defaultdict
@@ -19,7 +21,9 @@ from taiyaku.language.word_kinds import Role, WordClass, is_bound, role_of, word
 _KATAKANA = re.compile("[ァ-ヺー]+")
 _NOTHING = Tag("", "記号", "", "", "", "")
 _Kind = str | tuple[str, Tag, Tag]
-"""A word in its sentence: the tagger's line, or else the word with the first and last tags that it was split into."""
+"""A word in its sentence: the tagger's line, or else the word with the first and last tags that it
+was split into.
+"""
 
 
 class Words(NamedTuple):
@@ -30,8 +34,10 @@ class Words(NamedTuple):
         is_bound: Whether it is a suffix, or another word that cannot begin a phrase.
         takes_na: Whether it is the stem of an adjective in な.
         is_adverbial: Whether it is an adjective in く.
-        is_scrap: Whether it is one or two katakana, such as a tagger cuts from a loanword that it does not know.
-        is_formal_noun: Whether it is a noun such as こと or よう, with which a functional expression begins.
+        is_scrap: Whether it is one or two katakana, such as a tagger cuts from a loanword that it
+            does not know.
+        is_formal_noun: Whether it is a noun such as こと or よう, with which a functional
+            expression begins.
     """
 
     lemma: np.ndarray
@@ -49,7 +55,8 @@ class Words(NamedTuple):
 
 
 class Citations(NamedTuple):
-    """Dictionary forms of spans: the words from `start` to before `last`, and then the text `ending`.
+    """Dictionary forms of spans: the words from `start` to before `last`, and then the text
+    `ending`.
 
     `span` is the number of the span that each comes from.
     """
@@ -64,14 +71,22 @@ class Citations(NamedTuple):
 @lru_cache(maxsize=200_000)
 def _describe(kind: _Kind) -> tuple[str, tuple[int, ...]]:
     """A word's dictionary form, and its other values in `Words`."""
-    word, first, last = (tag_of(kind).text, tag_of(kind), tag_of(kind)) if isinstance(kind, str) else kind
+    word, first, last = (
+        (tag_of(kind).text, tag_of(kind), tag_of(kind)) if isinstance(kind, str) else kind
+    )
     role = role_of(last)
     if role < Role.PREFIX <= role_of(first):
         role = Role.ADVERB
     lemma = word.removesuffix(last.text) + lemma_of(last) if role >= Role.ADJECTIVE else word
     leans = is_bound(first) or role_of(first) < Role.PREFIX
     takes_na = last.subpos == "形容動詞語幹" or last.text == "的"
-    flags = leans, last.subpos == "固有名詞", takes_na, last.form == "連用テ接続", last.subpos == "代名詞"
+    flags = (
+        leans,
+        last.subpos == "固有名詞",
+        takes_na,
+        last.form == "連用テ接続",
+        last.subpos == "代名詞",
+    )
     is_katakana = bool(_KATAKANA.fullmatch(word))
     spelling = is_katakana, is_katakana and len(word) <= 2, word in NEGATIVE_PREFIXES
     is_formal_noun = (first.pos, first.subpos) == ("名詞", "非自立") and len(word) > 1
@@ -93,7 +108,9 @@ def analyse(sentences: Ragged, vocabulary: Sequence[str]) -> tuple[Words, pa.Arr
     numbers = np.fromiter(map(seen.__getitem__, chain.from_iterable(lines)), np.int64)
     kinds = list(map(_describe, seen))
     role, neighbour, *flags = (
-        np.array([values for _, values in kinds], np.int8).reshape(-1, len(Words._fields) - 1)[numbers].T
+        np.array([values for _, values in kinds], np.int8)
+        .reshape(-1, len(Words._fields) - 1)[numbers]
+        .T
     )
     lemmas = pa.array([lemma for lemma, _ in kinds], pa.large_string())
     return Words(numbers, role, neighbour, *(flag.astype(bool) for flag in flags)), lemmas
@@ -101,13 +118,18 @@ def analyse(sentences: Ragged, vocabulary: Sequence[str]) -> tuple[Words, pa.Arr
 
 def neighbours(words: Words, sentences: Ragged) -> tuple[np.ndarray, np.ndarray]:
     """The kind of word before each word, and after it."""
-    before, after = np.roll(words.neighbour, 1), np.roll(words.neighbour, -1)
+    before = np.roll(words.neighbour, 1)
+    after = np.roll(words.neighbour, -1)
     filled = sentences.lengths > 0
-    before[sentences.offsets[:-1][filled]] = after[sentences.offsets[1:][filled] - 1] = WordClass.EDGE
+    before[sentences.offsets[:-1][filled]] = after[sentences.offsets[1:][filled] - 1] = (
+        WordClass.EDGE
+    )
     return before, after
 
 
-def trimmed(start: np.ndarray, end: np.ndarray, is_content: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def trimmed(
+    start: np.ndarray, end: np.ndarray, is_content: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The first and last content words of each span. The first is past the last if it has none."""
     places = np.concatenate([[-1], np.flatnonzero(is_content), [len(is_content)]])
     return places[np.searchsorted(places, start)], places[np.searchsorted(places, end) - 1]
@@ -119,46 +141,76 @@ def count_in(flags: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarr
 
 
 def is_negated(words: Words, last: np.ndarray) -> np.ndarray:
-    """Whether a negation follows each of the words `last`, with only particles and auxiliaries between."""
+    """Whether a negation follows each of the words `last`, with only particles and auxiliaries
+    between.
+    """
     following, _ = trimmed(last + 1, last + 1, words.role != Role.FUNCTION)
     return np.append(words.role, Role.FUNCTION)[following] == Role.NEGATION
 
 
 def _goes_on(words: Words, following: np.ndarray) -> np.ndarray:
     """Whether each word is one loanword with the next, as スマ is with ホ."""
-    both_katakana = words.is_katakana & np.roll(words.is_katakana, -1) & (following != WordClass.EDGE)
+    both_katakana = (
+        words.is_katakana & np.roll(words.is_katakana, -1) & (following != WordClass.EDGE)
+    )
     return both_katakana & (words.is_scrap | np.roll(words.is_scrap, -1))
 
 
-def citations(start: np.ndarray, end: np.ndarray, words: Words, lemmas: pa.Array, following: np.ndarray) -> Citations:
+def citations(
+    start: np.ndarray, end: np.ndarray, words: Words, lemmas: pa.Array, following: np.ndarray
+) -> Citations:
     """The dictionary forms of spans, without the particles and auxiliaries at their edges.
 
-    A span that is negated, begins with a suffix, ends with a prefix or cuts a loanword has none. Some have two:
-    建設された counts for 建設 and 建設する, and 静かに for 静か, 静かな and 静かに.
+    A span that is negated, begins with a suffix, ends with a prefix or cuts a loanword has none.
+    Some have two: 建設された counts for 建設 and 建設する, and 静かに for 静か, 静かな and 静かに.
     """
     first, last = trimmed(start, end, words.role >= Role.PREFIX)
     span = np.flatnonzero(first <= last)
-    first, last, negations = first[span], last[span], np.cumsum(words.role == Role.NEGATION)
-    whole = ~words.is_bound[first] & (words.role[last] != Role.PREFIX) & (negations[end[span] - 1] == negations[last])
+    first = first[span]
+    last = last[span]
+    negations = np.cumsum(words.role == Role.NEGATION)
+    whole = (
+        ~words.is_bound[first]
+        & (words.role[last] != Role.PREFIX)
+        & (negations[end[span] - 1] == negations[last])
+    )
     goes_on = _goes_on(words, following)
     whole &= ~goes_on[last] & ~goes_on[first - 1]
-    # Without its negation, an expression such as しなければならない or てはいけない is not Japanese.
+    # Without its negation, an expression such as しなければならない or てはいけない is not
+    # Japanese.
     whole &= ~(is_negated(words, last) & (count_in(words.role < Role.PREFIX, first, last) > 0))
-    span, first, last = span[whole], first[whole], last[whole]
+    span = span[whole]
+    first = first[whole]
+    last = last[whole]
 
     # A noun before する is also a verb, which ends at that する.
-    noun = last - ((first < last) & (words.neighbour[last] == WordClass.SURU) & (words.role[last - 1] == Role.NOUN))
+    noun = last - (
+        (first < last)
+        & (words.neighbour[last] == WordClass.SURU)
+        & (words.role[last - 1] == Role.NOUN)
+    )
     is_noun = words.role[noun] == Role.NOUN
     verb = noun + (is_noun & (following[noun] == WordClass.SURU))
     is_verb = words.role[verb] == Role.VERB
     verb += is_verb & (following[verb] == WordClass.CAUSATIVE)
     before_na, before_ni = (following[noun] == kind for kind in (WordClass.NA, WordClass.NI))
-    is_na = is_noun & (before_na | words.takes_na[noun] & np.isin(following[noun], (WordClass.NI, WordClass.COPULA)))
-    is_adverb = words.is_adverbial[last] & (words.role[last] == Role.ADJECTIVE) & (following[last] != WordClass.TE)
+    is_na = is_noun & (
+        before_na
+        | words.takes_na[noun] & np.isin(following[noun], (WordClass.NI, WordClass.COPULA))
+    )
+    is_adverb = (
+        words.is_adverbial[last]
+        & (words.role[last] == Role.ADJECTIVE)
+        & (following[last] != WordClass.TE)
+    )
 
-    def cite(chosen: np.ndarray, head: np.ndarray, role: Role, cut: int = 0, kana: str = "") -> tuple:
+    def cite(
+        chosen: np.ndarray, head: np.ndarray, role: Role, cut: int = 0, kana: str = ""
+    ) -> tuple:
         head = head[chosen]
-        text = [lemma[: len(lemma) - cut] + kana for lemma in lemmas.take(words.lemma[head]).to_pylist()]
+        text = [
+            lemma[: len(lemma) - cut] + kana for lemma in lemmas.take(words.lemma[head]).to_pylist()
+        ]
         return span[chosen], first[chosen], head, np.full(len(head), role, np.int8), text
 
     found = [
@@ -177,12 +229,23 @@ def citations(start: np.ndarray, end: np.ndarray, words: Words, lemmas: pa.Array
 
 
 def _with_expressions(cited: Citations, words: Words, following: np.ndarray) -> Citations:
-    """Aligners link only the できる of ことができる, so such a predicate is also cited with the words before it."""
+    """Aligners link only the できる of ことができる, so such a predicate is also cited with the
+    words before it.
+    """
     noun = np.maximum(cited.start - 2, 0)
     has_particle = (following[noun] >= WordClass.WO) & (following[noun] <= WordClass.DE)
-    is_lone_predicate = (cited.role >= Role.ADJECTIVE) & (cited.start == cited.last) & (cited.start >= 2)
-    is_expression = is_lone_predicate & words.is_formal_noun[noun] & has_particle & ~is_negated(words, cited.last)
+    is_lone_predicate = (
+        (cited.role >= Role.ADJECTIVE) & (cited.start == cited.last) & (cited.start >= 2)
+    )
+    is_expression = (
+        is_lone_predicate
+        & words.is_formal_noun[noun]
+        & has_particle
+        & ~is_negated(words, cited.last)
+    )
     is_expression &= following[noun + has_particle] != WordClass.EDGE
     rows = np.concatenate([np.arange(len(noun)), np.flatnonzero(is_expression)])
     start = np.concatenate([cited.start, noun[is_expression]])
-    return Citations(cited.span[rows], start, cited.last[rows], cited.role[rows], cited.ending.take(rows))
+    return Citations(
+        cited.span[rows], start, cited.last[rows], cited.role[rows], cited.ending.take(rows)
+    )

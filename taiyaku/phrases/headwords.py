@@ -21,7 +21,8 @@ _ANALYSES = pa.schema(
         "sightings": pa.int64(),
     }
 )
-# Most phrases are seen once, with a pivot that nothing else has. They can have no paraphrase, and are not analysed.
+# Most phrases are seen once, with a pivot that nothing else has. They can have no paraphrase, and
+# are not analysed.
 _SPELLINGS = """
 SELECT spelling, count(*) FILTER (WHERE sentence >= 0) AS sightings
 FROM pairs JOIN (SELECT en, count(*) AS uses FROM pairs GROUP BY en) USING (en)
@@ -40,7 +41,9 @@ class _Analysis:
     output: Path
 
     def groups(self) -> list[tuple[pq.ParquetFile, int]]:
-        return [(part, group) for part in parts(self.spellings) for group in range(part.num_row_groups)]
+        return [
+            (part, group) for part in parts(self.spellings) for group in range(part.num_row_groups)
+        ]
 
     def __call__(self, number: int) -> None:
         part, group = self.groups()[number]
@@ -50,7 +53,9 @@ class _Analysis:
         ):
             lexeme = lexeme_of(spelling)
             word, opposites, category = (
-                meaning_of(lexeme.normalised) if len(spelling) <= _LONGEST_SINGLE_WORD else Meaning()
+                meaning_of(lexeme.normalised)
+                if len(spelling) <= _LONGEST_SINGLE_WORD
+                else Meaning()
             )
             analysis = lexeme.normalised, folded(lexeme.reading), lexeme.numbers, lexeme.has_name
             rows.append((spelling, *analysis, word, " ".join(opposites), category, sightings))

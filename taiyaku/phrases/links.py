@@ -13,7 +13,13 @@ from taiyaku.corpora.parallel.labelled import check_link_range
 from taiyaku.corpora.parallel.links import read_links
 from taiyaku.errors import TaiyakuError
 from taiyaku.phrases.engine import Counts
-from taiyaku.phrases.sentences import ROWS_IN_A_BATCH, SENTENCES_FILE, from_arrow, read_column, to_arrow
+from taiyaku.phrases.sentences import (
+    ROWS_IN_A_BATCH,
+    SENTENCES_FILE,
+    from_arrow,
+    read_column,
+    to_arrow,
+)
 from taiyaku.progress import progress
 from taiyaku.workers import blocks_of
 
@@ -47,7 +53,9 @@ def import_links(folder: Path, path: Path, sentences: Path) -> Counts:
     """Any tool's Pharaoh file, whose links must lie within their sentences."""
 
     def sizes(column: str) -> Iterator[int]:
-        return chain.from_iterable(part.to_pylist() for part in read_column(sentences / SENTENCES_FILE, column))
+        return chain.from_iterable(
+            part.to_pylist() for part in read_column(sentences / SENTENCES_FILE, column)
+        )
 
     def lines() -> Iterator[list[int]]:
         pairs = zip(sizes("ja_size"), sizes("en_size"), read_links(path), strict=False)

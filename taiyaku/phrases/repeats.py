@@ -28,9 +28,13 @@ class SeenPairs:
     """A hash table for up to `size` digests. Python's set would take six times the memory."""
 
     def __init__(self, size: int) -> None:
-        self._table, self._room = np.zeros(size * 3 // 2 + 1, np.int64), size
+        self._table = np.zeros(size * 3 // 2 + 1, np.int64)
+        self._room = size
 
     def enter(self, digests: Sequence[int]) -> np.ndarray:
-        """Whether each was there already. A 0, which stands for no pair, never is, nor is one beyond the `size`."""
+        """Whether each was there already.
+
+        A 0, which stands for no pair, never is, nor is one beyond the `size`.
+        """
         self._room -= len(digests)
         return _enter(self._table, np.array(digests, np.int64) * (self._room >= 0))

@@ -29,7 +29,9 @@ _SCHEMA = pa.schema({"ja": NUMBERS, "en": NUMBERS, "ja_size": pa.int32(), "en_si
 
 
 def from_arrow(column: pa.Array) -> Ragged:
-    return Ragged.with_lengths(np.array(column.flatten(), np.int32), column.value_lengths().to_numpy())
+    return Ragged.with_lengths(
+        np.array(column.flatten(), np.int32), column.value_lengths().to_numpy()
+    )
 
 
 def to_arrow(lists: Ragged) -> pa.Array:
@@ -37,7 +39,9 @@ def to_arrow(lists: Ragged) -> pa.Array:
 
 
 def read_column(path: Path, name: str, batches: slice = slice(None)) -> Iterator[pa.Array]:
-    """One column in batches of `ROWS_IN_A_BATCH` rows, so that columns of different files keep step."""
+    """One column in batches of `ROWS_IN_A_BATCH` rows, so that columns of different files keep
+    step.
+    """
     file = pq.ParquetFile(path)
     for group in range(file.num_row_groups)[batches]:
         yield file.read_row_group(group, [name], use_threads=False).column(0).combine_chunks()
@@ -53,7 +57,10 @@ def task_batches(number: int) -> slice:
 
 
 def read_task_sides(stage: Path, number: int) -> list[Ragged]:
-    return [Ragged.joined(list(read_side(stage, language, task_batches(number)))) for language in ("ja", "en")]
+    return [
+        Ragged.joined(list(read_side(stage, language, task_batches(number))))
+        for language in ("ja", "en")
+    ]
 
 
 def count_batches(stage: Path) -> int:
@@ -74,7 +81,9 @@ def write_words(stage: Path, **vocabularies: Iterable[str]) -> None:
 
 
 class _Batch(NamedTuple):
-    """Both `sides`, as numbers into the batch's own `words`; their `sizes` and `digests`; and the unused lines."""
+    """Both `sides`, as numbers into the batch's own `words`; their `sizes` and `digests`; and the
+    unused lines.
+    """
 
     words: list[list[str]]
     sides: list[Ragged]
@@ -84,18 +93,37 @@ class _Batch(NamedTuple):
     too_long: int
 
 
-def _numbered(records: list[tuple[SentencePair, int]], splitting: Splitting, max_words: int) -> _Batch:
-    ja, en, rows, problems, too_long = Vocabulary(), Vocabulary(), [], [], 0
+def _numbered(
+    records: list[tuple[SentencePair, int]], splitting: Splitting, max_words: int
+) -> _Batch:
+    ja = Vocabulary()
+    en = Vocabulary()
+    rows = []
+    problems = []
+    too_long = 0
     for record, passes in records:
         pair = tokenize_pair(record, splitting)
         fits = max(len(pair.ja), len(pair.en)) <= max_words
         if pair.problem or not passes:
             problems.append((pair.line, pair.problem or LOW_SCORE))
         too_long += passes and not fits
-        words = (ja.numbers(pair.ja), en.numbers(map(str.lower, pair.en))) if passes and fits else ([], [])
-        rows.append((*words, len(pair.ja), len(pair.en), digest(pair.ja, pair.en) if all(words) else 0))
+        words = (
+            (ja.numbers(pair.ja), en.numbers(map(str.lower, pair.en)))
+            if passes and fits
+            else ([], [])
+        )
+        rows.append(
+            (*words, len(pair.ja), len(pair.en), digest(pair.ja, pair.en) if all(words) else 0)
+        )
     columns = list(map(list, zip(*rows, strict=True)))
-    return _Batch([list(ja), list(en)], list(map(Ragged.of, columns[:2])), columns[2:4], columns[4], problems, too_long)
+    return _Batch(
+        [list(ja), list(en)],
+        list(map(Ragged.of, columns[:2])),
+        columns[2:4],
+        columns[4],
+        problems,
+        too_long,
+    )
 
 
 def write_sentences(
@@ -107,14 +135,20 @@ def write_sentences(
     *,
     cluster: Cluster,
 ) -> Counts:
-    """One row for each record. English is put in lower case, so that "The cat" and "the cat" are one pivot.
+    """One row for each record. English is put in lower case, so that "The cat" and "the cat" are
+    one pivot.
 
-    `passing` says of each record whether it may be used. Repeats make a pair's chance links look well attested.
+    `passing` says of each record whether it may be used. Repeats make a pair's chance links look
+    well attested.
     """
-    ja, en, skipped, too_long = Vocabulary(), Vocabulary(), Skipped(corpus.name, corpus.options.strict), 0
+    ja = Vocabulary()
+    en = Vocabulary()
+    skipped = Skipped(corpus.name, corpus.options.strict)
+    too_long = 0
     records = blocks_of(zip(corpus, passing or repeat(1), strict=False), ROWS_IN_A_BATCH)
     work = partial(_numbered, splitting=corpus.splitting, max_words=max_words)
-    seen, repeats = SeenPairs(0 if keep_repeats else corpus.size), 0
+    seen = SeenPairs(0 if keep_repeats else corpus.size)
+    repeats = 0
     with (
         pq.ParquetWriter(folder / SENTENCES_FILE, _SCHEMA, compression="zstd") as writer,
         progress("Tokenising", "pairs", total=corpus.size) as bar,
@@ -127,7 +161,9 @@ def write_sentences(
             repeats += int(repeated.sum())
             sides = (
                 to_arrow(
-                    Ragged(np.array(vocabulary.numbers(words), np.int32)[side.values], side.offsets).emptied(repeated)
+                    Ragged(
+                        np.array(vocabulary.numbers(words), np.int32)[side.values], side.offsets
+                    ).emptied(repeated)
                 )
                 for vocabulary, words, side in zip((ja, en), batch.words, batch.sides, strict=True)
             )

@@ -18,10 +18,15 @@ class Spelling(NamedTuple):
 
     @classmethod
     def of(cls, words: list[str], language: str) -> "Spelling":
-        """Japanese is written without spaces, so that two segmentations of one string are one phrase."""
+        """Japanese is written without spaces, so that two segmentations of one string are one
+        phrase.
+        """
         encoded = [compose_kana(word).encode() for word in words]
         text = np.frombuffer(b"".join(encoded), np.uint8)
-        return cls(Ragged.with_lengths(text, np.array([len(word) for word in encoded])), int(language != "ja"))
+        return cls(
+            Ragged.with_lengths(text, np.array([len(word) for word in encoded])),
+            int(language != "ja"),
+        )
 
 
 @njit(cache=True, nogil=True)
@@ -47,4 +52,6 @@ def spell(words: Ragged, spans: np.ndarray, spelling: Spelling) -> pa.Array:
     """The text of `spans` `[N, 2]` of `words.values`. An empty span is null."""
     text = _spell(words.values, np.ascontiguousarray(spans), spelling.words, spelling.gap)
     present = np.packbits(text.lengths > 0, bitorder="little")
-    return pa.LargeStringArray.from_buffers(len(spans), *map(pa.py_buffer, (text.offsets, text.values, present)))
+    return pa.LargeStringArray.from_buffers(
+        len(spans), *map(pa.py_buffer, (text.offsets, text.values, present))
+    )

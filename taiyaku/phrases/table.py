@@ -6,7 +6,10 @@ from taiyaku.phrases.engine import ROWS, Counts, Engine, count_rows
 from taiyaku.storage.atomic import remove
 
 EXAMPLE_SENTENCE = 2**40
-"""An `example` is a penalty times this, plus the number of a sentence. So the lowest is the best."""
+"""An `example` is a penalty times this, plus the number of a sentence.
+
+So the lowest is the best.
+"""
 
 GLOSS_VOTES = 4
 """A gloss of a word list counts as much as two sightings that both aligners agree on."""
@@ -32,7 +35,9 @@ FROM counted JOIN by_ja ON counted.ja = by_ja.ja JOIN by_en ON counted.en = by_e
 
 
 def _frequencies(folder: Path, smoothing: int, engine: Engine) -> Counts:
-    engine.query(_FREQUENCIES.format(smoothing=smoothing), {"counted": folder / "counted"}, folder / ROWS)
+    engine.query(
+        _FREQUENCIES.format(smoothing=smoothing), {"counted": folder / "counted"}, folder / ROWS
+    )
     remove(folder / "counted")
     return {"distinct phrase pairs": count_rows(folder / ROWS)}
 
@@ -43,7 +48,16 @@ def write_table(folder: Path, pairs: Path, engine: Engine) -> Counts:
     return _frequencies(folder, 0, engine)
 
 
-def write_headword_table(folder: Path, pairs: Path, headwords: Path, smoothing: int, engine: Engine) -> Counts:
-    """The same of headwords. Each pivot's total is raised by `smoothing`, so that a rare one proves little."""
-    engine.query(_COUNTED_BY_HEADWORD, {"pairs": pairs / ROWS, "headwords": headwords / ROWS}, folder / "counted")
+def write_headword_table(
+    folder: Path, pairs: Path, headwords: Path, smoothing: int, engine: Engine
+) -> Counts:
+    """The same of headwords.
+
+    Each pivot's total is raised by `smoothing`, so that a rare one proves little.
+    """
+    engine.query(
+        _COUNTED_BY_HEADWORD,
+        {"pairs": pairs / ROWS, "headwords": headwords / ROWS},
+        folder / "counted",
+    )
     return _frequencies(folder, smoothing, engine)

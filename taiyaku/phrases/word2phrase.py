@@ -30,10 +30,16 @@ class Joins(NamedTuple):
 
 @njit(cache=True, nogil=True)
 def _join(sentences: Ragged, joins: Joins, formed: np.ndarray) -> Ragged:
-    """Left to right; a token that was just made does not join again. Marks the joins that were `formed`."""
-    values, offsets, size = np.empty_like(sentences.values), np.zeros_like(sentences.offsets), 0
+    """Left to right; a token that was just made does not join again.
+
+    Marks the joins that were `formed`.
+    """
+    values = np.empty_like(sentences.values)
+    offsets = np.zeros_like(sentences.offsets)
+    size = 0
     for n in range(len(offsets) - 1):
-        position, end = sentences.offsets[n], sentences.offsets[n + 1]
+        position = sentences.offsets[n]
+        end = sentences.offsets[n + 1]
         while position < end:
             values[size] = sentences.values[position]
             position += 1
@@ -41,7 +47,8 @@ def _join(sentences: Ragged, joins: Joins, formed: np.ndarray) -> Ragged:
                 pair = np.int64(values[size]) << 32 | sentences.values[position]
                 found = np.searchsorted(joins.pairs, pair)
                 if found < len(joins.pairs) and joins.pairs[found] == pair:
-                    values[size], formed[found] = joins.tokens[found], True
+                    values[size] = joins.tokens[found]
+                    formed[found] = True
                     position += 1
             size += 1
         offsets[n + 1] = size
@@ -51,7 +58,8 @@ def _join(sentences: Ragged, joins: Joins, formed: np.ndarray) -> Ragged:
 def _neighbours(sentences: Ragged, counts: np.ndarray) -> np.ndarray:
     """Adjacent tokens within a sentence, both frequent enough to join."""
     values = sentences.values.astype(np.int64)
-    frequent, is_first = counts[values] >= MIN_COUNT, np.zeros(len(values) + 1, bool)
+    frequent = counts[values] >= MIN_COUNT
+    is_first = np.zeros(len(values) + 1, bool)
     is_first[sentences.offsets] = True
     return (values[:-1] << 32 | values[1:])[frequent[:-1] & frequent[1:] & ~is_first[1:-1]]
 
@@ -63,12 +71,16 @@ def _scoring_pairs(
     database: duckdb.DuckDBPyConnection,
 ) -> np.ndarray:
     """The pairs with (count(ab) - 5) × tokens / (count(a) × count(b)) above `threshold`."""
-    batches = (pa.record_batch([_neighbours(batch, counts)], schema=_PAIR_SCHEMA) for batch in read())
+    batches = (
+        pa.record_batch([_neighbours(batch, counts)], schema=_PAIR_SCHEMA) for batch in read()
+    )
     database.register("neighbours", pa.RecordBatchReader.from_batches(_PAIR_SCHEMA, batches))
     query = f"SELECT pair, count(*) AS n FROM neighbours GROUP BY pair HAVING n > {MIN_COUNT} ORDER BY pair"
     pairs, together = map(np.asarray, database.execute(query).fetchnumpy().values())
     scores = (
-        (together - MIN_COUNT) * float(counts.sum()) / (counts[pairs >> 32] * counts[pairs & 0xFFFFFFFF].astype(float))
+        (together - MIN_COUNT)
+        * float(counts.sum())
+        / (counts[pairs >> 32] * counts[pairs & 0xFFFFFFFF].astype(float))
     )
     return pairs[scores > threshold]
 
@@ -79,7 +91,10 @@ def find_phrases(
     thresholds: Sequence[float],
     database: duckdb.DuckDBPyConnection,
 ) -> list[tuple[int, ...]]:
-    """Every sequence of word numbers that some pass joins. `read` streams the sentences, twice a pass."""
+    """Every sequence of word numbers that some pass joins.
+
+    `read` streams the sentences, twice a pass.
+    """
     spellings: list[tuple[int, ...]] = [(word,) for word in range(words)]
     numbers: dict[tuple[int, ...], int] = {}
     passes: list[tuple[Joins, np.ndarray]] = []
@@ -119,8 +134,13 @@ def write_phrases(
     for language in progress("word2phrase", "languages", ("ja", "en")):
         words = len(read_words(sentences, language))
         with database() as connection:
-            phrases = find_phrases(partial(read_side, sentences, language), words, thresholds, connection)
-        pq.write_table(pa.table({"words": pa.array(phrases, pa.list_(pa.int32()))}), folder / f"{language}.parquet")
+            phrases = find_phrases(
+                partial(read_side, sentences, language), words, thresholds, connection
+            )
+        pq.write_table(
+            pa.table({"words": pa.array(phrases, pa.list_(pa.int32()))}),
+            folder / f"{language}.parquet",
+        )
         counts[f"{language} phrases"] = len(phrases)
     return counts
 

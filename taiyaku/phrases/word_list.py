@@ -52,7 +52,14 @@ _SENSE_SCHEMA = pa.schema(
     }
 )
 # Such a row has no sentence, so it is nobody's neighbour and the last choice for an example.
-_WITHOUT_SENTENCE = {"before": 0, "after": 0, "word_before": -1, "word_after": -1, "sentence": -1, "unfitness": 10_000}
+_WITHOUT_SENTENCE = {
+    "before": 0,
+    "after": 0,
+    "word_before": -1,
+    "word_after": -1,
+    "sentence": -1,
+    "unfitness": 10_000,
+}
 _ADJECTIVES = Conjugation.I_ADJECTIVE, Conjugation.NA_ADJECTIVE
 _NOTE = re.compile(r"\((?:[^()]|\([^()]*\))*\)")
 _WORD = re.compile(r"\w+")
@@ -62,7 +69,10 @@ _ROWS_AT_ONCE = 65_536
 
 
 class Token(IntEnum):
-    """The kinds of token by which two senses are compared. The words of a gloss include those in its brackets."""
+    """The kinds of token by which two senses are compared.
+
+    The words of a gloss include those in its brackets.
+    """
 
     ENGLISH_GLOSS = 0
     ENGLISH_WORD = 1
@@ -104,7 +114,15 @@ def _entry(spelling: str, gloss: Gloss, longest: int) -> tuple | None:
         end += 1
     pivot, ordinary = zip(*lemmas[places[0] : end], strict=True)
     votes = SYNSET_VOTES if gloss.synset else GLOSS_VOTES
-    return spelling, pivot_mark(role) + " ".join(pivot), int(role), words, is_name, all(ordinary), votes
+    return (
+        spelling,
+        pivot_mark(role) + " ".join(pivot),
+        int(role),
+        words,
+        is_name,
+        all(ordinary),
+        votes,
+    )
 
 
 def _tokens(gloss: Gloss) -> Iterator[tuple[Token, str]]:
@@ -134,7 +152,10 @@ def _usable(word_list: WordList, skipped: Skipped) -> Iterator[tuple[str, Gloss]
 
 
 class _SenseNumbers:
-    """Numbers each word's senses in the order in which they come. All its synsets count as one sense."""
+    """Numbers each word's senses in the order in which they come.
+
+    All its synsets count as one sense.
+    """
 
     def __init__(self) -> None:
         self._known: defaultdict[tuple[str, bool], list[tuple[int, str]]] = defaultdict(list)
@@ -165,14 +186,16 @@ def _write_rows(rows: set[tuple], schema: pa.Schema, folder: Path) -> None:
 
 
 def write_glosses(folder: Path, word_lists: Sequence[WordList], longest: int) -> Counts:
-    """A row for each English gloss of up to `longest` words a side, and in `SENSES` one for each token of a gloss.
+    """A row for each English gloss of up to `longest` words a side, and in `SENSES` one for each
+    token of a gloss.
 
     A gloss of a sense that is `AVOIDED` is no pivot.
     """
     counts: Counts = {}
     senses = _SenseNumbers()
     for number, word_list in enumerate(word_lists):
-        skipped, kept = Skipped(word_list.path), 0
+        skipped = Skipped(word_list.path)
+        kept = 0
         for block in blocks_of(_usable(word_list, skipped), _ROWS_AT_ONCE):
             entries: set[tuple] = set()
             tokens: set[tuple] = set()
@@ -186,7 +209,9 @@ def write_glosses(folder: Path, word_lists: Sequence[WordList], longest: int) ->
             _write_rows(entries, _ENTRY_SCHEMA, folder / ROWS)
             _write_rows(tokens, _SENSE_SCHEMA, folder / SENSES)
         if not kept:
-            raise TaiyakuError(f"{word_list.path} has no entry of at most {longest} words a side. Is it a word list?")
+            raise TaiyakuError(
+                f"{word_list.path} has no entry of at most {longest} words a side. Is it a word list?"
+            )
         counts[f"list {number + 1}:"] = f"{kept:,} entries kept, {skipped}"
     return counts
 

@@ -9,17 +9,20 @@ from taiyaku.reports.page import section
 
 
 def _drawn(analysis: dict[str, Any]) -> dict[str, Any]:
-    starts, openings = (
-        [span["start"] for span in analysis["phrases"]],
-        {span["start"] for span in analysis["sentences"]},
-    )
-    rows = [{"text": span["text"], "opens": span["start"] in openings, "arguments": []} for span in analysis["phrases"]]
+    starts = [span["start"] for span in analysis["phrases"]]
+    openings = {span["start"] for span in analysis["sentences"]}
+    rows = [
+        {"text": span["text"], "opens": span["start"] in openings, "arguments": []}
+        for span in analysis["phrases"]
+    ]
     arcs = []
     for anaphor in (*analysis["predicates"], *analysis["mentions"]):
         row = bisect_right(starts, anaphor["start"]) - 1
         rows[row]["arguments"] += anaphor["arguments"]
         in_text = (argument for argument in anaphor["arguments"] if argument["start"] is not None)
-        arcs += [(row, bisect_right(starts, argument["end"] - 1) - 1, argument) for argument in in_text]
+        arcs += [
+            (row, bisect_right(starts, argument["end"] - 1) - 1, argument) for argument in in_text
+        ]
     return {"rows": rows, "arcs": arcs}
 
 

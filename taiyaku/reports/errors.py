@@ -14,10 +14,17 @@ from taiyaku.reports.page import section
 
 
 def _name(document: Document, referents: tuple[Referent, ...]) -> str:
-    return " / ".join(EXOPHORA.get(referent) or document.phrases[referent].text for referent in referents) or "none"
+    return (
+        " / ".join(
+            EXOPHORA.get(referent) or document.phrases[referent].text for referent in referents
+        )
+        or "none"
+    )
 
 
-def _errors(gold: Document, predicted: Document) -> Iterator[tuple[tuple[str, str], dict[str, Any]]]:
+def _errors(
+    gold: Document, predicted: Document
+) -> Iterator[tuple[tuple[str, str], dict[str, Any]]]:
     """Each has the kind of its gold argument, or without one, of the predicted."""
     for index, roles in enumerate(scored_roles(gold)):
         for case in CASES if roles.verbal else ():
@@ -28,10 +35,19 @@ def _errors(gold: Document, predicted: Document) -> Iterator[tuple[tuple[str, st
             kind = kind_of(gold, index, case, (labelled or answer)[0])
             if kind in ZERO_KINDS:
                 texts = [phrase.text for phrase in gold.phrases]
-                context = "".join(texts[:index])[-120:], texts[index], "".join(texts[index + 1 :])[:40]
+                context = (
+                    "".join(texts[:index])[-120:],
+                    texts[index],
+                    "".join(texts[index + 1 :])[:40],
+                )
                 names = {"gold": _name(gold, labelled), "predicted": _name(gold, answer)}
-                fault = "wrong referent" if answer and labelled else "spurious" if answer else "missed"
-                yield (kind, fault), {"document": gold.id, "context": context, "case": case, **names}
+                fault = (
+                    "wrong referent" if answer and labelled else "spurious" if answer else "missed"
+                )
+                yield (
+                    (kind, fault),
+                    {"document": gold.id, "context": context, "case": case, **names},
+                )
 
 
 def errors_section(gold: KnpCorpus, predicted: KnpCorpus, limit: int) -> Markup:
@@ -43,4 +59,6 @@ def errors_section(gold: KnpCorpus, predicted: KnpCorpus, limit: int) -> Markup:
             if counts[group] <= limit:
                 examples[group].append(error)
     groups = [(*group, count, examples[group]) for group, count in counts.most_common()]
-    return section("errors", name=predicted.path.name, result=score_corpora(gold, predicted), groups=groups)
+    return section(
+        "errors", name=predicted.path.name, result=score_corpora(gold, predicted), groups=groups
+    )

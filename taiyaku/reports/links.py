@@ -29,14 +29,17 @@ class Grid:
         return "link" if self.gold is None else "right" if (i, j) in self.gold.possible else "wrong"
 
 
-def grids_section(grids: list[Grid], name: str | None = None, scores: LinkScores | None = None) -> Markup:
+def grids_section(
+    grids: list[Grid], name: str | None = None, scores: LinkScores | None = None
+) -> Markup:
     return section("links", grids=grids, name=name, scores=scores)
 
 
 def _grids(path: Path, corpus: ParallelCorpus | None) -> Iterator[Grid]:
     if corpus is None:
         yield from (
-            Grid(pair.line, pair.source, pair.target, pair.labels, None, pair.problem) for pair in read_predicted(path)
+            Grid(pair.line, pair.source, pair.target, pair.labels, None, pair.problem)
+            for pair in read_predicted(path)
         )
         return
     for pair, links in read_linked(corpus, path):
@@ -44,7 +47,9 @@ def _grids(path: Path, corpus: ParallelCorpus | None) -> Iterator[Grid]:
         yield Grid(pair.line, pair.ja, pair.en, probabilities, None, pair.problem)
 
 
-def links_section(path: Path, corpus: ParallelCorpus | None, gold: Path | None, one_based: bool, limit: int) -> Markup:
+def links_section(
+    path: Path, corpus: ParallelCorpus | None, gold: Path | None, one_based: bool, limit: int
+) -> Markup:
     """The scores are of the whole file, and the grids of its first pairs."""
     grids = list(islice(_grids(path, corpus), limit))
     if gold is None:
@@ -53,5 +58,11 @@ def links_section(path: Path, corpus: ParallelCorpus | None, gold: Path | None, 
     for number, links in zip(range(len(grids)), read_links(gold, one_based), strict=False):
         grid = grids[number] = replace(grids[number], gold=links)
         if not grid.skipped:
-            check_link_range(links, (len(grid.source), len(grid.target)), gold, number + 1, " Or add --one-based.")
+            check_link_range(
+                links,
+                (len(grid.source), len(grid.target)),
+                gold,
+                number + 1,
+                " Or add --one-based.",
+            )
     return grids_section(grids, path.name, scores)

@@ -1,4 +1,7 @@
-"""Sections of HTML, and the page that holds them. Everything that goes into a template is escaped."""
+"""Sections of HTML, and the page that holds them.
+
+Everything that goes into a template is escaped.
+"""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +16,13 @@ GENERATOR = '<meta name="generator" content="Taiyaku">'
 @cache
 def _templates() -> Environment:
     loader = PackageLoader("taiyaku.reports")
-    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    return Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
 
 
 def section(template: str, **values: object) -> Markup:

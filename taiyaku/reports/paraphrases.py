@@ -14,16 +14,23 @@ from taiyaku.paraphrase.dictionary.lookup import for_sharing
 from taiyaku.reports.page import section
 from taiyaku.storage.manifest import read_manifest
 
-_PHRASES, _TOP, _SHOWN = 3000, 5, 100
+_PHRASES = 3000
+_TOP = 5
+_SHOWN = 100
 
 
 def _merits(rows: pa.Table, starts: np.ndarray, has_evidence: bool) -> np.ndarray:
-    """How likely a phrase's best paraphrase is, and how well attested. Spellings and pointers to them earn nothing."""
+    """How likely a phrase's best paraphrase is, and how well attested.
+
+    Spellings and pointers to them earn nothing.
+    """
     scores = rows["score"].to_numpy() * ~rows["variant"].to_numpy()
     if not has_evidence:
         # Without counts, a long list is the only sign of a frequent phrase.
         return np.diff(starts, append=len(rows)) + np.maximum.reduceat(scores, starts)
-    return np.maximum.reduceat(scores**3 * np.log1p(rows["shared_count"].fill_null(0).to_numpy()), starts)
+    return np.maximum.reduceat(
+        scores**3 * np.log1p(rows["shared_count"].fill_null(0).to_numpy()), starts
+    )
 
 
 def _best_phrases(entries: Entries) -> tuple[list[str], int]:

@@ -14,10 +14,16 @@ _MOST_SHOWN = 5000
 
 def _marked(text: str, stretches: Sequence[str]) -> Markup:
     """A stretch was found in the text without its tags, so one that a tag cuts stays unmarked."""
-    pieces, done, plain = [], 0, of_text(text).plain
+    pieces = []
+    done = 0
+    plain = of_text(text).plain
     for stretch in stretches:
         if (start := plain.find(stretch, done)) >= 0:
-            pieces.append(Markup("{}<mark>{}</mark>").format(text[done:start], text[start : start + len(stretch)]))
+            pieces.append(
+                Markup("{}<mark>{}</mark>").format(
+                    text[done:start], text[start : start + len(stretch)]
+                )
+            )
             done = start + len(stretch)
     return Markup().join([*pieces, text[done:]])
 
@@ -33,5 +39,8 @@ def review_section(name: str, rows: Iterable[dict[str, Any]]) -> Markup:
             yield from [row] * bool(row["faults"])
 
     worst = heapq.nsmallest(_MOST_SHOWN, doubtful(), key=lambda row: row["score"])
-    shown = [row | {side: _marked(row[side], own) for side, own in row["untranslated"].items()} for row in worst]
+    shown = [
+        row | {side: _marked(row[side], own) for side, own in row["untranslated"].items()}
+        for row in worst
+    ]
     return section("review", name=name, rows=shown, **counts)

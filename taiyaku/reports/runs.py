@@ -21,7 +21,9 @@ def read_curves(run: Path) -> dict[str, Curve]:
     for path in sorted(run.glob("logs/*/metrics.csv"), key=lambda path: (len(str(path)), path)):
         try:
             for row in csv.DictReader(read_lines(path)):
-                for name in (name for name, value in row.items() if value and name not in ("epoch", "step")):
+                for name in (
+                    name for name, value in row.items() if value and name not in ("epoch", "step")
+                ):
                     curves[name][int(row["step"]) + 1] = float(row[name])
         except (ValueError, KeyError, TypeError, csv.Error):
             raise TaiyakuError(f"{path} is not the log that fit wrote.") from None
@@ -34,7 +36,9 @@ def _plot(curves: dict[str, Curve], label: str) -> str:
     figure = Figure(figsize=(5.2, 3.4), layout="constrained")
     axes = figure.add_subplot(xlabel="step", ylabel=label)
     for name, curve in curves.items():
-        axes.plot(*zip(*sorted(curve.items()), strict=True), "o-" if len(curve) < 30 else "-", label=name)
+        axes.plot(
+            *zip(*sorted(curve.items()), strict=True), "o-" if len(curve) < 30 else "-", label=name
+        )
     axes.legend(fontsize="small")
     image = io.BytesIO()
     figure.savefig(image, format="svg")
@@ -44,15 +48,34 @@ def _plot(curves: dict[str, Curve], label: str) -> str:
 def run_section(run: Path) -> Markup:
     curves = read_curves(run)
     losses = {name: curve for name, curve in curves.items() if name.endswith("loss")}
-    # A corpus's own scores have its name in them, which may need fonts that matplotlib lacks. They are in the table.
-    scores = {name: curve for name, curve in curves.items() if name not in losses and name.count("/") == 1}
-    plots = {label: _plot(group, label) for label, group in (("loss", losses), ("score", scores)) if group}
-    validated = {name[4:]: curve for name, curve in sorted(curves.items()) if name.startswith("val/")}
-    shown = {name: curve for name, curve in validated.items() if not name.endswith(("/precision", "/recall"))}
+    # A corpus's own scores have its name in them, which may need fonts that matplotlib lacks. They
+    # are in the table.
+    scores = {
+        name: curve for name, curve in curves.items() if name not in losses and name.count("/") == 1
+    }
+    plots = {
+        label: _plot(group, label)
+        for label, group in (("loss", losses), ("score", scores))
+        if group
+    }
+    validated = {
+        name[4:]: curve for name, curve in sorted(curves.items()) if name.startswith("val/")
+    }
+    shown = {
+        name: curve
+        for name, curve in validated.items()
+        if not name.endswith(("/precision", "/recall"))
+    }
     steps = sorted({step for curve in shown.values() for step in curve})[-12:]
     config = "\n".join(read_lines(run / "config.yaml"))
-    return section("run", name=run.resolve().name, plots=plots, steps=steps, scores=shown, config=config)
+    return section(
+        "run", name=run.resolve().name, plots=plots, steps=steps, scores=shown, config=config
+    )
 
 
 def experiment_section(folder: Path) -> Markup:
-    return section("experiment", name=folder.resolve().name, rows=list(csv.reader(read_lines(folder / "report.csv"))))
+    return section(
+        "experiment",
+        name=folder.resolve().name,
+        rows=list(csv.reader(read_lines(folder / "report.csv"))),
+    )

@@ -53,15 +53,21 @@ def _file_section(path: Path, extras: Extras) -> Markup:
         from taiyaku.reports.errors import errors_section
 
         if extras.gold is None:
-            raise TaiyakuError(f"The report of {path} is its errors. Name the gold KNP with --gold.")
-        return errors_section(KnpCorpus(extras.gold, extras.options.encoding), KnpCorpus(path), extras.limit)
+            raise TaiyakuError(
+                f"The report of {path} is its errors. Name the gold KNP with --gold."
+            )
+        return errors_section(
+            KnpCorpus(extras.gold, extras.options.encoding), KnpCorpus(path), extras.limit
+        )
     if head[0].startswith("{") and '"predicates": ' in head[0]:
         try:
             return arcs_section(list(map(json.loads, head)), path.name)
         except (ValueError, LookupError, TypeError, RecursionError, UndefinedError):
             raise TaiyakuError(f"{path} is not what `analyze --format json` writes.") from None
     if not head[0].startswith("{") and extras.corpus is None:
-        raise TaiyakuError(f"{path} has no words. If it holds links, name their text with --corpus.")
+        raise TaiyakuError(
+            f"{path} has no words. If it holds links, name their text with --corpus."
+        )
     corpus = ParallelCorpus(extras.corpus, extras.options) if extras.corpus else None
     return links_section(path, corpus, extras.gold, extras.one_based, extras.limit)
 
@@ -71,13 +77,24 @@ def _is_our_page(path: Path) -> bool:
 
 
 def write_page(paths: list[Path], extras: Extras, output: Path | None) -> Path:
-    """Without an `output`, the page goes in or beside the first path, and replaces only an earlier page of ours."""
-    sections = [_folder_section(path, extras) if path.is_dir() else _file_section(path, extras) for path in paths]
+    """Without an `output`, the page goes in or beside the first path, and replaces only an earlier
+    page of ours.
+    """
+    sections = [
+        _folder_section(path, extras) if path.is_dir() else _file_section(path, extras)
+        for path in paths
+    ]
     if output is None:
-        output = paths[0] / "report.html" if paths[0].is_dir() else paths[0].with_name(f"{paths[0].name}.html")
+        output = (
+            paths[0] / "report.html"
+            if paths[0].is_dir()
+            else paths[0].with_name(f"{paths[0].name}.html")
+        )
         OwnedFolder(output.parent, recognised=_is_our_page).check(output.name)
     corpus = ParallelCorpus(extras.corpus, extras.options).files if extras.corpus else []
-    check_output(output, [*paths, *corpus, *filter(Path.exists, [extras.gold] if extras.gold else [])])
+    check_output(
+        output, [*paths, *corpus, *filter(Path.exists, [extras.gold] if extras.gold else [])]
+    )
     with text_output(output) as file:
         file.write(page(sections))
     return output

@@ -1,4 +1,7 @@
-"""The weights that come with Taiyaku, each beside its card. `scripts/` and the cards make them again."""
+"""The weights that come with Taiyaku, each beside its card.
+
+`scripts/` and the cards make them again.
+"""
 
 from pathlib import Path
 

@@ -18,7 +18,9 @@ PIPE_COPY = "taiyaku-pipe-"
 
 
 def _unless_held_open(function: object, name: str, details: Any) -> None:
-    """NFS keeps a deleted file as `.nfsXXXX` for as long as it is open, and with it the folders above."""
+    """NFS keeps a deleted file as `.nfsXXXX` for as long as it is open, and with it the folders
+    above.
+    """
     path = Path(name)
     left = [file for file in (path, *path.rglob("*")) if file.is_file()]
     if not left or not all(file.name.startswith(".nfs") for file in left):
@@ -41,7 +43,10 @@ def _flush_to_disk(draft: Path) -> None:
 
 
 def _keep_permissions(earlier: Path, draft: Path) -> None:
-    """What was private stays private. Some network disks keep no permissions, and a user may not be in every group."""
+    """What was private stays private.
+
+    Some network disks keep no permissions, and a user may not be in every group.
+    """
     for new in (*draft.glob("*"), draft):
         old = earlier / new.relative_to(draft)
         if old.exists() and old.is_dir() == new.is_dir() and not new.is_symlink():
@@ -53,7 +58,9 @@ def _keep_permissions(earlier: Path, draft: Path) -> None:
 
 def _refuse_dangling(path: Path) -> None:
     if path.is_symlink() and not path.exists():
-        raise TaiyakuError(f"{path} is a link to {path.readlink()}, which is not there. Remove the link.")
+        raise TaiyakuError(
+            f"{path} is a link to {path.readlink()}, which is not there. Remove the link."
+        )
 
 
 @contextmanager
@@ -62,7 +69,9 @@ def replacing(path: Path) -> Iterator[Path]:
     _refuse_dangling(path)
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft, earlier = (path.with_name(f".draft-{os.getpid()}{mark}-{path.name}") for mark in ("", "old"))
+    draft, earlier = (
+        path.with_name(f".draft-{os.getpid()}{mark}-{path.name}") for mark in ("", "old")
+    )
     remove(draft)
     try:
         if path.is_file():
@@ -93,12 +102,16 @@ def scratch_folder(parent: Path, name: str = "scratch") -> Iterator[Path]:
 
 
 def remove_drafts(folder: Path, name: str | None = None) -> None:
-    """Delete what killed runs left of `name`, or of anything. Only the holder of a lock may do this."""
+    """Delete what killed runs left of `name`, or of anything.
+
+    Only the holder of a lock may do this.
+    """
     for draft in folder.glob(".draft-*"):
         _, process, target = draft.name.split("-", 2) if draft.name.count("-") > 1 else ("", "", "")
         if name in (None, target) and process.removesuffix("old").isdecimal():
             if process.endswith("old") and not (folder / target).exists():
-                # The run was killed between moving a folder aside and putting the new one in its place.
+                # The run was killed between moving a folder aside and putting the new one in its
+                # place.
                 draft.replace(folder / target)
             remove(draft)
 
@@ -119,12 +132,17 @@ def text_output(path: Path | None, stdout: IO[str] | None = None) -> Iterator[IO
     else:
         from xopen import xopen
 
-        with replacing(path) as draft, xopen(draft, "wt", encoding="utf-8", newline="\n", threads=0) as file:
+        with (
+            replacing(path) as draft,
+            xopen(draft, "wt", encoding="utf-8", newline="\n", threads=0) as file,
+        ):
             yield file
 
 
 def check_output(path: Path | None, inputs: Collection[Path]) -> None:
-    """Refuse, before any work, an output file that is a folder or one of the inputs, also by way of a pipe."""
+    """Refuse, before any work, an output file that is a folder or one of the inputs, also by way of
+    a pipe.
+    """
     if path is None:
         return
     _refuse_dangling(path)
@@ -133,8 +151,12 @@ def check_output(path: Path | None, inputs: Collection[Path]) -> None:
     if path.is_dir():
         raise TaiyakuError(f"{path} is a folder. Give --output the name of a file.")
     piped = (source for source in inputs if source.name.startswith(PIPE_COPY))
-    if any(map(path.samefile, inputs)) or any(filecmp.cmp(path, source, shallow=False) for source in piped):
-        raise TaiyakuError(f"{path} is also an input, and would be lost. Give --output another name.")
+    if any(map(path.samefile, inputs)) or any(
+        filecmp.cmp(path, source, shallow=False) for source in piped
+    ):
+        raise TaiyakuError(
+            f"{path} is also an input, and would be lost. Give --output another name."
+        )
 
 
 def claim(folder: Path) -> FileLock:
@@ -145,7 +167,9 @@ def claim(folder: Path) -> FileLock:
     try:
         lock.acquire()
     except Timeout:
-        raise TaiyakuError(f"Another run is writing {folder}. Wait for it, or name another output.") from None
+        raise TaiyakuError(
+            f"Another run is writing {folder}. Wait for it, or name another output."
+        ) from None
     remove_drafts(folder)
     return lock
 

@@ -33,7 +33,10 @@ def _is_whole(folder: Path) -> bool:
 
 
 def cached_folder(folder: Path, build: Callable[[Path], None]) -> Path:
-    """An `entry_path`, which `build` fills unless it is there and undamaged. Other processes wait for the builder."""
+    """An `entry_path`, which `build` fills unless it is there and undamaged.
+
+    Other processes wait for the builder.
+    """
     if not _is_whole(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):

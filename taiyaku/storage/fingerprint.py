@@ -19,7 +19,10 @@ def fingerprint(*settings: object, files: Iterable[Path] = ()) -> str:
 
 
 def work_key(*identity: object) -> str:
-    """The key of any work that is kept for later. It also covers the code that does it, and the small scorers."""
+    """The key of any work that is kept for later.
+
+    It also covers the code that does it, and the small scorers.
+    """
     return fingerprint(our_revision(), identity)
 
 
@@ -28,12 +31,19 @@ def digests(folder: Path, files: Iterable[Path]) -> dict[str, str]:
 
 
 def folder_identity(folder: Path) -> object:
-    """The names, sizes and times of a folder's files, for models that are too large to read through."""
-    return tuple((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(folder.iterdir()))
+    """The names, sizes and times of a folder's files, for models that are too large to read
+    through.
+    """
+    return tuple(
+        (file.name, file.stat().st_size, file.stat().st_mtime_ns)
+        for file in sorted(folder.iterdir())
+    )
 
 
 def _state(value: object) -> object:
-    """JSON for an attribute that is the same in every process, as a default `repr` or a set's order would not be."""
+    """JSON for an attribute that is the same in every process, as a default `repr` or a set's order
+    would not be.
+    """
     if isinstance(value, set | frozenset):
         return sorted(map(repr, value))
     if inspect.isroutine(value) or inspect.isclass(value):
@@ -45,6 +55,8 @@ def _state(value: object) -> object:
 
 
 def object_identity(given: object) -> str:
-    """A digest of a user's reader, masking rule or link method: its class, its attributes and its code."""
+    """A digest of a user's reader, masking rule or link method: its class, its attributes and its
+    code.
+    """
     state = json.dumps(getattr(given, "__dict__", given), default=_state, skipkeys=True)
     return fingerprint(type(given).__qualname__, state, class_revision(type(given)))

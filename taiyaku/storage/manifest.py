@@ -31,7 +31,10 @@ def check_version(source: object, kind: str, version: int) -> None:
 
 def manifest_text(kind: str, settings: dict[str, Any], **records: object) -> str:
     manifest = {"format_version": FORMAT_VERSIONS[kind], "kind": kind, "taiyaku": __version__}
-    return json.dumps({**manifest, "settings": settings, **records}, ensure_ascii=False, indent=2) + "\n"
+    return (
+        json.dumps({**manifest, "settings": settings, **records}, ensure_ascii=False, indent=2)
+        + "\n"
+    )
 
 
 def write_manifest(folder: Path, kind: str, settings: dict[str, Any], **records: object) -> None:
@@ -42,14 +45,18 @@ def read_manifest(folder: Path, kind: str | None = None) -> dict[str, Any]:
     """The manifest of `folder`, which must be of `kind` if one is given."""
     path = folder / MANIFEST
     if not path.is_file():
-        raise TaiyakuError(f"{folder} is not a Taiyaku {kind or 'model'} folder: it has no {MANIFEST}.")
+        raise TaiyakuError(
+            f"{folder} is not a Taiyaku {kind or 'model'} folder: it has no {MANIFEST}."
+        )
     try:
         manifest = json.loads(path.read_text(encoding="utf-8-sig"))
         check_version(folder, manifest["kind"], manifest["format_version"])
         if not isinstance(manifest["settings"], dict):
             raise TypeError("its settings are not a mapping")
     except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise TaiyakuError(f"{path} is damaged ({error!r}). Copy or build the folder again.") from None
+        raise TaiyakuError(
+            f"{path} is damaged ({error!r}). Copy or build the folder again."
+        ) from None
     if kind and manifest["kind"] != kind:
         raise TaiyakuError(f"{folder} holds a {manifest['kind']}, but a {kind} is needed here.")
     return manifest

@@ -1,4 +1,6 @@
-"""The one rule for a folder that we write: only our own files are replaced, and all others are kept."""
+"""The one rule for a folder that we write: only our own files are replaced, and all others are
+kept.
+"""
 
 import json
 import os
@@ -18,9 +20,11 @@ LEDGER = ".taiyaku-files.json"
 
 
 class OwnedFolder:
-    """Our files are those that the manifest lists, those that match the ledger, and those that are `recognised`.
+    """Our files are those that the manifest lists, those that match the ledger, and those that are
+    `recognised`.
 
-    A folder that is `what` we make, such as a model, must also be new, empty, or have a manifest of one of the `kinds`.
+    A folder that is `what` we make, such as a model, must also be new, empty, or have a manifest of
+    one of the `kinds`.
     """
 
     def __init__(
@@ -30,7 +34,10 @@ class OwnedFolder:
         kinds: Sequence[str] = (),
         recognised: Callable[[Path], bool] = lambda _: False,
     ) -> None:
-        self.path, self.what, self.recognised, self.ledger = path, what, recognised, dict[str, str]()
+        self.path = path
+        self.what = what
+        self.recognised = recognised
+        self.ledger = dict[str, str]()
         manifest = read_manifest(path) if kinds and (path / MANIFEST).is_file() else {}
         self.manifest = manifest if manifest.get("kind") in kinds else {}
         with suppress(OSError, ValueError, TypeError):
@@ -41,12 +48,18 @@ class OwnedFolder:
         if self.manifest and name in (MANIFEST, *self.manifest.get("files", ())):
             return True
         if name in self.ledger:
-            return path.is_file() and not path.is_symlink() and digests(self.path, [path])[name] == self.ledger[name]
+            return (
+                path.is_file()
+                and not path.is_symlink()
+                and digests(self.path, [path])[name] == self.ledger[name]
+            )
         return self.recognised(path)
 
     def check(self, *names: str | Path) -> None:
         """Refuse the folder, or any of these `names` in it, if it is not ours to replace."""
-        is_taken = self.what and not self.manifest and not all(map(self._is_ours, self.path.glob("*")))
+        is_taken = (
+            self.what and not self.manifest and not all(map(self._is_ours, self.path.glob("*")))
+        )
         if is_taken or (os.path.lexists(self.path) and not self.path.is_dir()):
             raise TaiyakuError(
                 f"{self.path} already exists, and is not {self.what or 'a folder'} that Taiyaku may replace. "
@@ -60,7 +73,10 @@ class OwnedFolder:
 
     @contextmanager
     def replacing(self, name: str) -> Iterator[Path]:
-        """A free name for a file that becomes `name`. The ledger keeps its digest, so an edited copy is safe too."""
+        """A free name for a file that becomes `name`.
+
+        The ledger keeps its digest, so an edited copy is safe too.
+        """
         self.check(name)
         with replacing(self.path / name) as draft:
             yield draft
@@ -68,8 +84,13 @@ class OwnedFolder:
         with text_output(self.path / LEDGER) as file:
             json.dump(self.ledger, file)
 
-    def rewrite(self, kind: str, settings: dict[str, Any], write: Callable[[Path], dict[str, Any]]) -> None:
-        """Replace all our files at once. `write` fills an empty folder, and gives records for the manifest."""
+    def rewrite(
+        self, kind: str, settings: dict[str, Any], write: Callable[[Path], dict[str, Any]]
+    ) -> None:
+        """Replace all our files at once.
+
+        `write` fills an empty folder, and gives records for the manifest.
+        """
         self.check()
         with replacing(self.path) as draft:
             draft.mkdir()

@@ -6,7 +6,10 @@ from pathlib import Path
 
 
 def open_like_folder(files: Iterable[Path]) -> None:
-    """safetensors writes for the owner alone. A folder that we made has the permissions that the umask allows."""
+    """safetensors writes for the owner alone.
+
+    A folder that we made has the permissions that the umask allows.
+    """
     for file in files:
         # Some network disks keep no permissions.
         with suppress(OSError):

@@ -38,7 +38,9 @@ def _digest(contents: Iterable[bytes]) -> str:
 
 def package_revision(package: Path) -> str:
     """Parsing every file takes a second, so the answer is kept beside Python's own compiled files."""
-    folders = [path for path in package.iterdir() if path.is_dir() and path.name not in _OUTER_FOLDERS]
+    folders = [
+        path for path in package.iterdir() if path.is_dir() and path.name not in _OUTER_FOLDERS
+    ]
     sources = [path for folder in folders for path in folder.rglob("*.py")]
     files = sorted([*package.glob("*.py"), *sources, *package.glob("shipped/**/*.json")])
     exact = _digest(map(Path.read_bytes, files))
@@ -61,7 +63,11 @@ def our_revision() -> str:
 
 def class_revision(kind: type) -> list[str]:
     """Of the files that define a user's class and its parents. A library's class has none."""
-    return [_own_revision(parent) for parent in kind.__mro__ if parent.__module__.split(".")[0] not in _LIBRARIES]
+    return [
+        _own_revision(parent)
+        for parent in kind.__mro__
+        if parent.__module__.split(".")[0] not in _LIBRARIES
+    ]
 
 
 def _own_revision(kind: type) -> str:
@@ -70,7 +76,9 @@ def _own_revision(kind: type) -> str:
     except (TypeError, OSError):
         # A class that was typed into a notebook has no file.
         codes = [method.__code__ for method in vars(kind).values() if inspect.isfunction(method)]
-        return _digest(code.co_code + repr((code.co_consts, code.co_names)).encode() for code in codes)
+        return _digest(
+            code.co_code + repr((code.co_consts, code.co_names)).encode() for code in codes
+        )
 
 
 def revisions_named_in(settings: object) -> list[str]:

@@ -22,7 +22,9 @@ class Watch:
     def check(self) -> None:
         for path, state in self._states.items():
             if _state(path) != state:
-                raise TaiyakuError(f"{path} has changed since it was opened. Close it, and run the command again.")
+                raise TaiyakuError(
+                    f"{path} has changed since it was opened. Close it, and run the command again."
+                )
 
     def __enter__(self) -> None:
         pass

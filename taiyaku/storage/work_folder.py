@@ -15,7 +15,8 @@ log = logging.getLogger(__name__)
 
 
 class WorkFolder:
-    """`.NAME.parts` beside the output, held against other runs. A `with` block that succeeds finishes it.
+    """`.NAME.parts` beside the output, held against other runs. A `with` block that succeeds
+    finishes it.
 
     Work for stdout or a pipe is kept only while this process lasts.
     """
@@ -23,7 +24,9 @@ class WorkFolder:
     def __init__(self, output: Path | None) -> None:
         self._temporary = None
         if output is None or is_stream(output):
-            self._temporary = tempfile.TemporaryDirectory(prefix="taiyaku-", ignore_cleanup_errors=True)
+            self._temporary = tempfile.TemporaryDirectory(
+                prefix="taiyaku-", ignore_cleanup_errors=True
+            )
             self.path = Path(self._temporary.name)
             self._lock = claim(self.path)
         else:
@@ -35,7 +38,10 @@ class WorkFolder:
             remove_drafts(output.parent, output.name)
 
     def folder_for(self, *identity: object) -> Path:
-        """The folder for these inputs and settings. Those of others stay until some run has finished."""
+        """The folder for these inputs and settings.
+
+        Those of others stay until some run has finished.
+        """
         folder = self.path / work_key(*identity)
         if not folder.is_dir() and any(self.path.glob("[!.]*/*")):
             log.warning(

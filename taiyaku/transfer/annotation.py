@@ -14,7 +14,8 @@ from taiyaku.language.parts_of_speech import tag_words
 class Word(NamedTuple):
     """A word, with the start and the stop of its subwords in its side's `ids`.
 
-    `pos` is IPADIC's for Japanese, such as 名詞-代名詞, and the Penn Treebank's for English, such as PRP.
+    `pos` is IPADIC's for Japanese, such as 名詞-代名詞, and the Penn Treebank's for English, such
+    as PRP.
     """
 
     text: str
@@ -27,7 +28,9 @@ class Word(NamedTuple):
 
 
 class AnnotatedPair(NamedTuple):
-    """`links` has (Japanese word, English word) numbers from 0, or is None if the rule did not ask for them."""
+    """`links` has (Japanese word, English word) numbers from 0, or is None if the rule did not ask
+    for them.
+    """
 
     ja: str
     en: str
@@ -55,11 +58,15 @@ def pairs_from_json(text: str) -> tuple[AnnotatedPair, ...]:
 
 
 def japanese_parts_of_speech(words: Sequence[str]) -> list[str]:
-    return [f"{tags[0].pos}-{tags[0].subpos}".strip("-*") if tags else "" for tags in tag_words(words)]
+    return [
+        f"{tags[0].pos}-{tags[0].subpos}".strip("-*") if tags else "" for tags in tag_words(words)
+    ]
 
 
 def english_parts_of_speech(offsets: Sequence[Offsets], tokens: Any) -> list[str]:
-    """spaCy cuts some words otherwise than Moses, so a word has the tag of the token in which it ends."""
+    """spaCy cuts some words otherwise than Moses, so a word has the tag of the token in which it
+    ends.
+    """
     starts = [token.idx for token in tokens]
     return [tokens[bisect_left(starts, end) - 1].tag_ for _, end in offsets]
 
@@ -70,8 +77,13 @@ def without_spaces(text: str, spans: Iterable[Offsets]) -> list[Offsets]:
     return [(places[start], places[end]) for start, end in spans]
 
 
-def placed_words(words: Iterable[tuple[str, str, Offsets]], subword_spans: Sequence[Offsets]) -> list[Word]:
+def placed_words(
+    words: Iterable[tuple[str, str, Offsets]], subword_spans: Sequence[Offsets]
+) -> list[Word]:
     """Each word, given with its part of speech and its span, gets the subwords that overlap it."""
     starts = [start for start, _ in subword_spans]
     ends = [end for _, end in subword_spans]
-    return [Word(text, pos, bisect_right(ends, start), bisect_left(starts, end)) for text, pos, (start, end) in words]
+    return [
+        Word(text, pos, bisect_right(ends, start), bisect_left(starts, end))
+        for text, pos, (start, end) in words
+    ]

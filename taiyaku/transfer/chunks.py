@@ -15,8 +15,8 @@ from taiyaku.transfer.tagging import TaggedPair
 class Chunk:
     """The subword ids of consecutive sentence pairs, of which the first is on `line`.
 
-    `pronouns` has an entry for each English subword: 0, or the number from 1 of the pronoun it is part of. `pairs` is
-    empty unless the masking rule reads them.
+    `pronouns` has an entry for each English subword: 0, or the number from 1 of the pronoun it is
+    part of. `pairs` is empty unless the masking rule reads them.
     """
 
     line: int
@@ -31,11 +31,16 @@ class Chunk:
         ja = np.concatenate([self.ja, other.ja])
         en = np.concatenate([self.en, other.en])
         pairs = (*self.pairs, *(pair.shifted(len(self.ja), len(self.en)) for pair in other.pairs))
-        return Chunk(self.line, self.document, ja, en, np.concatenate([self.pronouns, later]), pairs)
+        return Chunk(
+            self.line, self.document, ja, en, np.concatenate([self.pronouns, later]), pairs
+        )
 
 
 def encode_pair(subwords: Subwords, tagged: TaggedPair, spaced_japanese: bool = False) -> Chunk:
-    """One pair as a chunk. The spaces of `spaced_japanese` were put in by a tokeniser, and are taken out."""
+    """One pair as a chunk.
+
+    The spaces of `spaced_japanese` were put in by a tokeniser, and are taken out.
+    """
     record = tagged.record
     japanese = record.ja.replace(" ", "") if spaced_japanese else record.ja
     en_ids, en_spans = subwords.with_offsets(record.en)
@@ -52,19 +57,25 @@ def encode_pair(subwords: Subwords, tagged: TaggedPair, spaced_japanese: bool = 
         ja_words = placed_words(tagged.words[0], without_spaces(as_read, ja_spans))
         en_words = placed_words(tagged.words[1], without_spaces(record.en, en_spans))
         pairs = (AnnotatedPair(japanese, record.en, ja_words, en_words),)
-    ja, en = np.array(ja_ids, np.int32), np.array(en_ids, np.int32)
+    ja = np.array(ja_ids, np.int32)
+    en = np.array(en_ids, np.int32)
     return Chunk(record.line, record.document or "", ja, en, pronouns, pairs)
 
 
-def with_documents(pairs: Iterable[SentencePair], lines_per_document: int) -> Iterator[SentencePair]:
-    """Pairs that all have a document. Without ids, one ends at an empty line or after so many lines.
+def with_documents(
+    pairs: Iterable[SentencePair], lines_per_document: int
+) -> Iterator[SentencePair]:
+    """Pairs that all have a document. Without ids, one ends at an empty line or after so many
+    lines.
 
     An empty id continues the document above, as in a sheet that names each document once.
     """
-    document, lines = "", 0
+    document = ""
+    lines = 0
     for pair in pairs:
         if pair.document is not None:
-            document, lines = pair.document or document, 0
+            document = pair.document or document
+            lines = 0
         elif pair.problem == EMPTY_LINE:
             lines = 0
         elif not pair.problem:
@@ -74,7 +85,9 @@ def with_documents(pairs: Iterable[SentencePair], lines_per_document: int) -> It
         yield replace(pair, document=document)
 
 
-def join_sentences(sentences: Iterable[Chunk | SentencePair], limit: int, skipped: Skipped) -> Iterator[Chunk]:
+def join_sentences(
+    sentences: Iterable[Chunk | SentencePair], limit: int, skipped: Skipped
+) -> Iterator[Chunk]:
     """Chunks of at most `limit` subwords a side, from one-sentence chunks and unusable pairs.
 
     A pair that is left out also ends its chunk, whose sentences must be neighbours.

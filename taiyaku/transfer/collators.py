@@ -25,7 +25,10 @@ def without_english(chunk: Chunk) -> Chunk:
 
 
 class MaskingCollator:
-    """Makes a `MaskedBatch` of (Japanese, English) strings. With an empty English string, a pair is plain MLM."""
+    """Makes a `MaskedBatch` of (Japanese, English) strings.
+
+    With an empty English string, a pair is plain MLM.
+    """
 
     def __init__(
         self,
@@ -40,19 +43,26 @@ class MaskingCollator:
                 f"{type(masking).__name__} asks for links or weighs chunks, which needs the whole corpus. Give it to "
                 "YomiuriDataModule."
             )
-        self.subwords, self.max_tokens = subwords, max_tokens
-        self.masker = Masker(subwords, ja_mask_ratio, en_mask_ratio, masking or RandomMasking(), max_tokens)
+        self.subwords = subwords
+        self.max_tokens = max_tokens
+        self.masker = Masker(
+            subwords, ja_mask_ratio, en_mask_ratio, masking or RandomMasking(), max_tokens
+        )
 
     def chunks(self, pairs: Sequence[tuple[str, str]]) -> list[Chunk]:
         """English is not tagged for `RandomMasking`, since that takes longer than a step."""
         rule = self.masker.rule
         records = [SentencePair(0, ja, en) for ja, en in pairs]
         english = self.masker.en_ratio > 0 and type(rule) is not RandomMasking
-        tagged = tag_pairs(records, english, Splitting(tokenized=False) if reads_pairs(rule) else None)
+        tagged = tag_pairs(
+            records, english, Splitting(tokenized=False) if reads_pairs(rule) else None
+        )
         chunks = [encode_pair(self.subwords, pair) for pair in tagged]
         for (ja, _), chunk in zip(pairs, chunks, strict=True):
             if max(len(chunk.ja), len(chunk.en)) + 2 > self.max_tokens:
-                raise TaiyakuError(f"The pair {ja[:20]}… has over {self.max_tokens} tokens a side. Split it.")
+                raise TaiyakuError(
+                    f"The pair {ja[:20]}… has over {self.max_tokens} tokens a side. Split it."
+                )
         return chunks
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> MaskedBatch:
@@ -64,12 +74,17 @@ class TranslationCollator:
     """Makes a `TranslationBatch` of (Japanese, English) strings."""
 
     def __init__(
-        self, subwords: Subwords, masking: Masking | None = None, ja_mask_ratio: float = 0.15, max_tokens: int = 170
+        self,
+        subwords: Subwords,
+        masking: Masking | None = None,
+        ja_mask_ratio: float = 0.15,
+        max_tokens: int = 170,
     ) -> None:
         self.japanese = MaskingCollator(subwords, masking, ja_mask_ratio, 0.0, max_tokens)
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> TranslationBatch:
-        random, chunks = _generator(), self.japanese.chunks(pairs)
+        random = _generator()
+        chunks = self.japanese.chunks(pairs)
         return TranslationBatch.of(
             [(self.japanese.masker(without_english(chunk), random), chunk.en) for chunk in chunks]
         )

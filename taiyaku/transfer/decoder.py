@@ -24,7 +24,10 @@ class DecoderSize:
 
 @dataclass
 class DecoderState:
-    """What B hypotheses attend to. For each layer, `source` and `written` are `[B, heads, length, 64]`."""
+    """What B hypotheses attend to.
+
+    For each layer, `source` and `written` are `[B, heads, length, 64]`.
+    """
 
     source: list[KeysValues]
     source_mask: Tensor
@@ -41,7 +44,8 @@ class _Attention(nn.Module):
     def __init__(self, width: int, other_width: int) -> None:
         super().__init__()
         self.heads = max(width // _HEAD_WIDTH, 1)
-        self.query, self.output = nn.Linear(width, width), nn.Linear(width, width)
+        self.query = nn.Linear(width, width)
+        self.output = nn.Linear(width, width)
         self.key_value = nn.Linear(other_width, 2 * width)
 
     def _split(self, states: Tensor) -> Tensor:
@@ -51,9 +55,13 @@ class _Attention(nn.Module):
         keys, values = self.key_value(states).chunk(2, dim=2)
         return self._split(keys), self._split(values)
 
-    def forward(self, states: Tensor, other: KeysValues, mask: Tensor | None = None, causal: bool = False) -> Tensor:
+    def forward(
+        self, states: Tensor, other: KeysValues, mask: Tensor | None = None, causal: bool = False
+    ) -> Tensor:
         with kernels_without_plans():
-            mixed = F.scaled_dot_product_attention(self._split(self.query(states)), *other, mask, is_causal=causal)
+            mixed = F.scaled_dot_product_attention(
+                self._split(self.query(states)), *other, mask, is_causal=causal
+            )
         return self.output(mixed.transpose(1, 2).flatten(2))
 
 
@@ -63,18 +71,24 @@ class _Layer(nn.Module):
     def __init__(self, size: DecoderSize) -> None:
         super().__init__()
         width = size.width
-        self.own, self.cross = _Attention(width, width), _Attention(width, size.encoder_width)
-        self.feed_forward = nn.Sequential(nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width))
+        self.own = _Attention(width, width)
+        self.cross = _Attention(width, size.encoder_width)
+        self.feed_forward = nn.Sequential(
+            nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)
+        )
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3))
 
     def forward(self, states: Tensor, state: DecoderState, number: int, rate: float) -> Tensor:
         normed = self.norms[0](states)
         keys, values = self.own.keys_values(normed)
         if earlier := state.written[number]:
-            keys, values = torch.cat([earlier[0], keys], dim=2), torch.cat([earlier[1], values], dim=2)
+            keys = torch.cat([earlier[0], keys], dim=2)
+            values = torch.cat([earlier[1], values], dim=2)
         state.written[number] = keys, values
         states = states + dropout(self.own(normed, (keys, values), causal=earlier is None), rate)
-        states = states + dropout(self.cross(self.norms[1](states), state.source[number], state.source_mask), rate)
+        states = states + dropout(
+            self.cross(self.norms[1](states), state.source[number], state.source_mask), rate
+        )
         return states + dropout(self.feed_forward(self.norms[2](states)), rate)
 
 
@@ -85,22 +99,30 @@ class Decoder(nn.Module):
 
     def __init__(self, size: DecoderSize, dropout_rate: float) -> None:
         super().__init__()
-        self.size, self.dropout_rate = size, dropout_rate
+        self.size = size
+        self.dropout_rate = dropout_rate
         self.register_buffer("subwords", torch.zeros(size.vocabulary, dtype=torch.long))
-        self.words, self.positions = nn.Embedding(size.vocabulary, size.width), nn.Embedding(MAX_LENGTH, size.width)
-        # The word table also gives the logits. At full size, a new decoder would first have to unlearn copying.
+        self.words = nn.Embedding(size.vocabulary, size.width)
+        self.positions = nn.Embedding(MAX_LENGTH, size.width)
+        # The word table also gives the logits. At full size, a new decoder would first have to
+        # unlearn copying.
         for table in (self.words, self.positions):
             nn.init.normal_(table.weight, std=0.25 * size.width**-0.5)
         self.layers = nn.ModuleList(_Layer(size) for _ in range(size.layers))
         self.norm = nn.LayerNorm(size.width)
 
     def start(self, source: Tensor, real: Tensor) -> DecoderState:
-        """Before any word is written, for the encoder's states `[B, S, H]` of which `real` `[B, S]` are not padding."""
+        """Before any word is written, for the encoder's states `[B, S, H]` of which `real` `[B, S]`
+        are not padding.
+        """
         projected = [cast(_Layer, layer).cross.keys_values(source) for layer in self.layers]
         return DecoderState(projected, real[:, None, None, :], [None] * len(self.layers))
 
     def forward(self, words: Tensor, state: DecoderState) -> Tensor:
-        """States `[B, L, width]` after `words` `[B, L]`, which `state` takes in. After the first call, L is 1."""
+        """States `[B, L, width]` after `words` `[B, L]`, which `state` takes in.
+
+        After the first call, L is 1.
+        """
         rate = self.dropout_rate if self.training else 0.0
         positions = self.positions.weight[state.length : state.length + words.shape[1]]
         states = dropout((self.words(words) + positions) * self.size.width**0.5, rate)

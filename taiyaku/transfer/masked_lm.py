@@ -23,10 +23,15 @@ _HEADS = (
 class MaskedLanguageModel(nn.Module):
     def __init__(self, transformer: Any, path: ComputePath | None = None) -> None:
         super().__init__()
-        self.transformer, self.path = transformer, path
-        head = next((names for names in _HEADS if all(hasattr(transformer, name) for name in names)), None)
+        self.transformer = transformer
+        self.path = path
+        head = next(
+            (names for names in _HEADS if all(hasattr(transformer, name) for name in names)), None
+        )
         if head is None:
-            raise TaiyakuError(f"The masked-word head of {type(transformer).__name__} is not supported.")
+            raise TaiyakuError(
+                f"The masked-word head of {type(transformer).__name__} is not supported."
+            )
         self.head = head
 
     def forward(self, batch: MaskedBatch) -> Tensor:

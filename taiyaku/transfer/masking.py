@@ -28,7 +28,10 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True)
 class MaskedSequence:
-    """`[CLS] ja [SEP] en [SEP]` after masking. `masked` indexes `ids`, and has a label and a kind each."""
+    """`[CLS] ja [SEP] en [SEP]` after masking.
+
+    `masked` indexes `ids`, and has a label and a kind each.
+    """
 
     ids: np.ndarray
     positions: np.ndarray
@@ -64,18 +67,28 @@ class MaskedBatch(Batch):
             [sequence.labels for sequence in ordered],
             [sequence.kinds for sequence in ordered],
         )
-        masked, labels, kinds = (torch.from_numpy(np.concatenate(column)).long() for column in columns)
-        tokens = Packed.of([sequence.ids for sequence in ordered], [sequence.positions for sequence in ordered])
-        return cls(tokens, masked, labels, kinds, 1 / max(len(labels), 1) if weight is None else weight)
+        masked, labels, kinds = (
+            torch.from_numpy(np.concatenate(column)).long() for column in columns
+        )
+        tokens = Packed.of(
+            [sequence.ids for sequence in ordered], [sequence.positions for sequence in ordered]
+        )
+        return cls(
+            tokens, masked, labels, kinds, 1 / max(len(labels), 1) if weight is None else weight
+        )
 
 
 def mask_budget(length: int | np.ndarray, ratio: float) -> np.ndarray:
-    """How many of `length` subwords are masked: at least one, unless the ratio or the length is zero."""
+    """How many of `length` subwords are masked: at least one, unless the ratio or the length is
+    zero.
+    """
     rounded = np.maximum(np.floor(np.asarray(length) * ratio + 0.5), ratio > 0)
     return np.minimum(rounded, length).astype(np.int64)
 
 
-def choose_masked(length: int, budget: int, first: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
+def choose_masked(
+    length: int, budget: int, first: np.ndarray | None, random: np.random.Generator
+) -> np.ndarray:
     """`budget` of `length` positions: the words numbered from 1 in `first`, then others at random.
 
     If those words do not all fit, a random choice of them does.
@@ -103,10 +116,15 @@ class Side:
 
 
 class Masking(Protocol):
-    """A rule for which subwords are masked. docs/extending.md has its optional methods, `wants_links` and `weight`."""
+    """A rule for which subwords are masked. docs/extending.md has its optional methods,
+    `wants_links` and `weight`.
+    """
 
     def choose(self, side: Side, budget: int, random: np.random.Generator) -> np.ndarray:
-        """Indices of `side.ids`. A step's loss is divided by the sum of its budgets, so choose about that many."""
+        """Indices of `side.ids`.
+
+        A step's loss is divided by the sum of its budgets, so choose about that many.
+        """
         ...
 
 
@@ -128,34 +146,66 @@ class PronounsFirst:
 class Masker:
     """Lays a chunk out for the encoder and masks it."""
 
-    def __init__(self, subwords: Subwords, ja_ratio: float, en_ratio: float, rule: Masking, english_start: int) -> None:
+    def __init__(
+        self,
+        subwords: Subwords,
+        ja_ratio: float,
+        en_ratio: float,
+        rule: Masking,
+        english_start: int,
+    ) -> None:
         if subwords.mask is None:
-            raise TaiyakuError("The encoder's tokeniser has no mask token, so it cannot be trained on masked words.")
-        self.cls, self.sep, self.mask = subwords.cls, subwords.sep, subwords.mask
+            raise TaiyakuError(
+                "The encoder's tokeniser has no mask token, so it cannot be trained on masked words."
+            )
+        self.cls = subwords.cls
+        self.sep = subwords.sep
+        self.mask = subwords.mask
         self.ordinary = np.setdiff1d(np.arange(subwords.size), list(subwords.special))
-        self.ja_ratio, self.en_ratio, self.rule, self.english_start = ja_ratio, en_ratio, rule, english_start
+        self.ja_ratio = ja_ratio
+        self.en_ratio = en_ratio
+        self.rule = rule
+        self.english_start = english_start
 
     def _chosen(self, side: Side, ratio: float, random: np.random.Generator) -> np.ndarray:
         length = len(side.ids)
         if not length:
             return np.zeros(0, np.int64)
-        chosen = np.unique(np.asarray(self.rule.choose(side, int(mask_budget(length, ratio)), random), np.int64))
+        chosen = np.unique(
+            np.asarray(self.rule.choose(side, int(mask_budget(length, ratio)), random), np.int64)
+        )
         if len(chosen) and not 0 <= chosen[0] <= chosen[-1] < length:
-            raise TaiyakuError(f"{type(self.rule).__name__}.choose gave an index outside a side of {length} subwords.")
+            raise TaiyakuError(
+                f"{type(self.rule).__name__}.choose gave an index outside a side of {length} subwords."
+            )
         return chosen
 
     def __call__(self, chunk: Chunk, random: np.random.Generator) -> MaskedSequence:
-        ja, en = len(chunk.ja), len(chunk.en)
-        ids = np.concatenate([[self.cls], chunk.ja, [self.sep], chunk.en, [self.sep][:en]]).astype(np.int64)
-        # The paper pads up to the English; giving it its positions has that effect without the padding.
-        positions = np.concatenate([np.arange(ja + 2), self.english_start + np.arange(len(ids) - ja - 2)])
-        in_ja = self._chosen(Side("ja", chunk.ja, np.zeros(ja, np.int64), chunk.pairs), self.ja_ratio, random)
-        in_en = self._chosen(Side("en", chunk.en, chunk.pronouns, chunk.pairs), self.en_ratio, random)
+        ja = len(chunk.ja)
+        en = len(chunk.en)
+        ids = np.concatenate([[self.cls], chunk.ja, [self.sep], chunk.en, [self.sep][:en]]).astype(
+            np.int64
+        )
+        # The paper pads up to the English; giving it its positions has that effect without the
+        # padding.
+        positions = np.concatenate(
+            [np.arange(ja + 2), self.english_start + np.arange(len(ids) - ja - 2)]
+        )
+        in_ja = self._chosen(
+            Side("ja", chunk.ja, np.zeros(ja, np.int64), chunk.pairs), self.ja_ratio, random
+        )
+        in_en = self._chosen(
+            Side("en", chunk.en, chunk.pronouns, chunk.pairs), self.en_ratio, random
+        )
         masked = np.concatenate([1 + in_ja, ja + 2 + in_en])
         kinds = np.concatenate(
-            [np.full(len(in_ja), Kind.JAPANESE), np.where(chunk.pronouns[in_en], Kind.PRONOUN, Kind.ENGLISH)]
+            [
+                np.full(len(in_ja), Kind.JAPANESE),
+                np.where(chunk.pronouns[in_en], Kind.PRONOUN, Kind.ENGLISH),
+            ]
         )
-        labels, fate = ids[masked], random.random(len(masked))
+        labels = ids[masked]
+        fate = random.random(len(masked))
         ids[masked] = np.select(
             [fate < _REPLACED_BY_MASK, fate < _REPLACED_BY_MASK + _REPLACED_AT_RANDOM],
             [self.mask, random.choice(self.ordinary, len(masked))],

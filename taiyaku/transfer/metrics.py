@@ -28,7 +28,11 @@ class MaskedWordScores(Metric):
         self.masked.index_add_(0, kinds, torch.ones_like(kinds))
 
     def compute(self) -> dict[str, Tensor]:
-        groups = {"ja": [Kind.JAPANESE], "en": [Kind.ENGLISH, Kind.PRONOUN], "pronoun": [Kind.PRONOUN]}
+        groups = {
+            "ja": [Kind.JAPANESE],
+            "en": [Kind.ENGLISH, Kind.PRONOUN],
+            "pronoun": [Kind.PRONOUN],
+        }
         scores = {"loss": self.loss / self.masked.sum().clamp(min=1)}
         for name, kinds in groups.items():
             if masked := self.masked[kinds].sum():

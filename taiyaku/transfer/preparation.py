@@ -38,7 +38,10 @@ _SCHEMA = pa.schema(
 
 @dataclass(frozen=True)
 class Chunking:
-    """`max_tokens` includes a side's two special tokens. With `annotate`, chunks have their `pairs`."""
+    """`max_tokens` includes a side's two special tokens.
+
+    With `annotate`, chunks have their `pairs`.
+    """
 
     max_tokens: int
     lines_per_document: int
@@ -61,7 +64,13 @@ def _unless_rejected(pair: SentencePair, passes: int) -> SentencePair:
     return pair if passes or pair.problem else SentencePair(pair.line, problem=LOW_SCORE)
 
 
-def _build(folder: Path, corpus: ParallelCorpus, subwords: Subwords, chunking: Chunking, passing: bytes | None) -> None:
+def _build(
+    folder: Path,
+    corpus: ParallelCorpus,
+    subwords: Subwords,
+    chunking: Chunking,
+    passing: bytes | None,
+) -> None:
     total = min(corpus.size, chunking.max_pairs or corpus.size)
     skipped = Skipped(corpus.name, corpus.options.strict)
 
@@ -78,16 +87,24 @@ def _build(folder: Path, corpus: ParallelCorpus, subwords: Subwords, chunking: C
                 bar.update(len(block))
 
     with pa.ipc.new_stream(str(folder / CHUNKS_FILE), _SCHEMA) as writer:
-        for chunks in blocks_of(join_sentences(sentences(), chunking.max_tokens - 2, skipped), 1000):
+        for chunks in blocks_of(
+            join_sentences(sentences(), chunking.max_tokens - 2, skipped), 1000
+        ):
             rows = [vars(chunk) | {"pairs": pairs_as_json(chunk.pairs)} for chunk in chunks]
             writer.write_batch(pa.RecordBatch.from_pylist(rows, _SCHEMA))
     if skipped.counts.total() == total:
-        raise TaiyakuError(f"{corpus.name} has no pair that fits {chunking.max_tokens} tokens a side: {skipped}.")
+        raise TaiyakuError(
+            f"{corpus.name} has no pair that fits {chunking.max_tokens} tokens a side: {skipped}."
+        )
     (folder / SKIPPED_FILE).write_text(str(skipped), encoding="utf-8")
 
 
 def prepare_chunks(
-    corpus: ParallelCorpus, encoder: str, chunking: Chunking, cache_dir: str | None, passing: bytes | None = None
+    corpus: ParallelCorpus,
+    encoder: str,
+    chunking: Chunking,
+    cache_dir: str | None,
+    passing: bytes | None = None,
 ) -> Path:
     """The cache folder for this corpus, tokeniser, tagger and chunking, built if it is new.
 
@@ -95,5 +112,7 @@ def prepare_chunks(
     """
     subwords = load_subwords(encoder)
     tagger = tagger_version() if chunking.tag_english else None
-    entry = entry_path(cache_dir, "chunks", (corpus.fingerprint, subwords.fingerprint, chunking, tagger, passing))
+    entry = entry_path(
+        cache_dir, "chunks", (corpus.fingerprint, subwords.fingerprint, chunking, tagger, passing)
+    )
     return cached_folder(entry, lambda folder: _build(folder, corpus, subwords, chunking, passing))

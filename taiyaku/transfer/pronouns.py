@@ -6,15 +6,17 @@ from typing import Any
 
 from taiyaku.transfer.tagger import load_tagger
 
-# Tagging is nearly all the time of preparing a corpus, so only sentences with a word that could be a
-# pronoun are tagged. A determiner becomes PRON by its role in the parse, which only those sentences need.
+# Tagging is nearly all the time of preparing a corpus, so only sentences with a word that could be
+# a pronoun are tagged. A determiner becomes PRON by its role in the parse, which only those
+# sentences need.
 _PERSONAL = re.compile(
     r"\b(i|me|mine|we|us|ours|you|yours|u|ya|thou|thee|thy|ye|he|him|his|she|her|hers|it|its|they|them|theirs|em|"
     r"one|\w+sel(f|ves)|im|ive|you(re|ve|ll|d)|hes|shes|they(re|ve|ll|d))\b|\blet['’]?s\b|['’]t",
     re.IGNORECASE,
 )
 _DETERMINER = re.compile(
-    r"\b(this|thats?|these|those|all|some|any|each|both|either|neither|another|half)\b", re.IGNORECASE
+    r"\b(this|thats?|these|those|all|some|any|each|both|either|neither|another|half)\b",
+    re.IGNORECASE,
 )
 
 
@@ -31,13 +33,25 @@ def parse(sentences: Sequence[str]) -> list[Any]:
 
 
 def tag_sentences(sentences: Sequence[str], every: bool = False) -> list[Any]:
-    """Each sentence's tokens. Unless `every` one is tagged, a sentence that can hold no pronoun has none."""
+    """Each sentence's tokens.
+
+    Unless `every` one is tagged, a sentence that can hold no pronoun has none.
+    """
     tagged: list[Any] = [()] * len(sentences)
     to_parse = {index for index, sentence in enumerate(sentences) if _DETERMINER.search(sentence)}
-    to_tag = {index for index, sentence in enumerate(sentences) if (sentence if every else _PERSONAL.search(sentence))}
-    for indices, unused in ((sorted(to_parse), []), (sorted(to_tag - to_parse), ["parser", "attribute_ruler"])):
+    to_tag = {
+        index
+        for index, sentence in enumerate(sentences)
+        if (sentence if every else _PERSONAL.search(sentence))
+    }
+    for indices, unused in (
+        (sorted(to_parse), []),
+        (sorted(to_tag - to_parse), ["parser", "attribute_ruler"]),
+    ):
         if indices:
-            parsed = load_tagger().pipe((sentences[index] for index in indices), disable=unused, batch_size=64)
+            parsed = load_tagger().pipe(
+                (sentences[index] for index in indices), disable=unused, batch_size=64
+            )
             for index, tokens in zip(indices, parsed, strict=True):
                 tagged[index] = tokens
     return tagged

@@ -1,4 +1,7 @@
-"""spaCy's English model. It is not on PyPI, so unless it is installed, it is fetched into our cache on first use."""
+"""spaCy's English model.
+
+It is not on PyPI, so unless it is installed, it is fetched into our cache on first use.
+"""
 
 import hashlib
 import logging
@@ -16,19 +19,25 @@ from taiyaku.storage.cache import cached_folder, entry_path
 
 log = logging.getLogger(__name__)
 
-TAGGER, VERSION = "en_core_web_sm", "3.8.0"
+TAGGER = "en_core_web_sm"
+VERSION = "3.8.0"
 WHEEL = f"{TAGGER}-{VERSION}-py3-none-any.whl"
 _RELEASE = f"https://github.com/explosion/spacy-models/releases/download/{TAGGER}-{VERSION}"
 _SHA256 = "1932429db727d4bff3deed6b34cfc05df17794f4a52eeb26cf8928f7c1a0fb85"
-_REMEDY = f"install it with `python -m spacy download {TAGGER}`, or name a folder's URL in TAIYAKU_MIRROR"
+_REMEDY = (
+    f"install it with `python -m spacy download {TAGGER}`, or name a folder's URL in TAIYAKU_MIRROR"
+)
 
 
 def _download(folder: Path) -> None:
-    url, wheel = f"{os.environ.get('TAIYAKU_MIRROR', _RELEASE).rstrip('/')}/{WHEEL}", folder / WHEEL
+    url = f"{os.environ.get('TAIYAKU_MIRROR', _RELEASE).rstrip('/')}/{WHEEL}"
+    wheel = folder / WHEEL
     log.info("Fetching spaCy's English model, which finds pronouns.")
     fetch(url, wheel, _REMEDY)
     if hashlib.sha256(wheel.read_bytes()).hexdigest() != _SHA256:
-        raise TaiyakuError(f"{url} is not the file that spaCy released: its digest differs. Try again, or {_REMEDY}.")
+        raise TaiyakuError(
+            f"{url} is not the file that spaCy released: its digest differs. Try again, or {_REMEDY}."
+        )
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(folder)
     wheel.unlink()
@@ -38,7 +47,9 @@ def _located() -> tuple[str | Path, str]:
     """What spaCy loads, and its version."""
     with suppress(metadata.PackageNotFoundError):
         return TAGGER, metadata.version(TAGGER)
-    return cached_folder(entry_path(None, TAGGER, _SHA256), _download) / TAGGER / f"{TAGGER}-{VERSION}", VERSION
+    return cached_folder(
+        entry_path(None, TAGGER, _SHA256), _download
+    ) / TAGGER / f"{TAGGER}-{VERSION}", VERSION
 
 
 def tagger_version() -> str:

@@ -25,7 +25,8 @@ from taiyaku.transfer.masked_lm import MaskedLanguageModel
 from taiyaku.transfer.masking import MaskedBatch, MaskedSequence
 from taiyaku.transfer.search import BOUNDARY, beam_search
 
-KIND, _DECODER_FILE = "translation", "decoder.safetensors"
+KIND = "translation"
+_DECODER_FILE = "decoder.safetensors"
 _UNKNOWN = 1
 _PADDING = -1
 
@@ -37,7 +38,8 @@ class TranslationBatch(Batch):
     Attributes:
         source: B sequences of masked Japanese, with the weight of their masked words.
         english: `[B, L]` their English as subword ids, padded with -1.
-        asked: The places in a flat `[B, L + 1]` of each English subword, and of each translation's end.
+        asked: The places in a flat `[B, L + 1]` of each English subword, and of each translation's
+            end.
         weight: The summed translation loss times this is the batch's share of a step.
     """
 
@@ -48,9 +50,14 @@ class TranslationBatch(Batch):
 
     @classmethod
     def of(
-        cls, pairs: Sequence[tuple[MaskedSequence, np.ndarray]], weights: tuple[float, float] | None = None
+        cls,
+        pairs: Sequence[tuple[MaskedSequence, np.ndarray]],
+        weights: tuple[float, float] | None = None,
     ) -> "TranslationBatch":
-        """`weights` are those of the masked words and of the translation. Without them, each loss is a mean."""
+        """`weights` are those of the masked words and of the translation.
+
+        Without them, each loss is a mean.
+        """
         japanese, english = zip(*sorted(pairs, key=lambda pair: len(pair[0].ids)), strict=True)
         padded = pad_sequence([torch.from_numpy(ids).long() for ids in english], True, _PADDING)
         asked = F.pad(padded != _PADDING, (1, 0), value=True).flatten().nonzero()[:, 0]
@@ -67,19 +74,33 @@ class TranslationBatch(Batch):
 
 
 def latin_subwords(subwords: Subwords) -> list[int]:
-    """Every subword whose letters are all Latin. Byte-level tokenisers spell all their subwords so."""
+    """Every subword whose letters are all Latin.
+
+    Byte-level tokenisers spell all their subwords so.
+    """
     vocabulary = subwords.tokenizer.get_vocab()
-    foreign = {c for c in set("".join(vocabulary)) if c.isalpha() and "LATIN" not in unicodedata.name(c, "")}
-    return sorted(n for piece, n in vocabulary.items() if foreign.isdisjoint(piece) and n not in subwords.special)
+    foreign = {
+        c
+        for c in set("".join(vocabulary))
+        if c.isalpha() and "LATIN" not in unicodedata.name(c, "")
+    }
+    return sorted(
+        n
+        for piece, n in vocabulary.items()
+        if foreign.isdisjoint(piece) and n not in subwords.special
+    )
 
 
 class Translator(nn.Module):
     """`decoder` is None until `add_decoder`, because its vocabulary may come from the corpus."""
 
-    def __init__(self, name: str, subwords: Subwords, dropout_rate: float, path: ComputePath | None = None) -> None:
+    def __init__(
+        self, name: str, subwords: Subwords, dropout_rate: float, path: ComputePath | None = None
+    ) -> None:
         super().__init__()
         self.encoder = MaskedLanguageModel(load_masked_lm(name), path)
-        self.subwords, self.dropout_rate = subwords, dropout_rate
+        self.subwords = subwords
+        self.dropout_rate = dropout_rate
         self.decoder: Decoder | None = None
         if manifest := manifest_if(name, KIND):
             self.decoder = Decoder(DecoderSize(**manifest["decoder"]), dropout_rate)
@@ -91,7 +112,8 @@ class Translator(nn.Module):
         words = [self.subwords.sep, unknown, *(piece for piece in vocabulary if piece != unknown)]
         encoder_width = self.encoder.transformer.config.hidden_size
         self.decoder = Decoder(
-            DecoderSize(layers, width or encoder_width, len(words), encoder_width), self.dropout_rate
+            DecoderSize(layers, width or encoder_width, len(words), encoder_width),
+            self.dropout_rate,
         )
         self.decoder.subwords.copy_(torch.tensor(words))
 
@@ -101,9 +123,13 @@ class Translator(nn.Module):
         return self.decoder, self.decoder.start(padding.pad(states), padding.real)
 
     def forward(self, batch: TranslationBatch) -> tuple[Tensor, Tensor, Tensor]:
-        """From one pass of the encoder: the masked words' logits, and the English words' logits and labels."""
+        """From one pass of the encoder: the masked words' logits, and the English words' logits and
+        labels.
+        """
         states = self.encoder.encode(batch.source.tokens)
-        return self.encoder.logits(states.index_select(0, batch.source.masked)), *self.english_logits(batch, states)
+        return self.encoder.logits(
+            states.index_select(0, batch.source.masked)
+        ), *self.english_logits(batch, states)
 
     def english_logits(self, batch: TranslationBatch, states: Tensor) -> tuple[Tensor, Tensor]:
         """The English words' logits and labels, given the encoder's `states` `[T, H]`."""
@@ -111,17 +137,30 @@ class Translator(nn.Module):
         numbers = torch.full((self.subwords.size,), _UNKNOWN, device=states.device)
         numbers[decoder.subwords] = torch.arange(len(decoder.subwords), device=states.device)
         words = numbers[batch.english].masked_fill(batch.english == _PADDING, BOUNDARY)
-        written = decoder(F.pad(words, (1, 0), value=BOUNDARY), state).flatten(0, 1).index_select(0, batch.asked)
+        written = (
+            decoder(F.pad(words, (1, 0), value=BOUNDARY), state)
+            .flatten(0, 1)
+            .index_select(0, batch.asked)
+        )
         return decoder.logits(written), F.pad(words, (0, 1), value=BOUNDARY).flatten()[batch.asked]
 
     @torch.no_grad()
     def translate(self, sentences: Sequence[Sequence[int]], beam: int) -> list[list[int]]:
-        """Subword ids to subword ids. A translation may be twice as long as its source, and ten more."""
+        """Subword ids to subword ids.
+
+        A translation may be twice as long as its source, and ten more.
+        """
         device = next(self.parameters()).device
-        tokens = Packed.of([np.array([self.subwords.cls, *ids, self.subwords.sep]) for ids in sentences]).to(device)
+        tokens = Packed.of(
+            [np.array([self.subwords.cls, *ids, self.subwords.sep]) for ids in sentences]
+        ).to(device)
         decoder, state = self._start(tokens, self.encoder.encode(tokens))
-        limits = torch.tensor([min(2 * len(ids) + 10, MAX_LENGTH - 1) for ids in sentences], device=device)
-        return [decoder.subwords[words].tolist() for words in beam_search(decoder, state, beam, limits)]
+        limits = torch.tensor(
+            [min(2 * len(ids) + 10, MAX_LENGTH - 1) for ids in sentences], device=device
+        )
+        return [
+            decoder.subwords[words].tolist() for words in beam_search(decoder, state, beam, limits)
+        ]
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Gives what the folder's manifest must record."""
@@ -133,7 +172,10 @@ class Translator(nn.Module):
 
 @dataclass
 class SentenceBlock(Batch):
-    """Consecutive lines to translate `batch_size` at a time, as subword ids. A skipped one has none."""
+    """Consecutive lines to translate `batch_size` at a time, as subword ids.
+
+    A skipped one has none.
+    """
 
     index: int
     sentences: list[list[int]]

@@ -14,7 +14,9 @@ PERSONS = {
     "you": "あなた|貴方|貴女|君|きみ|キミ|お前|おまえ|あんた|自分|皆|みな|そちら|[御貴]社",
     "he him she her they them": "彼|かれ|[あそこ]いつ|あの[人方子]|奴|やつ|[そこ]れら|連中|本人|自[分ら身]",
 }
-COUNTERPARTS = {word: re.compile(named) for words, named in PERSONS.items() for word in words.split()}
+COUNTERPARTS = {
+    word: re.compile(named) for words, named in PERSONS.items() for word in words.split()
+}
 # In these the pronoun stands for nobody.
 SET_PHRASES = {"thank you", "you know", "i mean", "i see"}
 
@@ -30,7 +32,9 @@ def unnamed_persons(pair: AnnotatedPair) -> Iterator[int]:
 
 
 def zero_pronouns(pair: AnnotatedPair) -> list[Word]:
-    """Those of them that are not linked to a Japanese noun either, and have a translated predicate nearby."""
+    """Those of them that are not linked to a Japanese noun either, and have a translated predicate
+    nearby.
+    """
     links = pair.links or ()
     named = {en for ja, en in links if pair.ja_words[ja].pos.startswith("名詞")}
     predicates = {en for _, en in links if pair.en_words[en].pos.startswith(("VB", "JJ"))}

@@ -7,7 +7,9 @@ from taiyaku.alignment.associations import Associations, shipped_associations, s
 
 
 def views(table, source, target):
-    return table(*(torch.tensor([list(map(spelling, side))]) for side in (source, target)))[0].permute(1, 2, 0)
+    return table(*(torch.tensor([list(map(spelling, side))]) for side in (source, target)))[
+        0
+    ].permute(1, 2, 0)
 
 
 def test_a_strength_is_the_root_of_a_words_share_and_one_link_is_not_enough():
@@ -20,5 +22,7 @@ def test_a_strength_is_the_root_of_a_words_share_and_one_link_is_not_enough():
 
 
 def test_the_shipped_table_knows_names_and_everyday_words():
-    found = views(shipped_associations(), ["親鸞", "昨日", "会議"], ["meeting", "Shinran", "yesterday"])[..., 0]
+    found = views(
+        shipped_associations(), ["親鸞", "昨日", "会議"], ["meeting", "Shinran", "yesterday"]
+    )[..., 0]
     assert (found > 0.3).nonzero().tolist() == [[0, 1], [1, 2], [2, 0]]

@@ -16,7 +16,8 @@ from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.encoders.threads import threads_limited
 
-MBERT, XLMR = "google-bert/bert-base-multilingual-cased", "FacebookAI/xlm-roberta-base"
+MBERT = "google-bert/bert-base-multilingual-cased"
+XLMR = "FacebookAI/xlm-roberta-base"
 PEER = simalign.SentenceAligner
 
 
@@ -34,9 +35,13 @@ PLAIN = {
 
 
 @pytest.mark.parametrize("method", METHODS)
-@given(st.lists(st.tuples(st.integers(2, 7), st.integers(2, 7)), min_size=1, max_size=4), st.integers(0, 999))
+@given(
+    st.lists(st.tuples(st.integers(2, 7), st.integers(2, 7)), min_size=1, max_size=4),
+    st.integers(0, 999),
+)
 def test_a_padded_batch_gives_each_pairs_plain_links(method, sizes, seed):
-    cosine, real = np.random.default_rng(seed).uniform(-1, 1, (len(sizes), 7, 7)), np.zeros((len(sizes), 7, 7), bool)
+    cosine = np.random.default_rng(seed).uniform(-1, 1, (len(sizes), 7, 7))
+    real = np.zeros((len(sizes), 7, 7), bool)
     for cells, (rows, columns) in zip(real, sizes, strict=True):
         cells[:rows, :columns] = True
     masks = METHODS[method](torch.tensor(cosine), torch.tensor(real))
@@ -51,7 +56,9 @@ def test_token_batches_hold_every_sequence_within_the_budget(lengths, budget):
     batches = list(token_batches(tokens, budget))
     rows = [row.tolist() for batch in batches for run in batch.by_run(batch.ids) for row in run]
     assert rows == [[n] * length for n, length in enumerate(sorted(lengths))]
-    assert all(len(batch.ids) <= budget or batch.runs == ((1, len(batch.ids)),) for batch in batches)
+    assert all(
+        len(batch.ids) <= budget or batch.runs == ((1, len(batch.ids)),) for batch in batches
+    )
 
 
 def test_links_on_real_text_are_those_of_the_simalign_package(data):
@@ -62,13 +69,17 @@ def test_links_on_real_text_are_those_of_the_simalign_package(data):
     encoder = AlignerSettings(MBERT, int8=False).load(torch.device("cpu"), torch.float32).encoder
     block = BlockMaker(Subwords(load_tokenizer(MBERT)), 512)(pairs)
     for method, name in (("argmax", "inter"), ("itermax", "itermax")):
-        assert list(map(list, NeuralAligner(encoder, method, 200)(block))) == [links[name] for links in expected]
+        assert list(map(list, NeuralAligner(encoder, method, 200)(block))) == [
+            links[name] for links in expected
+        ]
 
 
 def test_table_1_is_reproduced_with_mbert(cli, data, tmp_path, monkeypatch):
     published = {"simalign": 0.606, "pmi": 0.622}
     # Both methods read the same vectors, which take nearly all the time.
-    encode, known, found = FrozenEncoder.__call__, {}, {}
+    encode = FrozenEncoder.__call__
+    known = {}
+    found = {}
 
     def once(self, batch):
         if (key := batch.ids.cpu().numpy().tobytes()) not in known:
@@ -79,7 +90,9 @@ def test_table_1_is_reproduced_with_mbert(cli, data, tmp_path, monkeypatch):
     options = ["--data.corpus", data / "kftt-gold/test", "--output", tmp_path / "links"]
     for config in published:
         cli("predict", "--config", f"align_{config}", *options)
-        scores = cli("score-links", data / "kftt-gold/test.align", tmp_path / "links", "--json").json
+        scores = cli(
+            "score-links", data / "kftt-gold/test.align", tmp_path / "links", "--json"
+        ).json
         found[config] = scores["per_sentence"]["f1"]
     assert found == pytest.approx(published, abs=0.01)
 
@@ -95,11 +108,16 @@ def test_awkward_lines_keep_their_places_and_indices(cli, inputs):
     assert max(int(link.split("-")[0]) for link in result.lines[9].split()) > 512
 
 
-def test_a_device_that_runs_out_of_memory_gets_smaller_batches_and_the_same_links(tiny_bert, monkeypatch):
+def test_a_device_that_runs_out_of_memory_gets_smaller_batches_and_the_same_links(
+    tiny_bert, monkeypatch
+):
     settings = AlignerSettings(tiny_bert, int8=False)
     aligner = settings.load(torch.device("cpu"), torch.float32)
-    block = settings.block_maker()([(["猫", "が", "寝る"] * n, ["the", "cat"] * n) for n in range(1, 9)])
-    expected, encode = list(map(list, aligner(block))), FrozenEncoder.__call__
+    block = settings.block_maker()(
+        [(["猫", "が", "寝る"] * n, ["the", "cat"] * n) for n in range(1, 9)]
+    )
+    expected = list(map(list, aligner(block)))
+    encode = FrozenEncoder.__call__
 
     def within_40_tokens(self, batch):
         if len(batch.ids) > 40:
@@ -113,12 +131,23 @@ def test_a_device_that_runs_out_of_memory_gets_smaller_batches_and_the_same_link
         aligner(settings.block_maker()([(["猫"] * 50, ["cat"])]))
 
 
-@pytest.mark.parametrize("job", [("predict", "--config", "align"), ("score-pairs",), ("filter",), ("project",)])
-def test_every_job_halves_the_vectors_that_it_holds_until_they_fit(cli, tiny_bert, write, monkeypatch, job):
-    corpus = write("a.tsv", "".join(f"{'猫が寝る' * n}。\tThe <b>cat</b> {'sleeps ' * n}.\n" for n in range(1, 9)))
-    own = {"predict": ("--data.corpus", corpus, "--model.encoder"), "project": (corpus, "--from=en", "--encoder")}
+@pytest.mark.parametrize(
+    "job", [("predict", "--config", "align"), ("score-pairs",), ("filter",), ("project",)]
+)
+def test_every_job_halves_the_vectors_that_it_holds_until_they_fit(
+    cli, tiny_bert, write, monkeypatch, job
+):
+    corpus = write(
+        "a.tsv",
+        "".join(f"{'猫が寝る' * n}。\tThe <b>cat</b> {'sleeps ' * n}.\n" for n in range(1, 9)),
+    )
+    own = {
+        "predict": ("--data.corpus", corpus, "--model.encoder"),
+        "project": (corpus, "--from=en", "--encoder"),
+    }
     command = (*job, *own.get(job[0], (corpus, "--encoder")), tiny_bert)
-    expected, vectors = cli(*command), NeuralAligner._vectors
+    expected = cli(*command)
+    vectors = NeuralAligner._vectors
 
     def within_150_tokens(self, encoder, block):
         if len(block.words) > 150:
@@ -128,17 +157,23 @@ def test_every_job_halves_the_vectors_that_it_holds_until_they_fit(cli, tiny_ber
     monkeypatch.setattr(NeuralAligner, "_vectors", within_150_tokens)
     found = cli(*command)
     if job[0] == "score-pairs":
-        assert list(map(float, found.lines)) == pytest.approx(list(map(float, expected.lines)), abs=1e-4)
+        assert list(map(float, found.lines)) == pytest.approx(
+            list(map(float, expected.lines)), abs=1e-4
+        )
     else:
         assert found.out == expected.out
     assert "out of memory" in found.err
 
 
 @pytest.mark.parametrize("threads", [2, 8])
-def test_batches_side_by_side_give_one_threads_links_and_leave_the_threads_as_they_were(tiny_bert, threads):
+def test_batches_side_by_side_give_one_threads_links_and_leave_the_threads_as_they_were(
+    tiny_bert, threads
+):
     settings = AlignerSettings(tiny_bert, batch_tokens=40)
     aligner = settings.load(torch.device("cpu"), torch.float32)
-    block = settings.block_maker()([line.split("\t")[1:] for line in sample.PARALLEL.read_text().splitlines()[1:30]])
+    block = settings.block_maker()(
+        [line.split("\t")[1:] for line in sample.PARALLEL.read_text().splitlines()[1:30]]
+    )
     with threads_limited(1):
         expected = list(map(list, aligner(block)))
     with threads_limited(threads):

@@ -26,7 +26,12 @@ def every_path(end):
     if end == (0, 0):
         return [[]]
     starts = ((step, (end[0] - a, end[1] - b)) for step, (a, b) in enumerate(SHAPES))
-    return [[*path, (*end, step)] for step, start in starts if min(start) >= 0 for path in every_path(start)]
+    return [
+        [*path, (*end, step)]
+        for step, start in starts
+        if min(start) >= 0
+        for path in every_path(start)
+    ]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -35,13 +40,16 @@ def test_the_search_agrees_with_trying_every_path_in_its_band(seed):
     search = Search(band_round(np.arange(6).repeat(2).reshape(6, 2), 0, 2), SHAPES)
     inside = {(i, j) for rows, columns in search.tiles for i in rows for j in columns}
     paths = [path for path in every_path((5, 5)) if all(step[:2] in inside for step in path)]
-    totals, expected = np.array([sum(scores[step] for step in path) for path in paths]), np.zeros(scores.shape)
+    totals = np.array([sum(scores[step] for step in path) for path in paths])
+    expected = np.zeros(scores.shape)
     for path, share in zip(paths, np.exp(totals - logsumexp(totals)), strict=True):
         expected[tuple(np.array(path).T)] += share
     tiled = [scores[np.ix_(*tile)] for tile in search.tiles]
     total, probabilities = search.probabilities(tiled)
     assert len(inside) < 36
-    assert search.best_path(tiled)[1:].tolist() == [list(step[:2]) for step in paths[totals.argmax()]]
+    assert search.best_path(tiled)[1:].tolist() == [
+        list(step[:2]) for step in paths[totals.argmax()]
+    ]
     assert total == pytest.approx(logsumexp(totals), abs=1e-4)
     for tile, found in zip(search.tiles, probabilities, strict=True):
         np.testing.assert_allclose(found, expected[np.ix_(*tile)], atol=1e-4)
@@ -52,13 +60,30 @@ def test_the_search_agrees_with_trying_every_path_in_its_band(seed):
     [
         (
             split_english,
-            ["Mr. J. Li paid $3.50 in the U.S. Army, e.g. Monday.", ' "Why?" he asked.', " In the U.S.", " It rained"],
+            [
+                "Mr. J. Li paid $3.50 in the U.S. Army, e.g. Monday.",
+                ' "Why?" he asked.',
+                " In the U.S.",
+                " It rained",
+            ],
         ),
-        (split_quotations_too, ["「来た。", "見た。」と言った。", "「はい。」", "彼（男。若い。）は笑う。"]),
+        (
+            split_quotations_too,
+            ["「来た。", "見た。」と言った。", "「はい。」", "彼（男。若い。）は笑う。"],
+        ),
         (split_quotations_too, ["残念 :-( また来ます。", "1) 準備です。", "（閉じない。", "次。"]),
-        (split_quotations_too, ["a.txt を使います.", " 次に.NETを入れます(任意).", " えっと...はい."]),
-        (split_quotations_too, ["本当だ。[注 1][2]", "次だ。", "[3]によれば違う。", "最後。※1", " 以上。"]),
-        (split_english, ["It failed. :-(", " True.[citation needed]", " Also.[1][2]", " Last.¹", " End"]),
+        (
+            split_quotations_too,
+            ["a.txt を使います.", " 次に.NETを入れます(任意).", " えっと...はい."],
+        ),
+        (
+            split_quotations_too,
+            ["本当だ。[注 1][2]", "次だ。", "[3]によれば違う。", "最後。※1", " 以上。"],
+        ),
+        (
+            split_english,
+            ["It failed. :-(", " True.[citation needed]", " Also.[1][2]", " Last.¹", " End"],
+        ),
     ],
 )
 def test_sentences_end_where_a_reader_would_end_them(split, sentences):
@@ -75,7 +100,12 @@ def test_sentences_end_where_a_reader_would_end_them(split, sentences):
             ["a", "sub/b"],
             ["en/c.md"],
         ),
-        (["a.ja.md", "a.en.md", "README.md", "README.ja.md", "b_ja.txt"], ("", ""), ["README", "a"], ["b_ja.txt"]),
+        (
+            ["a.ja.md", "a.en.md", "README.md", "README.ja.md", "b_ja.txt"],
+            ("", ""),
+            ["README", "a"],
+            ["b_ja.txt"],
+        ),
         (["a.md", "ja/a.md"], ("ja", ""), ["a"], []),
         (
             [
@@ -87,7 +117,12 @@ def test_sentences_end_where_a_reader_would_end_them(split, sentences):
             ["a", "a.txt", "en-dash", "learn-japanese"],
             [],
         ),
-        (["ja/a.docx", "ja/~$a.docx", "ja/a-jp.md", "en/a.docx"], ("ja", "en"), ["a"], ["ja/a-jp.md"]),
+        (
+            ["ja/a.docx", "ja/~$a.docx", "ja/a-jp.md", "en/a.docx"],
+            ("ja", "en"),
+            ["a"],
+            ["ja/a-jp.md"],
+        ),
     ],
 )
 def test_files_are_matched_by_name(write, tmp_path, names, folders, found, lone):
@@ -99,11 +134,14 @@ def test_files_are_matched_by_name(write, tmp_path, names, folders, found, lone)
 
 
 def test_mistakes_are_refused_before_any_work(cli, write):
-    ja, en = write("a.ja.txt", "猫が寝る。"), write("a.en.txt", "The cat sleeps.")
+    ja = write("a.ja.txt", "猫が寝る。")
+    en = write("a.en.txt", "The cat sleeps.")
     assert "Name the Japanese first" in cli.error("align-documents", en, ja)
     assert "two files or two folders" in cli.error("align-documents", ja, en.parent)
     assert "also an input" in cli.error("align-documents", ja, en, "--unpaired", en)
-    assert "Name a .tsv" in cli.error("align-documents", ja, en, "--output", en.with_suffix(".xlsx"))
+    assert "Name a .tsv" in cli.error(
+        "align-documents", ja, en, "--output", en.with_suffix(".xlsx")
+    )
 
 
 @pytest.mark.slow
@@ -136,14 +174,19 @@ def test_a_file_is_checked_for_changes_when_it_is_read_and_not_when_others_are(w
     ],
 )
 def test_cues_are_joined_as_far_as_their_text_shows_a_sentence_to_go_on(cues, japanese, sentences):
-    source = "".join(f"00:00:0{n},000 --> 00:00:0{n + 1},000\n{text}\n\n" for n, text in enumerate(cues))
+    source = "".join(
+        f"00:00:0{n},000 --> 00:00:0{n + 1},000\n{text}\n\n" for n, text in enumerate(cues)
+    )
     side = Sentences.of(read_prose(source, "subtitles"), japanese)
     assert side.texts == sentences
     assert (side.seconds[0, 0], side.seconds[-1, 1]) == (0, len(cues))
 
 
 def running_text(write, rows, name="a"):
-    return [write(f"{name}.{code}.txt", (" " * n).join(row[n] for row in rows)) for n, code in enumerate(("ja", "en"))]
+    return [
+        write(f"{name}.{code}.txt", (" " * n).join(row[n] for row in rows))
+        for n, code in enumerate(("ja", "en"))
+    ]
 
 
 @pytest.mark.slow
@@ -151,26 +194,43 @@ def test_joined_and_lone_sentences_reach_every_format_and_every_reader(cli, writ
     pairs = [
         ("母は毎朝公園を散歩する。", "My mother walks in the park every morning."),
         ("雨が降ったので、試合は中止になった。", "It rained. So the game was called off."),
-        ("兄は医者だ。東京の病院で働いている。", "My brother is a doctor who works at a hospital in Tokyo."),
+        (
+            "兄は医者だ。東京の病院で働いている。",
+            "My brother is a doctor who works at a hospital in Tokyo.",
+        ),
         ("「<b>猫</b>&犬が好きだ」と彼は言った。", '"I like <b>cats</b> & dogs," he said.'),
     ]
     files = running_text(write, [pairs[0], ("冷蔵庫に卵が三つ残っています。", ""), *pairs[1:]])
     for suffix in ("tsv", "jsonl", "tmx"):
-        counts = taiyaku.align_documents(*files, tmp_path / f"out.{suffix}", unpaired=tmp_path / "left.jsonl")
-        assert [(own.ja, own.en, own.document) for own in ParallelCorpus(tmp_path / f"out.{suffix}")] == [
-            (*own, "a") for own in pairs
-        ]
+        counts = taiyaku.align_documents(
+            *files, tmp_path / f"out.{suffix}", unpaired=tmp_path / "left.jsonl"
+        )
+        assert [
+            (own.ja, own.en, own.document) for own in ParallelCorpus(tmp_path / f"out.{suffix}")
+        ] == [(*own, "a") for own in pairs]
     assert counts == {"documents": 1, "pairs": 4, "unpaired_ja": 1, "unpaired_en": 0}
-    assert json.loads((tmp_path / "left.jsonl").read_text())["ja"] == "冷蔵庫に卵が三つ残っています。"
+    assert (
+        json.loads((tmp_path / "left.jsonl").read_text())["ja"] == "冷蔵庫に卵が三つ残っています。"
+    )
     cli("align-documents", *files, "--output", tmp_path / "out.html")
     page = (tmp_path / "out.html").read_text()
-    assert ('class="unpaired"><td lang="ja">冷蔵庫' in page, "&lt;b&gt;cats" in page) == (True, True)
+    assert ('class="unpaired"><td lang="ja">冷蔵庫' in page, "&lt;b&gt;cats" in page) == (
+        True,
+        True,
+    )
 
 
 @pytest.mark.slow
 def test_unrelated_documents_give_no_pairs_and_a_message(cli, write):
-    result = cli("align-documents", running_text(write, ROWS[:20])[0], running_text(write, ROWS[40:60], "b")[1])
-    assert (result.lines, "not translations of each other" in result.err) == (["document\tja\ten\tscore"], True)
+    result = cli(
+        "align-documents",
+        running_text(write, ROWS[:20])[0],
+        running_text(write, ROWS[40:60], "b")[1],
+    )
+    assert (result.lines, "not translations of each other" in result.err) == (
+        ["document\tja\ten\tscore"],
+        True,
+    )
 
 
 @pytest.mark.slow
@@ -178,26 +238,36 @@ def test_subtitles_times_tell_which_of_two_like_lines_is_translated(cli, write):
     def subtitles(name, texts, shift):
         cues = ((n, 5 * n + shift, text) for n, text in enumerate(texts) if text)
         return write(
-            name, "".join(f"{n}\n00:00:{t:02},000 --> 00:00:{t + 3:02},000\n{text}\n\n" for n, t, text in cues)
+            name,
+            "".join(
+                f"{n}\n00:00:{t:02},000 --> 00:00:{t + 3:02},000\n{text}\n\n" for n, t, text in cues
+            ),
         )
 
     for yes in (("Yes.", ""), ("", "Yes.")):
-        ja, en = zip(*ROWS[:4], *zip(("はい。", "はい！"), yes, strict=True), *ROWS[4:8], strict=True)
+        ja, en = zip(
+            *ROWS[:4], *zip(("はい。", "はい！"), yes, strict=True), *ROWS[4:8], strict=True
+        )
         lines = cli("align-documents", subtitles("ja.srt", ja, 0), subtitles("en.srt", en, 7)).lines
-        assert [line.split("\t")[1] for line in lines if "\tYes.\t" in line] == [ja[en.index("Yes.")]]
+        assert [line.split("\t")[1] for line in lines if "\tYes.\t" in line] == [
+            ja[en.index("Yes.")]
+        ]
 
 
 @pytest.mark.slow
 def test_a_long_missing_section_shifts_nothing(cli, write, data):
     rows = [(own.ja, own.en) for own in ParallelCorpus(data / "bsd/dev.json")][:600]
-    files = running_text(write, [(ja, en * (not 100 <= n < 350)) for n, (ja, en) in enumerate(rows)])
+    files = running_text(
+        write, [(ja, en * (not 100 <= n < 350)) for n, (ja, en) in enumerate(rows)]
+    )
     found = {tuple(line.split("\t")[1:3]) for line in cli("align-documents", *files).lines}
     assert sum(row in found for row in rows[:100] + rows[350:]) > 0.9 * 350
 
 
 @pytest.mark.slow
 def test_a_stopped_run_goes_on_with_two_processes(cli, write, tmp_path, monkeypatch):
-    files, store = (*running_text(write, ROWS), "--device", "cpu"), Parts.write
+    files = (*running_text(write, ROWS), "--device", "cpu")
+    store = Parts.write
     monkeypatch.setattr(DocumentsJob, "block_size", lambda *_: 32)
 
     def stopping(self, result, format):
@@ -208,13 +278,18 @@ def test_a_stopped_run_goes_on_with_two_processes(cli, write, tmp_path, monkeypa
     with monkeypatch.context() as patch:
         patch.setattr(Parts, "write", stopping)
         cli.error("align-documents", *files, "--output", tmp_path / "out")
-    assert "Going on after" in cli("align-documents", *files, "--output", tmp_path / "out", "--devices", 2).err
+    assert (
+        "Going on after"
+        in cli("align-documents", *files, "--output", tmp_path / "out", "--devices", 2).err
+    )
     assert (tmp_path / "out").read_text() == cli("align-documents", *files).out
 
 
 @pytest.mark.parametrize("markup", ["plain", "markdown", "html"])
 def test_output_keeps_a_kanjis_shape_and_a_joined_emoji(markup):
     written = "葛\U000e0100城さんの👨\u200d👩\u200d👧が好き❤\ufe0fです。"
-    side = Sentences.of(read_prose(written.replace("好き", "好\u200bき") + "次です。", markup), japanese=True)
+    side = Sentences.of(
+        read_prose(written.replace("好き", "好\u200bき") + "次です。", markup), japanese=True
+    )
     assert side.texts[0] == "葛城さんの👨👩👧が好き❤です。"
     assert side.joined(range(2)) == written + "次です。"

@@ -20,19 +20,29 @@ def aligner():
     return Aligner.load()
 
 
-@pytest.mark.parametrize(("config", "name", "f1"), [("align", ALIGNER, 0.861), ("align_fast", FAST_ALIGNER, 0.830)])
-def test_a_shipped_aligner_is_small_and_has_its_published_score(cli, data, tmp_path, config, name, f1):
-    gold, links = data / "kftt-gold/test", tmp_path / "links"
+@pytest.mark.parametrize(
+    ("config", "name", "f1"), [("align", ALIGNER, 0.861), ("align_fast", FAST_ALIGNER, 0.830)]
+)
+def test_a_shipped_aligner_is_small_and_has_its_published_score(
+    cli, data, tmp_path, config, name, f1
+):
+    gold = data / "kftt-gold/test"
+    links = tmp_path / "links"
     cli("predict", "--config", config, "--data.corpus", gold, "--output", links)
-    assert cli("score-links", gold.with_suffix(".align"), links, "--json").json["f1"] == pytest.approx(f1, abs=0.003)
+    assert cli("score-links", gold.with_suffix(".align"), links, "--json").json[
+        "f1"
+    ] == pytest.approx(f1, abs=0.003)
     assert sum(path.stat().st_size for path in model_path(name).iterdir()) < 15e6
     assert len(json.loads((model_path(name) / "taiyaku.json").read_text())["revision"]) == 40
 
 
-def test_other_languages_get_the_links_of_untouched_labse_and_japanese_may_stand_second(data, aligner):
+def test_other_languages_get_the_links_of_untouched_labse_and_japanese_may_stand_second(
+    data, aligner
+):
     lines = (data / "en-fr-gold/enfr.src-tgt").read_text().splitlines()[:20]
     french = [tuple(side.split() for side in line.split(" ||| ")) for line in lines]
-    ja, en = "駅で待っています", "I am waiting at the station"
+    ja = "駅で待っています"
+    en = "I am waiting at the station"
     *default, forward, backward = aligner.align([*french, (ja, en), (en, ja)])
     *plain, without_decoder = Aligner.load(LABSE).align([*french, (ja, en)])
     assert [pair.links for pair in default] == [pair.links for pair in plain]
@@ -58,17 +68,32 @@ def test_the_decoder_takes_only_japanese_beside_latin_script(source, target, sid
 @pytest.mark.parametrize(("others", "learned"), [("猫 が 寝る 。", True), ("我们 走 吧 。", False)])
 def test_the_corpus_decides_the_language_of_a_few_kanji(cli, write, others, learned):
     corpus = write("a.txt", "目的 ||| purpose\n" + f"{others} ||| Let us go .\n" * 3)
-    predict = ("predict", "--config", "align_fast", "--data.corpus", corpus, "--format=jsonl", "--data.buffer_size=1")
-    default, pmi = (json.loads(cli(*predict, *more).lines[0]) for more in ((), ("--model.method=pmi",)))
+    predict = (
+        "predict",
+        "--config",
+        "align_fast",
+        "--data.corpus",
+        corpus,
+        "--format=jsonl",
+        "--data.buffer_size=1",
+    )
+    default, pmi = (
+        json.loads(cli(*predict, *more).lines[0]) for more in ((), ("--model.method=pmi",))
+    )
     assert default["links"] == [[0, 0]]
     assert (default["probabilities"] != pmi["probabilities"]) == learned
 
 
 def test_the_matrix_holds_the_links_whichever_side_is_first(aligner):
-    ja, en = "私は本を借りた。", "I borrowed a book."
+    ja = "私は本を借りた。"
+    en = "I borrowed a book."
     forward, backward, empty = aligner.align([(ja, en), (en, ja), (ja, None)], matrices=True)
-    assert list(map(tuple, np.argwhere(forward.matrix >= DEFAULT_THRESHOLD).tolist())) == forward.links
-    assert [forward.matrix[link] for link in forward.links] == pytest.approx(forward.probabilities, abs=1e-3)
+    assert (
+        list(map(tuple, np.argwhere(forward.matrix >= DEFAULT_THRESHOLD).tolist())) == forward.links
+    )
+    assert [forward.matrix[link] for link in forward.links] == pytest.approx(
+        forward.probabilities, abs=1e-3
+    )
     assert (forward.matrix > 0).all()
     np.testing.assert_allclose(backward.matrix, forward.matrix.T, atol=1e-3)
     assert empty.matrix.shape == (len(forward.source), 0)

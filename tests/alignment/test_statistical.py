@@ -26,7 +26,11 @@ def corpora(unique):
 def iterations(pairs, schedule):
     source, target = (Ragged.of(side) for side in zip(*pairs, strict=True))
     lexicon = partners(source, target, partner_counts(source, target, 6, 6), 6)
-    return list(train(initial_parameters(lexicon, 6), [pair_batches(source, target)], schedule, OneMachine(2)))
+    return list(
+        train(
+            initial_parameters(lexicon, 6), [pair_batches(source, target)], schedule, OneMachine(2)
+        )
+    )
 
 
 @given(corpora(unique=False), st.sampled_from(list(training.SCHEDULES.values())))
@@ -35,7 +39,8 @@ def test_the_counts_are_the_same_to_the_bit_however_the_corpus_is_shared(pairs, 
     *_, (model, _) = iterations(pairs, schedule)
     batches = [pair_batches(Ragged.of([a]), Ragged.of([b]))[0] for a, b in pairs]
     whole, *parts = (
-        training._expected(model, schedule.agreement, 1, own)[:-1] for own in (batches, batches[1::2], batches[::2])
+        training._expected(model, schedule.agreement, 1, own)[:-1]
+        for own in (batches, batches[1::2], batches[::2])
     )
     assert all(np.array_equal(total, a + b) for total, a, b in zip(whole, *parts, strict=True))
 
@@ -68,15 +73,19 @@ def test_model_2_learns_positions_that_model_1_cannot():
 @pytest.mark.parametrize(("steps", "states"), [(1, 1), (3, 4), (3, 11)])
 def test_forward_backward_equals_a_sum_over_every_path(steps, states):
     random = np.random.default_rng(states)
-    cells, null = random.random((steps, states), np.float32), random.random(steps, np.float32)
+    cells = random.random((steps, states), np.float32)
+    null = random.random(steps, np.float32)
     jumps = np.append(1 + 9 * random.random(NEAR), 1).astype(np.float32)
 
     def bucket(jump):
         return REACH + jump if abs(jump) <= REACH else NEAR
 
-    total, links, made = 0, defaultdict(float), np.zeros(NEAR + 1)
+    total = 0
+    links = defaultdict(float)
+    made = np.zeros(NEAR + 1)
     for at, *path in product(range(states), *[[*range(states), None]] * steps):
-        weight, taken = 1 / states, []
+        weight = 1 / states
+        taken = []
         for j, i in enumerate(path):
             if i is None:
                 weight *= NULL_PROBABILITY * null[j]
@@ -91,7 +100,9 @@ def test_forward_backward_equals_a_sum_over_every_path(steps, states):
             links[j, i] += float(weight)
     counts = np.zeros((2, NEAR + 1))
     assert hmm_posteriors(cells, null, jumps, counts) == pytest.approx(np.log(total), abs=1e-4)
-    expected = np.array([[links[j, i] for i in (*range(states), None)] for j in range(steps)]) / total
+    expected = (
+        np.array([[links[j, i] for i in (*range(states), None)] for j in range(steps)]) / total
+    )
     np.testing.assert_allclose(np.column_stack([cells, null]), expected, atol=1e-4)
     np.testing.assert_allclose(counts[0], made / total, atol=1e-4)
 
@@ -102,7 +113,8 @@ def links_of(source_of, target_of, name):
 
 
 def test_each_symmetrisation_adds_what_koehn_describes():
-    source_of, target_of = [0, 0, -1, -1, 3, -1, 0], [0, -1, -1, -1]
+    source_of = [0, 0, -1, -1, 3, -1, 0]
+    target_of = [0, -1, -1, -1]
     assert {name: links_of(source_of, target_of, name) - {(0, 0)} for name in SYMMETRIZATIONS} == {
         "intersection": set(),
         "grow-diag": {(0, 1)},
@@ -113,10 +125,14 @@ def test_each_symmetrisation_adds_what_koehn_describes():
 
 
 @given(*[st.lists(st.integers(-1, 5), min_size=6, max_size=6)] * 2)
-def test_growing_starts_from_the_intersection_and_stops_only_when_nothing_can_be_added(source_of, target_of):
+def test_growing_starts_from_the_intersection_and_stops_only_when_nothing_can_be_added(
+    source_of, target_of
+):
     forward = {(i, j) for j, i in enumerate(source_of) if i >= 0}
     backward = {(i, j) for i, j in enumerate(target_of) if j >= 0}
-    both, either, grown, final, final_and = (links_of(source_of, target_of, name) for name in SYMMETRIZATIONS)
+    both, either, grown, final, final_and = (
+        links_of(source_of, target_of, name) for name in SYMMETRIZATIONS
+    )
     assert (both, either) == (forward & backward, forward | backward)
     assert both <= grown <= final & final_and <= final | final_and <= either
 
@@ -126,47 +142,78 @@ def test_growing_starts_from_the_intersection_and_stops_only_when_nothing_can_be
     for i, j in either:
         assert free_ends(final, i, j) == 0
         assert free_ends(final_and, i, j) < 2
-        assert not (free_ends(grown, i, j) and any(max(abs(i - a), abs(j - b)) == 1 for a, b in grown))
+        assert not (
+            free_ends(grown, i, j) and any(max(abs(i - a), abs(j - b)) == 1 for a, b in grown)
+        )
 
 
 @pytest.mark.parametrize("model", ["ibm2", "hmm"])
-def test_links_are_the_same_on_any_threads_and_from_the_saved_model(cli, kyoto, write, tmp_path, model):
-    corpus, saved = write("corpus.tsv", "".join(kyoto[:2500])), tmp_path / "model"
-    links = cli("align-statistical", corpus, "--model", model, "--threads", 1, "--save-model", saved).lines
+def test_links_are_the_same_on_any_threads_and_from_the_saved_model(
+    cli, kyoto, write, tmp_path, model
+):
+    corpus = write("corpus.tsv", "".join(kyoto[:2500]))
+    saved = tmp_path / "model"
+    links = cli(
+        "align-statistical", corpus, "--model", model, "--threads", 1, "--save-model", saved
+    ).lines
     assert sum(map(bool, links)) > 2400
     assert cli("align-statistical", corpus, "--model", model, "--threads", 3).lines == links
     assert (
-        cli("align-statistical", write("part.tsv", "".join(kyoto[900:1000])), "--load-model", saved).lines
+        cli(
+            "align-statistical", write("part.tsv", "".join(kyoto[900:1000])), "--load-model", saved
+        ).lines
         == links[900:1000]
     )
-    (new,) = cli("align-statistical", write("new.txt", "未見語 京都 ||| Kyoto unseen\n"), "--load-model", saved).lines
+    (new,) = cli(
+        "align-statistical",
+        write("new.txt", "未見語 京都 ||| Kyoto unseen\n"),
+        "--load-model",
+        saved,
+    ).lines
     assert "1-0" in new.split()
     (saved / "words.json").write_text('{"source": [], "target": []}')
     assert "damaged" in cli.error("align-statistical", corpus, "--load-model", saved)
 
 
 def test_bad_lines_keep_their_places(cli, inputs):
-    result = cli("align-statistical", inputs / "awkward-pairs.txt", "--symmetrize", "union", "--model", "ibm2")
+    result = cli(
+        "align-statistical",
+        inputs / "awkward-pairs.txt",
+        "--symmetrize",
+        "union",
+        "--model",
+        "ibm2",
+    )
     assert [number for number, line in enumerate(result.lines, 1) if not line] == [2, 3, 8]
     assert len(result.lines) == 11
 
 
 def test_a_users_folder_is_not_taken_for_a_model(cli, inputs, write):
     folder = write("mine/notes.txt", "keep").parent
-    assert "new or empty" in cli.error("align-statistical", inputs / "documents.tsv", "--save-model", folder)
+    assert "new or empty" in cli.error(
+        "align-statistical", inputs / "documents.tsv", "--save-model", folder
+    )
     assert (folder / "notes.txt").read_text() == "keep"
 
 
 def test_the_default_reaches_eflomals_accuracy_on_kftt(cli, data, kyoto, write):
-    sides = ((data / f"kftt-gold/test.{side}").read_text().split("\n")[:-1] for side in ("ja", "en"))
+    sides = (
+        (data / f"kftt-gold/test.{side}").read_text().split("\n")[:-1] for side in ("ja", "en")
+    )
     test = "".join(f"{ja} ||| {en}\n" for ja, en in zip(*sides, strict=True))
-    corpus = write("corpus.txt", test + cli("tokenize", write("quarter.tsv", "".join(kyoto[::4]))).out)
+    corpus = write(
+        "corpus.txt", test + cli("tokenize", write("quarter.tsv", "".join(kyoto[::4]))).out
+    )
     links = write("links", "\n".join(cli("align-statistical", corpus).lines[:582]) + "\n")
     assert cli("score-links", data / "kftt-gold/test.align", links, "--json").json["f1"] >= 0.49
 
 
-def test_a_model_that_outgrows_the_memory_is_cut_down_and_keeps_its_links(cli, kyoto, write, monkeypatch):
-    corpus, sizes, start = write("corpus.tsv", "".join(kyoto[:6000])), [], training.initial_parameters
+def test_a_model_that_outgrows_the_memory_is_cut_down_and_keeps_its_links(
+    cli, kyoto, write, monkeypatch
+):
+    corpus = write("corpus.tsv", "".join(kyoto[:6000]))
+    sizes = []
+    start = training.initial_parameters
 
     def measured(lexicon, target_words):
         sizes.append(len(entries(lexicon)[0]))
@@ -176,7 +223,11 @@ def test_a_model_that_outgrows_the_memory_is_cut_down_and_keeps_its_links(cli, k
     for module in ("candidates", "model"):
         monkeypatch.setattr(f"taiyaku.alignment.statistical.{module}.initial_parameters", measured)
     whole, bounded = (
-        {(n, link) for n, line in enumerate(cli("align-statistical", corpus, *limit).lines) for link in line.split()}
+        {
+            (n, link)
+            for n, line in enumerate(cli("align-statistical", corpus, *limit).lines)
+            for link in line.split()
+        }
         for limit in ((), ("--memory", "30MB"))
     )
     assert 45 * max(sizes[1:]) <= 30e6 < 45 * sizes[0]
@@ -184,7 +235,8 @@ def test_a_model_that_outgrows_the_memory_is_cut_down_and_keeps_its_links(cli, k
 
 
 def test_training_repeats_to_the_last_bit_wherever_its_arrays_lie(cli, kyoto, write, tmp_path):
-    corpus, models = write("corpus.tsv", "".join(kyoto[:1500])), set()
+    corpus = write("corpus.tsv", "".join(kyoto[:1500]))
+    models = set()
     for _ in range(4):
         cli("align-statistical", corpus, "--threads", 2, "--save-model", tmp_path / "model")
         models.add((tmp_path / "model/model.safetensors").read_bytes())
@@ -194,10 +246,18 @@ def test_training_repeats_to_the_last_bit_wherever_its_arrays_lie(cli, kyoto, wr
 def test_words_that_differ_only_in_width_are_linked(cli, inputs):
     corpus = inputs / "cases/widths-and-placeholders.tsv"
     linked = set()
-    for line, links in zip(cli("tokenize", corpus).lines, cli("align-statistical", corpus).lines, strict=True):
+    for line, links in zip(
+        cli("tokenize", corpus).lines, cli("align-statistical", corpus).lines, strict=True
+    ):
         ja, en = (side.split(" ") for side in line.split(" ||| "))
         linked |= {(ja[int(i)], en[int(j)]) for i, j in (link.split("-") for link in links.split())}
-    assert linked >= {("ＡＢＣ", "ABC"), ("１２８", "128"), ("１６", "16"), ("%1$s", "%1$s"), ("1,500", "1,500")}
+    assert linked >= {
+        ("ＡＢＣ", "ABC"),
+        ("１２８", "128"),
+        ("１６", "16"),
+        ("%1$s", "%1$s"),
+        ("1,500", "1,500"),
+    }
 
 
 def test_five_pairs_are_said_to_be_too_few(cli, inputs):
@@ -209,7 +269,8 @@ WORDS = ["a", "on", "7", "nhk", "。", "寺", "x2"]
 
 @given(st.lists(st.tuples(*[st.lists(st.integers(0, 5), max_size=6)] * 2), min_size=1, max_size=8))
 def test_shared_words_are_the_same_by_number_as_by_spelling(pairs):
-    source, target = WORDS[:-1], WORDS[:0:-1]
+    source = WORDS[:-1]
+    target = WORDS[:0:-1]
     expected = [shared_words([source[n] for n in a], [target[n] for n in b]) for a, b in pairs]
     found = shared_numbers(*map(Ragged.of, zip(*pairs, strict=True)), twins(source, target))
     assert list(map(sorted, found.lists())) == list(map(sorted, expected))

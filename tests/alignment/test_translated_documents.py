@@ -51,7 +51,11 @@ def test_no_cell_is_a_live_formula(write, tmp_path):
     )
     en = write("=a.en.txt", "=1+1 makes two.\n\n@Tanaka is the person to contact.")
     taiyaku.align_documents(ja, en, tmp_path / "pairs.tsv", unpaired=tmp_path / "left.tsv")
-    lines = [line for name in ("pairs", "left") for line in (tmp_path / f"{name}.tsv").read_text().splitlines()[1:]]
+    lines = [
+        line
+        for name in ("pairs", "left")
+        for line in (tmp_path / f"{name}.tsv").read_text().splitlines()[1:]
+    ]
     assert [cells[:3] for cells in csv.reader(lines, delimiter="\t")] == [
         ["'=a", "'=1+1 は二になります。", "'=1+1 makes two."],
         ["'=a", "'@田中さんに連絡してください。", "'@Tanaka is the person to contact."],
@@ -61,7 +65,8 @@ def test_no_cell_is_a_live_formula(write, tmp_path):
 
 def test_a_memory_is_well_formed_whatever_the_files_name(tmp_path):
     files = [
-        shutil.copy(INPUTS / f"md-bold.{side}.md", tmp_path / f'R&D "<a>"\x01b.{side}.md') for side in ("ja", "en")
+        shutil.copy(INPUTS / f"md-bold.{side}.md", tmp_path / f'R&D "<a>"\x01b.{side}.md')
+        for side in ("ja", "en")
     ]
     taiyaku.align_documents(*files, tmp_path / "out.tmx")
     assert ElementTree.parse(tmp_path / "out.tmx").find(".//prop").text == 'R&D "<a>" b'
@@ -91,8 +96,12 @@ def coded(segment):
         ),
     ],
 )
-def test_a_memory_keeps_inline_markup_and_numbers_counterparts_alike(write, tmp_path, suffix, ja, en, codes):
-    taiyaku.align_documents(write(f"a.ja.{suffix}", ja), write(f"a.en.{suffix}", en), tmp_path / "out.tmx")
+def test_a_memory_keeps_inline_markup_and_numbers_counterparts_alike(
+    write, tmp_path, suffix, ja, en, codes
+):
+    taiyaku.align_documents(
+        write(f"a.ja.{suffix}", ja), write(f"a.en.{suffix}", en), tmp_path / "out.tmx"
+    )
     segments = list(map(coded, ElementTree.parse(tmp_path / "out.tmx").iter("seg")))
     assert [text for text, _ in segments[:4]] == [
         "<1>規約</1>を読んで<2>保存</2>を押します。",

@@ -45,13 +45,21 @@ def test_offsets_refer_to_the_text_as_given(analyzer):
     text = "\u3000気か\u3099 向いたら\r\n\nｶﾞｲﾄﾞと😀<mask>を見る。"
     analysis = analyzer.analyze(text)
     arguments = [a for p in analysis.predicates for a in p.arguments if a.start is not None]
-    spans = [*analysis.sentences, *analysis.phrases, *analysis.words, *analysis.predicates, *arguments]
+    spans = [
+        *analysis.sentences,
+        *analysis.phrases,
+        *analysis.words,
+        *analysis.predicates,
+        *arguments,
+    ]
     assert [text[span.start : span.end] for span in spans] == [span.text for span in spans]
     assert "ｶﾞｲﾄﾞ" in [word.text for word in analysis.words]
 
 
 def test_empty_and_long_documents_keep_their_places(analyzer):
-    empty, long, unbroken, short = analyzer.analyze_many(["", "本を読む。" * 300, "本を読んで" * 600, TEXT])
+    empty, long, unbroken, short = analyzer.analyze_many(
+        ["", "本を読む。" * 300, "本を読んで" * 600, TEXT]
+    )
     assert [len(analysis.predicates) for analysis in (empty, long, unbroken)] == [0, 300, 600]
     assert answers(short) == answers(analyzer.analyze(TEXT))
 
@@ -59,12 +67,20 @@ def test_empty_and_long_documents_keep_their_places(analyzer):
 def test_every_format_says_the_same(cli, model, write, tmp_path, monkeypatch):
     path = write("text.txt", f"\ufeff{TEXT[:10]}\r\n{TEXT[10:]}\r\n\r\n\r\n私は本を借りた。\r\n")
     first, second = map(json.loads, cli("analyze", model, path, "--format", "json").lines)
-    assert (first["line"], second["line"], first["predicates"][1]["arguments"][0]["text"]) == (1, 5, "著者")
+    assert (first["line"], second["line"], first["predicates"][1]["arguments"][0]["text"]) == (
+        1,
+        5,
+        "著者",
+    )
     assert len(cli("analyze", model, "--format", "json", "--lines", path).lines) == 5
-    knp = rhoknp.Document.from_knp(cli("analyze", model, path, "--format", "knp").out.split("# S-ID:line5")[0])
+    knp = rhoknp.Document.from_knp(
+        cli("analyze", model, path, "--format", "knp").out.split("# S-ID:line5")[0]
+    )
     assert list(map(str, knp.base_phrases[2].pas.get_arguments("ガ", relax=False))) == ["著者"]
     cli("analyze", model, path, "--output", tmp_path / "page.html")
-    assert re.search('行くよ。</b><span class="chip omitted">ガ 著者', (tmp_path / "page.html").read_text())
+    assert re.search(
+        '行くよ。</b><span class="chip omitted">ガ 著者', (tmp_path / "page.html").read_text()
+    )
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(TEXT.encode())))
     assert cli("analyze", model).lines[2].startswith("  行く: ガ 著者 (omitted, ")
 
@@ -76,14 +92,18 @@ def test_conversations_are_kept_apart(cli, model, inputs):
 
 
 @pytest.mark.parametrize("format", ["json", "restored"])
-def test_fields_come_back_as_they_were_and_a_record_without_text_is_counted(cli, model, write, format):
+def test_fields_come_back_as_they_were_and_a_record_without_text_is_counted(
+    cli, model, write, format
+):
     others = {"score": float("nan"), "tags": ["a", 1], "user": {"age": None}}
     texts = TEXT, float("nan"), ["猫"], {"ja": "猫"}
     path = write("a.jsonl", "".join(json.dumps({"text": text, **others}) + "\n" for text in texts))
     result = cli("analyze", model, path, "--format", format)
     records = list(map(json.loads, result.lines))
     for record, text in zip(records, texts, strict=True):
-        assert repr({name: record[name] for name in ("text", *others)}) == repr({"text": text, **others})
+        assert repr({name: record[name] for name in ("text", *others)}) == repr(
+            {"text": text, **others}
+        )
     assert ["skipped" in record for record in records] == [False, True, True, True]
     assert "Skipped 3 records" in result.err
 
@@ -91,7 +111,11 @@ def test_fields_come_back_as_they_were_and_a_record_without_text_is_counted(cli,
 def test_a_field_with_the_name_of_a_result_displaces_no_other(cli, model, write):
     path = write("a.jsonl", json.dumps({"text": TEXT, "line": True, "input_line": 7}) + "\n{}\n")
     record = cli("analyze", model, path, "--format", "json").json
-    assert (record["line"], record["input_line"], repr(record["input_input_line"])) == (1, 7, "True")
+    assert (record["line"], record["input_line"], repr(record["input_input_line"])) == (
+        1,
+        7,
+        "True",
+    )
 
 
 def test_a_word_document_is_analysed_as_its_text(cli, model, inputs):
@@ -108,7 +132,9 @@ def test_a_compound_without_end_gives_no_argument_of_its_length(analyzer):
 
 def test_a_mistake_gets_its_remedy(cli, model, write):
     assert f"Use {model}" in cli.error("analyze", model.parent, write("a.txt", TEXT))
-    assert "--encoding" in cli.error("analyze", model, write("b.txt", TEXT.encode("cp932")), "--encoding", "utf-8")
+    assert "--encoding" in cli.error(
+        "analyze", model, write("b.txt", TEXT.encode("cp932")), "--encoding", "utf-8"
+    )
     assert "no Japanese" in cli.error("analyze", model, write("c.txt", "\n"))
 
 
@@ -119,14 +145,23 @@ def test_spacy_finds_the_component_and_stores_its_results(model):
     words = ["気", "が", "向い", "たら", "行く", "よ", "。", "駅に着いたら電話する。"]
     (doc,) = nlp.pipe([spacy.tokens.Doc(nlp.vocab, words, [False] * len(words))])
     restored = spacy.tokens.Doc(nlp.vocab).from_bytes(doc.to_bytes())
-    assert [[one["text"] for one in token._.arguments] for token in restored][:5] == [[], [], ["気"], [], ["著者"]]
+    assert [[one["text"] for one in token._.arguments] for token in restored][:5] == [
+        [],
+        [],
+        ["気"],
+        [],
+        ["著者"],
+    ]
     code = "import spacy; print(spacy.blank('xx').has_factory('taiyaku_cohesion'))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True\n"
 
 
 @pytest.mark.parametrize(
     "name",
-    [*(pytest.param(name, marks=pytest.mark.slow) for name in ("Aligner", "CohesionAnalyzer")), "ParaphraseDictionary"],
+    [
+        *(pytest.param(name, marks=pytest.mark.slow) for name in ("Aligner", "CohesionAnalyzer")),
+        "ParaphraseDictionary",
+    ],
 )
 def test_the_docstring_examples_hold(name, store_dictionary, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

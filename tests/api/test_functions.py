@@ -17,17 +17,26 @@ def test_every_option_of_a_command_is_explained(cli, capsys, monkeypatch, comman
     monkeypatch.setenv("COLUMNS", "400")
     with pytest.raises(SystemExit, match=r"^0$"):
         cli(*command.split(), "--help")
-    entries = capsys.readouterr().out.partition("\n\n")[2].replace("\n" + " " * 20, "  ").splitlines()
+    entries = (
+        capsys.readouterr().out.partition("\n\n")[2].replace("\n" + " " * 20, "  ").splitlines()
+    )
     options = [line.strip() for line in entries if line.startswith("  ")]
     assert len(options) > 2
-    assert not [line for line in options if "  " not in line or line.partition("  ")[2].strip().startswith("Default")]
+    assert not [
+        line
+        for line in options
+        if "  " not in line or line.partition("  ")[2].strip().startswith("Default")
+    ]
 
 
 def test_python_builds_the_dictionary_of_the_command(cli, tmp_path):
     built = taiyaku.build_dictionary(sample.PARALLEL, tmp_path / "python", neural=False)
     cli("paraphrase", "build", sample.PARALLEL, "--no-neural", "--output", tmp_path / "command")
     assert built.settings["recipe"] == "best"
-    assert len({(tmp_path / name / "entries.parquet").read_bytes() for name in ("python", "command")}) == 1
+    assert (
+        len({(tmp_path / name / "entries.parquet").read_bytes() for name in ("python", "command")})
+        == 1
+    )
 
 
 def test_a_build_has_the_links_of_align_statistical(write, tmp_path):
@@ -46,7 +55,10 @@ def test_a_build_has_the_links_of_align_statistical(write, tmp_path):
 @pytest.mark.slow
 def test_a_script_without_a_main_guard_is_run_once_although_processes_tokenise(write, tmp_path):
     write("corpus.tsv", "猫が寝る。\tThe cat sleeps.\n" * 33_000)
-    script = write("mine.py", "import taiyaku\nprint('ran')\ntaiyaku.tokenize('corpus.tsv', 'words.txt', threads=2)")
+    script = write(
+        "mine.py",
+        "import taiyaku\nprint('ran')\ntaiyaku.tokenize('corpus.tsv', 'words.txt', threads=2)",
+    )
     assert subprocess.check_output([sys.executable, script], cwd=tmp_path, text=True) == "ran\n"
     assert (tmp_path / "words.txt").read_text() == "猫 が 寝る 。 ||| The cat sleeps .\n" * 33_000
 
@@ -62,7 +74,10 @@ def test_a_script_without_a_main_guard_is_run_once_although_processes_tokenise(w
         ({"recipe": "statistical", "method": "pmi"}, "--method has no effect"),
         ({"recipe": "neural", "symmetrize": "union"}, "--symmetrize has no effect"),
         ({"neural_links": "links", "encoder": "mine"}, "--encoder has no effect"),
-        ({"statistical_links": "links", "statistical_model": "ibm1"}, "--statistical-model has no effect"),
+        (
+            {"statistical_links": "links", "statistical_model": "ibm1"},
+            "--statistical-model has no effect",
+        ),
         ({"no_word2phrase": True}, "--no-word2phrase has no effect"),
     ],
 )

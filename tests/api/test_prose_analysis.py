@@ -32,7 +32,10 @@ def arguments(analysis, predicate, case):
 
 def restore(analyzer, texts, **settings):
     readings = read_texts(analyzer, texts)
-    return [restored(own, edits(own, Restoring(**settings)), 0, len(own.passage.prose.source)) for own in readings]
+    return [
+        restored(own, edits(own, Restoring(**settings)), 0, len(own.passage.prose.source))
+        for own in readings
+    ]
 
 
 def test_an_argument_is_its_whole_compound_with_its_head_beside_it(analyzer):
@@ -40,25 +43,41 @@ def test_an_argument_is_its_whole_compound_with_its_head_beside_it(analyzer):
     expected = ("パン屋", "屋"), ("牛丼", "丼"), ("下人", "人"), ("消費者庁", "庁")
     for analysis, (whole, head) in zip(results, expected, strict=True):
         subject = analysis.predicates[-1].arguments[0]
-        assert (subject.text, analysis.text[subject.start : subject.end], subject.head) == (whole, whole, head)
+        assert (subject.text, analysis.text[subject.start : subject.end], subject.head) == (
+            whole,
+            whole,
+            head,
+        )
 
 
 def test_selectors_wrapped_lines_and_ruby_do_not_cut_or_become_words(analyzer):
-    texts = [(INPUTS / f"{name}.txt").read_text() for name in ("variation-selector", "wrapped", "ruby")]
+    texts = [
+        (INPUTS / f"{name}.txt").read_text() for name in ("variation-selector", "wrapped", "ruby")
+    ]
     selector, wrapped, ruby = analyzer.analyze_many(texts)
     assert arguments(selector, "貸した", "ガ")[0].text == texts[0][:5] == "葛\U000e0100城さん"
-    stated = [(one.text, one.omitted) for case in "ガヲ" for one in arguments(wrapped, "買った", case)]
+    stated = [
+        (one.text, one.omitted) for case in "ガヲ" for one in arguments(wrapped, "買った", case)
+    ]
     assert (len(wrapped.sentences), stated) == (2, [("太郎", False), ("ガイドブック", False)])
     assert arguments(ruby, "眠った", "ガ")[0].text == "旅人"
 
 
 def test_listed_nouns_are_all_given_and_mentions_make_entities(analyzer):
-    listed, chained = analyzer.analyze_many(["太郎と花子は映画を見た。", "太郎は本を買った。彼はそれを花子に渡した。"])
+    listed, chained = analyzer.analyze_many(
+        ["太郎と花子は映画を見た。", "太郎は本を買った。彼はそれを花子に渡した。"]
+    )
     assert [one.text for one in arguments(listed, "見た", "ガ")] == ["太郎", "花子"]
-    assert [one.text for one in arguments(analyzer.analyze("何か情報が入った。"), "入った", "ガ")] == ["情報"]
+    assert [
+        one.text for one in arguments(analyzer.analyze("何か情報が入った。"), "入った", "ガ")
+    ] == ["情報"]
     (giver,) = arguments(chained, "渡した", "ガ")
     entity = next(one for one in chained.entities if one.id == giver.entity)
-    assert (giver.name, entity.name, [one.text for one in entity.mentions]) == ("太郎", "太郎", ["太郎", "彼"])
+    assert (giver.name, entity.name, [one.text for one in entity.mentions]) == (
+        "太郎",
+        "太郎",
+        ["太郎", "彼"],
+    )
 
 
 def test_chains_are_span_groups_in_spacy():
@@ -80,7 +99,10 @@ def test_restoring_damages_no_text(analyzer):
 
 
 def test_nothing_is_restored_inside_a_name_or_beside_itself(analyzer):
-    lines = ["お電話ありがとうございます、M信託銀行の渋谷でございます。", "従者に命じて松明を買って探させた。"]
+    lines = [
+        "お電話ありがとうございます、M信託銀行の渋谷でございます。",
+        "従者に命じて松明を買って探させた。",
+    ]
     named, repeated = restore(analyzer, lines)
     assert ("M信託銀行" in named, repeated.count("松明")) == (True, 1)
 
@@ -96,7 +118,9 @@ def test_manuals_articles_and_questions_get_no_writer_and_a_subject_is_not_repea
 
 
 def test_a_subject_goes_after_another_verbs_clause_but_before_its_own_noun_phrase(analyzer):
-    clause, noun = restore(analyzer, ["誰が何をしようと勝手だと思うよ。", "はじめまして。７歳の子供がいる主婦です。"])
+    clause, noun = restore(
+        analyzer, ["誰が何をしようと勝手だと思うよ。", "はじめまして。７歳の子供がいる主婦です。"]
+    )
     assert (clause, noun) == (
         "誰が何をしようと勝手だと[私が]思うよ。",
         "はじめまして。[私が]７歳の子供がいる主婦です。",
@@ -106,7 +130,9 @@ def test_a_subject_goes_after_another_verbs_clause_but_before_its_own_noun_phras
 def test_options_choose_what_is_restored(analyzer):
     text = "太郎は本を買った。彼は家で読んだ。"
     assert restore(analyzer, [text]) == ["太郎は本を買った。彼は[本を]家で読んだ。"]
-    assert restore(analyzer, [text], cases=("ガ",), names=True) == ["太郎は本を買った。[太郎]は家で読んだ。"]
+    assert restore(analyzer, [text], cases=("ガ",), names=True) == [
+        "太郎は本を買った。[太郎]は家で読んだ。"
+    ]
     assert restore(analyzer, [text], threshold=1.01) == [text]
 
 
@@ -120,29 +146,47 @@ def test_turns_are_read_with_earlier_ones_and_persons_get_their_names(analyzer, 
     turns = ("佐藤", "資料を送りました。"), ("鈴木", "もう読みました。")
     labelled = analyzer.analyze("\n".join(map(": ".join, turns)))
     assert [one.text for one in labelled.predicates[-1].arguments] == ["鈴木", "資料"]
-    records = write("talk.jsonl", "".join(json.dumps({"speaker": who, "text": text}) + "\n" for who, text in turns))
+    records = write(
+        "talk.jsonl",
+        "".join(json.dumps({"speaker": who, "text": text}) + "\n" for who, text in turns),
+    )
     first, second = map(json.loads, cli("analyze", records, "--format", "json").lines)
     reader, thing = second["predicates"][0]["arguments"]
-    assert (second["speaker"], reader["text"], thing["text"], thing["start"]) == ("鈴木", "鈴木", "資料", None)
+    assert (second["speaker"], reader["text"], thing["text"], thing["start"]) == (
+        "鈴木",
+        "鈴木",
+        "資料",
+        None,
+    )
     assert thing["entity"] == next(one["id"] for one in first["entities"] if one["name"] == "資料")
 
 
 def test_records_keep_their_fields_and_are_never_prose(cli, cohesion_run):
     analyze = "analyze", cohesion_run / "model", INPUTS / "records.jsonl", "--format"
     for format in ("json", "restored"):
-        found = [(own["id"], own["text"][:9]) for own in map(json.loads, cli(*analyze, format).lines)]
+        found = [
+            (own["id"], own["text"][:9]) for own in map(json.loads, cli(*analyze, format).lines)
+        ]
         assert found == [("r1", "資料を送りました。"), ("r2", "資料を送りました。")]
     assert not any(
-        '"text"' in cli(*analyze, format).out or "u8cc7" in cli(*analyze, format).out for format in ("text", "knp")
+        '"text"' in cli(*analyze, format).out or "u8cc7" in cli(*analyze, format).out
+        for format in ("text", "knp")
     )
 
 
-def test_one_sentence_needs_no_transformers_and_its_knp_names_words_as_they_are_written(analyzer, write):
+def test_one_sentence_needs_no_transformers_and_its_knp_names_words_as_they_are_written(
+    analyzer, write
+):
     code = "import sys, taiyaku; taiyaku.analyze_file(sys.argv[1], format='knp', device='cpu')"
     code += "; assert 'transformers' not in sys.modules"
-    knp = subprocess.check_output([sys.executable, "-c", code, write("a.txt", "iPhoneを買った。")], text=True)
+    knp = subprocess.check_output(
+        [sys.executable, "-c", code, write("a.txt", "iPhoneを買った。")], text=True
+    )
     with warnings.catch_warnings(action="error"):
-        assert str(rhoknp.Document.from_knp(knp).base_phrases[1].pas.get_arguments("ヲ")[0]) == "iPhoneを"
+        assert (
+            str(rhoknp.Document.from_knp(knp).base_phrases[1].pas.get_arguments("ヲ")[0])
+            == "iPhoneを"
+        )
     assert 'target="iPhone"' in knp
 
 
@@ -151,8 +195,12 @@ def test_restoring_turns_no_sentence_round_and_adds_no_half_of_a_bracket(analyze
     restored_lines = restore(analyzer, lines)
     assert not any("[私が]" in line for line in restored_lines[:5])
     assert "[新薬「ミラクル」を]" in restored_lines[4]
-    assert restored_lines[5].endswith(("。しんなりしたら火を止めます。", "。[玉ねぎが]しんなりしたら火を止めます。"))
-    assert restore(analyzer, ["明日お休みさせていただきます。"]) == ["[私が]明日お休みさせていただきます。"]
+    assert restored_lines[5].endswith(
+        ("。しんなりしたら火を止めます。", "。[玉ねぎが]しんなりしたら火を止めます。")
+    )
+    assert restore(analyzer, ["明日お休みさせていただきます。"]) == [
+        "[私が]明日お休みさせていただきます。"
+    ]
 
 
 def test_the_sender_is_not_also_the_receiver(analyzer):

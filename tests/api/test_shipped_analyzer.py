@@ -46,16 +46,29 @@ def test_it_is_accurate_on_documents_that_people_annotated(unpacked):
     wanted = set(sorted(corpus.split_ids([])["val"])[:60])
     documents = [read_document(source) for source in corpus if source.id in wanted]
     analyses = analyze_documents(CohesionAnalyzer.load(ANALYZER), documents)
-    scores = summarize(np.sum([count_document(one.document, one.relations()) for one in analyses], 0))
+    scores = summarize(
+        np.sum([count_document(one.document, one.relations()) for one in analyses], 0)
+    )
     parents = [
-        parent == one.document.phrases[index].parent for one in analyses for index, parent in one.parents.items()
+        parent == one.document.phrases[index].parent
+        for one in analyses
+        for index, parent in one.parents.items()
     ]
     found = scores["zero"]["all"].f1, scores["case"]["all"].f1, np.mean(parents)
     assert found == pytest.approx((0.707, 0.918, 0.937), abs=0.015)
 
 
-def test_training_goes_on_from_it_and_leaves_adapters_of_the_same_small_size(cli, knp_corpus, tmp_path):
-    brief = ("--trainer.max_steps", 1, "--trainer.limit_val_batches", 0, "--trainer.enable_checkpointing", "false")
+def test_training_goes_on_from_it_and_leaves_adapters_of_the_same_small_size(
+    cli, knp_corpus, tmp_path
+):
+    brief = (
+        "--trainer.max_steps",
+        1,
+        "--trainer.limit_val_batches",
+        0,
+        "--trainer.enable_checkpointing",
+        "false",
+    )
     cli(
         "fit",
         "--config=analyzer",

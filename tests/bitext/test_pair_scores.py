@@ -136,14 +136,25 @@ def test_two_files_give_two_files_and_never_replace_the_input(cli, tiny_bert, wr
     write("a.ja", "猫だ\n\n鳥だ\n"), write("a.en", "cat\ndog\nbird\n")
     options = "filter", tmp_path / "a", "--threshold", 0, "--encoder", tiny_bert, "--output"
     cli(*options, tmp_path / "b")
-    assert [(tmp_path / name).read_text() for name in ("b.ja", "b.en")] == ["猫だ\n鳥だ\n", "cat\nbird\n"]
+    assert [(tmp_path / name).read_text() for name in ("b.ja", "b.en")] == [
+        "猫だ\n鳥だ\n",
+        "cat\nbird\n",
+    ]
     assert "also an input" in cli.error(*options, tmp_path / "a")
 
 
 def test_each_record_has_the_score_of_the_method_and_a_skipped_one_has_zero(cli, tiny_bert, write):
-    pairs = [("猫が寝る。", "The cat sleeps."), ("犬", ""), ("鳥が走る。", "鳥が走る。"), ("猫だ。", "cat " * 600)]
+    pairs = [
+        ("猫が寝る。", "The cat sleeps."),
+        ("犬", ""),
+        ("鳥が走る。", "鳥が走る。"),
+        ("猫だ。", "cat " * 600),
+    ]
     corpus = write("a.tsv", "ja\ten\n" + "".join(f"{ja}\t{en}\n" for ja, en in pairs))
-    found = [json.loads(line) for line in cli("score-pairs", corpus, "--encoder", tiny_bert, "--json").lines]
+    found = [
+        json.loads(line)
+        for line in cli("score-pairs", corpus, "--encoder", tiny_bert, "--json").lines
+    ]
     assert [row["reason"] for row in found[1:]] == ["empty side", "untranslated", "too long"]
     assert (found[1]["score"], found[3]["score"]) == (0, 0)
     expected = [result.score for result in Aligner.load(tiny_bert).score_pairs(pairs)]
@@ -152,15 +163,22 @@ def test_each_record_has_the_score_of_the_method_and_a_skipped_one_has_zero(cli,
 
 @pytest.mark.slow
 def test_the_default_aligner_keeps_a_good_pair_and_moves_its_tags():
-    aligner, ja = Aligner.load(), "彼は昨日、駅の近くの店で本を3冊買った。"
+    aligner = Aligner.load()
+    ja = "彼は昨日、駅の近くの店で本を3冊買った。"
     good = "Yesterday he bought 3 books at a shop near the station."
-    others = ["The weather will be fine in Osaka next week.", "Yesterday he bought", good.replace("3", "8")]
+    others = [
+        "The weather will be fine in Osaka next week.",
+        "Yesterday he bought",
+        good.replace("3", "8"),
+    ]
     assert aligner.filter([(ja, en) for en in (good, *others)]) == [(ja, good)]
     (result,) = aligner.project([(good.replace("station", "<b>station</b>"), ja)])
     assert result.text == ja.replace("駅", "<b>駅</b>")
 
 
-def test_filter_keeps_what_went_and_the_entries_that_wait_for_a_translation(cli, tiny_bert, write, tmp_path):
+def test_filter_keeps_what_went_and_the_entries_that_wait_for_a_translation(
+    cli, tiny_bert, write, tmp_path
+):
     header = 'msgid ""\nmsgstr "Language: ja\\n"\n'
     entries = [
         '\n#: a.c:1\nmsgid "OK"\nmsgstr "OK"\n',
@@ -178,7 +196,8 @@ def filtered(cli, tiny_bert, write, tmp_path):
     """What is kept and what is rejected, at a threshold that no translated pair reaches."""
 
     def run(name, text):
-        kept, rejected = tmp_path / f"kept-{name}", tmp_path / f"rejected-{name}"
+        kept = tmp_path / f"kept-{name}"
+        rejected = tmp_path / f"rejected-{name}"
         options = "--threshold", 1, "--encoder", tiny_bert, "--output", kept, "--rejected", rejected
         cli("filter", write(name, text), *options)
         return kept.read_text(), rejected.read_text()
@@ -189,15 +208,21 @@ def filtered(cli, tiny_bert, write, tmp_path):
 def test_filter_removes_only_finished_and_unlocked_units_of_xliff(filtered, inputs):
     lines = (inputs / "pairs/pending.xlf").read_text().splitlines(keepends=True)
     kept, rejected = filtered("a.xlf", "".join(lines))
-    assert kept == "".join(line for line in lines if 'id="good"' not in line and 'id="wrong"' not in line)
+    assert kept == "".join(
+        line for line in lines if 'id="good"' not in line and 'id="wrong"' not in line
+    )
     assert re.findall(r'id="(\w+)"', rejected) == ["good", "wrong"]
 
 
 def test_filter_leaves_a_unit_that_has_one_segment_which_must_stay(filtered):
     done = "<segment><source>A cat.</source><target>猫だ。</target></segment>"
-    others = [done.replace("<segment", f'<segment state="{state}"') for state in ("initial", "final")]
+    others = [
+        done.replace("<segment", f'<segment state="{state}"') for state in ("initial", "final")
+    ]
     others += ["<segment><source>A dog.</source></segment>", done.replace("A cat.", "cat " * 600)]
-    start = '<xliff srcLang="en"><file>' + "".join(f"<unit>{done}{other}</unit>" for other in others)
+    start = '<xliff srcLang="en"><file>' + "".join(
+        f"<unit>{done}{other}</unit>" for other in others
+    )
     removed = f"<unit>{done}<ignorable><source>*</source></ignorable></unit>"
     assert filtered("a.xlf", f"{start}{removed}</file></xliff>")[0] == f"{start}</file></xliff>"
 
@@ -205,7 +230,9 @@ def test_filter_leaves_a_unit_that_has_one_segment_which_must_stay(filtered):
 def test_filter_leaves_unfinished_and_obsolete_entries_of_po_with_their_comments(filtered):
     before = '#, fuzzy\nmsgid "dog"\nmsgstr "猫"\n\n#, fuzzy\n#~ msgid "old"\n#~ msgstr "古い"\n\n# Part 2'
     removed = '\n\n# 注\n#: a.c:1\nmsgid "cat"\nmsgstr ""\n"猫"'
-    after = '\n\n#~| msgid "a"\n#~ msgid "b"\n#~ msgstr "c"\n\n#, read-only\nmsgid "big"\nmsgstr "鳥"\n'
+    after = (
+        '\n\n#~| msgid "a"\n#~ msgid "b"\n#~ msgstr "c"\n\n#, read-only\nmsgid "big"\nmsgstr "鳥"\n'
+    )
     after += '\nmsgid "bird"\nmsgid_plural "birds"\nmsgstr[0] ""\nmsgstr[1] "鳥"\n'
     after += '\nmsgid "translator-credits"\nmsgstr "猫田"\n'
     assert filtered("a.po", before + removed + after)[0] == before + after
@@ -231,25 +258,41 @@ def shipped(request):
 
 
 def rows_of(path):
-    return [tuple(line.split("\t")) for line in path.read_text().splitlines() if not line.startswith("ja\t")]
+    return [
+        tuple(line.split("\t"))
+        for line in path.read_text().splitlines()
+        if not line.startswith("ja\t")
+    ]
 
 
 @pytest.mark.slow
 def test_good_pairs_are_kept_and_bad_ones_go_for_the_right_reason(shipped, inputs):
-    good, bad, turned = (rows_of(inputs / f"pairs/{name}.tsv") for name in ("good", "bad", "reversed"))
+    good, bad, turned = (
+        rows_of(inputs / f"pairs/{name}.tsv") for name in ("good", "bad", "reversed")
+    )
     assert len(shipped.filter(good)) >= 0.9 * len(good)
     assert not shipped.filter(turned)
-    names = {"left out": "partly translated", "number or unit": "numbers differ", "address": "addresses differ"}
+    names = {
+        "left out": "partly translated",
+        "number or unit": "numbers differ",
+        "address": "addresses differ",
+    }
     names["placeholder or tag"] = "placeholders or tags differ"
     reasons = [own.reason for own in shipped.score_pairs(row[:2] for row in bad)]
-    assert sum(reason == names.get(row[2], row[2]) for reason, row in zip(reasons, bad, strict=True)) >= 0.9 * len(bad)
+    assert sum(
+        reason == names.get(row[2], row[2]) for reason, row in zip(reasons, bad, strict=True)
+    ) >= 0.9 * len(bad)
 
 
 @pytest.mark.slow
 def test_a_reworded_pair_is_kept_and_one_real_fault_drops_a_pair(shipped, inputs):
     reworded, faulty = (rows_of(inputs / f"pairs/{name}.tsv") for name in ("reworded", "one-fault"))
     assert shipped.filter(reworded) == reworded
-    names = {"negation": "meaning reversed", "number": "numbers differ", "placeholder": "placeholders or tags differ"}
+    names = {
+        "negation": "meaning reversed",
+        "number": "numbers differ",
+        "placeholder": "placeholders or tags differ",
+    }
     faulty.append(("PDFで保存します。", "Save it as CSV.", "names differ"))
     reasons = [result.reason for result in shipped.score_pairs(row[:2] for row in faulty)]
     assert reasons == [names.get(row[2], row[2]) for row in faulty]
@@ -258,7 +301,9 @@ def test_a_reworded_pair_is_kept_and_one_real_fault_drops_a_pair(shipped, inputs
 @pytest.mark.slow
 def test_by_default_filter_removes_the_wrong_unit_and_no_other(cli, inputs):
     lines = (inputs / "pairs/pending.xlf").read_text().splitlines()
-    assert cli("filter", inputs / "pairs/pending.xlf").lines == [line for line in lines if '"wrong"' not in line]
+    assert cli("filter", inputs / "pairs/pending.xlf").lines == [
+        line for line in lines if '"wrong"' not in line
+    ]
 
 
 SENTENCES = [
@@ -274,18 +319,31 @@ def test_a_long_paragraph_is_kept_and_a_sentence_that_was_left_out_is_named(ship
     assert shipped.filter([("".join(ja for ja, _ in rows), " ".join(en for _, en in rows))])
     japanese = "".join(ja for ja, _ in SENTENCES)
     for lost, _ in SENTENCES:
-        (result,) = shipped.score_pairs([(japanese, " ".join(en for ja, en in SENTENCES if ja != lost))])
+        (result,) = shipped.score_pairs(
+            [(japanese, " ".join(en for ja, en in SENTENCES if ja != lost))]
+        )
         assert (result.reason, result.untranslated) == ("partly translated", ((lost,), ()))
 
 
 @pytest.mark.slow
 def test_the_review_lists_the_doubtful_pairs_worst_first(cli, write, tmp_path):
     (a, a_en), (b, b_en), _ = SENTENCES
-    corpus = write("a.tsv", f"id\tja\ten\ngood\t{a}\t{a_en}\nhalf\t{a}{b}\t{a_en}\n<i>\t{b_en}\t{b_en}\n")
+    corpus = write(
+        "a.tsv", f"id\tja\ten\ngood\t{a}\t{a_en}\nhalf\t{a}{b}\t{a_en}\n<i>\t{b_en}\t{b_en}\n"
+    )
     good, half, _ = map(json.loads, cli("score-pairs", corpus, "--json").lines)
-    assert (good["reason"], good["faults"], half["id"], half["untranslated"]["ja"]) == (None, [], "half", [b])
+    assert (good["reason"], good["faults"], half["id"], half["untranslated"]["ja"]) == (
+        None,
+        [],
+        "half",
+        [b],
+    )
     cli("score-pairs", corpus, "--output", tmp_path / "review.html")
     page = (tmp_path / "review.html").read_text()
-    assert (f"<mark>{b}</mark>" in page, "&lt;i&gt;" in page, ">good<" in page) == (True, True, False)
+    assert (f"<mark>{b}</mark>" in page, "&lt;i&gt;" in page, ">good<" in page) == (
+        True,
+        True,
+        False,
+    )
     scores = re.findall(r"<td>(0\.\d\d)<", page)
     assert (len(scores), sorted(scores)) == (2, scores)

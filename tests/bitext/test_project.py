@@ -14,7 +14,13 @@ from taiyaku.bitext.tags.projector import Projector
 from taiyaku.corpora.segments.inline import of_text
 from taiyaku.encoders.loading import load_subwords
 
-LEXICON = {("Save", "保存"), ("Click", "クリック"), ("Tokyo", "東京"), ("tomorrow", "明日"), ("weather", "天気")}
+LEXICON = {
+    ("Save", "保存"),
+    ("Click", "クリック"),
+    ("Tokyo", "東京"),
+    ("tomorrow", "明日"),
+    ("weather", "天気"),
+}
 
 
 @pytest.fixture(scope="module")
@@ -28,14 +34,20 @@ def project(cli, tiny_bert):
 
 
 def lexicon_grids(pairs):
-    cells = [np.array([[(s, t) in LEXICON or (t, s) in LEXICON for t in b] for s in a]) for a, b in pairs]
+    cells = [
+        np.array([[(s, t) in LEXICON or (t, s) in LEXICON for t in b] for s in a]) for a, b in pairs
+    ]
     return [WordGrid(0.95 * own, 0.3 + 0.5 * own) for own in cells]
 
 
 @pytest.mark.parametrize(
     ("source", "brackets", "expected"),
     [
-        ("<a>weather</a> in <b>Tokyo</b> <c>tomorrow</c>", "inside", "<c>明日</c>の<b>東京</b>の<a>天気</a>は"),
+        (
+            "<a>weather</a> in <b>Tokyo</b> <c>tomorrow</c>",
+            "inside",
+            "<c>明日</c>の<b>東京</b>の<a>天気</a>は",
+        ),
         ("<a>weather in <b>Tokyo</b></a> tomorrow", "inside", "明日の<a><b>東京</b>の天気</a>は"),
         ("Click <b>Save</b>.", "inside", "<b>[保存]</b>をクリックします。"),
         ("Click <b>Save</b>.", "outside", "[<b>保存</b>]をクリックします。"),
@@ -50,7 +62,8 @@ def test_tags_follow_the_links_and_leave_particles_out(tiny_bert, source, bracke
 
 
 def test_a_grid_does_not_depend_on_the_order_of_the_sides_and_keeps_invisible_words_places(aligner):
-    ja, en = ["猫", "\u200b", "寝る"], ["the", "cat", "sleeps", "."]
+    ja = ["猫", "\u200b", "寝る"]
+    en = ["the", "cat", "sleeps", "."]
     forward, backward = GridMaker(aligner._make_block, aligner._aligner)([(ja, en), (en, ja)])
     assert forward.cosines.any(1).tolist() == [True, False, True]
     np.testing.assert_allclose(forward.cosines, backward.cosines.T, atol=1e-3)
@@ -68,15 +81,23 @@ def _shape(element):
 
 @given(
     st.lists(
-        st.recursive(st.sampled_from(["cat ", "dog", "<x/>", "[", "]", "."]), _elements, max_leaves=5), max_size=3
+        st.recursive(
+            st.sampled_from(["cat ", "dog", "<x/>", "[", "]", "."]), _elements, max_leaves=5
+        ),
+        max_size=3,
     ),
-    st.lists(st.sampled_from(["猫", "が", "[", "]", "「", "」", " ", "。", "&amp;", "ネコ"]), max_size=8),
+    st.lists(
+        st.sampled_from(["猫", "が", "[", "]", "「", "」", " ", "。", "&amp;", "ネコ"]), max_size=8
+    ),
 )
 def test_tags_keep_their_nesting_and_no_character_changes(aligner, source, target):
-    source, target = "".join(source), "".join(target)
+    source = "".join(source)
+    target = "".join(target)
     (result,) = aligner.project([(source, target)])
     assert re.sub("<.*?>", "", result.text) == target
-    before, after = (_shape(ElementTree.fromstring(f"<r>{text}</r>")) for text in (source, result.text))
+    before, after = (
+        _shape(ElementTree.fromstring(f"<r>{text}</r>")) for text in (source, result.text)
+    )
     assert after == before
 
 
@@ -97,7 +118,9 @@ def test_spans_must_match_the_pairs(aligner):
 
 
 def test_each_record_has_a_line_and_an_unpaired_tag_is_reported(project, write):
-    result = project(write("a.tsv", "猫\t<b>cat</b>\n\tdog\n鳥が寝る\ta bird\n犬\tdog</i>\n"), "--from", "en")
+    result = project(
+        write("a.tsv", "猫\t<b>cat</b>\n\tdog\n鳥が寝る\ta bird\n犬\tdog</i>\n"), "--from", "en"
+    )
     assert result.lines[:3] == ["<b>猫</b>", "", "鳥が寝る"]
     assert result.lines[3].replace("</i>", "", 1) == "犬" != result.lines[3]
     assert "line 4: check i: no partner tag" in result.err
@@ -111,7 +134,9 @@ def test_offsets_and_bio_labels_come_back_in_their_own_form(project, write):
     ]
     corpus = write("a.jsonl", "".join(json.dumps(record) + "\n" for record in records))
     first, second = map(json.loads, project(corpus, "--from", "en", "--spans", "marks").lines)
-    assert [(span["label"], span["start"], span["end"]) for span in first["spans"]] == [("pet", 0, 1)]
+    assert [(span["label"], span["start"], span["end"]) for span in first["spans"]] == [
+        ("pet", 0, 1)
+    ]
     assert (second["words"], second["labels"], len(second["spans"])) == (["犬"], ["B-pet"], 1)
 
 
@@ -126,8 +151,13 @@ def test_offsets_and_bio_labels_come_back_in_their_own_form(project, write):
     ],
 )
 def test_bad_spans_are_refused_with_their_line(cli, write, marks, cause):
-    corpus = write("a.jsonl", "".join(json.dumps({"ja": "猫", "en": "cat", "m": m}) + "\n" for m in ([], marks)))
-    assert re.search(f"line 2.*{cause}", cli.error("project", corpus, "--from", "en", "--spans", "m"))
+    corpus = write(
+        "a.jsonl",
+        "".join(json.dumps({"ja": "猫", "en": "cat", "m": m}) + "\n" for m in ([], marks)),
+    )
+    assert re.search(
+        f"line 2.*{cause}", cli.error("project", corpus, "--from", "en", "--spans", "m")
+    )
 
 
 XLIFF_1 = """<?xml version="1.0" encoding="{encoding}"?>\r
@@ -149,29 +179,46 @@ XLIFF_2 = """<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" version="2.0" 
 @pytest.mark.parametrize(
     ("document", "tags"),
     [
-        (XLIFF_1, ['<bpt id="1">&lt;b&gt;</bpt>', '<ept id="1">&lt;/b&gt;</ept>', '<g id="2">', "</g>"]),
+        (
+            XLIFF_1,
+            ['<bpt id="1">&lt;b&gt;</bpt>', '<ept id="1">&lt;/b&gt;</ept>', '<g id="2">', "</g>"],
+        ),
         (XLIFF_2, ['<pc id="1">', "</pc>", '<sc id="2"/>', '<ec startRef="2"/>']),
     ],
     ids=["1.2", "2"],
 )
-def test_xliff_gains_its_codes_and_is_otherwise_unchanged(project, write, tmp_path, document, tags, encoding):
+def test_xliff_gains_its_codes_and_is_otherwise_unchanged(
+    project, write, tmp_path, document, tags, encoding
+):
     corpus = write("a.xml", document.format(*[""] * 4, encoding=encoding).encode(encoding))
     project(corpus, "--from", "en", "--output", tmp_path / "b.xlf")
     assert (tmp_path / "b.xlf").read_bytes().decode() == document.format(*tags, encoding="UTF-8")
 
 
-@pytest.mark.parametrize(("end", "side", "cause"), [(-9, "en", "not well-formed"), (None, "ja", "language is en")])
+@pytest.mark.parametrize(
+    ("end", "side", "cause"), [(-9, "en", "not well-formed"), (None, "ja", "language is en")]
+)
 def test_bad_xliff_is_refused(cli, write, end, side, cause):
     assert cause in cli.error("project", write("a.xlf", XLIFF_2[:end]), "--from", side)
 
 
-def test_a_run_that_could_not_write_its_output_goes_on_from_its_parts(cli, project, tiny_bert, write, tmp_path):
-    units = '<unit><segment><source><pc id="1">cat</pc></source><target>猫</target></segment></unit>' + " " * 500
-    corpus = write("a.xlf", f"<xliff>{units * 130}<unit><segment><source>a</source><target/></segment></unit></xliff>")
+def test_a_run_that_could_not_write_its_output_goes_on_from_its_parts(
+    cli, project, tiny_bert, write, tmp_path
+):
+    units = (
+        '<unit><segment><source><pc id="1">cat</pc></source><target>猫</target></segment></unit>'
+        + " " * 500
+    )
+    corpus = write(
+        "a.xlf",
+        f"<xliff>{units * 130}<unit><segment><source>a</source><target/></segment></unit></xliff>",
+    )
     options = corpus, "--from", "en", "--device", "cpu", "--output", tmp_path / "b.xlf"
     assert "empty side" in cli.error("project", *options, "--encoder", tiny_bert, "--strict")
     (second,) = tmp_path.glob(".b.xlf.parts/*/1")
     second.unlink()
     assert "Going on after the 128 pairs" in project(*options).err
-    assert (tmp_path / "b.xlf").read_text() == corpus.read_text().replace("猫", '<pc id="1">猫</pc>')
+    assert (tmp_path / "b.xlf").read_text() == corpus.read_text().replace(
+        "猫", '<pc id="1">猫</pc>'
+    )
     assert not (tmp_path / ".b.xlf.parts").exists()

@@ -33,19 +33,26 @@ def corpus(tmp_path_factory):
 
 @pytest.fixture
 def data(corpus, tiny_bert):
-    return lambda **settings: YomiuriDataModule(str(corpus), tiny_bert, "mlm", held_out=(0, 0), **settings)
+    return lambda **settings: YomiuriDataModule(
+        str(corpus), tiny_bert, "mlm", held_out=(0, 0), **settings
+    )
 
 
 def test_training_leaves_out_the_unrelated_pair_and_scoring_draws_no_random_number(data, tiny_bert):
-    module, state = data(min_pair_score=0.5), torch.get_rng_state()
+    module = data(min_pair_score=0.5)
+    state = torch.get_rng_state()
     module.setup("fit")
     assert torch.equal(torch.get_rng_state(), state)
     # The pair that goes also ends its chunk.
     assert module.table.chunks["line"] == [1, 4]
-    assert "雨" not in load_tokenizer(tiny_bert).decode([n for ids in module.table.chunks["ja"] for n in ids])
+    assert "雨" not in load_tokenizer(tiny_bert).decode(
+        [n for ids in module.table.chunks["ja"] for n in ids]
+    )
 
 
-def test_a_run_is_known_by_the_pairs_that_passed_and_other_thresholds_score_nothing_again(data, monkeypatch):
+def test_a_run_is_known_by_the_pairs_that_passed_and_other_thresholds_score_nothing_again(
+    data, monkeypatch
+):
     identity = data(min_pair_score=0.5).identity
     monkeypatch.delattr(files, "score_records")
     assert identity == data(min_pair_score=0.3).identity != data(min_pair_score=0).identity
@@ -57,22 +64,32 @@ def test_a_run_is_known_by_the_pairs_that_passed_and_other_thresholds_score_noth
 
 
 def test_ranks_that_kept_other_pairs_are_stopped(data):
-    module, first_rank = data(min_pair_score=0.5), data(min_pair_score=0).identity
-    strategy = SimpleNamespace(broadcast=lambda _: first_rank, reduce_boolean_decision=bool, root_device="cpu")
+    module = data(min_pair_score=0.5)
+    first_rank = data(min_pair_score=0).identity
+    strategy = SimpleNamespace(
+        broadcast=lambda _: first_rank, reduce_boolean_decision=bool, root_device="cpu"
+    )
     module.trainer = SimpleNamespace(world_size=2, strategy=strategy)
     with pytest.raises(TaiyakuError, match="different pairs"):
         module.setup("fit")
 
 
-def test_a_build_takes_no_phrase_from_the_unrelated_pair_until_the_threshold_is_dropped(cli, corpus, write, tmp_path):
+def test_a_build_takes_no_phrase_from_the_unrelated_pair_until_the_threshold_is_dropped(
+    cli, corpus, write, tmp_path
+):
     links = write("links", "".join(f"{line}\n" for line in LINKS))
 
     def build(*options):
         given = "--statistical-links", links, "--no-neural", "--output", tmp_path / "dict"
         log = cli("paraphrase", "build", corpus, *given, *options).err
-        return log, {hit.paraphrase for hit in ParaphraseDictionary.open(tmp_path / "dict").lookup("雨")}
+        return log, {
+            hit.paraphrase for hit in ParaphraseDictionary.open(tmp_path / "dict").lookup("雨")
+        }
 
     log, found = build("--min-pair-score", 0.5)
     assert ("score below the threshold: 1 (line 3)" in log, found) == (True, set())
-    assert json.loads((tmp_path / "dict/taiyaku.json").read_text())["settings"]["min_pair_score"] == 0.5
+    assert (
+        json.loads((tmp_path / "dict/taiyaku.json").read_text())["settings"]["min_pair_score"]
+        == 0.5
+    )
     assert build()[1] & {"車", "自動車"}

@@ -22,10 +22,18 @@ from taiyaku.corpora.segments.elements import of_content
 from taiyaku.corpora.segments.inline import of_text
 from taiyaku.encoders.loading import load_subwords
 
-PAIRS = [('<g id="{}">', "</g>"), ('<x id="START_B_{}"/>', '<x id="CLOSE_B"/>'), ('<bx id="{}"/>', '<ex id="{}"/>')]
-LEAVES = st.sampled_from(["cat ", "dog", " ", "&amp;", '<x id="PH"/>', '<ph id="9">&lt;br/&gt;</ph>'])
+PAIRS = [
+    ('<g id="{}">', "</g>"),
+    ('<x id="START_B_{}"/>', '<x id="CLOSE_B"/>'),
+    ('<bx id="{}"/>', '<ex id="{}"/>'),
+]
+LEAVES = st.sampled_from(
+    ["cat ", "dog", " ", "&amp;", '<x id="PH"/>', '<ph id="9">&lt;br/&gt;</ph>']
+)
 CONTENT = st.recursive(
-    LEAVES, lambda inner: st.tuples(st.sampled_from(PAIRS), st.lists(inner, max_size=3)), max_leaves=8
+    LEAVES,
+    lambda inner: st.tuples(st.sampled_from(PAIRS), st.lists(inner, max_size=3)),
+    max_leaves=8,
 )
 
 
@@ -51,17 +59,35 @@ def elements(content):
     st.lists(st.sampled_from(["猫", "が", " ", "。", "&amp;", "犬"]), min_size=1, max_size=6),
     st.integers(0, 99),
 )
-def test_random_markup_and_random_links_give_each_code_once_and_in_order(tiny_bert, parts, words, seed):
-    source, target, chance = written(parts, iter(range(10, 999))), "".join(words), np.random.default_rng(seed)
+def test_random_markup_and_random_links_give_each_code_once_and_in_order(
+    tiny_bert, parts, words, seed
+):
+    source = written(parts, iter(range(10, 999)))
+    target = "".join(words)
+    chance = np.random.default_rng(seed)
     projector = Projector(
-        lambda pairs: [WordGrid(*chance.random((2, len(a), len(b)))) for a, b in pairs], load_subwords(tiny_bert)
+        lambda pairs: [WordGrid(*chance.random((2, len(a), len(b)))) for a, b in pairs],
+        load_subwords(tiny_bert),
     )
-    (result,) = projector([MarkedPair(of_content(source), of_content(target), (False, True), parse=of_content)])
-    before, after = ([(own.tag, own.get("id")) for own in elements(text)] for text in (source, result.text))
+    (result,) = projector(
+        [MarkedPair(of_content(source), of_content(target), (False, True), parse=of_content)]
+    )
+    before, after = (
+        [(own.tag, own.get("id")) for own in elements(text)] for text in (source, result.text)
+    )
     assert (result.fault, Counter(after)) == (None, Counter(before))
     assert re.sub("<ph.*?</ph>|<.*?>", "", result.text) == target
-    assert all(after.index(("bx", name)) < place for place, (tag, name) in enumerate(after) if tag == "ex")
-    assert min(np.cumsum([0, *(name.startswith("START") - name.startswith("CLOSE") for _, name in after)])) == 0
+    assert all(
+        after.index(("bx", name)) < place for place, (tag, name) in enumerate(after) if tag == "ex"
+    )
+    assert (
+        min(
+            np.cumsum(
+                [0, *(name.startswith("START") - name.startswith("CLOSE") for _, name in after)]
+            )
+        )
+        == 0
+    )
 
 
 @pytest.mark.parametrize(
@@ -89,18 +115,29 @@ def targets(text):
 
 
 @pytest.mark.parametrize("name", ["rules-1.2.xlf", "rules-2.xlf", "sdl-segments.xlf"])
-def test_each_code_of_a_source_stands_once_in_its_unit_and_locked_units_stay(cli, tiny_bert, inputs, name):
+def test_each_code_of_a_source_stands_once_in_its_unit_and_locked_units_stay(
+    cli, tiny_bert, inputs, name
+):
     result = cli("project", inputs / "tags" / name, "--from", "en", "--encoder", tiny_bert)
-    before, after = targets((inputs / "tags" / name).read_text()), targets(result.out)
-    unchanged = {"final", "locked", "srccomment", "moved", "pcsc"} | ({"u3"} if "sdl" in name else set())
+    before = targets((inputs / "tags" / name).read_text())
+    after = targets(result.out)
+    unchanged = {"final", "locked", "srccomment", "moved", "pcsc"} | (
+        {"u3"} if "sdl" in name else set()
+    )
     assert all(before[unit] == after[unit] for unit in unchanged & before.keys())
-    assert ("locked or final" in result.err, "left as it was" in result.err) == ("rules" in name, False)
-    for unit in (own for own in ElementTree.fromstring(result.out).iter() if own.tag.endswith("unit")):
+    assert ("locked or final" in result.err, "left as it was" in result.err) == (
+        "rules" in name,
+        False,
+    )
+    for unit in (
+        own for own in ElementTree.fromstring(result.out).iter() if own.tag.endswith("unit")
+    ):
         parts = [unit] if unit.tag.endswith("trans-unit") else unit.findall("{*}segment")
         sides = [[part.find(f"{{*}}{side}") for part in parts] for side in ("source", "target")]
         sides[0] = unit.findall("{*}seg-source") or sides[0]
         wanted, found = (
-            Counter(one.get("id") for side in own for one in side.iter() if one.get("id")) for own in sides
+            Counter(one.get("id") for side in own for one in side.iter() if one.get("id"))
+            for own in sides
         )
         assert unit.get("id") in unchanged or wanted == found
     if name == "rules-2.xlf":
@@ -123,14 +160,25 @@ def short(text):
     [
         (
             "angular-pairs.xlf",
-            [r"\[利用規約]", r"\[保存]", r"\[ファイルを削除(します)?]", r"\[サポートに連絡(できます)?]"],
+            [
+                r"\[利用規約]",
+                r"\[保存]",
+                r"\[ファイルを削除(します)?]",
+                r"\[サポートに連絡(できます)?]",
+            ],
         ),
         ("angular-values.xlf", [">X枚の", ">Xが送信", ">Xページ中Xページ<", ">こんにちは、Xさん<"]),
         ("quoted-placeholder.tsv", ['"<x/>"']),
         ("icu-plural.xlf", ["=0 {空席はありません} other {残りはX席です}}", "other {X日前}}"]),
-        ("android.tsv", ['"5 days">%1.s</xliff:g>です', '"u">%2.s</xliff:g>が<xliff:g id="n">%1.d</xliff:g>件']),
+        (
+            "android.tsv",
+            ['"5 days">%1.s</xliff:g>です', '"u">%2.s</xliff:g>が<xliff:g id="n">%1.d</xliff:g>件'],
+        ),
         ("bare-attributes.tsv", ["download>こちら</a>", '<input type="text" required>']),
-        ("cdata-html.xlf", [r"<!\[CDATA\[<b>送信</b>を", 'まず&lt;a href="/g"&gt;ガイド&lt;/a&gt;を']),
+        (
+            "cdata-html.xlf",
+            [r"<!\[CDATA\[<b>送信</b>を", 'まず&lt;a href="/g"&gt;ガイド&lt;/a&gt;を'],
+        ),
         ("codes.tmx", ['<seg><bpt i="1">&lt;b&gt;</bpt>保存<ept i="1">&lt;/b&gt;</ept>を']),
         (
             "markdown.tsv",
@@ -147,20 +195,30 @@ def short(text):
 )
 def test_the_default_aligner_puts_codes_where_a_translator_would(cli, inputs, name, expected):
     result = short(
-        cli("project", inputs / "tags" / name, "--from", "en", *["--markup", "markdown"] * ("markdown" in name)).out
+        cli(
+            "project",
+            inputs / "tags" / name,
+            "--from",
+            "en",
+            *["--markup", "markdown"] * ("markdown" in name),
+        ).out
     )
     assert [pattern for pattern in expected if not re.search(pattern, result)] == [], result
 
 
 def test_a_po_file_changes_only_in_the_strings_that_gain_a_code(cli, tiny_bert, write):
     text = '# 注\nmsgid ""\n"<b>cat</b>"\nmsgstr {}\n\nmsgid "a dog"\nmsgstr ""\n"犬"\n"だ"\n'
-    result = cli("project", write("a.po", text.format('""\n"猫"')), "--from", "en", "--encoder", tiny_bert)
+    result = cli(
+        "project", write("a.po", text.format('""\n"猫"')), "--from", "en", "--encoder", tiny_bert
+    )
     assert result.out == text.format('"<b>猫</b>"')
 
 
 @pytest.fixture
 def project(cli, tiny_bert, write):
-    return lambda name, text: cli("project", write(name, text), "--from", "en", "--encoder", tiny_bert)
+    return lambda name, text: cli(
+        "project", write(name, text), "--from", "en", "--encoder", tiny_bert
+    )
 
 
 def test_a_catalogue_that_is_right_does_not_change(project, inputs):
@@ -188,7 +246,9 @@ def entry(flags, source, translation):
         ("c-format", "%s and %d", "猫と%2$d", True),
     ],
 )
-def test_a_code_that_is_not_certainly_missing_is_not_added(project, flags, source, translation, is_reported):
+def test_a_code_that_is_not_certainly_missing_is_not_added(
+    project, flags, source, translation, is_reported
+):
     text = entry(flags, source, translation)
     result = project("a.po", text)
     assert (result.out, "left as it was" in result.err) == (text, is_reported)
@@ -196,7 +256,11 @@ def test_a_code_that_is_not_certainly_missing_is_not_added(project, flags, sourc
 
 @pytest.mark.parametrize(
     ("flags", "source", "code"),
-    [("c-format", "%zuKB", "%zu"), ("qt-format", "%L1 cats", "%L1"), ("no-wrap", "%(n)d cats", "%(n)d")],
+    [
+        ("c-format", "%zuKB", "%zu"),
+        ("qt-format", "%L1 cats", "%L1"),
+        ("no-wrap", "%(n)d cats", "%(n)d"),
+    ],
 )
 def test_a_missing_placeholder_is_added_and_escapes_stay(project, flags, source, code):
     result = project("a.po", entry(flags, source, r"\033猫\\\"\n"))
@@ -210,9 +274,14 @@ def test_unnumbered_placeholders_never_change_places(tiny_bert, second, is_swapp
         return [WordGrid(*[0.9 * np.eye(len(a), len(b))[::-1]] * 2) for a, b in pairs]
 
     parse = partial(of_text, markup="placeholders")
-    pair = MarkedPair(parse(f"%s cat dog bird {second}"), parse("鳥と犬と猫"), (False, True), parse=parse)
+    pair = MarkedPair(
+        parse(f"%s cat dog bird {second}"), parse("鳥と犬と猫"), (False, True), parse=parse
+    )
     (result,) = Projector(crossed, load_subwords(tiny_bert))([pair])
-    assert (result.text == "鳥と犬と猫", "numbered" in str(result.fault)) == (is_swapped, is_swapped)
+    assert (result.text == "鳥と犬と猫", "numbered" in str(result.fault)) == (
+        is_swapped,
+        is_swapped,
+    )
 
 
 def xliff_2(unit):
@@ -223,7 +292,9 @@ def test_the_end_of_a_pair_between_segments_gets_a_target_after_its_source(proje
     unit = '<segment><source><sc id="1"/>cat</source><target>{}猫</target></segment>'
     unit += '<ignorable><source><ec startRef="1"/> </source>{}\n</ignorable>'
     result = project("a.xlf", xliff_2(unit.format("", "")))
-    assert result.out == xliff_2(unit.format('<sc id="1"/>', '<target><ec startRef="1"/> </target>'))
+    assert result.out == xliff_2(
+        unit.format('<sc id="1"/>', '<target><ec startRef="1"/> </target>')
+    )
 
 
 @pytest.mark.parametrize(
@@ -243,7 +314,22 @@ def test_a_unit_that_a_copied_code_would_break_does_not_change(project, unit):
 
 STRINGS = st.lists(
     st.sampled_from(
-        ["a", " ", "%s", "%d", "%%", "{n}", "<b>", "</b>", "<none>", '\\"', "\\\\", "\\033", "\u2028", "#"]
+        [
+            "a",
+            " ",
+            "%s",
+            "%d",
+            "%%",
+            "{n}",
+            "<b>",
+            "</b>",
+            "<none>",
+            '\\"',
+            "\\\\",
+            "\\033",
+            "\u2028",
+            "#",
+        ]
     ),
     max_size=5,
 ).map("".join)
@@ -279,7 +365,17 @@ UNITS = st.sampled_from(
     ]
 )
 INLINE = st.lists(
-    st.sampled_from(["&quot;", "&#x732B;", "&#xB;", '<g id="1">a</g>', "<x id='2' />", "<![CDATA[<b>]]>", "<?a b?>"]),
+    st.sampled_from(
+        [
+            "&quot;",
+            "&#x732B;",
+            "&#xB;",
+            '<g id="1">a</g>',
+            "<x id='2' />",
+            "<![CDATA[<b>]]>",
+            "<?a b?>",
+        ]
+    ),
     max_size=3,
 ).map("".join)
 CATALOGUES = st.lists(st.builds(str.format, ENTRIES, COMMENTS, STRINGS), max_size=4).map(
@@ -303,7 +399,9 @@ def grid_maker(tiny_bert):
 
 
 @given(CATALOGUES | XLIFF_FILES | MEMORIES, st.sampled_from(["\n", "\r\n", "\r"]))
-def test_a_file_with_nothing_to_change_is_written_back_as_it_was(grid_maker, tmp_path_factory, text, line_end):
+def test_a_file_with_nothing_to_change_is_written_back_as_it_was(
+    grid_maker, tmp_path_factory, text, line_end
+):
     text = text.replace("\n", line_end)
     path = tmp_path_factory.getbasetemp() / ("same.xml" if text.startswith("<") else "same.po")
     path.write_bytes(text.encode())

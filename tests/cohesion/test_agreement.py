@@ -7,9 +7,13 @@ from taiyaku.language.segmentation import SegmentedText
 
 
 def agreed(text, **likeliest):
-    """The last base phrase's referents, given each case's probabilities. Base phrase 0 mentions the author."""
+    """The last base phrase's referents, given each case's probabilities.
+
+    Base phrase 0 mentions the author.
+    """
     document = SegmentedText.of(text).document
-    analysis, predicate = Analysis(document), len(document.phrases) - 1
+    analysis = Analysis(document)
+    predicate = len(document.phrases) - 1
     for case in CASES:
         shares = analysis.likeliest[predicate, case] = likeliest.get(case, {NULL: 1.0})
         best = max(shares, key=shares.get)
@@ -19,19 +23,29 @@ def agreed(text, **likeliest):
 
 
 def test_the_case_that_loses_least_gives_way():
-    sure, unsure = {AUTHOR: 0.9, READER: 0.1}, {AUTHOR: 0.5, READER: 0.4, NULL: 0.1}
+    sure = {AUTHOR: 0.9, READER: 0.1}
+    unsure = {AUTHOR: 0.5, READER: 0.4, NULL: 0.1}
     assert agreed("私は送った。", ガ=sure, ニ=unsure) == {"ガ": (AUTHOR, 0.9), "ニ": (READER, 0.4)}
     assert agreed("私は送った。", ガ=unsure, ニ=sure) == {"ガ": (READER, 0.4), "ニ": (AUTHOR, 0.9)}
 
 
 def test_a_stated_subject_is_not_also_an_omitted_argument_by_another_name():
-    assert agreed("私が送った。", ガ={0: 1.0}, ニ={AUTHOR: 0.7, NULL: 0.3}) == {"ガ": (0, 1.0), "ニ": (None, 0.3)}
+    assert agreed("私が送った。", ガ={0: 1.0}, ニ={AUTHOR: 0.7, NULL: 0.3}) == {
+        "ガ": (0, 1.0),
+        "ニ": (None, 0.3),
+    }
 
 
 def test_a_stated_object_may_be_the_subject_and_two_unspecified_people_are_not_one():
-    assert agreed("自分を責めた。", ガ={AUTHOR: 0.6, READER: 0.4}, ヲ={0: 1.0}) == {"ガ": (AUTHOR, 0.6), "ヲ": (0, 1.0)}
+    assert agreed("自分を責めた。", ガ={AUTHOR: 0.6, READER: 0.4}, ヲ={0: 1.0}) == {
+        "ガ": (AUTHOR, 0.6),
+        "ヲ": (0, 1.0),
+    }
     anyone = {SOMEONE: 0.6, NULL: 0.4}
-    assert agreed("本を売る。", ガ=anyone, ニ=anyone) == {"ガ": (SOMEONE, 0.6), "ニ": (SOMEONE, 0.6)}
+    assert agreed("本を売る。", ガ=anyone, ニ=anyone) == {
+        "ガ": (SOMEONE, 0.6),
+        "ニ": (SOMEONE, 0.6),
+    }
 
 
 @pytest.mark.parametrize(

@@ -21,9 +21,25 @@ DOCUMENTS = [read_document(source) for source in KnpCorpus(sample.KNP)]
 def model(quiet_cli, knp_corpus, tiny_xlmr, tmp_path_factory):
     """Adapters on a tiny encoder, which have learnt the sample by heart."""
     folder = tmp_path_factory.mktemp("compact")
-    options = ("--model.encoder", tiny_xlmr, "--data.corpus", knp_corpus, "--output", folder, "--data.repeats", "[40]")
+    options = (
+        "--model.encoder",
+        tiny_xlmr,
+        "--data.corpus",
+        knp_corpus,
+        "--output",
+        folder,
+        "--data.repeats",
+        "[40]",
+    )
     rates = ("--optimizer.learning_rate", 1e-2, "--optimizer.new_layer_learning_rate", 1e-2)
-    adapters = ("--optimizer.adapter_rank", 8, "--optimizer.first_adapted_layer", 0, "--model.null_penalty", 0.5)
+    adapters = (
+        "--optimizer.adapter_rank",
+        8,
+        "--optimizer.first_adapted_layer",
+        0,
+        "--model.null_penalty",
+        0.5,
+    )
     others = ("--model.na_penalty", 0.25, "--trainer.precision", "32-true")
     quiet_cli("fit", "--config", "analyzer", *options, *rates, *adapters, *others)
     return folder / "model"
@@ -40,24 +56,31 @@ def test_a_trained_analyser_keeps_its_design_whatever_the_config(cli, model, knp
 def test_raw_text_gets_the_dependencies_that_were_learnt(model):
     texts = ["".join(phrase.text for phrase in document.phrases) for document in DOCUMENTS]
     learnt = guessed = 0
-    for gold, reading in zip(DOCUMENTS, read_texts(CohesionAnalyzer.load(model), texts), strict=True):
-        text, analysis = reading.segmented, reading.analysis
+    for gold, reading in zip(
+        DOCUMENTS, read_texts(CohesionAnalyzer.load(model), texts), strict=True
+    ):
+        text = reading.segmented
+        analysis = reading.analysis
         if [one.text for one in gold.phrases] == [one.text for one in text.document.phrases]:
             for right, ours, by_rule in zip(
                 gold.phrases, text.document.phrases, analysis.document.phrases, strict=True
             ):
-                learnt, guessed = learnt + (ours.parent != right.parent), guessed + (by_rule.parent != right.parent)
+                learnt = learnt + (ours.parent != right.parent)
+                guessed = guessed + (by_rule.parent != right.parent)
     assert learnt == 0 < guessed
 
 
 @pytest.mark.parametrize("path", ["cpu", "gpu"])
 def test_a_documents_scores_depend_on_neither_its_batch_nor_the_path(model, path):
-    plain, other = CAModel.load(str(model)).eval(), CAModel.load(str(model), path)
+    plain = CAModel.load(str(model)).eval()
+    other = CAModel.load(str(model), path)
     other.freeze(torch.device("cpu"), torch.float32)
     windows = [plain.collator().windows(document) for document in DOCUMENTS]
     for one, same in zip(analyze(plain, windows, 1), analyze(other, windows, 12), strict=True):
         assert one.parents == same.parents
-        assert one.choices == {key: (r, pytest.approx(p, abs=1e-4)) for key, (r, p) in same.choices.items()}
+        assert one.choices == {
+            key: (r, pytest.approx(p, abs=1e-4)) for key, (r, p) in same.choices.items()
+        }
 
 
 @pytest.mark.parametrize("penalty", ["null_penalty", "na_penalty"])
@@ -68,9 +91,13 @@ def test_a_penalty_on_no_referent_only_adds_answers_of_its_own_kind(model, penal
     for value in (0, 30):
         setattr(analyser, penalty, value)
         choices = analyze(analyser, windows, 8)[0].choices
-        answers.append({(key, referent) for key, (referent, _) in choices.items() if referent is not None})
+        answers.append(
+            {(key, referent) for key, (referent, _) in choices.items() if referent is not None}
+        )
     assert answers[0] < answers[1]
-    assert {relation == "=" for (_, relation), _ in answers[1] - answers[0]} == {penalty == "na_penalty"}
+    assert {relation == "=" for (_, relation), _ in answers[1] - answers[0]} == {
+        penalty == "na_penalty"
+    }
 
 
 def test_any_mention_of_an_omitted_argument_is_learnt_but_only_a_written_one_itself(sentencepiece):
@@ -85,7 +112,17 @@ def test_a_base_phrase_is_cut_as_it_is_in_running_text(sentencepiece):
         SegmentedText.of("本は「海」と呼ばれていた。").document, sentencepiece, 170, 512, "compact"
     )
     pieces = sentencepiece.tokenizer.convert_ids_to_tokens
-    assert pieces(window.ids[1:-6]) == ["本", "は", "「", "海", "」", "と", "呼ばれ", "ていた", "。"]
+    assert pieces(window.ids[1:-6]) == [
+        "本",
+        "は",
+        "「",
+        "海",
+        "」",
+        "と",
+        "呼ばれ",
+        "ていた",
+        "。",
+    ]
     assert (pieces(window.ids[window.heads]), pieces(window.ids[window.tails])) == (
         ["本", "海", "呼ばれ"],
         ["は", "と", "ていた"],

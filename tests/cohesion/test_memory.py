@@ -19,11 +19,15 @@ def test_a_whole_name_can_be_the_answer_two_hundred_sentences_later(sentencepiec
     university = next(index for index, phrase in enumerate(phrases) if phrase.text == "大学は")
     question = len(phrases) - 1, "ガ"
     document = Document("", phrases, {question: Answer((university,), (university,))})
-    compact, paper = (make_windows(document, sentencepiece, 64, 512, design)[-1] for design in ("compact", "paper"))
+    compact, paper = (
+        make_windows(document, sentencepiece, 64, 512, design)[-1]
+        for design in ("compact", "paper")
+    )
     assert text_of(compact).startswith("京都大学は猫が")
     assert len(compact.ids) <= 64
     assert (labels(compact, *question), labels(paper, *question)) == ([university], [])
-    batch, row = CohesionBatch.of([compact]), compact.questions.index(question)
+    batch = CohesionBatch.of([compact])
+    row = compact.questions.index(question)
     assert batch.referents[row][batch.labels[row]].tolist() == [university]
     (node,) = batch.candidates[row][batch.labels[row]].tolist()
     assert sentencepiece.tokenizer.decode(batch.tokens.ids[batch.nodes[node]]) == "大学"

@@ -29,7 +29,8 @@ from taiyaku.language.documents import (
     Morpheme,
 )
 
-CAT, GA = Morpheme("猫", "猫", "名詞", "普通名詞", "*"), Morpheme("が", "が", "助詞", "格助詞", "*")
+CAT = Morpheme("猫", "猫", "名詞", "普通名詞", "*")
+GA = Morpheme("が", "が", "助詞", "格助詞", "*")
 
 
 def candidates(window, anaphor, relation):
@@ -40,21 +41,38 @@ def candidates(window, anaphor, relation):
 def document_of(sentences, relations=None):
     """Each sentence is a list of how many particles its base phrases have."""
     phrases = [
-        BasePhrase((CAT, *[GA] * n), number, None, True) for number, sizes in enumerate(sentences) for n in sizes
+        BasePhrase((CAT, *[GA] * n), number, None, True)
+        for number, sizes in enumerate(sentences)
+        for n in sizes
     ]
     return Document("d", tuple(phrases), relations or {})
 
 
 @pytest.mark.parametrize("design", ["paper", "compact"])
-@given(st.lists(st.lists(st.sampled_from([0, 1, 2, 90]), min_size=1, max_size=25), min_size=1, max_size=6))
-def test_every_question_is_asked_once_in_a_window_that_the_encoder_takes(sentencepiece, design, sentences):
+@given(
+    st.lists(
+        st.lists(st.sampled_from([0, 1, 2, 90]), min_size=1, max_size=25), min_size=1, max_size=6
+    )
+)
+def test_every_question_is_asked_once_in_a_window_that_the_encoder_takes(
+    sentencepiece, design, sentences
+):
     document = document_of(sentences)
     windows = make_windows(document, sentencepiece, 24, 40, design)
-    asked = [(index, relation) for index, roles in enumerate(find_roles(document)) for relation in roles.relations]
-    assert [question for window in windows for question in window.questions if question[1] in RELATIONS] == asked
+    asked = [
+        (index, relation)
+        for index, roles in enumerate(find_roles(document))
+        for relation in roles.relations
+    ]
+    assert [
+        question for window in windows for question in window.questions if question[1] in RELATIONS
+    ] == asked
     for window in windows:
         assert len(window.ids) <= 40
-        assert {piece[0] for piece in sentencepiece.tokenizer.convert_ids_to_tokens(window.ids[window.heads])} == {"猫"}
+        assert {
+            piece[0]
+            for piece in sentencepiece.tokenizer.convert_ids_to_tokens(window.ids[window.heads])
+        } == {"猫"}
         assert candidate_cells(window).any(1).all()
         assert (window.heads <= window.tails).all()
         assert all(index in window.phrases for index, _ in window.questions)
@@ -62,7 +80,11 @@ def test_every_question_is_asked_once_in_a_window_that_the_encoder_takes(sentenc
 
 def test_a_window_ends_at_its_sentence_and_holds_as_many_earlier_ones_as_fit(sentencepiece):
     windows = make_windows(document_of([[1, 1]] * 5), sentencepiece, 7 + 12, 512)
-    assert [window.phrases for window in windows] == [(*range(6),), (*range(2, 8),), (*range(4, 10),)]
+    assert [window.phrases for window in windows] == [
+        (*range(6),),
+        (*range(2, 8),),
+        (*range(4, 10),),
+    ]
     assert sentencepiece.word_start not in windows[0].ids
 
 
@@ -80,24 +102,40 @@ def test_an_argument_outside_the_window_is_not_taught_as_null(sentencepiece):
 
 def test_probabilities_and_gradients_follow_equations_1_and_2(tiny_bert):
     torch.manual_seed(0)
-    model, subwords = CAModel.load(tiny_bert), Subwords(load_tokenizer(tiny_bert))
-    windows = [make_windows(read_document(source), subwords, 170, 512)[0] for source in KnpCorpus(sample.KNP)]
-    scorer, expected = model.scorer, []
+    model = CAModel.load(tiny_bert)
+    subwords = Subwords(load_tokenizer(tiny_bert))
+    windows = [
+        make_windows(read_document(source), subwords, 170, 512)[0]
+        for source in KnpCorpus(sample.KNP)
+    ]
+    scorer = model.scorer
+    expected = []
     for window in windows:
         words = model.transformer.get_input_embeddings()(torch.tensor(window.ids))
         words = torch.cat([words[:-6], scorer.special_tokens, words[-1:]])
         states = model.transformer(inputs_embeds=words[None]).last_hidden_state[0]
-        t = dict(zip((*window.phrases, *SPECIAL_REFERENTS), [*states[window.heads], *states[-6:-1]], strict=True))
+        t = dict(
+            zip(
+                (*window.phrases, *SPECIAL_REFERENTS),
+                [*states[window.heads], *states[-6:-1]],
+                strict=True,
+            )
+        )
         for i, relation in window.questions:
-            c, choices = RELATIONS.index(relation), candidates(window, i, relation)
+            c = RELATIONS.index(relation)
+            choices = candidates(window, i, relation)
             w = scorer.candidate(torch.stack([t[j] for j in choices])).chunk(6, -1)[c]
             scores = scorer.score(torch.tanh(w + scorer.anaphor(t[i]).chunk(6)[c]))[:, 0]
             expected += [
-                scores.log_softmax(0)[choices.index(j)] for j in sorted(labels(window, i, relation), key=choices.index)
+                scores.log_softmax(0)[choices.index(j)]
+                for j in sorted(labels(window, i, relation), key=choices.index)
             ]
     batch = CohesionBatch.of(windows)
     assert (batch.candidates >= 0).sum() > 1000
-    ours, plain = model(batch)[batch.labels], torch.stack(expected)
+    ours = model(batch)[batch.labels]
+    plain = torch.stack(expected)
     assert ours.tolist() == pytest.approx(plain.tolist(), abs=1e-5)
-    gradients = (torch.autograd.grad(values.mean(), list(model.parameters())) for values in (ours, plain))
+    gradients = (
+        torch.autograd.grad(values.mean(), list(model.parameters())) for values in (ours, plain)
+    )
     torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3)

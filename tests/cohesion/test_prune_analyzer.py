@@ -21,15 +21,22 @@ def answers(model):
     return model.cpu().eval()(CohesionBatch.of(model.collator().windows(DOCUMENT))).exp()
 
 
-def test_the_idle_parts_go_and_the_answers_stay(cli, half_idle, knp_corpus, write, monkeypatch, tmp_path):
+def test_the_idle_parts_go_and_the_answers_stay(
+    cli, half_idle, knp_corpus, write, monkeypatch, tmp_path
+):
     monkeypatch.setattr(pruning, "_GAIN_RATE", 0)
     monkeypatch.setattr(pruning, "_SHIFT_RATE", 0)
-    sources, output = (knp_corpus, write("text.txt", "本を読んだ。\n\n雨が降る。\n")), tmp_path / "pruned"
-    cli("prune", half_idle, *sources, "--output", output, "--keep", 0.5, "--rounds", 1, "--steps", 2)
+    sources = (knp_corpus, write("text.txt", "本を読んだ。\n\n雨が降る。\n"))
+    output = tmp_path / "pruned"
+    cli(
+        "prune", half_idle, *sources, "--output", output, "--keep", 0.5, "--rounds", 1, "--steps", 2
+    )
     for name, gains in load_file(output / PRUNING_FILE).items():
         if name.endswith("gains"):
             assert gains.tolist() == [0] * (len(gains) // 2) + [1] * (len(gains) // 2)
-    torch.testing.assert_close(answers(CAModel.load(str(output))), answers(CAModel.load(half_idle)), atol=1e-4, rtol=0)
+    torch.testing.assert_close(
+        answers(CAModel.load(str(output))), answers(CAModel.load(half_idle)), atol=1e-4, rtol=0
+    )
     assert "whole encoder" in cli.error("prune", output, *sources, "--output", tmp_path / "twice")
     assert not (tmp_path / "twice").exists()
 
@@ -53,15 +60,43 @@ def test_the_stored_model_answers_as_the_gated_one_did(half_idle):
     torch.testing.assert_close(answers(stored), expected, atol=2e-4, rtol=0)
 
 
-def test_a_checkpoint_opens_and_goes_on_after_its_encoder_is_pruned_anew(cli, half_idle, knp_corpus, tmp_path):
-    start, run = tmp_path / "start", tmp_path / "run"
-    prune = ("prune", half_idle, knp_corpus, "--output", start, "--rounds", 1, "--steps", 1, "--keep")
-    rank = len(next(weight for key, weight in load_file(f"{half_idle}/{ADAPTER_FILE}").items() if "lora_A" in key))
-    options = ("--model.encoder", start, "--data.corpus", knp_corpus, "--optimizer.adapter_rank", rank)
+def test_a_checkpoint_opens_and_goes_on_after_its_encoder_is_pruned_anew(
+    cli, half_idle, knp_corpus, tmp_path
+):
+    start = tmp_path / "start"
+    run = tmp_path / "run"
+    prune = (
+        "prune",
+        half_idle,
+        knp_corpus,
+        "--output",
+        start,
+        "--rounds",
+        1,
+        "--steps",
+        1,
+        "--keep",
+    )
+    rank = len(
+        next(
+            weight
+            for key, weight in load_file(f"{half_idle}/{ADAPTER_FILE}").items()
+            if "lora_A" in key
+        )
+    )
+    options = (
+        "--model.encoder",
+        start,
+        "--data.corpus",
+        knp_corpus,
+        "--optimizer.adapter_rank",
+        rank,
+    )
     fit = ("fit", "--config=cohesion", *options, "--trainer.limit_val_batches=0", "--output", run)
     cli(*prune, 0.5)
     cli(*fit, "--trainer.max_epochs=1")
-    expected, (checkpoint,) = answers(CAModel.load(str(run / "model"))), run.rglob("last.ckpt")
+    expected = answers(CAModel.load(str(run / "model")))
+    (checkpoint,) = run.rglob("last.ckpt")
     cli(*prune, 0.8)
     assert (start / PRUNING_FILE).read_bytes() != (run / "model" / PRUNING_FILE).read_bytes()
     module = CohesionModule.load_from_checkpoint(checkpoint)

@@ -19,13 +19,19 @@ TASKS = ("zero", "case", "overt", "verbal", "nominal", "bridging", "coreference"
 
 
 def imperfect(document, chance):
-    """Answers that are often right, sometimes through a coreferent mention, and otherwise wrong or missing."""
+    """Answers that are often right, sometimes through a coreferent mention, and otherwise wrong or
+    missing.
+    """
     analysis = Analysis(document)
     for index, roles in enumerate(find_roles(document)):
         for relation in roles.relations:
             answer = document.relations.get((index, relation))
             sentence = document.phrases[index].sentence
-            later = [n for n in range(index + 1, len(document.phrases)) if document.phrases[n].sentence == sentence]
+            later = [
+                n
+                for n in range(index + 1, len(document.phrases))
+                if document.phrases[n].sentence == sentence
+            ]
             others = [*range(index), *(later if relation != "=" else ())]
             choices = answer.accepted if answer else [None]
             choices = choices if chance.random() < 0.85 else [*others, *EXOPHORA, None]
@@ -38,23 +44,34 @@ def peer_scores(predicted, gold, mark):
     peer = CohesionEvaluator(["pas", "bridging", "coreference"], kinds, CASES)
     peer.pas_evaluator.is_target_predicate = lambda predicate: mark(predicate.base_phrase.features)
     peer.bridging_evaluator.is_target_anaphor = lambda anaphor: (
-        "体言" in anaphor.base_phrase.features and "非用言格解析" not in anaphor.base_phrase.features
+        "体言" in anaphor.base_phrase.features
+        and "非用言格解析" not in anaphor.base_phrase.features
     )
     peer.coreference_evaluator.is_target_mention = lambda mention: "体言" in mention.features
-    # rhoknp keeps the entities of the last document that it parsed, so each gold one is parsed just before use.
-    scores = [peer.run_single(*map(rhoknp.Document.from_knp, pair)) for pair in zip(predicted, gold, strict=True)]
+    # rhoknp keeps the entities of the last document that it parsed, so each gold one is parsed just
+    # before use.
+    scores = [
+        peer.run_single(*map(rhoknp.Document.from_knp, pair))
+        for pair in zip(predicted, gold, strict=True)
+    ]
     return sum(scores[1:], scores[0]).to_dict()
 
 
 def test_scores_equal_those_of_cohesion_tools(cli, unpacked, write):
-    corpus, chance = KnpCorpus(unpacked("kwdlc-with-feature")), random.Random(0)
+    corpus = KnpCorpus(unpacked("kwdlc-with-feature"))
+    chance = random.Random(0)
     test = corpus.split_ids([])["test"]
     sources = [source for source in corpus if source.id in test][::3]
     analyses = [imperfect(read_document(source), chance) for source in sources]
-    predicted, gold = list(map(to_knp, sources, analyses)), [source.path.read_text() for source in sources]
-    ours = cli("score-cohesion", corpus.path, write("predicted.knp", "".join(predicted)), "--json").json
+    predicted = list(map(to_knp, sources, analyses))
+    gold = [source.path.read_text() for source in sources]
+    ours = cli(
+        "score-cohesion", corpus.path, write("predicted.knp", "".join(predicted)), "--json"
+    ).json
     verbal = peer_scores(predicted, gold, lambda marks: "用言" in marks)
-    nominal = peer_scores(predicted, gold, lambda marks: "非用言格解析" in marks and "用言" not in marks)
+    nominal = peer_scores(
+        predicted, gold, lambda marks: "非用言格解析" in marks and "用言" not in marks
+    )
     expected = {
         ("zero", "all"): verbal["pas"]["zero"],
         ("zero", "exophora"): verbal["pas"]["exophora"],
@@ -72,7 +89,9 @@ def test_scores_equal_those_of_cohesion_tools(cli, unpacked, write):
     assert sum(in_text) == verbal["pas"]["zero_endophora"].tp_fn
     assert (ours["documents"], ours["gold_documents"]) == (234, 5127)
     # Training scores analyses directly, without writing them as KNP.
-    direct = summarize(sum(count_document(analysis.document, analysis.relations()) for analysis in analyses))
+    direct = summarize(
+        sum(count_document(analysis.document, analysis.relations()) for analysis in analyses)
+    )
     assert {task: {part: score.f1 for part, score in direct[task].items()} for task in TASKS} == {
         t: ours[t] for t in TASKS
     }
@@ -80,14 +99,16 @@ def test_scores_equal_those_of_cohesion_tools(cli, unpacked, write):
 
 def test_gold_scores_one_and_a_file_without_relations_zero(cli, unpacked, write):
     text = "".join(path.read_text() for path in sorted(unpacked("kwdlc").glob("knp/*/*.knp"))[:150])
-    gold, bare = write("gold.knp", text), write("bare.knp", re.sub("<rel .*?/>", "", text))
+    gold = write("gold.knp", text)
+    bare = write("bare.knp", re.sub("<rel .*?/>", "", text))
     for predicted, score in ((gold, 1), (bare, 0)):
         scores = cli("score-cohesion", gold, predicted, "--json").json
         assert [scores[task]["all"] for task in TASKS] == [score] * len(TASKS)
 
 
 def test_the_kinds_of_zero_anaphora_are_told_apart(cli, write):
-    # The first document omits four exophora, and the second's 昨日読んだ two arguments of an earlier sentence.
+    # The first document omits four exophora, and the second's 昨日読んだ two arguments of an
+    # earlier sentence.
     gold = write("gold.knp", sample.KNP.read_text().split("# S-ID:sample03-1")[0])
     zero = cli("score-cohesion", gold, gold, "--json").json["details"]["zero"]
     assert [zero[kind]["gold"] for kind in ("intra", "inter", "exophora")] == [0, 2, 4]
@@ -95,6 +116,8 @@ def test_the_kinds_of_zero_anaphora_are_told_apart(cli, write):
 
 def test_predictions_for_other_documents_or_phrases_are_refused(cli, write):
     text = sample.KNP.read_text()
-    assert "lacks 1 of" in cli.error("score-cohesion", sample.KNP, write("a.knp", text.replace("sample01", "other")))
+    assert "lacks 1 of" in cli.error(
+        "score-cohesion", sample.KNP, write("a.knp", text.replace("sample01", "other"))
+    )
     shorter = write("b.knp", text[text.index("# S-ID:sample01-2") :])
     assert "has 6 base phrases" in cli.error("score-cohesion", sample.KNP, shorter)

@@ -45,18 +45,45 @@ def arguments(model):
 def test_each_japanese_line_gets_the_arguments_that_the_teacher_finds(teacher, texts):
     documents = taught_documents([teacher], texts, "auto", None)
     found = {
-        (n, *key): one for n, doc in enumerate(documents) for key, a in doc.relations.items() for one in a.labelled
+        (n, *key): one
+        for n, doc in enumerate(documents)
+        for key, a in doc.relations.items()
+        for one in a.labelled
     }
     assert found
     assert found == arguments(teacher)
-    assert all(sum(row.values()) == pytest.approx(1, abs=0.02) for one in documents for row in one.beliefs.values())
+    assert all(
+        sum(row.values()) == pytest.approx(1, abs=0.02)
+        for one in documents
+        for row in one.beliefs.values()
+    )
 
 
-def test_teachers_of_both_designs_teach_their_mean(cli, teacher, texts, knp_corpus, tiny_xlmr, tmp_path):
+def test_teachers_of_both_designs_teach_their_mean(
+    cli, teacher, texts, knp_corpus, tiny_xlmr, tmp_path
+):
     other = str(tmp_path / "other/model")
-    options = ("--model.encoder", tiny_xlmr, "--model.design", "compact", "--data.corpus", knp_corpus)
-    cli("fit", "--config", "cohesion", *options, "--trainer.max_epochs", 1, "--output", tmp_path / "other")
-    data = CohesionDataModule(str(knp_corpus), str(tiny_xlmr), texts=[texts], teacher=[teacher, other])
+    options = (
+        "--model.encoder",
+        tiny_xlmr,
+        "--model.design",
+        "compact",
+        "--data.corpus",
+        knp_corpus,
+    )
+    cli(
+        "fit",
+        "--config",
+        "cohesion",
+        *options,
+        "--trainer.max_epochs",
+        1,
+        "--output",
+        tmp_path / "other",
+    )
+    data = CohesionDataModule(
+        str(knp_corpus), str(tiny_xlmr), texts=[texts], teacher=[teacher, other]
+    )
     data.setup("fit")
     alone = [taught_documents([one], texts, "auto", None) for one in (teacher, other)]
     assert alone[0][0].beliefs != alone[1][0].beliefs
@@ -64,7 +91,9 @@ def test_teachers_of_both_designs_teach_their_mean(cli, teacher, texts, knp_corp
         assert both.beliefs.keys() == first.beliefs.keys() == second.beliefs.keys()
         for question, likely in both.beliefs.items():
             summed = Counter(first.beliefs[question]) + Counter(second.beliefs[question])
-            assert likely == pytest.approx({referent: total / 2 for referent, total in summed.items()})
+            assert likely == pytest.approx(
+                {referent: total / 2 for referent, total in summed.items()}
+            )
 
 
 @pytest.mark.parametrize("design", ["paper", "compact"])
@@ -73,21 +102,32 @@ def test_a_taught_question_adds_hintons_loss_to_the_gold_ones(tiny_xlmr, design)
     (gold,) = model.collator().windows(DOCUMENTS[0])
     question = next(question for question in gold.questions if question[1] == "ガ")
     # The last referent is no candidate, so the other two share its probability.
-    beliefs, relations = {question: {AUTHOR: 0.6, NULL: 0.2, 999: 0.2}}, {question: Answer((AUTHOR,), (AUTHOR,))}
-    (taught,) = model.collator().windows(replace(DOCUMENTS[0], relations=relations, partial=True, beliefs=beliefs))
-    alone, both = CohesionBatch.of([gold]), CohesionBatch.of([gold, taught])
+    beliefs = {question: {AUTHOR: 0.6, NULL: 0.2, 999: 0.2}}
+    relations = {question: Answer((AUTHOR,), (AUTHOR,))}
+    (taught,) = model.collator().windows(
+        replace(DOCUMENTS[0], relations=relations, partial=True, beliefs=beliefs)
+    )
+    alone = CohesionBatch.of([gold])
+    both = CohesionBatch.of([gold, taught])
     scores = model(both)
-    loss, gold_loss = model.summed_loss(both, scores), model.summed_loss(alone, model(alone))
+    loss = model.summed_loss(both, scores)
+    gold_loss = model.summed_loss(alone, model(alone))
     roots = {
-        r: math.exp(s / 2) for r, s in zip(both.referents[-1].tolist(), scores[-1].tolist(), strict=True) if s > -99
+        r: math.exp(s / 2)
+        for r, s in zip(both.referents[-1].tolist(), scores[-1].tolist(), strict=True)
+        if s > -99
     }
-    divergence = sum(p * math.log(p * sum(roots.values()) / roots[r]) for r, p in ((AUTHOR, 0.75), (NULL, 0.25)))
+    divergence = sum(
+        p * math.log(p * sum(roots.values()) / roots[r]) for r, p in ((AUTHOR, 0.75), (NULL, 0.25))
+    )
     assert (loss - gold_loss).item() == pytest.approx(4 * divergence, abs=1e-2)
     assert 1 / both.weight == pytest.approx(1 / alone.weight + 1)
     assert torch.autograd.grad(loss, model.scorer.special_tokens)[0].isfinite().all()
 
 
-def test_a_student_learns_its_teachers_answers_without_gold_data(cli, teacher, texts, knp_corpus, tiny_xlmr, tmp_path):
+def test_a_student_learns_its_teachers_answers_without_gold_data(
+    cli, teacher, texts, knp_corpus, tiny_xlmr, tmp_path
+):
     data = (
         "--data.corpus",
         knp_corpus,
@@ -98,10 +138,25 @@ def test_a_student_learns_its_teachers_answers_without_gold_data(cli, teacher, t
         "--data.teacher",
         teacher,
     )
-    quick = ("--trainer.max_epochs", 60, "--trainer.limit_val_batches", 0, "--trainer.enable_checkpointing", "false")
-    model = ("--model.encoder", tiny_xlmr, "--model.design", "compact", "--optimizer.new_layer_learning_rate", 5e-3)
+    quick = (
+        "--trainer.max_epochs",
+        60,
+        "--trainer.limit_val_batches",
+        0,
+        "--trainer.enable_checkpointing",
+        "false",
+    )
+    model = (
+        "--model.encoder",
+        tiny_xlmr,
+        "--model.design",
+        "compact",
+        "--optimizer.new_layer_learning_rate",
+        5e-3,
+    )
     cli("fit", "--config", "cohesion", *data, *quick, *model, "--output", tmp_path / "student")
-    wanted, learnt = arguments(teacher).items(), arguments(tmp_path / "student/model").items()
+    wanted = arguments(teacher).items()
+    learnt = arguments(tmp_path / "student/model").items()
     assert len(wanted & learnt) / len(wanted | learnt) > 0.8
 
 
@@ -109,7 +164,10 @@ def test_a_missing_teacher_or_text_is_named(teacher, texts, write, knp_corpus, t
     for cause, options in (
         ("go together", {"texts": [texts]}),
         ("go together", {"teacher": teacher}),
-        ("model folder of a trained analyser", {"texts": [texts], "teacher": [teacher, str(tiny_xlmr)]}),
+        (
+            "model folder of a trained analyser",
+            {"texts": [texts], "teacher": [teacher, str(tiny_xlmr)]},
+        ),
         ("holds no Japanese", {"texts": [write("english.txt", "Hello.\n")], "teacher": teacher}),
         ("does not exist", {"texts": [texts.with_name("gone.txt")], "teacher": teacher}),
     ):
@@ -117,10 +175,13 @@ def test_a_missing_teacher_or_text_is_named(teacher, texts, write, knp_corpus, t
             CohesionDataModule(str(knp_corpus), str(tiny_xlmr), **options).setup("fit")
 
 
-def test_labelling_that_was_stopped_goes_on_from_its_finished_blocks(teacher, texts, monkeypatch, tmp_path):
+def test_labelling_that_was_stopped_goes_on_from_its_finished_blocks(
+    teacher, texts, monkeypatch, tmp_path
+):
     monkeypatch.setattr(teaching, "_DOCUMENTS_IN_A_BLOCK", 2)
     expected = taught_documents([teacher], texts, "auto", str(tmp_path / "unbroken"))
-    label, blocks = teaching._beliefs, []
+    label = teaching._beliefs
+    blocks = []
 
     def stopped_at_the_third(model, documents):
         blocks.append(documents)

@@ -10,12 +10,19 @@ from taiyaku.lightning_modules.training import TrainedModule
 def logged(run, name):
     files = sorted(run.glob("logs/*/metrics.csv"))
     return [
-        float(row[name]) for path in files for row in csv.DictReader(path.read_text().splitlines()) if row.get(name)
+        float(row[name])
+        for path in files
+        for row in csv.DictReader(path.read_text().splitlines())
+        if row.get(name)
     ]
 
 
 def weights(run):
-    return {name: value for path in run.glob("model/*.safetensors") for name, value in load_file(path).items()}
+    return {
+        name: value
+        for path in run.glob("model/*.safetensors")
+        for name, value in load_file(path).items()
+    }
 
 
 def after_step(monkeypatch, step, action):

@@ -1,4 +1,6 @@
-"""What surrounds a GPU: SLURM by its environment variables, a small /dev/shm, a silent network and an old card."""
+"""What surrounds a GPU: SLURM by its environment variables, a small /dev/shm, a silent network and
+an old card.
+"""
 
 import os
 import signal
@@ -35,8 +37,18 @@ def slurm(monkeypatch):
     monkeypatch.setattr(rank_zero_only, "rank", 0)
 
     def enter(**variables):
-        job = {"JOB_ID": 77, "JOB_NAME": "job", "NNODES": 1, "NODEID": 0, "PROCID": 0, "LOCALID": 0, "STEP_ID": 0}
-        os.environ.update({f"SLURM_{name}": str(value) for name, value in (job | variables).items()})
+        job = {
+            "JOB_ID": 77,
+            "JOB_NAME": "job",
+            "NNODES": 1,
+            "NODEID": 0,
+            "PROCID": 0,
+            "LOCALID": 0,
+            "STEP_ID": 0,
+        }
+        os.environ.update(
+            {f"SLURM_{name}": str(value) for name, value in (job | variables).items()}
+        )
 
     yield enter
     os.environ.clear()
@@ -44,16 +56,31 @@ def slurm(monkeypatch):
 
 
 def trainer_with(devices, strategy="ddp", num_nodes=1):
-    options = {"accelerator": "cpu", "devices": devices, "strategy": strategy, "num_nodes": num_nodes}
+    options = {
+        "accelerator": "cpu",
+        "devices": devices,
+        "strategy": strategy,
+        "num_nodes": num_nodes,
+    }
     return Trainer(**options | slurm_options(options, []), logger=False)
 
 
 @pytest.mark.slow
 def test_a_job_of_one_task_starts_a_process_for_each_device(cli, slurm, tiny_bert):
-    predict = ("predict", "--config", "align", "--model.encoder", tiny_bert, "--data.buffer_size", 30)
+    predict = (
+        "predict",
+        "--config",
+        "align",
+        "--model.encoder",
+        tiny_bert,
+        "--data.buffer_size",
+        30,
+    )
     alone = cli(*predict).out
     slurm(NTASKS=1, NTASKS_PER_NODE=1)
-    both = cli.apart(*predict, "--config", "ddp", "--trainer.devices", 2, "--trainer.accelerator", "cpu")
+    both = cli.apart(
+        *predict, "--config", "ddp", "--trainer.devices", 2, "--trainer.accelerator", "cpu"
+    )
     assert (both.out, both.err.count("2 × cpu"), both.err.count("Wrote 120")) == (alone, 1, 1)
 
 
@@ -71,11 +98,34 @@ def test_a_run_on_one_device_is_its_own_in_a_job_of_several_tasks(cli, slurm, ti
     [
         ({"NTASKS": 1}, 8, 1, 8, 0, True),
         ({"NTASKS": 4, "PROCID": 2, "LOCALID": 2}, "auto", 1, 4, 2, False),
-        ({"NTASKS": 16, "NNODES": 2, "NTASKS_PER_NODE": 8, "PROCID": 9, "LOCALID": 1, "NODEID": 1}, 8, 2, 16, 9, False),
-        ({"NTASKS": 2, "NNODES": 2, "NTASKS_PER_NODE": 1, "PROCID": 1, "NODEID": 1}, 8, 2, 16, 8, True),
+        (
+            {
+                "NTASKS": 16,
+                "NNODES": 2,
+                "NTASKS_PER_NODE": 8,
+                "PROCID": 9,
+                "LOCALID": 1,
+                "NODEID": 1,
+            },
+            8,
+            2,
+            16,
+            9,
+            False,
+        ),
+        (
+            {"NTASKS": 2, "NNODES": 2, "NTASKS_PER_NODE": 1, "PROCID": 1, "NODEID": 1},
+            8,
+            2,
+            16,
+            8,
+            True,
+        ),
     ],
 )
-def test_every_device_of_a_job_gets_a_rank(slurm, variables, devices, nodes, size, rank, starts_others):
+def test_every_device_of_a_job_gets_a_rank(
+    slurm, variables, devices, nodes, size, rank, starts_others
+):
     slurm(**variables, NODELIST="node[3-4]")
     trainer = trainer_with(devices, num_nodes=nodes)
     environment = trainer.strategy.cluster_environment
@@ -92,7 +142,8 @@ def test_a_batch_script_without_srun_waits_for_no_other_task(slurm):
 
 
 @pytest.mark.parametrize(
-    ("variables", "cause"), [({"NTASKS": 4}, "--ntasks-per-node"), ({"NTASKS": 4, "NNODES": 2}, "num_nodes 2")]
+    ("variables", "cause"),
+    [({"NTASKS": 4}, "--ntasks-per-node"), ({"NTASKS": 4, "NNODES": 2}, "num_nodes 2")],
 )
 def test_a_job_that_does_not_fit_the_trainer_is_refused(slurm, variables, cause):
     slurm(**variables)
@@ -100,7 +151,9 @@ def test_a_job_that_does_not_fit_the_trainer_is_refused(slurm, variables, cause)
         trainer_with(2)
 
 
-def test_slurms_warning_saves_and_requeues_and_the_run_goes_on(cli, fit, slurm, write, tmp_path, monkeypatch):
+def test_slurms_warning_saves_and_requeues_and_the_run_goes_on(
+    cli, fit, slurm, write, tmp_path, monkeypatch
+):
     cli(*fit("mlm", tmp_path / "whole"))
     slurm(NTASKS=1)
     write("bin/scontrol", f'#!/bin/sh\necho "$@" > {tmp_path}/asked\n').chmod(0o755)
@@ -124,7 +177,15 @@ def test_workers_need_no_shared_memory(cli, fit, tiny_bert, tmp_path, monkeypatc
         return share(storage)
 
     monkeypatch.setattr(torch.UntypedStorage, "_share_fd_cpu_", noted)
-    predict = ("predict", "--config", "align", "--model.encoder", tiny_bert, "--data.buffer_size", 30)
+    predict = (
+        "predict",
+        "--config",
+        "align",
+        "--model.encoder",
+        tiny_bert,
+        "--data.buffer_size",
+        30,
+    )
     assert cli(*predict, "--data.num_workers", 2).out == cli(*predict, "--data.num_workers", 0).out
     for config in ("mt_mlm", "cohesion", "align_finetune"):
         cli(*fit(config, tmp_path / config, "--data.num_workers", 1, "--trainer.max_steps", 1))
@@ -138,20 +199,32 @@ def test_a_cached_model_asks_nothing_of_a_hub_that_never_answers():
     load_transformer(MINILM, 1)
     with socket.create_server(("127.0.0.1", 0)) as hub:
         hub.setblocking(False)
-        silent = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.getsockname()[1]}", "no_proxy": "127.0.0.1"}
+        silent = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.getsockname()[1]}",
+            "no_proxy": "127.0.0.1",
+        }
         script = f"from taiyaku.encoders.loading import load_transformer; load_transformer({MINILM!r}, 1)"
         root = Path(__file__).parents[2]
-        subprocess.run([sys.executable, "-c", script], cwd=root, env=os.environ | silent, check=True, timeout=120)
+        subprocess.run(
+            [sys.executable, "-c", script],
+            cwd=root,
+            env=os.environ | silent,
+            check=True,
+            timeout=120,
+        )
         with pytest.raises(BlockingIOError):
             hub.accept()
 
 
 @pytest.mark.parametrize(
-    ("capability", "works"), [((7, 0), False), ((7, 5), True), ((8, 9), True), ((11, 0), False), ((13, 0), True)]
+    ("capability", "works"),
+    [((7, 0), False), ((7, 5), True), ((8, 9), True), ((11, 0), False), ((13, 0), True)],
 )
 def test_a_gpu_without_kernels_gets_the_remedy(monkeypatch, capability, works):
     answers = {"is_available": True, "device_count": 1, "get_device_capability": capability}
-    for name, answer in (answers | {"get_arch_list": ["sm_75", "sm_80", "sm_90a", "compute_120"]}).items():
+    for name, answer in (
+        answers | {"get_arch_list": ["sm_75", "sm_80", "sm_90a", "compute_120"]}
+    ).items():
         monkeypatch.setattr(torch.cuda, name, lambda *_, answer=answer: answer)
     if works:
         assert choose_device().type == "cuda"
@@ -160,15 +233,21 @@ def test_a_gpu_without_kernels_gets_the_remedy(monkeypatch, capability, works):
             choose_device()
 
 
-@pytest.mark.parametrize(("device", "cause"), [("cuda:99", "no device cuda:99"), ("gpu", "cpu, cuda")])
+@pytest.mark.parametrize(
+    ("device", "cause"), [("cuda:99", "no device cuda:99"), ("gpu", "cpu, cuda")]
+)
 def test_a_device_that_is_not_there_is_refused(cli, tiny_bert, device, cause):
-    assert cause in cli.error("score-pairs", "taiyaku:sample", "--encoder", tiny_bert, "--device", device)
+    assert cause in cli.error(
+        "score-pairs", "taiyaku:sample", "--encoder", tiny_bert, "--device", device
+    )
 
 
 def test_a_rank_predicts_in_its_own_gpus_format_and_trains_in_one_that_all_have(monkeypatch):
     generations = [(7, 5), (9, 0), (8, 0)]
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: generations[device.index])
+    monkeypatch.setattr(
+        torch.cuda, "get_device_capability", lambda device: generations[device.index]
+    )
     monkeypatch.setattr(CUDAAccelerator, "parse_devices", lambda devices: devices)
     monkeypatch.setenv("LOCAL_RANK", "1")
     unlike, recent = ({"accelerator": "auto", "devices": devices} for devices in ([0, 1], [1, 2]))
@@ -194,7 +273,9 @@ def test_the_ranks_of_a_command_share_the_cores_among_their_workers(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["5", "5"]
 
 
-@pytest.mark.parametrize(("variables", "asked"), [({}, False), ({"OMPI_COMM_WORLD_SIZE": "2"}, True)])
+@pytest.mark.parametrize(
+    ("variables", "asked"), [({}, False), ({"OMPI_COMM_WORLD_SIZE": "2"}, True)]
+)
 def test_mpi_is_started_only_under_its_own_launcher(monkeypatch, variables, asked):
     calls = []
     monkeypatch.setattr(MPIEnvironment, "detect", lambda: calls.append("MPI_Init"))

@@ -13,30 +13,56 @@ from tests.commands.runs import after_step, crash, logged, weights
 
 
 @pytest.mark.parametrize("config", ["mlm", "tlm", "tlm_pr", "mt_mlm"])
-def test_an_intermediate_task_leaves_a_model_that_camodel_and_transformers_open(cli, fit, tiny_bert, tmp_path, config):
+def test_an_intermediate_task_leaves_a_model_that_camodel_and_transformers_open(
+    cli, fit, tiny_bert, tmp_path, config
+):
     run = tmp_path / "run"
-    assert cli(*fit(config, run)).err.startswith("Using the bundled, model-written sample. Select a real corpus with")
+    assert cli(*fit(config, run)).err.startswith(
+        "Using the bundled, model-written sample. Select a real corpus with"
+    )
     # Most of these held-out documents were trained on.
     validate = ("validate", "--config", config, "--data.held_out", "[0.5, 0]", "--model.encoder")
     metric = "val/mlm_loss" if config == "mt_mlm" else "val/loss"
-    untrained, trained = (cli(*validate, encoder).json[metric] for encoder in (tiny_bert, run / "model"))
+    untrained, trained = (
+        cli(*validate, encoder).json[metric] for encoder in (tiny_bert, run / "model")
+    )
     assert trained < untrained - 0.2
     assert bool(logged(run, "train/pronoun_accuracy")) == config.startswith("tlm")
     manifest = json.loads((run / "model/taiyaku.json").read_text())
-    assert (manifest["format_version"], manifest["kind"]) == (1, "translation" if config == "mt_mlm" else "masked_lm")
+    assert (manifest["format_version"], manifest["kind"]) == (
+        1,
+        "translation" if config == "mt_mlm" else "masked_lm",
+    )
     assert manifest["settings"]["data"]["init_args"].get("task", "mt_mlm") == config
     before, after = (
-        AutoModel.from_pretrained(path).encoder.layer[0].output.dense.weight for path in (tiny_bert, run / "model")
+        AutoModel.from_pretrained(path).encoder.layer[0].output.dense.weight
+        for path in (tiny_bert, run / "model")
     )
     assert not torch.equal(before, after)
-    cli(*fit("cohesion", tmp_path / "next", "--model.encoder", run / "model", "--optimizer.learning_rate", 0))
-    assert torch.equal(AutoModel.from_pretrained(tmp_path / "next/model").encoder.layer[0].output.dense.weight, after)
+    cli(
+        *fit(
+            "cohesion",
+            tmp_path / "next",
+            "--model.encoder",
+            run / "model",
+            "--optimizer.learning_rate",
+            0,
+        )
+    )
+    assert torch.equal(
+        AutoModel.from_pretrained(tmp_path / "next/model").encoder.layer[0].output.dense.weight,
+        after,
+    )
 
 
 def test_the_resolved_config_and_checkpoint_give_the_last_validation_again(cli, fit, tmp_path):
     cli(*fit("tlm_pr", tmp_path))
     scores = cli(
-        "validate", "--config", tmp_path / "config.yaml", "--ckpt_path", tmp_path / "checkpoints/last.ckpt"
+        "validate",
+        "--config",
+        tmp_path / "config.yaml",
+        "--ckpt_path",
+        tmp_path / "checkpoints/last.ckpt",
     ).json
     assert scores["val/loss"] == pytest.approx(logged(tmp_path, "val/loss")[-1])
 
@@ -50,19 +76,46 @@ def test_two_processes_on_the_gpu_path_learn_what_one_does_on_the_cpu_path(
     cli, fit, kyoto, write, tmp_path, monkeypatch, config, metric
 ):
     # With a large epsilon a step is proportional to its gradient, so a wrong scale would show.
-    shared = ["--optimizer.eps", 1, "--optimizer.learning_rate", 0.3, "--optimizer.new_layer_learning_rate", 0.3]
+    shared = [
+        "--optimizer.eps",
+        1,
+        "--optimizer.learning_rate",
+        0.3,
+        "--optimizer.new_layer_learning_rate",
+        0.3,
+    ]
     shared += ["--trainer.log_every_n_steps", 1]
     if config == "tlm_pr":
-        shared += ["--data.corpus", write("kyoto.tsv", "".join(kyoto[::5000])), "--data.held_out", "[0.2, 0]"]
+        shared += [
+            "--data.corpus",
+            write("kyoto.tsv", "".join(kyoto[::5000])),
+            "--data.held_out",
+            "[0.2, 0]",
+        ]
     cli(*fit(config, tmp_path / "one", *shared))
-    two = ["--config", "ddp", "--trainer.devices", 2, "--data.batch_size", 2, "--model.compute_path", "gpu"]
+    two = [
+        "--config",
+        "ddp",
+        "--trainer.devices",
+        2,
+        "--data.batch_size",
+        2,
+        "--model.compute_path",
+        "gpu",
+    ]
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("TAIYAKU_CACHE", str(tmp_path / "cache"))
     arguments = fit(config, tmp_path / "two", *shared, *two, "--trainer.accelerator", "cpu")
     assert "2 × cpu" in cli.apart(*arguments, torchrun=config == "cohesion").err
-    torch.testing.assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"), atol=2e-5, rtol=1e-3)
-    assert logged(tmp_path / "two", metric) == pytest.approx(logged(tmp_path / "one", metric), rel=1e-4)
-    assert logged(tmp_path / "two", "loss") == pytest.approx(logged(tmp_path / "one", "loss"), rel=1e-3)
+    torch.testing.assert_close(
+        weights(tmp_path / "two"), weights(tmp_path / "one"), atol=2e-5, rtol=1e-3
+    )
+    assert logged(tmp_path / "two", metric) == pytest.approx(
+        logged(tmp_path / "one", metric), rel=1e-4
+    )
+    assert logged(tmp_path / "two", "loss") == pytest.approx(
+        logged(tmp_path / "one", "loss"), rel=1e-3
+    )
     assert len(logged(tmp_path / "two", "loss")) > 1
     assert sum(path.is_dir() for path in tmp_path.glob("cache/*")) == 1
 
@@ -82,13 +135,19 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
 ):
     # An epoch has four steps.
     cli(*fit(config, tmp_path / "whole", *options))
-    broken = fit(config, tmp_path / "broken", *options, "--checkpoint_minutes", 0 if cause == "crash" else 15)
+    broken = fit(
+        config, tmp_path / "broken", *options, "--checkpoint_minutes", 0 if cause == "crash" else 15
+    )
     with monkeypatch.context() as patch:
-        after_step(patch, step, crash if cause == "crash" else lambda: signal.raise_signal(signal.SIGTERM))
+        after_step(
+            patch, step, crash if cause == "crash" else lambda: signal.raise_signal(signal.SIGTERM)
+        )
         with pytest.raises(SystemExit, match="stopped" if cause == "crash" else "^143$"):
             cli(*broken)
     gc.collect()
-    assert step - 1 <= torch.load(tmp_path / "broken/checkpoints/last.ckpt")["global_step"] <= step + 1
+    assert (
+        step - 1 <= torch.load(tmp_path / "broken/checkpoints/last.ckpt")["global_step"] <= step + 1
+    )
     assert "other settings" in cli.error(*broken, "--optimizer.warmup", 0.5)
     assert "Going on from" in cli(*broken).err
     torch.testing.assert_close(weights(tmp_path / "broken"), weights(tmp_path / "whole"))
@@ -100,9 +159,20 @@ def test_a_run_stopped_within_an_epoch_goes_on_with_two_processes(cli, fit, tmp_
     cli(*fit("tlm", tmp_path / "whole", *options))
     after_step(monkeypatch, 3, crash)
     cli.error(*fit("tlm", tmp_path / "broken", *options))
-    two = ("--config", "ddp", "--trainer.devices", 2, "--trainer.accelerator", "cpu", "--data.batch_size", 2)
+    two = (
+        "--config",
+        "ddp",
+        "--trainer.devices",
+        2,
+        "--trainer.accelerator",
+        "cpu",
+        "--data.batch_size",
+        2,
+    )
     assert "Going on from" in cli.apart(*fit("tlm", tmp_path / "broken", *options, *two)).err
-    torch.testing.assert_close(weights(tmp_path / "broken"), weights(tmp_path / "whole"), atol=2e-5, rtol=1e-3)
+    torch.testing.assert_close(
+        weights(tmp_path / "broken"), weights(tmp_path / "whole"), atol=2e-5, rtol=1e-3
+    )
 
 
 def test_a_finished_run_is_replaced_only_when_asked(cli, fit, tmp_path):
@@ -113,7 +183,11 @@ def test_a_finished_run_is_replaced_only_when_asked(cli, fit, tmp_path):
 
 
 def test_a_corpus_of_one_document_trains_without_validation(cli, fit, write, tmp_path):
-    cli(*fit("tlm_pr", tmp_path / "run", "--data.corpus", write("a.tsv", "猫が寝る。\tIt sleeps.\n")))
+    cli(
+        *fit(
+            "tlm_pr", tmp_path / "run", "--data.corpus", write("a.tsv", "猫が寝る。\tIt sleeps.\n")
+        )
+    )
     assert len(logged(tmp_path / "run", "train/loss")) == 2
     assert (tmp_path / "run/model/model.safetensors").is_file()
 
@@ -145,13 +219,17 @@ def test_a_model_on_cuda_fetches_no_kernel(cli, fit, tmp_path, monkeypatch):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     monkeypatch.setattr(PreTrainedModel, "device", torch.device("cuda"))
     modes = []
-    monkeypatch.setattr(TrainedModule, "on_train_end", lambda self: modes.append(self.model.transformer.use_kernels))
+    monkeypatch.setattr(
+        TrainedModule, "on_train_end", lambda self: modes.append(self.model.transformer.use_kernels)
+    )
     cli(*fit("tlm", tmp_path))
     assert modes == [False]
     assert weights(tmp_path)
 
 
-def test_a_users_logger_plugin_and_callbacks_are_added_to_ours(cli, fit, write, tmp_path, monkeypatch):
+def test_a_users_logger_plugin_and_callbacks_are_added_to_ours(
+    cli, fit, write, tmp_path, monkeypatch
+):
     own = f"""trainer:
       logger: {{class_path: CSVLogger, init_args: {{save_dir: {tmp_path}/mine}}}}
       plugins: [{{class_path: lightning.pytorch.plugins.environments.LightningEnvironment}}]
@@ -160,8 +238,15 @@ def test_a_users_logger_plugin_and_callbacks_are_added_to_ours(cli, fit, write, 
         - {{class_path: ModelCheckpoint, init_args: {{dirpath: {tmp_path}/kept, monitor: val/zero_f1, mode: max}}}}
     """
     writers = []
-    monkeypatch.setattr(TrainedModule, "on_train_end", lambda self: writers.append(self.trainer.strategy.checkpoint_io))
-    assert "Epoch 2, step 4" in cli(*fit("cohesion", tmp_path / "run", "--config", write("own.yaml", own))).err
+    monkeypatch.setattr(
+        TrainedModule,
+        "on_train_end",
+        lambda self: writers.append(self.trainer.strategy.checkpoint_io),
+    )
+    assert (
+        "Epoch 2, step 4"
+        in cli(*fit("cohesion", tmp_path / "run", "--config", write("own.yaml", own))).err
+    )
     assert len(logged(tmp_path / "run", "val/zero_f1")) == 2
     assert len([*tmp_path.glob("mine/*/*/metrics.csv"), *tmp_path.glob("kept/*.ckpt")]) == 2
     assert {path.name for path in tmp_path.glob("run/checkpoints/*")} == {"best.ckpt", "last.ckpt"}
@@ -169,7 +254,9 @@ def test_a_users_logger_plugin_and_callbacks_are_added_to_ours(cli, fit, write, 
 
 
 @pytest.mark.parametrize("how", ["--overwrite", "--ckpt_path", "no output"])
-def test_the_same_command_goes_on_however_the_folder_was_chosen(cli, fit, tmp_path, monkeypatch, how):
+def test_the_same_command_goes_on_however_the_folder_was_chosen(
+    cli, fit, tmp_path, monkeypatch, how
+):
     monkeypatch.chdir(tmp_path)
     run = tmp_path / "runs/mlm"
     command = fit("mlm", run, "--checkpoint_minutes", 0)
@@ -200,7 +287,9 @@ def test_an_unfinished_run_of_the_first_release_goes_on(cli, fit, tmp_path, monk
     (tmp_path / ".fingerprint").write_text("0123456789abcdef01234567")
     config = (tmp_path / "config.yaml").read_text()
     (tmp_path / "config.yaml").write_text(
-        config.replace("    compute_path: null\n", "").replace(": auto\n    ja_", ": utf-8\n    ja_")
+        config.replace("    compute_path: null\n", "").replace(
+            ": auto\n    ja_", ": utf-8\n    ja_"
+        )
     )
     assert "other settings" in cli.error(*fit("mlm", tmp_path, "--optimizer.warmup", 0.5))
     assert "Going on from" in cli(*fit("mlm", tmp_path)).err

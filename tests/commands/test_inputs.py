@@ -12,15 +12,28 @@ from safetensors.torch import load_file
 from taiyaku import sample
 from tests.processes import failure
 
-PARALLEL = ("tokenize", "align-statistical", "build", "zero-pronouns", "report", "predict", "fit", "finetune", "distil")
+PARALLEL = (
+    "tokenize",
+    "align-statistical",
+    "build",
+    "zero-pronouns",
+    "report",
+    "predict",
+    "fit",
+    "finetune",
+    "distil",
+)
 
 
 @pytest.fixture
 def through(cli, tiny_bert, write, tmp_path):
-    """Runs a command on a corpus of `lines` records, and gives its result and its log, or else its error."""
+    """Runs a command on a corpus of `lines` records, and gives its result and its log, or else its
+    error.
+    """
 
     def run(name, corpus, lines=4, encoding="auto", fails=False):
-        links, output = write("links", "0-0 2-2\n" * lines if lines == 4 else "0-0\n" * lines), tmp_path / "out"
+        links = write("links", "0-0 2-2\n" * lines if lines == 4 else "0-0\n" * lines)
+        output = tmp_path / "out"
         plain = (corpus, "--encoding", encoding)
         data = ("--model.encoder", tiny_bert, "--data.corpus", corpus, "--data.encoding", encoding)
         fit = ("fit", *data, "--trainer.max_epochs", 1, "--trainer.enable_checkpointing", "false")
@@ -80,7 +93,8 @@ def test_a_corpus_that_cannot_be_used_gets_its_cause(through, inputs, write, nam
 def test_bad_lines_are_counted_and_jparacrawl_is_read_whole(through, inputs, name):
     result, log = through(name, inputs / "awkward-pairs.txt", 11)
     assert all(
-        cause in (result if name == "report" else log) for cause in ("empty side", "empty line", "malformed line")
+        cause in (result if name == "report" else log)
+        for cause in ("empty side", "empty line", "malformed line")
     )
     result, log = through(name, inputs / "jparacrawl-v3.txt", 7)
     assert "7 lines" in log
@@ -89,14 +103,19 @@ def test_bad_lines_are_counted_and_jparacrawl_is_read_whole(through, inputs, nam
 
 @pytest.mark.parametrize("name", ["build", "zero-pronouns", "report", "finetune"])
 def test_links_of_another_length_are_refused_with_both_counts(through, inputs, name):
-    assert re.search("has 3 lines but .* has 4", through(name, inputs / "documents.tsv", 3, fails=True))
+    assert re.search(
+        "has 3 lines but .* has 4", through(name, inputs / "documents.tsv", 3, fails=True)
+    )
 
 
 @pytest.mark.parametrize("command", ["fit", "predict", "score-cohesion", "report"])
 def test_kc_without_its_text_is_refused_by_every_command(cli, unpacked, tiny_bert, command):
     corpus = unpacked("kyoto-corpus-annotations")
     trainer = ("--config", "cohesion", "--model.encoder", tiny_bert, "--data.corpus", corpus)
-    arguments = {"score-cohesion": (corpus, sample.KNP), "report": (sample.KNP, "--gold", corpus)}.get(command, trainer)
+    arguments = {
+        "score-cohesion": (corpus, sample.KNP),
+        "report": (sample.KNP, "--gold", corpus),
+    }.get(command, trainer)
     assert "must be restored" in cli.error(command, *arguments)
 
 
@@ -111,7 +130,11 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
         ("words.txt", lambda: "猫 " * 300_000 + "||| cat\n", "too long"),
         ("deep.jsonl", lambda: '{"ja":' * 100_000, "not a record"),
         ("deep.tmx", lambda: "<a>" * 1_000_000, "nests elements"),
-        ("laughs.tmx", lambda: f'<!DOCTYPE a [<!ENTITY e0 "ha">{LAUGHS}]><a>&e10;</a>', "declares an entity"),
+        (
+            "laughs.tmx",
+            lambda: f'<!DOCTYPE a [<!ENTITY e0 "ha">{LAUGHS}]><a>&e10;</a>',
+            "declares an entity",
+        ),
     ],
 )
 def test_input_past_a_limit_is_refused_within_a_cap_on_memory_and_time(write, name, content, cause):

@@ -12,7 +12,9 @@ ROOT = Path(__file__).parents[2]
 
 def test_help_loads_no_heavy_library():
     code = "import sys, taiyaku.commands.main as m; m.main(['--help']); print({'torch', 'numpy'} & {*sys.modules})"
-    lines = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.splitlines()
+    lines = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout.splitlines()
     assert (lines[0], lines[-1]) == ("usage: taiyaku COMMAND [options]", "set()")
 
 
@@ -35,7 +37,10 @@ def test_every_recipe_takes_the_overlays(cli, capsys, config, command):
         cli(command, "--config", config, "--config", "laptop", "--config", "ddp", "--print_config")
     resolved = yaml.safe_load(capsys.readouterr().out)
     assert "distilbert" in resolved["model"]["init_args"]["encoder"]
-    assert (resolved["trainer"]["strategy"], resolved["data"]["init_args"]["corpus"]) == ("ddp", "taiyaku:sample")
+    assert (resolved["trainer"]["strategy"], resolved["data"]["init_args"]["corpus"]) == (
+        "ddp",
+        "taiyaku:sample",
+    )
 
 
 def test_every_package_is_listed_for_installation():
@@ -58,7 +63,9 @@ def test_the_demo_shows_both_pipelines_and_ends_with_a_page(cli, tiny_bert, tmp_
 
 
 def test_the_demo_leaves_a_users_folder_alone(cli, write):
-    assert "Name a new or empty folder" in cli.error("demo", "--output", write("mine/text.txt", "keep").parent)
+    assert "Name a new or empty folder" in cli.error(
+        "demo", "--output", write("mine/text.txt", "keep").parent
+    )
 
 
 def test_a_stopped_command_ends_although_a_finaliser_waits_for_ever():
@@ -78,4 +85,7 @@ def test_a_stopped_command_ends_although_a_finaliser_waits_for_ever():
         signals._SECONDS_TO_EXIT, main.run_command = 0.2, run_command
         main.main()
     """
-    assert subprocess.run([sys.executable, "-c", code, "predict"], timeout=60, check=False).returncode == 143
+    assert (
+        subprocess.run([sys.executable, "-c", code, "predict"], timeout=60, check=False).returncode
+        == 143
+    )

@@ -9,11 +9,21 @@ TWO_RANKS = ("--config", "ddp", "--trainer.devices", 2, "--trainer.accelerator",
 
 @pytest.fixture
 def predict(tiny_bert):
-    return "predict", "--config", "align", "--model.encoder", tiny_bert, "--trainer.accelerator", "cpu"
+    return (
+        "predict",
+        "--config",
+        "align",
+        "--model.encoder",
+        tiny_bert,
+        "--trainer.accelerator",
+        "cpu",
+    )
 
 
 @pytest.mark.slow
-def test_two_processes_on_the_gpu_path_write_what_one_writes_on_the_cpu_path(cli, predict, data, tmp_path):
+def test_two_processes_on_the_gpu_path_write_what_one_writes_on_the_cpu_path(
+    cli, predict, data, tmp_path
+):
     options = (
         *predict,
         "--data.corpus",
@@ -28,7 +38,9 @@ def test_two_processes_on_the_gpu_path_write_what_one_writes_on_the_cpu_path(cli
     cli.apart(*options, *TWO_RANKS, "--model.compute_path", "gpu", "--output", tmp_path / "links")
     lines = (tmp_path / "links").read_text().splitlines()
     # Random weights leave a few ties, which rounding decides.
-    assert sum(ours == theirs for ours, theirs in zip(lines, expected, strict=True)) >= 0.99 * len(expected)
+    assert sum(ours == theirs for ours, theirs in zip(lines, expected, strict=True)) >= 0.99 * len(
+        expected
+    )
     assert [path.name for path in tmp_path.iterdir()] == ["links"]
 
 
@@ -46,7 +58,13 @@ def test_the_order_does_not_depend_on_workers_or_the_buffer(cli, predict):
 
 
 def test_json_lines_give_the_words_and_the_cause_of_a_skip(cli, predict, inputs, tmp_path):
-    cli(*predict, "--data.corpus", inputs / "awkward-pairs.txt", "--output", tmp_path / "links.jsonl")
+    cli(
+        *predict,
+        "--data.corpus",
+        inputs / "awkward-pairs.txt",
+        "--output",
+        tmp_path / "links.jsonl",
+    )
     records = list(map(json.loads, (tmp_path / "links.jsonl").read_text().splitlines()))
     assert [record["line"] for record in records] == list(range(1, 12))
     assert records[5]["source"] == ["猫", "\u2028", "が", "寝る"]
@@ -84,7 +102,9 @@ def test_a_stopped_run_goes_on_unless_a_setting_has_changed(cli, predict, tmp_pa
 def test_strict_stops_at_a_bad_line_and_at_a_long_one(cli, predict, inputs, write):
     strict = (*predict, "--data.strict", "true", "--data.corpus")
     assert "line 2: empty side" in cli.error(*strict, inputs / "awkward-pairs.txt")
-    assert "line 2: too long" in cli.error(*strict, write("long.txt", "猫 ||| cat\n" + "猫 " * 600 + "||| cat\n"))
+    assert "line 2: too long" in cli.error(
+        *strict, write("long.txt", "猫 ||| cat\n" + "猫 " * 600 + "||| cat\n")
+    )
 
 
 def test_a_recipe_says_which_commands_it_has(cli, predict):
@@ -94,7 +114,11 @@ def test_a_recipe_says_which_commands_it_has(cli, predict):
 
 def test_json_lines_give_each_words_place_in_the_text(cli, predict, write):
     record = cli(
-        *predict, "--format", "jsonl", "--data.corpus", write("a.tsv", "猫が %1$s で寝る。\tIt’s  1,500 cats.\n")
+        *predict,
+        "--format",
+        "jsonl",
+        "--data.corpus",
+        write("a.tsv", "猫が %1$s で寝る。\tIt’s  1,500 cats.\n"),
     ).json
     assert [record["source"][2], record["source_offsets"][2]] == ["%1$s", [3, 7]]
     assert [record["target"][2], record["target_offsets"][2]] == ["1,500", [6, 11]]
@@ -121,4 +145,7 @@ class SecondRankIsSlow(Callback):
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
     options = (*predict, "--data.buffer_size", 30)
-    assert cli.apart(*options, *TWO_RANKS, "--trainer.callbacks+=slow.SecondRankIsSlow").out == cli(*options).out
+    assert (
+        cli.apart(*options, *TWO_RANKS, "--trainer.callbacks+=slow.SecondRankIsSlow").out
+        == cli(*options).out
+    )

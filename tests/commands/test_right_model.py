@@ -24,7 +24,14 @@ KOREAN = "".join(f"나는 학교 에 {n} 번 간다 . ||| I go to school {n} tim
 
 def test_a_run_that_never_learns_is_stopped_by_default_and_leaves_no_model(cli, fit, tmp_path):
     stuck = ("--optimizer.learning_rate", 0, "--optimizer.new_layer_learning_rate", 0)
-    long = ("--optimizer.effective_batch_size", 1, "--trainer.max_epochs", 21, "--trainer.limit_val_batches", 0)
+    long = (
+        "--optimizer.effective_batch_size",
+        1,
+        "--trainer.max_epochs",
+        21,
+        "--trainer.limit_val_batches",
+        0,
+    )
     with pytest.raises(SystemExit) as stop:
         cli(*fit("cohesion", tmp_path, *stuck, *long))
     assert stop.value.code != 0
@@ -32,10 +39,16 @@ def test_a_run_that_never_learns_is_stopped_by_default_and_leaves_no_model(cli, 
     assert not weights(tmp_path)
 
 
-@pytest.mark.parametrize(("config", "metric"), [("mlm", "val/loss"), ("align_decoder", "val/precision")])
+@pytest.mark.parametrize(
+    ("config", "metric"), [("mlm", "val/loss"), ("align_decoder", "val/precision")]
+)
 def test_a_runs_config_scores_the_runs_model(cli, fit, tiny_bert, tmp_path, config, metric):
     cli(*fit(config, tmp_path / "run", "--trainer.max_epochs", 6))
-    validate = ("validate", "--config", shutil.move(tmp_path / "run", tmp_path / "moved") / "config.yaml")
+    validate = (
+        "validate",
+        "--config",
+        shutil.move(tmp_path / "run", tmp_path / "moved") / "config.yaml",
+    )
     trained = logged(tmp_path / "moved", metric)[-1]
     assert cli(*validate).json[metric] == pytest.approx(trained)
     assert cli(*validate, "--model.encoder", tiny_bert).json[metric] != pytest.approx(trained)
@@ -52,7 +65,9 @@ def test_the_config_of_an_unfinished_run_scores_nothing(cli, fit, tmp_path, monk
     assert "has no model yet" in cli.error("test", "--config", tmp_path / "config.yaml")
 
 
-def test_a_run_goes_on_only_if_nothing_that_it_learns_from_has_changed(cli, fit, write, tmp_path, monkeypatch):
+def test_a_run_goes_on_only_if_nothing_that_it_learns_from_has_changed(
+    cli, fit, write, tmp_path, monkeypatch
+):
     """The user's class has no type annotations."""
 
     def rewrite(text):
@@ -86,11 +101,20 @@ def test_a_run_goes_on_only_if_nothing_that_it_learns_from_has_changed(cli, fit,
 def test_a_class_with_another_method_is_told_which_it_needs(cli, fit, write, tmp_path, monkeypatch):
     write("picking.py", OWN_MASKING.replace("choose", "pick"))
     monkeypatch.syspath_prepend(tmp_path)
-    assert "Give it the method" in cli.error(*fit("mlm", tmp_path / "run", "--data.masking", "picking.Opening"))
+    assert "Give it the method" in cli.error(
+        *fit("mlm", tmp_path / "run", "--data.masking", "picking.Opening")
+    )
 
 
 def test_the_logged_loss_is_that_of_the_whole_step(cli, fit, tmp_path):
-    one_step = ("--optimizer.effective_batch_size", 22, "--trainer.log_every_n_steps", 1, "--data.batch_size", 3)
+    one_step = (
+        "--optimizer.effective_batch_size",
+        22,
+        "--trainer.log_every_n_steps",
+        1,
+        "--data.batch_size",
+        3,
+    )
     cli(*fit("mlm", tmp_path, *one_step))
     assert logged(tmp_path, "loss") == pytest.approx(logged(tmp_path, "train/loss"))
 
@@ -101,39 +125,69 @@ def test_a_tuned_aligner_is_tested_on_other_gold_links(cli, fit, write, tmp_path
     assert cli(*test).json["test/f1"] == pytest.approx(max(logged(tmp_path / "run", "val/f1")))
     predict = ("predict", "--config", "align", "--model.encoder", tmp_path / "run/model")
     cli(*predict, "--trainer.precision", "32-true", "--output", tmp_path / "links")
-    expected = cli("score-links", sample.PARALLEL.with_suffix(".align"), tmp_path / "links", "--json").json
+    expected = cli(
+        "score-links", sample.PARALLEL.with_suffix(".align"), tmp_path / "links", "--json"
+    ).json
     scores = cli(*test, "--data.test_corpus", sample.PARALLEL).json
     assert scores["test/f1"] == pytest.approx(expected["f1"], abs=0.01)
     assert expected["f1"] > 0
 
 
 @pytest.mark.parametrize("name", ["links.txt", "links.jsonl"])
-def test_rows_that_the_aligner_skipped_stay_out_of_a_dictionary(cli, tiny_bert, write, tmp_path, name):
+def test_rows_that_the_aligner_skipped_stay_out_of_a_dictionary(
+    cli, tiny_bert, write, tmp_path, name
+):
     rows = [line.split("\t")[1:] for line in sample.PARALLEL.read_text().splitlines()[1:]]
     crawl = write(
-        "crawl.txt", "".join(f"a.jp\t{0.9 if n < 70 else 0.1}\t{en}\t{ja}\n" for n, (ja, en) in enumerate(rows))
+        "crawl.txt",
+        "".join(f"a.jp\t{0.9 if n < 70 else 0.1}\t{en}\t{ja}\n" for n, (ja, en) in enumerate(rows)),
     )
     predict = ("predict", "--config", "align", "--model.encoder", tiny_bert, "--data.corpus", crawl)
     cli(*predict, "--data.min_score", 0.5, "--output", tmp_path / name)
-    cli("paraphrase", "build", crawl, "--neural-links", tmp_path / name, "--output", tmp_path / "dict")
+    cli(
+        "paraphrase",
+        "build",
+        crawl,
+        "--neural-links",
+        tmp_path / name,
+        "--output",
+        tmp_path / "dict",
+    )
     stages = json.loads((tmp_path / "dict/taiyaku.json").read_text())["stages"]
     assert stages["sentences"]["counts"]["pairs kept"] == 70
 
 
 @pytest.mark.parametrize("reading", [(), ("--data.tokenized", "true")])
-def test_another_language_keeps_its_spaces_in_tlm(cli, fit, tiny_xlmr, write, tmp_path, monkeypatch, reading):
-    seen, step = [], TLMModule.training_step
-    monkeypatch.setattr(TLMModule, "training_step", lambda self, batch: seen.append(batch) or step(self, batch))
+def test_another_language_keeps_its_spaces_in_tlm(
+    cli, fit, tiny_xlmr, write, tmp_path, monkeypatch, reading
+):
+    seen = []
+    step = TLMModule.training_step
+    monkeypatch.setattr(
+        TLMModule, "training_step", lambda self, batch: seen.append(batch) or step(self, batch)
+    )
     corpus = write("fr.txt", "le chat dort . ||| the cat sleeps .\n")
-    cli(*fit("tlm", tmp_path / "run", "--model.encoder", tiny_xlmr, "--data.corpus", corpus, *reading))
+    cli(
+        *fit(
+            "tlm", tmp_path / "run", "--model.encoder", tiny_xlmr, "--data.corpus", corpus, *reading
+        )
+    )
     ids = seen[0].tokens.ids.index_put((seen[0].masked,), seen[0].labels)
     assert "le chat dort" in load_tokenizer(tiny_xlmr).decode(ids)
 
 
 @pytest.mark.parametrize(
-    "command", [("paraphrase", "build"), ("glossary",), ("zero-pronouns",), ("score-pairs",), ("filter",)]
+    "command",
+    [("paraphrase", "build"), ("glossary",), ("zero-pronouns",), ("score-pairs",), ("filter",)],
 )
 def test_a_job_for_japanese_refuses_korean(cli, tiny_bert, write, tmp_path, command):
-    options = (write("ko.txt", KOREAN), "--tokenized", "--encoder", tiny_bert, "--output", tmp_path / "out")
+    options = (
+        write("ko.txt", KOREAN),
+        "--tokenized",
+        "--encoder",
+        tiny_bert,
+        "--output",
+        tmp_path / "out",
+    )
     assert "relies on Japanese grammar" in cli.error(*command, *options)
     assert not (tmp_path / "out").exists()

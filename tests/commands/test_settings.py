@@ -25,27 +25,52 @@ def steps(monkeypatch):
 
 def test_a_checkpoint_goes_on_with_the_settings_that_are_given_now(cli, fit, steps, tmp_path):
     cli(*fit("mlm", tmp_path, "--trainer.max_epochs", 1))
-    new = ("--optimizer.learning_rate", 0.8, "--optimizer.weight_decay", 0.3, "--optimizer.betas", "[0.5, 0.6]")
+    new = (
+        "--optimizer.learning_rate",
+        0.8,
+        "--optimizer.weight_decay",
+        0.3,
+        "--optimizer.betas",
+        "[0.5, 0.6]",
+    )
     cli(*fit("mlm", tmp_path, "--ckpt_path", "last", *new))
     # Steps 5 to 8 of a linear decay over eight.
     assert [step["lr"] for step in steps[4:]] == pytest.approx([0.4, 0.3, 0.2, 0.1])
     assert {(step["weight_decay"], step["betas"]) for step in steps[4:]} == {(0.3, (0.5, 0.6))}
-    assert int(torch.load(tmp_path / "checkpoints/last.ckpt")["optimizer_states"][0]["state"][0]["step"]) == 8
+    assert (
+        int(
+            torch.load(tmp_path / "checkpoints/last.ckpt")["optimizer_states"][0]["state"][0][
+                "step"
+            ]
+        )
+        == 8
+    )
     for other in (("--optimizer.freeze_embeddings", "true"), ("--optimizer.class_path", "SGD")):
-        assert "another optimiser" in cli.error(*fit("mlm", tmp_path, "--ckpt_path", "last", *other))
+        assert "another optimiser" in cli.error(
+            *fit("mlm", tmp_path, "--ckpt_path", "last", *other)
+        )
 
 
 def test_a_checkpoint_brings_its_penalty_unless_another_is_given(cli, fit, tiny_bert, tmp_path):
     cli(*fit("cohesion", tmp_path, "--model.null_penalty", 30))
     predict = ("predict", "--config", "cohesion", "--format", "jsonl", "--model.encoder")
     best = (*predict, tiny_bert, "--ckpt_path", tmp_path / "checkpoints/best.ckpt")
-    assert cli(*best).out == cli(*predict, tmp_path / "model").out != cli(*best, "--model.null_penalty", 0).out
+    assert (
+        cli(*best).out
+        == cli(*predict, tmp_path / "model").out
+        != cli(*best, "--model.null_penalty", 0).out
+    )
     assert "weights alone" in cli.error(*fit("cohesion", tmp_path, "--ckpt_path", "best"))
 
 
 @pytest.mark.parametrize("callback", ["EarlyStopping", "ModelCheckpoint"])
-def test_the_epoch_that_a_users_callback_finds_best_is_exported(cli, fit, write, tmp_path, monkeypatch, callback):
-    own = write("own.yaml", f"trainer: {{callbacks: [{{class_path: {callback}, init_args: {{monitor: val/loss}}}}]}}")
+def test_the_epoch_that_a_users_callback_finds_best_is_exported(
+    cli, fit, write, tmp_path, monkeypatch, callback
+):
+    own = write(
+        "own.yaml",
+        f"trainer: {{callbacks: [{{class_path: {callback}, init_args: {{monitor: val/loss}}}}]}}",
+    )
 
     def spoil(self):
         if self.current_epoch == 2:
@@ -54,14 +79,19 @@ def test_the_epoch_that_a_users_callback_finds_best_is_exported(cli, fit, write,
     monkeypatch.setattr(TLMModule, "on_train_epoch_start", spoil, raising=False)
     run = tmp_path / "run"
     cli(*fit("tlm", run, "--config", own, "--trainer.max_epochs", 3))
-    losses, validate = logged(run, "val/loss"), ("validate", "--config", run / "config.yaml")
+    losses = logged(run, "val/loss")
+    validate = ("validate", "--config", run / "config.yaml")
     assert losses[-1] > min(losses) + 0.1
-    assert cli(*validate, "--model.encoder", run / "model").json["val/loss"] == pytest.approx(min(losses))
+    assert cli(*validate, "--model.encoder", run / "model").json["val/loss"] == pytest.approx(
+        min(losses)
+    )
     named = [cli(*validate, "--ckpt_path", name).json["val/loss"] for name in ("best", "last")]
     assert named == pytest.approx([min(losses), losses[-1]])
 
 
-def test_a_run_that_max_time_cuts_short_goes_on_to_the_weights_of_an_unbroken_one(cli, fit, tmp_path):
+def test_a_run_that_max_time_cuts_short_goes_on_to_the_weights_of_an_unbroken_one(
+    cli, fit, tmp_path
+):
     two_steps = ("--optimizer.effective_batch_size", 11)
     cli(*fit("mlm", tmp_path / "whole", *two_steps))
     command = fit("mlm", tmp_path / "timed", *two_steps, "--trainer.max_time", "00:00:00:00")
@@ -82,13 +112,19 @@ def test_a_trial_of_one_batch_replaces_no_model(cli, fit, tmp_path):
 @pytest.mark.parametrize("line", ["overwrite: true", "ckpt_path: last"])
 def test_a_config_cannot_replace_a_run(cli, fit, write, tmp_path, line):
     cli(*fit("mlm", tmp_path / "run", "--trainer.max_epochs", 1))
-    assert "command line" in cli.error(*fit("mlm", tmp_path / "run", "--config", write("theirs.yaml", line)))
+    assert "command line" in cli.error(
+        *fit("mlm", tmp_path / "run", "--config", write("theirs.yaml", line))
+    )
     assert "max_epochs: 1" in (tmp_path / "run/config.yaml").read_text()
 
 
 def test_overfitting_sees_the_same_batches_in_every_epoch(cli, fit, tmp_path, monkeypatch):
     seen = []
-    monkeypatch.setattr(TrainedModule, "on_train_batch_start", lambda _, batch, n: seen.append(batch.labels.tolist()))
+    monkeypatch.setattr(
+        TrainedModule,
+        "on_train_batch_start",
+        lambda _, batch, n: seen.append(batch.labels.tolist()),
+    )
     cli(*fit("mlm", tmp_path, "--trainer.overfit_batches", 2))
     assert len(seen) == 4
     assert seen[:2] == seen[2:] != seen[1:3]
@@ -106,7 +142,10 @@ def test_a_config_names_an_optimiser_and_a_scheduler_and_the_run_goes_on_with_th
         after_step(patch, 5, crash)
         assert "stopped" in cli.error(*fit("mlm", tmp_path / "run", "--config", own))
     steps.pop()
-    assert "Going on" in cli("fit", "--config", tmp_path / "run/config.yaml", "--output", tmp_path / "run").err
+    assert (
+        "Going on"
+        in cli("fit", "--config", tmp_path / "run/config.yaml", "--output", tmp_path / "run").err
+    )
     assert {(step["kind"], step["momentum"]) for step in steps} == {(torch.optim.SGD, 0.7)}
     assert [step["lr"] for step in steps] == pytest.approx([0.4] * 4 + [0.2] * 4)
 
@@ -121,7 +160,14 @@ def test_gradient_checkpointing_changes_no_weight(cli, fit, tmp_path):
 
 
 def test_runs_go_into_the_trainers_root_folder(cli, tiny_bert, tmp_path):
-    options = ("--model.encoder", tiny_bert, "--trainer.max_steps", 1, "--trainer.default_root_dir", tmp_path)
+    options = (
+        "--model.encoder",
+        tiny_bert,
+        "--trainer.max_steps",
+        1,
+        "--trainer.default_root_dir",
+        tmp_path,
+    )
     cli("fit", "--config", "mlm", *options, "--ckpt_path", "last")
     assert weights(tmp_path / "mlm")
 

@@ -11,12 +11,22 @@ PAIRS = {
     "鳥": "that is one old bird",
 }
 APART = ("--data.document_column", 1)
-SMALL = ("--model.decoder_layers", 1, "--model.decoder_width", 64, "--optimizer.freeze_embeddings", "true")
+SMALL = (
+    "--model.decoder_layers",
+    1,
+    "--model.decoder_width",
+    64,
+    "--optimizer.freeze_embeddings",
+    "true",
+)
 
 
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
-    """Three pairs, often enough to be in every split. Some references have a word that cannot be foreseen."""
+    """Three pairs, often enough to be in every split.
+
+    Some references have a word that cannot be foreseen.
+    """
     path = tmp_path_factory.mktemp("corpus") / "pairs.tsv"
     rows = [(ja, en + " today" * (n % 4 == 0)) for n in range(20) for ja, en in PAIRS.items()]
     path.write_text("".join(f"{number}\t{ja}\t{en}\n" for number, (ja, en) in enumerate(rows)))
@@ -29,8 +39,27 @@ def translator(quiet_cli, corpus, tiny_bert, tmp_path_factory):
     rates = ("--optimizer.learning_rate", 3e-3, "--optimizer.new_layer_learning_rate", 3e-3)
     schedule = ("--optimizer.effective_batch_size", 8, "--trainer.max_epochs", 40)
     exact = ("--trainer.precision", "32-true", "--trainer.check_val_every_n_epoch", 40)
-    options = ("--model.encoder", tiny_bert, "--data.corpus", corpus, "--trainer.enable_checkpointing", "false")
-    quiet_cli("fit", "--config", "mt_mlm", *options, *APART, *SMALL, *rates, *schedule, *exact, "--output", run)
+    options = (
+        "--model.encoder",
+        tiny_bert,
+        "--data.corpus",
+        corpus,
+        "--trainer.enable_checkpointing",
+        "false",
+    )
+    quiet_cli(
+        "fit",
+        "--config",
+        "mt_mlm",
+        *options,
+        *APART,
+        *SMALL,
+        *rates,
+        *schedule,
+        *exact,
+        "--output",
+        run,
+    )
     return "--config", "mt_mlm", "--model.encoder", run / "model"
 
 
@@ -43,11 +72,15 @@ def test_each_line_gets_its_own_translation(cli, translator, write, beam):
 
 
 def test_held_out_bleu_is_sacrebleus(cli, translator, corpus):
-    scores = cli("test", *translator, "--data.corpus", corpus, *APART, "--data.held_out", "[0, 0.5]").json
+    scores = cli(
+        "test", *translator, "--data.corpus", corpus, *APART, "--data.held_out", "[0, 0.5]"
+    ).json
     translations = cli("predict", *translator, "--data.corpus", corpus).lines
     references = [row.split("\t")[2] for row in corpus.read_text().splitlines()]
     rows = split_by_document([str(n) for n in range(60)], (0, 0.5), 0)["test"]
-    expected = sacrebleu.corpus_bleu([translations[n] for n in rows], [[references[n] for n in rows]]).score
+    expected = sacrebleu.corpus_bleu(
+        [translations[n] for n in rows], [[references[n] for n in rows]]
+    ).score
     assert 50 < expected < 100
     assert scores["test/bleu"] == pytest.approx(expected / 100, abs=1e-4)
     assert 0 < scores["test/mt_loss"] < scores["test/mlm_loss"]
@@ -64,10 +97,17 @@ def test_a_frozen_encoder_stays_as_it_was(cli, tiny_bert, corpus, tmp_path):
         "--output",
         tmp_path,
     )
-    cli("fit", "--config", "mt_mlm", "--model.encoder", tiny_bert, "--data.corpus", corpus, *options)
-    before, after = (AutoModel.from_pretrained(path).encoder.state_dict() for path in (tiny_bert, tmp_path / "model"))
+    cli(
+        "fit", "--config", "mt_mlm", "--model.encoder", tiny_bert, "--data.corpus", corpus, *options
+    )
+    before, after = (
+        AutoModel.from_pretrained(path).encoder.state_dict()
+        for path in (tiny_bert, tmp_path / "model")
+    )
     torch.testing.assert_close(after, before, atol=0, rtol=0)
 
 
 def test_an_encoder_without_a_decoder_does_not_translate(cli, tiny_bert):
-    assert "has no decoder" in cli.error("predict", "--config", "mt_mlm", "--model.encoder", tiny_bert)
+    assert "has no decoder" in cli.error(
+        "predict", "--config", "mt_mlm", "--model.encoder", tiny_bert
+    )

@@ -42,14 +42,19 @@ def lines(template, pairs=PAIRS):
 
 @pytest.fixture(scope="module")
 def corpora(tmp_path_factory):
-    folder, sheet = tmp_path_factory.mktemp("blocks"), io.StringIO()
+    folder = tmp_path_factory.mktemp("blocks")
+    sheet = io.StringIO()
     broken = [(ja.replace("が", "が\n" * (n % 3) or "が"), en) for n, (ja, en) in enumerate(PAIRS)]
     csv.writer(sheet, delimiter="\t").writerows([("ja", "en"), *broken])
     units = lines('<tu><tuv lang="ja"><seg>{}</seg></tuv><tuv lang="en"><seg>{}</seg></tuv></tu>')
     files = {
         "plain.tsv": lines("{}\t{}\n").encode(),
         "joined.tsv": (
-            "title\nja\ten\n" + lines("{}\t{}\n\n", PAIRS[:150]) + "ja\ten\n" + lines("{}\t{}\n") + "\n\n"
+            "title\nja\ten\n"
+            + lines("{}\t{}\n\n", PAIRS[:150])
+            + "ja\ten\n"
+            + lines("{}\t{}\n")
+            + "\n\n"
         ).encode(),
         "quoted.tsv": sheet.getvalue().encode(),
         "quoted.csv": sheet.getvalue().replace("\t", ",").encode("cp932"),
@@ -63,7 +68,11 @@ def corpora(tmp_path_factory):
     }
     for name, content in files.items():
         (folder / name).write_bytes(content)
-    pq.write_table(pa.table(list(zip(*PAIRS, strict=True)), ["ja", "en"]), folder / "groups.parquet", row_group_size=90)
+    pq.write_table(
+        pa.table(list(zip(*PAIRS, strict=True)), ["ja", "en"]),
+        folder / "groups.parquet",
+        row_group_size=90,
+    )
     corpus = ParallelCorpus(folder)
     assert corpus.size == 11 * 700 + 300
     return pickle.loads(pickle.dumps(corpus)), list(corpus)
@@ -73,7 +82,10 @@ def corpora(tmp_path_factory):
 @given(st.integers(1, 400), st.integers(0, 5), st.integers(1, 6))
 def test_blocks_are_slices_of_the_whole_in_every_format(corpora, size, first, step):
     corpus, records = corpora
-    expected = [(n, records[n * size : (n + 1) * size]) for n in range(first, -(-len(records) // size), step)]
+    expected = [
+        (n, records[n * size : (n + 1) * size])
+        for n in range(first, -(-len(records) // size), step)
+    ]
     assert list(corpus.blocks(size, count(first, step))) == expected
 
 
@@ -82,11 +94,16 @@ def test_a_copy_of_a_counted_corpus_never_reads_the_bytes_of_distant_blocks(writ
     path = write("a.tsv", lines("{}\t{}\n", pairs))
     corpus = ParallelCorpus(path)
     assert corpus.size == 7000
-    content, written = path.read_bytes(), path.stat().st_mtime_ns
+    content = path.read_bytes()
+    written = path.stat().st_mtime_ns
     path.write_bytes(b"\xff" * (len(content) // 2) + content[len(content) // 2 :])
     os.utime(path, ns=(written, written))
     ((index, block),) = pickle.loads(pickle.dumps(corpus)).blocks(100, [69, 70])
-    assert (index, block[0].line, [(pair.ja, pair.en) for pair in block]) == (69, 6901, pairs[6900:])
+    assert (index, block[0].line, [(pair.ja, pair.en) for pair in block]) == (
+        69,
+        6901,
+        pairs[6900:],
+    )
 
 
 def test_blocks_out_of_order_and_a_file_cut_short_are_refused(write):
@@ -100,9 +117,13 @@ def test_blocks_out_of_order_and_a_file_cut_short_are_refused(write):
 
 def test_a_process_started_later_reads_the_stdin_that_its_parent_drained(tmp_path):
     opening = "from taiyaku.corpora.parallel.corpus import ParallelCorpus as C; print(C('-').size, flush=True)"
-    parent = f"{opening}; import subprocess, sys; subprocess.run([sys.executable, '-c', {opening!r}])"
+    parent = (
+        f"{opening}; import subprocess, sys; subprocess.run([sys.executable, '-c', {opening!r}])"
+    )
     environment = os.environ | {"TMPDIR": str(tmp_path)}
-    output = subprocess.check_output([sys.executable, "-c", parent], input=lines("{}\t{}\n").encode(), env=environment)
+    output = subprocess.check_output(
+        [sys.executable, "-c", parent], input=lines("{}\t{}\n").encode(), env=environment
+    )
     assert output.split() == [b"700", b"700"]
     assert list(tmp_path.iterdir()) == []
 
@@ -119,7 +140,10 @@ def test_a_reader_from_outside_the_package_gives_the_records(reader, write):
     path = write("mine.dat", lines("{} => {}\n", [*PAIRS[:4], ("犬", " ")]))
     corpus = pickle.loads(pickle.dumps(ParallelCorpus(path, reader=reader(" => "))))
     assert [pair.problem or (pair.ja, pair.en) for pair in corpus] == [*PAIRS[:4], "empty side"]
-    assert [(n, [pair.line for pair in block]) for n, block in corpus.blocks(2, [0, 2])] == [(0, [1, 2]), (2, [5])]
+    assert [(n, [pair.line for pair in block]) for n, block in corpus.blocks(2, [0, 2])] == [
+        (0, [1, 2]),
+        (2, [5]),
+    ]
     with pytest.raises(TaiyakuError, match="drop the options"):
         ParallelCorpus(path, ReadOptions(ja_column=2), reader(" => "))
 

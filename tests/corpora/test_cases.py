@@ -38,9 +38,18 @@ OF_THREE = (
 )
 CASES = {
     **dict.fromkeys(OF_THREE.split(), THREE_IN_WORDS),
-    **dict.fromkeys(["english-japanese-credit.txt", "five-fields-with-bars.txt", "raw-with-bars.txt"], FOUR_IN_WORDS),
+    **dict.fromkeys(
+        ["english-japanese-credit.txt", "five-fields-with-bars.txt", "raw-with-bars.txt"],
+        FOUR_IN_WORDS,
+    ),
     "quoted-by-pandas.tsv": [*THREE_IN_WORDS, "一行 目 二 行 目 ||| First line second line"],
-    "header-words-in-rows.tsv": ["猫 ||| cat", "犬 ||| dog", "原文 ||| source", "日本語 ||| English", "車 ||| car"],
+    "header-words-in-rows.tsv": [
+        "猫 ||| cat",
+        "犬 ||| dog",
+        "原文 ||| source",
+        "日本語 ||| English",
+        "車 ||| car",
+    ],
     "word-lists.jsonl": ["猫 が 寝る ||| the cat sleeps"] * 3,
     "missing-value.jsonl": ["", "犬 が 寝る 。 ||| The dog sleeps ."],
     "line-break-codes.tmx": [
@@ -53,7 +62,10 @@ CASES = {
         "メール を 確認 し て 返信 し ます 。 ||| Check your e mail . Then reply .",
         *FOUR_IN_WORDS[2:],
     ],
-    "apostrophes.tsv": ["分かり ませ ん 。 ||| I don ’t know .", "分かり ませ ん 。 ||| I don 't know ."],
+    "apostrophes.tsv": [
+        "分かり ませ ん 。 ||| I don ’t know .",
+        "分かり ませ ん 。 ||| I don 't know .",
+    ],
     "widths-and-placeholders.tsv": [
         "ＡＢＣ \u3000 ＤＡＴＡ に は １６ コア と １２８ ＧＢ が 必要 です 。 "
         "||| ABC DATA needs 128 GB and 16 cores .",
@@ -63,7 +75,9 @@ CASES = {
 
 
 def pairs(path, **options):
-    return [pair.problem or (pair.ja, pair.en) for pair in ParallelCorpus(path, ReadOptions(**options))]
+    return [
+        pair.problem or (pair.ja, pair.en) for pair in ParallelCorpus(path, ReadOptions(**options))
+    ]
 
 
 def table(template, header=""):
@@ -79,12 +93,18 @@ def test_each_case_gives_its_words_from_a_file_and_from_stdin(cli, inputs, monke
 
 
 def test_spaces_for_pauses_do_not_make_subtitles_tokenised(cli, inputs):
-    assert cli("tokenize", inputs / "cases/subtitles.tsv").lines[2] == "いや 違う 俺 じゃ ない ||| no , it wasn 't me ."
+    assert (
+        cli("tokenize", inputs / "cases/subtitles.tsv").lines[2]
+        == "いや 違う 俺 じゃ ない ||| no , it wasn 't me ."
+    )
 
 
 def test_the_log_says_what_was_decided_and_options_overrule_it(cli, inputs):
     path = inputs / "cases/header-with-source.tsv"
-    assert "Japanese in column 2 (日本語訳), English in column 3 (English), from line 2" in cli("tokenize", path).err
+    assert (
+        "Japanese in column 2 (日本語訳), English in column 3 (English), from line 2"
+        in cli("tokenize", path).err
+    )
     assert pairs(path, ja_column="source") == [("朝日新聞", en) for _, en in THREE]
 
 
@@ -109,12 +129,28 @@ def test_a_close_choice_between_columns_is_reported(cli, write):
         ("source-is-english.tsv", table("{en}\t{ja}\n", "原文\t訳文\n")),
         ("notes.tsv", table("{ja}\t{en}\tこの文は{n}回も直した。\n", "和文\t英訳\t備考\n")),
         ("notes-left-out.tsv", table("{ja}\t{en}\n", "ja\ten\tnote\n")),
-        ("titles.tsv", table("{ja}\t{en}\n", "Corpus\t\nmade in 2024\n\nJapanese text\tEnglish text\n")),
+        (
+            "titles.tsv",
+            table("{ja}\t{en}\n", "Corpus\t\nmade in 2024\n\nJapanese text\tEnglish text\n"),
+        ),
         ("padded-title.tsv", table("{ja}\t{en}\t0.9\n", "対訳の一覧\t\t\n\t\t\n")),
         ("array.jsonl", json.dumps([{"ja": ja, "en": en} for ja, en in THREE], indent=1)),
-        ("source.jsonl", "".join(json.dumps({"source": "朝日新聞", "a": en, "b": ja}) + "\n" for ja, en in THREE)),
-        ("nested.jsonl", "".join(json.dumps({"x": {"text": ja}, "y": {"text": en}}) + "\n" for ja, en in THREE)),
-        ("wrapped.json", json.dumps({"version": 1, "data": [{"ja": ja, "en": en} for ja, en in THREE]}, indent=1)),
+        (
+            "source.jsonl",
+            "".join(
+                json.dumps({"source": "朝日新聞", "a": en, "b": ja}) + "\n" for ja, en in THREE
+            ),
+        ),
+        (
+            "nested.jsonl",
+            "".join(json.dumps({"x": {"text": ja}, "y": {"text": en}}) + "\n" for ja, en in THREE),
+        ),
+        (
+            "wrapped.json",
+            json.dumps(
+                {"version": 1, "data": [{"ja": ja, "en": en} for ja, en in THREE]}, indent=1
+            ),
+        ),
         ("lists.json", json.dumps(dict(zip(("ja", "en"), zip(*THREE, strict=True), strict=True)))),
     ],
 )
@@ -123,8 +159,14 @@ def test_columns_are_told_from_their_contents(write, name, text):
 
 
 def test_japanese_and_english_are_found_among_other_languages(write):
-    others = [("想去就去。", "J'irai peut-être."), ("他说了“是”。", "Il a dit oui."), ("猫在睡觉。", "Le chat dort.")]
-    text = "".join(f"{zh}\t{ja}\t{fr}\t{en}\n" for (ja, en), (zh, fr) in zip(THREE, others, strict=True))
+    others = [
+        ("想去就去。", "J'irai peut-être."),
+        ("他说了“是”。", "Il a dit oui."),
+        ("猫在睡觉。", "Le chat dort."),
+    ]
+    text = "".join(
+        f"{zh}\t{ja}\t{fr}\t{en}\n" for (ja, en), (zh, fr) in zip(THREE, others, strict=True)
+    )
     assert pairs(write("many.tsv", text)) == THREE
 
 
@@ -135,7 +177,10 @@ def test_a_first_row_that_may_be_a_pair_keeps_its_place(write):
 
 
 def test_a_heading_above_sentences_is_no_header(write):
-    assert pairs(write("a.tsv", table("{ja}\t{en}\n", "備考\tNotes\n"))) == [("備考", "Notes"), *THREE]
+    assert pairs(write("a.tsv", table("{ja}\t{en}\n", "備考\tNotes\n"))) == [
+        ("備考", "Notes"),
+        *THREE,
+    ]
 
 
 def test_ids_are_not_taken_for_english(cli, write):
@@ -144,12 +189,18 @@ def test_ids_are_not_taken_for_english(cli, write):
 
 def test_tables_joined_by_cat_lose_their_headers(write):
     headers = ["ja\ten\n", "\ufeffja\ten\n", "日本語\tEnglish\n", "source\ttarget\n"]
-    assert pairs(write("joined.tsv", "".join(table("{ja}\t{en}\n", header) for header in headers))) == THREE * 4
+    assert (
+        pairs(write("joined.tsv", "".join(table("{ja}\t{en}\n", header) for header in headers)))
+        == THREE * 4
+    )
 
 
 @pytest.mark.parametrize("orient", ["columns", "index", "records", "split", "table", "values"])
 def test_every_json_layout_of_pandas_is_read(write, orient):
-    assert pairs(write("a.json", pd.DataFrame(THREE, columns=["ja", "en"]).to_json(orient=orient))) == THREE
+    assert (
+        pairs(write("a.json", pd.DataFrame(THREE, columns=["ja", "en"]).to_json(orient=orient)))
+        == THREE
+    )
 
 
 def test_quotes_are_a_writers_only_where_the_file_shows_it(write):
@@ -175,11 +226,17 @@ def test_every_sheet_of_pairs_is_read_and_the_others_are_named(cli, inputs, tmp_
         files = {name: book.read(name).decode() for name in book.namelist()}
     note = '<row r="1"><c r="A1" t="inlineStr"><is><t>Read me</t></is></c></row>'
     files["xl/worksheets/notes.xml"] = f"<worksheet><sheetData>{note}</sheetData></worksheet>"
-    first = next(name for name in files if name.startswith("xl/worksheets/sheet")).removeprefix("xl/")
+    first = next(name for name in files if name.startswith("xl/worksheets/sheet")).removeprefix(
+        "xl/"
+    )
     for name, target in (("Notes", "worksheets/notes.xml"), ("More", first)):
         kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/worksheet"
         for file, end, entry in (
-            ("xl/workbook.xml", "</sheets>", f'<sheet name="{name}" sheetId="{len(name)}" r:id="{name}"/>'),
+            (
+                "xl/workbook.xml",
+                "</sheets>",
+                f'<sheet name="{name}" sheetId="{len(name)}" r:id="{name}"/>',
+            ),
             (
                 "xl/_rels/workbook.xml.rels",
                 "</Relationships>",
@@ -222,7 +279,10 @@ def test_files_a_folder_and_a_pattern_are_one_corpus(cli, write, tmp_path):
 
 
 def test_raw_and_tokenised_shards_are_not_mixed(cli, write):
-    shards = write("a.tsv", table("{ja}\t{en}\n") * 7), write("b.txt", "\n".join(THREE_IN_WORDS * 7))
+    shards = (
+        write("a.tsv", table("{ja}\t{en}\n") * 7),
+        write("b.txt", "\n".join(THREE_IN_WORDS * 7)),
+    )
     assert "b.txt is tokenised but" in cli.error("tokenize", *shards)
 
 

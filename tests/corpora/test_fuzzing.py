@@ -22,16 +22,27 @@ def parallel(path):
     return [tokenize_pair(pair, corpus.splitting) for pair in corpus]
 
 
-RECORD = '{"line": 1, "source": ["猫"], "target": ["cat"], "links": [[0, 0]], "probabilities": [0.5]}\n'
+RECORD = (
+    '{"line": 1, "source": ["猫"], "target": ["cat"], "links": [[0, 0]], "probabilities": [0.5]}\n'
+)
 FILES = {
     "a.tsv": (parallel, "id\tja\ten\nd\t猫が寝る。\tThe cat sleeps.\nd\t犬\tdog\n"),
     "a.csv": (parallel, 'ja,en\n"猫,犬","cat, ""dog"""\n鳥,bird\n'),
     "quoted.tsv": (parallel, 'ja\ten\n"猫\n犬"\t"a ""cat"""\n鳥\tbird\n'),
     "columns.json": (parallel, '{"ja": {"0": "猫", "1": "犬"}, "en": {"0": "cat", "1": "dog"}}'),
     "a.txt": (parallel, "猫 が ||| the cat\n犬 ||| dog\n"),
-    "a.jsonl": (parallel, '{"translation": {"ja": "猫", "en": "cat"}}\n{"ja": "犬", "en": "dog"}\n'),
-    "a.json": (parallel, json.dumps([{"id": 1, "conversation": [{"ja_sentence": "猫", "en_sentence": "cat"}]}])),
-    "a.tmx": (parallel, '<tmx><tu><tuv lang="ja"><seg>猫</seg></tuv><tuv lang="en"><seg>cat</seg></tuv></tu></tmx>'),
+    "a.jsonl": (
+        parallel,
+        '{"translation": {"ja": "猫", "en": "cat"}}\n{"ja": "犬", "en": "dog"}\n',
+    ),
+    "a.json": (
+        parallel,
+        json.dumps([{"id": 1, "conversation": [{"ja_sentence": "猫", "en_sentence": "cat"}]}]),
+    ),
+    "a.tmx": (
+        parallel,
+        '<tmx><tu><tuv lang="ja"><seg>猫</seg></tuv><tuv lang="en"><seg>cat</seg></tuv></tu></tmx>',
+    ),
     "a.knp": (
         lambda path: list(map(read_document, KnpCorpus(path))),
         sample.KNP.read_text().split("# S-ID:sample03")[0],
@@ -56,7 +67,11 @@ PIECES = [
     "2020-13-45",
     "\ufeff",
 ]
-EDITS = st.lists(st.tuples(st.integers(0, 9999), st.integers(0, 12), st.sampled_from(PIECES)), min_size=1, max_size=4)
+EDITS = st.lists(
+    st.tuples(st.integers(0, 9999), st.integers(0, 12), st.sampled_from(PIECES)),
+    min_size=1,
+    max_size=4,
+)
 
 
 @pytest.mark.parametrize("name", FILES)

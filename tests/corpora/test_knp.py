@@ -14,7 +14,9 @@ NOUN = "名詞 6 普通名詞 1 * 0 * 0"
 
 
 def sentence(name, *tags, word="猫"):
-    phrases = "".join(f"* -1D\n+ -1D {tag}".rstrip() + f"\n{word} {word} {word} {NOUN}\n" for tag in tags or [""])
+    phrases = "".join(
+        f"* -1D\n+ -1D {tag}".rstrip() + f"\n{word} {word} {word} {NOUN}\n" for tag in tags or [""]
+    )
     return f"# S-ID:{name}\n{phrases}EOS\n"
 
 
@@ -24,8 +26,11 @@ def documents(path):
 
 @pytest.fixture(scope="module")
 def restored_kc(unpacked, tmp_path_factory):
-    """KC's real annotation in its layout, with each word's reading standing in for the newspaper's text."""
-    source, folder = unpacked("kyoto-corpus-annotations"), tmp_path_factory.mktemp("kc") / "KC"
+    """KC's real annotation in its layout, with each word's reading standing in for the newspaper's
+    text.
+    """
+    source = unpacked("kyoto-corpus-annotations")
+    folder = tmp_path_factory.mktemp("kc") / "KC"
     for name in ("dat/rel", "dat/syn"):
         (folder / name).mkdir(parents=True)
         for path in (source / "dat/num").iterdir():
@@ -60,7 +65,10 @@ def test_kc_is_written_as_knp_that_rhoknp_reads(restored_kc):
 
 def test_a_morpheme_line_of_ten_columns_is_read(write):
     (document,) = documents(
-        write("a.knp", "# S-ID:a-1\n* -1D\n+ -1D\n日 にち 接尾辞 14 名詞性名詞助数辞 3 * 0 * 0 \nEOS\n")
+        write(
+            "a.knp",
+            "# S-ID:a-1\n* -1D\n+ -1D\n日 にち 接尾辞 14 名詞性名詞助数辞 3 * 0 * 0 \nEOS\n",
+        )
     )
     assert document.phrases[0].morphemes == (("日", "日", "接尾辞", "名詞性名詞助数辞", "*"),)
 
@@ -80,9 +88,17 @@ def test_a_parent_past_the_end_of_its_sentence_is_no_parent(write):
 
 
 def test_sentence_ids_with_a_part_number_stay_in_their_document(write):
-    ids = ["w201106-0000137320-3-01", "w201106-0000137320-3-02", "w201106-0000137320-4", "w201106-0000137321-1"]
+    ids = [
+        "w201106-0000137320-3-01",
+        "w201106-0000137320-3-02",
+        "w201106-0000137320-4",
+        "w201106-0000137321-1",
+    ]
     found = documents(write("many.knp", "".join(map(sentence, ids))))
-    assert [(d.id, len(d.phrases)) for d in found] == [("w201106-0000137320", 3), ("w201106-0000137321", 1)]
+    assert [(d.id, len(d.phrases)) for d in found] == [
+        ("w201106-0000137320", 3),
+        ("w201106-0000137321", 1),
+    ]
 
 
 @pytest.mark.parametrize("word", ["*", "+", "#", "EOS", '"', " ", "\u3000", "@", "<"])
@@ -91,8 +107,13 @@ def test_awkward_morphemes_are_read_and_written_back(write, word):
     (source,) = KnpCorpus(write("a.knp", text))
     assert [phrase.text for phrase in read_document(source).phrases] == [word, word]
     assert source.with_relations({}, []) == text
-    (linked,) = documents(write("b.knp", source.with_relations({1: [("ヲ", 0), ("ガ", AUTHOR)]}, [word, word])))
-    assert {key: answer.labelled for key, answer in linked.relations.items()} == {(1, "ヲ"): (0,), (1, "ガ"): (AUTHOR,)}
+    (linked,) = documents(
+        write("b.knp", source.with_relations({1: [("ヲ", 0), ("ガ", AUTHOR)]}, [word, word]))
+    )
+    assert {key: answer.labelled for key, answer in linked.relations.items()} == {
+        (1, "ヲ"): (0,),
+        (1, "ガ"): (AUTHOR,),
+    }
 
 
 def test_a_morpheme_with_a_space_is_read_and_written_back(inputs):
@@ -104,8 +125,14 @@ def test_a_morpheme_with_a_space_is_read_and_written_back(inputs):
 def test_a_sentence_that_knp_failed_on_is_counted_and_written_back(cli, inputs, write):
     path = inputs / "cases/failed-sentence.knp"
     (source,) = KnpCorpus(path)
-    assert read_document(source).relations == {(1, "ガ"): Answer((0,), (0,)), (3, "ガ"): Answer((2,), (2,))}
-    assert source.with_relations({1: [("ガ", 0)], 3: [("ガ", 2)]}, ["猫", "寝る"] * 2) == path.read_text()
+    assert read_document(source).relations == {
+        (1, "ガ"): Answer((0,), (0,)),
+        (3, "ガ"): Answer((2,), (2,)),
+    }
+    assert (
+        source.with_relations({1: [("ガ", 0)], 3: [("ガ", 2)]}, ["猫", "寝る"] * 2)
+        == path.read_text()
+    )
     assert re.search("1 empty sentence.*line 10", cli("score-cohesion", path, path).err)
     text = f"# S-ID:a-1\n;; too long\nEOS\n{sentence('b-1')}# S-ID:c-1\nEOS\n"
     assert [source.with_relations({}, []) for source in KnpCorpus(write("a.knp", text))] == [text]
@@ -119,7 +146,15 @@ def test_a_validation_split_may_be_listed_in_valid_id(unpacked):
 TAGS = st.tuples(
     st.sampled_from(["=", "=", "=≒", "=構", "ガ", "ガ≒", "判ガ"]),
     st.sampled_from(["", "", ' mode="OR"']),
-    st.sampled_from([*(f'"猫" sid="a-1" id="{n}"' for n in range(6)), '"著者"', '"読者"', '"不特定:人"', '"なし"']),
+    st.sampled_from(
+        [
+            *(f'"猫" sid="a-1" id="{n}"' for n in range(6)),
+            '"著者"',
+            '"読者"',
+            '"不特定:人"',
+            '"なし"',
+        ]
+    ),
 ).map(lambda parts: '<rel type="{}"{} target={}/>'.format(*parts))
 
 
@@ -129,13 +164,21 @@ def test_arguments_and_chains_are_those_that_rhoknp_finds(tmp_path_factory, tags
     path.write_text(sentence("a-1", *tags))
     (ours,) = documents(path)
     for index, phrase in enumerate(rhoknp.Document.from_knp(path.read_text()).base_phrases):
-        arguments = [a for case in ("ガ", "判ガ") for a in phrase.pas.get_arguments(case, include_nonidentical=True)]
+        arguments = [
+            a
+            for case in ("ガ", "判ガ")
+            for a in phrase.pas.get_arguments(case, include_nonidentical=True)
+        ]
         expected = {
             "ガ": {a.base_phrase.index for a in arguments if hasattr(a, "base_phrase")} - {index},
-            "=": {mention.index for mention in phrase.get_coreferents(True) if mention.index < index},
+            "=": {
+                mention.index for mention in phrase.get_coreferents(True) if mention.index < index
+            },
         }
         for relation, phrases in expected.items():
-            assert {n for n in ours.relations.get((index, relation), Answer((), ())).accepted if n >= 0} == phrases
+            assert {
+                n for n in ours.relations.get((index, relation), Answer((), ())).accepted if n >= 0
+            } == phrases
 
 
 def test_a_file_saved_on_windows_gives_the_same_documents(write):
@@ -168,7 +211,9 @@ def test_the_cache_gives_the_parsed_documents_and_follows_a_change(write):
         path.write_text(path.read_text().replace("著者", "読者"))
 
 
-@pytest.mark.parametrize(("name", "sizes"), [("kwdlc", [3915, 512, 700]), ("wikipedia-annotated", [3679, 100, 200])])
+@pytest.mark.parametrize(
+    ("name", "sizes"), [("kwdlc", [3915, 512, 700]), ("wikipedia-annotated", [3679, 100, 200])]
+)
 def test_released_corpora_have_their_official_splits(unpacked, name, sizes):
     corpus = KnpCorpus(unpacked(name))
     present = [source.id for source in corpus]

@@ -26,11 +26,15 @@ PAIRS = [row[1:] for row in ROWS]
 
 
 def pairs(path, **options):
-    return [pair.problem or (pair.ja, pair.en) for pair in ParallelCorpus(path, ReadOptions(**options))]
+    return [
+        pair.problem or (pair.ja, pair.en) for pair in ParallelCorpus(path, ReadOptions(**options))
+    ]
 
 
 def rows(path, **options):
-    return [(pair.document, pair.ja, pair.en) for pair in ParallelCorpus(path, ReadOptions(**options))]
+    return [
+        (pair.document, pair.ja, pair.en) for pair in ParallelCorpus(path, ReadOptions(**options))
+    ]
 
 
 def table(template, header=""):
@@ -53,7 +57,10 @@ def table(template, header=""):
         ("ids-last.tsv", table("{2}\t{1}\t{0}\n")),
         ("records.jsonl", table('{{"doc_id": "{}", "ja": "{}", "en": "{}"}}\n')),
         ("nested.json", table('{{"id": "{}", "translation": {{"ja": "{}", "en": "{}"}}}}\n')),
-        ("array.json", json.dumps([dict(zip(("id", "ja", "en"), row, strict=True)) for row in ROWS])),
+        (
+            "array.json",
+            json.dumps([dict(zip(("id", "ja", "en"), row, strict=True)) for row in ROWS]),
+        ),
     ],
 )
 def test_a_table_as_people_save_it_gives_the_clean_rows(write, name, text):
@@ -76,10 +83,17 @@ def test_compressed_text_is_read_and_a_truncated_file_is_named(tmp_path, suffix)
 
 
 def test_an_encoding_is_found_or_named_and_a_wrong_one_gets_its_line(inputs, write):
-    assert rows(inputs / "documents-cp932.tsv") == rows(inputs / "documents-cp932.tsv", encoding="cp932") == ROWS
+    assert (
+        rows(inputs / "documents-cp932.tsv")
+        == rows(inputs / "documents-cp932.tsv", encoding="cp932")
+        == ROWS
+    )
     for encoding in ("euc_jp", "utf-16"):
         assert rows(write("a.tsv", table("{}\t{}\t{}\n").encode(encoding))) == ROWS
-    assert rows(write("b.tsv", table("{}\t{}\t{}\n").encode("iso2022_jp")), encoding="iso2022_jp") == ROWS
+    assert (
+        rows(write("b.tsv", table("{}\t{}\t{}\n").encode("iso2022_jp")), encoding="iso2022_jp")
+        == ROWS
+    )
     with pytest.raises(TaiyakuError, match=r"line 1: not utf-8 .*--encoding"):
         rows(inputs / "documents-cp932.tsv", encoding="utf-8")
     assert "WarⅡ" in next(read_lines(write("c.en", "However, after World WarⅡmany sects split\n")))
@@ -90,12 +104,19 @@ def test_an_encoding_is_found_or_named_and_a_wrong_one_gets_its_line(inputs, wri
 
 def test_jparacrawl_has_no_quoting_and_no_missing_values(inputs):
     assert pairs(inputs / "jparacrawl-v2.txt") == PAIRS
-    extra = [("「待て、と彼は言った。", '"Wait, he said.'), ("null", "NA"), ("道は長い。", "The road is long.")]
+    extra = [
+        ("「待て、と彼は言った。", '"Wait, he said.'),
+        ("null", "NA"),
+        ("道は長い。", "The road is long."),
+    ]
     assert pairs(inputs / "jparacrawl-v3.txt") == PAIRS + extra
 
 
 def test_pairs_below_the_score_keep_their_places(inputs):
-    assert pairs(inputs / "jparacrawl-v2.txt", min_score=0.752) == ["score below the threshold"] * 2 + PAIRS[2:]
+    assert (
+        pairs(inputs / "jparacrawl-v2.txt", min_score=0.752)
+        == ["score below the threshold"] * 2 + PAIRS[2:]
+    )
     with pytest.raises(TaiyakuError, match="no score column"):
         pairs(inputs / "documents.tsv", min_score=0.5)
 
@@ -111,9 +132,14 @@ def test_jparacrawl_is_read_from_its_archive_and_its_folder(inputs, write, tmp_p
 def test_parquet_and_saved_data_sets_are_read(tmp_path):
     import datasets
 
-    pq.write_table(pa.table(list(zip(*ROWS, strict=True)), names=["document", "ja", "en"]), tmp_path / "a.parquet")
+    pq.write_table(
+        pa.table(list(zip(*ROWS, strict=True)), names=["document", "ja", "en"]),
+        tmp_path / "a.parquet",
+    )
     assert rows(tmp_path / "a.parquet") == ROWS
-    dataset = datasets.Dataset.from_dict({"translation": [{"en": en, "ja": ja} for ja, en in PAIRS]})
+    dataset = datasets.Dataset.from_dict(
+        {"translation": [{"en": en, "ja": ja} for ja, en in PAIRS]}
+    )
     dataset.save_to_disk(tmp_path / "saved")
     assert pairs(tmp_path / "saved") == PAIRS
 
@@ -124,7 +150,10 @@ def test_tmx_gives_text_without_formatting_codes(write):
         '</tuv><tuv xml:lang="ja-JP"><seg>大きな猫</seg></tuv></tu><tu><tuv lang="ja"><seg>犬</seg></tuv></tu>'
     )
     text = f'<?xml version="1.0" encoding="UTF-16"?><tmx><header/><body>{units}</body></tmx>'
-    assert pairs(write("memory.tmx", text.encode("utf-16"))) == [("大きな猫", "A big cat"), "empty side"]
+    assert pairs(write("memory.tmx", text.encode("utf-16"))) == [
+        ("大きな猫", "A big cat"),
+        "empty side",
+    ]
 
 
 def test_bsd_dialogues_are_documents(data):
@@ -147,16 +176,33 @@ def test_two_files_are_named_by_their_prefix_and_must_be_of_one_length(write, tm
 
 
 def test_columns_are_chosen_by_name_or_number(write):
-    assert rows(write("a.tsv", table("{2}\t{1}\t{0}\n")), ja_column=2, en_column="1", document_column=3) == ROWS
-    assert pairs(write("b.csv", table("{2},{1}\n", "left,right\n")), ja_column="right", en_column="left") == PAIRS
-    assert pairs(write("c.jsonl", table('{{"a": "{1}", "b": "{2}"}}\n')), ja_column="a", en_column=2) == PAIRS
+    assert (
+        rows(
+            write("a.tsv", table("{2}\t{1}\t{0}\n")), ja_column=2, en_column="1", document_column=3
+        )
+        == ROWS
+    )
+    assert (
+        pairs(
+            write("b.csv", table("{2},{1}\n", "left,right\n")), ja_column="right", en_column="left"
+        )
+        == PAIRS
+    )
+    assert (
+        pairs(write("c.jsonl", table('{{"a": "{1}", "b": "{2}"}}\n')), ja_column="a", en_column=2)
+        == PAIRS
+    )
 
 
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
         ("swapped.tsv", table("{2}\t{1}\n", "ja\ten\n"), "swapped"),
-        ("joined.tsv", table("{1}\t{2}\n", "ja\ten\n") + table("{2}\t{1}\n", "en\tja\n"), "line 6: another table"),
+        (
+            "joined.tsv",
+            table("{1}\t{2}\n", "ja\ten\n") + table("{2}\t{1}\n", "en\tja\n"),
+            "line 6: another table",
+        ),
         ("side.ja", table("{1}\n"), "one side of a corpus"),
         ("cut.xlsx", "PK\x03\x04", "cannot be read as a workbook"),
         ("empty.tsv", "", "is empty"),
@@ -179,7 +225,14 @@ def test_a_file_that_cannot_be_read_gets_its_cause(write, name, text, cause):
 
 def test_bad_rows_keep_their_places(write):
     assert pairs(write("a.tsv", "猫\tcat\n\n犬\n鳥\tbird\textra\n\tfish\n馬\thorse\n")) == [
-        *[("猫", "cat"), "empty line", "malformed line", "malformed line", "empty side", ("馬", "horse")]
+        *[
+            ("猫", "cat"),
+            "empty line",
+            "malformed line",
+            "malformed line",
+            "empty side",
+            ("馬", "horse"),
+        ]
     ]
     lines = '{"ja": "猫", "en": "cat"}\n{"ja": \n[1]\n{"ja": "犬", "en": null}\n{"ja": "\\ud800", "en": "a"}\n'
     assert pairs(write("a.jsonl", lines)) == [
@@ -194,7 +247,11 @@ def test_tokenised_japanese_is_recognised_so_that_indices_do_not_shift(data, inp
     assert not ParallelCorpus(data / "bsd/dev.json").tokenized
 
 
-@given(st.lists(st.tuples(*[st.text("a,;\"' \u2028\x85\\|=\n", max_size=8)] * 2), min_size=1, max_size=6))
+@given(
+    st.lists(
+        st.tuples(*[st.text("a,;\"' \u2028\x85\\|=\n", max_size=8)] * 2), min_size=1, max_size=6
+    )
+)
 def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, middles):
     expected = [(f"猫{left}犬", f"a{right}z") for left, right in middles]
     text = io.StringIO()

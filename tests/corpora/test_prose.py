@@ -59,26 +59,54 @@ SUBRIP += "2\r\n00:00:03,000 --> 00:00:04,000\r\n- 何？\r\n- 雨\r\n"
         ("WEBVTT\n\n00:01.000 --> 00:02.000 align:start\n<v 太郎>start\n", "subtitles", ["start"]),
         ("<p>前。<![foo[x]]>後。<ul><li>一<li>二</ul>", "html", ["前。後。", "一", "二"]),
         ('<title/><script src="a"/><p>本文。<sup><a href="#n1">1</a></sup>', "html", ["本文。"]),
-        ('!!! note "注意"\n    本文。\n\n    ??? tip\n        中。', "markdown", ["注意", "本文。", "中。"]),
+        (
+            '!!! note "注意"\n    本文。\n\n    ??? tip\n        中。',
+            "markdown",
+            ["注意", "本文。", "中。"],
+        ),
         (":::note[題]\n本文。\n:::\n> [!NOTE]\n> 後。", "markdown", ["題", "本文。", "後。"]),
         (
             '{{< term text="箱" id="b" >}}を[使う]({{< ref "x" >}})。`{% if %}`',
             "markdown",
             ["箱を使う。{% if %}"],
         ),
-        ("Vue**の**APIと**`a`**と**重要。**次、a_変数_名", "markdown", ["VueのAPIとaと重要。次、a_変数_名"]),
-        ("<名前>と<ruby>漢<rt>かん</rt></ruby>字\n\n---\n中\n---", "markdown", ["<名前>と漢字", "中"]),
+        (
+            "Vue**の**APIと**`a`**と**重要。**次、a_変数_名",
+            "markdown",
+            ["VueのAPIとaと重要。次、a_変数_名"],
+        ),
+        (
+            "<名前>と<ruby>漢<rt>かん</rt></ruby>字\n\n---\n中\n---",
+            "markdown",
+            ["<名前>と漢字", "中"],
+        ),
         ("1\n00:00:01 --> 00:00:04\n{\\an8}猫{名}\n", "subtitles", ["猫{名}"]),
-        ("WEBVTT\n\n00:01 --> 00:04\nはい\n\n00:04 --> 00:05\nはい\n", "subtitles", ["はい", "はい"]),
+        (
+            "WEBVTT\n\n00:01 --> 00:04\nはい\n\n00:04 --> 00:05\nはい\n",
+            "subtitles",
+            ["はい", "はい"],
+        ),
         ("\u2f47本語の\u2f42章は\u2ed1い。", "plain", ["日本語の文章は長い。"]),
         (
             "The con-\nnection is well-\nknown, pre-\nand post-war.",
             "plain",
             ["The connection is well-known, pre- and post-war."],
         ),
-        ("この文はページの\n\n12\n\n\f終わりを越える。", "plain", ["この文はページの終わりを越える。"]),
-        ("この文はページの\n\n- 12 -\n\n終わりを越える。", "plain", ["この文はページの終わりを越える。"]),
-        ("".join(f"手引き\n\n{n}番。\n\f" for n in "一二三"), "plain", ["一番。", "二番。", "三番。"]),
+        (
+            "この文はページの\n\n12\n\n\f終わりを越える。",
+            "plain",
+            ["この文はページの終わりを越える。"],
+        ),
+        (
+            "この文はページの\n\n- 12 -\n\n終わりを越える。",
+            "plain",
+            ["この文はページの終わりを越える。"],
+        ),
+        (
+            "".join(f"手引き\n\n{n}番。\n\f" for n in "一二三"),
+            "plain",
+            ["一番。", "二番。", "三番。"],
+        ),
         ("答え\n\n12\n\n以上。", "plain", ["答え", "12", "以上。"]),
     ],
 )
@@ -111,10 +139,15 @@ PIECES = [
 
 
 @settings(max_examples=300, derandomize=True)
-@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), st.sampled_from(["plain", "markdown", "html"]))
+@given(
+    st.lists(st.sampled_from(PIECES), max_size=25).map("".join),
+    st.sampled_from(["plain", "markdown", "html"]),
+)
 def test_each_character_is_found_in_the_source_in_its_order(source, markup):
     prose = read_prose(source, markup)
-    places = [prose.written(n, n + 1) for n, character in enumerate(prose.text) if not character.isspace()]
+    places = [
+        prose.written(n, n + 1) for n, character in enumerate(prose.text) if not character.isspace()
+    ]
     assert "".join(source[start:end] for start, end in places) == "".join(prose.text.split())
     assert places == sorted(set(places))
 
@@ -124,7 +157,11 @@ def test_each_character_is_found_in_the_source_in_its_order(source, markup):
     [
         ('<a title="本を">猫\r\n</a><!-- 本 -->&#x672C;&amp;</i>を', "html", "&#x672C;&amp;</i>を"),
         ("![本](本.png)[猫](#本を)本&amp;を", "markdown", "本&amp;を"),
-        ("WEBVTT\n\n本\n00:01.000 --> 00:02.000\n<v 本>猫本&amp;<c>を", "subtitles", "本&amp;<c>を"),
+        (
+            "WEBVTT\n\n本\n00:01.000 --> 00:02.000\n<v 本>猫本&amp;<c>を",
+            "subtitles",
+            "本&amp;<c>を",
+        ),
     ],
 )
 def test_text_is_found_where_it_is_read_and_not_in_the_markup(source, markup, written):
@@ -135,7 +172,9 @@ def test_text_is_found_where_it_is_read_and_not_in_the_markup(source, markup, wr
 
 def test_a_cue_whose_times_cannot_be_read_is_not_lost_in_silence():
     with pytest.raises(TaiyakuError, match="2 cues, but 1 with times"):
-        read_prose("WEBVTT\n\n00:01.000 --> 00:02.000\n猫\n\n00:03,5 --> 00:04,5\n犬\n", "subtitles")
+        read_prose(
+            "WEBVTT\n\n00:01.000 --> 00:02.000\n猫\n\n00:03,5 --> 00:04,5\n犬\n", "subtitles"
+        )
 
 
 def word_file(write, body, prologue=""):
@@ -143,7 +182,10 @@ def word_file(write, body, prologue=""):
     namespace = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
     document = f"{prologue}<w:document {namespace}><w:body>{body}</w:body></w:document>"
     content = io.BytesIO()
-    with zipfile.ZipFile(INPUTS.parent / "translated/word.ja.docx") as sample, zipfile.ZipFile(content, "w") as copy:
+    with (
+        zipfile.ZipFile(INPUTS.parent / "translated/word.ja.docx") as sample,
+        zipfile.ZipFile(content, "w") as copy,
+    ):
         for name in sample.namelist():
             copy.writestr(name, document if name == "word/document.xml" else sample.read(name))
     return TextFile(write("a.docx", content.getvalue()))
@@ -190,7 +232,11 @@ def test_a_subtitle_has_its_time_and_its_place():
 @pytest.mark.parametrize(
     ("text", "speakers", "listeners"),
     [
-        ("佐藤: 来た。\n鈴木：はい。\n続き。\n佐藤: 行く。", ["佐藤", "鈴木", "佐藤"], ["鈴木", "佐藤", "鈴木"]),
+        (
+            "佐藤: 来た。\n鈴木：はい。\n続き。\n佐藤: 行く。",
+            ["佐藤", "鈴木", "佐藤"],
+            ["鈴木", "佐藤", "鈴木"],
+        ),
         ("注意: 触らないでください。\n件名: 会議", [None], [None]),
         ("10:30に https://example.com を開く。", [None], [None]),
     ],
@@ -212,7 +258,12 @@ def test_only_peoples_labels_begin_turns(text, speakers, listeners):
             None,
             {"題": "とても長い題名です", "text": "猫だ。"},
         ),
-        ("a.json", '[{"post": {"body": "猫だ。"}, "n": 1}]', "post.body", {"post": {"body": "猫だ。"}, "n": 1}),
+        (
+            "a.json",
+            '[{"post": {"body": "猫だ。"}, "n": 1}]',
+            "post.body",
+            {"post": {"body": "猫だ。"}, "n": 1},
+        ),
     ],
 )
 def test_a_record_gives_its_text_and_keeps_its_fields(write, name, content, field, fields):
@@ -229,7 +280,10 @@ def test_a_record_that_would_be_lost_is_named(write, second):
 @pytest.mark.parametrize(
     ("content", "texts"),
     [
-        ((INPUTS / "no-header.tsv").read_text(), ["対応が遅かった。", "商品は気に入った。", "また注文したい。"]),
+        (
+            (INPUTS / "no-header.tsv").read_text(),
+            ["対応が遅かった。", "商品は気に入った。", "また注文したい。"],
+        ),
         ("No\t最悪\nYes\t最高\n", ["最悪", "最高"]),
         ("comment\t遅かった。\nreview\t良かった。\n", ["遅かった。", "良かった。"]),
         ("No\tご意見をどうぞ。\n1\t遅かった。\n", ["遅かった。"]),
@@ -255,7 +309,9 @@ def test_a_first_row_is_a_record_unless_it_names_the_columns(write, content, tex
 )
 def test_a_dialogue_ends_with_its_id_and_not_with_a_rows_number(write, name, ids, sizes):
     lines = (json.dumps({name: value, "speaker": "佐藤", "text": "はい。"}) for value in ids)
-    assert list(map(len, TextRecords(write("a.jsonl", "\n".join(lines)), "auto", None, None))) == sizes
+    assert (
+        list(map(len, TextRecords(write("a.jsonl", "\n".join(lines)), "auto", None, None))) == sizes
+    )
 
 
 def test_a_word_file_that_unpacks_to_too_much_is_refused_unread(inputs, tmp_path, monkeypatch):

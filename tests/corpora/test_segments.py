@@ -18,12 +18,18 @@ def pairs(path):
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("pairs/ui.po", [("ファイルを保存する", "Save the file"), ("%d 個の項目を削除する", "Delete %d items")]),
+        (
+            "pairs/ui.po",
+            [("ファイルを保存する", "Save the file"), ("%d 個の項目を削除する", "Delete %d items")],
+        ),
         ("pairs/ui.xlf", [("ファイルを保存します。", "Save the file.")]),
         ("pairs/no-seg.tmx", [("猫が寝る。", "The cat sleeps.")]),
         (
             "tags/icu-plural.xlf",
-            [("残りは席です", "{INTERPOLATION} seats are left"), ("{INTERPOLATION}日前", "{INTERPOLATION} days ago")],
+            [
+                ("残りは席です", "{INTERPOLATION} seats are left"),
+                ("{INTERPOLATION}日前", "{INTERPOLATION} days ago"),
+            ],
         ),
     ],
 )
@@ -36,7 +42,11 @@ def test_one_variant_of_each_language_is_read_and_the_log_says_which(inputs, cap
     with caplog.at_level(logging.INFO, "taiyaku"):
         assert ParallelCorpus(inputs / "pairs/variants.tmx").size == 5
     found = pairs(inputs / "pairs/variants.tmx")
-    assert (found[0][1], found[-1][0], "en-US is read" in caplog.text) == ("The color is red.", "こんにちは。", True)
+    assert (found[0][1], found[-1][0], "en-US is read" in caplog.text) == (
+        "The color is red.",
+        "こんにちは。",
+        True,
+    )
 
 
 def test_po_has_plurals_escapes_and_entries_that_are_no_translations(write):
@@ -44,7 +54,10 @@ def test_po_has_plurals_escapes_and_entries_that_are_no_translations(write):
         '#, fuzzy\nmsgid "dog"\nmsgstr "猫"\n\n#~ msgid "old"\n#~ msgstr "古い"\n\nmsgctxt "a"\nmsgid "%d cat"\n'
         'msgid_plural "%d \\"cats\\""\nmsgstr[0] ""\n"%d 匹の"\n"猫"\nmsgid "bird"\nmsgstr "鳥"'
     )
-    assert pairs(write("a.po", text.replace("\n", "\r\n"))) == [("%d 匹の猫", '%d "cats"'), ("鳥", "bird")]
+    assert pairs(write("a.po", text.replace("\n", "\r\n"))) == [
+        ("%d 匹の猫", '%d "cats"'),
+        ("鳥", "bird"),
+    ]
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r"])
@@ -64,7 +77,13 @@ def test_po_is_read_in_its_headers_charset_and_written_as_utf_8(write, charset):
 
 @pytest.mark.parametrize(
     "end",
-    ['msgid "dog"\nmsgstr "犬', 'msgid "a"\n#\nmsgid "dog"\nmsgstr "犬"', 'msgid "dog"\n', 'msgstr "犬"\n', "dog\n"],
+    [
+        'msgid "dog"\nmsgstr "犬',
+        'msgid "a"\n#\nmsgid "dog"\nmsgstr "犬"',
+        'msgid "dog"\n',
+        'msgstr "犬"\n',
+        "dog\n",
+    ],
 )
 def test_a_po_file_that_is_cut_or_damaged_is_refused(write, end):
     with pytest.raises(TaiyakuError, match=r"a\.po.*line [345]"):
@@ -80,23 +99,40 @@ def test_xliff_2_is_read_in_its_targets_order_and_with_the_text_that_codes_stand
     assert pairs(write("a.xlf", text)) == [("まず待つ。Acmeを開く。", "Open Acme. First wait.")]
 
 
-@pytest.mark.parametrize("name", ["pairs/ui.po", "pairs/prefixed.tmx", "tags/rules-1.2.xlf", "tags/rules-2.xlf"])
+@pytest.mark.parametrize(
+    "name", ["pairs/ui.po", "pairs/prefixed.tmx", "tags/rules-1.2.xlf", "tags/rules-2.xlf"]
+)
 def test_the_units_of_a_file_are_the_file(inputs, name):
     (table,) = open_tables(inputs / name, "auto")
-    assert "".join(unit.text for unit in table.format.units(table.text)) == (inputs / name).read_text()
+    assert (
+        "".join(unit.text for unit in table.format.units(table.text)) == (inputs / name).read_text()
+    )
 
 
 def test_a_nested_message_reads_as_its_general_case():
-    message = "You have {n, plural, offset:1 one {a cat} other {{who, select, me {x} other {{n} cats}}}}."
-    assert (general_case(message), general_case("{a, plural, one {b}")) == ("You have {n} cats.", "{a, plural, one {b}")
+    message = (
+        "You have {n, plural, offset:1 one {a cat} other {{who, select, me {x} other {{n} cats}}}}."
+    )
+    assert (general_case(message), general_case("{a, plural, one {b}")) == (
+        "You have {n} cats.",
+        "{a, plural, one {b}",
+    )
 
 
 @pytest.mark.parametrize(
     ("text", "markup", "codes"),
     [
-        ('a <b and c> d <a href="x" download>e</a> &lt;none&gt;', "html", ['<a href="x" download>', "</a>"]),
+        (
+            'a <b and c> d <a href="x" download>e</a> &lt;none&gt;',
+            "html",
+            ['<a href="x" download>', "</a>"],
+        ),
         ("100% sure, 5%d, %s and {name}", "placeholders", ["%s", "{name}"]),
-        ("**a** 2 * 3 * 4 snake_case_name `<b>` [c](d)", "markdown", ["**", "**", "`", "`", "[", "](d)"]),
+        (
+            "**a** 2 * 3 * 4 snake_case_name `<b>` [c](d)",
+            "markdown",
+            ["**", "**", "`", "`", "[", "](d)"],
+        ),
     ],
 )
 def test_only_markup_is_taken_for_codes(text, markup, codes):

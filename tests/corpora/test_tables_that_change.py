@@ -11,7 +11,8 @@ from taiyaku.corpora.knp.phrases import read_document
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.paraphrase.evaluation.recall import read_references
 
-JA, EN = "猫が寝る。", "The cat sleeps."
+JA = "猫が寝る。"
+EN = "The cat sleeps."
 
 
 @pytest.fixture
@@ -28,8 +29,13 @@ def workbook(inputs, tmp_path):
         for place, text in cells.items():
             row = rows.setdefault(int(place.lstrip("ABCDFX")), [])
             row.append(f'<c r="{place}" t="inlineStr"><is><t>{text}</t></is></c>')
-        body = "".join(f'<row r="{number}">{"".join(own)}</row>' for number, own in sorted(rows.items()))
-        with zipfile.ZipFile(inputs / "cases/book.xlsx") as book, zipfile.ZipFile(tmp_path / "a.xlsx", "w") as copy:
+        body = "".join(
+            f'<row r="{number}">{"".join(own)}</row>' for number, own in sorted(rows.items())
+        )
+        with (
+            zipfile.ZipFile(inputs / "cases/book.xlsx") as book,
+            zipfile.ZipFile(tmp_path / "a.xlsx", "w") as copy,
+        ):
             for name in book.namelist():
                 sheet = f"<worksheet><sheetData>{body * name.endswith('sheet1.xml')}</sheetData></worksheet>"
                 copy.writestr(name, sheet if "worksheets/sheet" in name else book.read(name))
@@ -42,7 +48,10 @@ def test_records_whose_fields_change_their_names_are_counted(cli, keep_all, writ
     records = [{"ja": JA, "en": EN}] * 210 + [{"jpn": JA, "eng": EN}] * 3
     corpus = write("a.jsonl", "".join(f"{json.dumps(record)}\n" for record in records))
     result = cli("tokenize", corpus)
-    assert (len(result.lines), "malformed line: 3 (lines 211, 212, 213)" in result.err) == (213, True)
+    assert (len(result.lines), "malformed line: 3 (lines 211, 212, 213)" in result.err) == (
+        213,
+        True,
+    )
     assert "line 211" in cli.error("tokenize", corpus, "--strict")
     assert list(map(json.loads, keep_all(corpus).lines)) == records[:210]
 
@@ -65,13 +74,19 @@ def test_a_later_row_of_another_layout_is_counted(write, first, later, cause):
 
 def test_a_huge_csv_cell_is_one_pair(cli, write):
     corpus = write("a.csv", f'ja,en\n{JA},{EN}\n{JA},"{"cat " * 37_500}"\n{JA},{EN}\n')
-    assert [line.count("cat") > 37_000 for line in cli("tokenize", corpus).lines] == [False, True, False]
+    assert [line.count("cat") > 37_000 for line in cli("tokenize", corpus).lines] == [
+        False,
+        True,
+        False,
+    ]
     assert "too long: 1 (line 3)" in cli("align-statistical", corpus).err
 
 
 @pytest.mark.parametrize("far", ["B1048576", "XFD1000"])
 def test_a_stray_cell_is_named(cli, workbook, far):
-    assert f"the cell {far} stands far" in cli.error("tokenize", workbook({"A1": JA, "B1": EN, far: "x"}))
+    assert f"the cell {far} stands far" in cli.error(
+        "tokenize", workbook({"A1": JA, "B1": EN, far: "x"})
+    )
 
 
 def test_a_workbooks_text_does_not_become_a_formula(keep_all, workbook):
@@ -79,7 +94,9 @@ def test_a_workbooks_text_does_not_become_a_formula(keep_all, workbook):
     assert [row[2] for row in csv.reader(keep_all(workbook(cells)).lines)] == ["-5", "'=1+1"]
 
 
-@pytest.mark.parametrize(("name", "header"), [("b.tsv", "ja\ten\tlicence\tauthor"), ("b.csv", "ja,en,author,licence")])
+@pytest.mark.parametrize(
+    ("name", "header"), [("b.tsv", "ja\ten\tlicence\tauthor"), ("b.csv", "ja,en,author,licence")]
+)
 def test_filter_does_not_join_files_whose_columns_differ(cli, keep_all, write, name, header):
     first = write("a.tsv", f"ja\ten\tauthor\tlicence\n{JA}\t{EN}\tx\tMIT\n")
     second = write(name, f"{header}\n{header[2].join([JA, EN, 'y', 'z'])}\n")
@@ -95,13 +112,25 @@ def test_filter_does_not_join_files_whose_columns_differ(cli, keep_all, write, n
     ],
 )
 def test_references_may_have_a_title_or_another_column(write, text):
-    assert read_references(write("a.tsv", text)) == read_references(write("b.tsv", "車\t自動車\t一般\n"))
+    assert read_references(write("a.tsv", text)) == read_references(
+        write("b.tsv", "車\t自動車\t一般\n")
+    )
 
 
 @pytest.mark.parametrize("name", ["対訳: 1.tsv", "[new] a.tsv", "a #1.tsv"])
 def test_a_path_that_looks_like_yaml_is_a_path(cli, tiny_bert, write, tmp_path, monkeypatch, name):
     monkeypatch.chdir(write(name, f"{JA}\t{EN}\n").parent)
-    cli("predict", "--config", "align", "--model.encoder", tiny_bert, "--data.corpus", name, "--output", f"{name}.out")
+    cli(
+        "predict",
+        "--config",
+        "align",
+        "--model.encoder",
+        tiny_bert,
+        "--data.corpus",
+        name,
+        "--output",
+        f"{name}.out",
+    )
     assert (tmp_path / f"{name}.out").read_text().count("\n") == 1
 
 

@@ -15,8 +15,12 @@ def test_a_control_character_does_not_cut_a_sentence():
 def test_tokenised_lines_pass_through_and_bad_ones_are_counted(cli, inputs):
     source = (inputs / "awkward-pairs.txt").read_bytes().decode().split("\n")[:-1]
     result = cli("tokenize", inputs / "awkward-pairs.txt")
-    assert result.lines == ["" if number in (2, 3, 8) else line for number, line in enumerate(source, 1)]
-    assert "empty side: 1 (line 2); empty line: 1 (line 3); malformed line: 1 (line 8)" in result.err
+    assert result.lines == [
+        "" if number in (2, 3, 8) else line for number, line in enumerate(source, 1)
+    ]
+    assert (
+        "empty side: 1 (line 2); empty line: 1 (line 3); malformed line: 1 (line 8)" in result.err
+    )
     assert "line 2: empty side" in cli.error("tokenize", inputs / "awkward-pairs.txt", "--strict")
 
 
@@ -39,7 +43,13 @@ def test_the_input_is_not_overwritten(cli, write):
 
 
 def test_decomposed_kana_gives_the_same_words():
-    assert japanese_words("猫か\u3099ハ\u309aンを食へ\u3099る") == ["猫", "が", "パン", "を", "食べる"]
+    assert japanese_words("猫か\u3099ハ\u309aンを食へ\u3099る") == [
+        "猫",
+        "が",
+        "パン",
+        "を",
+        "食べる",
+    ]
 
 
 def test_output_is_utf_8_in_any_locale(cli, inputs, monkeypatch):

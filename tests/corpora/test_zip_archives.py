@@ -9,7 +9,8 @@ import pytest
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 
-JA, EN = "猫が寝る。\n犬が走る。\n", "The cat sleeps.\nThe dog runs.\n"
+JA = "猫が寝る。\n犬が走る。\n"
+EN = "The cat sleeps.\nThe dog runs.\n"
 WORDS = ["猫 が 寝る 。 ||| The cat sleeps .", "犬 が 走る 。 ||| The dog runs ."]
 TABLE = "猫が寝る。\tThe cat sleeps.\n犬が走る。\tThe dog runs.\n"
 OPUS = {
@@ -48,15 +49,22 @@ def parquet():
     ],
     ids=["OPUS", "one table", "a folder zipped on a Mac", "shards", "Parquet"],
 )
-def test_the_pairs_in_an_archive_are_read_from_a_file_and_from_stdin(cli, write, monkeypatch, files):
+def test_the_pairs_in_an_archive_are_read_from_a_file_and_from_stdin(
+    cli, write, monkeypatch, files
+):
     assert cli("tokenize", write("en-ja.txt.zip", zipped(files))).lines == WORDS
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(zipped(files))))
     assert cli("tokenize", "-").lines == WORDS
 
 
 def test_a_late_block_of_an_archive_has_its_own_pairs(write):
-    sides = {"a.ja": [f"猫が{n}匹。" for n in range(400)], "a.en": [f"{n} cats." for n in range(400)]}
-    corpus = ParallelCorpus(write("a.zip", zipped({name: "\n".join(sides[name]) for name in sides})))
+    sides = {
+        "a.ja": [f"猫が{n}匹。" for n in range(400)],
+        "a.en": [f"{n} cats." for n in range(400)],
+    }
+    corpus = ParallelCorpus(
+        write("a.zip", zipped({name: "\n".join(sides[name]) for name in sides}))
+    )
     ((_, block),) = corpus.blocks(2, [150])
     assert [(pair.line, pair.en) for pair in block] == [(301, "300 cats."), (302, "301 cats.")]
 

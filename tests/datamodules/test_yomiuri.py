@@ -12,14 +12,20 @@ def training_split(corpus, encoder, **settings):
 
 
 def test_the_taggers_pronouns_are_the_first_masked_subwords(inputs, tiny_bert):
-    batch = training_split(inputs / "documents.tsv", tiny_bert, en_mask_ratio=0.25)[Microbatch([0], 0, 1.0)]
-    pronouns = load_tokenizer(tiny_bert).convert_ids_to_tokens(batch.labels[batch.kinds == Kind.PRONOUN].tolist())
+    batch = training_split(inputs / "documents.tsv", tiny_bert, en_mask_ratio=0.25)[
+        Microbatch([0], 0, 1.0)
+    ]
+    pronouns = load_tokenizer(tiny_bert).convert_ids_to_tokens(
+        batch.labels[batch.kinds == Kind.PRONOUN].tolist()
+    )
     assert pronouns == ["I", "I", "it", "me"]
 
 
 def test_masks_are_drawn_anew_each_epoch_and_counted_in_advance(tiny_bert):
     split = training_split(sample.PARALLEL, tiny_bert)
-    first, again, second = (split[Microbatch([0, 1, 2], epoch, 1.0)].masked.tolist() for epoch in (0, 0, 1))
+    first, again, second = (
+        split[Microbatch([0, 1, 2], epoch, 1.0)].masked.tolist() for epoch in (0, 0, 1)
+    )
     assert first == again != second
     assert len(first) == len(second) == split.targets[:3].sum()
 
@@ -32,11 +38,13 @@ def test_mlm_sees_only_japanese(inputs, tiny_bert):
     assert len(batch.masked) == split.targets[0]
 
 
-def test_the_cache_is_built_once_and_again_when_the_corpus_or_a_setting_changes(write, tiny_bert, tmp_path):
-    corpus, cache = (
-        write("a.tsv", "document\tja\ten\nd\t猫が寝る。\tIt sleeps.\nd\t犬が走る。\tIt runs.\n"),
-        tmp_path / "cache",
+def test_the_cache_is_built_once_and_again_when_the_corpus_or_a_setting_changes(
+    write, tiny_bert, tmp_path
+):
+    corpus = write(
+        "a.tsv", "document\tja\ten\nd\t猫が寝る。\tIt sleeps.\nd\t犬が走る。\tIt runs.\n"
     )
+    cache = tmp_path / "cache"
 
     def built(**settings):
         chunks = len(training_split(corpus, tiny_bert, cache_dir=str(cache), **settings).targets)

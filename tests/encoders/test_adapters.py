@@ -50,10 +50,16 @@ def folder(adapted, tiny_xlmr, tmp_path):
 @pytest.mark.parametrize("path", ["cpu", "gpu"])
 def test_states_and_gradients_are_those_of_pefts_own_forward_pass(adapted, path):
     trained = {name: one for name, one in adapted.named_parameters() if one.requires_grad}
-    assert (len(trained), all("layer.1." in name and "lora" in name for name in trained)) == (12, True)
-    ours, theirs = encode(adapted, TOKENS, path=path), stock(adapted)
+    assert (len(trained), all("layer.1." in name and "lora" in name for name in trained)) == (
+        12,
+        True,
+    )
+    ours = encode(adapted, TOKENS, path=path)
+    theirs = stock(adapted)
     torch.testing.assert_close(ours, theirs)
-    gradients = (torch.autograd.grad(states.sin().sum(), list(trained.values())) for states in (ours, theirs))
+    gradients = (
+        torch.autograd.grad(states.sin().sum(), list(trained.values())) for states in (ours, theirs)
+    )
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
 
 
@@ -61,7 +67,9 @@ def test_states_and_gradients_are_those_of_pefts_own_forward_pass(adapted, path)
 def test_in_integers_states_and_gradients_are_near_those_of_floats(adapted):
     def run():
         states = encode(adapted, TOKENS)
-        gradients = torch.autograd.grad(states.sin().sum(), [one for one in adapted.parameters() if one.requires_grad])
+        gradients = torch.autograd.grad(
+            states.sin().sum(), [one for one in adapted.parameters() if one.requires_grad]
+        )
         return states.detach().flatten(), torch.cat([one.flatten() for one in gradients])
 
     train_in_integers(adapted)
@@ -74,9 +82,12 @@ def test_in_integers_states_and_gradients_are_near_those_of_floats(adapted):
 @on_x86
 def test_a_tokens_gradient_keeps_its_precision_beside_far_larger_ones():
     torch.manual_seed(0)
-    weight, gradients = torch.randn(48, 64), torch.randn(4, 64) * torch.tensor([[1e3], [1], [1e-9], [0]])
+    weight = torch.randn(48, 64)
+    gradients = torch.randn(4, 64) * torch.tensor([[1e3], [1], [1e-9], [0]])
     exact = gradients @ weight.T
-    assert ((RoundedLinear(weight, None)(gradients) - exact).norm(dim=1) <= 0.03 * exact.norm(dim=1)).all()
+    assert (
+        (RoundedLinear(weight, None)(gradients) - exact).norm(dim=1) <= 0.03 * exact.norm(dim=1)
+    ).all()
 
 
 def test_frozen_weights_that_are_loaded_again_are_the_ones_used(adapted):
@@ -94,7 +105,9 @@ def test_a_folder_of_adapters_is_the_same_model_to_us_and_to_peft(adapted, folde
 
 
 @pytest.mark.parametrize("rank", [4, 2])
-def test_training_goes_on_from_a_folder_and_keeps_its_base_if_the_shapes_agree(adapted, folder, tiny_xlmr, rank):
+def test_training_goes_on_from_a_folder_and_keeps_its_base_if_the_shapes_agree(
+    adapted, folder, tiny_xlmr, rank
+):
     transformer = load_transformer(folder)
     assert adapt(transformer, folder, Adapters(rank, 1)) == (tiny_xlmr if rank == 4 else None)
     torch.testing.assert_close(stock(transformer), stock(adapted))
@@ -102,17 +115,38 @@ def test_training_goes_on_from_a_folder_and_keeps_its_base_if_the_shapes_agree(a
 
 @pytest.mark.parametrize("recipe", ["mlm", "mt_mlm"])
 def test_any_fit_trains_adapters_and_leaves_an_ordinary_encoder(cli, tiny_xlmr, tmp_path, recipe):
-    options = ("--config", recipe, "--model.encoder", tiny_xlmr, "--optimizer.adapter_rank", 2, "--output", tmp_path)
+    options = (
+        "--config",
+        recipe,
+        "--model.encoder",
+        tiny_xlmr,
+        "--optimizer.adapter_rank",
+        2,
+        "--output",
+        tmp_path,
+    )
     assert "no layer 2" in cli.error("fit", *options, "--optimizer.first_adapted_layer", 2)
     brief = ("--trainer.max_steps", 4, "--trainer.limit_val_batches", 0, "--optimizer.warmup", 0)
-    cli("fit", *options, "--optimizer.first_adapted_layer", 1, "--optimizer.learning_rate", 0.01, *brief)
-    before, after = (load_transformer(str(name)).state_dict() for name in (tiny_xlmr, tmp_path / "model"))
+    cli(
+        "fit",
+        *options,
+        "--optimizer.first_adapted_layer",
+        1,
+        "--optimizer.learning_rate",
+        0.01,
+        *brief,
+    )
+    before, after = (
+        load_transformer(str(name)).state_dict() for name in (tiny_xlmr, tmp_path / "model")
+    )
     changed = [name for name in before if not torch.equal(before[name], after[name])]
     assert (len(changed), all("layer.1." in name for name in changed)) == (6, True)
     assert "base" not in json.loads((tmp_path / "model/taiyaku.json").read_text())
 
 
-def test_new_weights_on_the_hub_do_not_reach_adapters_that_were_trained_on_the_old(tiny_xlmr, tmp_path, monkeypatch):
+def test_new_weights_on_the_hub_do_not_reach_adapters_that_were_trained_on_the_old(
+    tiny_xlmr, tmp_path, monkeypatch
+):
     cache = tmp_path / "models--someone--encoder"
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
@@ -120,15 +154,22 @@ def test_new_weights_on_the_hub_do_not_reach_adapters_that_were_trained_on_the_o
     def publish(revision, factor):
         snapshot = shutil.copytree(tiny_xlmr, cache / "snapshots" / revision)
         weights = load_file(snapshot / "model.safetensors")
-        save_file({name: weight * factor for name, weight in weights.items()}, snapshot / "model.safetensors")
+        save_file(
+            {name: weight * factor for name, weight in weights.items()},
+            snapshot / "model.safetensors",
+        )
         (cache / "refs").mkdir(exist_ok=True)
         (cache / "refs/main").write_text(revision)
 
     publish("a" * 40, 1)
     transformer = load_transformer("someone/encoder")
     base = adapt(transformer, "someone/encoder", Adapters(2))
-    write_model_folder(tmp_path / "model", "masked_lm", {}, lambda draft: save_adapters(transformer, base, draft))
+    write_model_folder(
+        tmp_path / "model", "masked_lm", {}, lambda draft: save_adapters(transformer, base, draft)
+    )
     publish("b" * 40, 2)
-    assert not torch.allclose(stock(load_transformer("someone/encoder")), stock(transformer), atol=0.01)
+    assert not torch.allclose(
+        stock(load_transformer("someone/encoder")), stock(transformer), atol=0.01
+    )
     torch.testing.assert_close(stock(load_transformer(str(tmp_path / "model"))), stock(transformer))
     assert json.loads((tmp_path / "model/adapter_config.json").read_text())["revision"] == "a" * 40

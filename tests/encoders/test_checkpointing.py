@@ -17,7 +17,8 @@ def test_checkpointing_gives_the_same_gradients_from_far_fewer_saved_activations
     assert (config.num_hidden_layers, config.hidden_dropout_prob) == (12, 0.1)
     if adapters:
         add_adapters(transformer, adapters)
-    tokens, weights = Packed.of([np.arange(length) for length in (9, 20, 20, 31)]), list(transformer.parameters())
+    tokens = Packed.of([np.arange(length) for length in (9, 20, 20, 31)])
+    weights = list(transformer.parameters())
     addresses = {weight.untyped_storage().data_ptr() for weight in weights}
 
     def gradients_and_bytes():
@@ -30,7 +31,9 @@ def test_checkpointing_gives_the_same_gradients_from_far_fewer_saved_activations
         torch.manual_seed(1)
         with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
             loss = encode(transformer, tokens, path=path).sin().sum()
-        gradients = torch.autograd.grad(loss, [weight for weight in weights if weight.requires_grad])
+        gradients = torch.autograd.grad(
+            loss, [weight for weight in weights if weight.requires_grad]
+        )
         return gradients, sum(size for address, size in saved.items() if address not in addresses)
 
     expected, whole = gradients_and_bytes()

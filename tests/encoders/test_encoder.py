@@ -14,14 +14,20 @@ from taiyaku.encoders.int8 import Int8Linear, quantized
 from taiyaku.encoders.loading import load_masked_lm, load_transformer
 from taiyaku.encoders.packed import Packed
 
-SEQUENCES = [np.random.default_rng(n).integers(5, 90, length) for n, length in enumerate((3, 7, 7, 12, 4))]
+SEQUENCES = [
+    np.random.default_rng(n).integers(5, 90, length) for n, length in enumerate((3, 7, 7, 12, 4))
+]
 
 
 def model_of(kind, **settings):
     torch.manual_seed(0)
     sizes = {"vocab_size": 99, "hidden_size": 32, "num_attention_heads": 4, "num_hidden_layers": 3}
-    sizes |= {"intermediate_size": 48, "pad_token_id": 1} | ({"hidden_dim": 48} if kind == "distilbert" else {})
-    return AutoModel.from_config(AutoConfig.for_model(kind, initializer_range=0.3, **sizes, **settings)).eval()
+    sizes |= {"intermediate_size": 48, "pad_token_id": 1} | (
+        {"hidden_dim": 48} if kind == "distilbert" else {}
+    )
+    return AutoModel.from_config(
+        AutoConfig.for_model(kind, initializer_range=0.3, **sizes, **settings)
+    ).eval()
 
 
 def stock(model, layer):
@@ -34,8 +40,11 @@ def stock(model, layer):
 @pytest.mark.parametrize("layer", [0, 2, 3])
 @pytest.mark.parametrize("path", ["cpu", "gpu"])
 def test_packed_sequences_give_the_stock_models_states(kind, layer, path):
-    model, batch = model_of(kind), Packed.of(SEQUENCES)
-    frozen = FrozenEncoder(copy.deepcopy(model), (layer,), torch.device("cpu"), torch.float32, path=path)
+    model = model_of(kind)
+    batch = Packed.of(SEQUENCES)
+    frozen = FrozenEncoder(
+        copy.deepcopy(model), (layer,), torch.device("cpu"), torch.float32, path=path
+    )
     for states in (encode(model, batch, (layer,), path=path), frozen(batch)):
         torch.testing.assert_close(states, stock(model, layer), atol=1e-4, rtol=1e-4)
 
@@ -43,10 +52,13 @@ def test_packed_sequences_give_the_stock_models_states(kind, layer, path):
 @pytest.mark.parametrize("kind", ["bert", "distilbert", "electra"])
 @pytest.mark.parametrize("positions", [[0, 1, 20, 21], [0, 1, 0, 1]])
 @pytest.mark.parametrize("path", ["cpu", "gpu"])
-def test_two_languages_in_a_sequence_see_each_other_across_a_jump_in_positions(kind, positions, path):
+def test_two_languages_in_a_sequence_see_each_other_across_a_jump_in_positions(
+    kind, positions, path
+):
     model = model_of(kind)
     one, other = (
-        encode(model, Packed.of([np.array([5, 6, 7, last])], [np.array(positions)]), path=path) for last in (8, 9)
+        encode(model, Packed.of([np.array([5, 6, 7, last])], [np.array(positions)]), path=path)
+        for last in (8, 9)
     )
     assert not torch.allclose(one[:2], other[:2], atol=1e-2)
 
@@ -54,7 +66,9 @@ def test_two_languages_in_a_sequence_see_each_other_across_a_jump_in_positions(k
 def test_attention_with_dropout_is_the_same_attention():
     model = model_of("bert", hidden_dropout_prob=0.0, attention_probs_dropout_prob=1e-9)
     expected = stock(model, 3)
-    torch.testing.assert_close(encode(model.train(), Packed.of(SEQUENCES)), expected, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(
+        encode(model.train(), Packed.of(SEQUENCES)), expected, atol=1e-4, rtol=1e-4
+    )
 
 
 def test_dropout_drops_its_share_everywhere_and_keeps_the_mean():
@@ -94,9 +108,13 @@ def test_8_bit_layers_stay_close_to_floats_though_a_channel_is_huge(dtype):
     if not has_x86_kernels(torch.device("cpu")):
         pytest.skip("8-bit integers need an x86 CPU")
     torch.manual_seed(0)
-    weight, bias, inputs = torch.randn(48, 64), torch.randn(48), torch.randn(600, 64)
+    weight = torch.randn(48, 64)
+    bias = torch.randn(48)
+    inputs = torch.randn(600, 64)
     inputs[:, 3] += 500
-    layer = Int8Linear(quantized(weight, bias, inputs[:500].to(dtype), after_gelu=False), gelu=False)
+    layer = Int8Linear(
+        quantized(weight, bias, inputs[:500].to(dtype), after_gelu=False), gelu=False
+    )
     exact = inputs[500:].to(dtype).float() @ weight.T + bias
     error = layer(inputs[500:].to(dtype)).float() - exact
     assert (error.abs() <= 0.01 * exact.abs() + 0.1 * exact.std(0)).float().mean() > 0.99

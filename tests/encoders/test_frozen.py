@@ -16,7 +16,9 @@ def vectors(tiny_bert, tmp_path, monkeypatch):
     if not hardware.has_x86_kernels(CPU):
         pytest.skip("8-bit integers need an x86 CPU")
     monkeypatch.setenv("TAIYAKU_CACHE", str(tmp_path / "cache"))
-    return lambda **options: AlignerSettings(tiny_bert, **options).load(CPU, torch.float32).encoder(TOKENS)
+    return lambda **options: (
+        AlignerSettings(tiny_bert, **options).load(CPU, torch.float32).encoder(TOKENS)
+    )
 
 
 def test_calibration_is_done_once_and_without_the_sample(vectors, monkeypatch, tmp_path):
@@ -49,7 +51,11 @@ def test_public_functions_stand_in_for_torchs_private_ones(vectors, monkeypatch)
 
 def test_only_the_command_line_retunes_the_allocator(cli, tiny_bert, monkeypatch):
     asked = []
-    monkeypatch.setattr(allocator, "platform", type("Platform", (), {"libc_ver": lambda: asked.append(1) or ("", "")}))
+    monkeypatch.setattr(
+        allocator,
+        "platform",
+        type("Platform", (), {"libc_ver": lambda: asked.append(1) or ("", "")}),
+    )
     Aligner.load(tiny_bert).align([("猫", "cat")])
     assert not asked
     cli("predict", "--config", "align", "--model.encoder", tiny_bert)
@@ -59,6 +65,8 @@ def test_only_the_command_line_retunes_the_allocator(cli, tiny_bert, monkeypatch
 @pytest.mark.parametrize("path", ["cpu", "gpu"])
 @pytest.mark.parametrize("int8", [False, True])
 def test_bfloat16_stays_close_to_float32(vectors, tiny_bert, path, int8):
-    encoder = AlignerSettings(tiny_bert, int8=int8, compute_path=path).load(CPU, torch.bfloat16).encoder
+    encoder = (
+        AlignerSettings(tiny_bert, int8=int8, compute_path=path).load(CPU, torch.bfloat16).encoder
+    )
     assert encoder(TOKENS).dtype == torch.bfloat16
     assert torch.cosine_similarity(encoder(TOKENS).float(), vectors(int8=False)).min() > 0.999

@@ -25,7 +25,10 @@ def pruning(request):
     torch.manual_seed(request.param)
     found = {}
     for layer in range(2):
-        kept = {"attention": torch.randperm(2).repeat_interleave(16), "feed_forward": torch.rand(64) < 0.5}
+        kept = {
+            "attention": torch.randperm(2).repeat_interleave(16),
+            "feed_forward": torch.rand(64) < 0.5,
+        }
         for block, mask in kept.items():
             found[f"{layer}.{block}.gains"] = ((1 + 20 * torch.rand(len(mask))) * mask).half()
             found[f"{layer}.{block}.bias"] = torch.randn(32) / 4
@@ -45,16 +48,27 @@ def stored(pruned, tiny_xlmr, tmp_path):
     for weight in (one for one in pruned.parameters() if one.requires_grad):
         weight.data = torch.randn_like(weight).half().float()
     folder = tmp_path / "pruned"
-    write_model_folder(folder, "masked_lm", {}, lambda to: save_adapters(pruned, tiny_xlmr, to) or {"base": tiny_xlmr})
+    write_model_folder(
+        folder,
+        "masked_lm",
+        {},
+        lambda to: save_adapters(pruned, tiny_xlmr, to) or {"base": tiny_xlmr},
+    )
     return folder
 
 
 @pytest.mark.parametrize("path", ["cpu", "gpu"])
-def test_it_equals_the_whole_encoder_with_its_inner_channels_scaled(tiny_xlmr, pruned, pruning, path):
+def test_it_equals_the_whole_encoder_with_its_inner_channels_scaled(
+    tiny_xlmr, pruned, pruning, path
+):
     whole = AutoModel.from_pretrained(tiny_xlmr)
     for number, layer in enumerate(whole.encoder.layer):
-        for block, outlet in (("attention", layer.attention.output.dense), ("feed_forward", layer.output.dense)):
-            gains, outlet.bias.data = pruning[f"{number}.{block}.gains"], pruning[f"{number}.{block}.bias"]
+        for block, outlet in (
+            ("attention", layer.attention.output.dense),
+            ("feed_forward", layer.output.dense),
+        ):
+            gains = pruning[f"{number}.{block}.gains"]
+            outlet.bias.data = pruning[f"{number}.{block}.bias"]
             outlet.register_forward_pre_hook(lambda _, inputs, gains=gains: inputs[0] * gains)
     assert pruned.encoder.layer[0].attention.self.key.weight.shape == (16, 32)
     torch.testing.assert_close(encode(pruned, PACKED, path=path), own_states(whole))
@@ -73,19 +87,32 @@ def test_a_stored_one_opens_whole_or_cut_and_goes_on_training(pruned, stored, ti
 def test_saved_whole_it_is_an_ordinary_model_with_the_same_states(stored, tmp_path):
     merged = load_transformer(str(stored))
     without_adapters(merged).save_pretrained(tmp_path / "whole")
-    torch.testing.assert_close(own_states(AutoModel.from_pretrained(tmp_path / "whole")), encode(merged, PACKED))
+    torch.testing.assert_close(
+        own_states(AutoModel.from_pretrained(tmp_path / "whole")), encode(merged, PACKED)
+    )
 
 
-@pytest.mark.parametrize("harm", [lambda path: path.unlink(), lambda path: path.write_bytes(b"half a copy")])
+@pytest.mark.parametrize(
+    "harm", [lambda path: path.unlink(), lambda path: path.write_bytes(b"half a copy")]
+)
 def test_a_lost_pruning_is_named(stored, harm):
     harm(stored / PRUNING_FILE)
     with pytest.raises(TaiyakuError, match=PRUNING_FILE):
         load_transformer(str(stored))
 
 
-@pytest.mark.parametrize(("pruning", "recipe"), [(0, "tlm_pr"), (0, "mt_mlm"), (0, "cohesion")], indirect=["pruning"])
+@pytest.mark.parametrize(
+    ("pruning", "recipe"), [(0, "tlm_pr"), (0, "mt_mlm"), (0, "cohesion")], indirect=["pruning"]
+)
 def test_any_fit_takes_one_as_its_encoder(cli, stored, tmp_path, recipe):
-    still = ("--trainer.max_steps", 1, "--trainer.limit_val_batches", 0, "--optimizer.learning_rate", 0)
+    still = (
+        "--trainer.max_steps",
+        1,
+        "--trainer.limit_val_batches",
+        0,
+        "--optimizer.learning_rate",
+        0,
+    )
     cli("fit", "--config", recipe, "--model.encoder", stored, *still, "--output", tmp_path / "run")
     trained = AutoModel.from_pretrained(tmp_path / "run/model")
     torch.testing.assert_close(own_states(trained), encode(load_transformer(str(stored)), PACKED))

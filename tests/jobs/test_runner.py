@@ -28,8 +28,14 @@ def command(tiny_bert, cohesion_run, write):
         if job == "zero-pronouns":
             rows = [row if n % 12 == 0 else ("猫だ。", "A cat.") for n, row in enumerate(rows)]
         tagged = (en.replace("the", "<b>the</b>") if job == "project" else en for _, en in rows)
-        corpus = write("corpus.tsv", "".join(f"{ja}\t{en}\n" for (ja, _), en in zip(rows, tagged, strict=True)))
-        own = {"filter": ("--threshold", 0), "project": ("--from", "en"), "zero-pronouns": ("--min-confidence", 0)}
+        corpus = write(
+            "corpus.tsv", "".join(f"{ja}\t{en}\n" for (ja, _), en in zip(rows, tagged, strict=True))
+        )
+        own = {
+            "filter": ("--threshold", 0),
+            "project": ("--from", "en"),
+            "zero-pronouns": ("--min-confidence", 0),
+        }
         return job, corpus, "--encoder", tiny_bert, *own.get(job, ())
 
     return arguments
@@ -50,7 +56,9 @@ def stop_at_block(patch, index, action=None):
 
 @pytest.mark.parametrize("devices", [1, pytest.param(2, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("job", JOBS)
-def test_a_stopped_job_goes_on_to_the_output_of_an_unbroken_one(cli, command, tmp_path, monkeypatch, job, devices):
+def test_a_stopped_job_goes_on_to_the_output_of_an_unbroken_one(
+    cli, command, tmp_path, monkeypatch, job, devices
+):
     arguments = (*command(job), "--output", tmp_path / "out")
     with monkeypatch.context() as patch:
         stop_at_block(patch, 1)
@@ -69,7 +77,10 @@ def test_a_killed_process_gives_one_message_and_the_job_goes_on(cli, tiny_bert, 
         while not list(tmp_path.glob(".out.parts/*/0")):
             assert process.poll() is None
             time.sleep(0.005)
-        os.kill(max(pid for pid, line in descendants(process.pid).items() if "spawn_main" in line), signal.SIGKILL)
+        os.kill(
+            max(pid for pid, line in descendants(process.pid).items() if "spawn_main" in line),
+            signal.SIGKILL,
+        )
         log = process.stderr.read()
     assert "error: Another process of this run has died" in log
     assert "Traceback" not in log
@@ -77,8 +88,18 @@ def test_a_killed_process_gives_one_message_and_the_job_goes_on(cli, tiny_bert, 
     assert (tmp_path / "out").read_text() == cli(*arguments).out
 
 
-def test_a_mistyped_setting_keeps_the_finished_parts_until_a_run_has_finished(cli, tiny_bert, tmp_path, monkeypatch):
-    predict = ("predict", "--config", "align", "--model.encoder", tiny_bert, "--data.buffer_size", 30)
+def test_a_mistyped_setting_keeps_the_finished_parts_until_a_run_has_finished(
+    cli, tiny_bert, tmp_path, monkeypatch
+):
+    predict = (
+        "predict",
+        "--config",
+        "align",
+        "--model.encoder",
+        tiny_bert,
+        "--data.buffer_size",
+        30,
+    )
     predict += ("--data.num_workers", 0, "--output", tmp_path / "links")
     with monkeypatch.context() as patch:
         stop_at_block(patch, 2)
@@ -89,10 +110,17 @@ def test_a_mistyped_setting_keeps_the_finished_parts_until_a_run_has_finished(cl
     assert [path.name for path in tmp_path.iterdir()] == ["links"]
 
 
-@pytest.mark.parametrize(("job", "block"), [("filter", 0), ("filter", 2), ("project", 0), ("analyze", 0)])
-def test_an_input_that_is_saved_meanwhile_is_refused(cli, command, tmp_path, monkeypatch, job, block):
-    arguments, source = command(job), next(tmp_path.glob("*.t*"))
-    stop_at_block(monkeypatch, block, lambda: source.write_text(source.read_text().partition("\n")[2]))
+@pytest.mark.parametrize(
+    ("job", "block"), [("filter", 0), ("filter", 2), ("project", 0), ("analyze", 0)]
+)
+def test_an_input_that_is_saved_meanwhile_is_refused(
+    cli, command, tmp_path, monkeypatch, job, block
+):
+    arguments = command(job)
+    source = next(tmp_path.glob("*.t*"))
+    stop_at_block(
+        monkeypatch, block, lambda: source.write_text(source.read_text().partition("\n")[2])
+    )
     assert "has changed since it was opened" in cli.error(*arguments, "--output", tmp_path / "out")
     assert not (tmp_path / "out").exists()
 

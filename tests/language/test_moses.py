@@ -36,11 +36,20 @@ def compiled():
 @pytest.mark.parametrize("name", ["kyoto-wikipedia", "tatoeba", "python-docs", "libreoffice-ui"])
 def test_real_text_has_the_compiled_tokenisers_words(compiled, data, name):
     with lzma.open(data / f"{name}.tsv.xz", "rt", encoding="utf-8", newline="\n") as file:
-        sentences = [without_controls(row.split("\t")[-1]) for row in file.readlines(1_000_000)[::3]]
-    assert list(map(moses_words, sentences)) == [list(filter(None, compiled(text))) for text in sentences]
+        sentences = [
+            without_controls(row.split("\t")[-1]) for row in file.readlines(1_000_000)[::3]
+        ]
+    assert list(map(moses_words, sentences)) == [
+        list(filter(None, compiled(text))) for text in sentences
+    ]
 
 
-@given(st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from([" ", ", ", ". ", "; ", "' "])), min_size=1))
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(PIECES), st.sampled_from([" ", ", ", ". ", "; ", "' "])),
+        min_size=1,
+    )
+)
 def test_any_sentence_of_awkward_words_has_them_too(compiled, pieces):
     text = "".join(word + gap for word, gap in pieces).strip()
     assert moses_words(text) == list(filter(None, compiled(text)))

@@ -17,7 +17,15 @@ from taiyaku.language.sentences import split_sentences
 URL = "http://a.jp/"
 AWKWARD = st.lists(
     st.sampled_from(
-        [*'猫がを走る。「」（、１2a,"*+# \u3000\n\t\0\u2028\u200b😀Ð', "ｶﾞ", "か\u3099", "ﾞ", "EOS", "する", URL]
+        [
+            *'猫がを走る。「」（、１2a,"*+# \u3000\n\t\0\u2028\u200b😀Ð',
+            "ｶﾞ",
+            "か\u3099",
+            "ﾞ",
+            "EOS",
+            "する",
+            URL,
+        ]
     )
 )
 
@@ -36,7 +44,10 @@ def test_base_phrases_and_their_parents_are_mostly_kwdlcs(held_out):
         ours = SegmentedText.of(text)
         gold_starts = [0, *accumulate(len(phrase.text) for phrase in gold.phrases)]
         for side, document, starts in zip(
-            sides, (gold, ours.document), (gold_starts, [w[0].start for w in ours.words]), strict=True
+            sides,
+            (gold, ours.document),
+            (gold_starts, [w[0].start for w in ours.words]),
+            strict=True,
         ):
             side.update(
                 {
@@ -65,12 +76,19 @@ def test_a_sentence_ends_at_a_full_stop_outside_brackets(sentences):
 
 def test_ordinary_prose_ends_its_sentences_where_a_reader_does(inputs):
     lines = (inputs / "cases/sentence-ends.txt").read_text().splitlines()
-    found = [[line[start:end] for start, end in split_sentences(line) if start < end] for line in lines]
-    assert found == [*([line] for line in lines[:3]), ["雨が降った．", "3人が帰った．", "AIが答えた．"]]
+    found = [
+        [line[start:end] for start, end in split_sentences(line) if start < end] for line in lines
+    ]
+    assert found == [
+        *([line] for line in lines[:3]),
+        ["雨が降った．", "3人が帰った．", "AIが答えた．"],
+    ]
 
 
 @given(AWKWARD.map("".join), st.booleans())
-def test_words_cover_the_text_as_given_and_make_knp_that_is_read_back(tmp_path_factory, text, corrected):
+def test_words_cover_the_text_as_given_and_make_knp_that_is_read_back(
+    tmp_path_factory, text, corrected
+):
     segmented = SegmentedText.of(text, shipped_corrections() if corrected else None)
     covered = "".join(text[word.start : word.end] for words in segmented.words for word in words)
     assert covered == "".join(text.replace("\0", "").split())
@@ -78,13 +96,19 @@ def test_words_cover_the_text_as_given_and_make_knp_that_is_read_back(tmp_path_f
         path = tmp_path_factory.getbasetemp() / "segmented.knp"
         path.write_text(as_knp(segmented, "a").with_relations({}, []))
         (read,) = map(read_phrases, KnpCorpus(path))
-        assert [phrase.parent for phrase in read.phrases] == [phrase.parent for phrase in segmented.document.phrases]
+        assert [phrase.parent for phrase in read.phrases] == [
+            phrase.parent for phrase in segmented.document.phrases
+        ]
         assert "".join(phrase.text for phrase in read.phrases) == covered
 
 
 def test_a_verbs_stem_before_a_particle_is_a_noun_unless_someone_goes_to_do_it():
     def parts_of_speech(text):
-        return {word.text: word.pos for phrase in SegmentedText.of(text).document.phrases for word in phrase.morphemes}
+        return {
+            word.text: word.pos
+            for phrase in SegmentedText.of(text).document.phrases
+            for word in phrase.morphemes
+        }
 
     assert parts_of_speech("花の香りを楽しむ。")["香り"] == "名詞"
     assert parts_of_speech("本を借りに行く。")["借り"] == "動詞"
@@ -103,12 +127,19 @@ def test_a_verbs_stem_before_a_particle_is_a_noun_unless_someone_goes_to_do_it()
     ],
 )
 def test_a_polite_verb_is_one_base_phrase_with_its_stem(phrases):
-    assert [phrase.text for phrase in SegmentedText.of("".join(phrases)).document.phrases] == phrases
+    assert [
+        phrase.text for phrase in SegmentedText.of("".join(phrases)).document.phrases
+    ] == phrases
 
 
-def test_the_shipped_corrections_and_fresh_ones_come_closer_to_held_out_kwdlc_than_the_rules(held_out):
-    learnt, checked = held_out[:350], held_out[350:]
-    rules, shipped, fresh = (agreement(checked, one) for one in (None, shipped_corrections(), fit(learnt)))
+def test_the_shipped_corrections_and_fresh_ones_come_closer_to_held_out_kwdlc_than_the_rules(
+    held_out,
+):
+    learnt = held_out[:350]
+    checked = held_out[350:]
+    rules, shipped, fresh = (
+        agreement(checked, one) for one in (None, shipped_corrections(), fit(learnt))
+    )
     assert shipped[0] > rules[0] + 0.005
     assert shipped[1] > rules[1] + 0.005
     assert fresh[0] > rules[0]
@@ -135,7 +166,11 @@ def test_corrected_text_has_the_predicates_that_a_reader_finds(text, predicates)
 def test_an_address_is_one_word(form):
     address = "https://example.com/a_b?c=1&d=2"
     text = form.format(address, address)
-    words = [text[word.start : word.end] for own in SegmentedText.of(text, shipped_corrections()).words for word in own]
+    words = [
+        text[word.start : word.end]
+        for own in SegmentedText.of(text, shipped_corrections()).words
+        for word in own
+    ]
     assert words.count(address) == form.count("{}")
 
 
@@ -143,4 +178,6 @@ def test_an_address_is_one_word(form):
 def test_the_dictionarys_broken_words_cut_no_character(start):
     for kana in map(chr, range(ord("ぁ"), ord("む"))):
         text = f"Ａ 店に{start}{kana}★{start}{kana} {start}{kana}"
-        assert "".join(phrase.text for phrase in SegmentedText.of(text).document.phrases) == text.replace(" ", "")
+        assert "".join(
+            phrase.text for phrase in SegmentedText.of(text).document.phrases
+        ) == text.replace(" ", "")

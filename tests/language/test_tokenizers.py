@@ -13,18 +13,44 @@ from taiyaku.corpora.parallel.pairs import SentencePair, Splitting
 from taiyaku.corpora.parallel.tokenized import locate_pair, tokenize_pair
 from taiyaku.language.tokenizers import split_text
 
-WHOLE = ["%1$s", "%d", "%(n)s", "%.2f", "{name}", "{0}", "{{user}}", "${HOME}", "<b>", "</g>", "<br/>", "&amp;"]
+WHOLE = [
+    "%1$s",
+    "%d",
+    "%(n)s",
+    "%.2f",
+    "{name}",
+    "{0}",
+    "{{user}}",
+    "${HOME}",
+    "<b>",
+    "</g>",
+    "<br/>",
+    "&amp;",
+]
 WHOLE += ["1,500", "3.14", "https://example.com/a_(b)?q=1&r=2", "www.example.com", "me@example.com"]
-PIECES = [*WHOLE, *"猫が。 \u3000\0\n&<'’`\"-.,%é１", "か\u3099", "e\u0301", "ｶﾞ", "don't", "U.S.", '<a href="x y">']
+PIECES = [
+    *WHOLE,
+    *"猫が。 \u3000\0\n&<'’`\"-.,%é１",
+    "か\u3099",
+    "e\u0301",
+    "ｶﾞ",
+    "don't",
+    "U.S.",
+    '<a href="x y">',
+]
 TEXT = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 
 
 @pytest.mark.parametrize("word", WHOLE)
 def test_placeholders_tags_addresses_and_numbers_stay_whole(word):
     assert (
-        split_text(f"「{word}」を見て、{word}を消す。", True) == f"「 {word} 」 を 見 て 、 {word} を 消す 。".split()
+        split_text(f"「{word}」を見て、{word}を消す。", True)
+        == f"「 {word} 」 を 見 て 、 {word} を 消す 。".split()
     )
-    assert split_text(f"See ({word}), then {word}.", False) == f"See ( {word} ) , then {word} .".split()
+    assert (
+        split_text(f"See ({word}), then {word}.", False)
+        == f"See ( {word} ) , then {word} .".split()
+    )
 
 
 def test_ordinary_uses_of_the_same_signs_are_still_split():
@@ -42,22 +68,30 @@ def test_a_tag_with_spaces_is_one_word_that_holds_none():
 @given(TEXT, TEXT, st.sampled_from([Splitting(False), Splitting(False, "plain"), Splitting(True)]))
 def test_offsets_give_each_word_in_the_record_and_leave_nothing_out(ja, en, splitting):
     record = SentencePair(1, f"猫{ja}", "A " + en.replace("\u3099", ""))
-    located, plain = locate_pair(record, splitting), tokenize_pair(record, splitting)
+    located = locate_pair(record, splitting)
+    plain = tokenize_pair(record, splitting)
     assert (located.ja, located.en) == (plain.ja, plain.en)
 
     def simple(text):
         return unicodedata.normalize("NFC", text).replace("␣", " ").replace("`", "'")
 
-    for text, words, offsets in ((record.ja, plain.ja, located.ja_offsets), (record.en, plain.en, located.en_offsets)):
+    for text, words, offsets in (
+        (record.ja, plain.ja, located.ja_offsets),
+        (record.en, plain.en, located.en_offsets),
+    ):
         assert [simple(text[start:end]) for start, end in offsets] == list(map(simple, words))
         bounds = [0, *(bound for span in offsets for bound in span), len(text)]
         assert bounds == sorted(bounds)
-        assert not "".join(text[a:b] for a, b in zip(bounds[::2], bounds[1::2], strict=True)).strip(" \0\n\u3000")
+        assert not "".join(text[a:b] for a, b in zip(bounds[::2], bounds[1::2], strict=True)).strip(
+            " \0\n\u3000"
+        )
 
 
 def test_the_plain_tokenizer_is_mecab_and_moses_alone(cli, write):
     corpus = write("a.tsv", "1,500件の{n}\tI don’t see %s.\n")
-    assert cli("tokenize", corpus, "--tokenizer", "plain").lines == ["1 , 500 件 の { n } ||| I don ’ t see % s ."]
+    assert cli("tokenize", corpus, "--tokenizer", "plain").lines == [
+        "1 , 500 件 の { n } ||| I don ’ t see % s ."
+    ]
 
 
 def test_links_count_the_words_that_they_fit_or_list(write):
@@ -65,12 +99,18 @@ def test_links_count_the_words_that_they_fit_or_list(write):
 
     def words(links, **options):
         return [
-            pair.source for pair in read_gold(ParallelCorpus(path, ReadOptions(**options)), write("l", links), False)
+            pair.source
+            for pair in read_gold(
+                ParallelCorpus(path, ReadOptions(**options)), write("l", links), False
+            )
         ]
 
     assert words("0-0\n1-1\n") == [["2,000", "円"], ["1,500", "円"]]
     assert words("0-0\n3-1\n") == [["2", ",", "000", "円"], ["1", ",", "500", "円"]]
-    records = [{"source": source, "target": ["x"], "links": [[0, 0]]} for source in (["2,000円"], ["1", ",500円"])]
+    records = [
+        {"source": source, "target": ["x"], "links": [[0, 0]]}
+        for source in (["2,000円"], ["1", ",500円"])
+    ]
     assert words("\n".join(map(json.dumps, records))) == [["2,000円"], ["1", ",500円"]]
     with pytest.raises(TaiyakuError, match="line 1: its words"):
         words("\n".join(map(json.dumps, records[::-1])))

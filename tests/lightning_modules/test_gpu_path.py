@@ -56,14 +56,16 @@ def module_and_batch(kind, encoder, path, size=9):
         MTMLMModule: {"dropout": 0, "decoder_layers": 1},
         AlignerTrainingModule: {"dropout": 0, "design": "accurate"},
     }
-    module, examples = kind(encoder, compute_path=path, **options.get(kind, {})), PAIRS
+    module = kind(encoder, compute_path=path, **options.get(kind, {}))
+    examples = PAIRS
     if kind is MTMLMModule:
         module.set_vocabulary(range(5, 300))
     if kind is CohesionModule:
         examples = list(map(read_document, KnpCorpus(sample.KNP)))
     if kind is AlignerTrainingModule:
         examples = [
-            LabelledPair(n, ja, ["\u200b", *en], {(0, 1): 1.0, (1, 1): -1.0}) for n, (ja, en) in enumerate(WORDS)
+            LabelledPair(n, ja, ["\u200b", *en], {(0, 1): 1.0, (1, 1): -1.0})
+            for n, (ja, en) in enumerate(WORDS)
         ]
     return module, module.collator()((examples * size)[:size])
 
@@ -103,19 +105,32 @@ def test_a_training_step_reads_no_value_from_its_device(tiny_bert, kind):
     with Operations() as operations:
         loss_of(module.to(meta), batch.to(meta)).backward()
     assert operations.counts["embedding_dense_backward"]
-    assert not operations.counts.keys() & {"nonzero", "_local_scalar_dense", "masked_select", "_unique2"}
+    assert not operations.counts.keys() & {
+        "nonzero",
+        "_local_scalar_dense",
+        "masked_select",
+        "_unique2",
+    }
 
 
 @pytest.mark.parametrize("method", ["decoder", "pmi", "itermax"])
-def test_a_blocks_alignment_is_queued_without_reading_a_value_and_gives_the_cpu_paths_links(tiny_bert, method):
+def test_a_blocks_alignment_is_queued_without_reading_a_value_and_gives_the_cpu_paths_links(
+    tiny_bert, method
+):
     torch.manual_seed(0)
     decoder = LinkDecoder(DecoderShape(32, (1, 2), normed=True)) if method == "decoder" else None
     maker = AlignerSettings(tiny_bert).block_maker()
-    block = type(maker)(maker.subwords, 512, "japanese" if decoder else "none")([*WORDS, (["a", "b"], ["c"])])
+    block = type(maker)(maker.subwords, 512, "japanese" if decoder else "none")(
+        [*WORDS, (["a", "b"], ["c"])]
+    )
 
     def aligner(device, path):
-        encoder = FrozenEncoder(load_transformer(tiny_bert), (1, 2), torch.device(device), torch.float32, path=path)
-        return NeuralAligner(encoder, "pmi" if decoder else method, 300, copy.deepcopy(decoder), decoder and 1e-9)
+        encoder = FrozenEncoder(
+            load_transformer(tiny_bert), (1, 2), torch.device(device), torch.float32, path=path
+        )
+        return NeuralAligner(
+            encoder, "pmi" if decoder else method, 300, copy.deepcopy(decoder), decoder and 1e-9
+        )
 
     assert all(choices.probabilities.is_meta for choices in aligner("meta", None).choices(block))
     expected, found = (aligner("cpu", path).links(block) for path in ("cpu", "gpu"))
@@ -140,7 +155,8 @@ def test_a_step_issues_no_more_operations_than_the_stock_models(tiny_bert, size)
 @pytest.mark.parametrize(("kind", "calls"), [(TLMModule, 2), (MTMLMModule, 4), (CohesionModule, 2)])
 def test_attention_is_one_call_a_layer_and_never_cudnns(tiny_bert, monkeypatch, kind, calls):
     module, batch = module_and_batch(kind, tiny_bert, "gpu")
-    attend, allowed = F.scaled_dot_product_attention, []
+    attend = F.scaled_dot_product_attention
+    allowed = []
 
     def noted(*arguments, **options):
         allowed.append(torch.backends.cuda.cudnn_sdp_enabled())
@@ -153,7 +169,8 @@ def test_attention_is_one_call_a_layer_and_never_cudnns(tiny_bert, monkeypatch, 
 
 
 def test_100_000_pairs_give_the_decoders_convolutions_few_shapes():
-    text, shapes = RandomText(10), set()
+    text = RandomText(10)
+    shapes = set()
     for _ in range(13):
         lengths = np.array(text.pair_lengths(8192))
         batches = list(fixed_shape_batches(lengths, 65_536, repeat=True))
@@ -167,7 +184,9 @@ def test_the_gpu_benchmark_fails_if_the_gpu_path_attends_to_padding(monkeypatch,
     monkeypatch.setitem(gpu.SMALL, "num_hidden_layers", 1)
     attend = F.scaled_dot_product_attention
     monkeypatch.setattr(gpu, "alignment", lambda *_: [])
-    monkeypatch.setattr(F, "scaled_dot_product_attention", lambda q, k, v, *_, **__: attend(q, k, v))
+    monkeypatch.setattr(
+        F, "scaled_dot_product_attention", lambda q, k, v, *_, **__: attend(q, k, v)
+    )
     with pytest.raises(SystemExit, match="does not agree"):
         gpu.main(["--batch-sizes", "2", "--steps", "2"])
     assert "BELOW" in capsys.readouterr().out
@@ -184,6 +203,8 @@ def test_the_modules_and_the_gpu_benchmark_run_with_only_torch_transformers_and_
         from benchmarks.gpu import main
         main(["--batch-sizes", "2", "--steps", "2"])
     """
-    done = subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=Path(__file__).parents[2], capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "CAModel step of 2" in done.stdout

@@ -1,4 +1,7 @@
-"""A user's script: every trainable module with a stock Trainer. Arguments: encoder, folder, devices."""
+"""A user's script: every trainable module with a stock Trainer.
+
+Arguments: encoder, folder, devices.
+"""
 
 import sys
 
@@ -26,9 +29,20 @@ def train_each(encoder, folder, devices):
     for kind, (data, options) in RECIPES.items():
         seed_everything(0)
         # With a large epsilon a step is proportional to its gradient, so a wrong scale would show.
-        module = kind(encoder, optimizer=Optimization(0.3, effective_batch_size=7, eps=1.0, warmup=0), **options)
-        root, strategy = f"{folder}/{kind.__name__}", "ddp" if devices > 1 else "auto"
-        trainer = Trainer(accelerator="cpu", devices=devices, strategy=strategy, max_epochs=1, default_root_dir=root)
+        module = kind(
+            encoder,
+            optimizer=Optimization(0.3, effective_batch_size=7, eps=1.0, warmup=0),
+            **options,
+        )
+        root = f"{folder}/{kind.__name__}"
+        strategy = "ddp" if devices > 1 else "auto"
+        trainer = Trainer(
+            accelerator="cpu",
+            devices=devices,
+            strategy=strategy,
+            max_epochs=1,
+            default_root_dir=root,
+        )
         trainer.fit(module, data("taiyaku:sample", encoder, batch_size=2))
         module.export(f"{root}/model", {})
 

@@ -16,21 +16,51 @@ from taiyaku.phrases.sentences import ROWS_IN_A_BATCH
 
 # Each English word is linked to the Japanese word in brackets.
 SENTENCES = [
-    *["寺 を [建て] た 。 ||| built", "塔 を [建てる] 。 ||| builds", "門 を [建設] し た 。 ||| built"] * 6,
+    *[
+        "寺 を [建て] た 。 ||| built",
+        "塔 を [建てる] 。 ||| builds",
+        "門 を [建設] し た 。 ||| built",
+    ]
+    * 6,
     *["歴史 を [話す] 。 ||| tells", "歴史 を [語っ] た 。 ||| told"] * 6,
     *["[子供] が 来 た 。 ||| children", "[児童] が 来 た 。 ||| child"] * 6,
     "[子ども] が 来 た 。 ||| children",
-    *["[重要] な 寺 だ 。 ||| important", "[大切] な 寺 だ 。 ||| important", "茶 を [輸入] し た 。 ||| imported"] * 6,
-    *["人 が [増え] た 。 ||| changed", "人 が [減っ] た 。 ||| changed", "人 が [変化] し た 。 ||| changed"] * 6,
+    *[
+        "[重要] な 寺 だ 。 ||| important",
+        "[大切] な 寺 だ 。 ||| important",
+        "茶 を [輸入] し た 。 ||| imported",
+    ]
+    * 6,
+    *[
+        "人 が [増え] た 。 ||| changed",
+        "人 が [減っ] た 。 ||| changed",
+        "人 が [変化] し た 。 ||| changed",
+    ]
+    * 6,
     *["[三 年] が 過ぎ た 。 ||| years", "[五 年] が 過ぎ た 。 ||| years"] * 6,
     *["[二人] が 来 た 。 ||| couple", "[夫婦] が 来 た 。 ||| couple"] * 6,
     *["[完全] に 消え た 。 ||| completely", "[すっかり] 消え た 。 ||| completely"] * 3,
     *["[仕事] が ある 。 ||| job", "[その 仕事] が ある 。 ||| job", "[職] が ある 。 ||| job"] * 6,
-    *["[上端] だ 。 ||| edge", "[左端] だ 。 ||| edge", "[入力 および] 編集 ||| input", "[入力 または] 編集 ||| input"]
+    *[
+        "[上端] だ 。 ||| edge",
+        "[左端] だ 。 ||| edge",
+        "[入力 および] 編集 ||| input",
+        "[入力 または] 編集 ||| input",
+    ]
     * 6,
-    *["[塔 の 歴史] だ 。 ||| story", "[塔 の 色] だ 。 ||| story", "[寺 の 子供] ||| pupil", "[寺 の 児童] ||| pupil"]
+    *[
+        "[塔 の 歴史] だ 。 ||| story",
+        "[塔 の 色] だ 。 ||| story",
+        "[寺 の 子供] ||| pupil",
+        "[寺 の 児童] ||| pupil",
+    ]
     * 6,
-    *["[申し訳] な 話 だ 。 ||| sorry", "[残念] な 話 だ 。 ||| sorry", "[惜しい] 話 だ 。 ||| sorry"] * 6,
+    *[
+        "[申し訳] な 話 だ 。 ||| sorry",
+        "[残念] な 話 だ 。 ||| sorry",
+        "[惜しい] 話 だ 。 ||| sorry",
+    ]
+    * 6,
     *["[携帯] だ 。 ||| phone", "[すまホ] だ 。 ||| phone"],
     "[書籍] が ある 。 ||| book",
     "[本] が ある 。 ||| book",
@@ -45,10 +75,23 @@ def links_of(line):
 
 def build(run, folder, lines, statistical, neural=None, options=(), repeats=("--keep-repeats",)):
     folder.mkdir(exist_ok=True)
-    for name, rows in (("corpus.txt", lines), ("statistical", statistical), ("neural", neural or [""] * len(lines))):
+    for name, rows in (
+        ("corpus.txt", lines),
+        ("statistical", statistical),
+        ("neural", neural or [""] * len(lines)),
+    ):
         (folder / name).write_text("".join(f"{row}\n" for row in rows))
     links = ("--statistical-links", folder / "statistical", "--neural-links", folder / "neural")
-    run("paraphrase", "build", folder / "corpus.txt", *links, *options, *repeats, "--output", folder / "dict")
+    run(
+        "paraphrase",
+        "build",
+        folder / "corpus.txt",
+        *links,
+        *options,
+        *repeats,
+        "--output",
+        folder / "dict",
+    )
     return folder / "dict"
 
 
@@ -60,7 +103,9 @@ def folder(quiet_cli, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def lookup(folder):
-    return lambda phrase: {hit.paraphrase: hit for hit in ParaphraseDictionary.open(folder).lookup(phrase)}
+    return lambda phrase: {
+        hit.paraphrase: hit for hit in ParaphraseDictionary.open(folder).lookup(phrase)
+    }
 
 
 @pytest.mark.parametrize(
@@ -123,13 +168,26 @@ def test_no_form_or_spelling_is_made_up(lookup):
 
 def test_what_is_made_for_sharing_holds_sentences_only_when_asked(cli, folder, tmp_path):
     def shared(dictionary, *options):
-        cli("paraphrase", "export", dictionary, "--format", "parquet", "--output", tmp_path / "out", *options)
+        cli(
+            "paraphrase",
+            "export",
+            dictionary,
+            "--format",
+            "parquet",
+            "--output",
+            tmp_path / "out",
+            *options,
+        )
         cli("report", dictionary, "--output", tmp_path / "page.html", *options)
-        return str(pq.read_table(tmp_path / "out").to_pydict()), (tmp_path / "page.html").read_text()
+        return str(pq.read_table(tmp_path / "out").to_pydict()), (
+            tmp_path / "page.html"
+        ).read_text()
 
     for dictionary in (folder, Path(__file__).parents[1] / "stored/dictionary_2"):
         example = ParaphraseDictionary.open(dictionary).lookup("建てる")[0].example_ja
-        assert [example in text for text in (*shared(dictionary), *shared(dictionary, "--examples"))] == [0, 0, 1, 1]
+        assert [
+            example in text for text in (*shared(dictionary), *shared(dictionary, "--examples"))
+        ] == [0, 0, 1, 1]
     assert "。" not in str(pq.read_table(folder / "entries.parquet").to_pydict())
 
 
@@ -171,7 +229,9 @@ def test_adapting_counts_a_verb_in_any_inflection(cli, folder, lookup, write, tm
     cli("paraphrase", "adapt", folder, write("text.txt", text), "--output", tmp_path / "adapted")
     best = ParaphraseDictionary.open(tmp_path / "adapted").lookup("変化する")[0]
     assert (best.paraphrase, best.count) == (last, 6)
-    assert "is adapted" in cli.error("paraphrase", "export", tmp_path / "adapted", "--format", "tsv", "--cautious")
+    assert "is adapted" in cli.error(
+        "paraphrase", "export", tmp_path / "adapted", "--format", "tsv", "--cautious"
+    )
 
 
 def table_of(folder):
@@ -182,10 +242,17 @@ def table_of(folder):
 def test_both_aligners_votes_are_pooled_and_smoothed_but_a_sighting_counts_once(cli, tmp_path):
     lines = ["車 ||| car", "自動車 ||| cars", "乗用車 ||| car"]
     folder = build(cli, tmp_path, lines, ["0-0", "0-0", ""], ["0-0", "", "0-0"])
-    found = {ja: (row["ja_given_en"], row["sightings"]) for (ja, _), row in table_of(folder).items()}
+    found = {
+        ja: (row["ja_given_en"], row["sightings"]) for (ja, _), row in table_of(folder).items()
+    }
     # The pivot has four votes, and smoothing adds ten.
     assert found == {"車": (2 / 14, 1), "自動車": (1 / 14, 1), "乗用車": (1 / 14, 1)}
-    assert json.loads((folder / "taiyaku.json").read_text())["stages"]["pairs-best"]["counts"]["extracted"] == 3
+    assert (
+        json.loads((folder / "taiyaku.json").read_text())["stages"]["pairs-best"]["counts"][
+            "extracted"
+        ]
+        == 3
+    )
 
 
 def test_edges_are_trimmed_and_fragments_and_negated_phrases_are_left_out(cli, tmp_path):
@@ -211,7 +278,8 @@ def test_a_corpus_without_paraphrases_gives_an_empty_dictionary(cli, tmp_path, l
 
 
 @pytest.mark.parametrize(
-    "options", [("--word2phrase", 5), ("--recipe", "paper", "--no-neural"), ("--spark-master", "local")]
+    "options",
+    [("--word2phrase", 5), ("--recipe", "paper", "--no-neural"), ("--spark-master", "local")],
 )
 def test_an_option_that_would_do_nothing_is_refused(cli, tmp_path, options):
     assert options[-1 if "--no-neural" in options else 0] in cli.error(
@@ -226,8 +294,16 @@ def test_a_word_list_adds_words_and_favours_those_that_share_a_gloss(cli, write,
         "[丸太] だ 。 ||| log",
         "車 を [買っ] た 。 ||| bought",
     ] * 6
-    rows = ["記録\trecord", "ログ\trecord", "丸太\ttimber", "買う\tto buy", "購入する\tto buy", "\tnothing"]
-    lines, links = [line.replace("[", "").replace("]", "") for line in marked], list(map(links_of, marked))
+    rows = [
+        "記録\trecord",
+        "ログ\trecord",
+        "丸太\ttimber",
+        "買う\tto buy",
+        "購入する\tto buy",
+        "\tnothing",
+    ]
+    lines = [line.replace("[", "").replace("]", "") for line in marked]
+    links = list(map(links_of, marked))
     options = ("--word-list", write("words.tsv", "".join(f"{row}\n" for row in rows)))
     plain, listed = (
         ParaphraseDictionary.open(build(cli, tmp_path / name, lines, links, options=own))
@@ -235,8 +311,15 @@ def test_a_word_list_adds_words_and_favours_those_that_share_a_gloss(cli, write,
     )
     (bought,) = listed.lookup("買った")
     assert (bought.paraphrase, bought.pivots, plain.lookup("買った")) == ("購入した", ("buy",), [])
-    assert (bought.phrase_count, bought.count, bought.shared_count, bought.example_ja) == (6, 1, 0, None)
-    before, after = ({hit.paraphrase: hit.score for hit in own.lookup("記録")} for own in (plain, listed))
+    assert (bought.phrase_count, bought.count, bought.shared_count, bought.example_ja) == (
+        6,
+        1,
+        0,
+        None,
+    )
+    before, after = (
+        {hit.paraphrase: hit.score for hit in own.lookup("記録")} for own in (plain, listed)
+    )
     assert after["ログ"] - before["ログ"] > max(0, after["丸太"] - before["丸太"])
     assert listed.lookup("購入する")[0].example_ja
 
@@ -245,32 +328,47 @@ def test_a_word_list_that_cannot_be_used_is_refused(cli, write, tmp_path):
     build = ("paraphrase", "build", "taiyaku:sample", "--output", tmp_path / "dict", "--word-list")
     assert "does not exist" in cli.error(*build, tmp_path / "none.tsv", "--no-neural")
     sentences = write(
-        "a.tsv", "私は昨日駅の前で古い友達に会いました。\tI met an old friend at the station yesterday.\n"
+        "a.tsv",
+        "私は昨日駅の前で古い友達に会いました。\tI met an old friend at the station yesterday.\n",
     )
     assert "--word-list has no effect" in cli.error(*build, sentences, "--recipe", "statistical")
     assert "Is it a word list?" in cli.error(*build, sentences, "--no-neural")
 
 
 def test_a_loanword_keeps_the_particle_of_its_english(cli, tmp_path):
-    marked = ["[ログイン] し た ||| logged in", "[サインイン] する ||| log in", "[伐採] し た ||| logged in May"] * 3
+    marked = [
+        "[ログイン] し た ||| logged in",
+        "[サインイン] する ||| log in",
+        "[伐採] し た ||| logged in May",
+    ] * 3
     lines = [line.replace("[", "").replace("]", "") for line in marked]
     dictionary = ParaphraseDictionary.open(build(cli, tmp_path, lines, list(map(links_of, marked))))
     for query, answer in (("ログイン", "サインイン"), ("ログインする", "サインインする")):
-        assert [(hit.paraphrase, hit.pivots) for hit in dictionary.lookup(query)] == [(answer, ("log in",))]
+        assert [(hit.paraphrase, hit.pivots) for hit in dictionary.lookup(query)] == [
+            (answer, ("log in",))
+        ]
 
 
 def test_a_verbs_own_potential_and_causative_are_vetoed_and_its_spellings_are_not():
-    pairs = [("話す", "話せる"), ("挿入させる", "挿入する"), ("受取る", "受け取る"), ("合わす", "合わせる")]
+    pairs = [
+        ("話す", "話せる"),
+        ("挿入させる", "挿入する"),
+        ("受取る", "受け取る"),
+        ("合わす", "合わせる"),
+    ]
     assert [is_vetoed(*pair) for pair in pairs] == [True, True, False, False]
 
 
 def test_a_loanword_of_a_word_list_keeps_its_particle_too(cli, write, tmp_path):
     words = write(
-        "words.tsv", "ログイン\tlog in\nサインイン\tlog in\n丸太\tlog\nログインする\tto log in\n伐採する\tto log\n"
+        "words.tsv",
+        "ログイン\tlog in\nサインイン\tlog in\n丸太\tlog\nログインする\tto log in\n伐採する\tto log\n",
     )
     folder = build(cli, tmp_path, ["丸太 だ 。 ||| log"], ["0-0"], options=("--word-list", words))
     lookup = ParaphraseDictionary.open(folder).lookup
-    assert [(hit.paraphrase, hit.pivots) for hit in lookup("ログイン")] == [("サインイン", ("log in",))]
+    assert [(hit.paraphrase, hit.pivots) for hit in lookup("ログイン")] == [
+        ("サインイン", ("log in",))
+    ]
     assert not lookup("伐採する")
 
 
@@ -281,7 +379,8 @@ def test_repeated_pairs_give_the_dictionary_of_the_corpus_without_them(cli, tmp_
         return pq.read_table(folder / "entries.parquet").to_pylist()
 
     # The last copies lie in another batch than the first, and differ in the case of their English.
-    clean, repeated = entries("clean", list(dict.fromkeys(SENTENCES))), SENTENCES * 14
+    clean = entries("clean", list(dict.fromkeys(SENTENCES)))
+    repeated = SENTENCES * 14
     assert len(repeated) > ROWS_IN_A_BATCH
     assert clean
     assert entries("repeated", repeated + list(map(str.upper, SENTENCES))) == clean
@@ -289,14 +388,21 @@ def test_repeated_pairs_give_the_dictionary_of_the_corpus_without_them(cli, tmp_
 
 @pytest.mark.parametrize("seed", range(3))
 def test_seen_pairs_agree_with_a_set(seed):
-    digests, seen = np.random.default_rng(seed).integers(0, 400, 300) * 41, SeenPairs(300)
+    digests = np.random.default_rng(seed).integers(0, 400, 300) * 41
+    seen = SeenPairs(300)
     found = np.concatenate([seen.enter(part) for part in np.split(digests, 6)])
     assert found.tolist() == [one != 0 and one in set(digests[:n]) for n, one in enumerate(digests)]
     assert not seen.enter(range(1, 1000)).any()
 
 
 def test_kanji_that_tell_two_antonyms_apart_tell_other_words_apart(cli, tmp_path):
-    marked = ["[高い] ||| dear", "[安い] ||| dear", "[株高] ||| stocks", "[株安] ||| stocks", "[株価] ||| stocks"] * 6
+    marked = [
+        "[高い] ||| dear",
+        "[安い] ||| dear",
+        "[株高] ||| stocks",
+        "[株安] ||| stocks",
+        "[株価] ||| stocks",
+    ] * 6
     lines = [line.replace("[", "").replace("]", "") for line in marked]
     dictionary = ParaphraseDictionary.open(build(cli, tmp_path, lines, list(map(links_of, marked))))
     assert [hit.paraphrase for hit in dictionary.lookup("株安")] == ["株価"]

@@ -12,13 +12,20 @@ REFERENCES = "車\t自動車\tnews\n車\t遠い\tnews\n本\t書籍\ttravel\n猫\
 
 @pytest.fixture
 def first(store_dictionary):
-    return store_dictionary("first", {"車": ["自動車", *"一二三四五六七八九", "遠い"], "本": ["=1+1", "書籍"]})
+    return store_dictionary(
+        "first", {"車": ["自動車", *"一二三四五六七八九", "遠い"], "本": ["=1+1", "書籍"]}
+    )
 
 
 @pytest.fixture
 def sheet(cli, first, store_dictionary, write, tmp_path):
     second = store_dictionary("second", {"車": ["自動車"], "本": ["雑誌"], "猫": ["ネコ"]})
-    options = ("--references", write("references.tsv", REFERENCES), "--output", tmp_path / "sheet.csv")
+    options = (
+        "--references",
+        write("references.tsv", REFERENCES),
+        "--output",
+        tmp_path / "sheet.csv",
+    )
     cli("paraphrase", "sample", first, second, *options)
     assert "exists" in cli.error("paraphrase", "sample", first, *options)
     return list(csv.reader((tmp_path / "sheet.csv").read_text(encoding="utf-8-sig").splitlines()))
@@ -54,17 +61,26 @@ def test_the_sheet_is_blind_shuffled_unrated_and_free_of_formulas(sheet):
 
 def test_precision_is_by_majority(cli, sheet, write, tmp_path):
     # Made-up ratings that test the arithmetic; they judge nothing.
-    raters = [{"自動車": "4", "書籍": "3", "雑誌": "3"}, {"自動車": "３", "書籍": "4.0"}, {"自動車": "2", "一": "4"}]
+    raters = [
+        {"自動車": "4", "書籍": "3", "雑誌": "3"},
+        {"自動車": "３", "書籍": "4.0"},
+        {"自動車": "2", "一": "4"},
+    ]
     copies = [
         write(
             f"{n}.csv",
-            "rating;query;paraphrase\n" + "".join(f"{given.get(b, 1)};{a};{b}\n" for a, b, _ in sorted(sheet[1:])),
+            "rating;query;paraphrase\n"
+            + "".join(f"{given.get(b, 1)};{a};{b}\n" for a, b, _ in sorted(sheet[1:])),
         )
         for n, given in enumerate(raters)
     ]
-    scores = cli("paraphrase", "ratings", *copies, "--key", tmp_path / "sheet.key.json", "--json").json
+    scores = cli(
+        "paraphrase", "ratings", *copies, "--key", tmp_path / "sheet.key.json", "--json"
+    ).json
     first, second = scores["dictionaries"].values()
-    assert first == pytest.approx({"pairs": 12, "precision": 2 / 12, "recall_at_10": 0.5, "f1": 0.25})
+    assert first == pytest.approx(
+        {"pairs": 12, "precision": 2 / 12, "recall_at_10": 0.5, "f1": 0.25}
+    )
     assert second["precision"] == 1 / 2
     assert len(scores["weighted_kappa"]) == 3
 

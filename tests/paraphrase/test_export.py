@@ -11,8 +11,12 @@ from taiyaku.paraphrase.dictionary.folder import publish
 
 @pytest.fixture
 def export(cli, store_dictionary):
-    folder = store_dictionary("dict", {"子供": ["子ども", "小さな子"], "走る": ["駆ける"]}, "child", {"子ども"})
-    return lambda format, *options: cli("paraphrase", "export", folder, "--format", format, *options)
+    folder = store_dictionary(
+        "dict", {"子供": ["子ども", "小さな子"], "走る": ["駆ける"]}, "child", {"子ども"}
+    )
+    return lambda format, *options: cli(
+        "paraphrase", "export", folder, "--format", format, *options
+    )
 
 
 def test_the_table_takes_cut_offs(export):
@@ -32,8 +36,16 @@ def test_parquet_is_read_by_duckdb(export, tmp_path):
 
 def test_ppdb_has_its_six_fields(export):
     label, phrase, paraphrase, features, links, relation = export("ppdb").lines[1].split(" ||| ")
-    assert (label, phrase, paraphrase, links, relation) == ("[X]", "子供", "小さな 子", "0-0", "OtherRelated")
-    values = {name: float(value) for name, value in (feature.split("=") for feature in features.split())}
+    assert (label, phrase, paraphrase, links, relation) == (
+        "[X]",
+        "子供",
+        "小さな 子",
+        "0-0",
+        "OtherRelated",
+    )
+    values = {
+        name: float(value) for name, value in (feature.split("=") for feature in features.split())
+    }
     assert values == pytest.approx({"PPDB2.0Score": 0.5, "-logp(e2|e1)": math.log(2)}, abs=1e-5)
 
 
@@ -44,7 +56,9 @@ def test_solr_rules_keep_the_phrase_and_escape_its_syntax(cli, export, store_dic
         == ["子供 => 子供, 子ども, 小さな子", "走る => 走る, 駆ける"]
     )
     awkward = store_dictionary("awkward", {"#猫": ["a,b", "c=>d", "e\\"]})
-    assert cli("paraphrase", "export", awkward, "--format", "solr").lines == [r"\#猫 => \#猫, a\,b, c\=>d, e\\"]
+    assert cli("paraphrase", "export", awkward, "--format", "solr").lines == [
+        r"\#猫 => \#猫, a\,b, c\=>d, e\\"
+    ]
 
 
 def test_sudachi_groups_expand_one_way_and_mark_variants(export):
@@ -62,7 +76,13 @@ def test_sudachi_groups_expand_one_way_and_mark_variants(export):
 def test_the_dictionary_is_not_overwritten(cli, store_dictionary):
     folder = store_dictionary("dict", {"車": ["自動車"]})
     assert "also an input" in cli.error(
-        "paraphrase", "export", folder, "--format", "parquet", "--output", folder / "entries.parquet"
+        "paraphrase",
+        "export",
+        folder,
+        "--format",
+        "parquet",
+        "--output",
+        folder / "entries.parquet",
     )
 
 
@@ -71,14 +91,22 @@ def evidenced(tmp_path):
     """A dictionary in which only 寺院 → 仏閣 and 子ども → 子供 are safe."""
 
     def hit(paraphrase, score=0.99, shared=50, pivots=("x",)):
-        return Paraphrase(paraphrase, score, pivots, shared is None, "", 100, 100, shared, "例", "example")
+        return Paraphrase(
+            paraphrase, score, pivots, shared is None, "", 100, 100, shared, "例", "example"
+        )
 
     entries = {
         "かみ": [hit("神様")],
         "三条": [hit("3条"), hit("条里")],
         "奇麗": [hit("きれいさ", shared=None, pivots=())],
         "子ども": [hit("子供", shared=None)],
-        "寺院": [hit("寺"), hit("仏教寺院"), hit("伽藍", shared=9), hit("仏閣"), hit("神社", score=0.5)],
+        "寺院": [
+            hit("寺"),
+            hit("仏教寺院"),
+            hit("伽藍", shared=9),
+            hit("仏閣"),
+            hit("神社", score=0.5),
+        ],
     }
     table = as_table(sorted(entries.items()), WITH_EXAMPLES)
     publish(tmp_path / "evidenced", lambda path: write_entries(path, WITH_EXAMPLES, [table]), {})
@@ -93,13 +121,23 @@ def test_cautious_rules_leave_out_numbers_short_words_parts_and_weak_evidence(cl
 @pytest.mark.slow
 def test_cautious_rules_from_software_strings_are_words_and_swap_no_opposites(cli, data, tmp_path):
     cli("paraphrase", "build", data / "libreoffice-ui.tsv.xz", "--no-neural", "--output", tmp_path)
-    rules = [line.split(" => ") for line in cli("paraphrase", "export", tmp_path, "--format=solr", "--cautious").lines]
+    rules = [
+        line.split(" => ")
+        for line in cli("paraphrase", "export", tmp_path, "--format=solr", "--cautious").lines
+    ]
     pairs = {(phrase, other) for phrase, others in rules for other in others.split(", ")[1:]}
-    assert {("表", "テーブル"), ("テーブル", "表"), ("フォルダ", "フォルダー"), ("フォルダー", "フォルダ")} <= pairs
+    assert {
+        ("表", "テーブル"),
+        ("テーブル", "表"),
+        ("フォルダ", "フォルダー"),
+        ("フォルダー", "フォルダ"),
+    } <= pairs
     assert not [pair for pair in pairs if re.search("[上下][限端]|および|の|を", "".join(pair))]
 
 
-@pytest.mark.parametrize("format", ["parquet", "tsv", "ehimer", "ppdb", "solr", "elasticsearch", "sudachi"])
+@pytest.mark.parametrize(
+    "format", ["parquet", "tsv", "ehimer", "ppdb", "solr", "elasticsearch", "sudachi"]
+)
 def test_every_format_takes_cautious(cli, evidenced, tmp_path, format):
     export = ("paraphrase", "export", evidenced, "--format", format, "--output", tmp_path / "out")
     assert "Wrote 10 pairs" in cli(*export).err
@@ -108,7 +146,9 @@ def test_every_format_takes_cautious(cli, evidenced, tmp_path, format):
 
 def test_cautious_is_refused_where_scores_are_not_chances(cli, store_dictionary):
     folder = store_dictionary("dict", {"車": ["自動車"]})
-    assert "default recipe" in cli.error("paraphrase", "export", folder, "--format", "solr", "--cautious")
+    assert "default recipe" in cli.error(
+        "paraphrase", "export", folder, "--format", "solr", "--cautious"
+    )
 
 
 def test_no_word_is_in_more_sudachi_groups_than_chikkarpy_can_count(cli, store_dictionary):

@@ -10,7 +10,8 @@ from taiyaku.paraphrase.pivoting.pivot import Scratch
 from taiyaku.paraphrase.pivoting.ranking import candidates
 from taiyaku.shipped.linear import LinearModel
 
-WORDS, PIVOTS = ["寺", "寺院", "神社", "城", "門"], ["temple", "shrine", "castle", "gate"]
+WORDS = ["寺", "寺院", "神社", "城", "門"]
+PIVOTS = ["temple", "shrine", "castle", "gate"]
 LINK = st.tuples(st.sampled_from(WORDS), st.sampled_from(PIVOTS))
 
 
@@ -19,9 +20,18 @@ LINK = st.tuples(st.sampled_from(WORDS), st.sampled_from(PIVOTS))
 def test_the_compiled_features_equal_plain_sums(quiet_cli, tmp_path_factory, sentences):
     sentences = [*sentences, (("寺", "temple"), ("寺院", "temple"))]
     folder = tmp_path_factory.mktemp("features")
-    (folder / "corpus.txt").write_text("".join(f"{a} 、 {b} ||| {x} , {y}\n" for (a, x), (b, y) in sentences))
+    (folder / "corpus.txt").write_text(
+        "".join(f"{a} 、 {b} ||| {x} , {y}\n" for (a, x), (b, y) in sentences)
+    )
     (folder / "links").write_text("0-0 2-2\n" * len(sentences))
-    options = ("--no-neural", "--statistical-links", folder / "links", "--max-phrase-words", 1, "--keep-repeats")
+    options = (
+        "--no-neural",
+        "--statistical-links",
+        folder / "links",
+        "--max-phrase-words",
+        1,
+        "--keep-repeats",
+    )
     quiet_cli("paraphrase", "build", folder / "corpus.txt", *options, "--output", folder / "dict")
     evidence = Evidence.of(folder / "dict/stages/evidence")
     texts = evidence.lists.text("ja").to_pylist()
@@ -29,16 +39,29 @@ def test_the_compiled_features_equal_plain_sums(quiet_cli, tmp_path_factory, sen
 
     counts = Counter(link for sentence in sentences for link in sentence)
     totals = Counter(word for word, _ in counts.elements())
-    places = {word: {n for n, links in enumerate(sentences) if word in (links[0][0], links[1][0])} for word in texts}
-    pairs = [(a, b) for a in texts for b in texts if a != b and any(counts[a, f] * counts[b, f] for f in PIVOTS)]
+    places = {
+        word: {n for n, links in enumerate(sentences) if word in (links[0][0], links[1][0])}
+        for word in texts
+    }
+    pairs = [
+        (a, b)
+        for a in texts
+        for b in texts
+        if a != b and any(counts[a, f] * counts[b, f] for f in PIVOTS)
+    ]
     assert sorted((texts[a], texts[b]) for a, b in found.pairs) == pairs
     assert {*found.features, "bias", "spelling"} == set(LinearModel.shipped("reranker").weights)
     for row, (a, b) in enumerate((texts[a], texts[b]) for a, b in found.pairs):
         assert found.sightings[row] == sum(min(counts[a, f], counts[b, f]) for f in PIVOTS)
         expected = {
-            "overlap of pivots": sum(sqrt(counts[a, f] * counts[b, f] / totals[a] / totals[b]) for f in PIVOTS),
-            "phrase's share in shared pivots": sum(counts[a, f] for f in PIVOTS if counts[b, f]) / totals[a],
-            "in one sentence": sqrt(len(places[a] & places[b]) / (min(len(places[a]), len(places[b])) + 1)),
+            "overlap of pivots": sum(
+                sqrt(counts[a, f] * counts[b, f] / totals[a] / totals[b]) for f in PIVOTS
+            ),
+            "phrase's share in shared pivots": sum(counts[a, f] for f in PIVOTS if counts[b, f])
+            / totals[a],
+            "in one sentence": sqrt(
+                len(places[a] & places[b]) / (min(len(places[a]), len(places[b])) + 1)
+            ),
             "any shared kanji": bool(set(a) & set(b)),
         }
         assert {name: found.features[name][row] for name in expected} == pytest.approx(expected)

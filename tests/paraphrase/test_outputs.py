@@ -29,14 +29,24 @@ def commands(build, store_dictionary, write):
     references = write("references.tsv", "車\t自動車\n")
     return {
         "build": (build, ""),
-        "adapt": (("paraphrase", "adapt", given, write("text.txt", "自動車を売る。\n"), "--output"), ""),
+        "adapt": (
+            ("paraphrase", "adapt", given, write("text.txt", "自動車を売る。\n"), "--output"),
+            "",
+        ),
         "export": (("paraphrase", "export", given, "--format", "solr", "--output"), ""),
-        "sample": (("paraphrase", "sample", given, "--references", references, "--output"), "sheet.csv"),
+        "sample": (
+            ("paraphrase", "sample", given, "--references", references, "--output"),
+            "sheet.csv",
+        ),
     }
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
+    return {
+        path: path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file() and path.name != ".lock"
+    }
 
 
 @pytest.mark.parametrize(
@@ -54,17 +64,23 @@ def contents(folder):
         ("sample", ["sheet.key.json"]),
     ],
 )
-def test_a_users_files_with_our_names_are_left_intact(cli, commands, write, tmp_path, command, names):
+def test_a_users_files_with_our_names_are_left_intact(
+    cli, commands, write, tmp_path, command, names
+):
     for name in names:
         write(f"mine/{name}", "mine")
-    before, (arguments, output) = contents(tmp_path / "mine"), commands[command]
+    before = contents(tmp_path / "mine")
+    (arguments, output) = commands[command]
     assert "mine" in cli.error(*arguments, tmp_path / "mine" / output)
     assert contents(tmp_path / "mine") == before
 
 
-def test_a_file_that_a_user_put_in_a_stage_stops_the_build_that_would_replace_it(cli, build, write, tmp_path):
+def test_a_file_that_a_user_put_in_a_stage_stops_the_build_that_would_replace_it(
+    cli, build, write, tmp_path
+):
     cli(*build, tmp_path / "dict")
-    notes, readme = write("dict/stages/sentences/notes.txt", "mine"), write("dict/README", "mine")
+    notes = write("dict/stages/sentences/notes.txt", "mine")
+    readme = write("dict/README", "mine")
     assert f"{notes} would be replaced" in cli.error(*build, tmp_path / "dict", "--max-words", 9)
     notes.unlink()
     cli(*build, tmp_path / "dict", "--max-words", 9)
@@ -84,8 +100,14 @@ def test_a_failing_build_or_adaptation_keeps_the_earlier_dictionary(cli, command
 
 
 @pytest.mark.parametrize("command", ["adapt", "export", "sample"])
-def test_a_run_that_meets_a_damaged_dictionary_leaves_its_output_as_it_was(cli, commands, write, tmp_path, command):
-    output = tmp_path / "mine" / {"adapt": "adapted", "export": "synonyms.txt", "sample": "sheet.csv"}[command]
+def test_a_run_that_meets_a_damaged_dictionary_leaves_its_output_as_it_was(
+    cli, commands, write, tmp_path, command
+):
+    output = (
+        tmp_path
+        / "mine"
+        / {"adapt": "adapted", "export": "synonyms.txt", "sample": "sheet.csv"}[command]
+    )
     write("mine/synonyms.txt", "mine")
     entries = tmp_path / "given/entries.parquet"
     entries.write_bytes(b"PAR1" + bytes(40) + entries.read_bytes()[44:])
@@ -99,7 +121,9 @@ def test_a_sheet_is_not_written_through_a_dangling_link(cli, commands, tmp_path)
     assert not (tmp_path / "elsewhere").exists()
 
 
-def test_a_build_goes_on_if_it_was_killed_between_the_entries_and_the_manifest(cli, build, tmp_path):
+def test_a_build_goes_on_if_it_was_killed_between_the_entries_and_the_manifest(
+    cli, build, tmp_path
+):
     cli(*build, tmp_path / "dict")
     (tmp_path / "dict/taiyaku.json").unlink()
     cli(*build, tmp_path / "dict")
@@ -107,13 +131,21 @@ def test_a_build_goes_on_if_it_was_killed_between_the_entries_and_the_manifest(c
 
 
 @pytest.mark.parametrize("name", ["s3:a\\b", "~a [1]\\*?{x,y}", "~", "-'\"%41#x=1 辞書\n"])
-def test_any_characters_may_be_in_a_dictionarys_path(cli, build, write, monkeypatch, tmp_path, name):
+def test_any_characters_may_be_in_a_dictionarys_path(
+    cli, build, write, monkeypatch, tmp_path, name
+):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     if name == "~":
         Path(name).mkdir()
     cli(*build[:-1], f"--output={name}")
-    cli("paraphrase", "adapt", f"./{name}", write("text.txt", "自動車を売る。\n"), f"--output=./{name}2")
+    cli(
+        "paraphrase",
+        "adapt",
+        f"./{name}",
+        write("text.txt", "自動車を売る。\n"),
+        f"--output=./{name}2",
+    )
     cli("paraphrase", "export", f"./{name}2", "--format", "parquet", f"--output=./{name}3")
     assert ParaphraseDictionary.open(name).lookup("車")[0].paraphrase == "自動車"
     assert Path(f"{name}3").is_file()

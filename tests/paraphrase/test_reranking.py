@@ -16,7 +16,9 @@ def test_a_domains_wording_rises_and_the_total_score_stays(cli, store_dictionary
     assert sum(hit.score for hit in adapted.lookup("車")) == pytest.approx(1 + 1 / 2 + 1 / 3)
     assert adapted.lookup("本") == ParaphraseDictionary.open(general).lookup("本")
     assert "would be lost" in cli.error("paraphrase", "adapt", general, text, "--output", general)
-    assert "would be lost" in cli.error("paraphrase", "adapt", tmp_path / "cars", text, "--output", general)
+    assert "would be lost" in cli.error(
+        "paraphrase", "adapt", tmp_path / "cars", text, "--output", general
+    )
     assert "none of the" in cli.error(
         "paraphrase", "adapt", general, write("en.txt", "cars\n"), "--output", tmp_path / "en"
     )
@@ -40,15 +42,21 @@ def test_a_sentence_chooses_between_two_senses(cli, store_dictionary):
 
 
 def test_a_fit_is_the_stock_models_pseudo_log_likelihood(tiny_bert):
-    tokenizer, stock = AutoTokenizer.from_pretrained(tiny_bert), AutoModelForMaskedLM.from_pretrained(tiny_bert)
+    tokenizer = AutoTokenizer.from_pretrained(tiny_bert)
+    stock = AutoModelForMaskedLM.from_pretrained(tiny_bert)
 
     def guess(before, answer, after):
         with torch.no_grad():
-            logits = stock(**tokenizer(f"{before}[MASK]{after}", return_tensors="pt")).logits[0, 1 + len(before)]
+            logits = stock(**tokenizer(f"{before}[MASK]{after}", return_tensors="pt")).logits[
+                0, 1 + len(before)
+            ]
         return float(logits.log_softmax(0)[tokenizer.convert_tokens_to_ids(answer)])
 
     words = ["自動車", "犬"]
     for word, found in zip(words, fits("白", words, "来", tiny_bert), strict=True):
-        inside = sum(guess(f"白{word[:n]}", word[n], "[MASK]" * (len(word) - n - 1) + "来") for n in range(len(word)))
+        inside = sum(
+            guess(f"白{word[:n]}", word[n], "[MASK]" * (len(word) - n - 1) + "来")
+            for n in range(len(word))
+        )
         around = guess("", "白", f"{word}来") + guess(f"白{word}", "来", "")
         assert found == pytest.approx((inside, around, len(word)), abs=1e-4)

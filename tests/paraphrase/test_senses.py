@@ -36,8 +36,13 @@ ENGLISH = """ja	gloss	sense	field	marks
 ねばならない	must	1		common
 """
 GERMAN = "ja,gloss,language\n春,Frühling,de\n春季,Frühling,de\n泉,Quelle,de\n"
-SYNSETS = [{"ja": word, "gloss": "spring", "synset": synset} for word, synset in (("春", 1), ("春季", 1), ("泉", 2))]
-CORPUS = "".join(f"{word} だ 。 ||| {english}\n" for word, english in [("厠", "toilet"), ("泉", "spring")])
+SYNSETS = [
+    {"ja": word, "gloss": "spring", "synset": synset}
+    for word, synset in (("春", 1), ("春季", 1), ("泉", 2))
+]
+CORPUS = "".join(
+    f"{word} だ 。 ||| {english}\n" for word, english in [("厠", "toilet"), ("泉", "spring")]
+)
 
 
 def built(folder, **lists):
@@ -47,14 +52,21 @@ def built(folder, **lists):
         path.write_text(text)
     (folder / "corpus.txt").write_text(CORPUS)
     (folder / "links").write_text("0-0\n0-0\n")
-    options = {"statistical_links": folder / "links", "neural": False, "word_list": paths, "threads": 1}
+    options = {
+        "statistical_links": folder / "links",
+        "neural": False,
+        "word_list": paths,
+        "threads": 1,
+    }
     return build_dictionary(folder / "corpus.txt", folder / "dict", **options)
 
 
 @pytest.fixture(scope="module")
 def dictionary(tmp_path_factory):
     synsets = "".join(json.dumps(row) + "\n" for row in SYNSETS)
-    return built(tmp_path_factory.mktemp("senses"), en_tsv=ENGLISH, de_csv=GERMAN, synsets_jsonl=synsets)
+    return built(
+        tmp_path_factory.mktemp("senses"), en_tsv=ENGLISH, de_csv=GERMAN, synsets_jsonl=synsets
+    )
 
 
 def answers(dictionary, query):
@@ -70,7 +82,9 @@ def test_an_old_or_informal_word_has_answers_but_is_none(dictionary):
     assert {"トイレ", "便所"} & set(answers(dictionary, "厠"))
 
 
-def test_another_language_and_synsets_tell_the_senses_of_one_english_word_apart(dictionary, tmp_path):
+def test_another_language_and_synsets_tell_the_senses_of_one_english_word_apart(
+    dictionary, tmp_path
+):
     def odds_ratio(own):
         scores = defaultdict(lambda: 0.125, {hit.paraphrase: hit.score for hit in own.lookup("春")})
         return scores["春季"] / (1 - scores["春季"]) / (scores["泉"] / (1 - scores["泉"]))
@@ -85,11 +99,15 @@ def test_another_language_and_synsets_tell_the_senses_of_one_english_word_apart(
         ("行かなければいけなかった", ["行かなければならなかった"]),
     ],
 )
-def test_a_functional_expression_is_replaced_whole_by_one_that_follows_the_same_form(dictionary, query, expected):
+def test_a_functional_expression_is_replaced_whole_by_one_that_follows_the_same_form(
+    dictionary, query, expected
+):
     assert answers(dictionary, query) == expected
 
 
-def test_a_lookup_prints_each_senses_answers_together_with_its_english(cli, store_dictionary, monkeypatch):
+def test_a_lookup_prints_each_senses_answers_together_with_its_english(
+    cli, store_dictionary, monkeypatch
+):
     from taiyaku.paraphrase.dictionary.entries import Entries, Paraphrase
 
     pivots = {
@@ -121,21 +139,39 @@ def test_a_score_has_no_digits_that_were_not_stored(store_dictionary):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_the_nearest_senses_are_those_of_a_plain_search(tmp_path, seed):
-    random, words = np.random.default_rng(seed), ["寺", "城", "門", "塔", "橋"]
-    senses = {(word, n): set(random.choice(list("pqrstuv"), 3)) for word in words for n in range(random.integers(1, 4))}
-    rows = [f"{word}\t{gloss}\tde\t{n}\n" for (word, n), glosses in senses.items() for gloss in sorted(glosses)]
+    random = np.random.default_rng(seed)
+    words = ["寺", "城", "門", "塔", "橋"]
+    senses = {
+        (word, n): set(random.choice(list("pqrstuv"), 3))
+        for word in words
+        for n in range(random.integers(1, 4))
+    }
+    rows = [
+        f"{word}\t{gloss}\tde\t{n}\n"
+        for (word, n), glosses in senses.items()
+        for gloss in sorted(glosses)
+    ]
     english = "".join(f"{word}\tbuilding\n" for word in words)
-    folder = built(tmp_path, en_tsv=english, de_tsv="ja\tgloss\tlanguage\tsense\n" + "".join(rows)).folder
+    folder = built(
+        tmp_path, en_tsv=english, de_tsv="ja\tgloss\tlanguage\tsense\n" + "".join(rows)
+    ).folder
     lists = Evidence.of(folder / "stages/evidence").lists
 
     def vector(glosses):
-        users = {gloss: {word for (word, _), own in senses.items() if gloss in own} for gloss in glosses}
+        users = {
+            gloss: {word for (word, _), own in senses.items() if gloss in own} for gloss in glosses
+        }
         weights = {gloss: log1p(90_000 / len(users[gloss])) for gloss in glosses}
-        return {gloss: weight / sqrt(sum(w**2 for w in weights.values())) for gloss, weight in weights.items()}
+        return {
+            gloss: weight / sqrt(sum(w**2 for w in weights.values()))
+            for gloss, weight in weights.items()
+        }
 
     def nearest(a, b):
         own, other = ([vector(senses[key]) for key in senses if key[0] == word] for word in (a, b))
-        return max(sum(x[gloss] * y[gloss] for gloss in x.keys() & y.keys()) for x in own for y in other)
+        return max(
+            sum(x[gloss] * y[gloss] for gloss in x.keys() & y.keys()) for x in own for y in other
+        )
 
     texts = lists.text("ja").to_pylist()
     pairs = [(a, b) for a in words for b in words]
@@ -147,16 +183,30 @@ def test_the_nearest_senses_are_those_of_a_plain_search(tmp_path, seed):
 @pytest.mark.parametrize(
     ("name", "text", "encoding"),
     [
-        ("a.csv", 'ja,gloss,sense,marks\r\n便所,toilet,1,"common, informal"\r\n,,,\r\n', "utf-8-sig"),
+        (
+            "a.csv",
+            'ja,gloss,sense,marks\r\n便所,toilet,1,"common, informal"\r\n,,,\r\n',
+            "utf-8-sig",
+        ),
         ("a.tsv", "Marks\tGloss\tSense\t日本語\ncommon informal\ttoilet\t1\t便所\n", "cp932"),
-        ("a.tsv", "ja\ten\tsense\tmarks\tlanguage\n便所\ttoilet\t1\tCommon Informal\ten-GB\n", "utf-16"),
-        ("a.jsonl", '{"ja": "便所", "gloss": "toilet", "sense": 1, "marks": "common informal", "field": NaN}', "utf-8"),
+        (
+            "a.tsv",
+            "ja\ten\tsense\tmarks\tlanguage\n便所\ttoilet\t1\tCommon Informal\ten-GB\n",
+            "utf-16",
+        ),
+        (
+            "a.jsonl",
+            '{"ja": "便所", "gloss": "toilet", "sense": 1, "marks": "common informal", "field": NaN}',
+            "utf-8",
+        ),
     ],
 )
 def test_a_list_is_read_as_people_save_it(tmp_path, name, text, encoding):
     (tmp_path / name).write_bytes(text.encode(encoding))
     (gloss,) = WordList(tmp_path / name)
-    assert gloss._replace(line=0) == Gloss(0, "便所", "toilet", sense="1", marks=Mark.COMMON | Mark.INFORMAL)
+    assert gloss._replace(line=0) == Gloss(
+        0, "便所", "toilet", sense="1", marks=Mark.COMMON | Mark.INFORMAL
+    )
 
 
 @pytest.mark.parametrize(
@@ -195,17 +245,38 @@ def test_own_negatives_fragments_and_narrowed_phrases_are_vetoed(a, b, expected)
 
 
 def test_the_negative_of_a_better_answer_is_no_answer():
-    pairs = [("適当な", "適切な"), ("適当な", "不適切な"), ("まずい", "不適切な"), ("まずい", "適切な")]
+    pairs = [
+        ("適当な", "適切な"),
+        ("適当な", "不適切な"),
+        ("まずい", "不適切な"),
+        ("まずい", "適切な"),
+    ]
     assert agree_with_better(pairs) == [True, False, True, False]
 
 
 def test_a_word_is_no_paraphrase_of_what_it_ends_unless_they_share_a_gloss(tmp_path):
-    words = {"禁酒": "temperance", "飲酒": "drinking", "断酒": "sobriety", "解説": "commentary", "説明": "commentary"}
-    (tmp_path / "list.tsv").write_text("ja\tgloss\n" + "".join(f"{ja}\t{gloss}\n" for ja, gloss in words.items()))
+    words = {
+        "禁酒": "temperance",
+        "飲酒": "drinking",
+        "断酒": "sobriety",
+        "解説": "commentary",
+        "説明": "commentary",
+    }
+    (tmp_path / "list.tsv").write_text(
+        "ja\tgloss\n" + "".join(f"{ja}\t{gloss}\n" for ja, gloss in words.items())
+    )
     pivots = {word: "alcohol" if "酒" in word else "commentary" for word in words}
     lines = [f"{word} だ {n} 。 ||| {pivot}\n" for word, pivot in pivots.items() for n in range(6)]
     (tmp_path / "corpus.txt").write_text("".join(lines))
     (tmp_path / "links").write_text("0-0\n" * len(lines))
-    options = {"statistical_links": tmp_path / "links", "neural": False, "word_list": [tmp_path / "list.tsv"]}
+    options = {
+        "statistical_links": tmp_path / "links",
+        "neural": False,
+        "word_list": [tmp_path / "list.tsv"],
+    }
     dictionary = build_dictionary(tmp_path / "corpus.txt", tmp_path / "dict", threads=1, **options)
-    assert [list(answers(dictionary, word)) for word in ("禁酒", "飲酒", "解説")] == [["断酒"], [], ["説明"]]
+    assert [list(answers(dictionary, word)) for word in ("禁酒", "飲酒", "解説")] == [
+        ["断酒"],
+        [],
+        ["説明"],
+    ]

@@ -35,7 +35,9 @@ def test_another_sense_of_the_english_an_opposite_or_an_old_word_is_not_among_th
         assert (query, bool(best), answer in best) == (query, True, False)
 
 
-@pytest.mark.parametrize(("query", "opposite"), [("解約", "契約"), ("禁煙", "喫煙"), ("失効", "有効")])
+@pytest.mark.parametrize(
+    ("query", "opposite"), [("解約", "契約"), ("禁煙", "喫煙"), ("失効", "有効")]
+)
 def test_what_a_word_ends_is_not_among_its_answers(query, opposite):
     answers = [hit.paraphrase for hit in ParaphraseDictionary.open().lookup(query, 20)]
     assert answers
@@ -50,4 +52,7 @@ def test_it_is_small_and_has_its_published_recall(cli, data):
 
 @pytest.mark.slow
 def test_it_is_exported_without_a_folder(cli):
-    assert "子ども => 子ども, 子供" in cli("paraphrase", "export", "--format", "solr", "--cautious").lines
+    assert (
+        "子ども => 子ども, 子供"
+        in cli("paraphrase", "export", "--format", "solr", "--cautious").lines
+    )

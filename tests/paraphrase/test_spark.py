@@ -16,9 +16,18 @@ pytestmark = pytest.mark.slow
 def inputs_with_links(quiet_cli, kyoto, tmp_path_factory):
     """Enough pairs for two tasks of extraction."""
     folder = tmp_path_factory.mktemp("spark")
-    (folder / "corpus.tsv").write_text("".join([row for row in kyoto[:20_000] if len(row) < 130][:5000]))
+    (folder / "corpus.tsv").write_text(
+        "".join([row for row in kyoto[:20_000] if len(row) < 130][:5000])
+    )
     for name, method in (("dense", "union"), ("sparse", "grow-diag")):
-        quiet_cli("align-statistical", folder / "corpus.tsv", "--symmetrize", method, "--output", folder / name)
+        quiet_cli(
+            "align-statistical",
+            folder / "corpus.tsv",
+            "--symmetrize",
+            method,
+            "--output",
+            folder / name,
+        )
     return (
         "paraphrase",
         "build",
@@ -32,7 +41,10 @@ def inputs_with_links(quiet_cli, kyoto, tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _small_spark(write, monkeypatch):
-    """Every table has three parts, as a large one has many. The rest makes a short job start sooner."""
+    """Every table has three parts, as a large one has many.
+
+    The rest makes a short job start sooner.
+    """
     settings = {
         "sql.adaptive.enabled": "false",
         "sql.shuffle.partitions": 3,
@@ -46,14 +58,27 @@ def _small_spark(write, monkeypatch):
 
 def assert_same_entries(first, second):
     ours, theirs = (pq.ParquetFile(folder / "entries.parquet").read() for folder in (first, second))
-    assert len(set(zip(ours["phrase"].to_pylist(), ours["score"].to_pylist(), strict=True))) < len(ours) - 10, "no ties"
+    assert (
+        len(set(zip(ours["phrase"].to_pylist(), ours["score"].to_pylist(), strict=True)))
+        < len(ours) - 10
+    ), "no ties"
     assert ours == theirs
 
 
 def test_spark_gives_duckdbs_entries_in_the_same_order(cli, inputs_with_links, write, tmp_path):
     """The executors also tokenise, and train the HMM in two shares."""
-    words = write("words.tsv", "ja\tgloss\tsense\n寺院\ttemple\t1\nお寺\ttemple\t1\n建てる\tto build\t1\n")
-    build = (*inputs_with_links[:3], *inputs_with_links[5:], "--word-list", words, "--memory", "1GB", "--output")
+    words = write(
+        "words.tsv", "ja\tgloss\tsense\n寺院\ttemple\t1\nお寺\ttemple\t1\n建てる\tto build\t1\n"
+    )
+    build = (
+        *inputs_with_links[:3],
+        *inputs_with_links[5:],
+        "--word-list",
+        words,
+        "--memory",
+        "1GB",
+        "--output",
+    )
     cli(*build, tmp_path / "duckdb")
     cli.apart(*build, tmp_path / "it's [a] ~b:c\\ %41 辞書", "--engine", "spark", "--threads", 2)
     assert_same_entries(tmp_path / "duckdb", tmp_path / "it's [a] ~b:c\\ %41 辞書")
@@ -68,9 +93,15 @@ def test_a_killed_executor_changes_nothing(cli, inputs_with_links, tmp_path):
         busy = []
         while not busy and process.poll() is None:
             executors = (
-                pid for pid, line in descendants(process.pid).items() if "CoarseGrainedExecutorBackend" in line
+                pid
+                for pid, line in descendants(process.pid).items()
+                if "CoarseGrainedExecutorBackend" in line
             )
-            busy = [pid for pid in executors if any("pyspark" in line for line in descendants(pid).values())]
+            busy = [
+                pid
+                for pid in executors
+                if any("pyspark" in line for line in descendants(pid).values())
+            ]
             time.sleep(0.1)
         os.kill(busy[0], signal.SIGKILL)
         log = process.stderr.read()
@@ -102,5 +133,7 @@ with spark_engine(None, folder / "scratch", 2**29, 1) as engine:
 print(mine.table("pairs").count(), mine.read.parquet(str(folder / "copy")).count())
 """
     local = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1"}
-    done = subprocess.run([sys.executable, "-c", script], env=local, capture_output=True, text=True, timeout=300)
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=local, capture_output=True, text=True, timeout=300
+    )
     assert done.stdout.split()[-2:] == ["3", "5"], done.stderr

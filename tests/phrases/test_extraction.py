@@ -26,10 +26,15 @@ def test_extraction_equals_trying_every_pair_of_spans(links, max_length):
     expected = []
     for a, b, c, d in product(range(6), range(1, 7), range(7), range(1, 8)):
         inside = [(a <= i < b, c <= j < d) for i, j in links]
-        if max(b - a, d - c) <= max_length and (True, True) in inside and all(x == y for x, y in inside):
+        if (
+            max(b - a, d - c) <= max_length
+            and (True, True) in inside
+            and all(x == y for x, y in inside)
+        ):
             expected.append((a, b, c, d))
     assert spans(links, max_length) == expected
-    ja, en = {i for i, _ in links}, {j for _, j in links}
+    ja = {i for i, _ in links}
+    en = {j for _, j in links}
     assert spans(links, max_length, True) == [
         (a, b, c, d) for a, b, c, d in expected if {a, b - 1} <= ja and {c, d - 1} <= en
     ]
@@ -63,7 +68,8 @@ def test_japanese_with_a_symbol_or_only_letters_and_digits_is_dropped(phrase, ke
 
 
 def plain_word2phrase(sentences, thresholds):
-    sentences, formed = [[(word,) for word in sentence] for sentence in sentences], set()
+    sentences = [[(word,) for word in sentence] for sentence in sentences]
+    formed = set()
     for threshold in thresholds:
         single = Counter(token for sentence in sentences for token in sentence)
         double = Counter(pair for sentence in sentences for pair in pairwise(sentence))
@@ -85,8 +91,11 @@ def test_word2phrase_equals_a_plain_version(seed):
     random = np.random.default_rng(seed)
     idioms = [random.integers(0, 25, random.integers(1, 5)).tolist() for _ in range(15)]
     sentences = [
-        [word for n in random.integers(0, 15, random.integers(0, 5)) for word in idioms[n]] for _ in range(200)
+        [word for n in random.integers(0, 15, random.integers(0, 5)) for word in idioms[n]]
+        for _ in range(200)
     ]
-    found = find_phrases(lambda: map(Ragged.of, (sentences[:70], sentences[70:])), 25, (8, 4, 2), duckdb.connect())
+    found = find_phrases(
+        lambda: map(Ragged.of, (sentences[:70], sentences[70:])), 25, (8, 4, 2), duckdb.connect()
+    )
     assert found == plain_word2phrase(sentences, (8, 4, 2))
     assert max(map(len, found)) > 2

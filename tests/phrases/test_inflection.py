@@ -36,7 +36,11 @@ def in_form_of(query, lemma, other):
     return inflect(other, lexeme_of(other).conjugation, form)
 
 
-@given(st.sampled_from([VERBS, ADJECTIVES]).flatmap(lambda rows: st.tuples(*[st.sampled_from(rows)] * 2)))
+@given(
+    st.sampled_from([VERBS, ADJECTIVES]).flatmap(
+        lambda rows: st.tuples(*[st.sampled_from(rows)] * 2)
+    )
+)
 def test_any_word_takes_each_form_of_any_other(rows):
     first, second = rows
     assert [in_form_of(query, first[0], second[0]) for query in first] == second
@@ -71,13 +75,23 @@ def test_irregular_words_take_their_own_forms(query, lemma, other, expected):
 
 def test_spellings_have_one_normal_form_but_a_potential_verb_keeps_its_own():
     words = ["こども", "はじめる", "ｺﾝﾋﾟｭｰﾀ", "話せる", "建設する", "ゲームズ"]
-    assert [lexeme_of(word).normalised for word in words] == ["子供", "始める", "コンピューター", *words[3:]]
+    assert [lexeme_of(word).normalised for word in words] == [
+        "子供",
+        "始める",
+        "コンピューター",
+        *words[3:],
+    ]
     assert sound_of("コンピューター") == sound_of("ｺﾝﾋﾟｭｰﾀ") != sound_of("パソコン")
 
 
 def test_english_lemmas_join_inflections_and_not_derivations():
     words = ["built", "imported", "important", "kyoto"]
-    assert list(map(english_lemma, words)) == [("build", True), ("import", True), ("important", True), ("kyoto", False)]
+    assert list(map(english_lemma, words)) == [
+        ("build", True),
+        ("import", True),
+        ("important", True),
+        ("kyoto", False),
+    ]
 
 
 def test_a_verbs_opposites_are_its_antonym_and_its_transitive():

@@ -1,8 +1,10 @@
-"""Runs commands on a pretend CUDA device. Its one argument is a JSON list of commands, each a list of words.
+"""Runs commands on a pretend CUDA device. Its one argument is a JSON list of commands, each a list
+of words.
 
-Tensors say cuda:0, follow CUDA's autocast rules and hold real CPU values. Mixing devices raises, as it does on a GPU.
-For each command it prints a line of JSON: its layer normalisations on the device and on the CPU, or its error. An
-empty command mixes devices on purpose. This shows nothing about real kernels, pinned memory, NCCL or speed.
+Tensors say cuda:0, follow CUDA's autocast rules and hold real CPU values. Mixing devices raises, as
+it does on a GPU. For each command it prints a line of JSON: its layer normalisations on the device
+and on the CPU, or its error. An empty command mixes devices on purpose. This shows nothing about
+real kernels, pinned memory, NCCL or speed.
 """
 
 import collections
@@ -21,7 +23,17 @@ with tempfile.TemporaryDirectory() as scratch:
     libraries = [f"-L{home}/lib", f"-Wl,-rpath,{home}/lib", "-lc10", "-ltorch_cpu"]
     source = pathlib.Path(__file__).with_name("shim.cpp")
     subprocess.run(
-        ["g++", "-std=c++20", "-shared", "-fPIC", f"-I{home}/include", source, *libraries, "-o", f"{scratch}/shim.so"],
+        [
+            "g++",
+            "-std=c++20",
+            "-shared",
+            "-fPIC",
+            f"-I{home}/include",
+            source,
+            *libraries,
+            "-o",
+            f"{scratch}/shim.so",
+        ],
         check=True,
     )
     ctypes.CDLL(f"{scratch}/shim.so")  # Before torch, which would otherwise register its own hooks.
@@ -36,7 +48,8 @@ from torch.utils._pytree import tree_flatten, tree_map
 
 from taiyaku.commands.main import main
 
-CUDA, CPU = torch.device("cuda", 0), torch.device("cpu")
+CUDA = torch.device("cuda", 0)
+CPU = torch.device("cpu")
 INDEXED = {"index", "index_put", "index_put_", "_index_put_impl_"}
 NORMALISATIONS = collections.Counter()
 
@@ -89,7 +102,11 @@ def run(func, args, kwargs):
         host = [t for t in flat if not isinstance(t, OnCuda) and t.dim()]
         if name in INDEXED and isinstance(args[0], OnCuda):
             host = [t for t in host if not any(t is i for i in args[1])]
-        if host or (name.endswith("_") and isinstance(args[0], torch.Tensor) and not isinstance(args[0], OnCuda)):
+        if host or (
+            name.endswith("_")
+            and isinstance(args[0], torch.Tensor)
+            and not isinstance(args[0], OnCuda)
+        ):
             raise RuntimeError(f"Expected all tensors to be on the same device: {func}")
     target = on if asked is None else asked.type == "cuda"
     if func.has_kernel_for_dispatch_key(
@@ -148,13 +165,16 @@ def install():
     torch.autograd.set_multithreading_enabled(False)
     c = torch.cuda
     c._lazy_init = lambda: None
-    c.is_available, c.device_count, c.current_device = lambda: True, lambda: 1, lambda: 0
+    c.is_available = lambda: True
+    c.device_count = lambda: 1
+    c.current_device = lambda: 0
     c.is_bf16_supported = lambda *a, **k: True
     c.set_device = c.empty_cache = c.synchronize = lambda *a, **k: None
     c.is_current_stream_capturing = lambda: False
     c.get_device_capability = lambda *a: (7, 5)
     c.get_arch_list = lambda: ["sm_75"]
-    c.get_rng_state_all, c.set_rng_state_all = list, lambda s: None
+    c.get_rng_state_all = list
+    c.set_rng_state_all = lambda s: None
     torch.Tensor.pin_memory = lambda self, *a, **k: self.clone()
     MODE.__enter__()
     torch.accelerator.current_device_index = lambda: 0

@@ -12,8 +12,24 @@ import pytest
 pytestmark = pytest.mark.slow
 
 FITS = ("tlm_pr", "mt_mlm", "cohesion", "align_finetune")
-ON_THE_GPU = (*FITS, "teacher", "align", "align_fast", "analyze", "score-pairs", "adapters", "prune")
-ON_THE_CPU = ("teacher of links", "teacher of analyses", "analyze", "project", "score-pairs", "filter")
+ON_THE_GPU = (
+    *FITS,
+    "teacher",
+    "align",
+    "align_fast",
+    "analyze",
+    "score-pairs",
+    "adapters",
+    "prune",
+)
+ON_THE_CPU = (
+    "teacher of links",
+    "teacher of analyses",
+    "analyze",
+    "project",
+    "score-pairs",
+    "filter",
+)
 
 
 @pytest.fixture(scope="module")
@@ -21,16 +37,30 @@ def outcomes(tiny_bert, tiny_xlmr, cohesion_run, half_idle, tmp_path_factory):
     if not shutil.which("g++"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("the pretend device needs g++")
     folder = tmp_path_factory.mktemp("pretend")
-    (folder / "pairs.tsv").write_text("猫が寝る。\tThe <b>cat</b> sleeps.\n犬が走る。\tA dog runs.\nOK\tOK\n")
+    (folder / "pairs.tsv").write_text(
+        "猫が寝る。\tThe <b>cat</b> sleeps.\n犬が走る。\tA dog runs.\nOK\tOK\n"
+    )
     (folder / "text.txt").write_text("猫が寝る。\n")
     brief = ("--trainer.max_steps=1", "--trainer.limit_val_batches=1", "--data.num_workers=0")
-    fit = ("fit", *brief, "--optimizer.effective_batch_size=2", "--model.encoder", tiny_xlmr, "--config")
-    model, cpu, tiny = cohesion_run / "model", ("--device", "cpu"), ("pairs.tsv", "--encoder", tiny_bert)
+    fit = (
+        "fit",
+        *brief,
+        "--optimizer.effective_batch_size=2",
+        "--model.encoder",
+        tiny_xlmr,
+        "--config",
+    )
+    model = cohesion_run / "model"
+    cpu = ("--device", "cpu")
+    tiny = ("pairs.tsv", "--encoder", tiny_bert)
     distil = (*fit, "align_distil", "--data.teacher", tiny_bert, "--data.corpus=pairs.tsv")
     on_the_gpu = {
         **{config: (*fit, config) for config in FITS},
         "teacher": distil,
-        **{name: ("predict", "--config", name, "--data.corpus=pairs.tsv") for name in ("align", "align_fast")},
+        **{
+            name: ("predict", "--config", name, "--data.corpus=pairs.tsv")
+            for name in ("align", "align_fast")
+        },
         "analyze": ("analyze", model, "text.txt"),
         "adapters": (
             *fit,
@@ -54,10 +84,16 @@ def outcomes(tiny_bert, tiny_xlmr, cohesion_run, half_idle, tmp_path_factory):
         "project": ("project", *tiny, "--from=en", *cpu),
         **{name: (name, *tiny, *cpu) for name in ("score-pairs", "filter")},
     }
-    commands = {"mixed": (), **on_the_gpu, **{f"{name} on the CPU": words for name, words in on_the_cpu.items()}}
+    commands = {
+        "mixed": (),
+        **on_the_gpu,
+        **{f"{name} on the CPU": words for name, words in on_the_cpu.items()},
+    }
     argument = json.dumps([list(map(str, words)) for words in commands.values()])
     script = Path(__file__).with_name("device.py")
-    done = subprocess.run([sys.executable, script, argument], cwd=folder, capture_output=True, text=True, timeout=600)
+    done = subprocess.run(
+        [sys.executable, script, argument], cwd=folder, capture_output=True, text=True, timeout=600
+    )
     assert done.returncode == 0, done.stderr
     return dict(zip(commands, map(json.loads, done.stdout.splitlines()), strict=True))
 

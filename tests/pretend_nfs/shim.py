@@ -1,18 +1,22 @@
 """`os.unlink` and `os.rmdir` by NFS's rule for deleting files.
 
-NFS cannot delete a file that the same machine has open. It renames the file to `.nfs…` until the file is closed, so
-the folder around it cannot be removed. This shim knows only the open files of its own process.
+NFS cannot delete a file that the same machine has open. It renames the file to `.nfs…` until the
+file is closed, so the folder around it cannot be removed. This shim knows only the open files of
+its own process.
 """
 
 import contextlib
 import os
 from pathlib import Path
 
-_unlink, _rmdir = os.unlink, os.rmdir
+_unlink = os.unlink
+_rmdir = os.rmdir
 
 
 def _whole(path: str | os.PathLike[str], dir_fd: int | None) -> Path:
-    return Path(Path(f"/proc/self/fd/{dir_fd}").readlink() if dir_fd is not None else "", path).absolute()
+    return Path(
+        Path(f"/proc/self/fd/{dir_fd}").readlink() if dir_fd is not None else "", path
+    ).absolute()
 
 
 def _is_open(path: Path) -> bool:

@@ -1,4 +1,6 @@
-"""Commands end well, and leave nothing behind, on a disk that cannot remove a file while it is open."""
+"""Commands end well, and leave nothing behind, on a disk that cannot remove a file while it is
+open.
+"""
 
 import os
 import shutil
@@ -45,8 +47,18 @@ def test_any_other_failure_to_remove_a_folder_is_raised(write, monkeypatch):
 
 
 def test_fit_replaces_the_run_that_it_started_from_and_predict_uses_it(cli, tiny_bert, tmp_path):
-    run, links = tmp_path / "run", tmp_path / "links"
-    fit = ("fit", "--config", "align_finetune", "--trainer.max_steps", 1, "--output", run, "--model.encoder")
+    run = tmp_path / "run"
+    links = tmp_path / "links"
+    fit = (
+        "fit",
+        "--config",
+        "align_finetune",
+        "--trainer.max_steps",
+        1,
+        "--output",
+        run,
+        "--model.encoder",
+    )
     cli(*fit, tiny_bert)
     cli(*fit, run / "model", "--overwrite")
     cli("predict", "--config", "align", "--model.encoder", run / "model", "--output", links)
@@ -55,7 +67,15 @@ def test_fit_replaces_the_run_that_it_started_from_and_predict_uses_it(cli, tiny
 
 
 def test_a_dictionary_is_built_twice_and_a_glossary_once(cli, tiny_bert, tmp_path):
-    build = ("paraphrase", "build", sample.PARALLEL, "--encoder", tiny_bert, "--output", tmp_path / "dict")
+    build = (
+        "paraphrase",
+        "build",
+        sample.PARALLEL,
+        "--encoder",
+        tiny_bert,
+        "--output",
+        tmp_path / "dict",
+    )
     cli(*build, "--max-words", 20)
     cli(*build)
     assert pq.read_table(tmp_path / "dict/entries.parquet").num_rows

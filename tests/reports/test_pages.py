@@ -28,7 +28,13 @@ document.title = JSON.stringify({
 def links(write):
     pairs = [(["猫", MARKUP], ["the", "cat"]), (["長い"] * 80, ["long"] * 80)]
     records = (
-        {"line": n, "source": a, "target": b, "links": [[0, 0], [0, 1]], "probabilities": [0.5, 0.9]}
+        {
+            "line": n,
+            "source": a,
+            "target": b,
+            "links": [[0, 0], [0, 1]],
+            "probabilities": [0.5, 0.9],
+        }
         for n, (a, b) in enumerate(pairs, 1)
     )
     return write("links.jsonl", "".join(json.dumps(record) + "\n" for record in records))
@@ -64,7 +70,9 @@ def test_a_page_of_several_results_opens_with_its_contents(cli, links, store_dic
     assert all(f'id="{target}"><h2>{title}</h2>' in text for target, title in contents)
 
 
-def test_a_large_dictionarys_page_opens_on_its_best_entries_and_says_what_it_leaves_out(cli, store_dictionary):
+def test_a_large_dictionarys_page_opens_on_its_best_entries_and_says_what_it_leaves_out(
+    cli, store_dictionary
+):
     answers = {f"語{n}": ["物"] for n in range(3100)} | {"寺": ["寺院", "仏閣"]}
     text = page(cli, store_dictionary("dict", answers))
     assert "holds 3,000 of the dictionary's 3,101 phrases" in text
@@ -78,7 +86,10 @@ def test_errors_are_listed_by_kind(cli, write):
         .replace('<rel type="ニ" target="読者"/>', "", 1)
     )
     text = page(cli, write("predicted.knp", wrong), "--gold", sample.KNP)
-    assert re.findall("<summary>(.*)</summary>", text) == ["exophora, wrong referent: 1", "exophora, missed: 1"]
+    assert re.findall("<summary>(.*)</summary>", text) == [
+        "exophora, wrong referent: 1",
+        "exophora, missed: 1",
+    ]
     assert re.search("気が向いたら<mark>行くよ。</mark>.*<td>ガ<td>著者<td>読者", text)
 
 

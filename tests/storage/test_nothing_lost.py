@@ -52,7 +52,11 @@ COMMANDS = [
 
 
 def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {
+        str(path.relative_to(folder)): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -67,10 +71,17 @@ def test_a_users_files_are_intact_afterwards(cli, tiny_bert, write, tmp_path, co
     assert contents(tmp_path / "mine").items() >= before.items()
 
 
-def test_overwriting_a_run_keeps_what_a_user_added_and_a_failure_keeps_the_run(cli, tiny_bert, write, tmp_path):
+def test_overwriting_a_run_keeps_what_a_user_added_and_a_failure_keeps_the_run(
+    cli, tiny_bert, write, tmp_path
+):
     fit = [*FIT.format(encoder=tiny_bert, mine=tmp_path).split(), "--overwrite"]
     cli(*fit)
-    added = ("model/README.md", "model/more/notes.txt", "checkpoints/kept.ckpt", "logs/version_0/plot.png")
+    added = (
+        "model/README.md",
+        "model/more/notes.txt",
+        "checkpoints/kept.ckpt",
+        "logs/version_0/plot.png",
+    )
     for name in added:
         write(name, name)
     before = contents(tmp_path)
@@ -103,10 +114,16 @@ def test_a_dangling_link_is_not_written_through(cli, tmp_path):
     assert not (tmp_path / "elsewhere").exists()
 
 
-@pytest.mark.parametrize(("kind", "load"), [("cohesion", CohesionAnalyzer.load), ("aligner_2", Aligner.load)])
-def test_a_model_folder_that_lacks_any_weights_or_its_manifest_is_refused(cli, tmp_path, kind, load):
+@pytest.mark.parametrize(
+    ("kind", "load"), [("cohesion", CohesionAnalyzer.load), ("aligner_2", Aligner.load)]
+)
+def test_a_model_folder_that_lacks_any_weights_or_its_manifest_is_refused(
+    cli, tmp_path, kind, load
+):
     for lost in (STORED / kind / "taiyaku.json", *STORED.glob(f"{kind}/*.safetensors")):
-        folder = shutil.copytree(STORED / kind, tmp_path / lost.name, ignore=shutil.ignore_patterns(lost.name))
+        folder = shutil.copytree(
+            STORED / kind, tmp_path / lost.name, ignore=shutil.ignore_patterns(lost.name)
+        )
         with pytest.raises(TaiyakuError, match=folder.name):
             load(folder)
         config = "cohesion" if kind == "cohesion" else "align_finetune"
@@ -120,7 +137,9 @@ def test_a_new_model_folder_knows_each_of_its_files(tiny_bert, tmp_path):
         TLMModule(str(tmp_path))
 
 
-def test_a_folder_that_was_moved_aside_comes_back_if_its_replacement_never_arrives(write, tmp_path, monkeypatch):
+def test_a_folder_that_was_moved_aside_comes_back_if_its_replacement_never_arrives(
+    write, tmp_path, monkeypatch
+):
     write("model/weights", "earlier")
     move = Path.replace
 

@@ -14,7 +14,8 @@ def mode(path):
 
 
 def test_an_output_that_is_replaced_keeps_its_permissions(cli, write, tmp_path):
-    private, model = write("links", "earlier"), tmp_path / "model"
+    private = write("links", "earlier")
+    model = tmp_path / "model"
     command = ("align-statistical", sample.PARALLEL, "--output", private, "--save-model", model)
     cli(*command)
     modes = {private: 0o600, model: 0o750, model / "words.json": 0o640}
@@ -27,10 +28,15 @@ def test_an_output_that_is_replaced_keeps_its_permissions(cli, write, tmp_path):
 
 
 @pytest.mark.parametrize("command", ["tokenize", "score-pairs", "analyze"])
-def test_a_file_that_comes_through_stdin_is_not_replaced(cli, write, monkeypatch, cohesion_run, command):
+def test_a_file_that_comes_through_stdin_is_not_replaced(
+    cli, write, monkeypatch, cohesion_run, command
+):
     corpus = write("c.tsv", "猫が寝る。\tThe cat sleeps.\n")
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(corpus.read_bytes())))
-    own = {"analyze": (cohesion_run / "model", "-"), "score-pairs": ("-", "--encoder", cohesion_run / "model")}
+    own = {
+        "analyze": (cohesion_run / "model", "-"),
+        "score-pairs": ("-", "--encoder", cohesion_run / "model"),
+    }
     assert "also an input" in cli.error(command, *own.get(command, "-"), "--output", corpus)
     assert corpus.read_text() == "猫が寝る。\tThe cat sleeps.\n"
 
@@ -41,7 +47,10 @@ def test_a_damaged_cache_entry_is_made_again_and_a_whole_one_is_not(tmp_path, da
 
     def score():
         entry = entry_path(tmp_path, "scores", "corpus")
-        return cached_folder(entry, lambda folder: built.append((folder / "score").write_text("0.99"))) / "score"
+        return (
+            cached_folder(entry, lambda folder: built.append((folder / "score").write_text("0.99")))
+            / "score"
+        )
 
     assert (score().read_text(), score().read_text(), len(built)) == ("0.99", "0.99", 1)
     score().unlink() if damage is None else score().write_bytes(damage)
@@ -68,8 +77,15 @@ def test_only_what_can_change_a_result_changes_the_revision(write, tmp_path):
         write(name, text)
         return package_revision(tmp_path)
 
-    first = revision("language/words.py", 'def words(text):\n    """Split it."""\n    return text.split(" ")\n')
-    assert revision("language/words.py", "# By spaces.\n\ndef words(text):\n    return text.split(' ')\n") == first
+    first = revision(
+        "language/words.py", 'def words(text):\n    """Split it."""\n    return text.split(" ")\n'
+    )
+    assert (
+        revision(
+            "language/words.py", "# By spaces.\n\ndef words(text):\n    return text.split(' ')\n"
+        )
+        == first
+    )
     assert revision("reports/page.py", "TITLE = 'Links'\n") == first
     second = revision("language/words.py", "def words(text):\n    return text.split(',')\n")
     assert len({first, second, revision("shipped/weights.json", "{}")}) == 3

@@ -34,7 +34,8 @@ def test_every_kind_of_weights_follows_the_umask(usual_mode, cli, tiny_xlmr, tmp
 
 
 def test_a_users_private_weights_stay_private(usual_mode, tiny_xlmr, tmp_path):
-    module, mine = CohesionModule(tiny_xlmr), tmp_path / "model/mine.safetensors"
+    module = CohesionModule(tiny_xlmr)
+    mine = tmp_path / "model/mine.safetensors"
     module.export(mine.parent)
     mine.touch(0o600)
     module.export(mine.parent)

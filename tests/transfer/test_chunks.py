@@ -9,10 +9,13 @@ from taiyaku.transfer.chunks import Chunk, join_sentences, with_documents
 from taiyaku.transfer.pronouns import pronoun_spans, tag_sentences
 
 
-@given(st.lists(st.tuples(st.sampled_from("ab"), st.integers(1, 12), st.integers(1, 12)), max_size=20))
+@given(
+    st.lists(st.tuples(st.sampled_from("ab"), st.integers(1, 12), st.integers(1, 12)), max_size=20)
+)
 def test_chunks_are_full_runs_of_neighbours_from_one_document(rows):
     sentences = [
-        Chunk(n, name, np.full(ja, n), np.full(en, n), np.ones(en, int)) for n, (name, ja, en) in enumerate(rows)
+        Chunk(n, name, np.full(ja, n), np.full(en, n), np.ones(en, int))
+        for n, (name, ja, en) in enumerate(rows)
     ]
     skipped = Skipped("corpus")
     chunks = list(join_sentences(sentences, 10, skipped))
@@ -37,14 +40,21 @@ def test_without_ids_a_document_ends_at_an_empty_line_or_a_length():
 
 def test_the_split_is_by_document_in_the_papers_shares():
     documents = np.array([f"d{row % 200}" for row in range(1000)])
-    splits = [set(documents[rows]) for rows in split_by_document(list(documents), (0.05, 0.05), 0).values()]
+    splits = [
+        set(documents[rows])
+        for rows in split_by_document(list(documents), (0.05, 0.05), 0).values()
+    ]
     assert [len(split) for split in splits] == [180, 10, 10]
     assert len(set.union(*splits)) == 200
 
 
 def test_pronouns_follow_appendix_a():
     text = "She gave this book to me, and that is her gift."
-    assert [text[start:end] for start, end in pronoun_spans(tag_sentences([text])[0])] == ["She", "me", "that"]
+    assert [text[start:end] for start, end in pronoun_spans(tag_sentences([text])[0])] == [
+        "She",
+        "me",
+        "that",
+    ]
 
 
 def test_tagging_only_likely_sentences_finds_nearly_all_that_tagging_every_one_does(kyoto):
@@ -55,6 +65,10 @@ def test_tagging_only_likely_sentences_finds_nearly_all_that_tagging_every_one_d
         for token in tokens
         if token.tag_ == "PRP" or (token.pos_, token.tag_) == ("PRON", "DT")
     }
-    found = {(n, start) for n, tokens in enumerate(tag_sentences(sentences)) for start, _ in pronoun_spans(tokens)}
+    found = {
+        (n, start)
+        for n, tokens in enumerate(tag_sentences(sentences))
+        for start, _ in pronoun_spans(tokens)
+    }
     assert found <= expected
     assert len(found) >= 0.97 * len(expected) > 400

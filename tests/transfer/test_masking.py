@@ -9,7 +9,14 @@ from transformers import AutoConfig, AutoModelForMaskedLM
 from taiyaku.encoders.families import first_position
 from taiyaku.transfer.chunks import Chunk
 from taiyaku.transfer.masked_lm import MaskedLanguageModel
-from taiyaku.transfer.masking import Kind, MaskedBatch, Masker, PronounsFirst, RandomMasking, choose_masked
+from taiyaku.transfer.masking import (
+    Kind,
+    MaskedBatch,
+    Masker,
+    PronounsFirst,
+    RandomMasking,
+    choose_masked,
+)
 
 
 def chunk(ja, en, pronouns=()):
@@ -21,17 +28,25 @@ def chunk(ja, en, pronouns=()):
 
 @given(st.lists(st.integers(0, 4), min_size=1, max_size=40), st.data())
 def test_pronouns_are_masked_first_and_within_the_budget(numbers, data):
-    pronouns, budget = np.array(numbers), data.draw(st.integers(0, len(numbers)))
-    chosen = choose_masked(len(numbers), budget, pronouns, np.random.default_rng(data.draw(st.integers(0, 99))))
+    pronouns = np.array(numbers)
+    budget = data.draw(st.integers(0, len(numbers)))
+    chosen = choose_masked(
+        len(numbers), budget, pronouns, np.random.default_rng(data.draw(st.integers(0, 99)))
+    )
     assert len(set(chosen)) == budget
     assert np.count_nonzero(pronouns[chosen]) == min(budget, np.count_nonzero(pronouns))
-    partly_masked = [n for n in range(1, 5) if 0 < (pronouns[chosen] == n).sum() < (pronouns == n).sum()]
+    partly_masked = [
+        n for n in range(1, 5) if 0 < (pronouns[chosen] == n).sum() < (pronouns == n).sum()
+    ]
     assert len(partly_masked) <= 1
 
 
 def test_masking_follows_berts_shares_and_each_languages_ratio(sentencepiece):
-    source, random = chunk(100, 60, [[3], [8, 9]]), np.random.default_rng(0)
-    first, plain = (Masker(sentencepiece, 0.15, 0.3, rule, 170) for rule in (PronounsFirst(), RandomMasking()))
+    source = chunk(100, 60, [[3], [8, 9]])
+    random = np.random.default_rng(0)
+    first, plain = (
+        Masker(sentencepiece, 0.15, 0.3, rule, 170) for rule in (PronounsFirst(), RandomMasking())
+    )
     drawn = [first(source, random) for _ in range(300)]
     assert {tuple(np.bincount(sequence.kinds)) for sequence in drawn} == {(15, 15, 3)}
     shown, labels = np.concatenate([[s.ids[s.masked], s.labels] for s in drawn], axis=1)
@@ -42,7 +57,9 @@ def test_masking_follows_berts_shares_and_each_languages_ratio(sentencepiece):
 
 
 def test_english_starts_at_the_171st_position(sentencepiece):
-    sequence = Masker(sentencepiece, 0.15, 0, RandomMasking(), 170)(chunk(2, 2), np.random.default_rng(0))
+    sequence = Masker(sentencepiece, 0.15, 0, RandomMasking(), 170)(
+        chunk(2, 2), np.random.default_rng(0)
+    )
     assert sequence.ids[3:].tolist() == [sentencepiece.sep, 200, 201, sentencepiece.sep]
     assert (sequence.positions + 1).tolist() == [1, 2, 3, 4, 171, 172, 173]
 
@@ -50,18 +67,31 @@ def test_english_starts_at_the_171st_position(sentencepiece):
 @pytest.mark.parametrize("kind", ["bert", "xlm-roberta", "distilbert"])
 def test_loss_and_gradients_are_the_stock_models_on_the_papers_padded_layout(sentencepiece, kind):
     torch.manual_seed(0)
-    sizes = {"vocab_size": sentencepiece.size, "hidden_size": 16, "num_attention_heads": 2, "num_hidden_layers": 2}
-    stock = AutoModelForMaskedLM.from_config(AutoConfig.for_model(kind, initializer_range=0.3, **sizes)).eval()
-    masker, random = Masker(sentencepiece, 0.3, 0.3, RandomMasking(), 20), np.random.default_rng(0)
+    sizes = {
+        "vocab_size": sentencepiece.size,
+        "hidden_size": 16,
+        "num_attention_heads": 2,
+        "num_hidden_layers": 2,
+    }
+    stock = AutoModelForMaskedLM.from_config(
+        AutoConfig.for_model(kind, initializer_range=0.3, **sizes)
+    ).eval()
+    masker = Masker(sentencepiece, 0.3, 0.3, RandomMasking(), 20)
+    random = np.random.default_rng(0)
     sequences = [masker(chunk(*lengths), random) for lengths in ((9, 4), (3, 12), (18, 6))]
-    ids, labels, real = torch.ones(3, 33).long(), torch.full((3, 33), -100), torch.zeros(3, 33).long()
+    ids = torch.ones(3, 33).long()
+    labels = torch.full((3, 33), -100)
+    real = torch.zeros(3, 33).long()
     for row, sequence in enumerate(sequences):
-        ids[row, sequence.positions], real[row, sequence.positions] = torch.tensor(sequence.ids), 1
+        ids[row, sequence.positions] = torch.tensor(sequence.ids)
+        real[row, sequence.positions] = 1
         labels[row, sequence.positions[sequence.masked]] = torch.tensor(sequence.labels)
     positions = torch.arange(33).expand(3, -1) + first_position(stock.config)
     expected = stock(input_ids=ids, attention_mask=real, position_ids=positions, labels=labels).loss
     batch = MaskedBatch.of(sequences, 1.0)
     loss = F.cross_entropy(MaskedLanguageModel(stock)(batch), batch.labels)
     torch.testing.assert_close(loss, expected)
-    ours, theirs = (torch.autograd.grad(value, list(stock.parameters())) for value in (loss, expected))
+    ours, theirs = (
+        torch.autograd.grad(value, list(stock.parameters())) for value in (loss, expected)
+    )
     torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=1e-3)

@@ -12,14 +12,19 @@ from taiyaku.transfer.pronouns import pronoun_spans, tag_sentences
 
 @pytest.fixture
 def wheel(mirror, tmp_path, monkeypatch):
-    """The installed model, packed as spaCy releases it, on a local server. The model then seems not to be installed."""
+    """The installed model, packed as spaCy releases it, on a local server.
+
+    The model then seems not to be installed.
+    """
     folder, address = mirror
     package = Path(metadata.distribution(tagger.TAGGER).locate_file(tagger.TAGGER))
     with zipfile.ZipFile(folder / tagger.WHEEL, "w") as archive:
         for path in package.rglob("*"):
             archive.write(path, path.relative_to(package.parent))
     version = metadata.version
-    monkeypatch.setattr(metadata, "version", lambda name: version("absent" if name == tagger.TAGGER else name))
+    monkeypatch.setattr(
+        metadata, "version", lambda name: version("absent" if name == tagger.TAGGER else name)
+    )
     monkeypatch.setenv("TAIYAKU_MIRROR", address)
     monkeypatch.setenv("TAIYAKU_CACHE", str(tmp_path))
     tagger.load_tagger.cache_clear()

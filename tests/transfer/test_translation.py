@@ -11,7 +11,11 @@ LIMITS = [3, 1, 2]
 
 def random_decoder(seed):
     torch.manual_seed(seed)
-    decoder = Decoder(DecoderSize(layers=2, width=128, vocabulary=4, encoder_width=8), 0.1).eval().requires_grad_(False)
+    decoder = (
+        Decoder(DecoderSize(layers=2, width=128, vocabulary=4, encoder_width=8), 0.1)
+        .eval()
+        .requires_grad_(False)
+    )
     for weight in decoder.layers.parameters():
         weight.normal_(std=0.3)
     return decoder, torch.randn(3, 5, 8), torch.arange(5) < torch.tensor([[5], [2], [3]])
@@ -29,7 +33,9 @@ def test_greedy_search_with_a_cache_equals_decoding_each_prefix_afresh(seed):
     expected = [[], [], []]
     for words, states, mask in zip(expected, source, real, strict=True):
         while (
-            len(words) < 6 and (word := int(log_probabilities(decoder, states[mask], words)[-1].argmax())) != BOUNDARY
+            len(words) < 6
+            and (word := int(log_probabilities(decoder, states[mask], words)[-1].argmax()))
+            != BOUNDARY
         ):
             words.append(word)
     assert beam_search(decoder, decoder.start(source, real), 1, torch.tensor([6] * 3)) == expected
@@ -40,9 +46,14 @@ def test_a_beam_that_holds_everything_finds_the_best_of_all_translations(seed):
     decoder, source, real = random_decoder(seed)
     expected = []
     for states, mask, limit in zip(source, real, LIMITS, strict=True):
-        options = [list(words) for length in range(limit + 1) for words in product((1, 2, 3), repeat=length)]
+        options = [
+            list(words)
+            for length in range(limit + 1)
+            for words in product((1, 2, 3), repeat=length)
+        ]
         scores = [
-            log_probabilities(decoder, states[mask], w)[range(len(w) + 1), [*w, BOUNDARY]].mean() for w in options
+            log_probabilities(decoder, states[mask], w)[range(len(w) + 1), [*w, BOUNDARY]].mean()
+            for w in options
         ]
         expected.append(options[torch.stack(scores).argmax()])
     assert beam_search(decoder, decoder.start(source, real), 40, torch.tensor(LIMITS)) == expected

@@ -17,14 +17,22 @@ class AlignmentJob(Job):
     """The lines that `predict` would write, in the `format` pharaoh or jsonl."""
 
     def __init__(self, corpus: ParallelCorpus, settings: AlignerSettings, format: str) -> None:
-        self.corpus, self.settings, self.format, self.device = corpus, settings, format, settings.device
-        self.size, self.identity = corpus.size, (corpus.fingerprint, settings.identity)
+        self.corpus = corpus
+        self.settings = settings
+        self.format = format
+        self.device = settings.device
+        self.size = corpus.size
+        self.identity = (corpus.fingerprint, settings.identity)
 
     def block_size(self, device_type: str) -> int:
         return default_buffer_size(device_type)
 
-    def blocks(self, size: int, indices: Sequence[int], device: torch.device) -> Iterable[CorpusBlock]:
-        stream = BlockStream(self.corpus, self.settings.block_maker(), size, indices, self.format != "pharaoh")
+    def blocks(
+        self, size: int, indices: Sequence[int], device: torch.device
+    ) -> Iterable[CorpusBlock]:
+        stream = BlockStream(
+            self.corpus, self.settings.block_maker(), size, indices, self.format != "pharaoh"
+        )
         return stream.loader(default_workers(device.type), device)
 
     def start(self, device: torch.device) -> Callable[[CorpusBlock], AlignedBlock]:

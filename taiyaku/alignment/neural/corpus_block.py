@@ -16,14 +16,16 @@ from taiyaku.encoders.batch import Batch
 class CorpusBlock(Batch):
     """The batch of `AlignerModule.predict_step`.
 
-    A worker writes all of the JSON but the links, so that the process that feeds the device has little left to do.
+    A worker writes all of the JSON but the links, so that the process that feeds the device has
+    little left to do.
 
     Attributes:
         index: The block's number in the corpus.
         subwords: The encoder's input.
         skipped: The line and the cause of each record that cannot be aligned.
-        json_parts: For each record a line of JSON up to its links, and a line of what follows their probabilities.
-            Records without offsets have none, and can be written only as Pharaoh lines.
+        json_parts: For each record a line of JSON up to its links, and a line of what follows their
+            probabilities. Records without offsets have none, and can be written only as Pharaoh
+            lines.
     """
 
     index: int
@@ -38,8 +40,17 @@ class CorpusBlock(Batch):
         for position in subwords.too_long:
             problems[position] = TOO_LONG
         noted = list(zip(records, problems, strict=True))
-        parts = "".join(_json_parts(record, problem) for record, problem in noted if isinstance(record, LocatedPair))
-        return cls(index, subwords, [(record.line, problem) for record, problem in noted if problem], parts.encode())
+        parts = "".join(
+            _json_parts(record, problem)
+            for record, problem in noted
+            if isinstance(record, LocatedPair)
+        )
+        return cls(
+            index,
+            subwords,
+            [(record.line, problem) for record, problem in noted if problem],
+            parts.encode(),
+        )
 
 
 def _json_parts(record: LocatedPair, problem: str | None) -> str:
@@ -74,7 +85,8 @@ class AlignedBlock(Batch):
         """One line for each record: `pharaoh`, or `jsonl` with the words that the indices refer to."""
         if format == "pharaoh":
             return self.arrays.pharaoh()
-        lines, (links, probabilities) = self.json_parts.split(b"\n"), self.arrays.json_items()
+        lines = self.json_parts.split(b"\n")
+        (links, probabilities) = self.arrays.json_items()
         between, ends = (repeat(text, self.size) for text in (b'], "probabilities": [', b"\n"))
         parts = zip(lines[:-1:2], links, between, probabilities, lines[1::2], ends, strict=True)
         return b"".join(chain.from_iterable(parts))

@@ -64,13 +64,22 @@ class _Block(nn.Module):
         super().__init__()
         self.normed = normed
         self.neighbours = nn.Conv2d(channels, channels, 3, padding=dilation, dilation=dilation)
-        self.row, self.column = nn.Linear(channels, channels), nn.Linear(channels, channels)
+        self.row = nn.Linear(channels, channels)
+        self.column = nn.Linear(channels, channels)
 
     def forward(self, cells: Tensor, real: Tensor, gpu_path: bool) -> Tensor:
-        """`[B, S, T, C]` to the same. Padding is zero, like a sentence's edge, so it changes nothing."""
+        """`[B, S, T, C]` to the same.
+
+        Padding is zero, like a sentence's edge, so it changes nothing.
+        """
         active = (_standardised(cells, gpu_path) if self.normed else cells).relu() * real
         rows, columns = _strongest(active, gpu_path)
-        return _convolved(self.neighbours, active).add_(cells).add_(self.row(rows)).add_(self.column(columns))
+        return (
+            _convolved(self.neighbours, active)
+            .add_(cells)
+            .add_(self.row(rows))
+            .add_(self.column(columns))
+        )
 
 
 def _standardised(cells: Tensor, gpu_path: bool) -> Tensor:
@@ -82,7 +91,10 @@ def _standardised(cells: Tensor, gpu_path: bool) -> Tensor:
 
 
 def _strongest(cells: Tensor, gpu_path: bool) -> tuple[Tensor, Tensor]:
-    """Of each row and each column. With so few channels, pooling is several times as fast as `amax` on a CPU."""
+    """Of each row and each column.
+
+    With so few channels, pooling is several times as fast as `amax` on a CPU.
+    """
     if gpu_path:
         return cells.amax(2, keepdim=True), cells.amax(1, keepdim=True)
     image = cells.permute(0, 3, 1, 2)
@@ -96,10 +108,11 @@ def _convolved(convolution: nn.Conv2d, cells: Tensor) -> Tensor:
 
 
 class _Member(nn.Module):
-    """Convolutions over similarity matrices: the cosines at several layers, and in a few learned subspaces.
+    """Convolutions over similarity matrices: the cosines at several layers, and in a few learned
+    subspaces.
 
-    Each word also tells the cells of its row or column what kind of word it is, since particles and articles
-    are linked by convention more than by similarity.
+    Each word also tells the cells of its row or column what kind of word it is, since particles and
+    articles are linked by convention more than by similarity.
     """
 
     def __init__(self, shape: DecoderShape) -> None:
@@ -107,21 +120,35 @@ class _Member(nn.Module):
         views = len(shape.layers) + shape.heads
         self.subspaces = nn.Linear(shape.width, shape.heads * _HEAD_WIDTH, bias=False)
         self.log_sharpness = nn.Parameter(torch.full((views, 1, 1), math.log(15)))
-        self.source_kind, self.target_kind = (nn.Linear(shape.width, shape.channels) for _ in range(2))
-        self.entry = nn.Conv2d(3 * views + VIEWS * bool(shape.associations), shape.channels, 3, padding=1)
-        self.blocks = nn.ModuleList(_Block(shape.channels, dilation, shape.normed) for dilation in shape.dilations)
+        self.source_kind, self.target_kind = (
+            nn.Linear(shape.width, shape.channels) for _ in range(2)
+        )
+        self.entry = nn.Conv2d(
+            3 * views + VIEWS * bool(shape.associations), shape.channels, 3, padding=1
+        )
+        self.blocks = nn.ModuleList(
+            _Block(shape.channels, dilation, shape.normed) for dilation in shape.dilations
+        )
         self.exit = nn.Linear(shape.channels, 1)
         # About one cell in twenty is a link.
         nn.init.constant_(self.exit.bias, -3.0)
 
-    def forward(self, cosines: Tensor, known: list[Tensor], tops: list[Tensor], real: Tensor, gpu_path: bool) -> Tensor:
-        """The layers' `cosines` `[B, K, S, T]`, any `known` associations and each side's last layer, to `[B, S, T]`."""
+    def forward(
+        self, cosines: Tensor, known: list[Tensor], tops: list[Tensor], real: Tensor, gpu_path: bool
+    ) -> Tensor:
+        """The layers' `cosines` `[B, K, S, T]`, any `known` associations and each side's last
+        layer, to `[B, S, T]`.
+        """
         subspaces = [self.subspaces(top).unflatten(2, (-1, _HEAD_WIDTH)) for top in tops]
         cosines = torch.cat([cosines, _cosines(*subspaces)], 1)
         sharp = (cosines * self.log_sharpness.exp()).masked_fill(~real[:, None], -1e4)
-        views = torch.cat([cosines, sharp.softmax(2), sharp.softmax(3), *known], 1) * (2 * real[:, None])
+        views = torch.cat([cosines, sharp.softmax(2), sharp.softmax(3), *known], 1) * (
+            2 * real[:, None]
+        )
         cells = _convolved(self.entry, views.permute(0, 2, 3, 1).contiguous())
-        cells.add_(self.source_kind(tops[0])[:, :, None], alpha=0.3).add_(self.target_kind(tops[1])[:, None], alpha=0.3)
+        cells.add_(self.source_kind(tops[0])[:, :, None], alpha=0.3).add_(
+            self.target_kind(tops[1])[:, None], alpha=0.3
+        )
         present = real[..., None].to(cells.dtype)
         for block in self.blocks:
             cells = block(cells, present, gpu_path)
@@ -129,11 +156,14 @@ class _Member(nn.Module):
 
 
 class LinkDecoder(nn.Module):
-    """Networks that learn side by side and vote: on a few hundred pairs, each overfits in its own way."""
+    """Networks that learn side by side and vote: on a few hundred pairs, each overfits in its own
+    way.
+    """
 
     def __init__(self, shape: DecoderShape, dropout: float = 0.0) -> None:
         super().__init__()
-        self.shape, self.dropout = shape, dropout
+        self.shape = shape
+        self.dropout = dropout
         self.scope: Scope = "all"
         self.associations = Associations(shape.associations) if shape.associations else None
         self.members = nn.ModuleList(_Member(shape) for _ in range(shape.members))
@@ -146,9 +176,12 @@ class LinkDecoder(nn.Module):
         return decoder
 
     def forward(self, source: PaddedSide, target: PaddedSide, gpu_path: bool) -> Tensor:
-        """Words with the vectors of `shape.layers` side by side, to the M members' logits `[B, S, T, M]`."""
+        """Words with the vectors of `shape.layers` side by side, to the M members' logits `[B, S,
+        T, M]`.
+        """
         layers = [side.vectors.unflatten(2, (-1, self.shape.width)) for side in (source, target)]
-        cosines, real = _cosines(*layers), real_cells(source, target)
+        cosines = _cosines(*layers)
+        real = real_cells(source, target)
         last = [side[:, :, -1].contiguous() for side in layers]
         known = [self.associations(source.spellings, target.spellings)] if self.associations else []
         logits = []
@@ -158,7 +191,11 @@ class LinkDecoder(nn.Module):
         return torch.stack(logits, 3)
 
     def save(self, path: Path) -> None:
-        record = {"format_version": FORMAT_VERSIONS[KIND], "scope": self.scope, "shape": asdict(self.shape)}
+        record = {
+            "format_version": FORMAT_VERSIONS[KIND],
+            "scope": self.scope,
+            "shape": asdict(self.shape),
+        }
         save_file(
             {name: weight.contiguous() for name, weight in self.state_dict().items()},
             path,
@@ -171,11 +208,16 @@ class LinkDecoder(nn.Module):
             with safe_open(path, "pt") as file:
                 record = json.loads(file.metadata()["taiyaku"])
                 check_version(path, KIND, record["format_version"])
-                shape, weights = record["shape"], {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+                shape = record["shape"]
+                weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
                 if record["format_version"] == 1:
                     shape["dilations"] = [1] * shape.pop("blocks")
                     weights = {f"members.0.{name}": weight for name, weight in weights.items()}
-                decoder = cls(DecoderShape(**shape | {key: tuple(shape[key]) for key in ("layers", "dilations")}))
+                decoder = cls(
+                    DecoderShape(
+                        **shape | {key: tuple(shape[key]) for key in ("layers", "dilations")}
+                    )
+                )
                 decoder.load_state_dict(weights)
                 decoder.scope = record["scope"]
         except (SafetensorError, RuntimeError, ValueError, KeyError, TypeError, FileNotFoundError):
@@ -190,7 +232,9 @@ def link_probabilities(logits: Tensor) -> Tensor:
 
 def _cosines(source: Tensor, target: Tensor) -> Tensor:
     """`[B, S, V, H]` and `[B, T, V, H]` to `[B, V, S, T]`."""
-    return F.normalize(source, dim=3).transpose(1, 2) @ F.normalize(target, dim=3).permute(0, 2, 3, 1)
+    return F.normalize(source, dim=3).transpose(1, 2) @ F.normalize(target, dim=3).permute(
+        0, 2, 3, 1
+    )
 
 
 def decoder_file(encoder: str) -> Path | None:

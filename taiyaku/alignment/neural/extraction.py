@@ -1,8 +1,8 @@
 """From subword similarities to links: SimAlign's three methods, and PMIAlign.
 
-B pairs have up to S source and T target subwords. `cosine` is `[B, S, T]`, and `real` `[B, S, T]` marks
-the cells that are not padding. Each method gives one or two `[B, S, T]` masks of chosen cells; two
-words are linked when every mask joins a subword of one to a subword of the other.
+B pairs have up to S source and T target subwords. `cosine` is `[B, S, T]`, and `real` `[B, S, T]`
+marks the cells that are not padding. Each method gives one or two `[B, S, T]` masks of chosen
+cells; two words are linked when every mask joins a subword of one to a subword of the other.
 """
 
 from collections.abc import Callable, Sequence
@@ -26,7 +26,8 @@ def _best_each_way(scores: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
     """The best allowed cell of each row, and of each column."""
     scores = scores.masked_fill(~allowed, -torch.inf)
     rows, columns = (
-        torch.zeros_like(allowed).scatter_(axis, scores.argmax(axis, keepdim=True), True) & allowed for axis in (2, 1)
+        torch.zeros_like(allowed).scatter_(axis, scores.argmax(axis, keepdim=True), True) & allowed
+        for axis in (2, 1)
     )
     return rows, columns
 
@@ -43,8 +44,10 @@ def itermax(cosine: Tensor, real: Tensor) -> tuple[Tensor, ...]:
     As in SimAlign, a pair has no second round if a side has under three subwords or none free.
     """
     (first,) = argmax(cosine, real)
-    rows, columns = real.any(2, keepdim=True), real.any(1, keepdim=True)
-    free_rows, free_columns = rows & ~first.any(2, keepdim=True), columns & ~first.any(1, keepdim=True)
+    rows = real.any(2, keepdim=True)
+    columns = real.any(1, keepdim=True)
+    free_rows = rows & ~first.any(2, keepdim=True)
+    free_columns = columns & ~first.any(1, keepdim=True)
     long_enough = (rows.sum(1, keepdim=True) > 2) & (columns.sum(2, keepdim=True) > 2)
     again = long_enough & free_rows.any(1, keepdim=True) & free_columns.any(2, keepdim=True)
     scores = (cosine + 1) / 2 * torch.where(free_rows & free_columns, 1.0, _HALF_LINKED_DISCOUNT)
@@ -58,19 +61,26 @@ def match(cosine: Tensor, real: Tensor) -> tuple[Tensor, ...]:
 
     chosen = torch.zeros(real.shape, dtype=torch.bool)
     sizes = zip(real[:, :, 0].sum(1).tolist(), real[:, 0].sum(1).tolist(), strict=True)
-    for cells, scores, (rows, columns) in zip(chosen.numpy(), cosine.cpu().numpy(), sizes, strict=True):
+    for cells, scores, (rows, columns) in zip(
+        chosen.numpy(), cosine.cpu().numpy(), sizes, strict=True
+    ):
         cells[linear_sum_assignment(scores[:rows, :columns], maximize=True)] = True
     return (chosen.to(real.device),)
 
 
 def pmi(cosine: Tensor, real: Tensor) -> tuple[Tensor, ...]:
-    """The best pointwise mutual information in each direction, which discounts subwords like everything."""
+    """The best pointwise mutual information in each direction, which discounts subwords like
+    everything.
+    """
     joint = cosine.masked_fill(~real, -torch.inf).flatten(1).softmax(1).view_as(cosine)
     return _best_each_way(joint / (joint.sum(2, keepdim=True) * joint.sum(1, keepdim=True)), real)
 
 
 def confidence(cosine: Tensor, real: Tensor) -> Tensor:
-    """The geometric mean of a cell's softmax in its row and in its column. It ranks links but is not calibrated."""
+    """The geometric mean of a cell's softmax in its row and in its column.
+
+    It ranks links but is not calibrated.
+    """
     sharp = (cosine * _SHARPNESS).masked_fill(~real, -1e4)
     return (sharp.softmax(1) * sharp.softmax(2)).sqrt()
 

@@ -6,13 +6,20 @@ from typing import Literal
 from taiyaku.language.scripts import is_japanese, is_latin
 
 Scope = Literal["none", "japanese", "all"]
-"""The pairs that a learned decoder takes. `japanese` is Japanese beside Latin script, in either order."""
+"""The pairs that a learned decoder takes.
+
+`japanese` is Japanese beside Latin script, in either order.
+"""
 
 
-def japanese_side(source: Sequence[str], target: Sequence[str], among_chinese: bool = False) -> int | None:
+def japanese_side(
+    source: Sequence[str], target: Sequence[str], among_chinese: bool = False
+) -> int | None:
     """0 or 1 if that side is Japanese, and the other is mostly in Latin script or has no letters."""
     texts = "".join(source), "".join(target)
     for side, other in enumerate(texts[::-1]):
-        if is_japanese(texts[side], among_chinese) and (is_latin(other) or not any(map(str.isalpha, other))):
+        if is_japanese(texts[side], among_chinese) and (
+            is_latin(other) or not any(map(str.isalpha, other))
+        ):
             return side
     return None

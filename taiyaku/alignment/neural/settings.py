@@ -14,7 +14,13 @@ from taiyaku.alignment.neural.extraction import LinkMethod, Method
 from taiyaku.encoders.families import has_bert_layers, max_length
 from taiyaku.encoders.frozen import Calibration, FrozenEncoder
 from taiyaku.encoders.hardware import ComputePath, choose_device, fastest_dtype
-from taiyaku.encoders.loading import base_encoder, load_config, load_subwords, load_transformer, model_identity
+from taiyaku.encoders.loading import (
+    base_encoder,
+    load_config,
+    load_subwords,
+    load_transformer,
+    model_identity,
+)
 from taiyaku.errors import TaiyakuError
 from taiyaku.shipped.models import ALIGNER, FAST_ALIGNER, manifest_if
 from taiyaku.storage.fingerprint import fingerprint, object_identity
@@ -28,13 +34,17 @@ _SHIPPED = ALIGNER, FAST_ALIGNER
 
 
 def choose_layer(encoder: str, layer: int | None, option: str = "--model.layer") -> int:
-    """`layer`, or else a trained aligner's last, or two thirds of the way up, where SimAlign found alignment best."""
+    """`layer`, or else a trained aligner's last, or two thirds of the way up, where SimAlign found
+    alignment best.
+    """
     depth = load_config(encoder).num_hidden_layers
     if layer is None:
         manifest = manifest_if(encoder, KIND)
         return manifest.get("layers", depth) if manifest else max(1, round(depth * 2 / 3))
     if not 0 <= layer <= depth:
-        raise TaiyakuError(f"{encoder} has layers 0 to {depth}, and no layer {layer}. Set {option}.")
+        raise TaiyakuError(
+            f"{encoder} has layers 0 to {depth}, and no layer {layer}. Set {option}."
+        )
     return layer
 
 
@@ -47,9 +57,11 @@ def decoder_for(encoder: str, layer: int) -> LinkDecoder | None:
 
 @dataclass
 class AlignerSettings:
-    """Without a `method`, the encoder's decoder is used if it has one, and PMI for the pairs that it does not take.
+    """Without a `method`, the encoder's decoder is used if it has one, and PMI for the pairs that
+    it does not take.
 
-    A shipped aligner's adapters serve its decoder alone. All else is left to the untouched encoder under them.
+    A shipped aligner's adapters serve its decoder alone. All else is left to the untouched encoder
+    under them.
     """
 
     encoder: str = DEFAULT_ENCODER
@@ -63,7 +75,9 @@ class AlignerSettings:
 
     def __post_init__(self) -> None:
         if self.threshold is not None and not 0 < self.threshold <= 1:
-            raise TaiyakuError(f"The threshold is a probability above 0 and at most 1, not {self.threshold}.")
+            raise TaiyakuError(
+                f"The threshold is a probability above 0 and at most 1, not {self.threshold}."
+            )
         if self.batch_tokens is not None and self.batch_tokens < 1:
             raise TaiyakuError("model.batch_tokens must be at least 1.")
         self.top = choose_layer(self.encoder, self.layer)
@@ -82,19 +96,27 @@ class AlignerSettings:
     @property
     def identity(self) -> str:
         """Changes whenever the links could."""
-        files = [SHIPPED_TABLE, *(path for path in (decoder_file(self.encoder),) if path and self.decoder)]
-        settings = {key.name: getattr(self, key.name) for key in fields(self) if key.name != "device"}
+        files = [
+            SHIPPED_TABLE,
+            *(path for path in (decoder_file(self.encoder),) if path and self.decoder),
+        ]
+        settings = {
+            key.name: getattr(self, key.name) for key in fields(self) if key.name != "device"
+        }
         if not isinstance(self.method, str | None):
             settings["method"] = object_identity(self.method)
         return fingerprint(model_identity(self.encoder), list(settings.values()), files=files)
 
     def block_maker(self) -> BlockMaker:
-        subwords, limit = load_subwords(self.encoder), max_length(load_config(self.encoder))
+        subwords = load_subwords(self.encoder)
+        limit = max_length(load_config(self.encoder))
         # A named method follows its paper wherever the encoder allows.
         longest_whole = limit if self.method else _LONGEST_WHOLE
         if self.decoder:
             shape = self.decoder.shape
-            return BlockMaker(subwords, limit, self.decoder.scope, shape.joint, longest_whole, shape.whole_words)
+            return BlockMaker(
+                subwords, limit, self.decoder.scope, shape.joint, longest_whole, shape.whole_words
+            )
         return BlockMaker(subwords, limit, longest_whole=longest_whole)
 
     def _calibration(self) -> Calibration:
@@ -103,23 +125,42 @@ class AlignerSettings:
         tokens = maker([(ja.split(), en.split()) for ja, en in sides]).tokens
         return Calibration(tokens, model_identity(self.encoder))
 
-    def _encoder(self, device: torch.device, dtype: torch.dtype, sibling: FrozenEncoder | None = None) -> FrozenEncoder:
-        transformer = load_transformer(self.encoder, self.top if has_bert_layers(load_config(self.encoder)) else None)
+    def _encoder(
+        self, device: torch.device, dtype: torch.dtype, sibling: FrozenEncoder | None = None
+    ) -> FrozenEncoder:
+        transformer = load_transformer(
+            self.encoder, self.top if has_bert_layers(load_config(self.encoder)) else None
+        )
         if sibling:
             # The subword table is most of an encoder, and a device needs it only once.
             transformer.set_input_embeddings(sibling.word_vectors)
         layers = self.decoder.shape.layers if self.decoder else (self.top,)
-        calibration = self._calibration() if self.int8 and device.type == "cpu" and dtype != torch.float16 else None
+        calibration = (
+            self._calibration()
+            if self.int8 and device.type == "cpu" and dtype != torch.float16
+            else None
+        )
         return FrozenEncoder(transformer, layers, device, dtype, calibration, self.compute_path)
 
-    def load(self, device: torch.device | None = None, dtype: torch.dtype | None = None) -> NeuralAligner:
+    def load(
+        self, device: torch.device | None = None, dtype: torch.dtype | None = None
+    ) -> NeuralAligner:
         """By default on the settings' own device, in its fastest number format."""
         device = device or choose_device(self.device)
         dtype = dtype or fastest_dtype(device)
         encoder = self._encoder(device, dtype)
 
         def load_untouched() -> FrozenEncoder:
-            return replace(self, encoder=base_encoder(self.encoder), layer=None)._encoder(device, dtype, encoder)
+            return replace(self, encoder=base_encoder(self.encoder), layer=None)._encoder(
+                device, dtype, encoder
+            )
 
         load_plain = load_untouched if self.encoder in _SHIPPED else None
-        return NeuralAligner(encoder, self.method or "pmi", self.batch_tokens, self.decoder, self.threshold, load_plain)
+        return NeuralAligner(
+            encoder,
+            self.method or "pmi",
+            self.batch_tokens,
+            self.decoder,
+            self.threshold,
+            load_plain,
+        )

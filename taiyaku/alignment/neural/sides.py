@@ -36,7 +36,8 @@ class PaddedSide:
         lengths: np.ndarray,
         width: int | None = None,
     ) -> "PaddedSide":
-        """The `[B]` sentences at `starts` of the tokens' `vectors` `[T, D]`, `words` and `spellings` `[T]`, in float32.
+        """The `[B]` sentences at `starts` of the tokens' `vectors` `[T, D]`, `words` and
+        `spellings` `[T]`, in float32.
 
         L is `width`, or else the longest sentence's length.
         """
@@ -44,7 +45,9 @@ class PaddedSide:
         first, count = to_device(np.stack([starts, lengths]), vectors.device)[:, :, None]
         real = steps < count
         tokens = (first + steps) * real
-        return cls(F.embedding(tokens, vectors).float(), words[tokens] * real, real, spellings[tokens])
+        return cls(
+            F.embedding(tokens, vectors).float(), words[tokens] * real, real, spellings[tokens]
+        )
 
     def by_word(self, width: int | None = None) -> "PaddedSide":
         """Each word as the mean of its subwords. A word without subwords has no place.
@@ -56,15 +59,23 @@ class PaddedSide:
         ranks = torch.arange(width or int(rank.max()) + 1, device=rank.device)
         members = (rank[:, None] == ranks[:, None]) & self.real[:, None]
         sizes = members.sum(2, keepdim=True)
-        words, spellings = ((members * values[:, None]).amax(2) for values in (self.words, self.spellings))
+        words, spellings = (
+            (members * values[:, None]).amax(2) for values in (self.words, self.spellings)
+        )
         vectors = ((members / sizes.clamp(min=1)) @ self.vectors).float()
         return PaddedSide(vectors, words, sizes[:, :, 0] > 0, spellings)
 
     def apart(self) -> list["PaddedSide"]:
         """Each of the B sentences alone, without padding."""
-        rows = zip(*(values.split(1) for values in (self.vectors, self.words, self.real, self.spellings)), strict=True)
+        rows = zip(
+            *(values.split(1) for values in (self.vectors, self.words, self.real, self.spellings)),
+            strict=True,
+        )
         lengths = self.real.sum(1).tolist()
-        return [PaddedSide(*(values[:, :n].clone() for values in row)) for row, n in zip(rows, lengths, strict=True)]
+        return [
+            PaddedSide(*(values[:, :n].clone() for values in row))
+            for row, n in zip(rows, lengths, strict=True)
+        ]
 
 
 Sides = tuple[PaddedSide, PaddedSide]

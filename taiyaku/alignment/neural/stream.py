@@ -24,16 +24,21 @@ def default_buffer_size(device_type: str) -> int:
 
 
 def default_workers(device_type: str, cores: int | None = None) -> int:
-    """Tokenising processes for a device that has so many `cores`. One keeps up with a CPU; a GPU needs many."""
-    return 1 if device_type == "cpu" else max(min((cores or available_cores()) - 1, _MOST_WORKERS), 1)
+    """Tokenising processes for a device that has so many `cores`.
+
+    One keeps up with a CPU; a GPU needs many.
+    """
+    return (
+        1 if device_type == "cpu" else max(min((cores or available_cores()) - 1, _MOST_WORKERS), 1)
+    )
 
 
 @dataclass
 class BlockStream(IterableDataset[CorpusBlock]):
     """The blocks with these rising `indices`, of which each worker reads only its own.
 
-    Block n always holds the same records, so links do not depend on the number of ranks or workers. Without
-    `with_words`, a block can be written only as Pharaoh lines, and is lighter.
+    Block n always holds the same records, so links do not depend on the number of ranks or workers.
+    Without `with_words`, a block can be written only as Pharaoh lines, and is lighter.
     """
 
     corpus: ParallelCorpus
@@ -46,10 +51,13 @@ class BlockStream(IterableDataset[CorpusBlock]):
         """One block needs no worker, since there is nothing to prepare while it is aligned."""
         blocks = len(self.indices)
         workers = min(workers, blocks) if blocks > 1 else 0
-        return DataLoader(self, batch_size=None, num_workers=workers, pin_memory=device.type == "cuda")
+        return DataLoader(
+            self, batch_size=None, num_workers=workers, pin_memory=device.type == "cuda"
+        )
 
     def __iter__(self) -> Iterator[CorpusBlock]:
-        indices, maker = self.indices, replace(self.maker, among_chinese=self.corpus.chinese)
+        indices = self.indices
+        maker = replace(self.maker, among_chinese=self.corpus.chinese)
         if info := get_worker_info():
             exit_with(os.getppid())
             # A scheduler's warning goes to every process, and the main one answers it.
@@ -59,5 +67,7 @@ class BlockStream(IterableDataset[CorpusBlock]):
         for index, pairs in self.corpus.blocks(self.buffer_size, indices):
             split = locate_pair if self.with_words else tokenize_pair
             yield CorpusBlock.of(
-                index, [split(pair, self.corpus.splitting, MAX_LINE_CHARACTERS) for pair in pairs], maker
+                index,
+                [split(pair, self.corpus.splitting, MAX_LINE_CHARACTERS) for pair in pairs],
+                maker,
             )

@@ -20,7 +20,8 @@ from taiyaku.encoders.encoder import encode
 from taiyaku.encoders.hardware import ComputePath, takes_gpu_path, without_autocast
 from taiyaku.errors import TaiyakuError
 
-# A pair counts as its words and this many more, so that a step of short pairs does not weigh too much.
+# A pair counts as its words and this many more, so that a step of short pairs does not weigh too
+# much.
 _PAIR_WEIGHT = 10
 
 
@@ -57,21 +58,34 @@ class LinkCollator:
     def __call__(self, pairs: Sequence[LabelledPair], weight: float | None = None) -> LinkBatch:
         block = self.maker([(pair.source, pair.target) for pair in pairs])
         if unusable := set(range(len(pairs))) - set(block.pairs.tolist()):
-            raise TaiyakuError(f"The pair of line {pairs[min(unusable)].line} is empty or too long. Leave it out.")
-        labels = torch.zeros(len(pairs), max(len(p.source) for p in pairs), max(len(p.target) for p in pairs))
+            raise TaiyakuError(
+                f"The pair of line {pairs[min(unusable)].line} is empty or too long. Leave it out."
+            )
+        labels = torch.zeros(
+            len(pairs), max(len(p.source) for p in pairs), max(len(p.target) for p in pairs)
+        )
         for cells, pair in zip(labels.numpy(), pairs, strict=True):
             for link, label in pair.labels.items():
                 cells[link] = label
         texts = tuple(repr((pair.source, pair.target)) for pair in pairs)
         return LinkBatch(
-            block, labels, texts, self.scope, 1 / sum(map(pair_weight, pairs)) if weight is None else weight
+            block,
+            labels,
+            texts,
+            self.scope,
+            1 / sum(map(pair_weight, pairs)) if weight is None else weight,
         )
 
 
 class TrainedAligner(nn.Module):
-    def __init__(self, transformer: Any, decoder: LinkDecoder, frozen: bool, path: ComputePath | None = None) -> None:
+    def __init__(
+        self, transformer: Any, decoder: LinkDecoder, frozen: bool, path: ComputePath | None = None
+    ) -> None:
         super().__init__()
-        self.transformer, self.decoder, self.frozen, self.path = transformer, decoder, frozen, path
+        self.transformer = transformer
+        self.decoder = decoder
+        self.frozen = frozen
+        self.path = path
         self._known: dict[str, Sides] = {}
 
     def _vectors(self, block: SubwordBlock) -> Tensor:
@@ -98,9 +112,12 @@ class TrainedAligner(nn.Module):
         with without_autocast(source.real.device):
             return self.decoder(source, target, takes_gpu_path(self.path, source.real.device))
 
-    def _cells(self, source: PaddedSide, target: PaddedSide, labels: Tensor) -> tuple[Tensor, Tensor]:
+    def _cells(
+        self, source: PaddedSide, target: PaddedSide, labels: Tensor
+    ) -> tuple[Tensor, Tensor]:
         logits = self.logits(source, target)
-        pairs, padding = torch.arange(len(labels), device=labels.device), ~real_cells(source, target)
+        pairs = torch.arange(len(labels), device=labels.device)
+        padding = ~real_cells(source, target)
         labels = labels[pairs[:, None, None], source.words[:, :, None], target.words[:, None, :]]
         return logits.masked_fill(padding[..., None], -1e4).flatten(0, 2), labels.masked_fill(
             padding, POSSIBLE
@@ -109,19 +126,27 @@ class TrainedAligner(nn.Module):
     def forward(self, batch: LinkBatch) -> tuple[Tensor, Tensor]:
         """The members' logits `[N, M]` and the labels `[N]` of pairs of words.
 
-        The CPU path decodes pair by pair, unpadded. The GPU path's padding is never a link, and costs nothing.
+        The CPU path decodes pair by pair, unpadded. The GPU path's padding is never a link, and
+        costs nothing.
         """
         if takes_gpu_path(self.path, batch.labels.device):
             return self._cells(*self.padded_words(batch.block), batch.labels)
         pairs = zip(self._pair_by_pair(batch), batch.labels[:, None], strict=True)
-        logits, labels = map(torch.cat, zip(*(self._cells(*sides, cells) for sides, cells in pairs), strict=True))
+        logits, labels = map(
+            torch.cat, zip(*(self._cells(*sides, cells) for sides, cells in pairs), strict=True)
+        )
         return logits, labels
 
 
 def link_loss(logits: Tensor, labels: Tensor) -> Tensor:
-    """The summed binary cross-entropy of the mean member. A possible link costs nothing either way."""
+    """The summed binary cross-entropy of the mean member.
+
+    A possible link costs nothing either way.
+    """
     labels = labels[:, None].expand_as(logits)
-    loss = F.binary_cross_entropy_with_logits(logits, labels.clamp(min=0), labels != POSSIBLE, reduction="sum")
+    loss = F.binary_cross_entropy_with_logits(
+        logits, labels.clamp(min=0), labels != POSSIBLE, reduction="sum"
+    )
     return loss / logits.shape[1]
 
 
@@ -138,10 +163,18 @@ class LinkAccuracy(Metric):
     def update(self, logits: Tensor, labels: Tensor, all_labels: Tensor) -> None:
         """`all_labels` also has the links of words without subwords, which cannot be found."""
         chosen = labels[link_probabilities(logits) >= DEFAULT_THRESHOLD]
-        found, sure = (chosen >= DEFAULT_THRESHOLD).sum(), (all_labels >= DEFAULT_THRESHOLD).sum()
-        self.counts += torch.stack([found.new_tensor(len(chosen)), found + (chosen == POSSIBLE).sum(), found, sure])
+        found = (chosen >= DEFAULT_THRESHOLD).sum()
+        sure = (all_labels >= DEFAULT_THRESHOLD).sum()
+        self.counts += torch.stack(
+            [found.new_tensor(len(chosen)), found + (chosen == POSSIBLE).sum(), found, sure]
+        )
 
     def compute(self) -> dict[str, float]:
         links, right, found, sure = self.counts.tolist()
-        precision, recall = right / max(links, 1), found / max(sure, 1)
-        return {"precision": precision, "recall": recall, "f1": 2 * precision * recall / (precision + recall or 1)}
+        precision = right / max(links, 1)
+        recall = found / max(sure, 1)
+        return {
+            "precision": precision,
+            "recall": recall,
+            "f1": 2 * precision * recall / (precision + recall or 1),
+        }

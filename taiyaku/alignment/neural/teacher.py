@@ -28,12 +28,16 @@ _LOWEST_PROBABILITY = 0.02
 def teacher_links(
     corpus: ParallelCorpus, teacher: str, max_pairs: int, cache_dir: str | None, device: str | None
 ) -> Path:
-    """JSON Lines as `predict` writes them. Labelling that was stopped goes on from its finished blocks."""
+    """JSON Lines as `predict` writes them.
+
+    Labelling that was stopped goes on from its finished blocks.
+    """
     settings = AlignerSettings(teacher, threshold=_LOWEST_PROBABILITY, device=device)
     entry = entry_path(cache_dir, "teacher", (corpus.fingerprint, settings.identity, max_pairs))
 
     def build(folder: Path) -> None:
-        path, size = folder / "sample.txt", corpus.size
+        path = folder / "sample.txt"
+        size = corpus.size
         skipped = Skipped(corpus.name, corpus.options.strict)
         with text_output(path) as sample:
             for number, record in enumerate(corpus):
@@ -43,8 +47,14 @@ def teacher_links(
                         skipped.add(pair.line, pair.problem)
                     else:
                         sample.write(f"{barred_line(pair.ja, pair.en)}\n")
-        log.info("The teacher labels %s pairs; %s.", f"{min(size, max_pairs) - skipped.counts.total():,}", skipped)
-        job = AlignmentJob(ParallelCorpus(path, ReadOptions("utf-8", tokenized=True)), settings, "jsonl")
+        log.info(
+            "The teacher labels %s pairs; %s.",
+            f"{min(size, max_pairs) - skipped.counts.total():,}",
+            skipped,
+        )
+        job = AlignmentJob(
+            ParallelCorpus(path, ReadOptions("utf-8", tokenized=True)), settings, "jsonl"
+        )
         with finished_parts(job, entry.with_suffix(".jsonl")) as parts:
             parts.join(folder / "links.jsonl")
         path.unlink()

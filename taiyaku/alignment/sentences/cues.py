@@ -44,7 +44,9 @@ def sentence_runs(prose: Prose, japanese: bool) -> Iterator[list[Block]]:
     has_stops = _CUES_FOR_A_STOP * sum(bool(STOP.search(text)) for text in texts) > len(texts)
     run: list[Block] = []
     for n, block in enumerate(prose.blocks):
-        if run and not (_follows(run, block) and _goes_on(texts[n - 1], texts[n], japanese, has_stops)):
+        if run and not (
+            _follows(run, block) and _goes_on(texts[n - 1], texts[n], japanese, has_stops)
+        ):
             yield run
             run = []
         run.append(block)
@@ -54,7 +56,8 @@ def sentence_runs(prose: Prose, japanese: bool) -> Iterator[list[Block]]:
 
 def _follows(run: list[Block], block: Block) -> bool:
     """Two speakers of one cue have the same times."""
-    before, seconds = run[-1].seconds, block.seconds
+    before = run[-1].seconds
+    seconds = block.seconds
     if before is None or seconds is None or before == seconds:
         return False
     return seconds[0] - before[1] < _LONGEST_PAUSE and block.end - run[0].start < _MOST_CHARACTERS

@@ -18,9 +18,16 @@ from taiyaku.language.offsets import Offsets
 from taiyaku.language.printing import without_ligatures
 from taiyaku.language.sentences import split_english, split_quotations_too
 
-# These log-odds are set by judgement. The corpora that the other weights learnt from have no layout, and little speech.
-_HEADING_APART, _HEADING_JOINED, _SAME_LEVEL, _PARAGRAPHS_JOINED, _SAME_BREAK, _SAME_TIME = -4, -6, 2, -2.5, 0.75, 3
-_TITLE_JOINED, _SPEECH_INTRODUCED = -2, 2
+# These log-odds are set by judgement. The corpora that the other weights learnt from have no
+# layout, and little speech.
+_HEADING_APART = -4
+_HEADING_JOINED = -6
+_SAME_LEVEL = 2
+_PARAGRAPHS_JOINED = -2.5
+_SAME_BREAK = 0.75
+_SAME_TIME = 3
+_TITLE_JOINED = -2
+_SPEECH_INTRODUCED = 2
 _INTRODUCES = re.compile(
     "(?:次のように|以下のように|こうも?|このように)(?:述べ|語|話|言|説明|続け|答え|付け加え|コメント)"
 )
@@ -76,7 +83,10 @@ class Sentences:
 
     def joined(self, span: range) -> str:
         """Some sentences as the output has them."""
-        texts = (as_written(self.prose.shown(*self.spans[n]), self.japanese) + self.space_after(n) for n in span)
+        texts = (
+            as_written(self.prose.shown(*self.spans[n]), self.japanese) + self.space_after(n)
+            for n in span
+        )
         return "".join(texts).rstrip()
 
     @cached_property
@@ -92,13 +102,18 @@ class Sentences:
     @cached_property
     def seconds(self) -> np.ndarray | None:
         """`[M, 2]` when each sentence's subtitle begins and ends."""
-        return np.array([block.seconds for block in self.blocks]) if self.blocks[0].seconds else None
+        return (
+            np.array([block.seconds for block in self.blocks]) if self.blocks[0].seconds else None
+        )
 
     @cached_property
     def sums(self) -> np.ndarray:
-        """`[4, M + 1]` running counts: of blocks, headings, lines without a stop, and sentences before speech."""
+        """`[4, M + 1]` running counts: of blocks, headings, lines without a stop, and sentences
+        before speech.
+        """
         unended = [
-            not block.seconds and text[-1].isalnum() for text, block in zip(self.texts, self.blocks, strict=True)
+            not block.seconds and text[-1].isalnum()
+            for text, block in zip(self.texts, self.blocks, strict=True)
         ]
         introducing = [bool(_INTRODUCES.search(text[-16:])) for text in self.texts]
         return np.cumsum([self.breaks, self.levels > 0, [0, *unended], [0, *introducing]], 1)
@@ -106,9 +121,12 @@ class Sentences:
 
 def layout_scores(sides: Sequence[Sentences], tile: Tile) -> np.ndarray:
     """`[I, J, len(PAIRS)]`. Only a layout that both documents have counts."""
-    runs, scores = Runs(tile, np.array(PAIRS)), np.zeros((*map(len, tile), len(PAIRS)), np.float32)
+    runs = Runs(tile, np.array(PAIRS))
+    scores = np.zeros((*map(len, tile), len(PAIRS)), np.float32)
     blocks, headings = ([int(side.sums[kind][-1]) for side in sides] for kind in (0, 1))
-    has_paragraphs = all(2 < count < 0.9 * len(side.texts) for side, count in zip(sides, blocks, strict=True))
+    has_paragraphs = all(
+        2 < count < 0.9 * len(side.texts) for side, count in zip(sides, blocks, strict=True)
+    )
     ends = [side.breaks[end] for side, end in zip(sides, runs.end, strict=True)]
     crossed = [runs.spans(n, side.sums[0]) - ends[n] for n, side in enumerate(sides)]
     if has_paragraphs and max(blocks) < 2 * min(blocks) and sides[0].seconds is None:
@@ -125,18 +143,27 @@ def layout_scores(sides: Sequence[Sentences], tile: Tile) -> np.ndarray:
     scores += _TITLE_JOINED * abs(inner[0][2] - inner[1][2]) + _SPEECH_INTRODUCED * inner[0][3]
     if min(headings):
         levels = [side.levels[end] for side, end in zip(sides, runs.end, strict=True)]
-        scores += _HEADING_APART * (titled[0] ^ titled[1]) + _SAME_LEVEL * (titled[0] & (levels[0] == levels[1]))
+        scores += _HEADING_APART * (titled[0] ^ titled[1]) + _SAME_LEVEL * (
+            titled[0] & (levels[0] == levels[1])
+        )
     return scores
 
 
 def shared_clock(sides: Sequence[Sentences], pairs: np.ndarray) -> list[np.ndarray] | None:
-    """Both sides' seconds on one clock, fitted to the first sentences `[K, 2]` of sure pairs. None if no line fits."""
+    """Both sides' seconds on one clock, fitted to the first sentences `[K, 2]` of sure pairs.
+
+    None if no line fits.
+    """
     from scipy.stats import siegelslopes
 
-    source, target = sides[0].seconds, sides[1].seconds
+    source = sides[0].seconds
+    target = sides[1].seconds
     if source is None or target is None or len(np.unique(source[pairs[:, 0], 0])) < 5:
         return None
-    x, y = (own[starts[:: len(pairs) // 200 + 1], 0] for own, starts in zip((source, target), pairs.T, strict=True))
+    x, y = (
+        own[starts[:: len(pairs) // 200 + 1], 0]
+        for own, starts in zip((source, target), pairs.T, strict=True)
+    )
     slope, shift = siegelslopes(y, x)
     return (
         [slope * source + shift, target]
@@ -148,7 +175,12 @@ def shared_clock(sides: Sequence[Sentences], pairs: np.ndarray) -> list[np.ndarr
 def time_scores(seconds: Sequence[np.ndarray], tile: Tile) -> np.ndarray:
     """By the share of their time in which both sides are shown."""
     runs = Runs(tile, np.array(PAIRS))
-    starts = [own[np.minimum(begin, len(own) - 1), 0] for own, begin in zip(seconds, runs.begin, strict=True)]
+    starts = [
+        own[np.minimum(begin, len(own) - 1), 0]
+        for own, begin in zip(seconds, runs.begin, strict=True)
+    ]
     ends = [own[end - 1, 1] for own, end in zip(seconds, runs.end, strict=True)]
-    shared = (np.minimum(*ends) - np.maximum(*starts)) / np.maximum(np.maximum(*ends) - np.minimum(*starts), 0.1)
+    shared = (np.minimum(*ends) - np.maximum(*starts)) / np.maximum(
+        np.maximum(*ends) - np.minimum(*starts), 0.1
+    )
     return _SAME_TIME * (2 * shared.clip(-0.5, 1) - 1)

@@ -28,7 +28,9 @@ class Row(NamedTuple):
         return {"document": self.document, "ja": self.ja, "en": self.en, "score": self.score}
 
 
-def rows_of(documents: Iterable[AlignedDocument], threshold: float, counts: Counter[str]) -> Iterator[Row]:
+def rows_of(
+    documents: Iterable[AlignedDocument], threshold: float, counts: Counter[str]
+) -> Iterator[Row]:
     for document in documents:
         counts["documents"] += document.steps is not None
         name = " ".join(without_controls(document.name.encode(errors="replace").decode()).split())

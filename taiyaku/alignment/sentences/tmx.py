@@ -36,7 +36,10 @@ class Markup(NamedTuple):
 
 
 def _markup_by_sentence(side: Sentences) -> dict[int, list[Markup]]:
-    """Markup that runs over several sentences is opened and closed in each. The outer comes first."""
+    """Markup that runs over several sentences is opened and closed in each.
+
+    The outer comes first.
+    """
     prose = side.prose
     starts = [start for start, _ in side.spans]
     ends = [end for _, end in side.spans]
@@ -48,12 +51,17 @@ def _markup_by_sentence(side: Sentences) -> dict[int, list[Markup]]:
         closing = prose.source[inline.last : inline.end]
         if first < last or not closing:
             for n in range(bisect_right(ends, first), bisect_left(starts, last)):
-                markups[n].append(Markup(max(first, starts[n]), min(last, ends[n]), opening, closing))
+                markups[n].append(
+                    Markup(max(first, starts[n]), min(last, ends[n]), opening, closing)
+                )
     return markups
 
 
 def _counterparts(markups: Sequence[Markup], others: Sequence[Markup]) -> Iterator[tuple[str, int]]:
-    """A key for each, which its counterpart has too. A link may lead to another page in each language."""
+    """A key for each, which its counterpart has too.
+
+    A link may lead to another page in each language.
+    """
     shared = {other.opening + other.closing for other in others}
     counts = Counter[str]()
     for markup in markups:
@@ -72,12 +80,16 @@ def _add_text(segment: etree._Element, text: str) -> None:
         last.tail = (last.tail or "") + text
 
 
-def _fill(segment: etree._Element, side: Sentences, span: range, markups: Iterable[tuple[int, Markup]]) -> None:
+def _fill(
+    segment: etree._Element, side: Sentences, span: range, markups: Iterable[tuple[int, Markup]]
+) -> None:
     """`markups` are numbered, and those of a sentence lie within it."""
     codes = []
     for order, (number, markup) in enumerate(markups, 1):
         if markup.closing:
-            codes.append((markup.start, order, "bpt", markup.opening, {"i": str(number), "x": str(number)}))
+            codes.append(
+                (markup.start, order, "bpt", markup.opening, {"i": str(number), "x": str(number)})
+            )
             codes.append((markup.end, -order, "ept", markup.closing, {"i": str(number)}))
         else:
             codes.append((markup.start, order, "ph", markup.opening, {"x": str(number)}))
@@ -101,7 +113,9 @@ def _unit(row: Row, by_sentence: Sequence[dict[int, list[Markup]]]) -> etree._El
     numbers: dict[tuple[str, int], int] = {}
     for n, language in enumerate(("ja", "en")):
         keys = _counterparts(markups[n], markups[1 - n])
-        numbered = zip([numbers.setdefault(key, len(numbers) + 1) for key in keys], markups[n], strict=True)
+        numbered = zip(
+            [numbers.setdefault(key, len(numbers) + 1) for key in keys], markups[n], strict=True
+        )
         variant = etree.SubElement(unit, "tuv", {_LANGUAGE: language})
         _fill(etree.SubElement(variant, "seg"), row.sides[n], row.spans[n], numbered)
     return unit

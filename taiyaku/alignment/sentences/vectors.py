@@ -28,9 +28,15 @@ def encoder_name() -> str:
 class SentenceEncoder:
     def __init__(self, device: torch.device) -> None:
         name = encoder_name()
-        self._subwords, transformer = load_subwords(name), load_transformer(name)
-        rows = [line.split("\t") for line in sample.PARALLEL.read_text(encoding="utf-8").splitlines()[1:]]
-        calibration = Calibration(self._packed([text for row in rows for text in row[1:3]])[0], model_identity(name))
+        self._subwords = load_subwords(name)
+        transformer = load_transformer(name)
+        rows = [
+            line.split("\t")
+            for line in sample.PARALLEL.read_text(encoding="utf-8").splitlines()[1:]
+        ]
+        calibration = Calibration(
+            self._packed([text for row in rows for text in row[1:3]])[0], model_identity(name)
+        )
         top = [transformer.config.num_hidden_layers]
         self._encoder = FrozenEncoder(transformer, top, device, fastest_dtype(device), calibration)
         self._budget = Budget(512 if device.type == "cpu" else 65_536, "tokens")
@@ -44,8 +50,12 @@ class SentenceEncoder:
             for at in range(0, len(ids) or 1, _MOST_TOKENS)
         ]
         pieces.sort(key=lambda piece: len(piece[1]))
-        tokens = Packed.of([np.array([self._subwords.cls, *ids, self._subwords.sep]) for _, ids in pieces])
-        return tokens, torch.from_numpy(np.repeat([n for n, _ in pieces], [len(ids) + 2 for _, ids in pieces]))
+        tokens = Packed.of(
+            [np.array([self._subwords.cls, *ids, self._subwords.sep]) for _, ids in pieces]
+        )
+        return tokens, torch.from_numpy(
+            np.repeat([n for n, _ in pieces], [len(ids) + 2 for _, ids in pieces])
+        )
 
     def _states(self, tokens: Packed) -> torch.Tensor:
         batches = list(token_batches(tokens, self._budget.size, self._encoder.gpu_path))
@@ -54,5 +64,7 @@ class SentenceEncoder:
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         """`[N, WIDTH]` unit vectors, in half precision."""
         tokens, owners = self._packed(texts)
-        sums = torch.zeros(len(texts), WIDTH).index_add(0, owners, self._budget.within(lambda: self._states(tokens)))
+        sums = torch.zeros(len(texts), WIDTH).index_add(
+            0, owners, self._budget.within(lambda: self._states(tokens))
+        )
         return F.normalize(sums).half().numpy()

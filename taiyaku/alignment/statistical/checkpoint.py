@@ -1,4 +1,6 @@
-"""What a statistical run keeps so that it can go on after a kill: its numbered corpus and its last iteration."""
+"""What a statistical run keeps so that it can go on after a kill: its numbered corpus and its last
+iteration.
+"""
 
 import json
 import logging
@@ -27,7 +29,8 @@ class Checkpoint:
     """`folder` belongs to one corpus and model."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.saved_at = folder, time.monotonic()
+        self.folder = folder
+        self.saved_at = time.monotonic()
         remove_drafts(folder)
 
     def save(self, name: str, arrays: dict[str, np.ndarray], record: object) -> None:
@@ -45,13 +48,19 @@ class Checkpoint:
         return arrays, json.loads(arrays.pop("record").tobytes())
 
     def save_block(self, number: int, block: Sequence[Ragged]) -> None:
-        arrays = {f"{name}{n}": array for n, side in enumerate(block) for name, array in side._asdict().items()}
+        arrays = {
+            f"{name}{n}": array
+            for n, side in enumerate(block)
+            for name, array in side._asdict().items()
+        }
         self.save(f"block-{number}", arrays, None)
 
     def blocks(self, numbers: range) -> Iterator[list[Ragged]]:
         for number in numbers:
             arrays = load_file(self.folder / f"block-{number}")
-            yield [Ragged(arrays[f"values{n}"], arrays[f"offsets{n}"]) for n in range(len(arrays) // 2)]
+            yield [
+                Ragged(arrays[f"values{n}"], arrays[f"offsets{n}"]) for n in range(len(arrays) // 2)
+            ]
 
     def save_iteration(self, name: str, parameters: Parameters, number: int) -> None:
         if time.monotonic() - self.saved_at >= SECONDS_BETWEEN:
@@ -62,5 +71,7 @@ class Checkpoint:
         if not (saved := self.load(name)):
             return None
         arrays, number = saved
-        log.info("Going on with the pairs of words and the %d iterations of an earlier run.", number)
+        log.info(
+            "Going on with the pairs of words and the %d iterations of an earlier run.", number
+        )
         return Parameters(Lexicon(*map(arrays.pop, Lexicon._fields)), **arrays), number

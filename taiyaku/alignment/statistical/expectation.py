@@ -21,7 +21,8 @@ Sides = tuple[Ragged, Ragged]
 
 
 class Parameters(NamedTuple):
-    """`positions` and `jumps` have a row for each direction; a model that lacks them has empty rows.
+    """`positions` and `jumps` have a row for each direction; a model that lacks them has empty
+    rows.
 
     `null_target` is t(target word | null), and `null_source` the reverse.
     """
@@ -34,7 +35,10 @@ class Parameters(NamedTuple):
 
 
 class PairBatch(NamedTuple):
-    """Consecutive sentence pairs. A pair of I source and J target words has I × J cells from `cells[n]`."""
+    """Consecutive sentence pairs.
+
+    A pair of I source and J target words has I × J cells from `cells[n]`.
+    """
 
     source: Ragged
     target: Ragged
@@ -54,16 +58,25 @@ class Posteriors(NamedTuple):
 
 
 def pair_batches(source: Ragged, target: Ragged) -> list[PairBatch]:
-    """Views of the corpus that are a thread's unit of work. They do not depend on the number of threads."""
+    """Views of the corpus that are a thread's unit of work.
+
+    They do not depend on the number of threads.
+    """
     cells = np.concatenate([[0], np.cumsum(source.lengths * target.lengths)])
-    cuts = np.unique([0, *np.searchsorted(cells, np.arange(0, cells[-1], _CELLS_IN_A_BATCH)), len(cells) - 1])
+    cuts = np.unique(
+        [0, *np.searchsorted(cells, np.arange(0, cells[-1], _CELLS_IN_A_BATCH)), len(cells) - 1]
+    )
 
     def view(side: Ragged, start: int, end: int) -> Ragged:
         offsets = side.offsets[start : end + 1]
         return Ragged(side.values[offsets[0] : offsets[-1]], offsets - offsets[0])
 
     return [
-        PairBatch(view(source, start, end), view(target, start, end), cells[start : end + 1] - cells[start])
+        PairBatch(
+            view(source, start, end),
+            view(target, start, end),
+            cells[start : end + 1] - cells[start],
+        )
         for start, end in pairwise(cuts)
     ]
 
@@ -88,11 +101,14 @@ class StoredCorpus:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def pair_views(batch: PairBatch, found: Posteriors, n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def pair_views(
+    batch: PairBatch, found: Posteriors, n: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Pair n's `forward`, `backward`, `null_target` and `null_source`."""
     null_source = found.null_source[batch.source.offsets[n] : batch.source.offsets[n + 1]]
     null_target = found.null_target[batch.target.offsets[n] : batch.target.offsets[n + 1]]
-    start, end = batch.cells[n], batch.cells[n + 1]
+    start = batch.cells[n]
+    end = batch.cells[n + 1]
     forward = found.forward[start:end].reshape(len(null_target), len(null_source))
     return (
         forward,
@@ -114,7 +130,10 @@ def _look_up(lexicon: Lexicon, source: np.ndarray, target: np.ndarray, slots: np
 @njit(cache=True, nogil=True)
 def posteriors(batch: PairBatch, model: Parameters) -> Posteriors:
     """A pair that the lexicon lacks points at a free slot, whose probabilities are zero."""
-    source, target, size, floor = batch.source, batch.target, batch.cells[-1], np.float32(FLOOR)
+    source = batch.source
+    target = batch.target
+    size = batch.cells[-1]
+    floor = np.float32(FLOOR)
     found = Posteriors(
         np.empty(size, np.int64),
         np.empty(size, np.float32),
@@ -131,7 +150,9 @@ def posteriors(batch: PairBatch, model: Parameters) -> Posteriors:
             continue
         slots: np.ndarray = found.slots[batch.cells[n] : batch.cells[n + 1]].reshape(backward.shape)
         words = source.values[source.offsets[n] : source.offsets[n + 1]]
-        _look_up(model.lexicon, words, target.values[target.offsets[n] : target.offsets[n + 1]], slots)
+        _look_up(
+            model.lexicon, words, target.values[target.offsets[n] : target.offsets[n + 1]], slots
+        )
         for i in range(slots.shape[0]):
             for j in range(slots.shape[1]):
                 forward[j, i] = max(probabilities[slots[i, j], 0], floor)
@@ -139,7 +160,9 @@ def posteriors(batch: PairBatch, model: Parameters) -> Posteriors:
         for direction in range(2):
             cells, null = (backward, null_source) if direction else (forward, null_target)
             if model.jumps.size:
-                likelihood = hmm_posteriors(cells, null, model.jumps[direction], found.jump_counts[direction])
+                likelihood = hmm_posteriors(
+                    cells, null, model.jumps[direction], found.jump_counts[direction]
+                )
             else:
                 likelihood = ibm_posteriors(cells, null, model.positions[direction])
             found.likelihoods[direction] += likelihood
@@ -147,11 +170,13 @@ def posteriors(batch: PairBatch, model: Parameters) -> Posteriors:
 
 
 @njit(cache=True, nogil=True)
-def count_pairs(batch: PairBatch, found: Posteriors, counts: np.ndarray, thread: int, threads: int) -> None:
+def count_pairs(
+    batch: PairBatch, found: Posteriors, counts: np.ndarray, thread: int, threads: int
+) -> None:
     """Add the posteriors of this thread's source words to `counts`.
 
-    `counts` with one column trains by agreement (Liang, Taskar and Klein 2006): both directions count the
-    product of their posteriors.
+    `counts` with one column trains by agreement (Liang, Taskar and Klein 2006): both directions
+    count the product of their posteriors.
     """
     for n in range(len(batch.cells) - 1):
         forward, backward, _, _ = pair_views(batch, found, n)

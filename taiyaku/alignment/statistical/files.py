@@ -21,14 +21,19 @@ from taiyaku.workers import OneMachine, blocks_of
 log = logging.getLogger(__name__)
 
 MAX_WORDS = 1000
-_FEWEST_PAIRS, _PAIRS_IN_A_BLOCK = 1000, 2048
+_FEWEST_PAIRS = 1000
+_PAIRS_IN_A_BLOCK = 2048
 Numbering = Callable[[list[str]], list[int]]
 
 
 def _known_words(words: list[str]) -> Numbering:
     """A saved model may know a word only in the width in which it was written."""
-    numbers = {fold(word): number for number, word in enumerate(words)} | {word: n for n, word in enumerate(words)}
-    return lambda sentence: [numbers.get(word.lower(), numbers.get(fold(word), len(words))) for word in sentence]
+    numbers = {fold(word): number for number, word in enumerate(words)} | {
+        word: n for n, word in enumerate(words)
+    }
+    return lambda sentence: [
+        numbers.get(word.lower(), numbers.get(fold(word), len(words))) for word in sentence
+    ]
 
 
 def _new_words(vocabulary: Vocabulary) -> Numbering:
@@ -38,10 +43,15 @@ def _new_words(vocabulary: Vocabulary) -> Numbering:
 def _read(
     corpus: ParallelCorpus, numberings: list[Numbering], skipped: Skipped, threads: int
 ) -> Iterator[list[Ragged]]:
-    """Blocks of both sides and the links of `shared_words`. A bad pair keeps its place, with no words."""
+    """Blocks of both sides and the links of `shared_words`.
+
+    A bad pair keeps its place, with no words.
+    """
 
     def numbered(pair: TokenizedPair) -> tuple[list[int], ...]:
-        problem = pair.problem or (TOO_LONG if max(len(pair.ja), len(pair.en)) > MAX_WORDS else None)
+        problem = pair.problem or (
+            TOO_LONG if max(len(pair.ja), len(pair.en)) > MAX_WORDS else None
+        )
         if problem:
             skipped.add(pair.line, problem)
         ja, en = ([], []) if problem else (pair.ja, pair.en)
@@ -53,13 +63,18 @@ def _read(
         yield list(map(Ragged.of, zip(*rows, strict=True)))
 
 
-def _store(corpus: ParallelCorpus, checkpoint: Checkpoint, threads: int) -> tuple[list[list[str]], str]:
+def _store(
+    corpus: ParallelCorpus, checkpoint: Checkpoint, threads: int
+) -> tuple[list[list[str]], str]:
     """Keep what `_read` gives. Returns both sides' words, and the summary of skipped lines."""
     if saved := checkpoint.load("words"):
         log.info("Going on with the words that an earlier run read.")
         return saved[1]
-    skipped, vocabularies = Skipped(corpus.name, corpus.options.strict), (Vocabulary(), Vocabulary())
-    for number, block in enumerate(_read(corpus, list(map(_new_words, vocabularies)), skipped, threads)):
+    skipped = Skipped(corpus.name, corpus.options.strict)
+    vocabularies = (Vocabulary(), Vocabulary())
+    for number, block in enumerate(
+        _read(corpus, list(map(_new_words, vocabularies)), skipped, threads)
+    ):
         checkpoint.save_block(number, block)
     record = [list(vocabulary) for vocabulary in vocabularies], str(skipped)
     checkpoint.save("words", {}, record)
@@ -95,9 +110,12 @@ def write_statistical_links(
             words, summary = _store(corpus, checkpoint, threads)
             numbers = range(-(-size // _PAIRS_IN_A_BLOCK))
             stored = StoredCorpus(
-                lambda own: ((source, target) for source, target, _ in checkpoint.blocks(own)), numbers
+                lambda own: ((source, target) for source, target, _ in checkpoint.blocks(own)),
+                numbers,
             )
-            model = StatisticalAligner.train(model, stored, words, memory, OneMachine(threads), checkpoint)
+            model = StatisticalAligner.train(
+                model, stored, words, memory, OneMachine(threads), checkpoint
+            )
             blocks = checkpoint.blocks(numbers)
         else:
             summary = skipped = Skipped(corpus.name, corpus.options.strict)

@@ -1,7 +1,7 @@
 """The HMM of Vogel, Ney and Tillmann (1996) on one sentence pair, in one direction.
 
-The null word remembers the position before it (Och and Ney 2003). Jumps of up to `REACH` words have a
-weight each and all longer ones share one, so a step costs S × REACH and not S².
+The null word remembers the position before it (Och and Ney 2003). Jumps of up to `REACH` words have
+a weight each and all longer ones share one, so a step costs S × REACH and not S².
 """
 
 import numpy as np
@@ -29,26 +29,40 @@ def _spread(padded: np.ndarray, extra: np.ndarray, base: float, out: np.ndarray)
 
 
 @njit(cache=True, nogil=True)
-def hmm_posteriors(cells: np.ndarray, null: np.ndarray, jumps: np.ndarray, jump_counts: np.ndarray) -> float:
-    """Forward-backward. Turns translation probabilities `[T, S]` and the null word's `[T]` into posteriors.
+def hmm_posteriors(
+    cells: np.ndarray, null: np.ndarray, jumps: np.ndarray, jump_counts: np.ndarray
+) -> float:
+    """Forward-backward. Turns translation probabilities `[T, S]` and the null word's `[T]` into
+    posteriors.
 
-    `jump_counts[0]` gains the expected jumps, and `jump_counts[1]` the chances that there were to make them.
+    `jump_counts[0]` gains the expected jumps, and `jump_counts[1]` the chances that there were to
+    make them.
     """
     steps, states = cells.shape
-    far, leave, stay = jumps[NEAR], np.float32(1 - NULL_PROBABILITY), np.float32(NULL_PROBABILITY)
+    far = jumps[NEAR]
+    leave = np.float32(1 - NULL_PROBABILITY)
+    stay = np.float32(NULL_PROBABILITY)
     extra = jumps[:NEAR] - far
     mirrored = extra[::-1].copy()
     padded = np.zeros(states + 2 * REACH, np.float32)
-    inner, moved = padded[REACH : REACH + states], np.empty(states, np.float32)
+    inner = padded[REACH : REACH + states]
+    moved = np.empty(states, np.float32)
     inner[:] = 1
     _spread(padded, extra, far * np.float32(states), moved)
     share = leave / moved
 
-    # at[j] is the position before word j; real[j] is the part of at[j + 1] that comes from a real word.
-    at, real = np.empty((steps + 1, states), np.float32), np.empty((steps, states), np.float32)
-    at[0], scales, likelihood = 1 / states, np.empty(steps, np.float32), 0.0
+    # at[j] is the position before word j; real[j] is the part of at[j + 1] that comes from a real
+    # word.
+    at = np.empty((steps + 1, states), np.float32)
+    real = np.empty((steps, states), np.float32)
+    at[0] = 1 / states
+    scales = np.empty(steps, np.float32)
+    likelihood = 0.0
     for j in range(steps):
-        before, after, row, own = at[j], at[j + 1], cells[j], real[j]
+        before = at[j]
+        after = at[j + 1]
+        row = cells[j]
+        own = real[j]
         for i in range(states):
             inner[i] = before[i] * share[i]
         _spread(padded, mirrored, far * quick_sum(inner), moved)
@@ -62,10 +76,14 @@ def hmm_posteriors(cells: np.ndarray, null: np.ndarray, jumps: np.ndarray, jump_
             own[i] *= scale
             after[i] = own[i] + before[i] * empty * scale
 
-    rest, departures = np.ones(states, np.float32), np.zeros(states, np.float32)
+    rest = np.ones(states, np.float32)
+    departures = np.zeros(states, np.float32)
     near = np.zeros(NEAR, np.float32)
     for j in range(steps - 1, -1, -1):
-        before, row, own, scale = at[j], cells[j], real[j], scales[j]
+        before = at[j]
+        row = cells[j]
+        own = real[j]
+        scale = scales[j]
         for i in range(states):
             inner[i] = rest[i] * row[i] * scale
             row[i] = own[i] * rest[i]
@@ -82,7 +100,8 @@ def hmm_posteriors(cells: np.ndarray, null: np.ndarray, jumps: np.ndarray, jump_
     jump_counts[0, :NEAR] += near * jumps[:NEAR]
     jump_counts[0, NEAR] += departures.sum() - (near * jumps[:NEAR]).sum()
     for i in range(states):
-        low, high = max(REACH - i, 0), min(REACH + states - i, NEAR)
+        low = max(REACH - i, 0)
+        high = min(REACH + states - i, NEAR)
         chance = departures[i] * share[i] / leave
         jump_counts[1, low:high] += chance
         jump_counts[1, NEAR] += chance * (states - (high - low))

@@ -16,12 +16,16 @@ POSITIONS = 100
 def uniform_positions() -> np.ndarray:
     """`[S, j, i]`, where `i = S` is the null word."""
     sizes = np.arange(POSITIONS + 1)[:, None, None]
-    return ((np.arange(POSITIONS + 1) <= sizes) / (sizes + 1) * np.ones((1, POSITIONS, 1))).astype(np.float32)
+    return ((np.arange(POSITIONS + 1) <= sizes) / (sizes + 1) * np.ones((1, POSITIONS, 1))).astype(
+        np.float32
+    )
 
 
 @njit(cache=True, nogil=True)
 def ibm_posteriors(cells: np.ndarray, null: np.ndarray, positions: np.ndarray) -> float:
-    """Turn translation probabilities `[T, S]` and the null word's `[T]` into posteriors; give the log-likelihood."""
+    """Turn translation probabilities `[T, S]` and the null word's `[T]` into posteriors; give the
+    log-likelihood.
+    """
     steps, states = cells.shape
     likelihood = 0.0
     for j in range(steps):

@@ -17,7 +17,9 @@ _FREE = -1
 
 
 class Lexicon(NamedTuple):
-    """`starts` `[words + 1]` bounds each source word's slots; `targets` is `[slots]`, `probabilities` `[slots, 2]`."""
+    """`starts` `[words + 1]` bounds each source word's slots; `targets` is `[slots]`,
+    `probabilities` `[slots, 2]`.
+    """
 
     starts: np.ndarray
     targets: np.ndarray
@@ -34,14 +36,24 @@ def probe(targets: np.ndarray, start: int, size: int, target: int) -> int:
 
 
 def _empty(sizes: np.ndarray) -> Lexicon:
-    """Room for `sizes` target words of each source word. A third of the slots, and at least one, stay free."""
+    """Room for `sizes` target words of each source word.
+
+    A third of the slots, and at least one, stay free.
+    """
     starts = np.concatenate([[0], np.cumsum(sizes + sizes // 2 + 1)])
-    return Lexicon(starts, np.full(starts[-1], _FREE, np.int32), np.zeros((starts[-1], 2), np.float32))
+    return Lexicon(
+        starts, np.full(starts[-1], _FREE, np.int32), np.zeros((starts[-1], 2), np.float32)
+    )
 
 
 @njit(cache=True, nogil=True)
 def _visit_partners(
-    sentences: Ragged, target: Ragged, target_words: int, sizes: np.ndarray, lexicon: Lexicon, fill: bool
+    sentences: Ragged,
+    target: Ragged,
+    target_words: int,
+    sizes: np.ndarray,
+    lexicon: Lexicon,
+    fill: bool,
 ) -> None:
     """Count each source word's distinct partners into `sizes`, or `fill` them into `lexicon`."""
     seen_with = np.full(target_words, -1, np.int32)
@@ -56,7 +68,9 @@ def _visit_partners(
                     seen_with[partner] = word
                     if fill:
                         start = lexicon.starts[word]
-                        slot = start + probe(lexicon.targets, start, lexicon.starts[word + 1] - start, partner)
+                        slot = start + probe(
+                            lexicon.targets, start, lexicon.starts[word + 1] - start, partner
+                        )
                         lexicon.targets[slot] = partner
                     else:
                         sizes[word] += 1
@@ -64,7 +78,8 @@ def _visit_partners(
 
 @njit(cache=True, nogil=True)
 def _sentences_by_word(source: Ragged, offsets: np.ndarray) -> np.ndarray:
-    sentences, ends = np.empty(len(source.values), np.int32), offsets[:-1].copy()
+    sentences = np.empty(len(source.values), np.int32)
+    ends = offsets[:-1].copy()
     for sentence in range(len(source.offsets) - 1):
         for word in source.values[source.offsets[sentence] : source.offsets[sentence + 1]]:
             sentences[ends[word]] = sentence
@@ -77,16 +92,24 @@ def _sentences_of_words(source: Ragged, source_words: int) -> Ragged:
     return Ragged(_sentences_by_word(source, offsets), offsets)
 
 
-def partner_counts(source: Ragged, target: Ragged, source_words: int, target_words: int) -> np.ndarray:
+def partner_counts(
+    source: Ragged, target: Ragged, source_words: int, target_words: int
+) -> np.ndarray:
     """How many different words each source word meets."""
     sizes = np.zeros(source_words, np.int64)
-    _visit_partners(_sentences_of_words(source, source_words), target, target_words, sizes, _empty(sizes), False)
+    _visit_partners(
+        _sentences_of_words(source, source_words), target, target_words, sizes, _empty(sizes), False
+    )
     return sizes
 
 
 def partners(source: Ragged, target: Ragged, counts: np.ndarray, target_words: int) -> Lexicon:
-    """Every pair that occurs in one sentence pair, without probabilities. `counts` are the `partner_counts`."""
-    sentences, lexicon = _sentences_of_words(source, len(counts)), _empty(counts)
+    """Every pair that occurs in one sentence pair, without probabilities.
+
+    `counts` are the `partner_counts`.
+    """
+    sentences = _sentences_of_words(source, len(counts))
+    lexicon = _empty(counts)
     _visit_partners(sentences, target, target_words, counts, lexicon, True)
     return lexicon
 
@@ -100,19 +123,24 @@ def reestimate(lexicon: Lexicon, counts: np.ndarray, target_words: int, smoothin
         if lexicon.targets[slot] != _FREE:
             totals[lexicon.targets[slot]] += counts[slot, reverse]
     for word in range(len(lexicon.starts) - 1):
-        start, end = lexicon.starts[word], lexicon.starts[word + 1]
+        start = lexicon.starts[word]
+        end = lexicon.starts[word + 1]
         total = counts[start:end, 0].sum() + smoothing + 1e-300
         for slot in range(start, end):
             if lexicon.targets[slot] != _FREE:
                 lexicon.probabilities[slot, 0] = counts[slot, 0] / total
-                lexicon.probabilities[slot, 1] = counts[slot, reverse] / totals[lexicon.targets[slot]]
+                lexicon.probabilities[slot, 1] = (
+                    counts[slot, reverse] / totals[lexicon.targets[slot]]
+                )
 
 
 def in_use(lexicon: Lexicon) -> np.ndarray:
     return lexicon.targets != _FREE
 
 
-def entries(lexicon: Lexicon, wanted: np.ndarray | bool = True) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def entries(
+    lexicon: Lexicon, wanted: np.ndarray | bool = True
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The source words, target words and probabilities of the `wanted` slots that are in use."""
     slots = np.flatnonzero(in_use(lexicon) & wanted)
     sources = np.searchsorted(lexicon.starts, slots, side="right") - 1
@@ -120,15 +148,21 @@ def entries(lexicon: Lexicon, wanted: np.ndarray | bool = True) -> tuple[np.ndar
 
 
 @njit(cache=True, nogil=True)
-def _insert(lexicon: Lexicon, sources: np.ndarray, targets: np.ndarray, probabilities: np.ndarray) -> None:
+def _insert(
+    lexicon: Lexicon, sources: np.ndarray, targets: np.ndarray, probabilities: np.ndarray
+) -> None:
     for index in range(len(sources)):
         start = lexicon.starts[sources[index]]
-        slot = start + probe(lexicon.targets, start, lexicon.starts[sources[index] + 1] - start, targets[index])
+        slot = start + probe(
+            lexicon.targets, start, lexicon.starts[sources[index] + 1] - start, targets[index]
+        )
         lexicon.targets[slot] = targets[index]
         lexicon.probabilities[slot, 0], lexicon.probabilities[slot, 1] = probabilities[index]
 
 
-def from_entries(sources: np.ndarray, targets: np.ndarray, probabilities: np.ndarray, source_words: int) -> Lexicon:
+def from_entries(
+    sources: np.ndarray, targets: np.ndarray, probabilities: np.ndarray, source_words: int
+) -> Lexicon:
     lexicon = _empty(np.bincount(sources, minlength=source_words))
     _insert(lexicon, sources, targets, probabilities)
     return lexicon

@@ -35,7 +35,8 @@ from taiyaku.storage.owned import OwnedFolder
 from taiyaku.workers import Cluster
 
 KIND = "statistical_aligner"
-_WORDS_FILE, _WEIGHTS_FILE = "words.json", "model.safetensors"
+_WORDS_FILE = "words.json"
+_WEIGHTS_FILE = "model.safetensors"
 
 
 def default_symmetrization(model: str) -> str:
@@ -49,13 +50,18 @@ def model_output(folder: Path) -> OwnedFolder:
         folder,
         "a statistical aligner",
         [KIND],
-        lambda path: path.name in (_WORDS_FILE, _WEIGHTS_FILE) and path.with_name(MANIFEST).is_file(),
+        lambda path: (
+            path.name in (_WORDS_FILE, _WEIGHTS_FILE) and path.with_name(MANIFEST).is_file()
+        ),
     )
 
 
 @dataclass(frozen=True)
 class StatisticalAligner:
-    """Sentences are numbers into the word lists. The number after a list's last stands for unknown words."""
+    """Sentences are numbers into the word lists.
+
+    The number after a list's last stands for unknown words.
+    """
 
     model: str
     source_words: list[str]
@@ -73,14 +79,18 @@ class StatisticalAligner:
         checkpoint: Checkpoint,
     ) -> "StatisticalAligner":
         """`words` has the two word lists, and `memory` is in bytes."""
-        schedule, sizes, name = SCHEDULES[model], (len(words[0]) + 1, len(words[1]) + 1), f"iteration-{memory}"
+        schedule = SCHEDULES[model]
+        sizes = (len(words[0]) + 1, len(words[1]) + 1)
+        name = f"iteration-{memory}"
         parameters, done = checkpoint.load_iteration(name) or (
             initial_parameters(candidate_pairs(corpus.blocks(), sizes, memory, cluster), sizes[1]),
             0,
         )
         checkpoint.save_iteration(name, parameters, done)
         iterations = train(parameters, corpus.shares(cluster.size), schedule, cluster, done)
-        for parameters, _ in progress(f"Training {model}", "iterations", iterations, len(schedule.steps), done):
+        for parameters, _ in progress(
+            f"Training {model}", "iterations", iterations, len(schedule.steps), done
+        ):
             done += 1
             checkpoint.save_iteration(name, parameters, done)
         return cls(model, words[0], words[1], parameters)
@@ -88,24 +98,37 @@ class StatisticalAligner:
     def links(
         self, sides: Sides, shared: Iterable[list[int]], symmetrization: str | None, threads: int
     ) -> Iterator[list[int]]:
-        """Each pair's packed links. The HMM adds its `shared_words`; Models 1 and 2 stay as the paper has them."""
+        """Each pair's packed links.
+
+        The HMM adds its `shared_words`; Models 1 and 2 stay as the paper has them.
+        """
         method = SYMMETRIZATIONS.index(symmetrization or default_symmetrization(self.model))
 
         def align(batch: PairBatch) -> Ragged:
             return Ragged.with_lengths(*decode(batch, posteriors(batch, self.parameters), method))
 
         with ThreadPoolExecutor(threads) as pool:
-            found = chain.from_iterable(batch.lists() for batch in pool.map(align, pair_batches(*sides)))
+            found = chain.from_iterable(
+                batch.lists() for batch in pool.map(align, pair_batches(*sides))
+            )
             yield from map(with_shared, found, shared) if self.model == "hmm" else found
 
     def save(self, folder: Path) -> None:
-        tables = dict(zip(("sources", "targets", "probabilities"), entries(self.parameters.lexicon), strict=True))
+        tables = dict(
+            zip(
+                ("sources", "targets", "probabilities"),
+                entries(self.parameters.lexicon),
+                strict=True,
+            )
+        )
         tables |= {name: getattr(self.parameters, name) for name in Parameters._fields[1:]}
 
         def write(draft: Path) -> dict[str, object]:
             save_file(tables, draft / _WEIGHTS_FILE)
             words = {"source": self.source_words, "target": self.target_words}
-            (draft / _WORDS_FILE).write_text(json.dumps(words, ensure_ascii=False), encoding="utf-8")
+            (draft / _WORDS_FILE).write_text(
+                json.dumps(words, ensure_ascii=False), encoding="utf-8"
+            )
             return {}
 
         model_output(folder).rewrite(KIND, {"model": self.model}, write)
@@ -118,12 +141,17 @@ class StatisticalAligner:
             tables = load_file(folder / _WEIGHTS_FILE)
             _check_tables(tables, len(words["source"]) + 1, len(words["target"]) + 1)
             lexicon = from_entries(
-                tables["sources"], tables["targets"], tables["probabilities"], len(words["source"]) + 1
+                tables["sources"],
+                tables["targets"],
+                tables["probabilities"],
+                len(words["source"]) + 1,
             )
             parameters = Parameters(lexicon, *(tables[name] for name in Parameters._fields[1:]))
             return cls(manifest["settings"]["model"], words["source"], words["target"], parameters)
         except (SafetensorError, ValueError, KeyError, TypeError) as error:
-            raise TaiyakuError(f"{folder} is damaged ({error}). Copy or train the model again.") from None
+            raise TaiyakuError(
+                f"{folder} is damaged ({error}). Copy or train the model again."
+            ) from None
 
 
 def _check_tables(tables: dict[str, np.ndarray], source_words: int, target_words: int) -> None:

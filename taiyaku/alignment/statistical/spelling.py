@@ -1,4 +1,6 @@
-"""What spelling tells a statistical aligner: which words are the same, within a language and across a pair."""
+"""What spelling tells a statistical aligner: which words are the same, within a language and across
+a pair.
+"""
 
 import unicodedata
 from collections.abc import Callable
@@ -17,7 +19,8 @@ def fold(word: str) -> str:
 
 def shared_words(source: list[str], target: list[str]) -> list[int]:
     """Packed links between the names, numbers and placeholders that stand once on each side."""
-    left, right = list(map(fold, source)), list(map(fold, target))
+    left = list(map(fold, source))
+    right = list(map(fold, target))
     return [
         left.index(word) << LINK_BITS | right.index(word)
         for word in set(left).intersection(right)
@@ -26,18 +29,25 @@ def shared_words(source: list[str], target: list[str]) -> list[int]:
 
 
 def twins(source: list[str], target: list[str]) -> np.ndarray:
-    """Of two folded word lists: the place in `target` of each word of `source` that may be shared, or -1."""
+    """Of two folded word lists: the place in `target` of each word of `source` that may be shared,
+    or -1.
+    """
     places = {word: n for n, word in enumerate(target)}
-    return np.array([places.get(word, -1) if _is_distinctive(word) else -1 for word in source], np.int32)
+    return np.array(
+        [places.get(word, -1) if _is_distinctive(word) else -1 for word in source], np.int32
+    )
 
 
 def shared_numbers(source: Ragged, target: Ragged, twin: np.ndarray) -> Ragged:
     """The `shared_words` of each pair of numbered sentences."""
-    keys, places = [], []
+    keys = []
+    places = []
     for side, words in ((source, twin[source.values]), (target, target.values)):
         sentences = np.repeat(np.arange(len(side.lengths)), side.lengths)
         wanted = np.flatnonzero(np.isin(words, twin[source.values]) & (words >= 0))
-        own, firsts, counts = np.unique(sentences[wanted] << 32 | words[wanted], return_index=True, return_counts=True)
+        own, firsts, counts = np.unique(
+            sentences[wanted] << 32 | words[wanted], return_index=True, return_counts=True
+        )
         keys.append(own[counts == 1])
         places.append(wanted[firsts[counts == 1]] - side.offsets[keys[-1] >> 32])
     both, left, right = np.intersect1d(keys[0], keys[1], assume_unique=True, return_indices=True)
@@ -54,8 +64,13 @@ def with_shared(links: list[int], shared: list[int]) -> list[int]:
     """Packed `links`, in which the `shared` ones that were missing replace others of their words."""
     if not (missing := [link for link in shared if link not in links]):
         return links
-    sources, targets = {link >> LINK_BITS for link in missing}, {link & LINK_MASK for link in missing}
-    kept = [link for link in links if link >> LINK_BITS not in sources and link & LINK_MASK not in targets]
+    sources = {link >> LINK_BITS for link in missing}
+    targets = {link & LINK_MASK for link in missing}
+    kept = [
+        link
+        for link in links
+        if link >> LINK_BITS not in sources and link & LINK_MASK not in targets
+    ]
     return sorted(kept + missing)
 
 

@@ -8,8 +8,8 @@ from numba import njit
 def quick_sum(values: np.ndarray) -> np.float32:
     """A vectorised sum. It is the one place where the compiler may reorder floating-point work.
 
-    A loop that also stores is vectorised only if its arrays lie far enough apart, so with `fastmath` its rounding
-    would depend on their addresses.
+    A loop that also stores is vectorised only if its arrays lie far enough apart, so with
+    `fastmath` its rounding would depend on their addresses.
     """
     total = np.float32(0)
     for i in range(len(values)):
@@ -19,5 +19,7 @@ def quick_sum(values: np.ndarray) -> np.float32:
 
 @njit(cache=True, nogil=True, inline="always")
 def exact(count: float) -> float:
-    """The nearest multiple of 2⁻²⁶. Such counts add up without rounding, so their order and sharing do not matter."""
+    """The nearest multiple of 2⁻²⁶. Such counts add up without rounding, so their order and sharing
+    do not matter.
+    """
     return (np.float64(count) + 2.0**26) - 2.0**26

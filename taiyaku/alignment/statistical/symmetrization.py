@@ -14,10 +14,14 @@ _NEIGHBOURS = ((0, -1), (-1, 0), (0, 1), (1, 0), (-1, -1), (1, -1), (-1, 1), (1,
 
 @njit(cache=True, nogil=True)
 def symmetrize(source_of: np.ndarray, target_of: np.ndarray, method: int) -> np.ndarray:
-    """Links `[I, J]` from each target word's source word `[J]` and the reverse `[I]`; -1 is no word."""
-    rows, columns = len(target_of), len(source_of)
+    """Links `[I, J]` from each target word's source word `[J]` and the reverse `[I]`; -1 is no
+    word.
+    """
+    rows = len(target_of)
+    columns = len(source_of)
     links = np.zeros((rows, columns), np.bool_)
-    row_used, column_used = np.zeros(rows, np.bool_), np.zeros(columns, np.bool_)
+    row_used = np.zeros(rows, np.bool_)
+    column_used = np.zeros(columns, np.bool_)
     for j in range(columns):
         i = source_of[j]
         if i >= 0 and (method == _UNION or target_of[i] == j):
@@ -34,7 +38,8 @@ def symmetrize(source_of: np.ndarray, target_of: np.ndarray, method: int) -> np.
                 if not links[i, j]:
                     continue
                 for down, right in _NEIGHBOURS:
-                    row, column = i + down, j + right
+                    row = i + down
+                    column = j + right
                     if (
                         0 <= row < rows
                         and 0 <= column < columns
@@ -66,9 +71,13 @@ def _best(cells: np.ndarray, null: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def decode(batch: PairBatch, found: Posteriors, method: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each word takes its likeliest partner. Gives the packed, symmetrised links and each pair's count."""
+    """Each word takes its likeliest partner.
+
+    Gives the packed, symmetrised links and each pair's count.
+    """
     packed = np.empty(len(found.null_source) + len(found.null_target), np.int32)
-    lengths, size = np.zeros(len(batch.cells) - 1, np.int64), 0
+    lengths = np.zeros(len(batch.cells) - 1, np.int64)
+    size = 0
     for n in range(len(lengths)):
         forward, backward, null_target, null_source = pair_views(batch, found, n)
         links = symmetrize(_best(forward, null_target), _best(backward, null_source), method)

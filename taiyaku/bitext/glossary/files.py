@@ -6,7 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from taiyaku.bitext.glossary.entries import Translation, japanese_rivals, listed, rivals, translations_by_term
+from taiyaku.bitext.glossary.entries import (
+    Translation,
+    japanese_rivals,
+    listed,
+    rivals,
+    translations_by_term,
+)
 from taiyaku.bitext.glossary.formats import write_rivals, write_tbx, write_tsv
 from taiyaku.bitext.glossary.pipeline import scored_terms
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
@@ -36,12 +42,17 @@ class Selection:
     threshold: float | None = None
 
     def entries(self, stage: Path) -> Iterator[list[Translation]]:
-        return filter(None, (listed(own, self.top, self.threshold) for own in translations_by_term(stage)))
+        return filter(
+            None, (listed(own, self.top, self.threshold) for own in translations_by_term(stage))
+        )
 
 
 @dataclass(frozen=True)
 class Outputs:
-    """`glossary` is None for stdout. Without a folder for the `stages`, they are kept only until all is written."""
+    """`glossary` is None for stdout.
+
+    Without a folder for the `stages`, they are kept only until all is written.
+    """
 
     glossary: Path | None
     format: str = "tsv"
@@ -55,8 +66,12 @@ class Outputs:
         if len(set(files)) < len(files):
             raise TaiyakuError("--output and --inconsistent name the same file. Give each its own.")
         if self.stages:
-            if self.stages.is_file() or any(path.is_relative_to(self.stages.resolve()) for path in files):
-                raise TaiyakuError(f"--stages {self.stages} must be a folder of its own, without the outputs.")
+            if self.stages.is_file() or any(
+                path.is_relative_to(self.stages.resolve()) for path in files
+            ):
+                raise TaiyakuError(
+                    f"--stages {self.stages} must be a folder of its own, without the outputs."
+                )
             Workspace(self.stages).check()
 
 
@@ -79,7 +94,8 @@ def write_glossary(
     threads: int,
 ) -> None:
     outputs.check([*corpus.files, *link_files(aligners)])
-    corpus, terms = checked_corpus(corpus, aligners, "protected"), 0
+    corpus = checked_corpus(corpus, aligners, "protected")
+    terms = 0
 
     def counted(stage: Path) -> Iterator[list[Translation]]:
         nonlocal terms
@@ -91,16 +107,18 @@ def write_glossary(
         with text_output(outputs.glossary) as file:
             if outputs.format == "tbx":
                 lines = {entry[0].line for entry in selection.entries(stage)}
-                write_tbx(counted(stage), {pair.line: pair for pair in corpus if pair.line in lines}, file)
+                write_tbx(
+                    counted(stage), {pair.line: pair for pair in corpus if pair.line in lines}, file
+                )
             else:
                 write_tsv(counted(stage), file)
         if outputs.inconsistent:
             with text_output(outputs.inconsistent) as file:
-                english, japanese = (
-                    map(rivals, translations_by_term(stage)),
-                    japanese_rivals(translations_by_term(stage)),
-                )
+                english = map(rivals, translations_by_term(stage))
+                japanese = japanese_rivals(translations_by_term(stage))
                 write_rivals({"en": english, "ja": japanese}, file)
     log.info("Wrote %s terms to %s.", f"{terms:,}", outputs.glossary or "stdout")
     if not terms:
-        log.warning("The corpus may be too small. A term needs --min-count uses, and a score of --threshold.")
+        log.warning(
+            "The corpus may be too small. A term needs --min-count uses, and a score of --threshold."
+        )

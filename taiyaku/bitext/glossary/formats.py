@@ -42,17 +42,30 @@ def write_rivals(by_side: Mapping[str, Iterable[list[Translation]]], file: IO[st
 
 
 def _tig(term: str, example: str | None, note: str | None) -> str:
-    context = f'<descrip type="context">{escape(FORBIDDEN.sub(" ", example.strip()))}</descrip>' if example else ""
-    return f"<tig><term>{escape(term)}</term>{context}{f'<note>{note}</note>' if note else ''}</tig>"
+    context = (
+        f'<descrip type="context">{escape(FORBIDDEN.sub(" ", example.strip()))}</descrip>'
+        if example
+        else ""
+    )
+    return (
+        f"<tig><term>{escape(term)}</term>{context}{f'<note>{note}</note>' if note else ''}</tig>"
+    )
 
 
-def write_tbx(entries: Iterable[list[Translation]], examples: Mapping[int, SentencePair], file: IO[str]) -> None:
-    """TBX 2 (ISO 30042:2008). No term holds a character that XML forbids, since such a word ends a span."""
+def write_tbx(
+    entries: Iterable[list[Translation]], examples: Mapping[int, SentencePair], file: IO[str]
+) -> None:
+    """TBX 2 (ISO 30042:2008).
+
+    No term holds a character that XML forbids, since such a word ends a span.
+    """
     file.write(_TBX_START)
     for number, entry in enumerate(entries, 1):
         example = examples[entry[0].line]
         file.write(f'      <termEntry id="t{number}">\n')
-        file.write(f'        <langSet xml:lang="ja">{_tig(entry[0].term.ja, example.ja, None)}</langSet>\n')
+        file.write(
+            f'        <langSet xml:lang="ja">{_tig(entry[0].term.ja, example.ja, None)}</langSet>\n'
+        )
         file.write('        <langSet xml:lang="en">\n')
         for n, (term, *_) in enumerate(entry):
             note = f"score {term.score:.4f}, count {term.count}"

@@ -16,7 +16,8 @@ from taiyaku.workers import available_cores, blocks_of
 
 Linker = Callable[[Sequence[tuple[list[str], list[str]]]], Iterable[Iterable[tuple[int, int]]]]
 """Gives the links of each pair of word lists."""
-_MEMORY, _BLOCK = 4 * 10**9, 8192
+_MEMORY = 4 * 10**9
+_BLOCK = 8192
 
 
 def _write_links(corpus: ParallelCorpus, link: Linker, path: Path) -> None:
@@ -26,19 +27,30 @@ def _write_links(corpus: ParallelCorpus, link: Linker, path: Path) -> None:
                 print(*(f"{i}-{j}" for i, j in links), file=file)
 
 
-def glossary_of(pairs: Iterable[tuple[str, str]], link: Linker | None, selection: Selection) -> list[Term]:
-    """`pairs` are raw Japanese and English. The HMM aligns them, and so does `link` if it is given."""
+def glossary_of(
+    pairs: Iterable[tuple[str, str]], link: Linker | None, selection: Selection
+) -> list[Term]:
+    """`pairs` are raw Japanese and English.
+
+    The HMM aligns them, and so does `link` if it is given.
+    """
     with tempfile.TemporaryDirectory(prefix="taiyaku-") as name:
         folder = Path(name)
         with (folder / "pairs.jsonl").open("w", encoding="utf-8") as file:
-            file.writelines(json_line({"ja": ja, "en": en}) for ja, en in pairs if ja.strip() and en.strip())
+            file.writelines(
+                json_line({"ja": ja, "en": en}) for ja, en in pairs if ja.strip() and en.strip()
+            )
         if not (folder / "pairs.jsonl").stat().st_size:
             return []
-        corpus = ParallelCorpus(folder / "pairs.jsonl", ReadOptions("utf-8", "ja", "en", tokenized=False))
+        corpus = ParallelCorpus(
+            folder / "pairs.jsonl", ReadOptions("utf-8", "ja", "en", tokenized=False)
+        )
         corpus.require_japanese("A glossary")
         aligners: dict[str, LinkSource] = {"statistical": HMM}
         if link:
             _write_links(corpus, link, folder / "links")
             aligners["neural"] = LinkFile(folder / "links")
-        stage = scored_terms(folder / "stages", corpus, aligners, selection.min_count, _MEMORY, available_cores())
+        stage = scored_terms(
+            folder / "stages", corpus, aligners, selection.min_count, _MEMORY, available_cores()
+        )
         return [own.term for entry in selection.entries(stage) for own in entry]

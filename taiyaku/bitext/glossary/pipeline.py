@@ -19,21 +19,45 @@ _MAX_WORDS = 100
 
 
 def word_stages(
-    workspace: Workspace, corpus: ParallelCorpus, aligners: Mapping[str, LinkSource], memory: int, threads: int
+    workspace: Workspace,
+    corpus: ParallelCorpus,
+    aligners: Mapping[str, LinkSource],
+    memory: int,
+    threads: int,
 ) -> tuple[Stage, Stage, Stage, list[Stage]]:
-    """The sentences, their words as written, the English lemmas and the links. A dictionary has all but the second."""
-    sentences, links = link_sentences(workspace, corpus, aligners, _MAX_WORDS, memory, OneMachine(threads))
+    """The sentences, their words as written, the English lemmas and the links.
+
+    A dictionary has all but the second.
+    """
+    sentences, links = link_sentences(
+        workspace, corpus, aligners, _MAX_WORDS, memory, OneMachine(threads)
+    )
     written = workspace.stage("written", write_written, corpus, sentences)
-    return sentences, written, workspace.stage("lemmas", write_english_lemmas, sentences), [*links.values()]
+    return (
+        sentences,
+        written,
+        workspace.stage("lemmas", write_english_lemmas, sentences),
+        [*links.values()],
+    )
 
 
 def scored_terms(
-    folder: Path, corpus: ParallelCorpus, aligners: Mapping[str, LinkSource], least_uses: int, memory: int, threads: int
+    folder: Path,
+    corpus: ParallelCorpus,
+    aligners: Mapping[str, LinkSource],
+    least_uses: int,
+    memory: int,
+    threads: int,
 ) -> Path:
     """Run the stages that `folder` lacks, and give the last."""
-    workspace, engine = Workspace(folder), DuckDBEngine(folder / ".spill", memory, threads)
+    workspace = Workspace(folder)
+    engine = DuckDBEngine(folder / ".spill", memory, threads)
     words = word_stages(workspace, corpus, aligners, memory, threads)
     spans, ranking = map(LinearModel.shipped, ("bitext/term_spans", "bitext/term_ranking"))
     sightings = workspace.stage("sightings", write_sightings, *words, spans, engine=engine)
-    translations = workspace.stage("translations", write_translations, sightings, least_uses, engine=engine)
-    return workspace.stage("terms", write_scored, translations, ranking, corpus.size, engine=engine).folder
+    translations = workspace.stage(
+        "translations", write_translations, sightings, least_uses, engine=engine
+    )
+    return workspace.stage(
+        "terms", write_scored, translations, ranking, corpus.size, engine=engine
+    ).folder

@@ -10,7 +10,8 @@ from taiyaku.phrases.engine import ROWS, Counts, Engine, count_rows, write_part
 from taiyaku.shipped import SHIPPED
 from taiyaku.shipped.linear import LinearModel
 
-# A translation is shown in its commonest form. A capital that only starts a sentence says little of that.
+# A translation is shown in its commonest form. A capital that only starts a sentence says little of
+# that.
 _TRANSLATIONS = f"""
 WITH terms AS (
     SELECT ja FROM sightings WHERE is_best GROUP BY ja HAVING count(*) >= {{least_uses}} AND bool_or(is_whole)
@@ -54,8 +55,9 @@ SELECT ja, key, en, count, clear, line, uses, has_lower, term_verbs, term_wholes
        {", ".join(f'CAST({value} AS DOUBLE) AS "{name}"' for name, value in FEATURES.items())}
 FROM translations JOIN terms USING (ja) JOIN keys USING (key) WHERE count > 0
 """
-# A softmax over a term's translations and the choice of none. Its sum is in fixed point, to be the same in any order.
-# A term ranks by its uses as a whole noun, and by how much commoner it is here than in everyday sentences.
+# A softmax over a term's translations and the choice of none. Its sum is in fixed point, to be the
+# same in any order. A term ranks by its uses as a whole noun, and by how much commoner it is here
+# than in everyday sentences.
 _SCORED = """
 WITH weighed AS (SELECT *, CAST(exp(least({logit}, 20)) AS DECIMAL(30, 12)) AS odds FROM ({candidates}))
 SELECT ja, en, odds / (1 + sum(odds) OVER (PARTITION BY ja)) AS score, count, key, clear, line, uses, has_lower,
@@ -71,14 +73,22 @@ def write_translations(folder: Path, sightings: Path, least_uses: int, engine: E
 
     What never stands outside a longer compound is not a term.
     """
-    engine.query(_TRANSLATIONS.format(least_uses=least_uses), {"sightings": sightings / ROWS}, folder / ROWS)
+    engine.query(
+        _TRANSLATIONS.format(least_uses=least_uses), {"sightings": sightings / ROWS}, folder / ROWS
+    )
     return {"translations": count_rows(folder / ROWS)}
 
 
-def write_scored(folder: Path, translations: Path, model: LinearModel, pairs: int, engine: Engine) -> Counts:
-    """The term that is most specific to the corpus of so many `pairs` first, and its best translation first."""
+def write_scored(
+    folder: Path, translations: Path, model: LinearModel, pairs: int, engine: Engine
+) -> Counts:
+    """The term that is most specific to the corpus of so many `pairs` first, and its best
+    translation first.
+    """
     rates = json.loads((SHIPPED / "bitext/everyday_words.json").read_bytes())
     write_part(pa.table({"ja": list(rates), "rate": list(rates.values())}), folder / "everyday", 0)
     sql = _SCORED.format(logit=model.sql(FEATURES), candidates=CANDIDATES, pairs=pairs)
-    engine.query(sql, {"translations": translations / ROWS, "everyday": folder / "everyday"}, folder / ROWS)
+    engine.query(
+        sql, {"translations": translations / ROWS, "everyday": folder / "everyday"}, folder / ROWS
+    )
     return {"translations": count_rows(folder / ROWS)}

@@ -16,7 +16,8 @@ from taiyaku.language.word_kinds import FUNCTION, HELPER, MARK, word_kinds
 from taiyaku.phrases.links import link_places
 from taiyaku.shipped.linear import Features, LinearModel, check_features
 
-_LONGEST, _MOST_UNLINKED_AT_AN_EDGE = 9, 3
+_LONGEST = 9
+_MOST_UNLINKED_AT_AN_EDGE = 3
 Kind = IntEnum(
     "Kind",
     "STOP OPENING CLOSING QUOTE JOINER ARTICLE OF GRAMMAR NUMBER CAPITAL UPPER FOREIGN PAST PLURAL ORDINARY",
@@ -25,7 +26,9 @@ Kind = IntEnum(
 """No span holds a kind before `JOINER`, and none begins or ends with one before `NUMBER`."""
 _GRAMMAR = {HELPER: Kind.ARTICLE, FUNCTION: Kind.GRAMMAR, MARK: Kind.STOP}
 _MARKS = {"([": Kind.OPENING, ")]": Kind.CLOSING, "\"'“”‘’": Kind.QUOTE, "-&/": Kind.JOINER}
-_NAMED = {"of": Kind.OF, "no": Kind.OF} | {mark: kind for marks, kind in _MARKS.items() for mark in marks}
+_NAMED = {"of": Kind.OF, "no": Kind.OF} | {
+    mark: kind for marks, kind in _MARKS.items() for mark in marks
+}
 
 
 def _kind(written: str, grammar: str) -> Kind:
@@ -52,7 +55,8 @@ def english_kinds(pieces: Sequence[str]) -> np.ndarray:
 
 
 class Spans(NamedTuple):
-    """The English words from `first` to `last`, for the term with the number `term`. A term's spans stand together.
+    """The English words from `first` to `last`, for the term with the number `term`. A term's spans
+    stand together.
 
     Attributes:
         own: How many of its content words are linked to the term.
@@ -60,8 +64,8 @@ class Spans(NamedTuple):
         free: How many have no link.
         missed: How many content words outside it are linked to the term.
         covered: How many of the term's words have a link into it.
-        states: `[N, 4]` for the word before it, its first, its last and the one after it: 2 if that is linked to the
-            term, 1 if only to other words, and else 0.
+        states: `[N, 4]` for the word before it, its first, its last and the one after it: 2 if that
+            is linked to the term, 1 if only to other words, and else 0.
     """
 
     term: np.ndarray
@@ -76,25 +80,39 @@ class Spans(NamedTuple):
 
 
 def _linked_words(ja: Ragged, en: Ragged, links: Ragged) -> tuple[Ragged, np.ndarray]:
-    """The English words that each Japanese word is linked to, and whether each English word has a link."""
+    """The English words that each Japanese word is linked to, and whether each English word has a
+    link.
+    """
     i, j = link_places(ja, en, links)
-    targets = Ragged.with_lengths(j[np.argsort(i, kind="stable")], np.bincount(i, minlength=len(ja.values)))
+    targets = Ragged.with_lengths(
+        j[np.argsort(i, kind="stable")], np.bincount(i, minlength=len(ja.values))
+    )
     return targets, np.bincount(j, minlength=len(en.values)) > 0
 
 
 @njit(cache=True, nogil=True)
-def _spans(bounds: np.ndarray, targets: Ragged, has_link: np.ndarray, kinds: np.ndarray) -> np.ndarray:
-    """`[N, 12]`, the columns of `Spans`. `bounds` has each term's first and last word, and its English's range."""
-    rows, count = np.empty((16 * len(bounds), 12), np.int32), 0
+def _spans(
+    bounds: np.ndarray, targets: Ragged, has_link: np.ndarray, kinds: np.ndarray
+) -> np.ndarray:
+    """`[N, 12]`, the columns of `Spans`.
+
+    `bounds` has each term's first and last word, and its English's range.
+    """
+    rows = np.empty((16 * len(bounds), 12), np.int32)
+    count = 0
     # For each English word, a bit for each of the term's words that it is linked to.
     bits = np.zeros(len(kinds), np.int32)
     for term in range(len(bounds)):
         first, last, start, end = bounds[term]
-        low, high, total = end, start, 0
+        low = end
+        high = start
+        total = 0
         for word in range(first, last + 1):
             for j in targets.values[targets.offsets[word] : targets.offsets[word + 1]]:
                 if kinds[j] >= Kind.NUMBER:
-                    low, high, total = min(low, j), max(high, j), total + (bits[j] == 0)
+                    low = min(low, j)
+                    high = max(high, j)
+                    total = total + (bits[j] == 0)
                     bits[j] |= 1 << (word - first)
         for a in range(max(start, low - _MOST_UNLINKED_AT_AN_EDGE), high + 1 if total else 0):
             own = taken = free = seen = since = 0
@@ -104,8 +122,10 @@ def _spans(bounds: np.ndarray, targets: Ragged, has_link: np.ndarray, kinds: np.
                     break
                 if kinds[b] < Kind.NUMBER:
                     continue
-                own, seen = own + (bits[b] != 0), seen | bits[b]
-                taken, free = taken + (has_link[b] and not bits[b]), free + (not has_link[b])
+                own = own + (bits[b] != 0)
+                seen = seen | bits[b]
+                taken = taken + (has_link[b] and not bits[b])
+                free = free + (not has_link[b])
                 if not own or since > _MOST_UNLINKED_AT_AN_EDGE or taken > 1 or 2 * own < total - 1:
                     continue
                 if count == len(rows):
@@ -113,7 +133,9 @@ def _spans(bounds: np.ndarray, targets: Ragged, has_link: np.ndarray, kinds: np.
                 covered = 0
                 for place in range(last + 1 - first):
                     covered += seen >> place & 1
-                for column, value in enumerate((term, a, b, own, taken, free, total - own, covered)):
+                for column, value in enumerate(
+                    (term, a, b, own, taken, free, total - own, covered)
+                ):
                     rows[count, column] = value
                 for column, j in enumerate((a - 1, a, b, b + 1), 8):
                     rows[count, column] = (2 if bits[j] else has_link[j]) if start <= j < end else 0
@@ -123,7 +145,9 @@ def _spans(bounds: np.ndarray, targets: Ragged, has_link: np.ndarray, kinds: np.
 
 
 def find_spans(terms: Terms, ja: Ragged, en: Ragged, links: Ragged, kinds: np.ndarray) -> Spans:
-    """Those that hold about half of the term's links or more, and at most one content word that is another's."""
+    """Those that hold about half of the term's links or more, and at most one content word that is
+    another's.
+    """
     line = np.searchsorted(ja.offsets, terms.first, side="right") - 1
     bounds = np.stack([terms.first, terms.last, en.offsets[line], en.offsets[line + 1]], 1)
     rows = _spans(bounds, *_linked_words(ja, en, links), kinds)
@@ -136,7 +160,8 @@ class Evidence(NamedTuple):
 
     Attributes:
         numbers: Features with a value for each span.
-        choices: For each question, the names of its answers, and each span's answer. Every answer has a weight.
+        choices: For each question, the names of its answers, and each span's answer. Every answer
+            has a weight.
     """
 
     numbers: Features
@@ -145,7 +170,10 @@ class Evidence(NamedTuple):
     @property
     def answers(self) -> dict[str, list[str]]:
         """The names of each question's features."""
-        return {question: [f"{question}: {one}" for one in own] for question, (own, _) in self.choices.items()}
+        return {
+            question: [f"{question}: {one}" for one in own]
+            for question, (own, _) in self.choices.items()
+        }
 
     def logits(self, model: LinearModel) -> np.ndarray:
         answers = self.answers
@@ -160,18 +188,32 @@ _KIND_NAMES = [kind.name.lower() for kind in Kind]
 _STATES = "unlinked", "another's", "the term's"
 
 
-def _both(first: Sequence[str], a: np.ndarray, second: Sequence[str], b: np.ndarray) -> tuple[list[str], np.ndarray]:
+def _both(
+    first: Sequence[str], a: np.ndarray, second: Sequence[str], b: np.ndarray
+) -> tuple[list[str], np.ndarray]:
     return [f"{x}, {y}" for x in first for y in second], a.astype(np.int16) * len(second) + b
 
 
 def weigh(
-    spans: Spans, terms: Terms, en: Ragged, kinds: np.ndarray, ja_ends: np.ndarray, en_ends: np.ndarray
+    spans: Spans,
+    terms: Terms,
+    en: Ragged,
+    kinds: np.ndarray,
+    ja_ends: np.ndarray,
+    en_ends: np.ndarray,
 ) -> Evidence:
-    """`ja_ends` and `en_ends` count the characters before each word of the batch, and before its end."""
-    before, after, filled = np.roll(kinds, 1), np.roll(kinds, -1), en.lengths > 0
+    """`ja_ends` and `en_ends` count the characters before each word of the batch, and before its
+    end.
+    """
+    before = np.roll(kinds, 1)
+    after = np.roll(kinds, -1)
+    filled = en.lengths > 0
     before[en.offsets[:-1][filled]] = after[en.offsets[1:][filled] - 1] = Kind.STOP
-    first, last, term = spans.first, spans.last, spans.term
-    words, size = (terms.last - terms.first + 1 - terms.joined)[term], last - first + 1
+    first = spans.first
+    last = spans.last
+    term = spans.term
+    words = (terms.last - terms.first + 1 - terms.joined)[term]
+    size = last - first + 1
     characters = np.log(ja_ends[terms.last + 1] - ja_ends[terms.first])[term]
     ratio = np.log(en_ends[last + 1] - en_ends[first]) - characters - 1.5
     numbers = {
@@ -194,11 +236,16 @@ def weigh(
         "term is a name": terms.is_name[term],
     }
     choices = {"first and last": _both(_KIND_NAMES, kinds[first], _KIND_NAMES, kinds[last])}
-    edges = ("first", "before", kinds[first], before[first], 1, 0), ("last", "after", kinds[last], after[last], 2, 3)
+    edges = (
+        ("first", "before", kinds[first], before[first], 1, 0),
+        ("last", "after", kinds[last], after[last], 2, 3),
+    )
     inside = (~terms.opens + 2 * ~terms.closes)[term]
     places = ["whole", "end of a compound", "start of a compound", "within a compound"]
     choices["term"] = places, inside
-    choices["name and last"] = _both(("no name", "name"), terms.is_name[term], _KIND_NAMES, kinds[last])
+    choices["name and last"] = _both(
+        ("no name", "name"), terms.is_name[term], _KIND_NAMES, kinds[last]
+    )
     for edge, side, inner, outer, own, other in edges:
         choices[f"{edge} and {side}"] = _both(_KIND_NAMES, inner, _KIND_NAMES, outer)
         choices[edge] = _both(_KIND_NAMES, inner, _STATES, spans.states[:, own])

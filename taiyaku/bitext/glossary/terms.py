@@ -14,8 +14,13 @@ from taiyaku.phrases.filters import ALPHANUMERIC, JAPANESE, SYMBOL, word_class
 from taiyaku.phrases.grammar import Words, neighbours
 
 _LONGEST = 7
-Shape = IntEnum("Shape", "MARK JOINER FIGURE LATIN HIRAGANA STEM OTHER KANJI NUMERAL ORDINAL NOUN", start=0)
-"""What a word's characters say of it. A `STEM` ends as 焼き does, a `KANJI` is one, and a `NOUN` has no hiragana."""
+Shape = IntEnum(
+    "Shape", "MARK JOINER FIGURE LATIN HIRAGANA STEM OTHER KANJI NUMERAL ORDINAL NOUN", start=0
+)
+"""What a word's characters say of it.
+
+A `STEM` ends as 焼き does, a `KANJI` is one, and a `NOUN` has no hiragana.
+"""
 _SHAPES = {
     Shape.HIRAGANA: re.compile("[ぁ-ゖー]+"),
     Shape.STEM: re.compile(".+[いきぎしちびみりえけげせてねべめれ]"),
@@ -24,7 +29,14 @@ _SHAPES = {
     Shape.KANJI: KANJI,
     Shape.NOUN: re.compile("[^ぁ-ゖ]+"),
 }
-_AFTER_A_NOUN = WordClass.WO, WordClass.GA, WordClass.NO, WordClass.TO, WordClass.NOUN, WordClass.SUFFIX
+_AFTER_A_NOUN = (
+    WordClass.WO,
+    WordClass.GA,
+    WordClass.NO,
+    WordClass.TO,
+    WordClass.NOUN,
+    WordClass.SUFFIX,
+)
 
 
 class Terms(NamedTuple):
@@ -52,8 +64,13 @@ def _shape(word: str) -> Shape:
         return Shape.JOINER
     kind = word_class(word.replace("・", "") or word)
     if kind != JAPANESE:
-        return {SYMBOL: Shape.MARK, ALPHANUMERIC: Shape.FIGURE if word.isdecimal() else Shape.LATIN}[kind]
-    return next((shape for shape, pattern in _SHAPES.items() if pattern.fullmatch(word)), Shape.OTHER)
+        return {
+            SYMBOL: Shape.MARK,
+            ALPHANUMERIC: Shape.FIGURE if word.isdecimal() else Shape.LATIN,
+        }[kind]
+    return next(
+        (shape for shape, pattern in _SHAPES.items() if pattern.fullmatch(word)), Shape.OTHER
+    )
 
 
 def word_shapes(vocabulary: Sequence[str]) -> np.ndarray:
@@ -61,7 +78,9 @@ def word_shapes(vocabulary: Sequence[str]) -> np.ndarray:
 
 
 def _numbering(shapes: np.ndarray, is_counter: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The words of dates, amounts and ordinals, such as 5月3日 and 第八章, and the figures of labels, such as 図4."""
+    """The words of dates, amounts and ordinals, such as 5月3日 and 第八章, and the figures of
+    labels, such as 図4.
+    """
     is_figure = shapes == Shape.FIGURE
     is_ordinal = shapes == Shape.ORDINAL
     can_count = is_counter | (shapes == Shape.KANJI) | (shapes == Shape.NUMERAL)
@@ -69,12 +88,17 @@ def _numbering(shapes: np.ndarray, is_counter: np.ndarray) -> tuple[np.ndarray, 
     # MeCab gives 第二十三章 a word for each character.
     for _ in range(_LONGEST):
         is_number |= np.roll(is_number, 1) & (shapes == Shape.NUMERAL)
-    is_label = is_figure & np.roll((shapes >= Shape.STEM) & ~is_ordinal, 1) & ~np.roll(can_count, -1)
+    is_label = (
+        is_figure & np.roll((shapes >= Shape.STEM) & ~is_ordinal, 1) & ~np.roll(can_count, -1)
+    )
     return is_number | (np.roll(is_number, 1) & can_count), is_label
 
 
 def find_terms(sentences: Ragged, words: Words, shapes: np.ndarray) -> Terms:
-    """Compound nouns and their parts, and two of those that の or ・ joins. `shapes` has one for each word."""
+    """Compound nouns and their parts, and two of those that の or ・ joins.
+
+    `shapes` has one for each word.
+    """
     after = neighbours(words, sentences)[1]
     # The tagger takes many names and old words for other parts of speech.
     is_noun = np.isin(words.role, (Role.PREFIX, Role.NOUN)) | (shapes >= Shape.KANJI)
@@ -90,13 +114,25 @@ def find_terms(sentences: Ragged, words: Words, shapes: np.ndarray) -> Terms:
     line_end = np.repeat(sentences.offsets[1:], sentences.lengths)
     runs_on = is_noun & np.roll(is_noun, -1) & (np.arange(len(is_noun)) + 1 < line_end)
     first = np.flatnonzero(is_noun & ~is_suffix)
-    joiners, meaningful, found = np.zeros(len(first), np.int8), np.zeros(len(first), bool), []
+    joiners = np.zeros(len(first), np.int8)
+    meaningful = np.zeros(len(first), bool)
+    found = []
     for extra in range(_LONGEST):
         last = np.minimum(first + extra, len(is_noun) - 1)
-        joiners, meaningful = joiners + (shapes[last] == Shape.JOINER), meaningful | has_meaning[last]
-        alive = (first + extra < line_end[first]) & (is_noun[last] | joins[last]) & (joiners < 2) & ~is_label[last]
-        first, last, joiners, meaningful = (column[alive] for column in (first, last, joiners, meaningful))
+        joiners = joiners + (shapes[last] == Shape.JOINER)
+        meaningful = meaningful | has_meaning[last]
+        alive = (
+            (first + extra < line_end[first])
+            & (is_noun[last] | joins[last])
+            & (joiners < 2)
+            & ~is_label[last]
+        )
+        first, last, joiners, meaningful = (
+            column[alive] for column in (first, last, joiners, meaningful)
+        )
         found.append([column[can_end[last] & meaningful] for column in (first, last, joiners > 0)])
     first, last, joined = map(np.concatenate, zip(*found, strict=True))
     is_verb = after[last] == WordClass.SURU
-    return Terms(first, last, ~runs_on[first - 1], ~runs_on[last], joined, is_verb, words.is_name[last])
+    return Terms(
+        first, last, ~runs_on[first - 1], ~runs_on[last], joined, is_verb, words.is_name[last]
+    )

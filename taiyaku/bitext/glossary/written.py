@@ -1,4 +1,6 @@
-"""The stage that has each word of the sentences as the corpus writes it: in its own case, and after its own space."""
+"""The stage that has each word of the sentences as the corpus writes it: in its own case, and after
+its own space.
+"""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +15,14 @@ from taiyaku.corpora.parallel.indexed import Vocabulary
 from taiyaku.corpora.parallel.pairs import SentencePair, Splitting
 from taiyaku.corpora.parallel.tokenized import locate_pair
 from taiyaku.phrases.engine import Counts
-from taiyaku.phrases.sentences import NUMBERS, ROWS_IN_A_BATCH, SENTENCES_FILE, read_side, read_words, write_words
+from taiyaku.phrases.sentences import (
+    NUMBERS,
+    ROWS_IN_A_BATCH,
+    SENTENCES_FILE,
+    read_side,
+    read_words,
+    write_words,
+)
 from taiyaku.progress import progress
 from taiyaku.workers import blocks_of
 
@@ -34,10 +43,18 @@ def _cut(text: str, searched: str, words: list[str]) -> list[str]:
     return [text[end : (end := searched.index(word, end) + len(word))] for word in words]
 
 
-def _pieces(pair: SentencePair, ja: list[str], en: list[str], splitting: Splitting) -> list[list[str]]:
-    """Each word with the gap before it. The words are nearly always the text, which spares tokenising it again."""
+def _pieces(
+    pair: SentencePair, ja: list[str], en: list[str], splitting: Splitting
+) -> list[list[str]]:
+    """Each word with the gap before it.
+
+    The words are nearly always the text, which spares tokenising it again.
+    """
     lower = pair.en.lower()
-    if len(lower) == len(pair.en) and ("".join(ja), "".join(en)) == (pair.ja.replace(" ", ""), lower.replace(" ", "")):
+    if len(lower) == len(pair.en) and ("".join(ja), "".join(en)) == (
+        pair.ja.replace(" ", ""),
+        lower.replace(" ", ""),
+    ):
         pieces = [_cut(pair.ja, pair.ja, ja) if " " in pair.ja else ja, _cut(pair.en, lower, en)]
     else:
         located = locate_pair(pair, splitting)
@@ -57,10 +74,16 @@ def _tidy(piece: str) -> str:
 
 def write_written(folder: Path, corpus: ParallelCorpus, sentences: Path) -> Counts:
     """Laid out as the stage of `sentences` is, word for word, with each record's line."""
-    ja_pieces, en_pieces, splitting = Vocabulary(), Vocabulary(), corpus.splitting
-    records = zip(corpus, _stored_words(sentences, "ja"), _stored_words(sentences, "en"), strict=True)
+    ja_pieces = Vocabulary()
+    en_pieces = Vocabulary()
+    splitting = corpus.splitting
+    records = zip(
+        corpus, _stored_words(sentences, "ja"), _stored_words(sentences, "en"), strict=True
+    )
     with pq.ParquetWriter(folder / SENTENCES_FILE, _SCHEMA, compression="zstd") as writer:
-        for block in blocks_of(progress("Locating words", "pairs", records, corpus.size), ROWS_IN_A_BATCH):
+        for block in blocks_of(
+            progress("Locating words", "pairs", records, corpus.size), ROWS_IN_A_BATCH
+        ):
             rows = []
             for pair, ja, en in block:
                 ja, en = _pieces(pair, ja, en, splitting) if ja else (ja, en)

@@ -32,12 +32,39 @@ WRITTEN = {
 """The Japanese pronouns of each person."""
 # These take as their subject what English has as its object, or have no subject that is a person.
 _STATIVE = {
-    *("好きだ", "大好きだ", "嫌いだ", "欲しい", "ほしい", "必要だ", "要る", "いる", "ある", "ない", "ございます"),
-    *("分かる", "わかる", "解る", "できる", "出来る", "見える", "聞こえる", "良い", "よい", "いい", "得意だ", "上手だ"),
+    *(
+        "好きだ",
+        "大好きだ",
+        "嫌いだ",
+        "欲しい",
+        "ほしい",
+        "必要だ",
+        "要る",
+        "いる",
+        "ある",
+        "ない",
+        "ございます",
+    ),
+    *(
+        "分かる",
+        "わかる",
+        "解る",
+        "できる",
+        "出来る",
+        "見える",
+        "聞こえる",
+        "良い",
+        "よい",
+        "いい",
+        "得意だ",
+        "上手だ",
+    ),
 }
 _RECEIVING = re.compile("(て|で|[ごお].+)(いただ|頂|もら|貰|ほし|欲し)")
 _SET_PHRASE = re.compile("ありがと|すみま|すいま|ごめん|申し訳|お疲れ|失礼|よろしく|お世話")
-_LIGHT = re.compile("has|have|had|having|'ve|get|gets|got|getting|need|needs|see|know|mean|guess|thank")
+_LIGHT = re.compile(
+    "has|have|had|having|'ve|get|gets|got|getting|need|needs|see|know|mean|guess|thank"
+)
 
 
 def person_of(pronoun: str) -> str:
@@ -54,10 +81,18 @@ def particles_on(document: Document, predicate: int) -> set[str]:
     return {_particle(phrase) for phrase in document.phrases if phrase.parent == predicate}
 
 
-def cues(token: Any, verb: Any, role: str, linked: bool, document: Document, predicate: int) -> dict[str, bool]:
-    """Whether each holds for a spaCy `token` and its `verb`. It may be `linked` to a word that is no counterpart."""
-    phrase, person, subject = document.phrases[predicate], person_of(token.text), role == "subject"
-    head, on_it = phrase.morphemes[head_index(phrase)], particles_on(document, predicate)
+def cues(
+    token: Any, verb: Any, role: str, linked: bool, document: Document, predicate: int
+) -> dict[str, bool]:
+    """Whether each holds for a spaCy `token` and its `verb`.
+
+    It may be `linked` to a word that is no counterpart.
+    """
+    phrase = document.phrases[predicate]
+    person = person_of(token.text)
+    subject = role == "subject"
+    head = phrase.morphemes[head_index(phrase)]
+    on_it = particles_on(document, predicate)
     before = "".join(other.text for other in document.phrases[:predicate])
     relations = {child.dep_ for child in verb.children}
     passive = any(word.lemma in ("れる", "られる") for word in phrase.morphemes)
@@ -77,14 +112,17 @@ def cues(token: Any, verb: Any, role: str, linked: bool, document: Document, pre
         "has an object": role == "object" and "を" in on_it,
         "takes an object": subject and "を" in on_it,
         "has a topic": subject and bool(on_it & {"は", "も"}),
-        "after a topic": subject and any(_particle(other) == "は" for other in document.phrases[:predicate]),
+        "after a topic": subject
+        and any(_particle(other) == "は" for other in document.phrases[:predicate]),
         "written before": bool(WRITTEN[person].search(before)),
         "voices differ": passive != ("auxpass" in relations),
         "last": predicate + 1 == len(document.phrases),
         "be": verb.pos_ == "AUX",
         "light verb": bool(_LIGHT.fullmatch(verb.text.lower())),
         "aside": verb.dep_ in ("parataxis", "intj"),
-        "may be a dummy": person == "it" and subject and bool(relations & {"ccomp", "xcomp", "advcl"}),
+        "may be a dummy": person == "it"
+        and subject
+        and bool(relations & {"ccomp", "xcomp", "advcl"}),
         "long": len(token.doc) > 20,
     }
 

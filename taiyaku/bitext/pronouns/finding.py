@@ -1,4 +1,6 @@
-"""Likely zero pronouns: English pronouns with no Japanese counterpart, and the predicates that leave them out."""
+"""Likely zero pronouns: English pronouns with no Japanese counterpart, and the predicates that
+leave them out.
+"""
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
@@ -17,12 +19,21 @@ from taiyaku.language.tokenizers import INNER_SPACE
 from taiyaku.language.word_kinds import WordClass, is_bound, is_ending, word_class
 from taiyaku.transfer.pronouns import is_pronoun
 
-_ROLES = {"nsubj": "subject", "nsubjpass": "subject", "dobj": "object", "dative": "object", "pobj": "oblique"}
+_ROLES = {
+    "nsubj": "subject",
+    "nsubjpass": "subject",
+    "dobj": "object",
+    "dative": "object",
+    "pobj": "oblique",
+}
 
 
 @dataclass(frozen=True)
 class ZeroPronoun:
-    """The indices count words from 0, as links do. `phrase` is the predicate's base phrase in `sentence`."""
+    """The indices count words from 0, as links do.
+
+    `phrase` is the predicate's base phrase in `sentence`.
+    """
 
     line: int
     pronoun: str
@@ -62,7 +73,8 @@ def find_zero_pronouns(
     record: SentencePair, pair: TokenizedPair, parsed: Any, links: Collection[Link]
 ) -> Iterator[ZeroPronoun]:
     """A pronoun has a counterpart if it is linked to a noun or a demonstrative."""
-    spans, tags = locate([word.replace(INNER_SPACE, " ") for word in pair.en], parsed.text), tag_words(pair.ja)
+    spans = locate([word.replace(INNER_SPACE, " ") for word in pair.en], parsed.text)
+    tags = tag_words(pair.ja)
 
     text = SegmentedText.of("".join(pair.ja))
     starts = [words[0].start for words in text.words]
@@ -78,12 +90,36 @@ def find_zero_pronouns(
             continue
         verb = token.head.head if token.dep_ == "pobj" else token.head
         # Japanese has the complement of "be" as its predicate.
-        heads = [*(child for child in verb.children if child.dep_ in ("acomp", "attr") and verb.pos_ == "AUX"), verb]
+        heads = [
+            *(
+                child
+                for child in verb.children
+                if child.dep_ in ("acomp", "attr") and verb.pos_ == "AUX"
+            ),
+            verb,
+        ]
         found = [i for head in heads for i in linked(head, "動詞", "形容詞", "名詞")]
         if found and starts and verb.pos_ in ("VERB", "AUX"):
-            role, phrase = _ROLES[token.dep_], max(bisect_right(starts, sum(map(len, pair.ja[: found[0]]))) - 1, 0)
-            words = token.text, role, verb.text, _predicate(found[0], pair.ja, tags), place(token), found[0]
-            holding = cues(token, verb, role, any(j == place(token) for _, j in links), text.document, phrase)
+            role = _ROLES[token.dep_]
+            phrase = max(bisect_right(starts, sum(map(len, pair.ja[: found[0]]))) - 1, 0)
+            words = (
+                token.text,
+                role,
+                verb.text,
+                _predicate(found[0], pair.ja, tags),
+                place(token),
+                found[0],
+            )
+            holding = cues(
+                token, verb, role, any(j == place(token) for _, j in links), text.document, phrase
+            )
             yield ZeroPronoun(
-                pair.line, *words, record.ja, parsed.text, record.document, text.document, phrase, holding
+                pair.line,
+                *words,
+                record.ja,
+                parsed.text,
+                record.document,
+                text.document,
+                phrase,
+                holding,
             )

@@ -26,19 +26,39 @@ def _cell(value: str | float | None) -> str:
 
 
 def write_zero_pronouns(
-    corpus: ParallelCorpus, links: AlignerSettings | Path, output: Path | None, format: str, least: float, devices: int
+    corpus: ParallelCorpus,
+    links: AlignerSettings | Path,
+    output: Path | None,
+    format: str,
+    least: float,
+    devices: int,
 ) -> None:
     """The rows whose confidence is at `least` this."""
-    check_output(output, [*corpus.files, *([links] if isinstance(links, Path) and links.exists() else [])])
-    skipped, kept, doubtful = Skipped(corpus.name, corpus.options.strict), 0, 0
-    with finished_parts(PronounSearch(corpus, links), output, devices) as parts, text_output(output) as file:
+    check_output(
+        output, [*corpus.files, *([links] if isinstance(links, Path) and links.exists() else [])]
+    )
+    skipped = Skipped(corpus.name, corpus.options.strict)
+    kept = 0
+    doubtful = 0
+    with (
+        finished_parts(PronounSearch(corpus, links), output, devices) as parts,
+        text_output(output) as file,
+    ):
         if format == "tsv":
             print(*COLUMNS, sep="\t", file=file)
-        for row in (json.loads(line) for part in parts.read(skipped.add) for line in part.splitlines()):
+        for row in (
+            json.loads(line) for part in parts.read(skipped.add) for line in part.splitlines()
+        ):
             if row["confidence"] < least:
                 doubtful += 1
                 continue
-            file.write("\t".join(map(_cell, row.values())) + "\n" if format == "tsv" else json_line(row))
+            file.write(
+                "\t".join(map(_cell, row.values())) + "\n" if format == "tsv" else json_line(row)
+            )
             kept += 1
     counts = (f"{count:,}" for count in (kept, corpus.size, doubtful))
-    log.info("Found %s likely zero pronouns in %s pairs, and left out %s doubtful ones; %s.", *counts, skipped)
+    log.info(
+        "Found %s likely zero pronouns in %s pairs, and left out %s doubtful ones; %s.",
+        *counts,
+        skipped,
+    )

@@ -1,4 +1,6 @@
-"""Labels for cohesion analysis from a translation: a dropped I or we is 著者, and a dropped you is 読者."""
+"""Labels for cohesion analysis from a translation: a dropped I or we is 著者, and a dropped you is
+読者.
+"""
 
 import logging
 import re
@@ -26,42 +28,85 @@ _PERSONAL = re.compile(r"\b(i|me|we|us|you|let ?['’]s)\b", re.IGNORECASE)
 _OTHER_CASE = {"no predicate", "stative", "receiving", "has a subject", "voices differ", "oblique"}
 # English has these verbs' ニ as a direct object.
 _TAKING_NI = {
-    *("会う", "あう", "逢う", "電話", "連絡", "メール", "言う", "いう", "話す", "教える", "伝える", "知らせる", "聞く"),
-    *("尋ねる", "頼む", "答える", "感謝", "約束", "見せる", "貸す", "送る", "くれる", "あげる", "質問", "相談"),
+    *(
+        "会う",
+        "あう",
+        "逢う",
+        "電話",
+        "連絡",
+        "メール",
+        "言う",
+        "いう",
+        "話す",
+        "教える",
+        "伝える",
+        "知らせる",
+        "聞く",
+    ),
+    *(
+        "尋ねる",
+        "頼む",
+        "答える",
+        "感謝",
+        "約束",
+        "見せる",
+        "貸す",
+        "送る",
+        "くれる",
+        "あげる",
+        "質問",
+        "相談",
+    ),
 }
 
 
 def label_of(zero: ZeroPronoun) -> tuple[str, Referent] | None:
     """The case and the referent, if the pronoun is one to learn from."""
     referent = REFERENTS.get(person_of(zero.pronoun))
-    if referent is None or zero.confidence < LEAST_CONFIDENCE or any(zero.cues[name] for name in _OTHER_CASE):
+    if (
+        referent is None
+        or zero.confidence < LEAST_CONFIDENCE
+        or any(zero.cues[name] for name in _OTHER_CASE)
+    ):
         return None
     if zero.role == "subject":
         return "ガ", referent
     phrase = zero.sentence.phrases[zero.phrase]
     to_someone = phrase.morphemes[head_index(phrase)].lemma in _TAKING_NI
-    return "ニ" if to_someone or "を" in particles_on(zero.sentence, zero.phrase) else "ヲ", referent
+    return "ニ" if to_someone or "を" in particles_on(
+        zero.sentence, zero.phrase
+    ) else "ヲ", referent
 
 
 def may_drop_a_person(pair: SentencePair) -> bool:
-    """A sentence that names the speaker or the listener has that word as the antecedent, so it is passed over."""
-    return bool(_PERSONAL.search(pair.en)) and not any(WRITTEN[person].search(pair.ja) for person in REFERENTS)
+    """A sentence that names the speaker or the listener has that word as the antecedent, so it is
+    passed over.
+    """
+    return bool(_PERSONAL.search(pair.en)) and not any(
+        WRITTEN[person].search(pair.ja) for person in REFERENTS
+    )
 
 
 def _documents(found: Iterable[ZeroPronoun]) -> Iterator[Document]:
     for line, group in groupby(found, lambda zero: zero.line):
-        zeros, claims = list(group), dict[tuple[int, str], set[Referent]]()
+        zeros = list(group)
+        claims = dict[tuple[int, str], set[Referent]]()
         for zero in zeros:
             if label := label_of(zero):
                 claims.setdefault((zero.phrase, label[0]), set()).add(label[1])
-        if relations := {key: Answer((*one,), (*one,)) for key, one in claims.items() if len(one) == 1}:
+        if relations := {
+            key: Answer((*one,), (*one,)) for key, one in claims.items() if len(one) == 1
+        }:
             yield replace(zeros[0].sentence, id=str(line), relations=relations)
 
 
 def projected_documents(
     corpus: ParallelCorpus, most: int | None, cache_dir: str | None, device: str | None = None
 ) -> list[Document]:
-    """The corpus's first Japanese sentences that get a label, each as a partial document. They are cached."""
+    """The corpus's first Japanese sentences that get a label, each as a partial document.
+
+    They are cached.
+    """
     settings = AlignerSettings(device=device)
 
     def records() -> Iterator[list]:
@@ -70,9 +115,16 @@ def projected_documents(
         yield from map(Document.to_record, islice(_documents(found), most))
         log.info("Aligned %s; %s.", corpus.name, skipped)
 
-    entry = entry_path(cache_dir, "pronouns", (tagger_version(), settings.identity, corpus.fingerprint, most))
-    documents = [replace(Document.from_record(record), partial=True) for record in cached_records(entry, records)]
+    entry = entry_path(
+        cache_dir, "pronouns", (tagger_version(), settings.identity, corpus.fingerprint, most)
+    )
+    documents = [
+        replace(Document.from_record(record), partial=True)
+        for record in cached_records(entry, records)
+    ]
     if not documents:
-        raise TaiyakuError(f"{corpus.name} has no English I, we or you that its Japanese drops. Dialogue has many.")
+        raise TaiyakuError(
+            f"{corpus.name} has no English I, we or you that its Japanese drops. Dialogue has many."
+        )
     log.info("%s: %s sentences have a projected pronoun.", corpus.name, f"{len(documents):,}")
     return documents

@@ -11,7 +11,12 @@ from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.alignment.neural.stream import default_buffer_size
 from taiyaku.bitext.pronouns.finding import ZeroPronoun, find_zero_pronouns
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.parallel.labelled import check_link_count, check_link_range, linked_words, match_tokenizer
+from taiyaku.corpora.parallel.labelled import (
+    check_link_count,
+    check_link_range,
+    linked_words,
+    match_tokenizer,
+)
 from taiyaku.corpora.parallel.links import Link, read_links
 from taiyaku.corpora.parallel.pairs import TOO_LONG, SentencePair, Skipped
 from taiyaku.corpora.parallel.tokenized import TokenizedPair, tokenize_pair
@@ -46,7 +51,10 @@ def _may_hold_one(record: SentencePair) -> bool:
 
 
 class PronounSearch(Job):
-    """Only the `wanted` pairs are parsed, and `links` is their aligner or a file. The results are JSON Lines."""
+    """Only the `wanted` pairs are parsed, and `links` is their aligner or a file.
+
+    The results are JSON Lines.
+    """
 
     def __init__(
         self,
@@ -58,36 +66,54 @@ class PronounSearch(Job):
         tagger = tagger_version()
         if isinstance(links, Path):
             check_link_count(links, corpus)
-            corpus, self.device, source = match_tokenizer(corpus, links), "cpu", fingerprint(files=[links])
+            corpus = match_tokenizer(corpus, links)
+            self.device = "cpu"
+            source = fingerprint(files=[links])
         else:
-            self.device, source = links.device, links.identity
-        self.corpus, self.links, self.wanted = corpus, links, wanted
-        self.size, self.identity = corpus.size, ("pronouns", corpus.fingerprint, source, tagger)
+            self.device = links.device
+            source = links.identity
+        self.corpus = corpus
+        self.links = links
+        self.wanted = wanted
+        self.size = corpus.size
+        self.identity = ("pronouns", corpus.fingerprint, source, tagger)
 
     def block_size(self, device_type: str) -> int:
         """Most pairs have no pronoun."""
         return 4 * default_buffer_size(device_type)
 
     def blocks(self, size: int, indices: Sequence[int], device: torch.device) -> Iterator[Block]:
-        path, splitting = self.links if isinstance(self.links, Path) else None, self.corpus.splitting
-        stored, read = read_links(path) if path else iter(()), 0
+        path = self.links if isinstance(self.links, Path) else None
+        splitting = self.corpus.splitting
+        stored = read_links(path) if path else iter(())
+        read = 0
         for index, records in self.corpus.blocks(size, indices):
-            first, candidates = index * size, []
-            lines, read = list(islice(stored, first - read, first - read + size)), first + size
+            first = index * size
+            candidates = []
+            lines = list(islice(stored, first - read, first - read + size))
+            read = first + size
             for n, record in enumerate(records):
                 if not (record.problem or self.wanted(record)):
                     continue
                 if path:
                     words = linked_words(record, lines[n], splitting, path, first + n + 1)
                     if not words.problem:
-                        check_link_range(lines[n], (len(words.ja), len(words.en)), path, first + n + 1)
+                        check_link_range(
+                            lines[n], (len(words.ja), len(words.en)), path, first + n + 1
+                        )
                     candidates.append(_Candidate(record, words, lines[n].possible))
                 else:
                     candidates.append(_Candidate(record, tokenize_pair(record, splitting)))
             yield index, len(records), candidates
 
-    def _finder(self, device: torch.device) -> Callable[[list[_Candidate]], tuple[list[ZeroPronoun], Notes]]:
-        loaded = None if isinstance(self.links, Path) else (self.links.block_maker(), self.links.load(device))
+    def _finder(
+        self, device: torch.device
+    ) -> Callable[[list[_Candidate]], tuple[list[ZeroPronoun], Notes]]:
+        loaded = (
+            None
+            if isinstance(self.links, Path)
+            else (self.links.block_maker(), self.links.load(device))
+        )
 
         def find(candidates: list[_Candidate]) -> tuple[list[ZeroPronoun], Notes]:
             usable = [one for one in candidates if not one.words.problem]
@@ -97,7 +123,9 @@ class PronounSearch(Job):
                     usable[n].links = None if n in block.too_long else links
             found = [
                 zero
-                for one, parsed in zip(usable, parse([without_controls(one.record.en) for one in usable]), strict=True)
+                for one, parsed in zip(
+                    usable, parse([without_controls(one.record.en) for one in usable]), strict=True
+                )
                 for zero in find_zero_pronouns(one.record, one.words, parsed, one.links or ())
             ]
             bad = (one.words for one in candidates if one.words.problem or one.links is None)
@@ -110,7 +138,9 @@ class PronounSearch(Job):
 
         def rows(block: Block) -> TextResult:
             found, notes = find(block[2])
-            text = "".join(json_line({name: getattr(zero, name) for name in COLUMNS}) for zero in found)
+            text = "".join(
+                json_line({name: getattr(zero, name) for name in COLUMNS}) for zero in found
+            )
             return TextResult(*block[:2], text, notes)
 
         return rows
@@ -118,7 +148,8 @@ class PronounSearch(Job):
     def in_order(self, skipped: Skipped) -> Iterator[ZeroPronoun]:
         """The pronouns themselves, for a caller that may stop early. Nothing is stored."""
         device = choose_device(self.device)
-        find, size = self._finder(device), self.block_size(device.type)
+        find = self._finder(device)
+        size = self.block_size(device.type)
         with progress("Searching", "pairs", total=self.size) as bar:
             for _, count, candidates in self.blocks(size, range(self.size), device):
                 found, notes = find(candidates)

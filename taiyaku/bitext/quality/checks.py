@@ -1,4 +1,6 @@
-"""Faults that links cannot show, since a wrong address or a copied word is linked as well as a right one."""
+"""Faults that links cannot show, since a wrong address or a copied word is linked as well as a
+right one.
+"""
 
 import re
 import unicodedata
@@ -7,7 +9,12 @@ from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
-from taiyaku.corpora.segments.inline import PLACEHOLDER, html_codes, placeholder_codes, placeholders_of_formats
+from taiyaku.corpora.segments.inline import (
+    PLACEHOLDER,
+    html_codes,
+    placeholder_codes,
+    placeholders_of_formats,
+)
 from taiyaku.language.characters import JAPANESE
 from taiyaku.language.lemmas import english_lemma
 from taiyaku.language.scripts import KANJI, is_japanese, is_latin
@@ -19,9 +26,13 @@ _ACCESS_KEY = re.compile(r"\s*[(（][_~&][A-Za-z0-9][)）]")
 _PRINTF = placeholders_of_formats(["c-format"])
 _DATE_FORMAT = re.compile("(?<![0-9])%-?[YHb](?![A-Za-z])")
 _PLAIN_WORD = re.compile(r"(?<![\w./:@<{%$-])[a-z]{2,}(?![\w/@>}=(-])", re.ASCII)
-_CAPITALS, _LONGEST_WITH_NAMES = re.compile("(?<![A-Za-z])[A-Z]+(?![A-Za-z])"), 80
+_CAPITALS = re.compile("(?<![A-Za-z])[A-Z]+(?![A-Za-z])")
+_LONGEST_WITH_NAMES = 80
 _OTHER_SCRIPT = re.compile("[\u0400-\u052f\u0590-\u0e7f\uac00-\ud7af]")
-_THRICE = re.compile(r"(\b\w.{1,60}?\b[\s,]+)\1\1"), re.compile(r"((?!(.)\2)[^\W\d]{2}.{2,40}?)\1\1")
+_THRICE = (
+    re.compile(r"(\b\w.{1,60}?\b[\s,]+)\1\1"),
+    re.compile(r"((?!(.)\2)[^\W\d]{2}.{2,40}?)\1\1"),
+)
 _TWICE = re.compile(r"(\b\w+\b)(?:\W+\w+){0,6}?\W+\1\b"), re.compile(r"(\w{2,}).?\1")
 # Japanese in Latin letters is taken for many a rarer one.
 _LATIN_LANGUAGES = "cs da de es fi fr hu id it ms nl no pl pt ro sv tr vi".split()  # noqa: SIM905
@@ -31,7 +42,8 @@ _LEAST_OTHER_LANGUAGE = 0.25
 def running_text(ja: str, en: str) -> tuple[str, str]:
     """Without tags, and without the marks of access keys, as in 半径(_A) and R_adius."""
     if _ACCESS_KEY.search(ja) or re.match(r"[_~&][A-Z][a-z]", en):
-        ja, en = _ACCESS_KEY.sub("", ja), re.sub(r"[_~&](?=\w)", "", en, count=1)
+        ja = _ACCESS_KEY.sub("", ja)
+        en = re.sub(r"[_~&](?=\w)", "", en, count=1)
     sides = []
     for text in (ja, en):
         for code in reversed(html_codes(text) if "</" in text or "/>" in text else ()):
@@ -43,23 +55,33 @@ def running_text(ja: str, en: str) -> tuple[str, str]:
 def is_kept_as_it_is(ja: str, en: str) -> bool:
     """Whether both sides are one name or sign, such as Wi-Fi, that needs no translation."""
     words = re.findall("[A-Za-z]+", PLACEHOLDER.sub("", _ADDRESS.sub("", en)))
-    ordinary = [word for word in words if len(word) > 2 and not word.isupper() and english_lemma(word.lower())[1]]
+    ordinary = [
+        word
+        for word in words
+        if len(word) > 2 and not word.isupper() and english_lemma(word.lower())[1]
+    ]
     is_same = (
-        unicodedata.normalize("NFKC", ja).casefold().split() == unicodedata.normalize("NFKC", en).casefold().split()
+        unicodedata.normalize("NFKC", ja).casefold().split()
+        == unicodedata.normalize("NFKC", en).casefold().split()
     )
     return is_same and not JAPANESE.search(en) and (len(ordinary) < 2 or " " not in en.strip())
 
 
 def is_untranslated(ja: str, en: str) -> bool:
-    """Whether the English is mostly Japanese, or the Japanese is the English or mostly four of its plain words."""
+    """Whether the English is mostly Japanese, or the Japanese is the English or mostly four of its
+    plain words.
+    """
     if (
         2 * len(JAPANESE.findall(en)) > len(re.findall("[A-Za-z]", en))
         or ja.casefold().split() == en.casefold().split()
     ):
         return True
     english = set(_PLAIN_WORD.findall(en))
-    copied, japanese = [word for word in _PLAIN_WORD.findall(ja) if word in english], len(JAPANESE.findall(ja))
-    return (len(copied) >= 4 and len("".join(copied)) > japanese) or (len(copied) > 1 and not japanese)
+    copied = [word for word in _PLAIN_WORD.findall(ja) if word in english]
+    japanese = len(JAPANESE.findall(ja))
+    return (len(copied) >= 4 and len("".join(copied)) > japanese) or (
+        len(copied) > 1 and not japanese
+    )
 
 
 @cache
@@ -70,14 +92,20 @@ def _identifier() -> Any:
 
 
 def is_wrong_language(ja: str, en: str) -> bool:
-    """Names look foreign, so the identifier is asked only about English that has other words which are not English."""
+    """Names look foreign, so the identifier is asked only about English that has other words which
+    are not English.
+    """
     if any(2 * len(_OTHER_SCRIPT.findall(text)) > sum(map(str.isalpha, text)) for text in (ja, en)):
         return True
     if len(KANJI.findall(ja)) > 3 and not is_japanese(ja, among_chinese=False) and "。" in ja:
         return True
     words = [word for word in re.findall(r"[^\W\d_]{2,}", en) if word not in ja]
     strange = [word for word in words if not english_lemma(word.lower())[1]]
-    if not is_latin(en) or 3 * len(strange) < len(words) or not any(word[0].islower() for word in strange):
+    if (
+        not is_latin(en)
+        or 3 * len(strange) < len(words)
+        or not any(word[0].islower() for word in strange)
+    ):
         return False
     language, probability = _identifier().classify(" ".join(words))
     return language in _LATIN_LANGUAGES and probability > _LEAST_OTHER_LANGUAGE
@@ -95,7 +123,9 @@ def _unclosed_tags(text: str) -> Counter[str]:
 
 
 def codes_differ(ja: str, en: str) -> bool:
-    """A translator may number the placeholders, write a date in another way, and add or drop a pair of tags."""
+    """A translator may number the placeholders, write a date in another way, and add or drop a pair
+    of tags.
+    """
     differing = _arguments(ja, PLACEHOLDER) ^ _arguments(en, PLACEHOLDER)
     # The %s of "%sBuilt" shows only to printf's own rules.
     if _DATE_FORMAT.search(f"{ja} {en}") or _arguments(ja, _PRINTF) == _arguments(en, _PRINTF):
@@ -116,12 +146,18 @@ def addresses_differ(ja: str, en: str) -> bool:
 
 
 def names_differ(ja: str, en: str) -> bool:
-    """Whether a short pair has a name in capitals on each side that the other lacks, as X軸 and "Y axis" have."""
+    """Whether a short pair has a name in capitals on each side that the other lacks, as X軸 and "Y
+    axis" have.
+    """
     sides = [unicodedata.normalize("NFKC", PLACEHOLDER.sub(" ", text)) for text in (ja, en)]
     a, b = ({name.lower() for name in _CAPITALS.findall(side)} for side in sides)
     a_words, b_words = (set(re.findall("[a-z]+", side.lower())) for side in sides)
     is_shouted = JAPANESE.search(ja) and en.isupper()
-    return len(en) <= _LONGEST_WITH_NAMES and not is_shouted and bool(a - b_words and b - a_words - {"a", "i", "ok"})
+    return (
+        len(en) <= _LONGEST_WITH_NAMES
+        and not is_shouted
+        and bool(a - b_words and b - a_words - {"a", "i", "ok"})
+    )
 
 
 def is_repeated(ja: str, en: str) -> bool:

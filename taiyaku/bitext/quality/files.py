@@ -25,22 +25,31 @@ from taiyaku.storage.atomic import check_output
 log = logging.getLogger(__name__)
 
 
-def _scores(grids: GridMaker, records: list[SentencePair], splitting: Splitting, encoder: str) -> tuple[str, Notes]:
+def _scores(
+    grids: GridMaker, records: list[SentencePair], splitting: Splitting, encoder: str
+) -> tuple[str, Notes]:
     results = zip(records, score_records(records, splitting, grids, encoder), strict=True)
     return "".join(json_line([record.line, *astuple(result)]) for record, result in results), []
 
 
 @contextmanager
 def scored_corpus(
-    corpus: ParallelCorpus, settings: AlignerSettings, output: Path | None, devices: int, size: int | None = None
+    corpus: ParallelCorpus,
+    settings: AlignerSettings,
+    output: Path | None,
+    devices: int,
+    size: int | None = None,
 ) -> Iterator[Iterator[tuple[int, PairScore]]]:
-    """Each record's line and score. Until the block ends without an error, the work is kept beside `output`.
+    """Each record's line and score. Until the block ends without an error, the work is kept beside
+    `output`.
 
     With a `size`, the scores stop soon after that many records.
     """
     corpus.require_japanese("Scoring pairs")
     if settings.encoder not in (ALIGNER, FAST_ALIGNER):
-        log.warning("The scores were fitted for the shipped aligners. With another encoder, check them first.")
+        log.warning(
+            "The scores were fitted for the shipped aligners. With another encoder, check them first."
+        )
     job = GridJob(corpus, settings, _scores, corpus.splitting, settings.encoder)
     job.size = size or job.size
     with finished_parts(job, output, devices) as parts:
@@ -60,9 +69,19 @@ def reviewed_records(
         for (line, result), pair, name in zip(scores, corpus, record_ids(corpus), strict=True):
             if not result.is_scored:
                 skipped.add(line, str(result.reason))
-            row = {"line": line, "id": name, "score": result.score, "reason": result.reason, "faults": result.faults}
+            row = {
+                "line": line,
+                "id": name,
+                "score": result.score,
+                "reason": result.reason,
+                "faults": result.faults,
+            }
             untranslated = dict(zip(("ja", "en"), result.untranslated, strict=True))
-            yield row | ({"ja": pair.ja, "en": pair.en, "untranslated": untranslated} if result.faults else {})
+            yield row | (
+                {"ja": pair.ja, "en": pair.en, "untranslated": untranslated}
+                if result.faults
+                else {}
+            )
 
     with scored_corpus(corpus, settings, output, devices) as scores:
         yield reviewed(scores)
@@ -77,18 +96,18 @@ def write_good_rows(
     rejected: Path | None,
     devices: int,
 ) -> None:
-    size, copier, other = (
-        corpus.size,
-        RowCopier(corpus, output),
-        rejected and RowCopier(corpus, rejected, is_rejected=True),
-    )
+    size = corpus.size
+    copier = RowCopier(corpus, output)
+    other = rejected and RowCopier(corpus, rejected, is_rejected=True)
     if (
         other
         and output
-        and {path.resolve() for path in other.outputs if path} & {path.resolve() for path in copier.outputs if path}
+        and {path.resolve() for path in other.outputs if path}
+        & {path.resolve() for path in copier.outputs if path}
     ):
         raise TaiyakuError("--output and --rejected name the same file. Give each its own.")
-    dropped, unusable = Skipped(corpus.name), Skipped(corpus.name, corpus.options.strict)
+    dropped = Skipped(corpus.name)
+    unusable = Skipped(corpus.name, corpus.options.strict)
 
     spared = Skipped(corpus.name)
 
@@ -104,10 +123,19 @@ def write_good_rows(
         return False
 
     with scored_corpus(corpus, settings, copier.outputs[0], devices) as scores:
-        verdicts = bytes(stays(*score, allowed) for score, allowed in zip(scores, copier.removable(), strict=False))
+        verdicts = bytes(
+            stays(*score, allowed)
+            for score, allowed in zip(scores, copier.removable(), strict=False)
+        )
         if other:
             other.copy(not verdict for verdict in verdicts)
         copier.copy(map(bool, verdicts))
-    log.info("Kept %s of %s pairs, as %s; %s.", f"{size - dropped.counts.total():,}", f"{size:,}", copier.kind, dropped)
+    log.info(
+        "Kept %s of %s pairs, as %s; %s.",
+        f"{size - dropped.counts.total():,}",
+        f"{size:,}",
+        copier.kind,
+        dropped,
+    )
     if spared.counts:
         log.info("Of those kept, some did not pass but may not be removed: %s.", spared)

@@ -1,7 +1,8 @@
 """Whether one side denies what the other says, and does not only word it otherwise.
 
-独身 is "isn't married", although only the English has a negation. A contradiction also needs the denied word to stand
-on the other side as itself. A state often has an opposite to take its place, and an action seldom has.
+独身 is "isn't married", although only the English has a negation. A contradiction also needs the
+denied word to stand on the other side as itself. A state often has an opposite to take its place,
+and an action seldom has.
 """
 
 import re
@@ -20,7 +21,8 @@ from taiyaku.language.word_kinds import Role, is_bound, role_of
 
 _MOST_WORDS = 40
 _LEAST_ASSOCIATION = 0.15
-# How far a cosine must lie from the floor toward 1: for any word, and for an action that either side denies.
+# How far a cosine must lie from the floor toward 1: for any word, and for an action that either
+# side denies.
 _SAME_WORD = 0.53
 _JAPANESE_ACTION = 0.28
 _ENGLISH_ACTION = 0.11
@@ -34,7 +36,9 @@ _JAPANESE_IDIOM = re.compile(
     "|ない(?:です)?か(?!ら)|(?:かも[しれ知]+|しか.{0,8}?|しょうが|申し?(?:訳|わけ)(?:ござい)?|仕方が?|[違ちが]+い|に過ぎ|にすぎ|ざるを.|[ずでて]には?いられ"
     "|てたまら|てなら|だけで|ばかりで|のみなら|[関かか]+わら)は?(?:あり)?(?:ません|な[いかく]|ず)"
 )
-_ENGLISH_IDIOM = re.compile(r"\?|\b(?:until|till|more|less|enough|only|matter|but|sooner|too|or not|t (?:help|wait))\b")
+_ENGLISH_IDIOM = re.compile(
+    r"\?|\b(?:until|till|more|less|enough|only|matter|but|sooner|too|or not|t (?:help|wait))\b"
+)
 # These may carry the other side's negation.
 _JAPANESE_HINT = re.compile(
     "ません|な[いかくし]|[ずぬ不非無未否禁止欠難嫌失違悪]|まい|にく[いく]|づら|以外|やめ|だめ|ダメ|駄目|ね[えー]|な[。！!よ]"
@@ -49,7 +53,11 @@ _ENGLISH_HINT = re.compile(
 
 
 def _japanese_negations(words: list[str], tags: list[Tag]) -> list[int]:
-    idioms = {place for idiom in _JAPANESE_IDIOM.finditer("".join(words)) for place in range(*idiom.span())}
+    idioms = {
+        place
+        for idiom in _JAPANESE_IDIOM.finditer("".join(words))
+        for place in range(*idiom.span())
+    }
     starts = accumulate(map(len, words), initial=0)
     return [
         index
@@ -61,18 +69,25 @@ def _japanese_negations(words: list[str], tags: list[Tag]) -> list[int]:
 def _are_associated(tag: Tag, word: str) -> bool:
     """Whether each was often linked to the other in a large corpus, as written or as its lemma."""
     forms = (tag.text, tag.lemma), (word, english_lemma(word.lower())[0])
-    forward, backward, _ = shipped_associations()(*(torch.tensor([list(map(spelling, side))]) for side in forms))[0]
+    forward, backward, _ = shipped_associations()(
+        *(torch.tensor([list(map(spelling, side))]) for side in forms)
+    )[0]
     return bool((forward * backward).max() > _LEAST_ASSOCIATION**2)
 
 
 def is_denied(pair: TokenizedPair, grid: WordGrid, floor: float) -> bool:
     """Under the cosine `floor`, the aligner's words have nothing in common."""
-    ja, en = "".join(pair.ja), " ".join(pair.en).lower()
+    ja = "".join(pair.ja)
+    en = " ".join(pair.en).lower()
     if max(len(pair.ja), len(pair.en)) > _MOST_WORDS or _ENGLISH_IDIOM.search(en):
         return False
     tags = [word[0] if word else tag_of("") for word in tag_words(pair.ja)]
     ja_negations = _japanese_negations(pair.ja, tags)
-    en_negations = [n for n, two in enumerate(pairwise(["", *pair.en])) if _ENGLISH_NEGATION.fullmatch(" ".join(two))]
+    en_negations = [
+        n
+        for n, two in enumerate(pairwise(["", *pair.en]))
+        if _ENGLISH_NEGATION.fullmatch(" ".join(two))
+    ]
     ja_content = [
         n
         for n, tag in enumerate(tags)
@@ -97,5 +112,6 @@ def is_denied(pair: TokenizedPair, grid: WordGrid, floor: float) -> bool:
     is_action = is_plain and (tags[i].pos == "動詞" or tags[i].subpos == "サ変接続")
     likeness = (grid.cosines[i, j] - floor) / (1 - floor)
     return not hint and (
-        likeness > (least_for_action if is_action else _SAME_WORD) or _are_associated(tags[i], pair.en[j])
+        likeness > (least_for_action if is_action else _SAME_WORD)
+        or _are_associated(tags[i], pair.en[j])
     )

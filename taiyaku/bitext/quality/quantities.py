@@ -103,14 +103,21 @@ _NAMED_UNITS = [
     for dimension, size, names in (line.split(maxsplit=2) for line in _UNITS.strip().splitlines())
 ]
 # A translator converts these by rules that the table lacks.
-_CONVERTED = re.compile(r"[ -]?(?:[里尺寸丈間町坪畳貫匁石升]|平方|年生|°? ?f\b|degrees f|square|acre|\w\w grade)")
-_HEDGED = re.compile("(?:about|around|nearly|almost|over|than|some|roughly|approximately|約|およそ) ?[$]?$")
-_MINUS = re.compile(r"(?:(?:^|[はがでをの、(:=]|[a-z,] )[-−]|マイナス|氷点下|零下|(?<![0-9] )(?:minus|negative) )$")
+_CONVERTED = re.compile(
+    r"[ -]?(?:[里尺寸丈間町坪畳貫匁石升]|平方|年生|°? ?f\b|degrees f|square|acre|\w\w grade)"
+)
+_HEDGED = re.compile(
+    "(?:about|around|nearly|almost|over|than|some|roughly|approximately|約|およそ) ?[$]?$"
+)
+_MINUS = re.compile(
+    r"(?:(?:^|[はがでをの、(:=]|[a-z,] )[-−]|マイナス|氷点下|零下|(?<![0-9] )(?:minus|negative) )$"
+)
 
 
 @dataclass(frozen=True)
 class Quantity:
-    """It may have any of its `values` on the other side, to within its `step`, in any of its `units`.
+    """It may have any of its `values` on the other side, to within its `step`, in any of its
+    `units`.
 
     One that `is_loose` may lack its counterpart.
     """
@@ -122,9 +129,15 @@ class Quantity:
     is_year_of_era: bool = False
 
     def matches(self, other: "Quantity") -> bool:
-        units = product(self.units, other.units) if self.units and other.units else [(_NO_UNIT, _NO_UNIT)]
+        units = (
+            product(self.units, other.units)
+            if self.units and other.units
+            else [(_NO_UNIT, _NO_UNIT)]
+        )
         return any(
-            _are_equal(a, unit, b, other_unit, max(self.step * unit.size, other.step * other_unit.size))
+            _are_equal(
+                a, unit, b, other_unit, max(self.step * unit.size, other.step * other_unit.size)
+            )
             for unit, other_unit in units
             for a, b in product(self.values, other.values)
         )
@@ -139,13 +152,19 @@ def _are_equal(a: float, unit: Unit, b: float, other: Unit, step: float) -> bool
     if unit != other and unit.dimension == "money":
         return math.isclose(*amounts, rel_tol=0.7)
     is_rough = round(factor, 6) % 1 != 0 or (unit != other and unit.dimension == "data")
-    return math.isclose(*amounts, rel_tol=0.1) and (is_rough or math.isclose(*amounts, abs_tol=0.51 * step))
+    return math.isclose(*amounts, rel_tol=0.1) and (
+        is_rough or math.isclose(*amounts, abs_tol=0.51 * step)
+    )
 
 
 def _other_values(number: Number) -> set[float]:
     """What else the other side may call it."""
     value, _, before, after, _ = number
-    values = {value * factor + term for pattern, factor, term in _ALSO if pattern.search(f"{before}\0{after}")}
+    values = {
+        value * factor + term
+        for pattern, factor, term in _ALSO
+        if pattern.search(f"{before}\0{after}")
+    }
     if after.startswith(("年", "s", "'s")) and value > 1000:
         values.add(value % 100)
     if fraction := re.match("分の([0-9]{1,9})", after):
@@ -179,23 +198,33 @@ def _quantities(text: str, numbers: Iterator[Number]) -> list[Quantity]:
         quantity = _quantity(number)
         is_day_of_month = number.before.rstrip().endswith("月")
         last = quantities[-1] if quantities and not is_day_of_month else quantity
-        for (dimension, size), (last_dimension, last_size) in zip(quantity.units, last.units, strict=False):
+        for (dimension, size), (last_dimension, last_size) in zip(
+            quantity.units, last.units, strict=False
+        ):
             if dimension == last_dimension and size < last_size:
                 total = max(last.values) * last_size + max(quantity.values) * size
                 last.values.add(total / last_size)
                 quantity.values.add(total / size)
         quantities.append(quantity)
-    return [*quantities, Quantity({value for value, words in _HINTS.items() if re.search(words, text.lower())})]
+    return [
+        *quantities,
+        Quantity({value for value, words in _HINTS.items() if re.search(words, text.lower())}),
+    ]
 
 
 def _unmatched(quantities: list[Quantity], others: list[Quantity]) -> list[Quantity]:
-    return [quantity for quantity in quantities if not (quantity.is_loose or any(map(quantity.matches, others)))]
+    return [
+        quantity
+        for quantity in quantities
+        if not (quantity.is_loose or any(map(quantity.matches, others)))
+    ]
 
 
 def numbers_differ(ja: str, en: str) -> bool:
     """Whether each side has a number that the other lacks, or gives with another sign or unit.
 
-    One side alone often has one, as when a translator adds a Western year. That counts only if a counter is left bare.
+    One side alone often has one, as when a translator adds a Western year. That counts only if a
+    counter is left bare.
     """
     ja, en = (unicodedata.normalize("NFKC", PLACEHOLDER.sub(" ", text)) for text in (ja, en))
     for month, name in enumerate(_MONTHS.split(), 1):
@@ -209,9 +238,12 @@ def numbers_differ(ja: str, en: str) -> bool:
         return False
     only_japanese = _unmatched(japanese, english)
     only_english = _unmatched(english, japanese)
-    if only_english and re.search("(?:^|[はがをにの、])(?:文字|[個件円回枚歳])(?:以[上下内]|まで|です)", ja):
+    if only_english and re.search(
+        "(?:^|[はがをにの、])(?:文字|[個件円回枚歳])(?:以[上下内]|まで|です)", ja
+    ):
         return True
     # The year of an era that is not in the table cannot be compared with a Western one.
     return any(
-        not (a.is_year_of_era and max(b.values) > 300 and not b.units) for a, b in product(only_japanese, only_english)
+        not (a.is_year_of_era and max(b.values) > 300 and not b.units)
+        for a, b in product(only_japanese, only_english)
     )

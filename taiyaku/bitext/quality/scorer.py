@@ -21,9 +21,12 @@ from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
 from taiyaku.shipped.linear import Features, LinearModel
 from taiyaku.shipped.models import FAST_ALIGNER
 
-UNRELATED, PARTIAL = "not a translation", "partly translated"
-UNTRANSLATED, CODES = "untranslated", "placeholders or tags differ"
-NAMES, REVERSED = "names differ", "meaning reversed"
+UNRELATED = "not a translation"
+PARTIAL = "partly translated"
+UNTRANSLATED = "untranslated"
+CODES = "placeholders or tags differ"
+NAMES = "names differ"
+REVERSED = "meaning reversed"
 _CHECKS = {
     UNTRANSLATED: (checks.is_untranslated, 0.02),
     "wrong language": (checks.is_wrong_language, 0.02),
@@ -64,7 +67,8 @@ class PairScore:
         score: From 0 to 1. A pair that could not be scored has 0.
         reason: Its chief fault, or why it could not be scored. None if it scores 0.5 or more.
         faults: All its faults, the chief one first.
-        untranslated: For a pair with faults, the stretches of the Japanese and of the English that have no translation.
+        untranslated: For a pair with faults, the stretches of the Japanese and of the English that
+            have no translation.
     """
 
     score: float
@@ -92,9 +96,15 @@ def _odds(model: LinearModel, prefix: str, evidence: Features) -> float:
 
 
 def _links_two_names(words: LocatedPair, grid: WordGrid) -> bool:
-    """Whether one name in capitals stands for another. In PCをテレビに, each has a translation of its own."""
+    """Whether one name in capitals stands for another.
+
+    In PCをテレビに, each has a translation of its own.
+    """
     linked = ((words.ja[i], words.en[j]) for i, j in enumerate(grid.links.argmax(1)))
-    return any(ja.isupper() and en.isupper() and unicodedata.normalize("NFKC", ja) != en for ja, en in linked)
+    return any(
+        ja.isupper() and en.isupper() and unicodedata.normalize("NFKC", ja) != en
+        for ja, en in linked
+    )
 
 
 def _scored(
@@ -104,19 +114,25 @@ def _scored(
     grid: WordGrid,
     fit: _Fit,
 ) -> PairScore:
-    if checks.is_kept_as_it_is(record.ja, record.en) and not checks.codes_differ(given.ja, given.en):
+    if checks.is_kept_as_it_is(record.ja, record.en) and not checks.codes_differ(
+        given.ja, given.en
+    ):
         return PairScore(1.0, None)
     evidence = signals(words, grid)
     model = LinearModel.shipped(fit.weights)
     odds = {fault: _odds(model, f"{fault}: ", evidence) for fault in (UNRELATED, PARTIAL)}
-    sides = {fault: (given.ja, given.en) if fault == CODES else (record.ja, record.en) for fault in _CHECKS}
+    sides = {
+        fault: (given.ja, given.en) if fault == CODES else (record.ja, record.en)
+        for fault in _CHECKS
+    }
     factors = {fault: factor for fault, (check, factor) in _CHECKS.items() if check(*sides[fault])}
     if NAMES in factors and not _links_two_names(words, grid):
         del factors[NAMES]
     if is_denied(words, grid, fit.floor):
         factors[REVERSED] = _CHECKS[REVERSED][1]
     whole = float(expit(-logsumexp(list(odds.values()))))
-    score, likeliest = round(whole * math.prod(factors.values()), 6), max(odds, key=odds.__getitem__)
+    score = round(whole * math.prod(factors.values()), 6)
+    likeliest = max(odds, key=odds.__getitem__)
     if score >= GOOD:
         return PairScore(score, None)
     faults = [*factors, *[likeliest] * (whole < GOOD)]
@@ -133,11 +149,14 @@ def as_running_text(record: SentencePair) -> SentencePair:
     return replace(record, ja=ja, en=en)
 
 
-def score_records(records: Sequence[SentencePair], splitting: Splitting, grids: Grids, encoder: str) -> list[PairScore]:
+def score_records(
+    records: Sequence[SentencePair], splitting: Splitting, grids: Grids, encoder: str
+) -> list[PairScore]:
     """The fast aligner has weights of its own, and any other gets the default's."""
     fit = _FAST if encoder == FAST_ALIGNER else _DEFAULT
     plain = [
-        own if max(len(own.ja), len(own.en)) > MAX_SENTENCE_CHARACTERS else as_running_text(own) for own in records
+        own if max(len(own.ja), len(own.en)) > MAX_SENTENCE_CHARACTERS else as_running_text(own)
+        for own in records
     ]
     pairs = [locate_pair(record, splitting) for record in plain]
     return [

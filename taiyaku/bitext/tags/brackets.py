@@ -14,9 +14,16 @@ def enclose(before: str, after: str) -> bool:
 
 
 def enclosed(texts: Sequence[str], first: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """`[N]` whether such a pair stands just outside each of the ranges of pieces from `first` up to `after`."""
+    """`[N]` whether such a pair stands just outside each of the ranges of pieces from `first` up to
+    `after`.
+    """
     opens, closes = (
-        np.array([next((n for n, pair in enumerate(_QUOTES) if text == pair[side]), -1 - side) for text in row])
+        np.array(
+            [
+                next((n for n, pair in enumerate(_QUOTES) if text == pair[side]), -1 - side)
+                for text in row
+            ]
+        )
         for side, row in enumerate((["", *texts], [*texts, ""]))
     )
     return opens[first] == closes[after]
@@ -28,7 +35,8 @@ def unbalanced(texts: Sequence[str], first: np.ndarray, after: np.ndarray) -> np
     opening, closing = ({pair[side] for pair in pairs} for side in (0, 1))
     depth = np.cumsum([0, *((text in opening) - (text in closing) for text in texts)])
     # For each place, the first later one at which more brackets have closed than opened.
-    drop, waiting = np.full(len(depth), len(depth)), list[int]()
+    drop = np.full(len(depth), len(depth))
+    waiting = list[int]()
     for place, own in enumerate(depth):
         while waiting and depth[waiting[-1]] > own:
             drop[waiting.pop()] = place

@@ -19,7 +19,9 @@ from taiyaku.shipped.linear import LinearModel
 Brackets = Literal["inside", "outside"]
 """Where brackets go that only the translation has."""
 
-UNSURE, NO_ROOM, UNPAIRED = "unsure of the place", "no words found", "no partner tag"
+UNSURE = "unsure of the place"
+NO_ROOM = "no words found"
+UNPAIRED = "no partner tag"
 _LEAST_CONFIDENCE = 0.8
 _MOST_SPANS = 200
 
@@ -49,8 +51,10 @@ class Projection:
 
     Attributes:
         text: The translation, with the source's tags if it had any.
-        spans: One for each span of the source, in their order, but for tags that the translation already had.
-        fault: Why the translation was left as it was, if placing the tags would have broken its markup.
+        spans: One for each span of the source, in their order, but for tags that the translation
+            already had.
+        fault: Why the translation was left as it was, if placing the tags would have broken its
+            markup.
     """
 
     text: str
@@ -68,19 +72,28 @@ class Projector:
     def split(self, pair: MarkedPair) -> tuple[Words, Words]:
         source, target = (
             split_side(side, japanese, tokenized, self.subwords)
-            for side, japanese, tokenized in zip((pair.source, pair.target), pair.japanese, pair.tokenized, strict=True)
+            for side, japanese, tokenized in zip(
+                (pair.source, pair.target), pair.japanese, pair.tokenized, strict=True
+            )
         )
         return source, target
 
     def __call__(self, pairs: Sequence[MarkedPair]) -> list[Projection]:
         stretches = [list(pair.stretches()) for pair in pairs]
-        found, results = iter(self._each([own for parts in stretches for *_, own in parts])), []
+        found = iter(self._each([own for parts in stretches for *_, own in parts]))
+        results = []
         for pair, parts in zip(pairs, stretches, strict=True):
             own = [(start, end, next(found)) for start, end, _ in parts]
-            spans = [replace(one, start=one.start + at, end=one.end + at) for at, _, part in own for one in part.spans]
+            spans = [
+                replace(one, start=one.start + at, end=one.end + at)
+                for at, _, part in own
+                for one in part.spans
+            ]
             text = edited(pair.target.raw, [(start, end, part.text) for start, end, part in own])
             fault = next((part.fault for *_, part in own if part.fault), None)
-            results.append(Projection(pair.target.raw, [], fault) if fault else Projection(text, spans))
+            results.append(
+                Projection(pair.target.raw, [], fault) if fault else Projection(text, spans)
+            )
         return results
 
     def _each(self, pairs: Sequence[MarkedPair]) -> Iterator[Projection]:
@@ -92,7 +105,9 @@ class Projector:
             if 0 < len(missing[n]) <= _MOST_SPANS
             and max(len(pair.source.raw), len(pair.target.raw)) <= MAX_SENTENCE_CHARACTERS
         }
-        grids = dict(zip(words, self.grids([(s.texts, t.texts) for s, t in words.values()]), strict=True))
+        grids = dict(
+            zip(words, self.grids([(s.texts, t.texts) for s, t in words.values()]), strict=True)
+        )
         for n, (pair, spans) in enumerate(zip(pairs, missing, strict=True)):
             grid = grids.get(n)
             if spans and (copied := _as_in_source(pair, spans)):
@@ -101,7 +116,11 @@ class Projector:
                 result = self._placed(spans, *words[n], grid)
             else:
                 result = _appended(spans, pair.target.raw, EMPTY_SIDE if grid else TOO_LONG)
-            edges = {edge for span in spans for edge in (span.start, span.end - len(span.closing or span.opening))}
+            edges = {
+                edge
+                for span in spans
+                for edge in (span.start, span.end - len(span.closing or span.opening))
+            }
             added = [code for code in pair.source.codes if code.start in edges]
             fault = (
                 pair.parse
@@ -114,7 +133,9 @@ class Projector:
             )
             yield Projection(pair.target.raw, [], fault) if fault else result
 
-    def _placed(self, spans: list[Span], source: Words, target: Words, grid: WordGrid) -> Projection:
+    def _placed(
+        self, spans: list[Span], source: Words, target: Words, grid: WordGrid
+    ) -> Projection:
         groups = in_groups(sorted(spans, key=lambda span: (span.start, -span.end)), source.side)
         nested = [span for span, _ in groups]
         found = place_spans(nested, source, target, grid, self.model, self.brackets == "inside")
@@ -125,7 +146,10 @@ class Projector:
             # In XLIFF a pair may lie across two segments.
             is_lost = span.unpaired and span.code and not span.code.key.startswith("#")
             doubt = UNPAIRED if is_lost else NO_ROOM if emptied else unsure
-            results |= {own: ProjectedSpan(own.label, start, end, round(confidence, 3), doubt) for own in members}
+            results |= {
+                own: ProjectedSpan(own.label, start, end, round(confidence, 3), doubt)
+                for own in members
+            }
         text = target.side.raw
         if any(span.opening for span in spans):
             text = insert_tags(text, nested, [place for place, _ in found])
@@ -140,8 +164,11 @@ def _swapped_arguments(spans: list[Span], result: Projection) -> str | None:
 
 
 def _as_in_source(pair: MarkedPair, spans: list[Span]) -> Projection | None:
-    """A translation that is its source's own text, as one of marks alone is, takes the codes in the same places."""
-    source, cuts = pair.source, [(code.start, code.end, "") for code in pair.source.codes]
+    """A translation that is its source's own text, as one of marks alone is, takes the codes in the
+    same places.
+    """
+    source = pair.source
+    cuts = [(code.start, code.end, "") for code in pair.source.codes]
     if not cuts or len(spans) < len(source.spans) or edited(source.raw, cuts) != pair.target.raw:
         return None
 
@@ -149,7 +176,8 @@ def _as_in_source(pair: MarkedPair, spans: list[Span]) -> Projection | None:
         return place - sum(end - start for start, end, _ in cuts if end <= place)
 
     return Projection(
-        source.raw, [ProjectedSpan(own.label, moved(own.start), moved(own.end), 1.0, None) for own in spans]
+        source.raw,
+        [ProjectedSpan(own.label, moved(own.start), moved(own.end), 1.0, None) for own in spans],
     )
 
 

@@ -1,4 +1,6 @@
-"""What `project` reads, as records: a corpus with inline tags, JSON Lines with spans, or a translators' file."""
+"""What `project` reads, as records: a corpus with inline tags, JSON Lines with spans, or a
+translators' file.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -43,23 +45,35 @@ Blocks = Iterator[tuple[int, list[Record]]]
 class TaggedCorpus:
     """Any corpus, with inline tags on the side of the `language`."""
 
-    def __init__(self, corpus: ParallelCorpus, language: Language, markup: Markup | None = None) -> None:
+    def __init__(
+        self, corpus: ParallelCorpus, language: Language, markup: Markup | None = None
+    ) -> None:
         corpus.require_japanese("Moving tags")
-        self.corpus, self.language, self._parse = corpus, language, partial(of_text, markup=markup or "html")
-        self.name, self.files, self.size = corpus.name, corpus.files, corpus.size
+        self.corpus = corpus
+        self.language = language
+        self._parse = partial(of_text, markup=markup or "html")
+        self.name = corpus.name
+        self.files = corpus.files
+        self.size = corpus.size
         self.fingerprint = fingerprint(corpus.fingerprint, language, markup)
 
     def _record(self, pair: SentencePair) -> Record:
         if pair.problem:
             return Record(pair.line, None, pair.problem)
-        splitting, step = self.corpus.splitting, 1 if self.language == "ja" else -1
+        splitting = self.corpus.splitting
+        step = 1 if self.language == "ja" else -1
         source, target = map(self._parse, (pair.ja, pair.en)[::step])
-        japanese = (splitting.japanese, False) if self.language == "ja" else (False, splitting.japanese)
+        japanese = (
+            (splitting.japanese, False) if self.language == "ja" else (False, splitting.japanese)
+        )
         tokenized = splitting.tokenized, splitting.tokenized
         return Record(pair.line, MarkedPair(source, target, japanese, tokenized, self._parse))
 
     def blocks(self, size: int, indices: Iterable[int]) -> Blocks:
-        return ((index, list(map(self._record, pairs))) for index, pairs in self.corpus.blocks(size, indices))
+        return (
+            (index, list(map(self._record, pairs)))
+            for index, pairs in self.corpus.blocks(size, indices)
+        )
 
 
 class LabelledCorpus(TaggedCorpus):
@@ -68,13 +82,17 @@ class LabelledCorpus(TaggedCorpus):
     def __init__(self, corpus: ParallelCorpus, language: Language, field: str) -> None:
         super().__init__(corpus, language)
         if len(corpus.files) > 1:
-            raise TaiyakuError(f"{self.name} is several files, but --spans takes one of JSON Lines. Join them.")
+            raise TaiyakuError(
+                f"{self.name} is several files, but --spans takes one of JSON Lines. Join them."
+            )
         self.field, self.fingerprint = field, fingerprint(self.fingerprint, field)
         for _ in self._records():
             pass
 
     def _records(self) -> Iterator[Record]:
-        objects = JsonLines(TextFile(self.files[0], self.corpus.options.encoding)).records([EVERY_LINE])
+        objects = JsonLines(TextFile(self.files[0], self.corpus.options.encoding)).records(
+            [EVERY_LINE]
+        )
         for record in map(self._record, self.corpus):
             fields = next((value for line, value in objects if line == record.line), None)
             if record.pair is None:
@@ -82,21 +100,31 @@ class LabelledCorpus(TaggedCorpus):
             elif isinstance(fields, dict):
                 yield self._labelled(record.line, record.pair, fields)
             else:
-                raise TaiyakuError(f"{self.name}, line {record.line}: not a JSON object. --spans takes JSON Lines.")
+                raise TaiyakuError(
+                    f"{self.name}, line {record.line}: not a JSON object. --spans takes JSON Lines."
+                )
 
     def _labelled(self, line: int, pair: MarkedPair, fields: dict[str, object]) -> Record:
-        given, texts = fields.get(self.field), (pair.source.raw, pair.target.raw)
+        given = fields.get(self.field)
+        texts = (pair.source.raw, pair.target.raw)
         try:
             # The corpus drops the spaces at a side's end, which offsets may count.
             whole = (v for v in fields.values() if isinstance(v, str) and v.rstrip(" ") == texts[0])
             source = with_spans(next(whole, texts[0]), given)
         except ValueError as error:
-            raise TaiyakuError(f"{self.name}, line {line}, field {self.field!r}: {error}.") from None
-        listed = [any(isinstance(v, list) and is_bio(v) and " ".join(v) == t for v in fields.values()) for t in texts]
+            raise TaiyakuError(
+                f"{self.name}, line {line}, field {self.field!r}: {error}."
+            ) from None
+        listed = [
+            any(isinstance(v, list) and is_bio(v) and " ".join(v) == t for v in fields.values())
+            for t in texts
+        ]
         tokenized = (listed[0], listed[1]) if any(listed) else pair.tokenized
         target = Marked(texts[1], texts[1])
         return Record(
-            line, replace(pair, source=source, target=target, tokenized=tokenized, parse=None), bio=is_bio(given)
+            line,
+            replace(pair, source=source, target=target, tokenized=tokenized, parse=None),
+            bio=is_bio(given),
         )
 
     def blocks(self, size: int, indices: Iterable[int]) -> Blocks:
@@ -111,7 +139,8 @@ class UnitRecord:
         pairs: Each with the content that is its translation.
         problems: Those of its other segments.
         outer_codes: These copy the codes that stand between its segments.
-        new_targets: These are wanted only if a translation gains a code, whose partner they may hold.
+        new_targets: These are wanted only if a translation gains a code, whose partner they may
+            hold.
         fault: Why it must stay as it is.
     """
 
@@ -125,12 +154,20 @@ class UnitRecord:
 
 
 def _spare_codes(pairs: list[MarkedPair]) -> frozenset[str | None]:
-    """The codes that a translator moved to another segment, and the ends of marks that are not copied."""
+    """The codes that a translator moved to another segment, and the ends of marks that are not
+    copied.
+    """
     spare: set[str | None] = set()
     opened = {code.key for pair in pairs for code in pair.source.codes if code.role == "opening"}
     for pair in pairs:
-        spare |= {code.identity for code in pair.target.codes} - {code.identity for code in pair.source.codes}
-        spare |= {code.identity for code in pair.source.codes if code.label == "em" and code.key not in opened}
+        spare |= {code.identity for code in pair.target.codes} - {
+            code.identity for code in pair.source.codes
+        }
+        spare |= {
+            code.identity
+            for code in pair.source.codes
+            if code.label == "em" and code.key not in opened
+        }
     return frozenset(spare - {None})
 
 
@@ -138,20 +175,27 @@ class TranslatedFile:
     """A record for each unit, and a last one for the end of the file."""
 
     def __init__(self, table: TranslationFile, language: Language, markup: Markup | None) -> None:
-        self._table, self._language, self._markup = table, language, markup
-        self.name, self.files = table.name, [regular_file(table.text.path)]
+        self._table = table
+        self._language = language
+        self._markup = markup
+        self.name = table.name
+        self.files = [regular_file(table.text.path)]
         self._watch, self.fingerprint = (
             Watch(self.files),
             fingerprint(language, markup, table.text.encoding, files=self.files),
         )
         translated = [any(self._sides(own)[1] for own in unit.segments) for unit in table.units()]
         if not any(translated):
-            raise TaiyakuError(f"{self.name} has no segment with a source and a target. Translate it first.")
+            raise TaiyakuError(
+                f"{self.name} has no segment with a source and a target. Translate it first."
+            )
         self.size = len(translated) + 1
 
     def _sides(self, segment: Segment) -> tuple[Content | None, Content | None]:
         if not self._table.format.has_source:
-            return segment.contents.get(self._language), segment.contents.get("ja" if self._language == "en" else "en")
+            return segment.contents.get(self._language), segment.contents.get(
+                "ja" if self._language == "en" else "en"
+            )
         (name, source), *others = segment.contents.items()
         if name not in (self._language, "source"):
             raise TaiyakuError(
@@ -164,7 +208,10 @@ class TranslatedFile:
         source, target = self._sides(segment)
         parse = partial(source.parse if source else of_content, markup=self._markup)
         a, b = (parse(side.text if side else "") for side in (source, target))
-        japanese = (self._language == "ja", self._language == "en" and is_japanese_side(b.plain, a.plain))
+        japanese = (
+            self._language == "ja",
+            self._language == "en" and is_japanese_side(b.plain, a.plain),
+        )
         return MarkedPair(a, b, japanese, parse=parse, is_written_back=True)
 
     def _record(self, line: int, unit: Unit) -> UnitRecord:
@@ -187,7 +234,11 @@ class TranslatedFile:
                 record.problems += [LOCKED] * bool(pair.missing())
             else:
                 record.pairs.append((content, pair))
-        if record.pairs and not spare and all(segment.status != "locked" for segment in unit.segments):
+        if (
+            record.pairs
+            and not spare
+            and all(segment.status != "locked" for segment in unit.segments)
+        ):
             record.outer_codes = unit.outer_codes
         return record
 

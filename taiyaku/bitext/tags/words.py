@@ -18,9 +18,12 @@ from taiyaku.language.word_kinds import word_kinds
 _REFERENCE = re.compile(r"&#?\w+;", re.ASCII)
 _KATAKANA = re.compile("[ァ-ヺー]{5,40}")
 _CANNOT_BEGIN = "ァィゥェォッャュョンー"
-# MeCab joins runs of punctuation, and the items of a menu path run together when their tags are taken out.
+# MeCab joins runs of punctuation, and the items of a menu path run together when their tags are
+# taken out.
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~、-〟！-／：-？［］]+")
-_JOINT = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=-[A-Za-z])|(?<=[A-Za-z]{2}-)(?=[A-Za-z])")
+_JOINT = re.compile(
+    r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=-[A-Za-z])|(?<=[A-Za-z]{2}-)(?=[A-Za-z])"
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,9 @@ class Words:
         return len(self.texts)
 
     def within(self, start: int, end: int) -> range:
-        return range(int(np.searchsorted(self.starts, start)), int(np.searchsorted(self.ends, end, "right")))
+        return range(
+            int(np.searchsorted(self.starts, start)), int(np.searchsorted(self.ends, end, "right"))
+        )
 
     def gap(self, index: int) -> Offsets:
         """What lies before piece `index`, or after the last."""
@@ -64,13 +69,20 @@ def word_places(text: str, japanese: bool, tokenized: bool) -> list[Offsets]:
 
 
 def _compound_cuts(word: str, subwords: Subwords) -> list[int]:
-    """MeCab leaves an unknown katakana compound whole. It is cut where that costs the encoder no more subwords."""
+    """MeCab leaves an unknown katakana compound whole.
+
+    It is cut where that costs the encoder no more subwords.
+    """
     cuts = [cut for cut in range(2, len(word) - 1) if word[cut] not in _CANNOT_BEGIN]
     costs = {cut: sum(map(len, subwords.of_words([word[:cut], word[cut:]]))) for cut in cuts}
     cut = min(costs, key=costs.__getitem__, default=0)
     if not cut or costs[cut] > len(subwords.of_words([word])[0]):
         return []
-    return [*_compound_cuts(word[:cut], subwords), cut, *(cut + n for n in _compound_cuts(word[cut:], subwords))]
+    return [
+        *_compound_cuts(word[:cut], subwords),
+        cut,
+        *(cut + n for n in _compound_cuts(word[cut:], subwords)),
+    ]
 
 
 def _cuts(word: str, subwords: Subwords) -> Iterable[int]:
@@ -78,7 +90,11 @@ def _cuts(word: str, subwords: Subwords) -> Iterable[int]:
         return _compound_cuts(word, subwords)
     if _PUNCTUATION.fullmatch(word):
         return range(1, len(word))
-    return [joint.start() for joint in _JOINT.finditer(word)] if word.replace("-", "").isalpha() else ()
+    return (
+        [joint.start() for joint in _JOINT.finditer(word)]
+        if word.replace("-", "").isalpha()
+        else ()
+    )
 
 
 def split_side(side: Marked, japanese: bool, tokenized: bool, subwords: Subwords) -> Words:
@@ -86,7 +102,11 @@ def split_side(side: Marked, japanese: bool, tokenized: bool, subwords: Subwords
     text = side.plain
     words = word_places(text, japanese, tokenized)
     edges = {edge for span in side.spans for edge in (span.start, span.end)}
-    referred = {n for reference in _REFERENCE.finditer(text) for n in range(reference.start() + 1, reference.end())}
+    referred = {
+        n
+        for reference in _REFERENCE.finditer(text)
+        for n in range(reference.start() + 1, reference.end())
+    }
     kinds = word_kinds([html.unescape(text[start:end]) for start, end in words], japanese)
     pieces: list[tuple[int, int, int]] = []
     for n, (start, end) in enumerate(words):
@@ -96,4 +116,6 @@ def split_side(side: Marked, japanese: bool, tokenized: bool, subwords: Subwords
             pieces.append((pieces.pop()[0] if first in referred and pieces else first, last, n))
     starts, ends, owners = np.array(pieces, np.int64).reshape(-1, 3).T
     texts = [compose_kana(html.unescape(text[start:end])) for start, end, _ in pieces]
-    return Words(side, japanese, texts, starts, ends, kinds[owners], np.diff(owners, prepend=-1) == 0)
+    return Words(
+        side, japanese, texts, starts, ends, kinds[owners], np.diff(owners, prepend=-1) == 0
+    )

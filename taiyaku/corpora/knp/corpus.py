@@ -24,7 +24,8 @@ log = logging.getLogger(__name__)
 _DOCUMENT_FOLDERS = ("knp", "dat/rel", "dat/num", ".")
 # KWDLC's and KC's lists for predicate-argument analysis stand beside others that are for parsing.
 _SPLIT_FOLDERS = ("id/split_for_pas", "id/full", "id")
-# Unfinished training runs know their data by the fingerprint, so raising this makes them start again.
+# Unfinished training runs know their data by the fingerprint, so raising this makes them start
+# again.
 _REVISION = 2
 
 
@@ -50,7 +51,9 @@ class KnpCorpus:
 
     def __init__(self, path: str | Path, encoding: str = AUTO) -> None:
         self.path = path = sample.KNP if str(path) == sample.SAMPLE else Path(path).expanduser()
-        self.name = "sample" if path == sample.KNP else path.absolute().name.split(".")[0] or "corpus"
+        self.name = (
+            "sample" if path == sample.KNP else path.absolute().name.split(".")[0] or "corpus"
+        )
         self.encoding = encoding
         self._reported = False
         if not (path.exists() or is_pipe(path)):
@@ -72,7 +75,9 @@ class KnpCorpus:
                         f"from {seen[document.id]}. Keep one copy, with its sentences together."
                     )
                 seen[document.id] = path
-                failed += [f"{name_of(path)}, line {s.line}" for s in document.sentences if not s.size]
+                failed += [
+                    f"{name_of(path)}, line {s.line}" for s in document.sentences if not s.size
+                ]
                 yield document
         if failed and not self._reported:
             self._reported = True
@@ -97,7 +102,8 @@ class KnpCorpus:
                 for split, path in zip(SPLITS, self.split_files, strict=True)
             }
         return {
-            split: {present[row] for row in rows} for split, rows in split_by_document(present, (0.1, 0.1), 0).items()
+            split: {present[row] for row in rows}
+            for split, rows in split_by_document(present, (0.1, 0.1), 0).items()
         }
 
     def splits(self, cache_dir: str | None) -> dict[str, list[Document]]:
@@ -110,7 +116,10 @@ class KnpCorpus:
         entry = entry_path(cache_dir, "knp", self.fingerprint)
         documents = list(map(Document.from_record, cached_records(entry, records)))
         ids = self.split_ids([document.id for document in documents])
-        splits = {split: [document for document in documents if document.id in ids[split]] for split in SPLITS}
+        splits = {
+            split: [document for document in documents if document.id in ids[split]]
+            for split in SPLITS
+        }
         log.info(
             "%s: %s documents (%s); %d relations that point at nothing were dropped.",
             self.name,

@@ -57,13 +57,19 @@ class Entities:
         return Entity(len(self._in_use) - 1, exophor)
 
     def _in_order(self, mention: int) -> list[Entity]:
-        """Where ≒ gives a mention several entities, their order matters. rhoknp's is that of a set of their numbers."""
+        """Where ≒ gives a mention several entities, their order matters. rhoknp's is that of a set
+        of their numbers.
+        """
         entities = {entity.number: entity for entity in self._of[mention]}
         identical = {number for number, entity in entities.items() if entity.mentions[mention]}
-        return [entities[number] for number in identical | {n for n in entities if n not in identical}]
+        return [
+            entities[number] for number in identical | {n for n in entities if n not in identical}
+        ]
 
     def of(self, mention: int, nearly: bool = False) -> list[Entity]:
-        return [entity for entity in self._of.get(mention, ()) if nearly or entity.mentions[mention]]
+        return [
+            entity for entity in self._of.get(mention, ()) if nearly or entity.mentions[mention]
+        ]
 
     def outside(self, exophor: ExophoraReferent) -> Entity:
         """A document has one 著者, but each 不特定:人 without a number is another."""
@@ -84,7 +90,11 @@ class Entities:
         """The smaller moves, so a long chain is not copied for each new mention."""
         self._in_use[other.number] = False
         small, large = sorted((one, other), key=lambda entity: len(entity.mentions))
-        large.number, large.exophor, small.merged_into = one.number, large.exophor or small.exophor, large
+        large.number, large.exophor, small.merged_into = (
+            one.number,
+            large.exophor or small.exophor,
+            large,
+        )
         for mention, identical in small.mentions.items():
             self._of[mention].remove(small)
             self._add(large, mention, identical)
@@ -102,7 +112,8 @@ class Entities:
         for first, second in product(self._in_order(mention), theirs):
             if first in absorbed or second in absorbed:
                 continue
-            one, other = first.current, second.current
+            one = first.current
+            other = second.current
             one_sure = identical and one.mentions[mention]
             other_sure = identical and (not isinstance(target, int) or other.mentions[target])
             if isinstance(target, int):
@@ -116,10 +127,11 @@ class Entities:
 
 @dataclass(frozen=True)
 class Referents:
-    """The `named` referents, then the mentions of `entities` from the last to the first, then their exophors.
+    """The `named` referents, then the mentions of `entities` from the last to the first, then their
+    exophors.
 
-    It leaves out `anaphor` itself, and base phrases from `limit` on. A chain is as long as its document at worst, so
-    it is looked into and not copied.
+    It leaves out `anaphor` itself, and base phrases from `limit` on. A chain is as long as its
+    document at worst, so it is looked into and not copied.
     """
 
     named: Sequence[Referent]
@@ -134,7 +146,9 @@ class Referents:
         return map(mentions.__getitem__, reversed(range(bisect_left(mentions, self.limit))))
 
     def __iter__(self) -> Iterator[Referent]:
-        mentions = heapq.merge(*(self._descending(entity.chain) for entity in self.entities), reverse=True)
+        mentions = heapq.merge(
+            *(self._descending(entity.chain) for entity in self.entities), reverse=True
+        )
         seen = {self.anaphor}
         for referent in chain(self.named, mentions, self._exophors()):
             if referent < self.limit and referent not in seen:

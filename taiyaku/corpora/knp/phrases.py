@@ -36,7 +36,8 @@ def read_phrases(source: KnpDocument) -> Document:
     """The document without its relations."""
     phrases: list[BasePhrase] = []
     for number, sentence in enumerate(source.sentences):
-        first, size = len(phrases), sentence.size
+        first = len(phrases)
+        size = sentence.size
         words = (morpheme_fields(line) for line in sentence.lines if line.kind == "m")
         shapes = re.findall(r"(m+)(\+?)", kinds_of(sentence.lines))
         for text, (morphemes, next_in_phrase) in zip(sentence.texts("+"), shapes, strict=True):
@@ -56,7 +57,8 @@ def read_phrases(source: KnpDocument) -> Document:
 
 @dataclass(frozen=True)
 class Annotation:
-    """A document without its relations, and for each relation its labelled and its accepted referents.
+    """A document without its relations, and for each relation its labelled and its accepted
+    referents.
 
     `dropped` counts the `rel` tags that point at nothing in the document.
     """
@@ -67,16 +69,22 @@ class Annotation:
 
 
 def _tags(source: KnpDocument) -> Iterator[tuple[int, RelTag, int | None]]:
-    """Each `rel` tag that points at something, with its base phrase and, unless it is an exophor, its target."""
+    """Each `rel` tag that points at something, with its base phrase and, unless it is an exophor,
+    its target.
+    """
     units = [
-        (sentence.id, number, text) for sentence in source.sentences for number, text in enumerate(sentence.texts("+"))
+        (sentence.id, number, text)
+        for sentence in source.sentences
+        for number, text in enumerate(sentence.texts("+"))
     ]
     indices = {(sentence_id, number): index for index, (sentence_id, number, _) in enumerate(units)}
     for index, (sentence_id, _, text) in enumerate(units):
         try:
             tags = RelTagList.from_fstring(text)
         except ValueError as error:
-            raise TaiyakuError(f"{source.path}, document {source.id}: a rel tag cannot be read ({error}).") from None
+            raise TaiyakuError(
+                f"{source.path}, document {source.id}: a rel tag cannot be read ({error})."
+            ) from None
         for tag in tags:
             if tag.base_phrase_index is None:
                 yield index, tag, None
@@ -98,7 +106,8 @@ def _add_argument(arguments: dict, entities: Entities, tag: RelTag, target: int 
 
 def _referents(arguments: Iterable[dict], entities: Entities) -> tuple[list[int], list[Entity]]:
     """The referents that these arguments name, and their entities."""
-    named, referred = [], []
+    named = []
+    referred = []
     for target, argument in chain(*map(dict.items, arguments)):
         if isinstance(argument, int):
             named.append(argument)
@@ -110,31 +119,49 @@ def _referents(arguments: Iterable[dict], entities: Entities) -> tuple[list[int]
 
 
 def read_annotation(source: KnpDocument) -> Annotation:
-    """The relations that point at a candidate or at a known exophor, in time proportional to the document's length."""
-    document, entities, tags = read_phrases(source), Entities(), list(_tags(source))
+    """The relations that point at a candidate or at a known exophor, in time proportional to the
+    document's length.
+    """
+    document = read_phrases(source)
+    entities = Entities()
+    tags = list(_tags(source))
     # By base phrase, case and target: the target's index, or its entity if it is an exophor.
     arguments: dict = defaultdict(lambda: defaultdict(dict))
     for index, tag, target in tags:
         if not tag.is_coreference():
             _add_argument(arguments[index][normalize_case(tag.type)], entities, tag, target)
         elif tag.mode not in (RelMode.OR, RelMode.AMBIGUOUS):
-            entities.corefer(index, ExophoraReferent(tag.target) if target is None else target, "≒" not in tag.type)
+            entities.corefer(
+                index,
+                ExophoraReferent(tag.target) if target is None else target,
+                "≒" not in tag.type,
+            )
     ends = {phrase.sentence: end for end, phrase in enumerate(document.phrases, 1)}
     answers = {}
     for index, phrase in enumerate(document.phrases):
-        by_case, end = arguments[index], ends[phrase.sentence]
+        by_case = arguments[index]
+        end = ends[phrase.sentence]
         for relation, cases in _ACCEPTED_CASES.items() if by_case else ():
-            if accepted := Referents(*_referents([by_case[case] for case in cases], entities), index, end):
+            if accepted := Referents(
+                *_referents([by_case[case] for case in cases], entities), index, end
+            ):
                 labelled, _ = _referents([by_case[relation]], entities)
                 answers[index, relation] = Referents(labelled, (), index, end), accepted
-        if (near := entities.of(index, nearly=True)) and (accepted := Referents((), near, index, index)):
+        if (near := entities.of(index, nearly=True)) and (
+            accepted := Referents((), near, index, index)
+        ):
             answers[index, COREFERENCE] = Referents((), entities.of(index), index, index), accepted
-    written = sum(text.count("<rel ") for sentence in source.sentences for text in sentence.texts("+"))
+    written = sum(
+        text.count("<rel ") for sentence in source.sentences for text in sentence.texts("+")
+    )
     return Annotation(document, answers, written - len(tags))
 
 
 def read_document(source: KnpDocument) -> Document:
     """The document with every referent of its relations listed."""
     read = read_annotation(source)
-    relations = {key: Answer(tuple(labelled), tuple(accepted)) for key, (labelled, accepted) in read.answers.items()}
+    relations = {
+        key: Answer(tuple(labelled), tuple(accepted))
+        for key, (labelled, accepted) in read.answers.items()
+    }
     return Document(source.id, read.document.phrases, relations, read.dropped)

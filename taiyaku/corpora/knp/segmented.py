@@ -26,5 +26,7 @@ def _sentence(segmented: SegmentedText, members: list[int], name: str) -> KnpSen
 def as_knp(segmented: SegmentedText, name: str) -> KnpDocument:
     phrases = segmented.document.phrases
     groups = groupby(range(len(phrases)), lambda index: phrases[index].sentence)
-    sentences = (_sentence(segmented, list(members), f"{name}-{number + 1}") for number, members in groups)
+    sentences = (
+        _sentence(segmented, list(members), f"{name}-{number + 1}") for number, members in groups
+    )
     return KnpDocument(name, Path(), tuple(sentences))

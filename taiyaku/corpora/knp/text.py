@@ -33,7 +33,9 @@ _UNQUOTABLE = str.maketrans('"<> ', "”＜＞\u3000")
 
 
 class KnpLine(NamedTuple):
-    """`kind` is `*` for a phrase, `+` for a base phrase, `m` for a morpheme and `#` for anything else."""
+    """`kind` is `*` for a phrase, `+` for a base phrase, `m` for a morpheme and `#` for anything
+    else.
+    """
 
     kind: str
     text: str
@@ -60,9 +62,18 @@ class KnpDocument:
     path: Path
     sentences: tuple[KnpSentence, ...]
 
-    def with_relations(self, relations: Mapping[int, list[tuple[str, Referent]]], names: list[str]) -> str:
-        """The document with `relations` in place of its own. `names` has a name for each base phrase."""
-        places = [f'sid="{sentence.id}" id="{n}"' for sentence in self.sentences for n in range(sentence.size)]
+    def with_relations(
+        self, relations: Mapping[int, list[tuple[str, Referent]]], names: list[str]
+    ) -> str:
+        """The document with `relations` in place of its own.
+
+        `names` has a name for each base phrase.
+        """
+        places = [
+            f'sid="{sentence.id}" id="{n}"'
+            for sentence in self.sentences
+            for n in range(sentence.size)
+        ]
 
         def tag(relation: str, referent: Referent) -> str:
             if referent < 0:
@@ -70,7 +81,8 @@ class KnpDocument:
             name = names[referent].translate(_UNQUOTABLE)
             return f'<rel type="{relation}" target="{name}" {places[referent]}/>'
 
-        written, indices = [], count()
+        written = []
+        indices = count()
         for sentence in self.sentences:
             for kind, text in sentence.lines:
                 if kind == "+":
@@ -103,7 +115,10 @@ def _classify(text: str) -> KnpLine | None:
         return KnpLine(unit[1], " ".join(unit.groups("")).rstrip(" "))
     if word := _match_morpheme(text):
         # Some of KC's lines lack the lemma, which other readers need.
-        return KnpLine("m", text if word[3] else f"{word[1]} {word[2]} {word[1]}{text[word.end(2) :]}".rstrip(" "))
+        return KnpLine(
+            "m",
+            text if word[3] else f"{word[1]} {word[2]} {word[1]}{text[word.end(2) :]}".rstrip(" "),
+        )
     return KnpLine("#", text) if text.startswith(("#", "@ ", ";;")) else None
 
 
@@ -133,7 +148,8 @@ def _sentence(lines: list[KnpLine], path: Path, start: int, default_id: str) -> 
 def _sentences(path: Path, encoding: str) -> Iterator[KnpSentence]:
     prefix = re.sub("[^A-Za-z0-9_]", "_", path.name.split(".")[0])
     lines: list[KnpLine] = []
-    start, numbers = 0, count(1)
+    start = 0
+    numbers = count(1)
     for number, text in enumerate(read_lines(path, encoding), 1):
         if not lines:
             start = number
@@ -142,22 +158,32 @@ def _sentences(path: Path, encoding: str) -> Iterator[KnpSentence]:
             lines = []
         elif line := _classify(text):
             if _SENTENCE_ID.match(text) and "m" in kinds_of(lines):
-                raise TaiyakuError(f"{path}, line {number}: the sentence above does not end with EOS.")
+                raise TaiyakuError(
+                    f"{path}, line {number}: the sentence above does not end with EOS."
+                )
             lines.append(line)
         elif text.strip(" \t"):
-            raise TaiyakuError(f"{path}, line {number}: not a line of the KNP format: {text[:60]!r}.")
+            raise TaiyakuError(
+                f"{path}, line {number}: not a line of the KNP format: {text[:60]!r}."
+            )
     if kinds_of(lines):
-        raise TaiyakuError(f"{path}, line {start}: the last sentence does not end with EOS. Is the file cut short?")
+        raise TaiyakuError(
+            f"{path}, line {start}: the last sentence does not end with EOS. Is the file cut short?"
+        )
 
 
 def _document(name: str, path: Path, sentences: list[KnpSentence]) -> KnpDocument:
     if len({sentence.id for sentence in sentences}) < len(sentences):
-        raise TaiyakuError(f"{path}, line {sentences[0].line}: document {name} uses a sentence id twice.")
+        raise TaiyakuError(
+            f"{path}, line {sentences[0].line}: document {name} uses a sentence id twice."
+        )
     return KnpDocument(name, path, tuple(sentences))
 
 
 def read_knp(path: Path, encoding: str) -> Iterator[KnpDocument]:
-    """Documents: consecutive sentences whose ids share a prefix, or a whole file if its ids have none."""
+    """Documents: consecutive sentences whose ids share a prefix, or a whole file if its ids have
+    none.
+    """
     name = None
     sentences: list[KnpSentence] = []
     for sentence in _sentences(path, encoding):

@@ -12,7 +12,9 @@ from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.parallel.sides import NUMBER, Column, columns_of, find_sides, is_prose, share
 from taiyaku.errors import TaiyakuError
 
-COLUMN_OPTIONS = "--ja-column and --en-column (--data.ja_column and --data.en_column for fit and predict)"
+COLUMN_OPTIONS = (
+    "--ja-column and --en-column (--data.ja_column and --data.en_column for fit and predict)"
+)
 
 _DOCUMENT_ID = re.compile(r"[A-Za-z][A-Za-z_:#-]*[0-9][\w:#-]*", re.ASCII)
 
@@ -41,8 +43,17 @@ class Columns:
         return f"column {number + 1} ({name})" if name else f"column {number + 1}"
 
     def describe(self, note: str) -> str:
-        roles = {"Japanese": self.ja, "English": self.en, "document ids": self.document, "scores": self.score}
-        places = [f"{role} in {self._label(number)}" for role, number in roles.items() if number is not None]
+        roles = {
+            "Japanese": self.ja,
+            "English": self.en,
+            "document ids": self.document,
+            "scores": self.score,
+        }
+        places = [
+            f"{role} in {self._label(number)}"
+            for role, number in roles.items()
+            if number is not None
+        ]
         if self.first_line > 1:
             places.append(f"from line {self.first_line}")
         if rivals := " or ".join(map(self._label, self.rivals)):
@@ -52,7 +63,9 @@ class Columns:
 
 def _numbered(table: Table, choice: str, width: int) -> int:
     if not 1 <= int(choice) <= width:
-        raise TaiyakuError(f"{table.name} has {width} columns, counted from 1: there is no column {choice}.")
+        raise TaiyakuError(
+            f"{table.name} has {width} columns, counted from 1: there is no column {choice}."
+        )
     return int(choice) - 1
 
 
@@ -61,11 +74,15 @@ def _named(table: Table, choice: str, names: Cells) -> int:
         for number, name in enumerate(names):
             if spelling(name) == spelling(choice):
                 return number
-    remedy = f"Its columns are {names}" if names else "It has no header row, so give a number from 1"
+    remedy = (
+        f"Its columns are {names}" if names else "It has no header row, so give a number from 1"
+    )
     raise TaiyakuError(f"{table.name} has no column called {choice!r}. {remedy}.")
 
 
-def _frame(rows: list[Cells], width: int, numbers: dict[str, int], named: set[str]) -> tuple[Cells, int]:
+def _frame(
+    rows: list[Cells], width: int, numbers: dict[str, int], named: set[str]
+) -> tuple[Cells, int]:
     """A row that has the `named` columns is the header, whatever else it looks like."""
     for count, cells in enumerate(rows[:HEADER_WITHIN], 1):
         if named and named <= set(map(plain_name, cells)):
@@ -112,17 +129,29 @@ def _document_column(others: list[Column], names: Cells, last_side: int) -> int 
         }
         return next((named[name] for name in DOCUMENT_NAMES if name in named), None)
     first_of_three = last_side == 2 and [column.number for column in others] == [0]
-    ids = [column for column in others if first_of_three or share(column.cells, _DOCUMENT_ID.fullmatch) > 0.9]
+    ids = [
+        column
+        for column in others
+        if first_of_three or share(column.cells, _DOCUMENT_ID.fullmatch) > 0.9
+    ]
     return next((column.number for column in ids if _groups_rows(column)), None)
 
 
 def decide_columns(table: Table, head: list[Row], options: ReadOptions) -> Columns:
-    """The columns of a table that starts with `head`: by the options, else by the contents, with names as a hint."""
-    rows, names, start = [cells for _, cells in head], table.fields or [], 0
+    """The columns of a table that starts with `head`: by the options, else by the contents, with
+    names as a hint.
+    """
+    rows = [cells for _, cells in head]
+    names = table.fields or []
+    start = 0
     width = len(names) or usual_width(rows)
     given = {"ja": options.ja_column, "en": options.en_column, "document": options.document_column}
     choices = {role: str(choice) for role, choice in given.items() if choice is not None}
-    chosen = {role: _numbered(table, choice, width) for role, choice in choices.items() if choice.isdecimal()}
+    chosen = {
+        role: _numbered(table, choice, width)
+        for role, choice in choices.items()
+        if choice.isdecimal()
+    }
     named = {role: choice for role, choice in choices.items() if role not in chosen}
     if table.framed:
         names, start = _frame(rows, width, chosen, set(map(plain_name, named.values())))
@@ -141,7 +170,9 @@ def decide_columns(table: Table, head: list[Row], options: ReadOptions) -> Colum
     others = [column for column in columns if column.filled and column.number not in taken]
     score = _score_column(others)
     if options.min_score is not None and score is None:
-        raise TaiyakuError(f"{table.name} has no score column, so a lowest score cannot be applied. Drop that option.")
+        raise TaiyakuError(
+            f"{table.name} has no score column, so a lowest score cannot be applied. Drop that option."
+        )
     others = [column for column in others if column.number != score]
     document = chosen.get("document", _document_column(others, names, max(ja[0], en[0])))
     names = names and [column.name for column in columns]

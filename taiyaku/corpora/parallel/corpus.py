@@ -27,12 +27,17 @@ from taiyaku.storage.watch import Watch
 
 log = logging.getLogger(__name__)
 
-# Unfinished training runs know their data by the fingerprint, so raising this makes them start again.
+# Unfinished training runs know their data by the fingerprint, so raising this makes them start
+# again.
 _REVISION = 2
 
 
 def _shifted(pairs: Pairs, lines: int) -> Pairs:
-    return (SentencePair(p.line + lines, p.ja, p.en, p.document, p.problem) for p in pairs) if lines else pairs
+    return (
+        (SentencePair(p.line + lines, p.ja, p.en, p.document, p.problem) for p in pairs)
+        if lines
+        else pairs
+    )
 
 
 def _and_more(name: str, count: int) -> str:
@@ -42,8 +47,9 @@ def _and_more(name: str, count: int) -> str:
 class ParallelCorpus:
     """A stream of sentence pairs that can be read any number of times.
 
-    Opening it reads only the first lines of each file, to settle the format and the columns. Several files are one
-    corpus, and the line numbers of each go on from the last record of the one before.
+    Opening it reads only the first lines of each file, to settle the format and the columns.
+    Several files are one corpus, and the line numbers of each go on from the last record of the one
+    before.
 
     Attributes:
         path: The first path that was named.
@@ -63,18 +69,27 @@ class ParallelCorpus:
         reader: CorpusReader | None = None,
     ) -> None:
         names = [path] if isinstance(path, str | Path) else path
-        paths = [sample.PARALLEL if str(name) == sample.SAMPLE else Path(name).expanduser() for name in names]
+        paths = [
+            sample.PARALLEL if str(name) == sample.SAMPLE else Path(name).expanduser()
+            for name in names
+        ]
         options = options or ReadOptions()
-        self.path, self.options, self.reader = paths[0], options, reader
+        self.path = paths[0]
+        self.options = options
+        self.reader = reader
         self.name = _and_more(name_of(self.path), len(paths))
         if options.tokenizer not in (None, *TOKENIZERS):
-            raise TaiyakuError(f"The tokenizer is {' or '.join(TOKENIZERS)}, not {options.tokenizer!r}.")
+            raise TaiyakuError(
+                f"The tokenizer is {' or '.join(TOKENIZERS)}, not {options.tokenizer!r}."
+            )
         # The modules import this one on GPU machines that lack the formats' libraries.
         from taiyaku.corpora.parallel.formats.files import find_sources
 
         sources = find_sources(paths, options.encoding) if reader is None else []
         self.files = [regular_file(file) for source in sources for file in source.files]
-        self.tables = [(source, part) for source in sources for part in open_parts(source.tables, options)]
+        self.tables = [
+            (source, part) for source in sources for part in open_parts(source.tables, options)
+        ]
         self._parts: list[Part] = [part for _, part in self.tables]
         if reader is not None:
             for path in paths:
@@ -84,7 +99,9 @@ class ParallelCorpus:
 
     def _open_with(self, reader: CorpusReader, path: Path) -> None:
         options = self.options
-        if {options.ja_column, options.en_column, options.document_column, options.min_score} != {None}:
+        if {options.ja_column, options.en_column, options.document_column, options.min_score} != {
+            None
+        }:
             raise TaiyakuError(
                 f"{type(reader).__name__} reads {self.name}, so drop the options for columns and scores."
             )
@@ -94,7 +111,9 @@ class ParallelCorpus:
         self._parts.append(ReaderPart(reader, path))
 
     def _settle_languages(self, parts: list[Part], option: bool | None) -> None:
-        """Other languages must be asked for with the `option`, unless the format is one for any two."""
+        """Other languages must be asked for with the `option`, unless the format is one for any
+        two.
+        """
         self.tokenized = tokenized = is_tokenized(parts, option)
         for part in parts:
             if not tokenized:
@@ -142,7 +161,10 @@ class ParallelCorpus:
 
     @cached_property
     def size(self) -> int:
-        """The number of records. Counting reads everything, so a fault shows now and not hours into a run."""
+        """The number of records.
+
+        Counting reads everything, so a fault shows now and not hours into a run.
+        """
         # For each part: how many records and lines come before it, and how many records it has.
         self._places = []
         size = lines = 0
@@ -163,7 +185,12 @@ class ParallelCorpus:
             raise TaiyakuError(f"{self.name} is empty: it holds no sentence pairs.")
         if size == skipped.counts.total():
             raise TaiyakuError(f"{self.name} holds no usable sentence pair: {skipped}.")
-        log.info("%s: %s lines of %s text", self.name, f"{size:,}", "tokenised" if self.tokenized else "raw")
+        log.info(
+            "%s: %s lines of %s text",
+            self.name,
+            f"{size:,}",
+            "tokenised" if self.tokenized else "raw",
+        )
         self._log_layouts()
         return size
 
@@ -175,10 +202,12 @@ class ParallelCorpus:
             log.info("%s: %s", _and_more(names[layout][0], len(names[layout])), layout)
 
     def blocks(self, size: int, indices: Iterable[int]) -> Iterator[tuple[int, list[SentencePair]]]:
-        """The blocks with these rising numbers, where block n is records `n * size` up to `(n + 1) * size`.
+        """The blocks with these rising numbers, where block n is records `n * size` up to `(n + 1)
+        * size`.
 
-        Other blocks' records are not parsed, and in a plain file not even read. That takes the offsets which counting
-        notes, so ask for `size` before copying the corpus to workers. The first number past the end stops the blocks.
+        Other blocks' records are not parsed, and in a plain file not even read. That takes the
+        offsets which counting notes, so ask for `size` before copying the corpus to workers. The
+        first number past the end stops the blocks.
         """
         wanted = list(takewhile(lambda index: index * size < self.size, indices))
         if any(before >= after for before, after in pairwise([-1, *wanted])):

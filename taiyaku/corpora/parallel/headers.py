@@ -5,7 +5,10 @@ import unicodedata
 from typing import Literal
 
 Role = Literal["ja", "en", "text", "document", "score", "note"]
-"""`text` is a side in either language, such as `source`. `note` is anything else that stands beside a pair."""
+"""`text` is a side in either language, such as `source`.
+
+`note` is anything else that stands beside a pair.
+"""
 
 _TEXT = (
     "sentences?|sent|texts?|segment|phrase|terms?|words?|tokens?|tok|raw|source|target|src|tgt|trg|original|translation"
@@ -31,9 +34,14 @@ DOCUMENT_NAMES = (
 )
 """In order of preference."""
 _ROLES: dict[Role, re.Pattern[str]] = {
-    **{role: re.compile(f"{_FILLER}(?:(?:{names}){_FILLER})+") for role, names in _LANGUAGES.items()},
+    **{
+        role: re.compile(f"{_FILLER}(?:(?:{names}){_FILLER})+")
+        for role, names in _LANGUAGES.items()
+    },
     "document": re.compile("|".join(DOCUMENT_NAMES)),
-    "score": re.compile("(?:bicleaner|labse|laser)?(?:score|スコア)|bicleaner|similarity|confidence|類似度"),
+    "score": re.compile(
+        "(?:bicleaner|labse|laser)?(?:score|スコア)|bicleaner|similarity|confidence|類似度"
+    ),
     "text": re.compile(f"(?:{_TEXT}){_FILLER}"),
     "note": re.compile(
         "no|key|index|番号|.{0,12}(?:notes?|comments?|remarks?|context|speaker|author|title|lang|language|url|domain"

@@ -15,7 +15,8 @@ class Ragged(NamedTuple):
 
     @classmethod
     def of(cls, lists: Iterable[Iterable[int]]) -> "Ragged":
-        values, offsets = array("i"), array("q", [0])
+        values = array("i")
+        offsets = array("q", [0])
         for numbers in lists:
             values.extend(numbers)
             offsets.append(len(values))
@@ -40,7 +41,9 @@ class Ragged(NamedTuple):
 
     def emptied(self, unwanted: np.ndarray) -> "Ragged":
         """The same number of lists, with nothing in the `unwanted` ones."""
-        return Ragged.with_lengths(self.values[np.repeat(~unwanted, self.lengths)], self.lengths * ~unwanted)
+        return Ragged.with_lengths(
+            self.values[np.repeat(~unwanted, self.lengths)], self.lengths * ~unwanted
+        )
 
 
 class Vocabulary(dict[str, int]):

@@ -44,7 +44,10 @@ def links_beside(corpus: ParallelCorpus) -> Path:
 
 
 def check_link_count(path: Path, corpus: ParallelCorpus, one_based: bool = False) -> None:
-    """Refuse a file that has not one line for each record. Empty lines after the last do no harm."""
+    """Refuse a file that has not one line for each record.
+
+    Empty lines after the last do no harm.
+    """
     count = last_filled = 0
     for count, links in enumerate(read_links(path, one_based), 1):
         last_filled = count if links.possible else last_filled
@@ -55,7 +58,9 @@ def check_link_count(path: Path, corpus: ParallelCorpus, one_based: bool = False
         )
 
 
-def check_link_range(links: SentenceLinks, sizes: tuple[int, int], path: Path, line: int, advice: str = "") -> None:
+def check_link_range(
+    links: SentenceLinks, sizes: tuple[int, int], path: Path, line: int, advice: str = ""
+) -> None:
     for i, j in sorted(links.possible):
         if i >= sizes[0] or j >= sizes[1]:
             raise TaiyakuError(
@@ -65,17 +70,24 @@ def check_link_range(links: SentenceLinks, sizes: tuple[int, int], path: Path, l
 
 
 def match_tokenizer(corpus: ParallelCorpus, path: Path, one_based: bool = False) -> ParallelCorpus:
-    """`corpus` with the plain tokeniser if none was chosen and the links in `path` fit only that one."""
+    """`corpus` with the plain tokeniser if none was chosen and the links in `path` fit only that
+    one.
+    """
     splitting = corpus.splitting
     if splitting.tokenized or corpus.options.tokenizer:
         return corpus
-    plain, first_misfit = corpus.with_tokenizer("plain"), None
+    plain = corpus.with_tokenizer("plain")
+    first_misfit = None
 
     def fits(links: SentenceLinks, pair: TokenizedPair) -> bool:
         return links.words == (pair.ja, pair.en) if links.words else links.fit(pair.ja, pair.en)
 
-    for number, (record, links) in enumerate(zip(corpus, read_links(path, one_based), strict=False), 1):
-        if depends_on_tokenizer(record.ja, splitting.japanese) or depends_on_tokenizer(record.en, False):
+    for number, (record, links) in enumerate(
+        zip(corpus, read_links(path, one_based), strict=False), 1
+    ):
+        if depends_on_tokenizer(record.ja, splitting.japanese) or depends_on_tokenizer(
+            record.en, False
+        ):
             if (pair := tokenize_pair(record, plain.splitting)).problem:
                 continue
             if not fits(links, pair):
@@ -83,7 +95,11 @@ def match_tokenizer(corpus: ParallelCorpus, path: Path, one_based: bool = False)
             if not first_misfit and not fits(links, tokenize_pair(record, splitting)):
                 first_misfit = number
     if first_misfit:
-        log.info("%s, line %d: the links fit only the words of --tokenizer plain, so that is used.", path, first_misfit)
+        log.info(
+            "%s, line %d: the links fit only the words of --tokenizer plain, so that is used.",
+            path,
+            first_misfit,
+        )
     return plain if first_misfit else corpus
 
 
@@ -108,10 +124,15 @@ def linked_words(
 def read_linked(
     corpus: ParallelCorpus, path: Path, one_based: bool = False, advice: str = ""
 ) -> Iterator[tuple[TokenizedPair, SentenceLinks]]:
-    """Each record's links, with the words that they count. `advice` ends the message about a link out of range."""
+    """Each record's links, with the words that they count.
+
+    `advice` ends the message about a link out of range.
+    """
     check_link_count(path, corpus, one_based)
     splitting = match_tokenizer(corpus, path, one_based).splitting
-    for number, (record, links) in enumerate(zip(corpus, read_links(path, one_based), strict=False), 1):
+    for number, (record, links) in enumerate(
+        zip(corpus, read_links(path, one_based), strict=False), 1
+    ):
         pair = linked_words(record, links, splitting, path, number)
         if not pair.problem:
             check_link_range(links, (len(pair.ja), len(pair.en)), path, number, advice)
@@ -121,7 +142,11 @@ def read_linked(
 def read_gold(corpus: ParallelCorpus, path: Path, one_based: bool) -> Iterator[LabelledPair]:
     advice = "" if one_based else " If they count from 1, add --data.one_based true."
     for pair, links in read_linked(corpus, path, one_based, advice):
-        labels = {} if pair.problem else {link: 1.0 if link in links.sure else POSSIBLE for link in links.possible}
+        labels = (
+            {}
+            if pair.problem
+            else {link: 1.0 if link in links.sure else POSSIBLE for link in links.possible}
+        )
         yield LabelledPair(pair.line, pair.ja, pair.en, labels, pair.problem)
 
 

@@ -8,13 +8,14 @@ from taiyaku.language.characters import JAPANESE
 from taiyaku.language.scripts import language_of
 from taiyaku.language.spacing import has_many_spaces, is_split
 
-_TOKENIZE_FIRST = (
-    "Split it into words with a tool for its language, and add --tokenized (--data.tokenized true for fit and predict)."
-)
+_TOKENIZE_FIRST = "Split it into words with a tool for its language, and add --tokenized (--data.tokenized true for fit and predict)."
 
 
 def _looks_tokenized(part: Part) -> bool:
-    """In a table, words without spaces between them are raw text. Between bars they can be a word each."""
+    """In a table, words without spaces between them are raw text.
+
+    Between bars they can be a word each.
+    """
     if part.holds_words or not (part.in_any_languages or has_many_spaces(part.ja)):
         return part.holds_words
     if part.language == "japanese":
@@ -38,7 +39,9 @@ def is_tokenized(parts: list[Part], option: bool | None) -> bool:
 
 
 def check_japanese(part: Part, only_order: bool = False) -> None:
-    """Refuse a part whose first side is not Japanese, or with `only_order` one whose second side is instead."""
+    """Refuse a part whose first side is not Japanese, or with `only_order` one whose second side is
+    instead.
+    """
     leads = [len(JAPANESE.findall(pair.ja)) - len(JAPANESE.findall(pair.en)) for pair in part.head]
     swapped = sum(lead < 0 for lead in leads) > sum(lead > 0 for lead in leads)
     if swapped and language_of(part.en) == "japanese":
@@ -47,7 +50,8 @@ def check_japanese(part: Part, only_order: bool = False) -> None:
     elif only_order or part.language == "japanese" or not part.head:
         return
     elif part.language == "chinese":
-        cause, remedy = "the Japanese side seems to be Chinese", _TOKENIZE_FIRST
+        cause = "the Japanese side seems to be Chinese"
+        remedy = _TOKENIZE_FIRST
     else:
         cause = "the Japanese side holds no Japanese"
         remedy = (
@@ -62,7 +66,9 @@ def check_raw_text(part: Part) -> None:
     for side in (part.ja, part.en):
         language = language_of(side)
         if language == "unspaced" or (language == "chinese" and share(side, JAPANESE.search) > 0.5):
-            kind = "seems to be Chinese" if language == "chinese" else "is in a script without spaces"
+            kind = (
+                "seems to be Chinese" if language == "chinese" else "is in a script without spaces"
+            )
             raise TaiyakuError(
                 f"{part.name}: a side {kind}, which Taiyaku cannot tokenise: {part.example(side)}. {_TOKENIZE_FIRST}"
             )

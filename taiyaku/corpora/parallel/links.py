@@ -15,7 +15,10 @@ _LINK = re.compile(r"([0-9]{1,6})([-pP?])([0-9]{1,6})")
 
 @dataclass(frozen=True, slots=True)
 class SentenceLinks:
-    """The links of one pair, from 0. `possible` includes `sure`. Only JSON Lines have `probabilities` and `words`."""
+    """The links of one pair, from 0. `possible` includes `sure`.
+
+    Only JSON Lines have `probabilities` and `words`.
+    """
 
     sure: frozenset[Link]
     possible: frozenset[Link]
@@ -34,10 +37,16 @@ def pharaoh(links: Iterable[Link]) -> str:
 def _from_json(line: str) -> tuple[str, list[float], tuple[list[str], list[str]] | None]:
     try:
         record = json.loads(line)
-        links, probabilities = record["links"], [float(value) for value in record.get("probabilities", ())]
-        if len(probabilities) in (0, len(links)) and all(0 <= value <= 1 for value in probabilities):
+        links = record["links"]
+        probabilities = [float(value) for value in record.get("probabilities", ())]
+        if len(probabilities) in (0, len(links)) and all(
+            0 <= value <= 1 for value in probabilities
+        ):
             sides = record.get("source"), record.get("target")
-            worded = all(isinstance(side, list) and side and all(isinstance(w, str) for w in side) for side in sides)
+            worded = all(
+                isinstance(side, list) and side and all(isinstance(w, str) for w in side)
+                for side in sides
+            )
             return pharaoh(links), probabilities, sides if worded else None
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
         raise ValueError('not a JSON object with "links": [[i, j], ...]') from None
@@ -45,21 +54,35 @@ def _from_json(line: str) -> tuple[str, list[float], tuple[list[str], list[str]]
 
 
 def _parse(line: str, base: int) -> SentenceLinks:
-    line, probabilities, words = _from_json(line) if line.lstrip().startswith("{") else (line, [], None)
-    sure, possible = set(), []
+    line, probabilities, words = (
+        _from_json(line) if line.lstrip().startswith("{") else (line, [], None)
+    )
+    sure = set()
+    possible = []
     for text in line.split():
         if not (match := _LINK.fullmatch(text)):
-            raise ValueError(f"{text[:30]!r} is not a link. Write links as 0-1 2-3, separated by spaces")
+            raise ValueError(
+                f"{text[:30]!r} is not a link. Write links as 0-1 2-3, separated by spaces"
+            )
         link = (int(match[1]) - base, int(match[3]) - base)
         if min(link) < 0:
-            raise ValueError(f"{text} has a word 0, so the file does not count from 1. Drop --one-based")
+            raise ValueError(
+                f"{text} has a word 0, so the file does not count from 1. Drop --one-based"
+            )
         possible.append(link)
         if match[2] == "-":
             sure.add(link)
-    return SentenceLinks(frozenset(sure), frozenset(possible), dict(zip(possible, probabilities, strict=False)), words)
+    return SentenceLinks(
+        frozenset(sure),
+        frozenset(possible),
+        dict(zip(possible, probabilities, strict=False)),
+        words,
+    )
 
 
-def read_links(path: Path, one_based: bool = False, encoding: str = AUTO) -> Iterator[SentenceLinks]:
+def read_links(
+    path: Path, one_based: bool = False, encoding: str = AUTO
+) -> Iterator[SentenceLinks]:
     """One item for each line of a Pharaoh file, or of the JSON Lines that `predict` writes."""
     for number, line in enumerate(read_lines(path, encoding), 1):
         try:

@@ -26,10 +26,14 @@ def _open(table: Table, options: ReadOptions) -> TablePart | None:
     if not filled:
         return None
     if all(cells == UNREADABLE for cells in filled.values()):
-        raise TaiyakuError(f'{table.name}, line {min(filled)}: not a record such as {{"ja": "猫", "en": "cat"}}.')
+        raise TaiyakuError(
+            f'{table.name}, line {min(filled)}: not a record such as {{"ja": "猫", "en": "cat"}}.'
+        )
     columns = decide_columns(table, head, options)
     part = TablePart(table, columns, options.min_score)
-    may_turn = isinstance(table, BarredLines) and options.ja_column is None and options.en_column is None
+    may_turn = (
+        isinstance(table, BarredLines) and options.ja_column is None and options.en_column is None
+    )
     # Links of tokenised lines count the left side first, whatever its language.
     if may_turn and columns.ja > columns.en and is_tokenized([part], options.tokenized):
         return TablePart(table, replace(columns, ja=columns.en, en=columns.ja), options.min_score)
@@ -37,8 +41,12 @@ def _open(table: Table, options: ReadOptions) -> TablePart | None:
 
 
 def open_parts(tables: list[Table], options: ReadOptions) -> list[TablePart]:
-    """A part for each table that has rows. Of a workbook's sheets, those with no pairs are passed over."""
-    parts, faults = [], []
+    """A part for each table that has rows.
+
+    Of a workbook's sheets, those with no pairs are passed over.
+    """
+    parts = []
+    faults = []
     for table in tables:
         try:
             if part := _open(table, options):

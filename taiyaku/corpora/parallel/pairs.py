@@ -18,10 +18,11 @@ NOT_TOKENIZED = "not tokenised"
 
 @dataclass(frozen=True, slots=True)
 class SentencePair:
-    """One record of a parallel corpus. A record that cannot be used keeps its place, with a `problem`.
+    """One record of a parallel corpus. A record that cannot be used keeps its place, with a
+    `problem`.
 
-    `line` is where a person finds it in the input, from 1. In `a ||| b` lines, `ja` and `en` are the
-    left and right sides, in any language.
+    `line` is where a person finds it in the input, from 1. In `a ||| b` lines, `ja` and `en` are
+    the left and right sides, in any language.
     """
 
     line: int
@@ -33,7 +34,8 @@ class SentencePair:
     @classmethod
     def of(cls, line: int, ja: str, en: str, document: str | None = None) -> "SentencePair":
         """The pair, marked if a side holds nothing but white space."""
-        has_ja, has_en = bool(ja.strip()), bool(en.strip())
+        has_ja = bool(ja.strip())
+        has_en = bool(en.strip())
         if has_ja and has_en:
             return cls(line, ja, en, document)
         return cls(line, document=document, problem=EMPTY_SIDE if has_ja or has_en else EMPTY_LINE)
@@ -80,4 +82,6 @@ class Skipped:
             f"{', ...' * (count > self.SHOWN)})"
             for cause, count in self.counts.items()
         ]
-        return f"{self.counts.total():,} skipped ({'; '.join(causes)})" if causes else "none skipped"
+        return (
+            f"{self.counts.total():,} skipped ({'; '.join(causes)})" if causes else "none skipped"
+        )

@@ -46,7 +46,8 @@ class Part:
     Attributes:
         head: The first usable pairs. `ja` and `en` are their sides, and `language` is that of `ja`.
         layout: What was decided about it, for the log.
-        in_any_languages: Whether its sides, if tokenised, are kept as they stand and need not be Japanese and English.
+        in_any_languages: Whether its sides, if tokenised, are kept as they stand and need not be
+            Japanese and English.
         holds_words: Whether its format says that it is tokenised.
     """
 
@@ -79,7 +80,8 @@ class ReaderPart(Part):
     """What a `CorpusReader` gives for one path."""
 
     def __init__(self, reader: CorpusReader, path: Path) -> None:
-        self._reader, self._path = reader, path
+        self._reader = reader
+        self._path = path
         super().__init__(str(path))
 
     def __iter__(self) -> Pairs:
@@ -90,11 +92,16 @@ class ReaderPart(Part):
                     "SentencePair(line, ja, en) for each record."
                 )
             is_marked_rightly = pair.problem or (pair.ja.strip() and pair.en.strip())
-            yield pair if is_marked_rightly else SentencePair.of(pair.line, pair.ja, pair.en, pair.document)
+            yield (
+                pair
+                if is_marked_rightly
+                else SentencePair.of(pair.line, pair.ja, pair.en, pair.document)
+            )
 
 
 class TablePart(Part):
-    """One pair for each row of a table, but for its titles, its headers and its trailing empty rows.
+    """One pair for each row of a table, but for its titles, its headers and its trailing empty
+    rows.
 
     Attributes:
         japanese_first: Whether every row must have its Japanese where the first rows have it.
@@ -104,7 +111,9 @@ class TablePart(Part):
     japanese_first = seems_split = False
 
     def __init__(self, table: Table, columns: Columns, min_score: float | None) -> None:
-        self.table, self.columns, self.min_score = table, columns, min_score
+        self.table = table
+        self.columns = columns
+        self.min_score = min_score
         self.holds_words = columns.ja in table.word_columns
         self.in_any_languages = self.holds_words or isinstance(table, BarredLines)
         if table.framed or table.note or (columns.width, columns.ja) != (2, 0):
@@ -124,7 +133,8 @@ class TablePart(Part):
 
     def scan(self) -> Pairs:
         # For each line that starts no record, the number of the next record.
-        self._gaps, self._size = array("q"), 0
+        self._gaps = array("q")
+        self._size = 0
         for pair in self:
             self._size += 1
             while self._size + len(self._gaps) < pair.line:
@@ -135,7 +145,9 @@ class TablePart(Part):
         return number + bisect_right(self._gaps, number) if number <= self._size else sys.maxsize
 
     def select(self, spans: Spans) -> Pairs:
-        rows = self.table.rows([range(self._line_of(span.start), self._line_of(span.stop)) for span in spans])
+        rows = self.table.rows(
+            [range(self._line_of(span.start), self._line_of(span.stop)) for span in spans]
+        )
         return islice(filter(None, starmap(self._pair, rows)), sum(map(len, spans)))
 
     def _repeats_header(self, line: int, ja: str, en: str) -> bool:
@@ -158,7 +170,10 @@ class TablePart(Part):
                 return roles == ("ja", "en")
 
     def _is_malformed(self, cells: Cells) -> bool:
-        """People leave out a last cell that would be empty. A missing earlier one would move the Japanese."""
+        """People leave out a last cell that would be empty.
+
+        A missing earlier one would move the Japanese.
+        """
         columns = self.columns
         if len(cells) > columns.width:
             return not is_blank(cells[columns.width :])
@@ -166,14 +181,20 @@ class TablePart(Part):
         return len(cells) <= needed or not JAPANESE.search(cells[columns.ja])
 
     def _problem(self, cells: Cells, ja: str, en: str) -> str | None:
-        """The first rows decide how a table is read, and later ones may have been pasted from another."""
+        """The first rows decide how a table is read, and later ones may have been pasted from
+        another.
+        """
         if self.min_score is not None and self.columns.score is not None:
             score = _number(cells[self.columns.score])
             if not score >= self.min_score:
                 return MALFORMED if math.isnan(score) else LOW_SCORE
         if self.japanese_first and not en.isascii() and is_latin(ja) and not JAPANESE.search(ja):
             return SWAPPED if JAPANESE.search(en) and not is_latin(en) else None
-        return NOT_TOKENIZED if self.seems_split and " " not in ja.strip() and _RUNNING_TEXT.search(ja) else None
+        return (
+            NOT_TOKENIZED
+            if self.seems_split and " " not in ja.strip() and _RUNNING_TEXT.search(ja)
+            else None
+        )
 
     def _pair(self, line: int, cells: Cells) -> SentencePair | None:
         columns = self.columns
@@ -181,8 +202,13 @@ class TablePart(Part):
             return SentencePair(line, problem=EMPTY_LINE)
         if len(cells) != columns.width and self._is_malformed(cells):
             return SentencePair(line, problem=MALFORMED)
-        ja, en = cells[columns.ja], cells[columns.en]
-        if len(en) < _LONGEST_HEADER_CELL and self.table.framed and self._repeats_header(line, ja.strip(), en.strip()):
+        ja = cells[columns.ja]
+        en = cells[columns.en]
+        if (
+            len(en) < _LONGEST_HEADER_CELL
+            and self.table.framed
+            and self._repeats_header(line, ja.strip(), en.strip())
+        ):
             return None
         document = None if columns.document is None else cells[columns.document].strip()
         if problem := self._problem(cells, ja, en):

@@ -14,9 +14,13 @@ SENTENCE_END = re.compile(r"[。．.!?！？][\"'”」』)）]*$")
 
 _WORD = re.compile(r"(?<![0-9])[^\W\d_]|[^\W\d_]{2}")
 _IDENTIFIER = re.compile(r"(?=[^ ]*[0-9_])[\w:#-]+(?:\.[a-z]{2,4})?", re.ASCII)
-_ADDRESS_OR_CREDIT = re.compile(r"(?:\w+://|www\.)\S+|(?:[\w-]+\.)+[a-z]{2,}(?:/\S*)?|(?:CC[- ]BY|CC0|©).*", re.ASCII)
+_ADDRESS_OR_CREDIT = re.compile(
+    r"(?:\w+://|www\.)\S+|(?:[\w-]+\.)+[a-z]{2,}(?:/\S*)?|(?:CC[- ]BY|CC0|©).*", re.ASCII
+)
 _HIRAGANA = re.compile("[\u3041-\u3096]")
-_ENGLISH_WORD = re.compile(r"\b(?:the|of|and|to|is|are|was|it|you|he|she|we|this|that|for|with|not|have|my)\b", re.I)
+_ENGLISH_WORD = re.compile(
+    r"\b(?:the|of|and|to|is|are|was|it|you|he|she|we|this|that|for|with|not|have|my)\b", re.I
+)
 _NAME_WEIGHTS = {"text": 1.25, "note": 0.2, "document": 0.2, "score": 0.2}
 _NEARLY_AS_LIKELY = 0.9
 
@@ -28,7 +32,9 @@ def share(cells: Cells, *tests: Callable) -> float:
 
 def is_prose(cell: str) -> object:
     """Words, and not a number, a date, links, an id, an address or a credit."""
-    return _WORD.search(cell) and not (_IDENTIFIER.fullmatch(cell) or _ADDRESS_OR_CREDIT.fullmatch(cell))
+    return _WORD.search(cell) and not (
+        _IDENTIFIER.fullmatch(cell) or _ADDRESS_OR_CREDIT.fullmatch(cell)
+    )
 
 
 def _is_japanese_writing(cell: str) -> object:
@@ -63,7 +69,9 @@ class Column:
         self.role = role_of(name)
         self.cells = list(map(str.strip, cells))
         self.filled = list(filter(None, self.cells))
-        self.variety = len({re.sub("[0-9０-９]", "", cell) for cell in self.filled}) / max(len(cells), 1)
+        self.variety = len({re.sub("[0-9０-９]", "", cell) for cell in self.filled}) / max(
+            len(cells), 1
+        )
 
     def likeness(self, side: str) -> float:
         measure = _japanese_likeness if side == "ja" else _english_likeness

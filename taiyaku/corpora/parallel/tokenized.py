@@ -42,29 +42,42 @@ def _problem(pair: SentencePair, limit: int) -> str | None:
     return pair.problem or (TOO_LONG if max(len(pair.ja), len(pair.en)) > limit else None)
 
 
-def tokenize_pair(pair: SentencePair, splitting: Splitting, limit: int = MAX_SENTENCE_CHARACTERS) -> TokenizedPair:
+def tokenize_pair(
+    pair: SentencePair, splitting: Splitting, limit: int = MAX_SENTENCE_CHARACTERS
+) -> TokenizedPair:
     if problem := _problem(pair, limit):
         return TokenizedPair(pair.line, [], [], problem)
     if splitting.tokenized:
-        ja, en = spaced_words(pair.ja), spaced_words(pair.en)
+        ja = spaced_words(pair.ja)
+        en = spaced_words(pair.en)
     else:
         ja = split_text(pair.ja, splitting.japanese, splitting.tokenizer)
         en = split_text(pair.en, False, splitting.tokenizer)
-    return TokenizedPair(pair.line, ja, en) if ja and en else TokenizedPair(pair.line, [], [], EMPTY_SIDE)
+    return (
+        TokenizedPair(pair.line, ja, en)
+        if ja and en
+        else TokenizedPair(pair.line, [], [], EMPTY_SIDE)
+    )
 
 
-def locate_pair(pair: SentencePair, splitting: Splitting, limit: int = MAX_SENTENCE_CHARACTERS) -> LocatedPair:
+def locate_pair(
+    pair: SentencePair, splitting: Splitting, limit: int = MAX_SENTENCE_CHARACTERS
+) -> LocatedPair:
     """The words of `tokenize_pair`, and their offsets in characters."""
     if problem := _problem(pair, limit):
         return LocatedPair(pair.line, [], [], problem)
-    ja, ja_offsets = locate_side(pair.ja, splitting.japanese, splitting.tokenized, splitting.tokenizer)
+    ja, ja_offsets = locate_side(
+        pair.ja, splitting.japanese, splitting.tokenized, splitting.tokenizer
+    )
     en, en_offsets = locate_side(pair.en, False, splitting.tokenized, splitting.tokenizer)
     if not (ja and en):
         return LocatedPair(pair.line, [], [], EMPTY_SIDE)
     return LocatedPair(pair.line, ja, en, None, ja_offsets, en_offsets)
 
 
-def _tokenize_block(pairs: list[SentencePair], splitting: Splitting, limit: int) -> list[TokenizedPair]:
+def _tokenize_block(
+    pairs: list[SentencePair], splitting: Splitting, limit: int
+) -> list[TokenizedPair]:
     return [tokenize_pair(pair, splitting, limit) for pair in pairs]
 
 
@@ -79,7 +92,9 @@ def tokenize_corpus(
             bar.update(len(block))
 
 
-def write_tokenized(corpus: ParallelCorpus, path: Path | None, lowercase: bool, workers: int | None) -> None:
+def write_tokenized(
+    corpus: ParallelCorpus, path: Path | None, lowercase: bool, workers: int | None
+) -> None:
     """One `ja ||| en` line for each record, and an empty line for one that cannot be used."""
     check_output(path, corpus.files)
     skipped = Skipped(corpus.name, corpus.options.strict)

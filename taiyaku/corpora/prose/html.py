@@ -48,7 +48,9 @@ def read(builder: ProseBuilder, start: int = 0, end: int | None = None) -> None:
         if node in blocks:
             builder.begin()
         elif location and node in inline and (last < place or node.tag == "img"):
-            builder.inlines.append(Inline(start + location.start_tag.start_offset, first, last, place))
+            builder.inlines.append(
+                Inline(start + location.start_tag.start_offset, first, last, place)
+            )
         return place
 
     for child in page.children:

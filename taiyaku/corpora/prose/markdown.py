@@ -8,7 +8,12 @@ from taiyaku.corpora.prose import html
 from taiyaku.corpora.prose.text import TAG, Inline, ProseBuilder
 from taiyaku.language.offsets import Offsets
 
-_OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES | Options.ENABLE_STRIKETHROUGH | Options.ENABLE_TASKLISTS
+_OPTIONS = (
+    Options.ENABLE_TABLES
+    | Options.ENABLE_FOOTNOTES
+    | Options.ENABLE_STRIKETHROUGH
+    | Options.ENABLE_TASKLISTS
+)
 # What site generators add to Markdown. Of each, only its group is text.
 _GENERATORS = re.compile(
     r"(`[^`\n]+`)"  # Code, in which none of the others counts.
@@ -53,7 +58,8 @@ def read(builder: ProseBuilder) -> None:
     unread_until = end = 0
     for event, span in events_with_range(_in_ascii(source), options=_OPTIONS):
         previous_end = end
-        start, end = span["start"], span["end"]
+        start = span["start"]
+        end = span["end"]
         if start < unread_until:
             continue
         match event:
@@ -68,7 +74,9 @@ def read(builder: ProseBuilder) -> None:
             case "SoftBreak":
                 builder.add("\n", start)
             case {"End": str(name)} if name in _OPENING_WIDTHS:
-                builder.inlines.append(Inline(start, start + _OPENING_WIDTHS[name], previous_end, end))
+                builder.inlines.append(
+                    Inline(start, start + _OPENING_WIDTHS[name], previous_end, end)
+                )
             case {"Start": {"Image": _}}:
                 builder.inlines.append(Inline(start, end, end, end))
                 unread_until = end

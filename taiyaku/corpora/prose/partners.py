@@ -28,7 +28,9 @@ def _names(path: Path, mark: re.Pattern[str]) -> tuple[str, str, str]:
     return name, stem, mark.sub("", stem, count=1) or stem
 
 
-def _documents(folder: Path, other: Path, mark: re.Pattern[str]) -> dict[Path, tuple[str, str, str]]:
+def _documents(
+    folder: Path, other: Path, mark: re.Pattern[str]
+) -> dict[Path, tuple[str, str, str]]:
     """Hidden files, Word's locks and the other side's folder are left out."""
     return {
         path: _names(path.relative_to(folder), mark)

@@ -12,7 +12,9 @@ from taiyaku.language.speakers import LABEL
 # A NUL stands for what is passed over, such as a page's number.
 _PARAGRAPH = re.compile(r"(?m)(?:^[^\S\n]*\S.*\n?)++")
 _LINE = re.compile(r"(?m)(?:^|(?<=\0))[^\S\n]*([^\s\0](?:.*[^\s\0])?)")
-_ITEM = re.compile(r"\s*(?:[-*+•]\s|[・●○◎■□◆◇★☆▼▽※①-⑳]|[(（]?[0-9０-９]{1,3}(?:[)）、]|[.．](?![0-9０-９])))")
+_ITEM = re.compile(
+    r"\s*(?:[-*+•]\s|[・●○◎■□◆◇★☆▼▽※①-⑳]|[(（]?[0-9０-９]{1,3}(?:[)）、]|[.．](?![0-9０-９])))"
+)
 _HEADING = re.compile(
     r"\s*(?:#+\s|【[^】]*】\s*$|第.{1,4}[章節条部話]\s|[-=_*―─━＝]{3,}\s*$"
     r"|(?:はじめに|初めに|おわりに|終わりに|さいごに|最後に|.{1,24}(?:について|とは))\s*$)"
@@ -20,8 +22,10 @@ _HEADING = re.compile(
 _ENDED = re.compile(r"[。．.!?！？」』:：…♪][\"'”’)）]*\s*$")
 STOP = re.compile(r"[。．]|\.(?:\s|$)")
 _OPENING = re.compile("[\u3000「『]")
-# Text is not wrapped at fewer columns than this, and a wrapped line of English can fall short by a long word.
-_LEAST_WIDTH, _SHORT_BY = 40, 4
+# Text is not wrapped at fewer columns than this, and a wrapped line of English can fall short by a
+# long word.
+_LEAST_WIDTH = 40
+_SHORT_BY = 4
 # The lines of a PDF have letters of many widths, and any of this many columns may be full.
 _PRINTED_WIDTH = 72
 _CONTEXT = 12
@@ -33,18 +37,27 @@ def _width(line: str) -> int:
 
 
 def cuts_a_clause(line: str, following: str) -> bool:
-    """Whether the break is inside a word, before a word that cannot begin a sentence, or after a particle."""
+    """Whether the break is inside a word, before a word that cannot begin a sentence, or after a
+    particle.
+    """
     before = line[-_CONTEXT:].replace(" ", "")
     tags = tag_text(before + following[:_CONTEXT].replace(" ", ""))
     ends = accumulate(len(tag.text) for tag in tags)
     for n, ((last, first), end) in enumerate(zip(pairwise([*tags, tags[-1]]), ends, strict=True)):
         if end > len(before):
             # Any run of katakana is one word to the tagger, also one of two items in a list.
-            return last.reading != last.text or (not last.text.isascii() and any(tag.pos == "助詞" for tag in tags[:n]))
+            return last.reading != last.text or (
+                not last.text.isascii() and any(tag.pos == "助詞" for tag in tags[:n])
+            )
         if end == len(before):
             leans = first.pos in ("助詞", "助動詞") or first.subpos in ("句点", "読点", "括弧閉")
-            is_open = last.subpos in ("格助詞", "係助詞", "連体化", "並立助詞", "読点") or last.pos == "連体詞"
-            return is_open or (leans and len(tag_text(following[:_CONTEXT])[0].text) <= len(first.text))
+            is_open = (
+                last.subpos in ("格助詞", "係助詞", "連体化", "並立助詞", "読点")
+                or last.pos == "連体詞"
+            )
+            return is_open or (
+                leans and len(tag_text(following[:_CONTEXT])[0].text) <= len(first.text)
+            )
     return False
 
 

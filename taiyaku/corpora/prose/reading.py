@@ -16,7 +16,9 @@ MARKUPS: dict[str, Markup] = {
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
     **dict.fromkeys((".srt", ".vtt", ".ass", ".ssa"), "subtitles"),
 }
-CONVERT_PDF = "Convert a PDF to text first, as `pdftotext FILE.pdf` does, or save it from Word as .docx."
+CONVERT_PDF = (
+    "Convert a PDF to text first, as `pdftotext FILE.pdf` does, or save it from Word as .docx."
+)
 _SAVE_AS_WORD = "Save it from Word as a .docx file with no password."
 _REMEDIES = {b"%PDF": CONVERT_PDF, b"\xd0\xcf\x11\xe0": _SAVE_AS_WORD, b"{\\rt": _SAVE_AS_WORD}
 _MOST_CHARACTERS = 20_000_000
@@ -50,23 +52,33 @@ def _read_word(text: TextFile) -> str:
 
     with text.open_bytes() as file:
         try:
-            if sum(part.file_size for part in ZipFile(file).infolist()) <= _MOST_UNPACKED_MB * 10**6:
+            if (
+                sum(part.file_size for part in ZipFile(file).infolist())
+                <= _MOST_UNPACKED_MB * 10**6
+            ):
                 return word_as_html(file)
         except Exception as error:
             # The archive, the XML and the library each have errors of their own.
-            raise TaiyakuError(f"{text.name} is not a Word document ({error}). {_SAVE_AS_WORD}") from None
-    raise TaiyakuError(f"{text.name} unpacks to over {_MOST_UNPACKED_MB} MB. Split it, or remove its pictures.")
+            raise TaiyakuError(
+                f"{text.name} is not a Word document ({error}). {_SAVE_AS_WORD}"
+            ) from None
+    raise TaiyakuError(
+        f"{text.name} unpacks to over {_MOST_UNPACKED_MB} MB. Split it, or remove its pictures."
+    )
 
 
 def read_prose_file(text: TextFile, markup: Markup | None = None) -> Prose:
     """The whole file. Offsets count its characters after any byte-order mark."""
     if is_word(text):
-        source, markup = _read_word(text), "html"
+        source = _read_word(text)
+        markup = "html"
     else:
         with text.open() as file:
             source = file.read(_MOST_CHARACTERS + 1).removeprefix("\ufeff")
     if len(source) >= _MOST_CHARACTERS:
-        raise TaiyakuError(f"{text.name} has over {_MOST_CHARACTERS:,} characters. Split it into several documents.")
+        raise TaiyakuError(
+            f"{text.name} has over {_MOST_CHARACTERS:,} characters. Split it into several documents."
+        )
     try:
         return read_prose(source, markup or markup_of(text.path))
     except TaiyakuError as error:

@@ -46,13 +46,19 @@ def holds_records(text: TextFile) -> bool:
     if format_suffix(text.path) in RECORD_SUFFIXES:
         return True
     lines = [] if is_word(text) else list(islice(filter(None, map(str.strip, text)), 2))
-    return bool(lines) and (isinstance(json_record(lines[0]), dict) or "".join(lines).startswith(("[{", '{"')))
+    return bool(lines) and (
+        isinstance(json_record(lines[0]), dict) or "".join(lines).startswith(("[{", '{"'))
+    )
 
 
 def _is_header(cells: list[str], below: list[str], field: str | None) -> bool:
     """A row of data may have a usual name too, such as No, so the rest of the row must agree."""
-    names = {plain_name(cell): value for cell, value in zip(cells, below, strict=False) if role_of(cell)}
-    if (field in cells and not field.isdecimal()) or any(value[-1:].isdecimal() for value in names.values()):
+    names = {
+        plain_name(cell): value for cell, value in zip(cells, below, strict=False) if role_of(cell)
+    }
+    if (field in cells and not field.isdecimal()) or any(
+        value[-1:].isdecimal() for value in names.values()
+    ):
         return True
     return bool(names.keys() - {"no"}) and not any(map(_SENTENCE.search, cells))
 
@@ -84,9 +90,13 @@ def _names_dialogues(name: str, head: list[Fields]) -> bool:
 
 
 class TextRecords:
-    """Without a `field`, the text is in the one whose name says so, or else in the one with the most Japanese."""
+    """Without a `field`, the text is in the one whose name says so, or else in the one with the
+    most Japanese.
+    """
 
-    def __init__(self, path: Path, encoding: str, field: str | None, speaker_field: str | None) -> None:
+    def __init__(
+        self, path: Path, encoding: str, field: str | None, speaker_field: str | None
+    ) -> None:
         self._tables = open_tables(path, encoding)
         self._named = field
         head = [flat_fields(fields) for _, fields in islice(self._fields(), HEAD_ROWS)]
@@ -94,12 +104,20 @@ class TextRecords:
         for name, value in chain.from_iterable(map(dict.items, head)):
             japanese[name] += len(JAPANESE.findall(value)) if isinstance(value, str) else 0
         for wanted in {field, speaker_field} - {None, *japanese}:
-            raise TaiyakuError(f"{self._tables[0].name} has no field {wanted}. It has {', '.join(japanese)}.")
-        speakers = (name for plain in _SPEAKER_NAMES for name in japanese if plain_name(name) == plain)
+            raise TaiyakuError(
+                f"{self._tables[0].name} has no field {wanted}. It has {', '.join(japanese)}."
+            )
+        speakers = (
+            name for plain in _SPEAKER_NAMES for name in japanese if plain_name(name) == plain
+        )
         self.speaker = speaker_field or next(speakers, "")
         ranked = [name for name, count in japanese.most_common() if count and name != self.speaker]
-        self.field = field or next((name for name in ranked if role_of(name) in ("ja", "text")), [*ranked, ""][0])
-        self._dialogue = [name for name in japanese if name != self.field and _names_dialogues(name, head)]
+        self.field = field or next(
+            (name for name in ranked if role_of(name) in ("ja", "text")), [*ranked, ""][0]
+        )
+        self._dialogue = [
+            name for name in japanese if name != self.field and _names_dialogues(name, head)
+        ]
 
     def _fields(self) -> Iterator[tuple[int, Fields]]:
         for table in self._tables:
@@ -108,14 +126,18 @@ class TextRecords:
                 continue
             for line, record in table.records([EVERY_LINE]):
                 if not isinstance(record, dict):
-                    raise TaiyakuError(f"{table.name}, record {line}: it is not a JSON object. Mend or remove it.")
+                    raise TaiyakuError(
+                        f"{table.name}, record {line}: it is not a JSON object. Mend or remove it."
+                    )
                 if record:
                     yield line, record
 
     def _record(self, line: int, fields: Fields) -> TextRecord:
         flat = flat_fields(fields)
         if self.field not in flat and self.field and JAPANESE.search(str([*flat.values()])):
-            raise TaiyakuError(f"{self._tables[0].name}, record {line}: it has no field {self.field}. Mend it.")
+            raise TaiyakuError(
+                f"{self._tables[0].name}, record {line}: it has no field {self.field}. Mend it."
+            )
         skipped = not isinstance(flat.get(self.field), str)
         speaker = str(flat.get(self.speaker))
         return TextRecord(

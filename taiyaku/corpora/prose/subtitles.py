@@ -11,7 +11,9 @@ import webvtt
 from taiyaku.corpora.prose.text import TAG, ProseBuilder, Seconds
 from taiyaku.errors import TaiyakuError
 
-_BEFORE_TEXT = re.compile(r":\d[\d,.]* *-+> *\d+:.*|^ *(?:Dialogue|Comment):(?:[^,]*,){9}", re.MULTILINE)
+_BEFORE_TEXT = re.compile(
+    r":\d[\d,.]* *-+> *\d+:.*|^ *(?:Dialogue|Comment):(?:[^,]*,){9}", re.MULTILINE
+)
 # The parsers need a fraction after the seconds of each time.
 _WHOLE_SECONDS = re.compile(r":\d\d(?= *-->)|--> *[\d:]++(?![.,])")
 _SPEAKERS_DASH = re.compile(r"-(?![\d-]) ?")
@@ -52,7 +54,9 @@ def _cues(builder: ProseBuilder) -> list[Cue]:
         raise TaiyakuError(f"They are not subtitles that can be read ({error!r}).") from None
     places = [timing.end() for timing in _BEFORE_TEXT.finditer(builder.searched)]
     if len(places) != len(parsed):
-        raise TaiyakuError(f"It has {len(places)} cues, but {len(parsed)} with times. Mend the times.")
+        raise TaiyakuError(
+            f"It has {len(places)} cues, but {len(parsed)} with times. Mend the times."
+        )
     cues = []
     for (start, end, text), place in zip(parsed, places, strict=True):
         lines = map(str.strip, html.unescape(TAG.sub("", text)).split("\n"))

@@ -31,7 +31,11 @@ def word_as_html(file: IO[bytes]) -> str:
     """A text box follows its paragraph, and the notes come last."""
     document = docx.Document(file)
     headings = {style.style_id: _HEADINGS.get(style.name) for style in document.styles}
-    notes = [link.target_part.blob for link in document.part.rels.values() if link.reltype.endswith("notes")]
+    notes = [
+        link.target_part.blob
+        for link in document.part.rels.values()
+        if link.reltype.endswith("notes")
+    ]
     paragraphs = defaultdict(list)
     for part in (document.element, *map(parse_xml, notes)):
         for run in _SHOWN_RUNS(part):

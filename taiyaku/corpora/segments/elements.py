@@ -42,7 +42,9 @@ def _lone(element: Element, place: Place) -> Code:
         role = "value" if word.strip() else role
     if role == "closing":
         identity = f"/{key}"
-    return Code(place.start, place.end, role, f"#{key}", name, identity, word, get("canReorder") == "no")
+    return Code(
+        place.start, place.end, role, f"#{key}", name, identity, word, get("canReorder") == "no"
+    )
 
 
 def _word(name: str, native: str, equivalent: str | None) -> str:
@@ -77,7 +79,9 @@ def _parts(tree: Tree, parent: Element, hidden: list[Offsets]) -> Iterator[str |
 
 def of_content(content: str, markup: Markup | None = None) -> Marked:
     """The content of a source or a target. CDATA becomes escaped text."""
-    raw = _CDATA.sub(lambda part: part[0] if part[1] is None else html.escape(part[1], quote=False), content)
+    raw = _CDATA.sub(
+        lambda part: part[0] if part[1] is None else html.escape(part[1], quote=False), content
+    )
     hidden = [match.span() for match in _NOT_TEXT.finditer(raw)]
     tree = fragment(raw)
     codes = [part for part in _parts(tree, tree.root, hidden) if isinstance(part, Code)]
@@ -90,12 +94,23 @@ def _replacement(unit: str, place: Place, text: str) -> Edit:
     if last == end:
         name = unit[start + 1 : end - 2].split()[0]
         return end - 2, end, f">{text}</{name}>"
-    if unit.startswith("<![CDATA[", first) and unit.find("]]>", first) == last - 3 and "<" not in text:
+    if (
+        unit.startswith("<![CDATA[", first)
+        and unit.find("]]>", first) == last - 3
+        and "<" not in text
+    ):
         text = f"<![CDATA[{html.unescape(text).replace(']]>', ']]]]><![CDATA[>')}]]>"
     return first, last, text
 
 
 def content_of(tree: Tree, element: Element) -> Content:
     place = tree.places[element]
-    reading = "".join(part if isinstance(part, str) else part.word for part in _parts(tree, element, []))
-    return Content(tree.text[place.first : place.last], reading, of_content, partial(_replacement, tree.text, place))
+    reading = "".join(
+        part if isinstance(part, str) else part.word for part in _parts(tree, element, [])
+    )
+    return Content(
+        tree.text[place.first : place.last],
+        reading,
+        of_content,
+        partial(_replacement, tree.text, place),
+    )

@@ -9,7 +9,10 @@ _MARK = re.compile(
     r"\s*(?:(?P<branch>[^\s{}]+)\s*\{|})|(?P<value>\{[\w.]+(?:,[^{}]*)?})"
 )
 Place = tuple[int | str, ...]
-"""For each choice round a stretch, its number and the branch's name. Last comes the stretch's own number."""
+"""For each choice round a stretch, its number and the branch's name.
+
+Last comes the stretch's own number.
+"""
 
 
 def stretches(text: str) -> dict[Place, Offsets]:
@@ -44,5 +47,9 @@ def counterpart(place: Place, others: dict[Place, Offsets]) -> Place | None:
 
 def general_case(text: str) -> str:
     """The message as it reads when every choice is `other`."""
-    general = (text[start:end] for place, (start, end) in stretches(text).items() if set(place[1::2]) <= {"other"})
+    general = (
+        text[start:end]
+        for place, (start, end) in stretches(text).items()
+        if set(place[1::2]) <= {"other"}
+    )
     return "".join(general) or text

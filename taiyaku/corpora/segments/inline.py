@@ -39,18 +39,24 @@ _MARKDOWN = re.compile(
 
 
 def _stands_apart(raw: str, start: int, end: int) -> bool:
-    """Whether a code takes the place of a word, as it does between two spaces or two quotation marks."""
+    """Whether a code takes the place of a word, as it does between two spaces or two quotation
+    marks.
+    """
     around = raw[start - 1 : start] + raw[end : end + 1]
     return around in (" ", "  ", '""', "''", "“”", "「」", "()", "（）", "[]", " .", " ,", " ?")
 
 
-def html_codes(raw: str, needs_partner: bool = False, pattern: re.Pattern[str] = _TAG) -> list[Code]:
+def html_codes(
+    raw: str, needs_partner: bool = False, pattern: re.Pattern[str] = _TAG
+) -> list[Code]:
     """Tags as in HTML and XML, or numbered as in `<1>`. Any other `<` is text.
 
-    So is `a <b and c> d`: a tag with a bare attribute always needs its partner, unless it has no content.
+    So is `a <b and c> d`: a tag with a bare attribute always needs its partner, unless it has no
+    content.
     """
     written = (
-        (match.span(), html.unescape(match[0]) if match[0][0] == "&" else match[0]) for match in pattern.finditer(raw)
+        (match.span(), html.unescape(match[0]) if match[0][0] == "&" else match[0])
+        for match in pattern.finditer(raw)
     )
     tags = [(place, tag) for place, text in written if (tag := _TAG.fullmatch(text))]
     closed = {tag[2].lower() for _, tag in tags if tag[1]}
@@ -70,15 +76,24 @@ def html_codes(raw: str, needs_partner: bool = False, pattern: re.Pattern[str] =
 
 
 def placeholders_of_formats(flags: list[str]) -> re.Pattern[str]:
-    """What gettext's flags say are placeholders. One such as `no-c-format` says that there are none."""
+    """What gettext's flags say are placeholders.
+
+    One such as `no-c-format` says that there are none.
+    """
     if not any(flag.endswith("-format") for flag in flags):
         return PLACEHOLDER
-    named = (pattern for names, pattern in _FORMATS.items() if any(re.fullmatch(names, flag) for flag in flags))
+    named = (
+        pattern
+        for names, pattern in _FORMATS.items()
+        if any(re.fullmatch(names, flag) for flag in flags)
+    )
     return re.compile("|".join(named) or "%%")
 
 
 def placeholder_codes(text: str, pattern: re.Pattern[str] = PLACEHOLDER) -> list[Code]:
-    """Each is known by its argument, whatever its width: the second `%-8s` is `%2$s`, and the first `{}` is `{0}`."""
+    """Each is known by its argument, whatever its width: the second `%-8s` is `%2$s`, and the first
+    `{}` is `{0}`.
+    """
     codes = []
     count = 0
     for match in pattern.finditer(text):
@@ -90,16 +105,23 @@ def placeholder_codes(text: str, pattern: re.Pattern[str] = PLACEHOLDER) -> list
         if is_unnumbered:
             count += 1
             identity = f"{{{count - 1}}}" if identity == "{}" else f"%{count}${identity[1:]}"
-        codes.append(Code(*match.span(), "value", "", written, identity, written, is_unnumbered=is_unnumbered))
+        codes.append(
+            Code(
+                *match.span(), "value", "", written, identity, written, is_unnumbered=is_unnumbered
+            )
+        )
     return codes
 
 
 def _markdown(plain: str) -> list[Code]:
-    codes, waiting = [], dict[str, re.Match[str]]()
+    codes = []
+    waiting = dict[str, re.Match[str]]()
     for mark in _MARKDOWN.finditer(plain):
-        kind, ends = mark["stress"] or ("link" if mark["link"] or mark["link_end"] else ""), None
+        kind = mark["stress"] or ("link" if mark["link"] or mark["link_end"] else "")
+        ends = None
         if mark["ticks"]:
-            kind, ends = "`", (mark.span("ticks"), mark.span("ticks_end"))
+            kind = "`"
+            ends = (mark.span("ticks"), mark.span("ticks_end"))
         elif mark["image"]:
             codes.append(Code(*mark.span(), "lone", "", "image", "image"))
         elif kind in waiting and not mark["link"] and not plain[mark.start() - 1].isspace():
@@ -116,9 +138,16 @@ def _markdown(plain: str) -> list[Code]:
 
 
 def with_inline_codes(
-    raw: str, markup: Markup, codes: list[Code], hidden: list[Offsets], placeholders: re.Pattern[str] = PLACEHOLDER
+    raw: str,
+    markup: Markup,
+    codes: list[Code],
+    hidden: list[Offsets],
+    placeholders: re.Pattern[str] = PLACEHOLDER,
 ) -> Marked:
-    """Beside the `codes` of its file's format. Each kind is looked for in the text that the earlier ones leave."""
+    """Beside the `codes` of its file's format.
+
+    Each kind is looked for in the text that the earlier ones leave.
+    """
     finders = [partial(html_codes, needs_partner=True, pattern=_ESCAPED_TAG)]
     if markup == "markdown":
         finders.append(partial(_markdown))
@@ -132,7 +161,10 @@ def with_inline_codes(
 
 
 def of_text(
-    raw: str, markup: Markup = "html", placeholders: re.Pattern[str] = PLACEHOLDER, needs_partner: bool = False
+    raw: str,
+    markup: Markup = "html",
+    placeholders: re.Pattern[str] = PLACEHOLDER,
+    needs_partner: bool = False,
 ) -> Marked:
     codes = html_codes(raw, needs_partner)
     for mark in _MARKDOWN.finditer(raw) if markup == "markdown" else ():

@@ -1,4 +1,7 @@
-"""A segment: text with inline codes. HTML, Markdown, placeholders, XLIFF, TMX and PO all give this type."""
+"""A segment: text with inline codes.
+
+HTML, Markdown, placeholders, XLIFF, TMX and PO all give this type.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,7 +11,10 @@ from typing import Literal
 from taiyaku.language.offsets import Offsets
 
 Role = Literal["opening", "closing", "lone", "value"]
-"""A `value` stands for a word, such as a name or a number. A `lone` code is other formatting, such as a line break."""
+"""A `value` stands for a word, such as a name or a number.
+
+A `lone` code is other formatting, such as a line break.
+"""
 
 
 @dataclass(frozen=True)
@@ -17,7 +23,8 @@ class Code:
 
     Attributes:
         key: An opening and a closing code pair up if they have the same one.
-        identity: What it is known by in a translation, whatever its form there. None is a mark that is never copied.
+        identity: What it is known by in a translation, whatever its form there. None is a mark that
+            is never copied.
         word: How it reads as text.
         keeps_order: Whether it must stay after the code before it.
         is_unnumbered: Whether it is a placeholder that takes the next argument, as `%s` does.
@@ -36,7 +43,8 @@ class Code:
 
 @dataclass(frozen=True)
 class Span:
-    """What a pair of tags encloses, a lone tag, or a span that was given by offsets and has no tags.
+    """What a pair of tags encloses, a lone tag, or a span that was given by offsets and has no
+    tags.
 
     Attributes:
         start: Where it begins in its text, its tags included.
@@ -64,8 +72,12 @@ class Span:
 
     @property
     def unpaired(self) -> bool:
-        """Whether it is an opening or closing code whose partner is missing, or lies across another pair."""
-        return self.code is not None and self.code.role in ("opening", "closing") and not self.closing
+        """Whether it is an opening or closing code whose partner is missing, or lies across another
+        pair.
+        """
+        return (
+            self.code is not None and self.code.role in ("opening", "closing") and not self.closing
+        )
 
     def holds(self, other: "Span") -> bool:
         return self.start <= other.start and other.end <= self.end
@@ -92,12 +104,17 @@ class Marked:
 
     @classmethod
     def of_codes(cls, raw: str, codes: Sequence[Code], hidden: Iterable[Offsets] = ()) -> "Marked":
-        """Codes that cross, or lack a partner, are taken as lone. The `hidden` parts are neither text nor tags."""
+        """Codes that cross, or lack a partner, are taken as lone.
+
+        The `hidden` parts are neither text nor tags.
+        """
 
         def lone(code: Code) -> Span:
             return Span(code.start, code.end, code.label, raw[code.start : code.end], "", code)
 
-        codes, spans, stack = sorted(codes, key=lambda code: code.start), list[Span](), list[Code]()
+        codes = sorted(codes, key=lambda code: code.start)
+        spans = list[Span]()
+        stack = list[Code]()
         for code in codes:
             if code.role == "opening":
                 stack.append(code)
@@ -109,7 +126,9 @@ class Marked:
             else:
                 spans.append(lone(code))
         spans += map(lone, stack)
-        return cls(raw, covered(raw, codes, hidden, " "), sorted(spans, key=lambda span: span.start), codes)
+        return cls(
+            raw, covered(raw, codes, hidden, " "), sorted(spans, key=lambda span: span.start), codes
+        )
 
 
 def covered(raw: str, codes: Iterable[Code], hidden: Iterable[Offsets], blank: str) -> str:
@@ -140,10 +159,15 @@ def insert_tags(text: str, spans: Sequence[Span], places: Sequence[Offsets]) -> 
     def in_order(parent: int | None) -> list[tuple[int, bool]]:
         return [(n, False) for n in sorted(children[parent], key=places.__getitem__)][::-1]
 
-    pieces, position, waiting = [], 0, in_order(None)
+    pieces = []
+    position = 0
+    waiting = in_order(None)
     while waiting:
         n, closes = waiting.pop()
-        pieces += [text[position : places[n][closes]], spans[n].closing if closes else spans[n].opening]
+        pieces += [
+            text[position : places[n][closes]],
+            spans[n].closing if closes else spans[n].opening,
+        ]
         position = places[n][closes]
         if not closes:
             waiting += [(n, True), *in_order(n)]

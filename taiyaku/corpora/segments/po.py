@@ -1,4 +1,6 @@
-"""gettext's PO files. polib reads them, but would wrap every line anew, so they are edited in place."""
+"""gettext's PO files. polib reads them, but would wrap every line anew, so they are edited in
+place.
+"""
 
 import re
 from contextlib import suppress
@@ -9,7 +11,15 @@ import polib
 
 from taiyaku.corpora.segments.inline import Markup, of_text, placeholders_of_formats
 from taiyaku.corpora.segments.marked import Marked
-from taiyaku.corpora.segments.units import Content, Edit, Format, Segment, Status, Unit, language_name
+from taiyaku.corpora.segments.units import (
+    Content,
+    Edit,
+    Format,
+    Segment,
+    Status,
+    Unit,
+    language_name,
+)
 from taiyaku.corpora.text import AUTO, TextFile
 from taiyaku.errors import TaiyakuError
 
@@ -26,7 +36,10 @@ _LAST_ENTRY = '\n#~ msgid "."\n#~ msgstr ""'
 
 
 def _decoded(text: TextFile) -> str:
-    """The header names the charset, unless the file is Unicode or the user names one. It then says UTF-8."""
+    """The header names the charset, unless the file is Unicode or the user names one.
+
+    It then says UTF-8.
+    """
     with text.open() as file:
         content = file.read().removeprefix("\ufeff")
     charset = polib.detect_encoding(content + "\n")
@@ -65,19 +78,32 @@ def _replacement(start: int, end: int, text: str) -> Edit:
 
 
 def _marked(flags: list[str], text: str, markup: Markup | None) -> Marked:
-    return of_text(text, markup or "placeholders", placeholders_of_formats(flags), needs_partner=True)
+    return of_text(
+        text, markup or "placeholders", placeholders_of_formats(flags), needs_partner=True
+    )
 
 
-def _segment(entry: polib.POEntry, forms: list[str], languages: tuple[str, str], start: int, end: int) -> Segment:
-    """A fuzzy translation is a guess that programs do not use, and so is none. A plural's last form is read."""
+def _segment(
+    entry: polib.POEntry, forms: list[str], languages: tuple[str, str], start: int, end: int
+) -> Segment:
+    """A fuzzy translation is a guess that programs do not use, and so is none.
+
+    A plural's last form is read.
+    """
     contents = {}
     for name, written in zip(
-        languages, (entry.msgid_plural or entry.msgid, "" if entry.fuzzy else forms[-1]), strict=True
+        languages,
+        (entry.msgid_plural or entry.msgid, "" if entry.fuzzy else forms[-1]),
+        strict=True,
     ):
         text = _BYTES.sub(_from_bytes, written)
-        contents[name] = Content(text, text, partial(_marked, entry.flags), partial(_replacement, start, end))
+        contents[name] = Content(
+            text, text, partial(_marked, entry.flags), partial(_replacement, start, end)
+        )
     status: Status = "finished" if all(forms) else "pending"
-    return Segment(contents, "locked" if "read-only" in entry.flags or entry.msgid in _CREDITS else status)
+    return Segment(
+        contents, "locked" if "read-only" in entry.flags or entry.msgid in _CREDITS else status
+    )
 
 
 @lru_cache(maxsize=1)
@@ -101,11 +127,15 @@ def _units(text: TextFile) -> list[Unit]:
         forms = list(entry.msgstr_plural.values()) or [entry.msgstr]
         translations = list(islice(_TRANSLATION.finditer(lines, start), len(forms)))
         if not translations or len(_SOURCE.findall(lines, start, translations[-1].end())) != 1:
-            raise TaiyakuError(f"{text.name}, line {entry.linenum or 1}: an entry lacks its msgstr. Mend it.")
+            raise TaiyakuError(
+                f"{text.name}, line {entry.linenum or 1}: an entry lacks its msgstr. Mend it."
+            )
         first, end = translations[-1].span(1)
         segment = _segment(entry, forms, languages, first - done, end - done)
         places = (":".join(filter(None, place)) for place in entry.occurrences)
-        units.append(Unit(content[done:end], start - done, [segment], entry.msgctxt or next(places, "")))
+        units.append(
+            Unit(content[done:end], start - done, [segment], entry.msgctxt or next(places, ""))
+        )
         done = end
     return [*units, Unit(content[done:], len(content) - done)]
 

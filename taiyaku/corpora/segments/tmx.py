@@ -8,7 +8,9 @@ from taiyaku.corpora.segments.xml import Element, Tree, attributes, xml_units
 
 
 def _unit(tree: Tree) -> Unit:
-    """Of two variants of a language, the one with the shorter or later code is read: en, and then en-US."""
+    """Of two variants of a language, the one with the shorter or later code is read: en, and then
+    en-US.
+    """
     root = tree.root
     variants = list(root.iterchildren("{*}tuv"))
     languages: dict[str, dict[str, Element]] = {}
@@ -17,7 +19,9 @@ def _unit(tree: Tree) -> Unit:
         languages.setdefault(language_name(code), {}).setdefault(code, variant)
     notes = {note.get("type"): note.text for note in root.iterchildren("{*}prop")}
     segment = Segment({}, status_of({notes.get("x-ConfirmationLevel")}))
-    unit = Unit(tree.text, tree.places[root].start, [segment], root.get("tuid", ""), notes.get("x-document"))
+    unit = Unit(
+        tree.text, tree.places[root].start, [segment], root.get("tuid", ""), notes.get("x-document")
+    )
     for name, by_code in languages.items():
         codes = sorted(by_code, key=lambda code: (-len(code), code.lower()), reverse=True)
         variant = by_code[codes[0]]

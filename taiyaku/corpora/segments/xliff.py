@@ -4,7 +4,15 @@ import re
 from functools import partial
 
 from taiyaku.corpora.segments.elements import content_of
-from taiyaku.corpora.segments.units import Edit, Format, Segment, Status, Unit, language_name, status_of
+from taiyaku.corpora.segments.units import (
+    Edit,
+    Format,
+    Segment,
+    Status,
+    Unit,
+    language_name,
+    status_of,
+)
 from taiyaku.corpora.segments.xml import Element, Tree, attributes, xml_units
 from taiyaku.language.offsets import Offsets
 
@@ -39,9 +47,13 @@ def _gaps(tree: Tree, side: Element) -> list[Offsets]:
 
 
 def _outer_codes(tree: Tree, source: Element, target: Element) -> list[Edit]:
-    """The source's tags between its segments go between the target's, if those are in order and have none."""
+    """The source's tags between its segments go between the target's, if those are in order and
+    have none.
+    """
     gaps = _gaps(tree, target)
-    if list(_marks(source)) != list(_marks(target)) or any("<" in tree.text[start:end] for start, end in gaps):
+    if list(_marks(source)) != list(_marks(target)) or any(
+        "<" in tree.text[start:end] for start, end in gaps
+    ):
         return []
     edits = []
     for source_gap, (first, last) in zip(_gaps(tree, source), gaps, strict=True):
@@ -62,17 +74,23 @@ def _unit(tree: Tree) -> Unit:
         return Segment(contents, _status(inherited | attributes(*describing)))
 
     segments: list[Segment] = []
-    unit = Unit(tree.text, tree.places[root].start, segments, root.get("id", ""), inherited.get("original"))
-    for position, part in enumerate(list(root.iterchildren("{*}segment", "{*}ignorable")) or [root], 1):
+    unit = Unit(
+        tree.text, tree.places[root].start, segments, root.get("id", ""), inherited.get("original")
+    )
+    for position, part in enumerate(
+        list(root.iterchildren("{*}segment", "{*}ignorable")) or [root], 1
+    ):
         source, split, target = (
-            next(part.iterchildren(name), None) for name in ("{*}source", "{*}seg-source", "{*}target")
+            next(part.iterchildren(name), None)
+            for name in ("{*}source", "{*}seg-source", "{*}target")
         )
         sources = _marks(split)
         targets = _marks(target)
         if sources.keys() & targets.keys():
             states = {state.get("id"): state for state in root.iter("{*}seg")}
             segments += [
-                segment(mark, targets.get(mid), target, states.get(mid, target)) for mid, mark in sources.items()
+                segment(mark, targets.get(mid), target, states.get(mid, target))
+                for mid, mark in sources.items()
             ]
             unit.outer_codes = _outer_codes(tree, split, target)
         elif source is not None:

@@ -50,10 +50,16 @@ def attributes(*elements: Element) -> dict[str, str]:
     return {local_name(name): value for element in elements for name, value in element.items()}
 
 
-def _trees(block: str, read: Callable[[int], str], names: Container[str], end: int) -> Iterator[Tree]:
+def _trees(
+    block: str, read: Callable[[int], str], names: Container[str], end: int
+) -> Iterator[Tree]:
     """lxml gives no offsets, but it reports each tag as soon as it is fed the tag's `>`."""
     parser = etree.XMLPullParser(
-        ("start", "end"), resolve_entities="internal", huge_tree=True, remove_comments=True, remove_pis=True
+        ("start", "end"),
+        resolve_entities="internal",
+        huge_tree=True,
+        remove_comments=True,
+        remove_pis=True,
     )
     held: list[str] = []
     opened: list[Offsets] = []
@@ -93,10 +99,14 @@ def _trees(block: str, read: Callable[[int], str], names: Container[str], end: i
 
 def fragment(content: str) -> Tree:
     """An element round `content`, with places in that. A `SyntaxError` if its tags do not nest."""
-    return next(_trees(f"<content>{content}</content>", lambda _: "", ["content"], -len("<content>")))
+    return next(
+        _trees(f"<content>{content}</content>", lambda _: "", ["content"], -len("<content>"))
+    )
 
 
-def xml_units(text: TextFile, read_unit: Callable[[Tree], Unit], names: Container[str]) -> Iterator[Unit]:
+def xml_units(
+    text: TextFile, read_unit: Callable[[Tree], Unit], names: Container[str]
+) -> Iterator[Unit]:
     """A unit for each element of one of the `names`. Those that were read are let go."""
     with text.open() as file:
         block = _OTHER_ENCODING.sub(r"\1UTF-8", file.read(_BLOCK).lstrip("\ufeff \t\r\n"))

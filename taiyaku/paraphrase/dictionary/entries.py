@@ -34,8 +34,10 @@ PLAIN_SCHEMA = pa.schema(
 """Version 1 of the format, which the paper's recipes write."""
 _COUNTS = dict.fromkeys(("phrase_count", "count", "shared_count"), pa.int64())
 EVIDENCE_SCHEMA = pa.schema([*PLAIN_SCHEMA, ("headword", pa.string()), *_COUNTS.items()])
-"""Version 3. A spelling that is not its own `headword` has one row, which points to that headword."""
-_KEY, _EXAMPLE = ["phrase", "paraphrase"], ["example_ja", "example_en"]
+"""Version 3. A spelling that is not its own `headword` has one row, which points to that headword.
+"""
+_KEY = ["phrase", "paraphrase"]
+_EXAMPLE = ["example_ja", "example_en"]
 _EXAMPLES_SCHEMA = pa.schema(dict.fromkeys(_KEY + _EXAMPLE, pa.string()))
 WITH_EXAMPLES = pa.unify_schemas([EVIDENCE_SCHEMA, _EXAMPLES_SCHEMA])
 """The two files together, and the one file of version 2."""
@@ -53,13 +55,17 @@ class Paraphrase:
         pivots: The English phrases that give most of the score, the largest first.
         variant: Whether it is read as the phrase is, as 子ども is for 子供.
         headword: The dictionary form and commonest spelling of the query.
-        phrase_count: How often the query was seen with a translation, in any inflection and spelling.
-        count: The same for the paraphrase. For another spelling of the headword, only that spelling is counted.
+        phrase_count: How often the query was seen with a translation, in any inflection and
+            spelling.
+        count: The same for the paraphrase. For another spelling of the headword, only that spelling
+            is counted.
         shared_count: The lower of the two phrases' counts with a pivot, summed over the pivots.
             None for a spelling of the query, since spellings are counted as one word.
-        example_ja: A sentence of the corpus in which the paraphrase is linked to the first pivot, if examples are kept.
+        example_ja: A sentence of the corpus in which the paraphrase is linked to the first pivot,
+            if examples are kept.
         example_en: Its translation.
-        sense: The English for the sense in which it replaces the query. None for a spelling of the query.
+        sense: The English for the sense in which it replaces the query. None for a spelling of the
+            query.
     """
 
     paraphrase: str
@@ -86,26 +92,40 @@ def whole_phrases(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     yield from held
 
 
-def write_entries(folder: Path, schema: pa.Schema, tables: Iterable[pa.Table], tight: bool = False) -> dict[str, int]:
-    """Write sorted tables of whole phrases. The first phrase of each row group goes in each file's metadata.
+def write_entries(
+    folder: Path, schema: pa.Schema, tables: Iterable[pa.Table], tight: bool = False
+) -> dict[str, int]:
+    """Write sorted tables of whole phrases. The first phrase of each row group goes in each file's
+    metadata.
 
     A `tight` file is smaller, and slower to write and to search.
     """
     files = {ENTRIES_FILE: schema}
     if schema == WITH_EXAMPLES:
         files = {ENTRIES_FILE: EVIDENCE_SCHEMA, EXAMPLES_FILE: _EXAMPLES_SCHEMA}
-    firsts, counts = [], {"phrases": 0, "entries": 0}
+    firsts = []
+    counts = {"phrases": 0, "entries": 0}
     options = {"compression": "zstd", "write_statistics": ["phrase"], "write_page_checksum": True}
     options |= {"compression_level": 19, "use_dictionary": [*_COUNTS, "score"]} if tight else {}
     with ExitStack() as stack:
-        writers = [stack.enter_context(pq.ParquetWriter(folder / name, own, **options)) for name, own in files.items()]
+        writers = [
+            stack.enter_context(pq.ParquetWriter(folder / name, own, **options))
+            for name, own in files.items()
+        ]
         for table in filter(len, tables):
             table = table.cast(schema)
-            starts = [0, *pc.run_end_encode(table["phrase"].combine_chunks()).run_ends.to_pylist()[:-1]]
-            for start, end in pairwise([*starts[:: _PHRASES_IN_A_GROUP * (32 if tight else 1)], len(table)]):
+            starts = [
+                0,
+                *pc.run_end_encode(table["phrase"].combine_chunks()).run_ends.to_pylist()[:-1],
+            ]
+            for start, end in pairwise(
+                [*starts[:: _PHRASES_IN_A_GROUP * (32 if tight else 1)], len(table)]
+            ):
                 firsts.append(table["phrase"][start].as_py())
                 for writer in writers:
-                    writer.write_table(table[start:end].select(writer.schema.names), row_group_size=end - start)
+                    writer.write_table(
+                        table[start:end].select(writer.schema.names), row_group_size=end - start
+                    )
             counts["phrases"] += len(starts)
             counts["entries"] += len(table)
         for writer in writers:
@@ -144,7 +164,9 @@ def by_phrase(entries: pa.Table) -> Iterator[tuple[str, list[Paraphrase]]]:
 
 
 def as_table(phrases: Iterable[tuple[str, list[Paraphrase]]], schema: pa.Schema) -> pa.Table:
-    return pa.Table.from_pylist([{"phrase": phrase, **vars(hit)} for phrase, hits in phrases for hit in hits], schema)
+    return pa.Table.from_pylist(
+        [{"phrase": phrase, **vars(hit)} for phrase, hits in phrases for hit in hits], schema
+    )
 
 
 class _IndexedFile:
@@ -160,7 +182,9 @@ class _IndexedFile:
         self.columns = self._file.schema_arrow.names
 
     def _damaged(self, error: Exception) -> TaiyakuError:
-        return TaiyakuError(f"{self.path} is damaged ({' '.join(str(error).split())}). Copy or build it again.")
+        return TaiyakuError(
+            f"{self.path} is damaged ({' '.join(str(error).split())}). Copy or build it again."
+        )
 
     def group(self, number: int, columns: list[str]) -> pa.Table:
         try:
@@ -170,7 +194,10 @@ class _IndexedFile:
 
 
 class Entries:
-    """The entries of the dictionary in `folder`. Without `examples`, no sentence of its corpus is read."""
+    """The entries of the dictionary in `folder`.
+
+    Without `examples`, no sentence of its corpus is read.
+    """
 
     def __init__(self, folder: Path, examples: bool) -> None:
         self._file = _IndexedFile(folder / ENTRIES_FILE)
@@ -190,7 +217,9 @@ class Entries:
             return rows
         examples = self._examples.group(number, _EXAMPLES_SCHEMA.names)
         if examples.select(_KEY) != rows.select(_KEY):
-            raise TaiyakuError(f"{self._examples.path} is of another dictionary. Delete it, or build again.")
+            raise TaiyakuError(
+                f"{self._examples.path} is of another dictionary. Delete it, or build again."
+            )
         return pa.table([*rows.columns, *examples.select(_EXAMPLE).columns], WITH_EXAMPLES.names)
 
     def find(self, phrase: str) -> list[Paraphrase]:

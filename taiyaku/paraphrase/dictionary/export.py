@@ -16,7 +16,13 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.language.parts_of_speech import tag_text
 from taiyaku.language.words import japanese_words
 from taiyaku.paraphrase.dictionary.cautious import cautious_rules
-from taiyaku.paraphrase.dictionary.entries import ENTRIES_FILE, EXAMPLES_FILE, Paraphrase, as_table, by_phrase
+from taiyaku.paraphrase.dictionary.entries import (
+    ENTRIES_FILE,
+    EXAMPLES_FILE,
+    Paraphrase,
+    as_table,
+    by_phrase,
+)
 from taiyaku.paraphrase.dictionary.lookup import for_sharing, is_stray_spelling
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import check_output, replacing, text_output
@@ -40,7 +46,9 @@ def _spaced(phrase: str) -> str:
 
 def _tsv(entries: Entries, file: IO[str]) -> None:
     for phrase, hits in entries:
-        file.writelines(f"{_spaced(phrase)}\t{_spaced(hit.paraphrase)}\t{hit.score:.7g}\n" for hit in hits)
+        file.writelines(
+            f"{_spaced(phrase)}\t{_spaced(hit.paraphrase)}\t{hit.score:.7g}\n" for hit in hits
+        )
 
 
 def _barred(*fields: str) -> str:
@@ -51,11 +59,16 @@ def _ehimer(entries: Entries, file: IO[str]) -> None:
     for phrase, hits in entries:
         for hit in hits:
             pivots = [", ".join(hit.pivots)] if hit.pivots else []
-            file.write(_barred(_spaced(phrase), _spaced(hit.paraphrase), f"{hit.score:.7g}", *pivots))
+            file.write(
+                _barred(_spaced(phrase), _spaced(hit.paraphrase), f"{hit.score:.7g}", *pivots)
+            )
 
 
 def _ppdb(entries: Entries, file: IO[str]) -> None:
-    """The label is [X], as there is no parse. Links inside a pair and its entailment are not known."""
+    """The label is [X], as there is no parse.
+
+    Links inside a pair and its entailment are not known.
+    """
     for phrase, hits in entries:
         for hit in hits:
             pair = _barred(_spaced(phrase), _spaced(hit.paraphrase)).rstrip("\n")
@@ -65,9 +78,14 @@ def _ppdb(entries: Entries, file: IO[str]) -> None:
 
 
 def _solr(entries: Entries, file: IO[str]) -> None:
-    """One-way rules that keep the phrase itself: a list of equivalents would also join its paraphrases."""
+    """One-way rules that keep the phrase itself: a list of equivalents would also join its
+    paraphrases.
+    """
     for phrase, hits in entries:
-        terms = [re.sub(r"[\\,=#]", r"\\\g<0>", text) for text in (phrase, *(hit.paraphrase for hit in hits))]
+        terms = [
+            re.sub(r"[\\,=#]", r"\\\g<0>", text)
+            for text in (phrase, *(hit.paraphrase for hit in hits))
+        ]
         file.write(f"{terms[0]} => {', '.join(terms)}\n")
 
 
@@ -84,7 +102,9 @@ def _within_group_limit(entries: Entries) -> Entries:
             yield phrase, kept
     if left_out := sum(max(0, count - _MOST_GROUPS_OF_A_WORD + 1) for count in groups.values()):
         log.info(
-            "%s pairs are left out, since a word can be in only %d groups.", f"{left_out:,}", _MOST_GROUPS_OF_A_WORD
+            "%s pairs are left out, since a word can be in only %d groups.",
+            f"{left_out:,}",
+            _MOST_GROUPS_OF_A_WORD,
         )
 
 
@@ -93,7 +113,9 @@ def _sudachi(entries: Entries, file: IO[str]) -> None:
     writer = csv.writer(file, lineterminator="\n")
     for number, (phrase, hits) in enumerate(_within_group_limit(entries), 1):
         if number > _MOST_SUDACHI_GROUPS:
-            raise TaiyakuError(f"Sudachi numbers at most {_MOST_SUDACHI_GROUPS:,} groups. Raise --min-score.")
+            raise TaiyakuError(
+                f"Sudachi numbers at most {_MOST_SUDACHI_GROUPS:,} groups. Raise --min-score."
+            )
         group = f"{number:06}", 1 if _is_noun(phrase) else 2
         writer.writerow([*group, 0, 1, 0, 0, 0, "()", phrase, "", ""])
         for rank, hit in enumerate(hits, 2):
@@ -113,9 +135,16 @@ _TEXT_FORMATS: dict[str, Callable[[Entries, IO[str]], None]] = {
 
 
 def export_dictionary(
-    folder: Path, format: str, output: Path | None, top: int | None, min_score: float, cautious: bool, examples: bool
+    folder: Path,
+    format: str,
+    output: Path | None,
+    top: int | None,
+    min_score: float,
+    cautious: bool,
+    examples: bool,
 ) -> None:
-    dictionary, written = for_sharing(folder, examples), 0
+    dictionary = for_sharing(folder, examples)
+    written = 0
     check_output(output, [path for name in _FILES if (path := dictionary.folder / name).exists()])
     if cautious and (not dictionary.entries.has_evidence or "domain" in dictionary.settings):
         raise TaiyakuError(
@@ -130,7 +159,11 @@ def export_dictionary(
             for phrase, hits in by_phrase(rows):
                 # A spelling that the corpus never had is stored only so that lookups find its word.
                 seen = [hit for hit in hits if hit.phrase_count != 0 and not is_stray_spelling(hit)]
-                rules = cautious_rules(phrase, seen, dictionary.entries) if cautious and seen else [(phrase, seen)]
+                rules = (
+                    cautious_rules(phrase, seen, dictionary.entries)
+                    if cautious and seen
+                    else [(phrase, seen)]
+                )
                 for key, own in rules:
                     if kept := [hit for hit in own if hit.score >= min_score and hit.score][:top]:
                         written += len(kept)

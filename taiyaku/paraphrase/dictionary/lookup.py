@@ -40,13 +40,18 @@ class ParaphraseDictionary:
     def __init__(self, folder: str | Path, examples: bool = True) -> None:
         self.folder = parquet_path(model_path(str(folder)))
         if not self.folder.exists():
-            raise TaiyakuError(f"{self.folder} does not exist. Make a dictionary with `paraphrase build`.")
+            raise TaiyakuError(
+                f"{self.folder} does not exist. Make a dictionary with `paraphrase build`."
+            )
         self.settings: dict[str, Any] = read_manifest(self.folder, KIND)["settings"]
         self.entries = Entries(self.folder, examples)
 
     @classmethod
     def open(cls, folder: str | Path = DICTIONARY) -> "ParaphraseDictionary":
-        """Open the dictionary in `folder`, or the one that comes with Taiyaku. Only its index is read."""
+        """Open the dictionary in `folder`, or the one that comes with Taiyaku.
+
+        Only its index is read.
+        """
         return cls(folder)
 
     def _under_headword(self, spelling: str) -> list[Paraphrase]:
@@ -57,27 +62,43 @@ class ParaphraseDictionary:
             if hits and hits[0].headword == normalised:
                 return _best_first([_spelling_of(hits[0]), *hits])
         if hits and hits[0].headword == hits[0].paraphrase:
-            rest = [hit for hit in self.entries.find(hits[0].paraphrase) if hit.paraphrase != spelling]
+            rest = [
+                hit for hit in self.entries.find(hits[0].paraphrase) if hit.paraphrase != spelling
+            ]
             return _best_first([replace(hits[0], phrase_count=hits[0].count), *rest])
         return hits
 
     def _as_inflection(self, text: str, with_particles: bool) -> list[Paraphrase]:
-        """The entry of the first word that `text` is a form of, in that form. It may be a noun `with_particles`."""
+        """The entry of the first word that `text` is a form of, in that form.
+
+        It may be a noun `with_particles`.
+        """
         for lemma in dict.fromkeys([*_negative_forms(text), *dictionary_forms(text)]):
             conjugation = lexeme_of(lemma).conjugation
             form = form_of(text, lemma, conjugation)
-            if lemma == text or not form or (conjugation is Conjugation.NONE and not with_particles):
+            if (
+                lemma == text
+                or not form
+                or (conjugation is Conjugation.NONE and not with_particles)
+            ):
                 continue
             if not _is_word_and_more(text, form, conjugation):
                 continue
             hits = self._under_headword(lemma)
-            answers = (inflect(hit.paraphrase, lexeme_of(hit.paraphrase).conjugation, form) for hit in hits)
-            if found := [replace(hit, paraphrase=answer) for hit, answer in zip(hits, answers, strict=True) if answer]:
+            answers = (
+                inflect(hit.paraphrase, lexeme_of(hit.paraphrase).conjugation, form) for hit in hits
+            )
+            if found := [
+                replace(hit, paraphrase=answer)
+                for hit, answer in zip(hits, answers, strict=True)
+                if answer
+            ]:
                 return found
         return []
 
     def _as_expression(self, text: str) -> list[Paraphrase]:
-        """`text` with another functional expression in place of its own, such as the なければならない after a verb.
+        """`text` with another functional expression in place of its own, such as the
+        なければならない after a verb.
 
         The two must begin with the same word, so that both follow the same form of the verb.
         """
@@ -88,36 +109,48 @@ class ParaphraseDictionary:
                 continue
             stem = "".join(before.text for before in tags[:place])
             expression = text.removeprefix(stem)
-            hits = self.entries.find(expression) or self._as_inflection(expression, with_particles=False)
+            hits = self.entries.find(expression) or self._as_inflection(
+                expression, with_particles=False
+            )
             whole = (replace(hit, paraphrase=stem + hit.paraphrase) for hit in hits)
             if found := [hit for hit in whole if _lemma_at(hit.paraphrase, place) == tag.lemma]:
                 return found
         return []
 
     def _in_form_of(self, text: str) -> list[Paraphrase]:
-        """A word of the dictionary is taken as it stands. One that is rare may be a slip of the tagger, and an adverb
-        shares its meaning with its adjective, so those are also taken as inflections."""
+        """A word of the dictionary is taken as it stands. One that is rare may be a slip of the
+        tagger, and an adverb shares its meaning with its adjective, so those are also taken as
+        inflections."""
         hits = self._under_headword(text)
         if not hits or (hits[0].phrase_count or 0) < _FEWEST_TO_TRUST or text.endswith("に"):
             expressions = self._as_expression(text)
-            # In しなければならない, する only holds a verb's place, and has no meaning to paraphrase.
+            # In しなければならない, する only holds a verb's place, and has no meaning to
+            # paraphrase.
             is_bare = bool(expressions) and _lemma_at(text, 0) == "する"
             inflected = [] if is_bare else self._as_inflection(text, with_particles=not hits)
             hits = _best_first([*hits, *inflected, *expressions])
         distinct: dict[str, Paraphrase] = {}
         for hit in hits:
             distinct.setdefault(hit.paraphrase, hit)
-        return [hit for answer, hit in distinct.items() if answer != text and not is_stray_spelling(hit)]
+        return [
+            hit for answer, hit in distinct.items() if answer != text and not is_stray_spelling(hit)
+        ]
 
     def lookup(
-        self, phrase: str, top: int = 10, *, context: str | None = None, encoder: str = CONTEXT_ENCODER
+        self,
+        phrase: str,
+        top: int = 10,
+        *,
+        context: str | None = None,
+        encoder: str = CONTEXT_ENCODER,
     ) -> list[Paraphrase]:
-        """The best paraphrases of `phrase`, at most as many as the build kept; none if it is unknown.
+        """The best paraphrases of `phrase`, at most as many as the build kept; none if it is
+        unknown.
 
-        With the default recipe, `phrase` may be in any inflection or spelling, and the answers are in its form.
-        Spaces are ignored, and half-width kana or full-width letters are tried in their usual forms too.
-        `context` is a sentence that holds the phrase: each score is then the probability that the answer fits there,
-        by the masked language model `encoder`.
+        With the default recipe, `phrase` may be in any inflection or spelling, and the answers are
+        in its form. Spaces are ignored, and half-width kana or full-width letters are tried in
+        their usual forms too. `context` is a sentence that holds the phrase: each score is then the
+        probability that the answer fits there, by the masked language model `encoder`.
         """
         if top < 1:
             raise ValueError(f"top must be at least 1, not {top}")
@@ -132,7 +165,9 @@ class ParaphraseDictionary:
 
 
 def _negative_forms(text: str) -> Iterator[str]:
-    """The negatives that `text` may be an inflection of, the longest first: 足りない for 足りなかった."""
+    """The negatives that `text` may be an inflection of, the longest first: 足りない for
+    足りなかった.
+    """
     tags = tag_text(text)
     for place in reversed(range(1, len(tags))[-_LONGEST_ENDING:]):
         if tags[place].lemma == "ない":
@@ -145,7 +180,9 @@ def _lemma_at(text: str, place: int) -> str | None:
 
 
 def _is_word_and_more(text: str, form: Form, conjugation: Conjugation) -> bool:
-    """申し訳ない is not 申し訳な and い, nor a noun and its ない. What follows must fit any word of the kind."""
+    """申し訳ない is not 申し訳な and い, nor a noun and its ない. What follows must fit any word of
+    the kind.
+    """
     if not form.rest or form.name != "plain":
         return True
     tags = tag_text(text)
@@ -157,15 +194,20 @@ def _is_word_and_more(text: str, form: Form, conjugation: Conjugation) -> bool:
 
 
 def is_stray_spelling(hit: Paraphrase) -> bool:
-    """Whether it is a loanword with hiragana in it that the corpus had once or twice, as すまホ is for スマホ."""
+    """Whether it is a loanword with hiragana in it that the corpus had once or twice, as すまホ is
+    for スマホ.
+    """
     is_rare = hit.variant and hit.count is not None and hit.count < _FEWEST_TO_TRUST
     return is_rare and bool(
-        re.search("[ぁ-ゖ]", hit.paraphrase) and re.fullmatch("[ァ-ー]+", lexeme_of(hit.paraphrase).normalised)
+        re.search("[ぁ-ゖ]", hit.paraphrase)
+        and re.fullmatch("[ァ-ー]+", lexeme_of(hit.paraphrase).normalised)
     )
 
 
 def for_sharing(folder: Path, examples: bool) -> ParaphraseDictionary:
-    """The corpus may be private, so its sentences are in an export or a page only if they were asked for."""
+    """The corpus may be private, so its sentences are in an export or a page only if they were
+    asked for.
+    """
     dictionary = ParaphraseDictionary(folder, examples)
     if examples and not dictionary.entries.has_examples:
         raise TaiyakuError(f"{folder} has no examples. Leave --examples out.")

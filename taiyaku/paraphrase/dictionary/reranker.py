@@ -14,5 +14,7 @@ def spelling_score() -> float:
 
 def candidate_scores(features: Mapping[str, np.ndarray]) -> np.ndarray:
     model = LinearModel.shipped("reranker").part(lambda name: name != "spelling")
-    logits = model.logits({"bias": 1.0} | {name: values.astype(float) for name, values in features.items()})
+    logits = model.logits(
+        {"bias": 1.0} | {name: values.astype(float) for name, values in features.items()}
+    )
     return np.asarray(1 / (1 + np.exp(-logits)), np.float32)

@@ -16,7 +16,10 @@ def _shares_sense(hit: Paraphrase, leader: Paraphrase) -> bool:
 
 
 def with_senses(hits: list[Paraphrase]) -> list[Paraphrase]:
-    """`hits` are best first. Each joins the first sense that fits it, or else leads a new one, named by its pivot."""
+    """`hits` are best first.
+
+    Each joins the first sense that fits it, or else leads a new one, named by its pivot.
+    """
     leaders: list[Paraphrase] = []
     named = []
     for hit in hits:

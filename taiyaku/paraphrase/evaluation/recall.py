@@ -33,9 +33,12 @@ class Reference:
 def read_references(path: Path, encoding: str = "utf-8") -> list[Reference]:
     references = []
     for row in read_sheet(path, _COLUMNS, 2, encoding):
-        query, paraphrase = as_phrase(row.cells["query"]), as_phrase(row.cells["paraphrase"])
+        query = as_phrase(row.cells["query"])
+        paraphrase = as_phrase(row.cells["paraphrase"])
         if not query or not paraphrase:
-            raise TaiyakuError(f"{path}, line {row.line}: a reference needs both a query and a paraphrase.")
+            raise TaiyakuError(
+                f"{path}, line {row.line}: a reference needs both a query and a paraphrase."
+            )
         references.append(Reference(query, paraphrase, row.cells.get("domain", "")))
     for column in ("query", "paraphrase"):
         if not any(JAPANESE.search(getattr(reference, column)) for reference in references):
@@ -45,8 +48,13 @@ def read_references(path: Path, encoding: str = "utf-8") -> list[Reference]:
     return references
 
 
-def score_dictionary(dictionary: ParaphraseDictionary, references: Sequence[Reference]) -> dict[str, Any]:
-    """Each reference counts once. One that is not in its query's top 10 adds nothing to either score."""
+def score_dictionary(
+    dictionary: ParaphraseDictionary, references: Sequence[Reference]
+) -> dict[str, Any]:
+    """Each reference counts once.
+
+    One that is not in its query's top 10 adds nothing to either score.
+    """
     answers = {
         query: [hit.paraphrase for hit in dictionary.lookup(query, TOP)]
         for query in {reference.query for reference in references}
@@ -55,7 +63,9 @@ def score_dictionary(dictionary: ParaphraseDictionary, references: Sequence[Refe
     for reference in references:
         ranked = answers[reference.query]
         found = reference.paraphrase in ranked
-        reciprocal[reference.domain].append(1 / (ranked.index(reference.paraphrase) + 1) if found else 0.0)
+        reciprocal[reference.domain].append(
+            1 / (ranked.index(reference.paraphrase) + 1) if found else 0.0
+        )
 
     def scores(values: list[float]) -> dict[str, float]:
         return {

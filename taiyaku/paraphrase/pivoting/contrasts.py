@@ -1,4 +1,7 @@
-"""Kanji that turn a word round. JUMAN's antonyms show some: 高い and 安い tell that 円高 is not 円安."""
+"""Kanji that turn a word round.
+
+JUMAN's antonyms show some: 高い and 安い tell that 円高 is not 円安.
+"""
 
 import sys
 
@@ -14,10 +17,13 @@ _ENDING = [*_UNDOING, *map(ord, "退去出落散滅棄撤破閉辞"), *map(ord, 
 
 
 def differing_kanji(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """For the traits of two phrases: a number for the two kanji that alone tell them apart, or else 0."""
+    """For the traits of two phrases: a number for the two kanji that alone tell them apart, or else
+    0.
+    """
     differs = a["characters"] != b["characters"]
     own, other = ((side["characters"] * differs).sum(1, dtype=np.int64) for side in (a, b))
-    low, high = np.minimum(own, other), np.maximum(own, other)
+    low = np.minimum(own, other)
+    high = np.maximum(own, other)
     is_one = (differs.sum(1) == 1) & (a["length"] == b["length"]) & (low >= FIRST_KANJI)
     return is_one * (low * sys.maxunicode + high)
 
@@ -37,8 +43,11 @@ def contrasting_kanji(traits: np.ndarray) -> np.ndarray:
 
 
 def undoes(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """For the traits of two phrases: whether the first ends what the second names, as 禁煙 does 喫煙."""
-    first, second = a["characters"][:, 0], a["characters"][:, 1]
+    """For the traits of two phrases: whether the first ends what the second names, as 禁煙 does
+    喫煙.
+    """
+    first = a["characters"][:, 0]
+    second = a["characters"][:, 1]
     is_undoing = np.isin(first, _UNDOING) & (second >= FIRST_KANJI)
     is_second = b["characters"] == second[:, None]
     ends_too = np.isin(b["characters"], _ENDING) & ~is_second

@@ -1,4 +1,6 @@
-"""All that the corpus and the analysers say of each headword, in files that every task maps into memory."""
+"""All that the corpus and the analysers say of each headword, in files that every task maps into
+memory.
+"""
 
 import json
 import re
@@ -14,14 +16,20 @@ from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.language.numerals import numerals
 from taiyaku.language.word_kinds import WordClass
 from taiyaku.paraphrase.pivoting.contrasts import contrasting_kanji
-from taiyaku.paraphrase.pivoting.pivot_lists import PivotLists, store_arrays, store_lists, write_pivot_lists
+from taiyaku.paraphrase.pivoting.pivot_lists import (
+    PivotLists,
+    store_arrays,
+    store_lists,
+    write_pivot_lists,
+)
 from taiyaku.paraphrase.pivoting.senses import write_senses
 from taiyaku.phrases.engine import ROWS, Counts, Engine, count_rows, read_batches
 from taiyaku.phrases.word_list import SENSES, checksum
 from taiyaku.storage.atomic import remove
 
 _SIZES = "sizes.json"
-CHARACTERS, _OPPOSITES = 8, 4
+CHARACTERS = 8
+_OPPOSITES = 4
 TRAITS = np.dtype(
     [
         ("sightings", np.float32),
@@ -41,9 +49,11 @@ TRAITS = np.dtype(
         ("neighbours", np.float32, (2, len(WordClass))),
     ]
 )
-"""Text is stored as a checksum, which is 0 for none. `characters` are the first of the phrase without its ending.
+"""Text is stored as a checksum, which is 0 for none. `characters` are the first of the phrase
+without its ending.
 
-`glosses` are its entries in the word list. A word that only the list has `is_unseen`, and counts as seen once.
+`glosses` are its entries in the word list. A word that only the list has `is_unseen`, and counts as
+seen once.
 """
 
 _ENDING = re.compile("(?<=..)(?:する|な|に)$")
@@ -81,7 +91,10 @@ class Sources(NamedTuple):
 
 
 class Links(NamedTuple):
-    """Beside each entry of `PivotTables.pivots`. A pivot `is_ordinary` English, and `is_listed` as a gloss."""
+    """Beside each entry of `PivotTables.pivots`.
+
+    A pivot `is_ordinary` English, and `is_listed` as a gloss.
+    """
 
     sightings: np.ndarray
     is_ordinary: np.ndarray
@@ -102,7 +115,9 @@ def _traits(analyses: Path) -> Iterator[list[np.ndarray]]:
     for table in read_batches(analyses):
         for batch in table.to_batches(8192):
             traits = np.zeros(len(batch), TRAITS)
-            for field, values in zip(fields, zip(*map(_analysed, batch.to_pylist()), strict=True), strict=True):
+            for field, values in zip(
+                fields, zip(*map(_analysed, batch.to_pylist()), strict=True), strict=True
+            ):
                 traits[field] = values
             yield [traits]
 
@@ -111,9 +126,15 @@ def _add_sightings(traits: np.ndarray, sightings: Path, links: Path) -> None:
     """The sums are of whole numbers, so their order does not matter."""
     rows = np.zeros(len(traits), np.int64)
     for batch in read_batches(sightings):
-        phrase, role, words, is_name, before, after, *_, sentence = (column.to_numpy() for column in batch.columns)
+        phrase, role, words, is_name, before, after, *_, sentence = (
+            column.to_numpy() for column in batch.columns
+        )
         np.add.at(rows, phrase, 1)
-        for field, values in (("sightings", sentence >= 0), ("words", words), ("name_share", is_name)):
+        for field, values in (
+            ("sightings", sentence >= 0),
+            ("words", words),
+            ("name_share", is_name),
+        ):
             np.add.at(traits[field], phrase, values)
         np.maximum.at(traits["role"], phrase, role)
         for side, kinds in enumerate((before, after)):
@@ -127,12 +148,26 @@ def _add_sightings(traits: np.ndarray, sightings: Path, links: Path) -> None:
 
 
 def write_evidence(
-    folder: Path, pairs: Path, headwords: Path, table: Path, glosses: Path | None, sources: Sources, engine: Engine
+    folder: Path,
+    pairs: Path,
+    headwords: Path,
+    table: Path,
+    glosses: Path | None,
+    sources: Sources,
+    engine: Engine,
 ) -> Counts:
     sizes = {"tables": 1, "phrases": 0, "pivots": 0}
     if count_rows(headwords / ROWS):
-        tables = {"pairs": pairs / ROWS, "headwords": headwords / ROWS, "phrase_table": table / ROWS}
-        engine.query("SELECT * FROM phrase_table WHERE ja IN (SELECT ja FROM headwords)", tables, folder / ROWS)
+        tables = {
+            "pairs": pairs / ROWS,
+            "headwords": headwords / ROWS,
+            "phrase_table": table / ROWS,
+        }
+        engine.query(
+            "SELECT * FROM phrase_table WHERE ja IN (SELECT ja FROM headwords)",
+            tables,
+            folder / ROWS,
+        )
         lists = write_pivot_lists(folder, [folder], engine)
         sizes |= {"phrases": lists.phrases, "pivots": lists.pivots}
         tables |= {name: folder / name for name in ("ja_ids", "en_ids")}
@@ -170,11 +205,17 @@ class Evidence:
     def occurrences(self) -> Ragged:
         """The sentences in which each headword has a translation, in order."""
         mapped = self.lists.mapped
-        return Ragged(mapped("occurrences/sentences", np.int32), mapped("occurrences/starts", np.int64))
+        return Ragged(
+            mapped("occurrences/sentences", np.int32), mapped("occurrences/starts", np.int64)
+        )
 
     def contexts(self) -> tuple[Ragged, np.ndarray, np.ndarray]:
-        """The content words seen before and after each headword; beside each, its count there and its count in all."""
-        ids, counts, uses = (self.lists.mapped(f"contexts/{name}", np.int32) for name in ("ids", "counts", "uses"))
+        """The content words seen before and after each headword; beside each, its count there and
+        its count in all.
+        """
+        ids, counts, uses = (
+            self.lists.mapped(f"contexts/{name}", np.int32) for name in ("ids", "counts", "uses")
+        )
         return Ragged(ids, self.lists.mapped("contexts/starts", np.int64)), counts, uses
 
     def links(self) -> Links:

@@ -70,7 +70,8 @@ def _shorter_first(starts: np.ndarray, a: int, b: int) -> tuple[int, int]:
 @njit(cache=True, nogil=True)
 def _place(ascending: np.ndarray, start: int, end: int, value: int) -> int:
     """Where `value` is in `start:end`, or -1."""
-    low, high = start, end
+    low = start
+    high = end
     while low < high:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if ascending[middle] < value else (low, middle)
@@ -78,8 +79,11 @@ def _place(ascending: np.ndarray, start: int, end: int, value: int) -> int:
 
 
 @njit(cache=True, nogil=True)
-def _shared_pivots(pairs: np.ndarray, pivots: Lists, backward: np.ndarray, links: Links) -> np.ndarray:
-    sums, starts = np.zeros((len(pairs), 12)), pivots.starts
+def _shared_pivots(
+    pairs: np.ndarray, pivots: Lists, backward: np.ndarray, links: Links
+) -> np.ndarray:
+    sums = np.zeros((len(pairs), 12))
+    starts = pivots.starts
     sightings, is_ordinary, is_listed = links
     for n in range(len(pairs)):
         few, many = _shorter_first(starts, pairs[n, 0], pairs[n, 1])
@@ -87,8 +91,10 @@ def _shared_pivots(pairs: np.ndarray, pivots: Lists, backward: np.ndarray, links
             other = _place(pivots.ids, starts[many], starts[many + 1], pivots.ids[entry])
             if other >= 0:
                 a, b = (entry, other) if few == pairs[n, 0] else (other, entry)
-                p, q = pivots.probabilities[a], pivots.probabilities[b]
-                least, both = float(min(sightings[a], sightings[b])), np.sqrt(p * q)
+                p = pivots.probabilities[a]
+                q = pivots.probabilities[b]
+                least = float(min(sightings[a], sightings[b]))
+                both = np.sqrt(p * q)
                 seen = 1.0, q * backward[a], least, both, p * q, p, q, both * is_ordinary[a]
                 listed = float(is_listed[a] * is_listed[b]), p * is_listed[b], q * is_listed[a]
                 for column, term in enumerate(seen + listed):
@@ -100,21 +106,34 @@ def _shared_pivots(pairs: np.ndarray, pivots: Lists, backward: np.ndarray, links
 @njit(cache=True, nogil=True)
 def _share_together(pairs: np.ndarray, occurrences: Ragged) -> np.ndarray:
     """The share of the rarer phrase's sentences that hold the other too."""
-    shares, starts = np.zeros(len(pairs)), occurrences.offsets
+    shares = np.zeros(len(pairs))
+    starts = occurrences.offsets
     for n in range(len(pairs)):
         few, many = _shorter_first(starts, pairs[n, 0], pairs[n, 1])
         tried = 0
-        for entry in range(starts[few], starts[few + 1], 1 + (starts[few + 1] - starts[few]) // _SENTENCES_SAMPLED):
-            shares[n] += _place(occurrences.values, starts[many], starts[many + 1], occurrences.values[entry]) >= 0
+        for entry in range(
+            starts[few], starts[few + 1], 1 + (starts[few + 1] - starts[few]) // _SENTENCES_SAMPLED
+        ):
+            shares[n] += (
+                _place(
+                    occurrences.values, starts[many], starts[many + 1], occurrences.values[entry]
+                )
+                >= 0
+            )
             tried += 1
         shares[n] /= tried + 1
     return shares
 
 
 @njit(cache=True, nogil=True)
-def _shared_contexts(pairs: np.ndarray, contexts: Ragged, counts: np.ndarray, uses: np.ndarray) -> np.ndarray:
-    """`[R, 2]`: Σ √(count(a, c) count(b, c)) over the words c beside both, and the same with less for common words."""
-    sums, starts = np.zeros((len(pairs), 2)), contexts.offsets
+def _shared_contexts(
+    pairs: np.ndarray, contexts: Ragged, counts: np.ndarray, uses: np.ndarray
+) -> np.ndarray:
+    """`[R, 2]`: Σ √(count(a, c) count(b, c)) over the words c beside both, and the same with less
+    for common words.
+    """
+    sums = np.zeros((len(pairs), 2))
+    starts = contexts.offsets
     for n in range(len(pairs)):
         few, many = _shorter_first(starts, pairs[n, 0], pairs[n, 1])
         for entry in range(starts[few], starts[few + 1]):
@@ -149,11 +168,14 @@ def _pivot_features(forward: np.ndarray, best: np.ndarray, shared: SharedPivots)
     }
 
 
-def _source_features(a: np.ndarray, b: np.ndarray, shared: SharedPivots, sources: Sources) -> Features:
+def _source_features(
+    a: np.ndarray, b: np.ndarray, shared: SharedPivots, sources: Sources
+) -> Features:
     both = a["glosses"] * b["glosses"]
     return {
         "neural links": np.full(len(a), sources.neural_links),
-        "neural links: log shared sightings": sources.neural_links * np.log(np.maximum(shared.sightings, 1)),
+        "neural links: log shared sightings": sources.neural_links
+        * np.log(np.maximum(shared.sightings, 1)),
         "word list": np.full(len(a), sources.word_list),
         "log shared glosses": np.log1p(shared.glosses),
         "share of glosses": np.sqrt(shared.glosses / np.sqrt(np.maximum(both, 1))),
@@ -168,7 +190,8 @@ def _has_script(characters: np.ndarray, first: str, last: str) -> np.ndarray:
 
 
 def _own_features(own: np.ndarray) -> Features:
-    characters, shares = own["characters"], own["neighbours"] / (own["sightings"] + 1)[:, None, None]
+    characters = own["characters"]
+    shares = own["neighbours"] / (own["sightings"] + 1)[:, None, None]
     return {
         "log sightings": np.log(own["sightings"]),
         "words": own["words"] - (own["role"] == Role.VERB) * (own["words"] > 1),
@@ -182,13 +205,17 @@ def _own_features(own: np.ndarray) -> Features:
         "katakana": _has_script(characters, "ァ", "ヺ").any(1),
         "name": (own["name_share"] + own["has_name"]) / 2,
         "known word": own["word"] != 0,
-        "unlisted phrase": (own["words"] - (own["role"] != Role.NOUN) > 1.5) & (own["glosses"] == 0),
-        "in compounds": sum(shares[:, side, kinds].sum(1) for side, kinds in enumerate(_IN_A_COMPOUND)),
+        "unlisted phrase": (own["words"] - (own["role"] != Role.NOUN) > 1.5)
+        & (own["glosses"] == 0),
+        "in compounds": sum(
+            shares[:, side, kinds].sum(1) for side, kinds in enumerate(_IN_A_COMPOUND)
+        ),
     }
 
 
 def _spelling_features(a: np.ndarray, b: np.ndarray) -> Features:
-    x, y = a["characters"], b["characters"]
+    x = a["characters"]
+    y = b["characters"]
     same = (x[:, :, None] == y[:, None, :]) & (x != 0)[:, :, None]
     kanji = [own >= FIRST_KANJI for own in (x, y)]
     shared_kanji = (same.any(2) & kanji[0]).sum(1) + (same.any(1) & kanji[1]).sum(1)
@@ -200,16 +227,19 @@ def _spelling_features(a: np.ndarray, b: np.ndarray) -> Features:
         "candidate inside phrase": inside[1] & ~inside[0],
         "log difference in length": np.abs(np.log(a["length"] / b["length"])),
         "same sound": a["sound"] == b["sound"],
-        "one is negated": np.isin(x[:, 0], _NEGATIVE_PREFIXES) != np.isin(y[:, 0], _NEGATIVE_PREFIXES),
+        "one is negated": np.isin(x[:, 0], _NEGATIVE_PREFIXES)
+        != np.isin(y[:, 0], _NEGATIVE_PREFIXES),
         "one has a number": a["numbers"] != b["numbers"],
     }
 
 
 def _use_features(a: np.ndarray, b: np.ndarray) -> Features:
     x, y = (own["neighbours"] / own["sightings"][:, None, None] for own in (a, b))
-    alike, rarer = np.sqrt(x * y).sum(2), np.minimum(a["sightings"], b["sightings"])
+    alike = np.sqrt(x * y).sum(2)
+    rarer = np.minimum(a["sightings"], b["sightings"])
     # A few sightings say little of how a word is used.
-    trust, is_verb = rarer / (rarer + 5), a["role"] == Role.VERB
+    trust = rarer / (rarer + 5)
+    is_verb = a["role"] == Role.VERB
     takes_object = [own[:, 0, WordClass.WO] + own[:, 1, WordClass.PASSIVE] for own in (x, y)]
     categorised = (a["category"] != 0) & (b["category"] != 0)
     return {
@@ -227,24 +257,37 @@ def _use_features(a: np.ndarray, b: np.ndarray) -> Features:
 
 
 def contradict(evidence: Evidence, pairs: np.ndarray) -> np.ndarray:
-    """Whether two phrases hold different numbers, or are antonyms, or are a verb and its transitive."""
+    """Whether two phrases hold different numbers, or are antonyms, or are a verb and its
+    transitive.
+    """
     a, b = evidence.traits()[pairs.T]
     contrast = np.isin(differing_kanji(a, b), evidence.lists.mapped("contrasts", np.int64))
     numbers = (a["numbers"] != b["numbers"]) & (a["numbers"] != 0) & (b["numbers"] != 0)
-    opposed = [(x["word"] != 0) & (y["opposites"] == x["word"][:, None]).any(1) for x, y in ((a, b), (b, a))]
+    opposed = [
+        (x["word"] != 0) & (y["opposites"] == x["word"][:, None]).any(1)
+        for x, y in ((a, b), (b, a))
+    ]
     return numbers | contrast | opposed[0] | opposed[1]
 
 
 def is_own_adverb(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Whether they are as 完全 and 完全に, which share their pivots because one sighting counts for both."""
+    """Whether they are as 完全 and 完全に, which share their pivots because one sighting counts for
+    both.
+    """
     same_stem = (a["characters"] == b["characters"]).all(1) & (a["length"] == b["length"])
     return same_stem & ((a["role"] == Role.ADVERB) | (b["role"] == Role.ADVERB))
 
 
 def pair_features(
-    evidence: Evidence, pairs: np.ndarray, forward: np.ndarray, best: np.ndarray, shared: SharedPivots
+    evidence: Evidence,
+    pairs: np.ndarray,
+    forward: np.ndarray,
+    best: np.ndarray,
+    shared: SharedPivots,
 ) -> Features:
-    """For `pairs` `[R, 2]` of headwords, with p(candidate|phrase) and the highest that any candidate has."""
+    """For `pairs` `[R, 2]` of headwords, with p(candidate|phrase) and the highest that any
+    candidate has.
+    """
     a, b = evidence.traits()[pairs.T]
     contexts = _shared_contexts(pairs, *evidence.contexts()).T / (
         2 * np.sqrt((a["sightings"] + 2) * (b["sightings"] + 2))
@@ -269,4 +312,6 @@ def pair_features(
         "in one sentence": np.sqrt(_share_together(pairs, evidence.occurrences())),
     }
     has_list = evidence.sources.word_list
-    return features | {f"word list: {name}": has_list * features[name] for name in _WEIGHED_ANEW_BESIDE_A_LIST}
+    return features | {
+        f"word list: {name}": has_list * features[name] for name in _WEIGHED_ANEW_BESIDE_A_LIST
+    }

@@ -32,7 +32,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Resources:
-    """What a build may use. Only a `memory` that is too small for the whole statistical model changes the result."""
+    """What a build may use.
+
+    Only a `memory` that is too small for the whole statistical model changes the result.
+    """
 
     memory: int
     threads: int
@@ -43,19 +46,34 @@ class Resources:
 
 
 def run_stages(
-    corpus: ParallelCorpus, recipe: Recipe, workspace: Workspace, resources: Resources, count_pairs: bool
+    corpus: ParallelCorpus,
+    recipe: Recipe,
+    workspace: Workspace,
+    resources: Resources,
+    count_pairs: bool,
 ) -> Stage:
-    """Every stage in order, each with what it is made from. The last one holds the dictionary's entries."""
-    stage, method, longest = workspace.stage, recipe.method, recipe.max_length
+    """Every stage in order, each with what it is made from.
+
+    The last one holds the dictionary's entries.
+    """
+    stage = workspace.stage
+    method = recipe.method
+    longest = recipe.max_length
     local = DuckDBEngine(workspace.folder / ".spill", resources.memory, resources.threads)
 
-    glosses = stage("glosses", write_glosses, list(recipe.word_lists), longest) if recipe.word_lists else None
+    glosses = (
+        stage("glosses", write_glosses, list(recipe.word_lists), longest)
+        if recipe.word_lists
+        else None
+    )
 
     passing = None
     if recipe.min_pair_score is not None:
         from taiyaku.bitext.quality.threshold import passing_records
 
-        passing = passing_records(corpus, recipe.min_pair_score, device=resources.device, devices=resources.devices)
+        passing = passing_records(
+            corpus, recipe.min_pair_score, device=resources.device, devices=resources.devices
+        )
 
     with _engine(resources, local) as engine:
         cluster = engine if isinstance(engine, SparkEngine) else OneMachine(resources.threads)
@@ -70,12 +88,21 @@ def run_stages(
             recipe.keep_repeats,
         )
         if isinstance(method, PaperMethod):
-            phrases, tables = None, []
+            phrases = None
+            tables = []
             if method.word2phrase:
-                phrases = stage("phrases", write_phrases, sentences, method.word2phrase, database=local.database)
+                phrases = stage(
+                    "phrases", write_phrases, sentences, method.word2phrase, database=local.database
+                )
             for name in recipe.aligners:
                 pairs = stage(
-                    f"pairs-{name}", write_moses_pairs, sentences, links[name], phrases, longest, engine=engine
+                    f"pairs-{name}",
+                    write_moses_pairs,
+                    sentences,
+                    links[name],
+                    phrases,
+                    longest,
+                    engine=engine,
                 )
                 tables.append(stage(f"table-{name}", write_table, pairs, engine=engine))
             if count_pairs:
@@ -84,29 +111,52 @@ def run_stages(
 
         lemmas = stage("lemmas", write_english_lemmas, sentences)
         extraction = [*links.values()], longest, method.suffixes
-        pairs = stage("pairs-best", write_tight_pairs, sentences, lemmas, *extraction, engine=engine)
+        pairs = stage(
+            "pairs-best", write_tight_pairs, sentences, lemmas, *extraction, engine=engine
+        )
         if glosses:
             pairs = stage("word-list", write_with_glosses, pairs, glosses)
         headwords = stage("headwords", write_headwords, pairs, engine=engine)
-        table = stage("table-best", write_headword_table, pairs, headwords, method.smoothing, engine=engine)
+        table = stage(
+            "table-best", write_headword_table, pairs, headwords, method.smoothing, engine=engine
+        )
         if count_pairs:
             stage("all-pairs", count_all_pairs, [table], engine=engine)
         sources = Sources("neural" in links, glosses is not None)
-        evidence = stage("evidence", write_evidence, pairs, headwords, table, glosses, sources, engine=engine)
+        evidence = stage(
+            "evidence", write_evidence, pairs, headwords, table, glosses, sources, engine=engine
+        )
         ranking = method, recipe.top
-        return stage("paraphrases", write_ranked, corpus, pairs, headwords, table, evidence, *ranking, engine=engine)
+        return stage(
+            "paraphrases",
+            write_ranked,
+            corpus,
+            pairs,
+            headwords,
+            table,
+            evidence,
+            *ranking,
+            engine=engine,
+        )
 
 
 def _engine(resources: Resources, local: DuckDBEngine) -> AbstractContextManager[Engine]:
     if resources.engine == "spark":
         return spark_engine(
-            resources.spark_master, local.spill.with_name(".tasks"), resources.memory, resources.threads
+            resources.spark_master,
+            local.spill.with_name(".tasks"),
+            resources.memory,
+            resources.threads,
         )
     return nullcontext(local)
 
 
 def write_dictionary(
-    corpus: ParallelCorpus, output: Path, recipe: Recipe, resources: Resources, count_pairs: bool = False
+    corpus: ParallelCorpus,
+    output: Path,
+    recipe: Recipe,
+    resources: Resources,
+    count_pairs: bool = False,
 ) -> None:
     """An earlier dictionary in `output` stays usable until the new one replaces it."""
     output = parquet_path(output)
@@ -122,5 +172,10 @@ def write_dictionary(
         last = run_stages(corpus, recipe, workspace, resources, count_pairs)
         records = {"corpus": source | asdict(corpus.options), "stages": workspace.records}
         files = list(last.folder.glob("*.parquet"))
-        publish(output, lambda made: [shutil.copy(file, made) for file in files], recipe.record(), **records)
+        publish(
+            output,
+            lambda made: [shutil.copy(file, made) for file in files],
+            recipe.record(),
+            **records,
+        )
     log.info("The dictionary is in %s, with %s phrases.", output, f"{last.counts['phrases']:,}")

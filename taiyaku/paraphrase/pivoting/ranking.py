@@ -1,4 +1,6 @@
-"""The last stage of the default recipe: candidates by pivoting, their learned scores, and their evidence."""
+"""The last stage of the default recipe: candidates by pivoting, their learned scores, and their
+evidence.
+"""
 
 from dataclasses import dataclass
 from itertools import compress
@@ -15,7 +17,13 @@ from taiyaku.paraphrase.dictionary.reranker import candidate_scores, spelling_sc
 from taiyaku.paraphrase.dictionary.vetoes import agree_with_better, differing_words, is_vetoed
 from taiyaku.paraphrase.pivoting.contrasts import undoes
 from taiyaku.paraphrase.pivoting.evidence import Evidence
-from taiyaku.paraphrase.pivoting.features import Features, contradict, is_own_adverb, pair_features, shared_pivots
+from taiyaku.paraphrase.pivoting.features import (
+    Features,
+    contradict,
+    is_own_adverb,
+    pair_features,
+    shared_pivots,
+)
 from taiyaku.paraphrase.pivoting.pivot import Scratch, best_paraphrases
 from taiyaku.paraphrase.pivoting.recipe import WordMethod
 from taiyaku.paraphrase.pivoting.senses import Senses, SharedSenses
@@ -27,7 +35,8 @@ from taiyaku.workers import blocks_of
 _PHRASES_AT_ONCE = 1024
 _SPELLINGS_SHOWN = 2
 _KEPT_BY_SCORE = 12
-# Most phrases are seen once or twice, and would take most of the time for lists that are too doubtful to keep.
+# Most phrases are seen once or twice, and would take most of the time for lists that are too
+# doubtful to keep.
 _CANDIDATES_A_SIGHTING = 20
 _SHARE_OF_A_LONE_PIVOT = 0.9
 
@@ -53,7 +62,8 @@ WITH seen AS (
 )
 SELECT ja, spelling, en, example, head_example FROM agreed WHERE place = 1
 """
-# The rows are: ranked paraphrases; a headword's commonest other spellings; and a pointer to it from each spelling.
+# The rows are: ranked paraphrases; a headword's commonest other spellings; and a pointer to it from
+# each spelling.
 _ROWS = f"""
 WITH totals AS (SELECT ja, CAST(greatest(sum(sightings), 1) AS BIGINT) AS total FROM headwords GROUP BY ja),
 shown AS (
@@ -82,7 +92,9 @@ FROM unsorted LEFT JOIN examples ON example % {EXAMPLE_SENTENCE} = sentence ORDE
 
 
 class Candidates(NamedTuple):
-    """`pairs` `[R, 2]` of headwords, with their main `pivots` `[R, 3]`, shared sightings and features."""
+    """`pairs` `[R, 2]` of headwords, with their main `pivots` `[R, 3]`, shared sightings and
+    features.
+    """
 
     pairs: np.ndarray
     pivots: np.ndarray
@@ -90,13 +102,20 @@ class Candidates(NamedTuple):
     features: Features
 
 
-def candidates(evidence: Evidence, first: int, last: int, most: int, scratch: Scratch) -> Candidates:
-    """Of the `most` likeliest by pivoting for each headword from `first` to `last`, those that nothing rules out."""
+def candidates(
+    evidence: Evidence, first: int, last: int, most: int, scratch: Scratch
+) -> Candidates:
+    """Of the `most` likeliest by pivoting for each headword from `first` to `last`, those that
+    nothing rules out.
+    """
     traits = evidence.traits()[first:last]
-    tops = np.minimum(_CANDIDATES_A_SIGHTING * (traits["sightings"] + traits["glosses"]).astype(np.int64), most)
+    tops = np.minimum(
+        _CANDIDATES_A_SIGHTING * (traits["sightings"] + traits["glosses"]).astype(np.int64), most
+    )
     pairs, forward, pivots = best_paraphrases(evidence.lists.open(), first, last, tops, scratch)
     best = forward[np.searchsorted(pairs[:, 0], pairs[:, 0])]
-    shared, senses = shared_pivots(evidence, pairs), SharedSenses(Senses.of(evidence.lists), pairs)
+    shared = shared_pivots(evidence, pairs)
+    senses = SharedSenses(Senses.of(evidence.lists), pairs)
     features = pair_features(evidence, pairs, forward, best, shared) | senses.features()
     has_one_pivot = shared.largest_overlap > _SHARE_OF_A_LONE_PIVOT * shared.overlap
     is_chance = has_one_pivot & senses.meet_in_a_homonym() & ~features["any shared kanji"]
@@ -113,8 +132,8 @@ def _ranks(pairs: np.ndarray) -> np.ndarray:
 
 
 def _of_many_senses(pairs: np.ndarray, main_pivots: np.ndarray, top: int) -> np.ndarray:
-    """The places of each phrase's `top` pairs, which are best first. After the first few, a new pivot goes before one
-    that better pairs have, so that a word's rarer senses are in its list."""
+    """The places of each phrase's `top` pairs, which are best first. After the first few, a new
+    pivot goes before one that better pairs have, so that a word's rarer senses are in its list."""
     senses = pairs[:, 0].astype(np.int64) << 32 | main_pivots
     is_first_of_sense = np.zeros(len(pairs), bool)
     is_first_of_sense[np.unique(senses, return_index=True)[1]] = True
@@ -131,22 +150,36 @@ class _Ranking:
     output: Path
 
     def _rows(self, found: Candidates) -> pa.Table:
-        scores, lists = candidate_scores(found.features), self.evidence.lists
+        scores = candidate_scores(found.features)
+        lists = self.evidence.lists
         order = np.lexsort([found.pairs[:, 1], -scores, found.pairs[:, 0]])
         order = order[~is_own_adverb(*self.evidence.traits()[found.pairs[order].T])]
-        order = order[(_ranks(found.pairs[order]) == 0) | (scores[order] >= self.method.least_score)]
-        texts = list(zip(*(lists.text("ja").take(side).to_pylist() for side in found.pairs[order].T), strict=True))
+        order = order[
+            (_ranks(found.pairs[order]) == 0) | (scores[order] >= self.method.least_score)
+        ]
+        texts = list(
+            zip(
+                *(lists.text("ja").take(side).to_pylist() for side in found.pairs[order].T),
+                strict=True,
+            )
+        )
         allowed = np.flatnonzero([not is_vetoed(*pair) for pair in texts])
         allowed = allowed[agree_with_better([texts[n] for n in allowed])]
-        allowed = allowed[_of_many_senses(found.pairs[order[allowed]], found.pivots[order[allowed], 0], self.top)]
-        kept, words = order[allowed], [differing_words(*texts[n]) for n in allowed]
-        (a, b), pivots = self.evidence.traits()[found.pairs[kept].T], found.pivots[kept]
+        allowed = allowed[
+            _of_many_senses(found.pairs[order[allowed]], found.pivots[order[allowed], 0], self.top)
+        ]
+        kept = order[allowed]
+        words = [differing_words(*texts[n]) for n in allowed]
+        (a, b) = self.evidence.traits()[found.pairs[kept].T]
+        pivots = found.pivots[kept]
         # Pivots hold no tabs, and engines do not agree on how to write a list.
         columns = {
             "phrase": lists.text("ja").take(found.pairs[kept, 0]),
             "paraphrase": lists.text("ja").take(found.pairs[kept, 1]),
             "score": scores[kept],
-            "pivots": pc.binary_join(lists.pivot_texts(pivots, skip=1), pa.scalar("\t", pa.large_string())),
+            "pivots": pc.binary_join(
+                lists.pivot_texts(pivots, skip=1), pa.scalar("\t", pa.large_string())
+            ),
             "variant": a["sound"] == b["sound"],
             "phrase_count": a["sightings"].astype(np.int64),
             "count": b["sightings"].astype(np.int64),
@@ -158,7 +191,8 @@ class _Ranking:
         return pa.table(columns)
 
     def __call__(self, number: int) -> None:
-        (first, last), scratch = self.evidence.lists.phrases_of(number), Scratch.of(self.evidence.lists.open())
+        (first, last) = self.evidence.lists.phrases_of(number)
+        scratch = Scratch.of(self.evidence.lists.open())
         most = max(self.method.candidates, self.top)
         blocks = (
             candidates(self.evidence, start, min(start + _PHRASES_AT_ONCE, last), most, scratch)
@@ -168,7 +202,9 @@ class _Ranking:
 
 
 def _write_examples(folder: Path, corpus: ParallelCorpus, rows: Path) -> None:
-    """The sentences that `rows` cite, from the corpus: the sentences' stage has only words, and in lower case."""
+    """The sentences that `rows` cite, from the corpus: the sentences' stage has only words, and in
+    lower case.
+    """
     is_cited = np.zeros(corpus.size, bool)
     # A table needs a row, even if nothing is cited.
     is_cited[0] = True
@@ -178,12 +214,16 @@ def _write_examples(folder: Path, corpus: ParallelCorpus, rows: Path) -> None:
         is_cited[sentences[sentences < corpus.size]] = True
     for number, block in enumerate(blocks_of(compress(enumerate(corpus), is_cited), 32_768)):
         columns = zip(*((n, pair.ja.strip(), pair.en.strip()) for n, pair in block), strict=True)
-        write_part(pa.table(list(columns), names=["sentence", "example_ja", "example_en"]), folder, number)
+        write_part(
+            pa.table(list(columns), names=["sentence", "example_ja", "example_en"]), folder, number
+        )
 
 
 def _with_lists(rows: pa.Table) -> pa.Table:
     text = rows["pivots"].cast(pa.string())
-    pivots = pc.if_else(pc.equal(text, ""), pa.scalar([], pa.list_(pa.string())), pc.split_pattern(text, "\t"))
+    pivots = pc.if_else(
+        pc.equal(text, ""), pa.scalar([], pa.list_(pa.string())), pc.split_pattern(text, "\t")
+    )
     return rows.set_column(rows.column_names.index("pivots"), "pivots", pivots)
 
 
@@ -198,16 +238,33 @@ def write_ranked(
     top: int,
     engine: Engine,
 ) -> Counts:
-    work, known = folder / "work", Evidence.of(evidence)
+    work = folder / "work"
+    known = Evidence.of(evidence)
     if known.lists.phrases:
-        engine.map("Ranking", _Ranking(known, method, top, work / "scored"), known.lists.tasks, in_python=True)
-        tables = {"pairs": pairs / ROWS, "headwords": headwords / ROWS, "phrase_table": table / ROWS}
-        tables["scored"], score = work / "scored", f"CAST({spelling_score()} AS FLOAT)"
-        for name, sql in {"ranked": _RANKED, "spellings": _SPELLINGS, "unsorted": _ROWS.format(score=score)}.items():
+        engine.map(
+            "Ranking",
+            _Ranking(known, method, top, work / "scored"),
+            known.lists.tasks,
+            in_python=True,
+        )
+        tables = {
+            "pairs": pairs / ROWS,
+            "headwords": headwords / ROWS,
+            "phrase_table": table / ROWS,
+        }
+        tables["scored"] = work / "scored"
+        score = f"CAST({spelling_score()} AS FLOAT)"
+        for name, sql in {
+            "ranked": _RANKED,
+            "spellings": _SPELLINGS,
+            "unsorted": _ROWS.format(score=score),
+        }.items():
             engine.query(sql, tables, work / name)
             tables[name] = work / name
         _write_examples(work / "examples", corpus, work / "unsorted")
-        engine.query(_SORTED, {name: work / name for name in ("unsorted", "examples")}, work / "sorted")
+        engine.query(
+            _SORTED, {name: work / name for name in ("unsorted", "examples")}, work / "sorted"
+        )
     rows = whole_phrases(map(_with_lists, read_batches(work / "sorted")))
     counts = write_entries(folder, WITH_EXAMPLES, rows)
     remove(work)

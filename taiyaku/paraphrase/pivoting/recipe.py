@@ -11,7 +11,8 @@ from taiyaku.phrases.stages.aligners import BULK, HMM, LinkSource, NeuralLinks, 
 
 @dataclass(frozen=True)
 class PaperMethod:
-    """The paper's steps: a table of Moses's phrases for each aligner, and the product of their pivot probabilities.
+    """The paper's steps: a table of Moses's phrases for each aligner, and the product of their
+    pivot probabilities.
 
     Attributes:
         word2phrase: The threshold of each pass. Without any, every multi-word phrase is kept.
@@ -22,13 +23,16 @@ class PaperMethod:
 
 @dataclass(frozen=True)
 class WordMethod:
-    """One table of headwords and English lemmas from all the aligners, and a learned score for what pivoting finds.
+    """One table of headwords and English lemmas from all the aligners, and a learned score for what
+    pivoting finds.
 
     Attributes:
         smoothing: Sightings that are added to each pivot's total.
-        candidates: How many of a phrase's likeliest paraphrases by pivoting are scored. A rare phrase has fewer.
+        candidates: How many of a phrase's likeliest paraphrases by pivoting are scored. A rare
+            phrase has fewer.
         least_score: A paraphrase with a lower score is kept only if it is its phrase's best.
-        suffixes: Each makes a new word, as 的 does of 主体. One without a link is taken with the phrase before it.
+        suffixes: Each makes a new word, as 的 does of 主体. One without a link is taken with the
+            phrase before it.
     """
 
     smoothing: int = 10
@@ -69,8 +73,19 @@ class Recipe:
         limits = {"max_words": self.max_words, "max_length": self.max_length, "top": self.top}
         limits |= {"keep_repeats": self.keep_repeats}
         threshold = {} if self.min_pair_score is None else {"min_pair_score": self.min_pair_score}
-        words = {"word_list": ", ".join(one.path.name for one in self.word_lists)} if self.word_lists else {}
-        return {"recipe": self.name, **aligners, **limits, **threshold, **words, **asdict(self.method)}
+        words = (
+            {"word_list": ", ".join(one.path.name for one in self.word_lists)}
+            if self.word_lists
+            else {}
+        )
+        return {
+            "recipe": self.name,
+            **aligners,
+            **limits,
+            **threshold,
+            **words,
+            **asdict(self.method),
+        }
 
 
 def _from_the_paper(name: str, **aligners: LinkSource) -> Recipe:

@@ -45,7 +45,8 @@ class Senses(NamedTuple):
         is_later: Whether that sense is not the first that its word list gives the word.
         marks: That sense's `Mark`s.
         notes: A checksum of what restricts the gloss, which is its field and its brackets.
-        weights: The token's inverse document frequency, scaled so that the squares of a sense sum to 1.
+        weights: The token's inverse document frequency, scaled so that the squares of a sense sum
+            to 1.
     """
 
     starts: np.ndarray
@@ -70,19 +71,26 @@ def write_senses(lists: PivotLists, tables: dict[str, Path], engine: Engine) -> 
     folder.mkdir(exist_ok=True)
     store_lists(folder, list(_COLUMNS), lists.phrases * _KINDS)
     senses, uses = (lists.mapped(f"senses/{name}", _COLUMNS[name]) for name in ("senses", "uses"))
-    owners = np.concatenate([np.zeros(0, np.int64), *(batch[0].to_numpy() for batch in read_batches(folder))])
+    owners = np.concatenate(
+        [np.zeros(0, np.int64), *(batch[0].to_numpy() for batch in read_batches(folder))]
+    )
     _, sense_of = np.unique(owners * MOST_SENSES + senses, return_inverse=True)
     weights = np.log1p(_HEADWORDS / uses)
-    store_arrays(folder, ["weights"], [[weights / np.sqrt(np.bincount(sense_of, weights**2))[sense_of]]])
+    store_arrays(
+        folder, ["weights"], [[weights / np.sqrt(np.bincount(sense_of, weights**2))[sense_of]]]
+    )
 
 
 @njit(cache=True, nogil=True)
 def _nearest_senses(lists: np.ndarray, listed: Senses) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The first three fields of a `Match`, for pairs of `lists`."""
-    cosines, entries, shared = np.zeros(len(lists)), np.full((len(lists), 2), -1), np.zeros(len(lists))
+    cosines = np.zeros(len(lists))
+    entries = np.full((len(lists), 2), -1)
+    shared = np.zeros(len(lists))
     products = np.zeros((MOST_SENSES, MOST_SENSES))
     for n, (a, b) in enumerate(lists):
-        start, end = listed.starts[b], listed.starts[b + 1]
+        start = listed.starts[b]
+        end = listed.starts[b + 1]
         touched = []
         for own in range(listed.starts[a], listed.starts[a + 1]):
             while start < end and listed.tokens[start] < listed.tokens[own]:
@@ -93,7 +101,9 @@ def _nearest_senses(lists: np.ndarray, listed: Senses) -> tuple[np.ndarray, np.n
                 touched.append(cell)
                 products[cell] += listed.weights[own] * listed.weights[other]
                 if products[cell] > cosines[n]:
-                    cosines[n], entries[n, 0], entries[n, 1] = products[cell], own, other
+                    cosines[n] = products[cell]
+                    entries[n, 0] = own
+                    entries[n, 1] = other
                 other += 1
         shared[n] = len(touched)
         for cell in touched:
@@ -123,7 +133,9 @@ class Match:
         return cls(*_nearest_senses(lists, listed), listed.starts[lists] < listed.starts[lists + 1])
 
     def beside(self, values: np.ndarray) -> np.ndarray:
-        """`[2, R]`: a column of `Senses` for the phrase and for the candidate, with 0 where they share nothing."""
+        """`[2, R]`: a column of `Senses` for the phrase and for the candidate, with 0 where they
+        share nothing.
+        """
         found = np.zeros(self.entries.shape, values.dtype)
         found[self.entries >= 0] = values[self.entries[self.entries >= 0]]
         return found.T
@@ -148,7 +160,8 @@ class SharedSenses:
                 features[f"{name}: candidate has one"] = match.is_listed[:, 1]
                 features[f"{name}: both have one"] = match.is_listed[:, 0] & match.is_listed[:, 1]
         words = self._matches[Token.ENGLISH_WORD]
-        marks, is_later = words.beside(self._listed.marks), words.beside(self._listed.is_later)
+        marks = words.beside(self._listed.marks)
+        is_later = words.beside(self._listed.is_later)
         for side, who in enumerate(("phrase", "candidate")):
             features[f"{who}: later sense"] = is_later[side]
             features[f"{who}: common"] = marks[side] & Mark.COMMON > 0
@@ -157,17 +170,25 @@ class SharedSenses:
 
     def have_one_meaning(self) -> np.ndarray:
         """Whether they share a whole English gloss, or a synset."""
-        return (self._matches[Token.ENGLISH_GLOSS].shared > 0) | (self._matches[Token.SYNSET].shared > 0)
+        return (self._matches[Token.ENGLISH_GLOSS].shared > 0) | (
+            self._matches[Token.SYNSET].shared > 0
+        )
 
     def is_off_register(self) -> np.ndarray:
-        """Whether the candidate is old, rare, rude or informal in the sense that they share, and the phrase is not."""
-        phrase, candidate = self._matches[Token.ENGLISH_WORD].beside(self._listed.marks) & _OFF_REGISTER
+        """Whether the candidate is old, rare, rude or informal in the sense that they share, and
+        the phrase is not.
+        """
+        phrase, candidate = (
+            self._matches[Token.ENGLISH_WORD].beside(self._listed.marks) & _OFF_REGISTER
+        )
         return (candidate != 0) & (phrase == 0)
 
     def meet_in_a_homonym(self) -> np.ndarray:
-        """Whether all that they share is one gloss or a word of it, which the list shows to have several meanings.
+        """Whether all that they share is one gloss or a word of it, which the list shows to have
+        several meanings.
 
-        So it is if the gloss is of a later sense, as "bill" is for ビル, or restricted, as in "bill (law)".
+        So it is if the gloss is of a later sense, as "bill" is for ビル, or restricted, as in "bill
+        (law)".
         """
         glosses = self._matches[Token.ENGLISH_GLOSS]
         phrase_note, candidate_note = glosses.beside(self._listed.notes)

@@ -1,4 +1,7 @@
-"""A build's tasks and SQL on Spark. Every machine needs Taiyaku, and the dictionary's folder at the same path."""
+"""A build's tasks and SQL on Spark.
+
+Every machine needs Taiyaku, and the dictionary's folder at the same path.
+"""
 
 import os
 import pickle
@@ -18,7 +21,8 @@ from taiyaku.phrases.engine import Result
 from taiyaku.storage.atomic import remove, replacing
 from taiyaku.workers import Item
 
-# A slice loads its task's word lists once, so there are few; but enough that a lost one is quickly repeated.
+# A slice loads its task's word lists once, so there are few; but enough that a lost one is quickly
+# repeated.
 _SLICES_A_CORE = 4
 _LEAST_HEAP_MB = 512
 
@@ -34,12 +38,16 @@ def _stored(path: Path) -> Any:
 
 
 def _work_on(folder: Path, number: int) -> None:
-    _store(_stored(folder / "work")(_stored(folder / f"item-{number}")), folder / f"result-{number}")
+    _store(
+        _stored(folder / "work")(_stored(folder / f"item-{number}")), folder / f"result-{number}"
+    )
 
 
 @dataclass(frozen=True)
 class SparkEngine:
-    """It is also a `Cluster`, whose work goes through files in `scratch`, so that the driver holds one at a time."""
+    """It is also a `Cluster`, whose work goes through files in `scratch`, so that the driver holds
+    one at a time.
+    """
 
     session: Any
     scratch: Path
@@ -61,7 +69,9 @@ class SparkEngine:
         self.map("Tokenising" if in_python else "Aligning", partial(_work_on, self.scratch), count)
         yield from (_stored(self.scratch / f"result-{number}") for number in range(count))
 
-    def map(self, description: str, task: Callable[[int], Result], count: int, in_python: bool = False) -> list[Result]:
+    def map(
+        self, description: str, task: Callable[[int], Result], count: int, in_python: bool = False
+    ) -> list[Result]:
         context = self.session.sparkContext
         context.setJobDescription(description)
         slices = max(1, min(count, _SLICES_A_CORE * context.defaultParallelism))
@@ -80,21 +90,30 @@ def check_spark() -> None:
     try:
         import pyspark  # noqa: F401
     except ImportError:
-        raise TaiyakuError("--engine spark needs PySpark. Install it: pip install 'pyspark>=4'") from None
+        raise TaiyakuError(
+            "--engine spark needs PySpark. Install it: pip install 'pyspark>=4'"
+        ) from None
     home = os.environ.get("JAVA_HOME")
     if not shutil.which("java", path=f"{home}/bin" if home else None):
-        raise TaiyakuError("--engine spark needs Java 17 or later. Install it, and put it on PATH or set JAVA_HOME.")
+        raise TaiyakuError(
+            "--engine spark needs Java 17 or later. Install it, and put it on PATH or set JAVA_HOME."
+        )
 
 
 @contextmanager
 def _session(master: str | None, memory: int, threads: int) -> Iterator[Any]:
-    """A process has one Spark context. If that is the caller's, it is borrowed, with its tables and settings apart."""
+    """A process has one Spark context.
+
+    If that is the caller's, it is borrowed, with its tables and settings apart.
+    """
     from pyspark import SparkContext
     from pyspark.sql import SparkSession
 
     if context := SparkContext._active_spark_context:
         if master not in (None, context.master):
-            raise TaiyakuError(f"Spark already runs on {context.master} here. Stop it, or leave spark_master out.")
+            raise TaiyakuError(
+                f"Spark already runs on {context.master} here. Stop it, or leave spark_master out."
+            )
         description = context.getLocalProperty("spark.job.description")
         try:
             yield SparkSession.builder.getOrCreate().newSession()
@@ -105,15 +124,22 @@ def _session(master: str | None, memory: int, threads: int) -> Iterator[Any]:
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     if master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-    builder = SparkSession.builder.appName("taiyaku").master(master).config("spark.log.level", "ERROR")
+    builder = (
+        SparkSession.builder.appName("taiyaku").master(master).config("spark.log.level", "ERROR")
+    )
     builder.config("spark.driver.memory", f"{max(memory // 2**20, _LEAST_HEAP_MB)}m")
     with builder.getOrCreate() as session:
         yield session
 
 
 @contextmanager
-def spark_engine(master: str | None, scratch: Path, memory: int, threads: int) -> Iterator[SparkEngine]:
-    """`memory` is the driver's heap. Executors and all else are as Spark's own configuration says."""
+def spark_engine(
+    master: str | None, scratch: Path, memory: int, threads: int
+) -> Iterator[SparkEngine]:
+    """`memory` is the driver's heap.
+
+    Executors and all else are as Spark's own configuration says.
+    """
     from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
 
@@ -124,7 +150,9 @@ def spark_engine(master: str | None, scratch: Path, memory: int, threads: int) -
         ):
             yield SparkEngine(session, scratch)
     except (Py4JError, PySparkException) as error:
-        causes = re.findall(r"\w+(?:Error|Exception): .*", str(error)) or str(error).splitlines()[:1]
+        causes = (
+            re.findall(r"\w+(?:Error|Exception): .*", str(error)) or str(error).splitlines()[:1]
+        )
         raise TaiyakuError(f"Spark failed ({causes[-1]}). Finished stages are kept.") from None
     finally:
         remove(scratch)

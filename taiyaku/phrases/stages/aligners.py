@@ -40,7 +40,9 @@ class LinkSource(Protocol):
         """Raise any fault that can be found before the work."""
 
     def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
-        """Everything that decides the links, but for the memory: finished links outlast a change of it."""
+        """Everything that decides the links, but for the memory: finished links outlast a change of
+        it.
+        """
 
     def write(
         self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, cluster: Cluster
@@ -62,19 +64,27 @@ class LinkFile:
     def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
         return [corpus.fingerprint, self.record()]
 
-    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, cluster: Cluster) -> Counts:
+    def write(
+        self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, cluster: Cluster
+    ) -> Counts:
         return import_links(folder, self.path, sentences.folder)
 
 
 @dataclass(frozen=True)
 class StatisticalLinks:
-    """A model that is trained on the cleaned corpus. Without a `symmetrization`, the model's own is used."""
+    """A model that is trained on the cleaned corpus.
+
+    Without a `symmetrization`, the model's own is used.
+    """
 
     model: str
     symmetrization: str | None = None
 
     def record(self) -> dict[str, Any]:
-        return {"model": self.model, "symmetrization": self.symmetrization or default_symmetrization(self.model)}
+        return {
+            "model": self.model,
+            "symmetrization": self.symmetrization or default_symmetrization(self.model),
+        }
 
     def check(self, corpus: ParallelCorpus) -> None:
         """Any corpus will do."""
@@ -82,31 +92,49 @@ class StatisticalLinks:
     def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
         return [sentences, self.record()]
 
-    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, cluster: Cluster) -> Counts:
+    def write(
+        self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, cluster: Cluster
+    ) -> Counts:
         spell = fold if self.model == "hmm" else str
-        numbers, words = zip(*(folded(read_words(sentences.folder, side), spell) for side in ("ja", "en")), strict=True)
-        stored = StoredCorpus(partial(_renumbered, sentences.folder, numbers), range(count_batches(sentences.folder)))
+        numbers, words = zip(
+            *(folded(read_words(sentences.folder, side), spell) for side in ("ja", "en")),
+            strict=True,
+        )
+        stored = StoredCorpus(
+            partial(_renumbered, sentences.folder, numbers), range(count_batches(sentences.folder))
+        )
         with WorkFolder(folder.with_name("statistical")) as work:
             checkpoint = Checkpoint(work.folder_for(sentences.key, self.model))
-            aligner = StatisticalAligner.train(self.model, stored, words, memory, cluster, checkpoint)
+            aligner = StatisticalAligner.train(
+                self.model, stored, words, memory, cluster, checkpoint
+            )
             shares = stored.shares(max(cluster.size, len(stored.numbers) // _BATCHES_IN_A_SHARE))
             found = cluster.stream(
-                partial(_links, aligner, twins(*words), self.symmetrization, cluster.threads), shares
+                partial(_links, aligner, twins(*words), self.symmetrization, cluster.threads),
+                shares,
             )
             return write_links(folder, chain.from_iterable(found))
 
 
 def _renumbered(sentences: Path, numbers: Sequence[np.ndarray], batches: range) -> Iterator[Sides]:
-    sides = (read_side(sentences, side, slice(batches.start, batches.stop)) for side in ("ja", "en"))
+    sides = (
+        read_side(sentences, side, slice(batches.start, batches.stop)) for side in ("ja", "en")
+    )
     for ja, en in zip(*sides, strict=True):
         yield Ragged(numbers[0][ja.values], ja.offsets), Ragged(numbers[1][en.values], en.offsets)
 
 
 def _links(
-    aligner: StatisticalAligner, twin: np.ndarray, symmetrization: str | None, threads: int, share: StoredCorpus
+    aligner: StatisticalAligner,
+    twin: np.ndarray,
+    symmetrization: str | None,
+    threads: int,
+    share: StoredCorpus,
 ) -> list[Ragged]:
     return [
-        Ragged.of(aligner.links(sides, shared_numbers(*sides, twin).lists(), symmetrization, threads))
+        Ragged.of(
+            aligner.links(sides, shared_numbers(*sides, twin).lists(), symmetrization, threads)
+        )
         for sides in share.blocks()
     ]
 
@@ -134,11 +162,17 @@ class NeuralLinks:
         _ = self._settings().identity, choose_device(self.device)
 
     def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
-        """It reads the corpus and not the cleaned sentences, so its hours of work outlast a change of --max-words."""
+        """It reads the corpus and not the cleaned sentences, so its hours of work outlast a change
+        of --max-words.
+        """
         return [corpus.fingerprint, self._settings().identity]
 
-    def write(self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, cluster: Cluster) -> Counts:
-        """This takes hours on a CPU, so finished blocks are kept beside the stage until all are done."""
+    def write(
+        self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, cluster: Cluster
+    ) -> Counts:
+        """This takes hours on a CPU, so finished blocks are kept beside the stage until all are
+        done.
+        """
         from taiyaku.alignment.neural.bulk import AlignmentJob
         from taiyaku.jobs.runner import finished_parts
 
@@ -148,7 +182,8 @@ class NeuralLinks:
             return import_links(folder, parts.folder / "links", sentences.folder)
 
 
-HMM, BULK = StatisticalLinks("hmm"), NeuralLinks(FAST_ALIGNER)
+HMM = StatisticalLinks("hmm")
+BULK = NeuralLinks(FAST_ALIGNER)
 
 
 def link_files(aligners: Mapping[str, LinkSource]) -> list[Path]:

@@ -15,7 +15,8 @@ from taiyaku.progress import progress
 from taiyaku.storage.atomic import remove
 from taiyaku.workers import blocks_of, ordered_map
 
-# The rest of --memory is for Python, the word lists and the batches on their way to and from DuckDB.
+# The rest of --memory is for Python, the word lists and the batches on their way to and from
+# DuckDB.
 _DATABASE_SHARE = 0.6
 
 
@@ -26,7 +27,8 @@ def _literal(path: object) -> str:
 def _register(database: duckdb.DuckDBPyConnection, name: str, folder: Path) -> None:
     files = list(map(str, part_paths(folder)))
     if re.search(r"[*?\[]", str(folder)):
-        # DuckDB takes such a path for a pattern, in which it cannot escape a backslash. Arrow reads it as it is.
+        # DuckDB takes such a path for a pattern, in which it cannot escape a backslash. Arrow reads
+        # it as it is.
         import pyarrow.dataset
 
         database.register(name, pyarrow.dataset.dataset(files))
@@ -44,16 +46,26 @@ class DuckDBEngine:
 
     @property
     def _workers(self) -> int:
-        """A process has its own word lists, and a thread of DuckDB has working memory that cannot be spilled."""
+        """A process has its own word lists, and a thread of DuckDB has working memory that cannot
+        be spilled.
+        """
         return max(1, min(self.threads, self.memory // 500_000_000))
 
-    def map(self, description: str, task: Callable[[int], Result], count: int, in_python: bool = False) -> list[Result]:
+    def map(
+        self, description: str, task: Callable[[int], Result], count: int, in_python: bool = False
+    ) -> list[Result]:
         if in_python:
-            return list(progress(description, "parts", ordered_map(task, range(count), self._workers), count))
+            return list(
+                progress(
+                    description, "parts", ordered_map(task, range(count), self._workers), count
+                )
+            )
         with ThreadPoolExecutor(self.threads) as pool:
             # A few at a time, so that an interrupt does not wait for all the rest.
             results = (
-                result for block in blocks_of(range(count), 4 * self.threads) for result in pool.map(task, block)
+                result
+                for block in blocks_of(range(count), 4 * self.threads)
+                for result in pool.map(task, block)
             )
             return list(progress(description, "parts", results, count))
 
@@ -71,7 +83,9 @@ class DuckDBEngine:
                 connection.execute("SET enable_progress_bar = false")
                 yield connection
         except duckdb.OutOfMemoryException:
-            raise TaiyakuError("--memory is too small for this stage. Raise it; finished stages are kept.") from None
+            raise TaiyakuError(
+                "--memory is too small for this stage. Raise it; finished stages are kept."
+            ) from None
         except duckdb.IOException as error:
             raise TaiyakuError(f"{str(error).splitlines()[0]}. Finished stages are kept.") from None
         finally:
@@ -82,4 +96,6 @@ class DuckDBEngine:
         with self.database() as database:
             for name, folder in tables.items():
                 _register(database, name, folder)
-            database.execute(f"COPY ({sql}) TO {_literal(output / part_name(0))} (FORMAT parquet, COMPRESSION zstd)")
+            database.execute(
+                f"COPY ({sql}) TO {_literal(output / part_name(0))} (FORMAT parquet, COMPRESSION zstd)"
+            )

@@ -15,7 +15,9 @@ from taiyaku.phrases.stages.workspace import Stage, Workspace
 from taiyaku.workers import Cluster
 
 
-def checked_corpus(corpus: ParallelCorpus, aligners: Mapping[str, LinkSource], tokenizer: Tokenizer) -> ParallelCorpus:
+def checked_corpus(
+    corpus: ParallelCorpus, aligners: Mapping[str, LinkSource], tokenizer: Tokenizer
+) -> ParallelCorpus:
     """Raise any fault that can be found before the work, and settle the corpus's tokeniser.
 
     A file of links counts the words that it was made from, whatever `tokenizer` says.
@@ -30,7 +32,9 @@ def checked_corpus(corpus: ParallelCorpus, aligners: Mapping[str, LinkSource], t
 
 
 def _without_skipped(passing: bytes | None, links: Path, size: int) -> bytes | None:
-    """A record that was skipped for its low score when the `links` were made stays out of the whole build."""
+    """A record that was skipped for its low score when the `links` were made stays out of the whole
+    build.
+    """
     aligned = bytes(bool(line.possible or line.words) for line in islice(read_links(links), size))
     if all(aligned):
         return passing
@@ -47,14 +51,25 @@ def link_sentences(
     passing: bytes | None = None,
     keep_repeats: bool = True,
 ) -> tuple[Stage, dict[str, Stage]]:
-    """`passing` says of each record whether it may be used. The links are in the order of `aligners`."""
+    """`passing` says of each record whether it may be used.
+
+    The links are in the order of `aligners`.
+    """
     has_scores = any(table.columns.score is not None for _, table in corpus.tables)
     for path in link_files(aligners) if has_scores else ():
         passing = _without_skipped(passing, path, corpus.size)
-    sentences = workspace.stage("sentences", write_sentences, corpus, max_words, keep_repeats, passing, cluster=cluster)
+    sentences = workspace.stage(
+        "sentences", write_sentences, corpus, max_words, keep_repeats, passing, cluster=cluster
+    )
     links = {}
     # Files first: a link that is out of range then stops the build before any aligner runs.
-    for name, aligner in sorted(aligners.items(), key=lambda item: not isinstance(item[1], LinkFile)):
-        write = partial(aligner.write, corpus=corpus, sentences=sentences, memory=memory, cluster=cluster)
-        links[name] = workspace.keyed_stage(f"links-{name}", aligner.inputs(corpus, sentences), write)
+    for name, aligner in sorted(
+        aligners.items(), key=lambda item: not isinstance(item[1], LinkFile)
+    ):
+        write = partial(
+            aligner.write, corpus=corpus, sentences=sentences, memory=memory, cluster=cluster
+        )
+        links[name] = workspace.keyed_stage(
+            f"links-{name}", aligner.inputs(corpus, sentences), write
+        )
     return sentences, {name: links[name] for name in aligners}

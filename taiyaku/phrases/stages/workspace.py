@@ -21,7 +21,10 @@ _RECORD = "stage.json"
 
 @dataclass(frozen=True)
 class Stage:
-    """A finished stage. `key` changes with its settings and with everything that it was made from."""
+    """A finished stage.
+
+    `key` changes with its settings and with everything that it was made from.
+    """
 
     folder: Path
     key: str
@@ -47,14 +50,22 @@ class Workspace:
     folder: Path
     records: dict[str, dict[str, object]] = field(default_factory=dict)
 
-    def stage(self, name: str, write: Callable[..., Counts], *inputs: object, **resources: object) -> Stage:
-        """The stage that `write(folder, *inputs, **resources)` makes, unless it was already made from these `inputs`.
+    def stage(
+        self, name: str, write: Callable[..., Counts], *inputs: object, **resources: object
+    ) -> Stage:
+        """The stage that `write(folder, *inputs, **resources)` makes, unless it was already made
+        from these `inputs`.
 
-        An input that is a stage, or a list of stages, is passed as its folder. `resources` must not change the result.
+        An input that is a stage, or a list of stages, is passed as its folder. `resources` must not
+        change the result.
         """
-        return self.keyed_stage(name, inputs, lambda folder: write(folder, *map(_argument, inputs), **resources))
+        return self.keyed_stage(
+            name, inputs, lambda folder: write(folder, *map(_argument, inputs), **resources)
+        )
 
-    def keyed_stage(self, name: str, inputs: Sequence[object], write: Callable[[Path], Counts]) -> Stage:
+    def keyed_stage(
+        self, name: str, inputs: Sequence[object], write: Callable[[Path], Counts]
+    ) -> Stage:
         """For a stage that depends on less than all that it reads."""
         key = work_key(name, list(map(_identity, inputs)))
         folder = self.folder / name
@@ -67,19 +78,29 @@ class Workspace:
                 draft.mkdir()
                 counts = write(draft)
                 seconds = round(time.monotonic() - start, 1)
-                record = {"key": key, "counts": counts, "seconds": seconds, "files": digests(draft, _files(draft))}
-                (draft / _RECORD).write_text(json.dumps(record, ensure_ascii=False), encoding="utf-8")
+                record = {
+                    "key": key,
+                    "counts": counts,
+                    "seconds": seconds,
+                    "files": digests(draft, _files(draft)),
+                }
+                (draft / _RECORD).write_text(
+                    json.dumps(record, ensure_ascii=False), encoding="utf-8"
+                )
             note = f"{seconds} s"
         counts = record["counts"]
         shown = (
-            f"{label} {value:,}" if isinstance(value, int) else f"{label} {value}" for label, value in counts.items()
+            f"{label} {value:,}" if isinstance(value, int) else f"{label} {value}"
+            for label, value in counts.items()
         )
         log.info("[%s] %s (%s)", name, "; ".join(shown), note)
         self.records[name] = {"counts": counts, "seconds": record["seconds"]}
         return Stage(folder, key, counts)
 
     def check(self) -> None:
-        """Refuse a workspace that holds anything which no stage wrote, since a stage replaces its whole folder."""
+        """Refuse a workspace that holds anything which no stage wrote, since a stage replaces its
+        whole folder.
+        """
         for folder in sorted(self.folder.glob("[!.]*")):
             own = _own_files(folder)
             names = (path.relative_to(self.folder) for path in (folder, *_files(folder)))
@@ -87,17 +108,27 @@ class Workspace:
 
     @staticmethod
     def _finished(folder: Path, key: str) -> dict | None:
-        """The stage's record, unless its inputs have changed or one of its files is lost or damaged."""
+        """The stage's record, unless its inputs have changed or one of its files is lost or
+        damaged.
+        """
         try:
             record = json.loads((folder / _RECORD).read_text(encoding="utf-8"))
         except (FileNotFoundError, ValueError):
             return None
-        return record if record["key"] == key and record["files"] == digests(folder, _files(folder)) else None
+        return (
+            record
+            if record["key"] == key and record["files"] == digests(folder, _files(folder))
+            else None
+        )
 
 
 def _files(folder: Path) -> list[Path]:
     """Spark adds checksums and a mark to each table, and file managers add hidden files."""
-    return [path for path in folder.rglob("[!.]*") if not path.is_dir() and path.name not in (_RECORD, "_SUCCESS")]
+    return [
+        path
+        for path in folder.rglob("[!.]*")
+        if not path.is_dir() and path.name not in (_RECORD, "_SUCCESS")
+    ]
 
 
 def _own_files(folder: Path) -> set[Path]:

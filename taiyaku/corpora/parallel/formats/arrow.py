@@ -15,7 +15,9 @@ def _records(batches: Iterable[Any], spans: Spans, before: int = 0) -> Records:
     """Only the wanted rows of Arrow's `batches`, which follow `before` rows, are converted."""
     for batch in batches:
         for span in spans_within(spans, before, len(batch)):
-            yield from enumerate(batch.slice(span.start - 1, len(span)).to_pylist(), before + span.start)
+            yield from enumerate(
+                batch.slice(span.start - 1, len(span)).to_pylist(), before + span.start
+            )
         before += len(batch)
 
 
@@ -25,14 +27,19 @@ class ParquetTable(RecordFile):
 
         with self.file.open_bytes() as stream:
             try:
-                parquet, before = ParquetFile(stream), 0
+                parquet = ParquetFile(stream)
+                before = 0
                 for group in range(parquet.num_row_groups):
                     size = parquet.metadata.row_group(group).num_rows
                     if any(spans_within(spans, before, size)):
-                        yield from _records(parquet.iter_batches(_BATCH_ROWS, [group]), spans, before)
+                        yield from _records(
+                            parquet.iter_batches(_BATCH_ROWS, [group]), spans, before
+                        )
                     before += size
             except (ValueError, OSError) as error:
-                raise TaiyakuError(f"{self.name} is not a whole Parquet file ({error}). Copy it again.") from None
+                raise TaiyakuError(
+                    f"{self.name} is not a whole Parquet file ({error}). Copy it again."
+                ) from None
 
 
 class SavedDataset(RecordFile):
@@ -45,6 +52,8 @@ class SavedDataset(RecordFile):
         if isinstance(dataset, DatasetDict):
             splits = list(dataset)
             if len(splits) > 1:
-                raise TaiyakuError(f"{self.name} has the splits {splits}. Name one: {self.file.path / splits[0]}")
+                raise TaiyakuError(
+                    f"{self.name} has the splits {splits}. Name one: {self.file.path / splits[0]}"
+                )
             dataset = dataset[splits[0]]
         return _records(dataset.data.to_batches(_BATCH_ROWS), spans)

@@ -10,7 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from taiyaku.corpora.parallel.formats.arrow import ParquetTable, SavedDataset
-from taiyaku.corpora.parallel.formats.plain import JPARACRAWL_FILE, ArchivedText, BarredLines, TwoFiles, text_table
+from taiyaku.corpora.parallel.formats.plain import (
+    JPARACRAWL_FILE,
+    ArchivedText,
+    BarredLines,
+    TwoFiles,
+    text_table,
+)
 from taiyaku.corpora.parallel.formats.records import JsonDocument, JsonLines, json_record
 from taiyaku.corpora.parallel.formats.table import Table
 from taiyaku.corpora.parallel.formats.translations import FORMATS, TranslationFile, format_of
@@ -30,11 +36,19 @@ SIDES = {".ja": "ja", ".jpn": "ja", ".jp": "ja", ".en": "en", ".eng": "en"}
 _JSON_LINES = (".jsonl", ".ndjson")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 RECORD_SUFFIXES = {*_JSON_LINES, *_WORKBOOKS, ".tsv", ".tab", ".csv", ".json", ".parquet"}
-_SHARDS = {*SIDES, *RECORD_SUFFIXES, "", ".txt", *(suffix for format in FORMATS for suffix in format.suffixes)}
+_SHARDS = {
+    *SIDES,
+    *RECORD_SUFFIXES,
+    "",
+    ".txt",
+    *(suffix for format in FORMATS for suffix in format.suffixes),
+}
 _ZIP_START = b"PK\x03\x04"
 _OFFICE_FILES = ("[Content_Types].xml", "mimetype")
 _JSON_START = re.compile(r'(?:[\[{]\s*){1,2}"[^"]*"\s*[:,]')
-_NOT_A_SHARD = re.compile(r"[._~]|readme|licen[cs]e|copying|notice|citation|changelog|dataset_info|metadata", re.I)
+_NOT_A_SHARD = re.compile(
+    r"[._~]|readme|licen[cs]e|copying|notice|citation|changelog|dataset_info|metadata", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -63,7 +77,12 @@ def _shards(folder: Any) -> list:
     inside.sort(key=_natural_order)
     if files := [path for path in inside if path.is_file() and _is_shard(Path(path.name))]:
         return files
-    return [shard for path in inside if path.is_dir() for shard in ([path] if _is_dataset(path) else _shards(path))]
+    return [
+        shard
+        for path in inside
+        if path.is_dir()
+        for shard in ([path] if _is_dataset(path) else _shards(path))
+    ]
 
 
 def _is_shard(path: Path) -> bool:
@@ -103,7 +122,9 @@ def _expand(path: Path) -> list[Path]:
         files = _sides(path) or _expand_all(filter(Path.exists, map(Path, matches)))
     if not files:
         cause = "holds no corpus files" if path.exists() or is_pipe(path) else "does not exist"
-        raise TaiyakuError(f"{path} {cause}, and is not the prefix of both {path}.ja and {path}.en.")
+        raise TaiyakuError(
+            f"{path} {cause}, and is not the prefix of both {path}.ja and {path}.en."
+        )
     return files
 
 
@@ -113,7 +134,8 @@ def _expand_all(paths: Iterable[Path]) -> list[Path]:
 
 def open_tables(path: Path, encoding: str) -> list[Table]:
     """The suffix tells the format. A pipe has none, so its first bytes do."""
-    suffix, text = format_suffix(path), TextFile(path, encoding)
+    suffix = format_suffix(path)
+    text = TextFile(path, encoding)
     with open_bytes(path) as file:
         magic = file.read(262)
     if suffix == ".parquet" or magic.startswith(b"PAR1\x15"):
@@ -128,13 +150,17 @@ def open_tables(path: Path, encoding: str) -> list[Table]:
         return [TranslationFile(text, format)]
     if suffix in _JSON_LINES and not re.match(r"\[\s*\{", start):
         return [JsonLines(text)]
-    if suffix in (".json", *_JSON_LINES) or (suffix not in (".tsv", ".csv") and _JSON_START.match(start)):
+    if suffix in (".json", *_JSON_LINES) or (
+        suffix not in (".tsv", ".csv") and _JSON_START.match(start)
+    ):
         # It is JSON Lines if its first line is a whole value that others follow.
         first, *rest = re.split("[\r\n]+", start.rstrip())
         return [JsonLines(text) if rest and json_record(first) is not None else JsonDocument(text)]
     table = text_table(text)
     if suffix in SIDES and not isinstance(table, BarredLines):
-        raise TaiyakuError(f"{path} is one side of a corpus. Name both files, or the prefix that they share.")
+        raise TaiyakuError(
+            f"{path} is one side of a corpus. Name both files, or the prefix that they share."
+        )
     return [table]
 
 
@@ -143,16 +169,22 @@ def _prefix(path: Path) -> Path:
 
 
 def find_sources(paths: Iterable[Path], encoding: str) -> list[Source]:
-    """Each path is a file, a pipe, a prefix, a folder or a pattern. The two sides of a prefix make one source."""
+    """Each path is a file, a pipe, a prefix, a folder or a pattern.
+
+    The two sides of a prefix make one source.
+    """
     files = _expand_all(paths)
     sides = {(_prefix(file), SIDES.get(format_suffix(file))): file for file in files}
     sources = []
     for file in files:
-        ja, en = sides.get((_prefix(file), "ja")), sides.get((_prefix(file), "en"))
+        ja = sides.get((_prefix(file), "ja"))
+        en = sides.get((_prefix(file), "en"))
         if file.is_dir():
             sources.append(Source(sorted(file.rglob("*.arrow")), [SavedDataset(TextFile(file))]))
         elif not (ja and en and format_suffix(file) in SIDES):
             sources.append(Source([file], open_tables(file, encoding)))
         elif file == ja:
-            sources.append(Source([ja, en], [TwoFiles(TextFile(ja, encoding), TextFile(en, encoding))]))
+            sources.append(
+                Source([ja, en], [TwoFiles(TextFile(ja, encoding), TextFile(en, encoding))])
+            )
     return sources

@@ -1,4 +1,6 @@
-"""Plain text: tables with separators, `a ||| b` lines, a file for each side, and JParaCrawl's archive."""
+"""Plain text: tables with separators, `a ||| b` lines, a file for each side, and JParaCrawl's
+archive.
+"""
 
 import re
 import tarfile
@@ -22,7 +24,9 @@ class DelimitedTable(Table):
     framed = True
 
     def __init__(self, text: TextFile, head: list[str]) -> None:
-        self.name, self._text, self.dialect = text.name, text, find_dialect(head, format_suffix(text.path))
+        self.name = text.name
+        self._text = text
+        self.dialect = find_dialect(head, format_suffix(text.path))
 
     def rows(self, spans: Spans) -> Rows:
         return self.dialect.rows(self._text.numbered(spans), self.name)
@@ -34,7 +38,9 @@ class BarredLines(Table):
     ends_loosely = False
 
     def __init__(self, text: TextFile, bars: re.Pattern[str]) -> None:
-        self.name, self._text, self._bars = text.name, text, bars
+        self.name = text.name
+        self._text = text
+        self._bars = bars
 
     def rows(self, spans: Spans) -> Rows:
         for number, line in self._text.numbered(spans):
@@ -63,7 +69,10 @@ class TwoFiles(Table):
     ends_loosely = False
 
     def __init__(self, ja: TextFile, en: TextFile) -> None:
-        self.name, self.fields, self._ja, self._en = ja.name, ["ja", "en"], ja, en
+        self.name = ja.name
+        self.fields = ["ja", "en"]
+        self._ja = ja
+        self._en = en
 
     def rows(self, spans: Spans) -> Rows:
         for ja, en in zip_longest(self._ja.numbered(spans), self._en.numbered(spans)):
@@ -85,7 +94,11 @@ class ArchivedText(TextFile):
     def open_bytes(self) -> Iterator[IO[bytes]]:
         with open_bytes(self.path) as file, tarfile.open(fileobj=file, mode="r:") as archive:
             for member in archive:
-                if Path(member.name).name == JPARACRAWL_FILE and (text := archive.extractfile(member)):
+                if Path(member.name).name == JPARACRAWL_FILE and (
+                    text := archive.extractfile(member)
+                ):
                     yield text
                     return
-        raise TaiyakuError(f"{self.name} does not hold {JPARACRAWL_FILE}. Unpack it and name the corpus file.")
+        raise TaiyakuError(
+            f"{self.name} does not hold {JPARACRAWL_FILE}. Unpack it and name the corpus file."
+        )

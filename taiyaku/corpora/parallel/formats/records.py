@@ -25,7 +25,11 @@ def flat_fields(record: dict[str, Any]) -> dict[str, Any]:
     fields = dict(record)
     for outer, value in record.items():
         if isinstance(value, dict):
-            fields |= value if outer == "translation" else {f"{outer}.{key}": inner for key, inner in value.items()}
+            fields |= (
+                value
+                if outer == "translation"
+                else {f"{outer}.{key}": inner for key, inner in value.items()}
+            )
     return fields
 
 
@@ -73,7 +77,8 @@ class RecordTable(Table):
             return UNREADABLE
         fields = flat_fields(record)
         values = list(map(fields.get, self.fields))
-        # A record whose fields have other names than the first ones' must not pass for an empty line.
+        # A record whose fields have other names than the first ones' must not pass for an empty
+        # line.
         is_renamed = is_blank(map(_cell, values)) and not is_blank(map(_cell, fields.values()))
         return UNREADABLE if is_renamed else values
 
@@ -120,10 +125,15 @@ def _object_records(document: dict) -> list:
     values = list(document.values())
     match document:
         case {"columns": [*names], "data": [*rows]}:
-            return [dict(zip(map(str, names), row, strict=False)) if isinstance(row, list) else None for row in rows]
+            return [
+                dict(zip(map(str, names), row, strict=False)) if isinstance(row, list) else None
+                for row in rows
+            ]
         case {"conversation": [{}, *_]} | {"translation": {}}:
             return [document]
-    if tables := [value for value in values if value and isinstance(value, list) and _all_are(dict, value)]:
+    if tables := [
+        value for value in values if value and isinstance(value, list) and _all_are(dict, value)
+    ]:
         return list(chain(*tables))
     if _all_are(list, values) and len(set(map(len, values))) == 1:
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
@@ -142,7 +152,10 @@ def _turns(record: object) -> list:
     """The turns of one of BSD's dialogues. Any other record is alone."""
     match record:
         case {"conversation": [*turns], **dialogue}:
-            return [{"document": dialogue.get("id"), **turn} if isinstance(turn, dict) else turn for turn in turns]
+            return [
+                {"document": dialogue.get("id"), **turn} if isinstance(turn, dict) else turn
+                for turn in turns
+            ]
     return [record]
 
 
@@ -153,13 +166,17 @@ class JsonDocument(RecordFile):
         with self.file.open_bytes() as stream:
             stream.seek(_LARGEST_JSON_MB * 10**6)
             if stream.read(1):
-                raise TaiyakuError(f"{self.name} is over {_LARGEST_JSON_MB} MB of JSON. Save it as JSON Lines.")
+                raise TaiyakuError(
+                    f"{self.name} is over {_LARGEST_JSON_MB} MB of JSON. Save it as JSON Lines."
+                )
         with self.file.open() as file:
             text = file.read().removeprefix("\ufeff")
         try:
             document = _parse(text) if text.strip() else []
         except (ValueError, RecursionError) as error:
-            raise TaiyakuError(f"{self.name} is not valid JSON: {error}. Mend it, or export it again.") from None
+            raise TaiyakuError(
+                f"{self.name} is not valid JSON: {error}. Mend it, or export it again."
+            ) from None
         if isinstance(document, dict):
             document = _object_records(document)
         records = document if isinstance(document, list) else []

@@ -41,7 +41,8 @@ class Table:
 
 def numbered_slices(items: Iterable[Item], spans: Spans) -> Iterator[tuple[int, Item]]:
     """The items whose numbers from 1 lie in the rising `spans`."""
-    numbered, first = enumerate(items, 1), 1
+    numbered = enumerate(items, 1)
+    first = 1
     for span in spans:
         yield from islice(numbered, span.start - first, span.stop - first)
         first = span.stop

@@ -18,7 +18,10 @@ FORMATS = XLIFF, PO, TMX
 
 
 def format_of(suffix: str, start: str) -> Format | None:
-    """By how a file starts, or else by its name. Any XML may be TMX, so XLIFF's start overrules a name."""
+    """By how a file starts, or else by its name.
+
+    Any XML may be TMX, so XLIFF's start overrules a name.
+    """
     by_start = next((format for format in FORMATS if re.match(format.start, start)), None)
     if by_start is XLIFF:
         return XLIFF
@@ -35,7 +38,9 @@ def _fields(unit: Unit) -> dict[str, str]:
             text = general_case(segment.contents[name].reading.strip(" \t\r\n"))
             joined += " " + text if text and joined and joined[-1] not in "。！？" else text
         fields[name] = joined
-    return fields | {name: value for name, value in (("document", unit.document), ("key", unit.id)) if value}
+    return fields | {
+        name: value for name, value in (("document", unit.document), ("key", unit.id)) if value
+    }
 
 
 class TranslationFile(RecordTable):
@@ -46,7 +51,9 @@ class TranslationFile(RecordTable):
     def __init__(self, text: TextFile, format: Format) -> None:
         self.text = text
         self.format = format
-        variants = dict.fromkeys(tuple(codes) for unit in islice(self.units(), HEAD_ROWS) for codes in unit.variants)
+        variants = dict.fromkeys(
+            tuple(codes) for unit in islice(self.units(), HEAD_ROWS) for codes in unit.variants
+        )
         self.note = "".join(f". Of {' and '.join(codes)}, {codes[0]} is read" for codes in variants)
         super().__init__(text.name)
         if format.has_source:

@@ -42,7 +42,9 @@ class Sheet(Table):
     framed = True
 
     def __init__(self, path: Path, title: str) -> None:
-        self.name, self._path, self._title = f"{name_of(path)}, sheet {title}", path, title
+        self.name = f"{name_of(path)}, sheet {title}"
+        self._path = path
+        self._title = title
 
     def rows(self, spans: Spans) -> Rows:
         with _open(self._path) as workbook:
@@ -63,9 +65,15 @@ def _column_number(letters: bytes) -> int:
 
 def _refuse_stray_cells(path: Path) -> None:
     """A sheet is read as one rectangle, so a single cell far from the others would cost gigabytes."""
-    with open_bytes(path) as file, suppress(zipfile.BadZipFile, zlib.error), zipfile.ZipFile(file) as archive:
+    with (
+        open_bytes(path) as file,
+        suppress(zipfile.BadZipFile, zlib.error),
+        zipfile.ZipFile(file) as archive,
+    ):
         for name in filter(_SHEET.match, archive.namelist()):
-            count, lowest, rightmost = 0, (0, b""), (0, b"")
+            count = 0
+            lowest = (0, b"")
+            rightmost = (0, b"")
             with archive.open(name) as sheet:
                 piece = b""
                 while more := sheet.read(2**20):
@@ -87,4 +95,8 @@ def visible_sheets(path: Path) -> list[Table]:
     _refuse_stray_cells(path)
     wanted = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
     with _open(path) as workbook:
-        return [Sheet(path, sheet.name) for sheet in workbook.sheets_metadata if (sheet.typ, sheet.visible) == wanted]
+        return [
+            Sheet(path, sheet.name)
+            for sheet in workbook.sheets_metadata
+            if (sheet.typ, sheet.visible) == wanted
+        ]
