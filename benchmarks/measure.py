@@ -1,4 +1,4 @@
-"""Timing commands and steps, and finding the benchmark data."""
+"""The one harness of the benchmarks: it finds the data, times the runs and prints the table."""
 
 import json
 import lzma
@@ -6,17 +6,44 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-DATA = Path(os.environ.get("TAIYAKU_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+from scripts.corpora import DATA
+
 MBERT = "google-bert/bert-base-multilingual-cased"
 XLMR = "FacebookAI/xlm-roberta-base"
 ALIGNERS = Path("runs/aligners.json")
 TAIYAKU = (sys.executable, "-m", "taiyaku")
+
+Row = dict[str, object]
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
+    return str(value)
+
+
+def print_tables(rows: Iterable[Row]) -> None:
+    """Print each row as it comes, in Markdown. A row with other keys starts another table."""
+    columns: list[str] = []
+    for row in rows:
+        if list(row) != columns:
+            columns = list(row)
+            print("\n|", " | ".join(columns), "|")
+            print("| --- " * len(columns) + "|")
+        print("|", " | ".join(map(_cell, row.values())), "|", flush=True)
+
+
+def report(benchmark: Callable[..., Iterable[Row]]) -> None:
+    """Make a benchmark's arguments into a command line, run it, and print the rows it yields."""
+    from jsonargparse import auto_cli
+
+    print_tables(auto_cli(benchmark))
 
 
 @dataclass(frozen=True)

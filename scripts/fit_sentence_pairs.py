@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from scipy.optimize import minimize
 
-from benchmarks.alignment.made_documents import MadeDocument, Rows, documents_of, thinned
-from benchmarks.measure import DATA
+from scripts.corpora import DATA
+from scripts.made_documents import MadeDocument, Rows, documents_of, thinned
 from taiyaku.alignment.sentences.evidence import (
     GAP_FEATURES,
     PAIRS,

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from benchmarks.alignment.made_documents import MadeDocument, Rows, documents_of, f_score, thinned
 from benchmarks.measure import DATA
+from scripts.made_documents import MadeDocument, Rows, documents_of, f_score, thinned
 from taiyaku.alignment.sentences.documents import align_sentences
 from taiyaku.alignment.sentences.layout import Sentences
 from taiyaku.alignment.sentences.vectors import SentenceEncoder

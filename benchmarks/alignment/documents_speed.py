@@ -12,8 +12,8 @@ from pathlib import Path
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from benchmarks.alignment.made_documents import MadeDocument, documents_of
 from benchmarks.measure import DATA, TAIYAKU, run
+from scripts.made_documents import MadeDocument, documents_of
 from taiyaku.alignment.sentences.documents import align_sentences
 from taiyaku.alignment.sentences.vectors import SentenceEncoder
 from taiyaku.corpora.parallel.corpus import ParallelCorpus

@@ -5,12 +5,13 @@ The model must have been downloaded before.
 
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import TAIYAKU, median_seconds, run
+from benchmarks.measure import TAIYAKU, Row, median_seconds, report, run
 
 
-def main() -> None:
+def main() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         text = Path(folder, "text.txt")
         text.write_text("気が向いたら行くよ。", encoding="utf-8")
@@ -18,9 +19,9 @@ def main() -> None:
             lambda: run(*TAIYAKU, "analyze", text),
             lambda: run(sys.executable, "-c", "import torch"),
         )
-        own, peer = median_seconds(steps, 5)
-    print(f"analyze {own:.2f} s, import torch {peer:.2f} s, ratio {own / peer:.2f}")
+        ours, peer = median_seconds(steps, 5)
+    yield {"analyze": ours, "import torch": peer, "Ratio": ours / peer}
 
 
 if __name__ == "__main__":
-    main()
+    report(main)
