@@ -1,15 +1,12 @@
-"""Kill each bulk command at random moments, and compare what it finally writes with an unbroken
-run's.
-"""
+"""Kill each bulk command at random moments, and compare its output with an unbroken run's."""
 
-import argparse
 import random
 import subprocess
-import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import TAIYAKU, kyoto_rows
+from benchmarks.measure import SCRATCH, TAIYAKU, Row, kyoto_rows, report
 from taiyaku.storage.atomic import remove
 
 COMMANDS = ("predict", "align-statistical", "paraphrase build")
@@ -66,30 +63,17 @@ def outputs_after_kills(
     return _result(folder / "unbroken"), [*seen, _result(folder / "broken") or b""]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=20)
-    parser.add_argument("--pairs", type=int, default=10_000)
-    parser.add_argument(
-        "--encoder",
-        default="tests/stored/aligner",
-        help="default: a tiny one, so that runs are short",
-    )
-    given = parser.parse_args()
+def main(kills: int = 20, pairs: int = 6000) -> Iterator[Row]:
     for name in COMMANDS:
-        with tempfile.TemporaryDirectory() as folder:
-            corpus = kyoto_rows(
-                Path(folder, "corpus.tsv"), limit=given.pairs // (4 if name == "predict" else 1)
-            )
-            expected, seen = outputs_after_kills(
-                arguments_of(name, corpus, given.encoder), Path(folder), given.kills
-            )
-        written = [output for output in seen if output is not None]
-        print(
-            f"{name}: {given.kills} kills; {written.count(expected)} of {len(written)} outputs are the unbroken run's",
-            flush=True,
-        )
+        folder = SCRATCH / name
+        folder.mkdir()
+        corpus = kyoto_rows(folder / "corpus.tsv", limit=pairs // (4 if name == "predict" else 1))
+        # A tiny encoder keeps the runs short.
+        arguments = arguments_of(name, corpus, "tests/stored/aligner")
+        expected, seen = outputs_after_kills(arguments, folder, kills)
+        outputs = len(seen) - seen.count(None)
+        yield {"Command": name, "Outputs": outputs, "The unbroken run's": seen.count(expected)}
 
 
 if __name__ == "__main__":
-    main()
+    report(main)

@@ -5,6 +5,7 @@ import lzma
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,9 @@ XLMR = "FacebookAI/xlm-roberta-base"
 ALIGNERS = Path("runs/aligners.json")
 TAIYAKU = (sys.executable, "-m", "taiyaku")
 
+_SCRATCH = tempfile.TemporaryDirectory()
+SCRATCH = Path(_SCRATCH.name)
+"""A folder for a benchmark's files, which goes when the benchmark ends."""
 Row = dict[str, object]
 
 
@@ -43,7 +47,8 @@ def report(benchmark: Callable[..., Iterable[Row]]) -> None:
     """Make a benchmark's arguments into a command line, run it, and print the rows it yields."""
     from jsonargparse import auto_cli
 
-    print_tables(auto_cli(benchmark))
+    with _SCRATCH:
+        print_tables(auto_cli(benchmark))
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,12 @@ def run(*command: object, stdout: Path | None = None, env: Mapping[str, str] | N
     return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9)
 
 
+def taiyaku(line: str, *paths: object) -> Cost:
+    """Run one of our commands. Each `{}` among the words of `line` stands for one of `paths`."""
+    remaining = iter(paths)
+    return run(*TAIYAKU, *(next(remaining) if word == "{}" else word for word in line.split()))
+
+
 def scores(*arguments: object) -> Any:
     """The JSON of a scoring command."""
     return json.loads(subprocess.check_output([*TAIYAKU, *map(str, arguments), "--json"]))
@@ -79,27 +90,31 @@ def kyoto_rows(path: Path, every: int = 1, limit: int | None = None) -> Path:
 
 
 def kftt_test() -> list[tuple[list[str], list[str]]]:
-    sides = (
-        (DATA / f"kftt-gold/test.{side}").read_text(encoding="utf-8").split("\n")[:-1]
-        for side in ("ja", "en")
+    return tokenized_pairs(DATA / "kftt-gold/test")
+
+
+def tokenized_pairs(prefix: Path) -> list[tuple[list[str], list[str]]]:
+    """The words of each line of `PREFIX.ja` and `PREFIX.en`."""
+    ja, en = (
+        [line.strip(" ").split(" ") for line in path.read_text("utf-8").split("\n")[:-1]]
+        for path in (prefix.with_suffix(".ja"), prefix.with_suffix(".en"))
     )
-    return [
-        (ja.strip(" ").split(" "), en.strip(" ").split(" ")) for ja, en in zip(*sides, strict=True)
-    ]
+    return list(zip(ja, en, strict=True))
+
+
+def seconds_of(step: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    start = clock()
+    step()
+    return clock() - start
 
 
 def median_seconds(steps: Sequence[Callable[[], object]], rounds: int) -> list[float]:
     """Each step's median time.
 
-    The steps take turns, so a busy moment hits them alike; a first turn is free.
+    The steps take turns, so a busy moment hits them alike. The first turn is not counted.
     """
-    times: list[list[float]] = [[] for _ in steps]
-    for _ in range(rounds + 1):
-        for step, own in zip(steps, times, strict=True):
-            start = time.perf_counter()
-            step()
-            own.append(time.perf_counter() - start)
-    return [median(own[1:]) for own in times]
+    turns = [list(map(seconds_of, steps)) for _ in range(rounds + 1)]
+    return list(map(median, zip(*turns[1:], strict=True)))
 
 
 def record_aligner(name: str, rate: float, f1: float) -> None:

@@ -1,6 +1,4 @@
-"""The README's chart of F against speed, from what `neural_speed` and `statistical_speed` last
-measured.
-"""
+"""The README's chart, from what `neural_speed` and `statistical_speed` last measured."""
 
 import json
 
@@ -21,9 +19,9 @@ def main() -> None:
         (True, "Taiyaku", "o", "#2166ac"),
         (False, "Peers", "s", "#7a828e"),
     ):
-        own = {name: point for name, point in points.items() if name.startswith("align") == ours}
-        axes.scatter(*zip(*own.values(), strict=True), label=label, marker=marker, color=colour)
-        for name, point in own.items():
+        group = {name: point for name, point in points.items() if name.startswith("align") == ours}
+        axes.scatter(*zip(*group.values(), strict=True), label=label, marker=marker, color=colour)
+        for name, point in group.items():
             below = name in ("align_simalign", "fast_align")
             axes.annotate(
                 name,

@@ -1,19 +1,18 @@
-"""`align-documents` on documents that were made from corpora, and on real pages with and without a
-section.
-"""
+"""`align-documents` on documents made from corpora, and on real pages with and without a gap."""
 
-import argparse
 import random
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import torch
 
-from benchmarks.measure import DATA
-from scripts.made_documents import MadeDocument, Rows, documents_of, f_score, thinned
+from benchmarks.measure import DATA, Row, report
+from scripts.made_documents import MadeDocument, documents_of, f_score, thinned
 from taiyaku.alignment.sentences.documents import align_sentences
 from taiyaku.alignment.sentences.layout import Sentences
 from taiyaku.alignment.sentences.vectors import SentenceEncoder
@@ -23,16 +22,18 @@ from taiyaku.corpora.prose.reading import read_prose
 def made(split: str, news: Path | None) -> dict[str, list[MadeDocument]]:
     """Every second document is for `dev`. The weights learnt from none of them."""
     kyoto = list(documents_of(DATA / "kyoto-wikipedia.tsv.xz", most_rows=30))
-    corpora: dict[str, list[Rows]] = {
+    corpora = {
         "BSD": list(documents_of(DATA / "bsd/dev.json")),
         "AMI": list(documents_of(DATA / "ami/test.json", most_rows=200)),
         "kyoto-wikipedia": random.Random(0).sample(kyoto[len(kyoto) // 2 :], 50),
     }
-    corpora |= {"News": list(documents_of(news))} if news else {}
+    if news:
+        corpora["News"] = list(documents_of(news))
     chance = random.Random(0)
+    first = int(split == "test")
     return {
-        name: [MadeDocument.of(thinned(rows, chance)) for rows in own[split == "test" :: 2]]
-        for name, own in corpora.items()
+        name: [MadeDocument.of(thinned(rows, chance)) for rows in documents[first::2]]
+        for name, documents in corpora.items()
     }
 
 
@@ -41,65 +42,49 @@ def real_pages(without_section: bool) -> Iterator[MadeDocument]:
     for path in sorted((DATA / "documents/ja").iterdir()):
         sides = []
         origins = []
-        for n, source in enumerate(
-            own.read_text(encoding="utf-8") for own in (path, DATA / "documents/en" / path.name)
-        ):
-            if n and without_section:
+        for language in ("ja", "en"):
+            source = (DATA / "documents" / language / path.name).read_text("utf-8")
+            if language == "en" and without_section:
                 start, end = [match.start() for match in re.finditer("(?m)^## ", source)][1:3]
                 source = source[:start] + "\n" * source.count("\n", start, end) + source[end:]
             prose = read_prose(source, "markdown")
-            sides.append(Sentences.of(prose, japanese=not n))
-            origins.append(
-                [
-                    frozenset([source.count("\n", 0, prose.starts[own.start])])
-                    for own in sides[-1].blocks
-                ]
-            )
+            sides.append(Sentences.of(prose, japanese=language == "ja"))
+            lines = (source.count("\n", 0, prose.starts[block.start]) for block in sides[-1].blocks)
+            origins.append([frozenset([line]) for line in lines])
         yield MadeDocument(sides, origins)
 
 
-def report(
-    name: str, documents: Sequence[MadeDocument], vectors: Sequence[Sequence[np.ndarray]]
-) -> list[tuple[float, bool]]:
-    """Prints the scores, and gives each pair's score and whether it is right."""
-    tally = Counter[str]()
-    verdicts = []
-    for document, own in zip(documents, vectors, strict=True):
-        pairs = [step for step in align_sentences(document.sides, own) or () if step.is_pair]
-        tally.update(document.count([pair[:2] for pair in pairs]))
-        verdicts += [(pair.score, len(set(document.sources(pair[:2]))) == 1) for pair in pairs]
-    others = zip(documents, documents[1:], vectors, vectors[1:], strict=False)
-    taken = sum(
-        bool(align_sentences([a.sides[0], b.sides[1]], [x[0], y[1]])) for a, b, x, y in others
-    )
-    print(
-        f"{name}: F {f_score(tally):.3f} {dict(tally)}; {taken} of {len(documents) - 1} unrelated documents give pairs"
-    )
-    return verdicts
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--split", choices=("dev", "test"), default="test")
-    parser.add_argument("--news", type=Path, help="a further corpus with document ids")
-    given = parser.parse_args()
+def main(split: Literal["dev", "test"] = "test", news: Path | None = None) -> Iterator[Row]:
+    """`news` is a further corpus with document ids."""
     encode = SentenceEncoder(torch.device("cpu"))
     verdicts = []
-    sets = made(given.split, given.news) | {
-        "Pages": list(real_pages(False)),
-        "Pages, cut": list(real_pages(True)),
-    }
-    for name, documents in sets.items():
-        verdicts += report(
-            name, documents, [[encode(side.texts) for side in one.sides] for one in documents]
-        )
+    pages = {"Pages": list(real_pages(False)), "Pages, cut": list(real_pages(True))}
+    for name, documents in (made(split, news) | pages).items():
+        tally = Counter[str]()
+        encoded = []
+        for document in documents:
+            vectors = [encode(side.texts) for side in document.sides]
+            encoded.append((document.sides, vectors))
+            steps = align_sentences(document.sides, vectors) or ()
+            pairs = [step for step in steps if step.is_pair]
+            tally.update(document.count([pair[:2] for pair in pairs]))
+            verdicts += [(pair.score, len(set(document.sources(pair[:2]))) == 1) for pair in pairs]
+        unrelated = [
+            bool(align_sentences([sides[0], next_sides[1]], [vectors[0], next_vectors[1]]))
+            for (sides, vectors), (next_sides, next_vectors) in pairwise(encoded)
+        ]
+        yield {
+            "Documents": name,
+            "F": f_score(tally),
+            "Unrelated": len(unrelated),
+            "Of those, aligned": sum(unrelated),
+        }
     scores, right = np.array(verdicts).T
-    for low, high in ((0, 0.5), (0.5, 0.8), (0.8, 0.95), (0.95, 1.01)):
-        chosen = (low <= scores) & (scores < high)
-        print(
-            f"From {low}: {chosen.sum()} pairs, mean {scores[chosen].mean():.3f}, {right[chosen].mean():.1%} right"
-        )
+    for low, high in pairwise((0, 0.5, 0.8, 0.95, 1.01)):
+        band = (low <= scores) & (scores < high)
+        mean = scores[band].mean()
+        yield {"From": low, "Rows": band.sum(), "Mean score": mean, "Right": right[band].mean()}
 
 
 if __name__ == "__main__":
-    main()
+    report(main)

@@ -4,16 +4,14 @@ The peer's time is only that of encoding, in batches of like length. Ours has th
 are CPU time.
 """
 
-import tempfile
 import time
-from itertools import chain, islice
-from pathlib import Path
+from collections.abc import Iterator
 
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from benchmarks.measure import DATA, TAIYAKU, run
-from scripts.made_documents import MadeDocument, documents_of
+from benchmarks.measure import DATA, SCRATCH, Row, kyoto_rows, report, seconds_of, taiyaku
+from scripts.made_documents import MadeDocument
 from taiyaku.alignment.sentences.documents import align_sentences
 from taiyaku.alignment.sentences.vectors import SentenceEncoder
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
@@ -22,7 +20,7 @@ from taiyaku.workers import blocks_of
 
 
 @torch.inference_mode()
-def beside_labse(document: MadeDocument) -> None:
+def beside_labse(document: MadeDocument) -> Row:
     model = AutoModel.from_pretrained(LABSE)
     tokenizer = AutoTokenizer.from_pretrained(LABSE)
     encode = SentenceEncoder(torch.device("cpu"))
@@ -35,34 +33,24 @@ def beside_labse(document: MadeDocument) -> None:
         for batch in blocks_of(sorted(texts, key=lambda text: len(tokenizer.tokenize(text))), 16):
             model(**tokenizer(batch, padding=True, truncation=True, return_tensors="pt"))
 
-    times = []
-    for work in (ours, ours, peer):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    print(
-        f"{len(texts) / times[1]:.0f} sentences a CPU second, {times[2] / times[1]:.1f} times LaBSE's",
-        flush=True,
-    )
+    ours()
+    seconds = seconds_of(ours, time.process_time)
+    ratio = seconds_of(peer, time.process_time) / seconds
+    return {"Sentences a CPU second": len(texts) / seconds, "Times LaBSE's": ratio}
 
 
-def main() -> None:
-    beside_labse(
-        MadeDocument.of(
-            list(islice(chain.from_iterable(documents_of(DATA / "kyoto-wikipedia.tsv.xz")), 100))
-        )
-    )
+def main() -> Iterator[Row]:
+    kyoto = ParallelCorpus(kyoto_rows(SCRATCH / "rows.tsv", limit=100))
+    yield beside_labse(MadeDocument.of([(pair.ja, pair.en) for pair in kyoto]))
     # Short sentences leave the search the largest share of the time.
-    rows = [(pair.ja, pair.en) for pair in ParallelCorpus(DATA / "tatoeba.tsv.xz")][::10]
-    with tempfile.TemporaryDirectory() as folder:
-        for size in (2000, 20_000):
-            paths = Path(folder, "ja.txt"), Path(folder, "en.txt")
-            for side, path in enumerate(paths):
-                path.write_text(
-                    "".join(f"{row[side]}\n\n" for row in rows[:size]), encoding="utf-8"
-                )
-            print(size, run(*TAIYAKU, "align-documents", *paths), flush=True)
+    pairs = list(ParallelCorpus(DATA / "tatoeba.tsv.xz"))[::10]
+    ja = SCRATCH / "ja.txt"
+    en = SCRATCH / "en.txt"
+    for size in (2000, 20_000):
+        ja.write_text("\n\n".join(pair.ja for pair in pairs[:size]), "utf-8")
+        en.write_text("\n\n".join(pair.en for pair in pairs[:size]), "utf-8")
+        yield {"Rows": size, **vars(taiyaku("align-documents {} {}", ja, en))}
 
 
 if __name__ == "__main__":
-    main()
+    report(main)

@@ -1,48 +1,30 @@
-"""Peak memory and F of `align-statistical` under each `--memory`, on KFTT's gold pairs,
-kyoto-wikipedia and Tatoeba.
-"""
+"""Peak memory and F of `align-statistical` on one thread, under two values of `--memory`."""
 
-import argparse
-import tempfile
+from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
-from benchmarks.measure import DATA, TAIYAKU, run
+from benchmarks.measure import DATA, SCRATCH, TAIYAKU, Row, report, run
 from taiyaku.alignment.scores import score_links
 from taiyaku.corpora.parallel.links import read_links
 
-SOURCES = ("kftt-gold/dev", "kftt-gold/test", "kyoto-wikipedia.tsv.xz", "tatoeba.tsv.xz")
+GOLD = "kftt-gold/dev", "kftt-gold/test"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("limits", nargs="*", default=["1GB", "4GB"])
-    parser.add_argument("--threads", type=int, default=2)
-    given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder, f"{number}.txt") for number in range(len(SOURCES))]
-        output = Path(folder, "links")
-        for source, file in zip(SOURCES, files, strict=True):
-            run(*TAIYAKU, "tokenize", DATA / source, stdout=file)
-        for limit in given.limits:
-            options = (
-                "--tokenized",
-                "--memory",
-                limit,
-                "--threads",
-                given.threads,
-                "--output",
-                output,
-            )
-            cost = run(*TAIYAKU, "align-statistical", *files, *options)
-            links = read_links(output)
-            golds = (list(read_links(DATA / f"{source}.align")) for source in SOURCES[:2])
-            dev, test = (score_links(gold, list(islice(links, len(gold)))).f1 for gold in golds)
-            print(
-                f"{limit}: {cost.seconds:.0f} s, {cost.peak_gb:.2f} GB, F {dev:.4f} on dev, {test:.4f} on test",
-                flush=True,
-            )
+def main() -> Iterator[Row]:
+    output = SCRATCH / "links"
+    files = []
+    for source in (*GOLD, "kyoto-wikipedia.tsv.xz", "tatoeba.tsv.xz"):
+        files.append(SCRATCH / f"{len(files)}.txt")
+        run(*TAIYAKU, "tokenize", DATA / source, stdout=files[-1])
+    for limit in ("1GB", "4GB"):
+        options = "--tokenized", "--memory", limit, "--threads", 1, "--output", output
+        row: Row = {"--memory": limit, **vars(run(*TAIYAKU, "align-statistical", *files, *options))}
+        links = read_links(output)
+        for source in GOLD:
+            gold = list(read_links(DATA / f"{source}.align"))
+            row[source] = score_links(gold, list(islice(links, len(gold)))).f1
+        yield row
 
 
 if __name__ == "__main__":
-    main()
+    report(main)

@@ -1,36 +1,34 @@
-"""The neural rows of the paraphrase paper's Table 1, through `predict` on the KFTT test set."""
+"""The neural rows of the paraphrase paper's Table 1, and English-French, through `predict`."""
 
-import tempfile
-from pathlib import Path
+from collections.abc import Iterator
 
-from benchmarks.measure import DATA, MBERT, TAIYAKU, XLMR, run, scores
+from benchmarks.measure import DATA, MBERT, SCRATCH, XLMR, Row, report, scores, taiyaku
 
-ROWS = (
-    ("align_simalign", MBERT),
-    ("align_simalign", XLMR),
-    ("align_pmi", MBERT),
-    ("align_pmi", XLMR),
-)
+# The corpus, its gold links, and how to read those.
+KFTT = "kftt-gold/test", "kftt-gold/test.align"
+FRENCH = "en-fr-gold/enfr.src-tgt", "en-fr-gold/enfr.gold", "--one-based"
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        links = Path(folder, "links")
-        for config, encoder in ROWS:
-            options = (
-                "--model.encoder",
-                encoder,
-                "--data.corpus",
-                DATA / "kftt-gold/test",
-                "--output",
-                links,
-            )
-            run(*TAIYAKU, "predict", "--config", config, *options)
-            found = scores("score-links", DATA / "kftt-gold/test.align", links)
-            print(
-                f"| {config} | {encoder} | {found['links']:,} | {found['per_sentence']['f1']:.3f} | {found['f1']:.3f} |"
-            )
+def main() -> Iterator[Row]:
+    links = SCRATCH / "links"
+    for config, (corpus, gold, *reading) in (
+        (f"align_simalign --model.encoder {MBERT}", KFTT),
+        (f"align_simalign --model.encoder {XLMR}", KFTT),
+        (f"align_pmi --model.encoder {MBERT}", KFTT),
+        (f"align_pmi --model.encoder {XLMR}", KFTT),
+        ("align", FRENCH),
+        ("align_pmi", FRENCH),
+    ):
+        taiyaku("predict --data.corpus {} --output {} --config " + config, DATA / corpus, links)
+        scored = scores("score-links", DATA / gold, links, *reading)
+        yield {
+            "Corpus": corpus,
+            "Config": config,
+            "Links": scored["links"],
+            "F": scored["per_sentence"]["f1"],
+            "Pooled F": scored["f1"],
+        }
 
 
 if __name__ == "__main__":
-    main()
+    report(main)

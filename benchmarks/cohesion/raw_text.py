@@ -4,69 +4,48 @@ A base phrase stands for the gold one that holds the last character of its head.
 the gold segmentation lacks counts against precision with each omitted argument that it is given.
 """
 
-import argparse
-from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks.cohesion.segmentation import gold_places
+from benchmarks.cohesion.segmentation import Split, gold_places, raw_text
+from benchmarks.measure import Row, report
 from taiyaku import CohesionAnalyzer
 from taiyaku.api.analyzer import read_texts
-from taiyaku.cohesion.analysis import Analysis
+from taiyaku.cohesion.reading import Reading
 from taiyaku.cohesion.scores import ZERO_KINDS, count_document, kind_of, scored_roles, summarize
 from taiyaku.cohesion.targets import find_roles
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.language.documents import CASES, Answer, Document, Relations
-from taiyaku.language.segmentation import SegmentedText
+from taiyaku.shipped.models import ANALYZER
 
 
-def on_gold_phrases(
-    gold: Document, text: SegmentedText, analysis: Analysis, tally: Counter[str]
-) -> Relations:
-    place = gold_places(gold, text)
+def on_gold_phrases(gold: Document, reading: Reading) -> tuple[Relations, int]:
+    """The answers on the gold phrases, and the count of omitted arguments of other predicates."""
+    place = gold_places(gold, reading.segmented)
+    document = reading.analysis.document
+    our_roles = find_roles(document)
+    gold_roles = scored_roles(gold)
     relations = Relations()
-    ours = find_roles(analysis.document)
-    theirs = scored_roles(gold)
-    for (index, case), (referent, _) in sorted(analysis.choices.items()):
-        if case not in CASES or referent is None or not ours[index].verbal:
+    extra = 0
+    for (index, case), (referent, _) in sorted(reading.analysis.choices.items()):
+        if case not in CASES or referent is None or not our_roles[index].verbal:
             continue
-        omitted = kind_of(text.document, index, case, referent) in ZERO_KINDS
         target = place[referent] if referent >= 0 else referent
-        if not theirs[place[index]].verbal or (place[index], case) in relations:
-            tally["extra"] += omitted
+        if not gold_roles[place[index]].verbal or (place[index], case) in relations:
+            extra += kind_of(reading.segmented.document, index, case, referent) in ZERO_KINDS
         elif target != place[index]:
             relations[place[index], case] = Answer((target,), (target,))
-            tally["answers"] += 1
-            tally["marked right"] += omitted == (
-                kind_of(gold, place[index], case, target) in ZERO_KINDS
-            )
-    return relations
+    return relations, extra
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model")
-    parser.add_argument("kwdlc")
-    parser.add_argument("--split", choices=("val", "test"), default="test")
-    given = parser.parse_args()
-    tally = Counter[str]()
-    documents = KnpCorpus(given.kwdlc).splits(None)[given.split]
-    analyzer = CohesionAnalyzer.load(given.model)
-    results = list(
-        read_texts(analyzer, ("".join(phrase.text for phrase in one.phrases) for one in documents))
-    )
-    counts = [
-        count_document(one, on_gold_phrases(one, result.segmented, result.analysis, tally))
-        for one, result in zip(documents, results, strict=True)
-    ]
-    raw = summarize(np.sum(counts, 0))["zero"]["all"]
-    raw_f1 = 2 * raw.right / (raw.predicted + tally["extra"] + raw.gold)
-    marked = tally["marked right"] / tally["answers"]
-    print(f"F on raw text {raw_f1:.3f}")
-    print(
-        f"{tally['extra']} answers for extra predicates; {marked:.1%} rightly marked omitted or not"
-    )
+def main(kwdlc: str, model: str = ANALYZER, split: Split = "test") -> Iterator[Row]:
+    documents = KnpCorpus(kwdlc).splits(None)[split]
+    readings = read_texts(CohesionAnalyzer.load(model), map(raw_text, documents))
+    answers, extra = zip(*map(on_gold_phrases, documents, readings), strict=True)
+    zero = summarize(np.sum(list(map(count_document, documents, answers)), 0))["zero"]["all"]
+    yield {"F on raw text": 2 * zero.right / (zero.predicted + sum(extra) + zero.gold)}
 
 
 if __name__ == "__main__":
-    main()
+    report(main)

@@ -1,18 +1,20 @@
-"""What `analyze --format restored` puts back in the raw text of a KWDLC split, and how good its
-chains are.
+"""What `--format restored` puts back in the raw text of KWDLC, and how good the chains are.
 
 An insertion is right if the corpus gives its predicate that argument. CoNLL F is the mean of MUC,
 B-cubed and CEAF-e over chains of two mentions or more, in which a mention is a gold base phrase.
 """
 
-import argparse
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 from scipy.optimize import linear_sum_assignment
+from scipy.stats import hmean
 
-from benchmarks.cohesion.segmentation import gold_places
+from benchmarks.cohesion.segmentation import Split, gold_places, raw_text
+from benchmarks.measure import Row, report
 from taiyaku import CohesionAnalyzer
 from taiyaku.api.analyzer import read_texts
 from taiyaku.cohesion.reading import Reading
@@ -22,7 +24,6 @@ from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.language.documents import COREFERENCE, SOMEONE, Document
 
 Chains = list[set[int]]
-_SHARES = ("right", "inserted"), ("restored", "omitted"), ("shared", "omitted")
 
 
 def count_insertions(gold: Document, reading: Reading, restoring: Restoring) -> Counter[str]:
@@ -36,15 +37,15 @@ def count_insertions(gold: Document, reading: Reading, restoring: Restoring) -> 
         if kind_of(gold, index, case, answer.labelled[0]) in ZERO_KINDS
     }
     shared = set()
-    for one in insertions(reading, restoring):
-        key = (place[one.predicate], one.case)
-        referent = place[one.referent] if one.referent >= 0 else one.referent
+    for insertion in insertions(reading, restoring):
+        key = (place[insertion.predicate], insertion.case)
+        referent = place[insertion.referent] if insertion.referent >= 0 else insertion.referent
         is_right = key in gold.relations and referent in gold.relations[key].accepted
         tally.update({"inserted": 1, "right": is_right, "restored": is_right and key in omitted})
         shared |= {
             (index, case)
             for index, case in omitted
-            if case == one.case
+            if case == insertion.case
             and index >= key[0]
             and gold.phrases[index].sentence == gold.phrases[key[0]].sentence
             if referent in gold.relations[index, case].accepted
@@ -54,71 +55,48 @@ def count_insertions(gold: Document, reading: Reading, restoring: Restoring) -> 
 
 
 def gold_chains(gold: Document) -> Chains:
-    chains: Chains = []
+    linked = DisjointSet(range(len(gold.phrases)))
     for (index, relation), answer in gold.relations.items():
         if relation == COREFERENCE:
-            own = {index, *(referent for referent in answer.accepted if referent != SOMEONE)}
-            chains = [
-                *(chain for chain in chains if not chain & own),
-                own.union(*(c for c in chains if c & own)),
-            ]
-    return [{mention for mention in chain if mention >= 0} for chain in chains]
+            for referent in set(answer.accepted) - {SOMEONE}:
+                linked.add(referent)
+                linked.merge(index, referent)
+    return [{mention for mention in chain if mention >= 0} for chain in linked.subsets()]
 
 
-def conll_f(documents: Sequence[tuple[Chains, Chains]]) -> float:
-    """For each document's gold and predicted chains."""
+def conll_sums(gold: Document, reading: Reading) -> np.ndarray:
+    """(3 measures, recall and precision, numerator and denominator) for one document."""
+    place = gold_places(gold, reading.segmented)
+    predicted = [{place[index] for index in chain} for chain in reading.chains.values()]
+    sides = [[chain for chain in side if len(chain) > 1] for side in (gold_chains(gold), predicted)]
+    sizes = [np.array(list(map(len, side))) for side in sides]
+    shared = np.array([len(a & b) for a, b in product(*sides)]).reshape(*map(len, sides))
+    alike = 2 * shared / np.add.outer(*sizes)
+    matched = alike[linear_sum_assignment(alike, maximize=True)].sum()
     sums = np.zeros((3, 2, 2))
-    for sides in documents:
-        sides = tuple([chain for chain in side if len(chain) > 1] for side in sides)
-        shared = np.array([len(a & b) for a in sides[0] for b in sides[1]]).reshape(
-            len(sides[0]), len(sides[1])
-        )
-        sizes = [np.array(list(map(len, side))) for side in sides]
-        alike = 2 * shared / np.add.outer(*sizes)
-        for n, (cells, own) in enumerate(zip((shared, shared.T), sizes, strict=True)):
-            sums[0, n] += (cells - 1).clip(0).sum(), (own - 1).sum()
-            sums[1, n] += ((cells**2).sum(1) / own).sum(), own.sum()
-            sums[2, n] += alike[linear_sum_assignment(alike, maximize=True)].sum(), len(own)
-    recall, precision = (sums[..., 0] / sums[..., 1]).T
-    return float(np.mean(2 * recall * precision / (recall + precision)))
+    for side, (cells, size) in enumerate(zip((shared, shared.T), sizes, strict=True)):
+        sums[0, side] = (cells - 1).clip(0).sum(), (size - 1).sum()
+        sums[1, side] = ((cells**2).sum(1) / size).sum(), size.sum()
+        sums[2, side] = matched, len(size)
+    return sums
 
 
-def report(
-    documents: Sequence[Document], readings: Sequence[Reading], thresholds: Sequence[float]
-) -> None:
-    pairs = list(zip(documents, readings, strict=True))
-    for threshold in thresholds:
-        tally = sum(
-            (count_insertions(*pair, Restoring(threshold)) for pair in pairs), Counter[str]()
-        )
-        right, own, shared = (tally[a] / tally[b] for a, b in _SHARES)
-        print(
-            f"At {threshold}: {right:.1%} right; {own:.1%} of omitted subjects and objects restored",
-            end="",
-        )
-        print(f", or {shared:.1%} with the later predicates of a sentence that share an insertion")
-    chains = []
-    for gold, reading in pairs:
-        place = gold_places(gold, reading.segmented)
-        chains.append(
-            (
-                gold_chains(gold),
-                [{place[index] for index in chain} for chain in reading.chains.values()],
-            )
-        )
-    print(f"CoNLL F {conll_f(chains):.3f}")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kwdlc")
-    parser.add_argument("--split", choices=("val", "test"), default="test")
-    parser.add_argument("--thresholds", type=float, nargs="+", default=[Restoring.threshold])
-    given = parser.parse_args()
-    documents = list(KnpCorpus(given.kwdlc).splits(None)[given.split])
-    texts = ("".join(phrase.text for phrase in one.phrases) for one in documents)
-    report(documents, list(read_texts(CohesionAnalyzer.load(), texts)), given.thresholds)
+def main(kwdlc: str, split: Split = "test") -> Iterator[Row]:
+    documents = KnpCorpus(kwdlc).splits(None)[split]
+    readings = list(read_texts(CohesionAnalyzer.load(), map(raw_text, documents)))
+    for threshold in (0.5, 0.6, 0.7):
+        tally = Counter[str]()
+        for gold, reading in zip(documents, readings, strict=True):
+            tally += count_insertions(gold, reading, Restoring(threshold))
+        yield {
+            "--threshold": threshold,
+            "Right": tally["right"] / tally["inserted"],
+            "Restored": tally["restored"] / tally["omitted"],
+            "With those that share one": tally["shared"] / tally["omitted"],
+        }
+    sums = np.sum(list(map(conll_sums, documents, readings)), 0)
+    yield {"CoNLL F": hmean(sums[..., 0] / sums[..., 1], axis=1).mean()}
 
 
 if __name__ == "__main__":
-    main()
+    report(main)

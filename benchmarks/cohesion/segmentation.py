@@ -1,16 +1,23 @@
 """How well raw text's base phrases and predicates agree with KNP corpora's."""
 
-import argparse
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
+from typing import Literal
 
+from benchmarks.measure import Row, report
 from taiyaku.cohesion.targets import find_roles, head_index
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.language.corrections import Corrections, shipped_corrections
 from taiyaku.language.documents import Document
 from taiyaku.language.segmentation import SegmentedText
+
+Split = Literal["val", "test"]
+
+
+def raw_text(gold: Document) -> str:
+    return "".join(phrase.text for phrase in gold.phrases)
 
 
 def gold_places(gold: Document, text: SegmentedText) -> list[int]:
@@ -23,36 +30,29 @@ def gold_places(gold: Document, text: SegmentedText) -> list[int]:
 def agreement(
     documents: Iterable[Document], corrections: Corrections | None
 ) -> tuple[float, float]:
-    """F of the starts of base phrases, and of verbal predicates, which are matched by their heads."""
+    """F of the starts of base phrases, and of verbal predicates as matched by their heads."""
     right = Counter[str]()
     total = Counter[str]()
     for gold in documents:
-        ours = SegmentedText.of("".join(phrase.text for phrase in gold.phrases), corrections)
+        ours = SegmentedText.of(raw_text(gold), corrections)
         starts = set(accumulate((len(phrase.text) for phrase in gold.phrases[:-1]), initial=0))
         places = zip(gold_places(gold, ours), find_roles(ours.document), strict=True)
         heads = [place for place, roles in places if roles.verbal]
-        for name, found, expected in (
+        for name, predicted, expected in (
             ("starts", [words[0].start for words in ours.words], starts),
             ("predicates", heads, {n for n, roles in enumerate(find_roles(gold)) if roles.verbal}),
         ):
-            right[name] += 2 * len(expected.intersection(found))
-            total[name] += len(found) + len(expected)
+            right[name] += 2 * len(expected.intersection(predicted))
+            total[name] += len(predicted) + len(expected)
     return right["starts"] / total["starts"], right["predicates"] / total["predicates"]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", nargs="+")
-    parser.add_argument("--split", choices=("val", "test"), default="test")
-    given = parser.parse_args()
-    corpora = {corpus.name: corpus.splits(None) for corpus in map(KnpCorpus, given.corpora)}
-    for name, splits in corpora.items():
-        for method, corrections in (("rules", None), ("corrected", shipped_corrections())):
-            starts, predicates = agreement(splits[given.split], corrections)
-            print(
-                f"{name}, {method}: F {starts:.3f} for base phrases, {predicates:.3f} for predicates"
-            )
+def main(corpus: str, split: Split = "test") -> Iterator[Row]:
+    documents = KnpCorpus(corpus).splits(None)[split]
+    for method, corrections in (("Rules", None), ("Corrected", shipped_corrections())):
+        starts, predicates = agreement(documents, corrections)
+        yield {"Method": method, "Base phrases": starts, "Verbal predicates": predicates}
 
 
 if __name__ == "__main__":
-    main()
+    report(main)

@@ -1,116 +1,71 @@
-"""The forward and backward pass of one batch with XLM-R base, beside the stock transformers models.
+"""The forward and backward pass of one batch with XLM-R base, beside stock transformers.
 
 The optimiser's update is the same work for both, and is left out.
 """
 
-import argparse
-import tempfile
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
-from benchmarks.measure import XLMR, kyoto_rows, median_seconds
-from benchmarks.stock import stock_inputs, stock_labels
+from benchmarks.measure import SCRATCH, XLMR, Row, kftt_test, kyoto_rows, median_seconds, report
+from benchmarks.stock import cohesion_loss, encoder_loss, masked_loss, stock_batch, stock_loss
 from taiyaku.cohesion.model import CAModel
 from taiyaku.datamodules.cohesion import CohesionDataModule
 from taiyaku.datamodules.yomiuri import YomiuriDataModule
-from taiyaku.encoders.adapters import Adapters, add_adapters
 from taiyaku.encoders.allocator import keep_freed_memory
-from taiyaku.encoders.encoder import encode
 from taiyaku.encoders.hardware import fastest_dtype
-from taiyaku.encoders.linear import train_in_integers
 from taiyaku.encoders.loading import load_masked_lm
+from taiyaku.lightning_modules.optimization import Optimization
+from taiyaku.lightning_modules.tlm import TLMModule
 from taiyaku.transfer.masked_lm import MaskedLanguageModel
-
-DTYPE = fastest_dtype("cpu")
-
-
-def step(model: nn.Module, loss: Callable[[], Tensor]) -> Callable[[], None]:
-    def forward_and_backward() -> None:
-        with torch.autocast("cpu", DTYPE, enabled=torch.float32 != DTYPE):
-            value = loss()
-        value.backward()
-        model.zero_grad()
-
-    return forward_and_backward
+from taiyaku.transfer.masking import MaskedBatch
 
 
-def tlm(folder: Path) -> None:
-    data = YomiuriDataModule(
-        str(kyoto_rows(folder / "rows.tsv", limit=500)), XLMR, cache_dir=str(folder)
-    )
-    data.setup("fit")
-    batch = next(iter(data.train_dataloader()))
-    stock = load_masked_lm(XLMR)
-    ours = MaskedLanguageModel(stock)
-    inputs = stock_inputs(batch.tokens, stock)
-    labels = stock_labels(batch)
-    losses = [
-        lambda: stock(**inputs, labels=labels).loss,
-        lambda: F.cross_entropy(ours(batch), batch.labels),
-    ]
-    with torch.no_grad():
-        ours.eval()
-        print(
-            "TLM loss without dropout: stock {:.5f}, Taiyaku {:.5f}".format(
-                *(loss() for loss in losses)
-            )
-        )
-        ours.train()
-    theirs, own = median_seconds([step(stock, loss) for loss in losses], 3)
-    print(
-        f"TLM, {len(batch.tokens.ids)} tokens: stock {theirs:.2f} s, Taiyaku {own:.2f} s, {theirs / own:.2f}x as fast"
-    )
+def step(dtype: torch.dtype, model: nn.Module, loss: Callable[..., Tensor], batch: object) -> None:
+    with torch.autocast("cpu", dtype, enabled=dtype != torch.float32):
+        value = loss(model, batch)
+    value.backward()
+    model.zero_grad()
 
 
-def cohesion(corpus: str) -> None:
-    data = CohesionDataModule(corpus, XLMR)
-    data.setup("fit")
-    batch = next(iter(data.train_dataloader()))
-    model = CAModel.load(XLMR)
-    inputs = stock_inputs(batch.tokens, model.transformer)
-    losses = [
-        lambda: model.transformer(**inputs).last_hidden_state.square().mean(),
-        lambda: encode(model.transformer, batch.tokens).square().mean(),
-        lambda: -model(batch)[batch.labels].mean(),
-    ]
-    stock, packed, own = median_seconds([step(model, loss) for loss in losses], 7)
-    print(
-        f"CAModel, {len(batch.tokens.ids)} tokens: {own:.2f} s, {own / stock:.2f}x the stock encoder alone "
-        f"and {own / packed:.2f}x the packed encoder alone"
-    )
+def compared(name: str, dtype: torch.dtype, ours: tuple, peer: tuple) -> Row:
+    """`ours` and `peer` are each a model, its loss and its batch."""
+    seconds, peers = median_seconds([partial(step, dtype, *run) for run in (ours, peer)], 5)
+    return {"Step": name, "Seconds": seconds, "The peer's": peers, "Ratio": peers / seconds}
 
 
-def adapters(corpus: str) -> None:
-    data = CohesionDataModule(corpus, XLMR, design="compact")
-    data.setup("fit")
-    batch = next(iter(data.train_dataloader()))
-    models = [CAModel.load(XLMR, design="compact") for _ in range(2)]
-    for model in models:
-        add_adapters(model.transformer, Adapters(40, 3))
-        model.scorer.special_tokens.requires_grad_(False)
-    train_in_integers(models[1].transformer)
-    floats, integers = median_seconds(
-        [step(own, lambda own=own: -own(batch)[batch.labels].mean()) for own in models], 5
-    )
-    print(
-        f"Adapters: {floats:.2f} s in floats, {integers:.2f} s in integers, {floats / integers:.2f}x as fast"
-    )
+def adapter_loss(module: TLMModule, batch: MaskedBatch) -> Tensor:
+    return module.model.encode(batch.tokens).square().mean()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kwdlc", help="the KWDLC folder")
-    given = parser.parse_args()
+def main(kwdlc: str) -> Iterator[Row]:
     keep_freed_memory()
-    with tempfile.TemporaryDirectory() as folder:
-        tlm(Path(folder))
-    cohesion(given.kwdlc)
-    adapters(given.kwdlc)
+    dtype = fastest_dtype("cpu")
+    rows = kyoto_rows(SCRATCH / "rows.tsv", limit=500)
+    batches = []
+    for data in (
+        YomiuriDataModule(str(rows), XLMR, cache_dir=str(SCRATCH)),
+        CohesionDataModule(kwdlc, XLMR),
+    ):
+        data.setup("fit")
+        batches.append(next(iter(data.train_dataloader())))
+    chunks, documents = batches
+
+    stock = load_masked_lm(XLMR)
+    ours = MaskedLanguageModel(stock), masked_loss, chunks
+    yield compared("TLM", dtype, ours, (stock, stock_loss, stock_batch(chunks, stock)))
+
+    model = CAModel.load(XLMR)
+    encoder = model.transformer, encoder_loss, stock_batch(documents, model.transformer)
+    yield compared("CAModel beside its encoder", dtype, (model, cohesion_loss, documents), encoder)
+
+    modules = [TLMModule(XLMR, Optimization(adapter_rank=16, int8=int8)) for int8 in (True, False)]
+    pairs = modules[0].collator()([("".join(ja), " ".join(en)) for ja, en in kftt_test()[:8]])
+    runs = [(module, adapter_loss, pairs) for module in modules]
+    yield compared("Adapters in integers beside floats", torch.float32, *runs)
 
 
 if __name__ == "__main__":
-    main()
+    report(main)

@@ -1,52 +1,26 @@
-"""How long `tlm_zero` prepares a corpus, beside `tlm_pr`, and a sample of the pronouns that it puts
-first.
-"""
+"""How long `tlm_zero` prepares a corpus beside `tlm_pr`, and 100 pronouns that it puts first."""
 
-import argparse
 import random
-import tempfile
-import time
+from collections.abc import Iterator
 
+from benchmarks.measure import SCRATCH, XLMR, Row, report, seconds_of
 from taiyaku.datamodules.yomiuri import YomiuriDataModule
-from taiyaku.transfer.masking import Masking
 from taiyaku.transfer.zero_masking import ZeroPronounsFirst, zero_pronouns
 
-ENCODER = "FacebookAI/xlm-roberta-base"
 
-
-def prepared(
-    corpus: str, most: int | None, rule: Masking | None, cache: str
-) -> tuple[YomiuriDataModule, float]:
-    data = YomiuriDataModule(corpus, ENCODER, max_pairs=most, masking=rule, cache_dir=cache)
-    start = time.perf_counter()
-    data.prepare_data()
-    return data, time.perf_counter() - start
-
-
-def marked_sentences(data: YomiuriDataModule) -> list[str]:
-    pairs = (pair for row in range(len(data.table.chunks)) for pair in data.table[row].pairs)
-    return [
-        f"{pair.ja}\t{' '.join(f'[{word.text}]' if word is pronoun else word.text for word in pair.en_words)}"
-        for pair in pairs
-        for pronoun in zero_pronouns(pair)
-    ]
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus")
-    parser.add_argument("--max-pairs", type=int)
-    given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as cache:
-        _, paper = prepared(given.corpus, given.max_pairs, None, cache)
-        data, ours = prepared(given.corpus, given.max_pairs, ZeroPronounsFirst(), cache)
-        sentences = marked_sentences(data)
-    random.Random(1).shuffle(sentences)
-    print(*sentences[:100], sep="\n")
-    print(
-        f"tlm_pr {paper:.0f} s, tlm_zero {ours:.0f} s: {ours / paper:.1f} times; {len(sentences):,} pronouns"
-    )
+def main(corpus: str) -> Iterator[Row]:
+    paper = YomiuriDataModule(corpus, XLMR, cache_dir=str(SCRATCH))
+    ours = YomiuriDataModule(corpus, XLMR, masking=ZeroPronounsFirst(), cache_dir=str(SCRATCH))
+    paper_seconds = seconds_of(paper.prepare_data)
+    seconds = seconds_of(ours.prepare_data)
+    pairs = (pair for row in range(len(ours.table.chunks)) for pair in ours.table[row].pairs)
+    pronouns = [(pair, pronoun) for pair in pairs for pronoun in zero_pronouns(pair)]
+    yield {"Seconds": seconds, "Times tlm_pr's": seconds / paper_seconds, "Pronouns": len(pronouns)}
+    random.Random(1).shuffle(pronouns)
+    for pair, pronoun in pronouns[:100]:
+        words = (f"[{word.text}]" if word is pronoun else word.text for word in pair.en_words)
+        yield {"Japanese": pair.ja, "English": " ".join(words)}
 
 
 if __name__ == "__main__":
-    main()
+    report(main)

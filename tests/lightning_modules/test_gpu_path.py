@@ -1,6 +1,7 @@
 """The GPU path, on a CPU and on torch's meta device, whose tensors have no values to wait for."""
 
 import copy
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -15,7 +16,7 @@ from transformers import AutoModelForMaskedLM
 
 from benchmarks import gpu
 from benchmarks.random_text import RandomText
-from benchmarks.stock import stock_inputs, stock_labels
+from benchmarks.stock import stock_batch
 from taiyaku import sample
 from taiyaku.alignment.neural.aligner import NeuralAligner
 from taiyaku.alignment.neural.batching import fixed_shape_batches
@@ -144,7 +145,7 @@ def test_a_blocks_alignment_is_queued_without_reading_a_value_and_gives_the_cpu_
 def test_a_step_issues_no_more_operations_than_the_stock_models(tiny_bert, size):
     module, batch = module_and_batch(TLMModule, tiny_bert, "gpu", size)
     stock = AutoModelForMaskedLM.from_pretrained(tiny_bert).train()
-    inputs = stock_inputs(batch.tokens, stock) | {"labels": stock_labels(batch)}
+    inputs = vars(stock_batch(batch, stock))
     with Operations() as ours:
         F.cross_entropy(module(batch), batch.labels).backward()
     with Operations() as theirs:
@@ -181,21 +182,20 @@ def test_100_000_pairs_give_the_decoders_convolutions_few_shapes():
 
 
 def test_the_gpu_benchmark_fails_if_the_gpu_path_attends_to_padding(monkeypatch, capsys):
-    monkeypatch.setitem(gpu.SMALL, "num_hidden_layers", 1)
     attend = F.scaled_dot_product_attention
-    monkeypatch.setattr(gpu, "alignment", lambda *_: [])
+    monkeypatch.setattr(gpu, "check_alignment", lambda *_: [])
     monkeypatch.setattr(
         F, "scaled_dot_product_attention", lambda q, k, v, *_, **__: attend(q, k, v)
     )
     with pytest.raises(SystemExit, match="does not agree"):
         gpu.main(["--batch-sizes", "2", "--steps", "2"])
-    assert "BELOW" in capsys.readouterr().out
+    assert re.search(r"TLM gradients \| torch.float32 .* False", capsys.readouterr().out)
 
 
 @pytest.mark.slow
 def test_the_modules_and_the_gpu_benchmark_run_with_only_torch_transformers_and_lightning():
-    absent = "datasets duckdb pyarrow numba spacy rhoknp xopen fugashi jsonargparse charset_normalizer lxml sudachipy"
-    absent += " polib kanjize text_to_num turbohtml pyromark docx webvtt"
+    absent = "datasets duckdb pyarrow numba spacy rhoknp xopen fugashi jsonargparse lxml sudachipy"
+    absent += " charset_normalizer polib kanjize text_to_num turbohtml pyromark docx webvtt"
     code = f"""if True:
         import sys
         sys.modules.update(dict.fromkeys("{absent}".split()))
