@@ -59,7 +59,7 @@ def test_the_readmes_commands_run(
 @pytest.mark.parametrize(
     "page",
     sorted(
-        str(path.relative_to(ROOT)) for path in (*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md"))
+        str(path.relative_to(ROOT)) for path in (*ROOT.glob("README*.md"), *ROOT.glob("docs/**/*.md"))
     ),
 )
 def test_the_manuals_links_lead_somewhere(page):

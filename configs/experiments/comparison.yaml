@@ -1,4 +1,4 @@
-# Does parallel text help? Five tasks beside none, at a size that a CPU can run. docs/results.md has the command.
+# Does parallel text help? Five tasks beside none, at a size that a CPU can run. docs/results/training.md has the command.
 #
 # The main measure is zero-anaphora F on KWDLC's test split, with a tenth of the labels. The main comparison is tlm_zero
 # against the baseline, and a gain needs a 95% interval above zero. Every other difference is only a hint. The task with
