@@ -6,8 +6,7 @@ import unicodedata
 MAX_SENTENCE_CHARACTERS = 20_000
 JAPANESE = re.compile("[\u3041-\u30ff\u3400-\u9fff\uff66-\uff9f]")
 _DECOMPOSED_KANA = re.compile("[\u3041-\u30ff][\u3099\u309a]")
-# Both tokenisers silently drop the rest of a sentence at a NUL, and Moses at other control
-# characters.
+# Both tokenisers silently drop the rest of a sentence at a NUL, and Moses at other controls.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
@@ -17,9 +16,7 @@ def split_words(text: str) -> list[str]:
 
 
 def compose_kana(text: str) -> str:
-    """か and a combining voicing mark, as macOS writes it, become が. Full NFC would also change
-    some kanji.
-    """
+    """Joins か and a voicing mark, as macOS writes が. Full NFC would also change some kanji."""
     return _DECOMPOSED_KANA.sub(lambda match: unicodedata.normalize("NFC", match[0]), text)
 
 

@@ -1,6 +1,4 @@
-"""Linear models that correct MeCab's parts of speech and the rules' base phrases toward the
-annotated corpora's.
-"""
+"""Linear models that bring parts of speech and base phrases closer to the annotated corpora's."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -19,52 +17,38 @@ _OUTSIDE = Morpheme("", "", "", "", "")
 
 
 def cues(words: Sequence[Morpheme], index: int) -> list[str]:
-    """What is known of a word and of two on each side.
-
-    Each cue also names the word's part of speech.
-    """
+    """What is known of a word, of `a` and `b` before it, and of `c` and `d` after it."""
     a, b, word, c, d = (
         words[n] if 0 <= n < len(words) else _OUTSIDE for n in range(index - 2, index + 3)
     )
-    before, own, after = (f"{one.pos} {one.subpos} {one.form}" for one in (b, word, c))
-    found = (
-        *(
-            f"0 {own}",
-            f"1 {before}",
-            f"2 {after}",
-            f"3 {before} {word.form}",
-            f"4 {word.form} {c.pos} {c.subpos}",
-        ),
-        *(
-            f"5 {word.text}",
-            f"6 {word.lemma}",
-            f"7 {b.text}",
-            f"8 {c.text} {word.form}",
-            f"9 {word.text[-1]}",
-        ),
-        *(
-            f"a {b.text} {word.lemma}",
-            f"b {word.text} {c.lemma}",
-            f"c {before} {word.lemma}",
-            f"d {word.text} {after}",
-        ),
-        *(
-            f"e {a.text} {b.text} {word.lemma}",
-            f"f {a.pos} {a.form} {b.text} {word.lemma}",
-            f"g {a.pos} {b.subpos}",
-        ),
-        *(
-            f"h {word.text} {c.text} {d.lemma}",
-            f"i {word.text} {c.text} {d.pos}",
-            f"j {a.form} {word.text} {c.text}",
-        ),
-        *(
-            f"k {b.pos} {word.form} {c.pos} {d.pos}",
-            f"l {b.text[-1:]} {word.text[0]}",
-            f"m {len(word.text)} {before}",
-        ),
+    before, here, after = (f"{one.pos} {one.subpos} {one.form}" for one in (b, word, c))
+    text, lemma, pos, _, form = word
+    facts = (
+        f"0 {here}",
+        f"1 {before}",
+        f"2 {after}",
+        f"3 {before} {form}",
+        f"4 {form} {c.pos} {c.subpos}",
+        f"5 {text}",
+        f"6 {lemma}",
+        f"7 {b.text}",
+        f"8 {c.text} {form}",
+        f"9 {text[-1]}",
+        f"a {b.text} {lemma}",
+        f"b {text} {c.lemma}",
+        f"c {before} {lemma}",
+        f"d {text} {after}",
+        f"e {a.text} {b.text} {lemma}",
+        f"f {a.pos} {a.form} {b.text} {lemma}",
+        f"g {a.pos} {b.subpos}",
+        f"h {text} {c.text} {d.lemma}",
+        f"i {text} {c.text} {d.pos}",
+        f"j {a.form} {text} {c.text}",
+        f"k {b.pos} {form} {c.pos} {d.pos}",
+        f"l {b.text[-1:]} {text[0]}",
+        f"m {len(text)} {before}",
     )
-    return [f"{word.pos} {cue}" for cue in found]
+    return [f"{pos} {fact}" for fact in facts]
 
 
 def tag_cues(words: Sequence[Morpheme], index: int) -> list[str]:
@@ -78,38 +62,34 @@ def boundary_cues(words: Sequence[Morpheme], index: int, by_rule: bool) -> list[
     return [f"rule {by_rule}", *cues(words, index)]
 
 
-def retagged(word: Word, tag: str) -> Word:
+def _retagged(word: Word, tag: str) -> Word:
     """`tag` has a part of speech, its subdivision and a form, with spaces between."""
-    (pos, subpos, form) = tag.split()
-    old = word.morpheme
+    pos, subpos, form = tag.split()
     if form == SAME_FORM:
-        return word._replace(morpheme=old._replace(pos=pos, subpos=subpos))
-    lemma, conjugation = ("だ", pos) if pos == "判定詞" else (old.text, "*")
-    return word._replace(
-        morpheme=Morpheme(old.text, lemma, pos, subpos, form), conjugation=conjugation
-    )
+        return word._replace(morpheme=word.morpheme._replace(pos=pos, subpos=subpos))
+    text = word.morpheme.text
+    lemma, conjugation = ("だ", pos) if pos == "判定詞" else (text, "*")
+    return word._replace(morpheme=Morpheme(text, lemma, pos, subpos, form), conjugation=conjugation)
 
 
 @dataclass(frozen=True)
 class Corrections:
-    """Each cue has weights for the `tags` that a word may be given instead, and one for the
-    `joining` of phrases.
-    """
+    """Each cue's weights for the `tags` that a word may be given, and for `joining` phrases."""
 
     tags: dict[str, dict[str, float]]
     joining: dict[str, float]
 
-    def _best_tag(self, own: Iterable[str]) -> str:
-        scores = {"": 0.0}
-        for cue in own:
-            for tag, weight in self.tags.get(cue, {}).items():
-                scores[tag] = scores.get(tag, 0) + weight
-        return max(scores, key=scores.__getitem__)
-
     def retag(self, words: list[Word]) -> list[Word]:
         morphemes = [word.morpheme for word in words]
-        tags = (self._best_tag(tag_cues(morphemes, index)) for index in range(len(words)))
-        return [retagged(word, tag) if tag else word for word, tag in zip(words, tags, strict=True)]
+        corrected = []
+        for index, word in enumerate(words):
+            scores = {"": 0.0}
+            for cue in tag_cues(morphemes, index):
+                for tag, weight in self.tags.get(cue, {}).items():
+                    scores[tag] = scores.get(tag, 0) + weight
+            best = max(scores, key=scores.__getitem__)
+            corrected.append(_retagged(word, best) if best else word)
+        return corrected
 
     def continues(self, words: Sequence[Morpheme], index: int, by_rule: bool) -> bool:
         """Whether a word belongs to the base phrase of the one before it."""
@@ -119,9 +99,9 @@ class Corrections:
         return by_rule if abs(score) < _MARGIN else score > 0
 
 
-def _kinds(own: Iterable[str]) -> set[str]:
+def _kinds(names: Iterable[str]) -> set[str]:
     """The first word of each cue, but for a part of speech."""
-    return {next(filter(str.isascii, cue.split(" ", 2))) for cue in own}
+    return {next(filter(str.isascii, cue.split(" ", 2))) for cue in names}
 
 
 @cache

@@ -51,9 +51,7 @@ class BasePhrase:
 
 
 class Answer(NamedTuple):
-    """`labelled` referents are those written in the corpus; `accepted` adds their coreferent
-    mentions.
-    """
+    """`labelled` referents are written in the corpus. `accepted` adds their other mentions."""
 
     labelled: tuple[Referent, ...]
     accepted: tuple[Referent, ...]
@@ -80,13 +78,9 @@ class Document:
     beliefs: dict[tuple[int, str], dict[Referent, float]] = field(default_factory=dict)
 
     def opening(self) -> "Document":
-        """The first sentence alone.
-
-        Its relations may still name base phrases that it no longer has.
-        """
-        phrases = tuple(
-            phrase for phrase in self.phrases if phrase.sentence == self.phrases[0].sentence
-        )
+        """The first sentence alone. Its relations may name base phrases that it no longer has."""
+        first = self.phrases[0].sentence
+        phrases = tuple(phrase for phrase in self.phrases if phrase.sentence == first)
         relations = {key: answer for key, answer in self.relations.items() if key[0] < len(phrases)}
         return replace(self, phrases=phrases, relations=relations)
 
@@ -99,18 +93,10 @@ class Document:
 
     @classmethod
     def from_record(cls, record: list) -> "Document":
-        name, phrases, relations, dropped = record
-        return cls(
-            name,
-            tuple(
-                BasePhrase(
-                    tuple(map(Morpheme._make, words)), sentence, parent, ends_phrase, tuple(marks)
-                )
-                for words, sentence, parent, ends_phrase, marks in phrases
-            ),
-            {
-                (index, relation): Answer(*map(tuple, answer))
-                for (index, relation), answer in relations
-            },
-            dropped,
+        name, rows, answers, dropped = record
+        phrases = tuple(
+            BasePhrase(tuple(map(Morpheme._make, words)), sentence, parent, ends, tuple(marks))
+            for words, sentence, parent, ends, marks in rows
         )
+        relations = {tuple(key): Answer(*map(tuple, answer)) for key, answer in answers}
+        return cls(name, phrases, relations, dropped)

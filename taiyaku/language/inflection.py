@@ -1,25 +1,14 @@
 """The forms of Japanese verbs and adjectives, so that one word can be put in another's form."""
 
-from enum import Enum, auto
+from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
 
-
-class Conjugation(Enum):
-    NONE = auto()
-    GODAN = auto()
-    ICHIDAN = auto()
-    SURU = auto()
-    ZURU = auto()
-    KURU = auto()
-    I_ADJECTIVE = auto()
-    NA_ADJECTIVE = auto()
+Conjugation = Enum("Conjugation", "NONE GODAN ICHIDAN SURU ZURU KURU I_ADJECTIVE NA_ADJECTIVE")
 
 
 class Form(NamedTuple):
-    """A form's `name`, and the `rest` of the text, which is the same after any word: ("past", "ら")
-    for 建てたら.
-    """
+    """A form's `name`, and the `rest` that any word may take: 建てたら is ("past", "ら")."""
 
     name: str = "plain"
     rest: str = ""
@@ -40,9 +29,19 @@ class _Stems(NamedTuple):
 
 # For each final kana: its a, i, e and o rows, and the past tense.
 _GODAN = {
-    "う": "わいえおった", "く": "かきけこいた", "ぐ": "がぎげごいだ", "す": "さしせそした", "つ": "たちてとった",
-    "ぬ": "なにねのんだ", "ぶ": "ばびべぼんだ", "む": "まみめもんだ", "る": "らりれろった",
-}  # fmt: skip
+    "う": "わいえおった",
+    "く": "かきけこいた",
+    "ぐ": "がぎげごいだ",
+    "す": "さしせそした",
+    "つ": "たちてとった",
+    "ぬ": "なにねのんだ",
+    "ぶ": "ばびべぼんだ",
+    "む": "まみめもんだ",
+    "る": "らりれろった",
+}
+_ICHIDAN = _Stems("", "", "た", "れ", "ろ", "よう", "られ", "させ", "られ", "")
+_SURU = _Stems("し", "し", "した", "すれ", "しろ", "しよう", "され", "させ", "でき", "せ")
+_KURU = _Stems("こ", "き", "きた", "くれ", "こい", "こよう", "こられ", "こさせ", "こられ", "こ")
 _PAST_IN_TTA = ("行く", "逝く", "往く", "ていく", "でいく", "てゆく")
 _PAST_IN_UTA = ("問う", "請う", "乞う")
 _POLITE_IN_I = ("なさる", "くださる", "下さる", "いらっしゃる", "おっしゃる", "仰る", "ござる")
@@ -77,70 +76,55 @@ _ADJECTIVE_ENDINGS = {
 _NOMINALISERS = ("の", "ん", "こと", "もの", "よう", "ため", "はず")
 
 
-def _godan(lemma: str) -> _Stems:
-    stem = lemma[:-1]
+def _godan_endings(lemma: str) -> _Stems:
     row = _GODAN[lemma[-1]]
-    a, i, e, o = (stem + kana for kana in row[:4])
+    a, i, e, o = list(row[:4])
     past = row[4:]
     if lemma == "いく" or lemma.endswith(_PAST_IN_TTA):
         past = "った"
     elif lemma.endswith(_PAST_IN_UTA):
         past = "うた"
-    return _Stems(a, i, stem + past, e, e, o + "う", a + "れ", a + "せ", e, a)
+    return _Stems(a, i, past, e, e, o + "う", a + "れ", a + "せ", e, a)
 
 
-def _ichidan(stem: str) -> _Stems:
-    return _Stems(
-        *(
-            stem + ending
-            for ending in ("", "", "た", "れ", "ろ", "よう", "られ", "させ", "られ", "")
-        )
-    )
-
-
-def _stems(lemma: str, conjugation: Conjugation) -> _Stems:
-    stem = lemma[:-2]
-    if conjugation is Conjugation.GODAN:
-        return _godan(lemma)
-    if conjugation is Conjugation.ZURU:
-        return _ichidan(stem + "じ")
-    if conjugation is Conjugation.SURU:
-        potential = "し得" if len(stem) == 1 else "でき"
-        endings = ("し", "し", "した", "すれ", "しろ", "しよう", "され", "させ", potential, "せ")
-        return _Stems(*(stem + ending for ending in endings))
-    if conjugation is Conjugation.KURU and lemma.endswith("くる"):
-        return _ichidan(stem + "こ")._replace(
-            continuative=stem + "き",
-            past=stem + "きた",
-            conditional=stem + "くれ",
-            imperative=stem + "こい",
-        )
-    stems = _ichidan(lemma[:-1])
-    return (
-        stems._replace(imperative=lemma[:-1] + "い") if conjugation is Conjugation.KURU else stems
-    )
+def _root_and_endings(lemma: str, conjugation: Conjugation) -> tuple[str, _Stems]:
+    match conjugation:
+        case Conjugation.GODAN:
+            return lemma[:-1], _godan_endings(lemma)
+        case Conjugation.ZURU:
+            return lemma[:-2] + "じ", _ICHIDAN
+        case Conjugation.SURU:
+            return lemma[:-2], _SURU._replace(potential="し得") if len(lemma) == 3 else _SURU
+        case Conjugation.KURU if lemma.endswith("くる"):
+            return lemma[:-2], _KURU
+        case Conjugation.KURU:
+            return lemma[:-1], _ICHIDAN._replace(imperative="い")
+    return lemma[:-1], _ICHIDAN
 
 
 def _verb_forms(lemma: str, conjugation: Conjugation) -> dict[str, str]:
-    stems = _stems(lemma, conjugation)
+    root, endings = _root_and_endings(lemma, conjugation)
+    stems = _Stems._make(root + ending for ending in endings)
     is_aru = lemma.endswith(("ある", "有る", "在る"))
-    before_nai = lemma[:-2] if is_aru else stems.irrealis
+    before_nai = root[:-1] if is_aru else stems.irrealis
+    before_ta = stems.past[:-1]
     forms = {
         "plain": lemma,
         "continuative": stems.continuative,
-        "masu": (lemma[:-1] + "い" if lemma.endswith(_POLITE_IN_I) else stems.continuative) + "ま",
+        "masu": (root + "い" if lemma.endswith(_POLITE_IN_I) else stems.continuative) + "ま",
         "past": stems.past,
-        "te": stems.past[:-1] + {"た": "て", "だ": "で"}[stems.past[-1]],
+        "te": before_ta + ("て" if stems.past.endswith("た") else "で"),
         **{ending: before_nai + ending for ending in _NAI},
         **{ending: stems.continuative + ending for ending in _TAI},
-        **{ending: stems.before_zu + ending for ending in "ずぬ"},
+        "ず": stems.before_zu + "ず",
+        "ぬ": stems.before_zu + "ぬ",
         "conditional": stems.conditional + "ば",
         "imperative": stems.imperative,
         "volitional": stems.volitional,
         "passive": stems.passive,
         "causative": stems.causative,
         "potential": stems.potential,
-        "before ta": stems.past[:-1],
+        "before ta": before_ta,
         "irrealis": stems.irrealis,
     }
     if is_aru or lemma.endswith(("できる", "出来る")):
@@ -168,20 +152,13 @@ def _forms(lemma: str, conjugation: Conjugation) -> dict[str, str]:
 def form_of(text: str, lemma: str, conjugation: Conjugation) -> Form | None:
     """The form of `lemma` that `text` is, if it is one. An adjective's lemma ends in い or な."""
     forms = _forms(lemma, conjugation)
-    name = max(
-        (name for name in forms if text.startswith(forms[name])),
-        key=lambda n: len(forms[n]),
-        default=None,
-    )
-    if name is None:
+    names = [name for name in forms if text.startswith(forms[name])]
+    if not names:
         return None
-    rest = text[len(forms[name]) :]
-    if (
-        conjugation is Conjugation.I_ADJECTIVE
-        and name == "plain"
-        and rest
-        and not rest.startswith(_NOMINALISERS)
-    ):
+    name = max(names, key=lambda name: len(forms[name]))
+    rest = text.removeprefix(forms[name])
+    ends_clause = name == "plain" and rest and not rest.startswith(_NOMINALISERS)
+    if ends_clause and conjugation is Conjugation.I_ADJECTIVE:
         name = "predicative"
     return Form(name, rest)
 

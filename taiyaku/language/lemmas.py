@@ -1,6 +1,4 @@
-"""Words under their inflections and spellings: 建てた is 建てる, こども is 子供, and "built" is
-"build".
-"""
+"""Words under their inflections and spellings: 建てた is 建てる, and こども is 子供."""
 
 import threading
 from collections.abc import Iterator
@@ -28,16 +26,19 @@ class Lexeme(NamedTuple):
     has_name: bool
 
 
-_CONJUGATIONS = {
-    "五段": Conjugation.GODAN,
-    "一段": Conjugation.ICHIDAN,
-    "サ行変格": Conjugation.SURU,
-    "カ行変格": Conjugation.KURU,
-    "形容詞": Conjugation.I_ADJECTIVE,
-    "助動詞-ナイ": Conjugation.I_ADJECTIVE,
-    "助動詞-タイ": Conjugation.I_ADJECTIVE,
-    "助動詞-レル": Conjugation.ICHIDAN,
-}
+_VERB_ENDINGS = tuple("うくぐすつぬぶむる")
+# A part of Sudachi's name for each conjugation, and how its dictionary form ends.
+_CONJUGATIONS: list[tuple[str, str | tuple[str, ...], Conjugation]] = [
+    ("五段", _VERB_ENDINGS, Conjugation.GODAN),
+    ("一段", _VERB_ENDINGS, Conjugation.ICHIDAN),
+    ("サ行変格", "する", Conjugation.SURU),
+    ("サ行変格", "ずる", Conjugation.ZURU),
+    ("カ行変格", _VERB_ENDINGS, Conjugation.KURU),
+    ("形容詞", "い", Conjugation.I_ADJECTIVE),
+    ("助動詞-ナイ", "い", Conjugation.I_ADJECTIVE),
+    ("助動詞-タイ", "い", Conjugation.I_ADJECTIVE),
+    ("助動詞-レル", _VERB_ENDINGS, Conjugation.ICHIDAN),
+]
 # Sudachi refuses long input, and no phrase is this long.
 _MOST_CHARACTERS = 1000
 _per_thread = threading.local()
@@ -45,35 +46,30 @@ _per_thread = threading.local()
 
 def lemma_of(tag: Tag) -> str:
     """IPADIC's, but that it takes the 接し of 接する for a form of the older 接す."""
-    if (
-        tag.pos == "動詞"
-        and tag.lemma.endswith("す")
-        and _morphemes(tag.lemma)[-1].normalized_form() == f"{tag.lemma}る"
-    ):
-        return f"{tag.lemma}る"
+    if tag.pos == "動詞" and tag.lemma.endswith("す"):
+        newer = tag.lemma + "る"
+        if _morphemes(tag.lemma)[-1].normalized_form() == newer:
+            return newer
     return tag.lemma
 
 
 def dictionary_forms(text: str) -> Iterator[str]:
-    """What `text` may be an inflection of, the longest first: 建設する and then 建設 for
-    建設できなかった.
-    """
+    """What `text` may be a form of, the longest first: 建設する and 建設 for 建設できなかった."""
     # On its own, a cut stem such as 使っ is often taken for another word. Before た it is not.
     for tags in map(tag_text, (text, f"{text}た")):
-        for end in reversed(range(len(tags))):
-            last = tags[end]
-            before = "".join(tag.text for tag in tags[:end])
+        while tags:
+            last = tags.pop()
+            before = "".join(tag.text for tag in tags)
             role = role_of(last)
-            if role < Role.PREFIX:
-                continue
             if role >= Role.ADJECTIVE:
                 yield before + lemma_of(last)
-                if end and last.lemma in ("できる", "出来る"):
+                if tags and last.lemma in ("できる", "出来る"):
                     yield before + "する"
-            else:
-                yield from (f"{before}{last.text}な", before + last.text)
-            if role < Role.ADJECTIVE and last.subpos != "接尾":
-                break
+            elif role >= Role.PREFIX:
+                yield before + last.text + "な"
+                yield before + last.text
+                if last.subpos != "接尾":
+                    break
             if role is Role.VERB and last.subpos == "自立" and last.lemma not in ("なる", "ある"):
                 break
     # IPADIC has some inflections, such as 泳がせる, as words of their own.
@@ -101,16 +97,13 @@ def _reading(text: str) -> str:
 
 
 def _normalised(morpheme: Any, pos: tuple[str, ...]) -> str:
-    """Sudachi's normal form, if it is only another spelling: it also takes 話せる to 話す, and
-    ゲームズ to ゲーム.
+    """Sudachi's normal form, if it is only another spelling.
+
+    Sudachi also takes 話せる to 話す, and ゲームズ to ゲーム.
     """
     text = morpheme.surface()
     normal = morpheme.normalized_form()
-    if (
-        text in (normal, f"{normal}ズ", f"{normal}ス")
-        or pos[0] in ("助詞", "助動詞")
-        or text == "する"
-    ):
+    if text in (normal, normal + "ズ", normal + "ス", "する") or pos[0] in ("助詞", "助動詞"):
         return text
     if pos[4] == "*":
         return normal
@@ -120,19 +113,14 @@ def _normalised(morpheme: Any, pos: tuple[str, ...]) -> str:
 
 
 def _conjugation(text: str, pos: tuple[str, ...]) -> Conjugation:
-    if text.endswith("な") and pos[4] == "助動詞-ダ":
+    kind, form = pos[4:]
+    if text.endswith("な") and kind == "助動詞-ダ":
         return Conjugation.NA_ADJECTIVE
-    if not pos[5].startswith(("終止形-一般", "連体形-一般")) or pos[4].startswith("文語"):
-        return Conjugation.NONE
-    found = next((kind for name, kind in _CONJUGATIONS.items() if name in pos[4]), Conjugation.NONE)
-    if found is Conjugation.SURU and not text.endswith("する"):
-        return Conjugation.ZURU if text.endswith("ずる") else Conjugation.NONE
-    return (
-        found
-        if text[-1] in "いうくぐすつぬぶむる"
-        and (text[-1] == "い") == (found is Conjugation.I_ADJECTIVE)
-        else Conjugation.NONE
-    )
+    if form.startswith(("終止形-一般", "連体形-一般")) and not kind.startswith("文語"):
+        for name, endings, conjugation in _CONJUGATIONS:
+            if name in kind and text.endswith(endings):
+                return conjugation
+    return Conjugation.NONE
 
 
 @lru_cache(maxsize=20_000)
@@ -150,9 +138,7 @@ def lexeme_of(phrase: str) -> Lexeme:
 
 
 def plain_verb(phrase: str) -> str:
-    """The same for a verb and for its potential, passive and causative forms, such as 話す, 話せる
-    and 話させる.
-    """
+    """The same for a verb and its potential, passive and causative: 話す, 話せる and 話させる."""
     forms = [morpheme.normalized_form() for morpheme in _morphemes(phrase)]
     while forms and forms[-1] in ("せる", "させる", "れる", "られる"):
         forms.pop()
@@ -160,9 +146,7 @@ def plain_verb(phrase: str) -> str:
 
 
 def english_lemma(word: str) -> tuple[str, bool]:
-    """The lemma of a word in lower case, and whether it is ordinary English: not a name, a number
-    or romaji.
-    """
+    """A lower-case word's lemma, and whether it is ordinary: not a name, a number or romaji."""
     import simplemma
 
     if not word.strip() or not simplemma.is_known(word, "en"):

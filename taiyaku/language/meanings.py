@@ -9,19 +9,18 @@ from typing import NamedTuple
 from taiyaku.language.juman import mecab_lines
 
 _WORD = re.compile(r"[^:;]+/[^:;]+")
-# A word that has one kanji of a set in place of another means something else: 上限 and 下限, 行数
-# and 列数.
+# A word with one kanji of a set in place of another means something else: 上限 and 下限.
 _CONTRASTS = """
-上下左右 前後 前次 先後 東西南北 内外 大小 高低 長短 強弱 増減 加減 乗除 昇降 始終 初後 初終 開閉 入出 送受 正負 縦横
-行列 男女 父母 兄弟 姉妹 新旧 有無 春夏秋冬 朝夕 昼夜 赤青白黒黄 売買 勝敗 明暗 遠近 表裏 親子 偶奇 全半 読書 年月週日
+上下左右 前後 前次 先後 東西南北 内外 大小 高低 長短 強弱 増減 加減 乗除 昇降 始終 初後 初終
+開閉 入出 送受 正負 縦横 行列 男女 父母 兄弟 姉妹 新旧 有無 春夏秋冬 朝夕 昼夜 赤青白黒黄
+売買 勝敗 明暗 遠近 表裏 親子 偶奇 全半 読書 年月週日
 """
-_CONTRASTING = {(a, b) for own in _CONTRASTS.split() for a in own for b in own}
+_CONTRASTING = {(a, b) for kanji in _CONTRASTS.split() for a in kanji for b in kanji}
 NEGATIVE_PREFIXES = tuple("不非無未反逆")
 
 
 class Meaning(NamedTuple):
-    """Words are named as JUMAN names them, such as 増える/ふえる. All is empty for a phrase that it
-    lacks.
+    """Words have JUMAN's names, such as 増える/ふえる. All is empty for a phrase that it lacks.
 
     Attributes:
         opposites: Its antonyms, and the verb that differs from it only in transitivity.
@@ -49,6 +48,4 @@ def are_contrasts(a: str, b: str) -> bool:
     if len(a) == len(b):
         differences = [(x, y) for x, y in zip(a, b, strict=True) if x != y]
         return len(differences) == 1 and differences[0] in _CONTRASTING
-    return len(a) + 1 == len(b) and any(
-        b.replace(prefix, "", 1) == a for prefix in NEGATIVE_PREFIXES
-    )
+    return any(b.replace(prefix, "", 1) == a for prefix in NEGATIVE_PREFIXES)

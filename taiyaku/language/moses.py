@@ -4,92 +4,80 @@ Links count words, so they must be the same everywhere. sacremoses cuts quotes, 
 otherwise.
 """
 
-# The patterns are full of braces, so their parts are put in with %.
-# ruff: noqa: UP031
-
 from functools import lru_cache
 from itertools import pairwise
 
 import regex
 
-_ABBREVIATIONS = """[A-Z]|Adj|Adm|Adv|Asst|Bart|Bldg|Brig|Bros|Capt|Cmdr|Col|Comdr|Con|Corp|Cpl|DR|Drs?|Ens|Gen|Gov
-    |Hon|Hr|Hosp|Insp|Lt|MM|MRS?|MS|Maj|Messrs|Mlle|Mme|Mrs?|Ms|Msgr|Op|Ord|Pfc|Ph|Prof|Pvt|Reps?|Res|[Rr]ev|Rt|Sens?
-    |Sfc|Sgt|Sr|St|Supt|Surg|vs?|i\\.e|e\\.g|Rs|Nos|Nr|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sep|Oct|Nov|Dec"""
-_PARTS = {
-    "cased": r"\p{Ll}\p{Lu}",
-    "caseless": r"\p{Lo}\p{Lm}\p{Lt}",
-    "hyphen": r"\-\u2010\u2011\u30a0\ufe63\uff0d",
-    "abbreviation": _ABBREVIATIONS,
-}
-_PARTS["alone"] = r"[[\p{P}\p{S}]--[%(hyphen)s.,'`]]" % _PARTS
-# A number lasts through Latin letters, as in 3rd, and through the marks that stay inside one, as in
-# 1,500.
-_PARTS["number"] = (
-    r"""\p{N} (?: [%(cased)s] | ,(?=[%(cased)s.,'`%(hyphen)s]) | ['`](?=[%(cased)s]) | (?<!\.)\. | \.(?=\.)
-        | (?<=\p{N})[%(hyphen)s](?=[.,']) | ,(?=\d) | (?<![%(cased)s%(hyphen)s])[%(hyphen)s](?=\d) | '(?=\d) )*"""
-    % _PARTS
-)
-_PARTS["start"] = (
-    r"(?: ^ | \s | %(alone)s | ['`](?![%(cased)s\d]) | \.\.(?!\.) | [%(hyphen)s]{2}(?!\p{Pd}) )"
-    % _PARTS
-)
-_PARTS["word"] = r"(?: %(start)s | (?<!%(number)s),(?!\d) | %(start)s['`] )" % _PARTS
-_CUTS = regex.compile(
-    r"""
-      (?=%(alone)s) | (?<=%(alone)s)
+_ABBREVIATION = r"""[A-Z]|Adj|Adm|Adv|Asst|Bart|Bldg|Brig|Bros|Capt|Cmdr|Col|Comdr|Con|Corp|Cpl|DR
+    |Drs?|Ens|Gen|Gov|Hon|Hr|Hosp|Insp|Lt|MM|MRS?|MS|Maj|Messrs|Mlle|Mme|Mrs?|Ms|Msgr|Op|Ord|Pfc|Ph
+    |Prof|Pvt|Reps?|Res|[Rr]ev|Rt|Sens?|Sfc|Sgt|Sr|St|Supt|Surg|vs?|i\.e|e\.g|Rs|Nos|Nr
+    |Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sep|Oct|Nov|Dec"""
+_CASED = r"[\p{Ll}\p{Lu}]"
+_CASELESS = r"[\p{Lo}\p{Lm}\p{Lt}]"
+_HYPHEN = r"[\-\u2010\u2011\u30a0\ufe63\uff0d]"
+_DASH = r"\p{Pd}"
+_OTHER_PUNCTUATION = r"\p{Po}"
+_BINDS_A_HYPHEN = r"[\p{L}\p{N}\p{Po}]"
+_SIGN = rf"[[\pP\pS]--[{_HYPHEN}.,'`]]"
 
+# A number lasts through letters, as in 3rd, and through the marks that stay inside one: 1,500.
+_IN_NUMBER = (
+    _CASED,
+    rf",(?=[{_CASED}{_HYPHEN}.,'`\d])",
+    rf"['`](?={_CASED}) | '(?=\d)",
+    r"(?<!\.)\. | \.(?=\.)",
+    rf"(?<=\pN){_HYPHEN}(?=[.,'])",
+    rf"(?<![{_CASED}{_HYPHEN}]){_HYPHEN}(?=\d)",
+)
+_NUMBER = rf"\pN(?:{'|'.join(_IN_NUMBER)})*"
+_LAST_APOSTROPHE = rf"['`](?![{_CASED}\d])"
+_LAST_STOP = r"\.\.(?!\.)"
+_GAP = rf"(?:^|\s|{_SIGN}|{_LAST_APOSTROPHE}|{_LAST_STOP}|{_HYPHEN}{_HYPHEN}(?!{_DASH}))"
+_PARTING_COMMA = rf"(?<!{_NUMBER}),(?!\d)"
+_BEFORE_WORD = rf"(?:{_GAP}['`]?|{_PARTING_COMMA})"
+
+# A stop stays inside a word, after an abbreviation, and before lower case.
+_NO_ABBREVIATION = rf"(?<!{_BEFORE_WORD}(?:{_ABBREVIATION}))"
+_NO_NUMBERED = rf"(?!(?<={_BEFORE_WORD}(?:No|Art|pp))\.\s*\d)"
+_AFTER_DOMAIN = rf"(?<=\.[\w{_HYPHEN}]*{_CASED}{_CASED})"
+_ENDS_SENTENCE = rf"(?<!\.[\w{_HYPHEN}]+)(?!\.(?:\s*\p{{Ll}}|{_DASH}))"
+_PARTING_STOP = rf"""(?=\.(?![{_CASED}\d]))(?<!\.)(?:(?<!{_CASED})|(?<={_NUMBER})
+    |{_NO_ABBREVIATION}{_NO_NUMBERED}(?:{_AFTER_DOMAIN}|{_ENDS_SENTENCE}))"""
+# One hyphen stands alone, unless it joins two words, begins one or precedes a space.
+_LONE_HYPHEN = rf"""(?={_HYPHEN}[^\s{_DASH}]|{_HYPHEN}$)(?<!{_DASH})(?:.(?!{_BINDS_A_HYPHEN})
+    |(?<!{_NUMBER}|{_BEFORE_WORD})
+    (?:(?<!{_BINDS_A_HYPHEN}).|(?<={_OTHER_PUNCTUATION}).(?={_OTHER_PUNCTUATION})))"""
+
+# Each matches a place between two words, or a character that is a word.
+_CUTS = (
+    _SIGN,
+    _LONE_HYPHEN,
+    _PARTING_STOP,
     # A number and a script without case part from each other.
-    | (?=[%(caseless)s]) (?<=%(number)s)
-    | (?=\p{N}) (?<=[%(caseless)s\p{M}\p{Co}`])
-
+    rf"(?={_CASELESS})(?<={_NUMBER})",
+    rf"(?=\pN)(?<=[{_CASELESS}\pM\p{{Co}}`])",
     # An apostrophe stays on the ending that follows it inside a word.
-    | (?=['`]) | (?<=['`]) (?![%(cased)s\d]) | (?<=%(word)s['`])
-
-    | (?=,) (?! (?<=%(number)s) ,\d )
-    | (?<=,) (?<!%(number)s,) (?!\d)
-
-    # A stop stays inside a word, after an abbreviation, and before lower case. A run of them stays together.
-    | (?=\.(?![%(cased)s\d])) (?<!\.) (?:
-          (?<![%(cased)s]) | (?<=%(number)s)
-        | (?<! %(word)s(?:%(abbreviation)s) ) (?! (?<=%(word)s(?:No|Art|pp)) \.\s*\d ) (?:
-              (?<=\.[\w%(hyphen)s]*[%(cased)s]{2})
-            | (?<!\.[\w%(hyphen)s]+) (?! \.(?:\s*\p{Ll}|\p{Pd}) )
-        )
-    )
-    | (?<=\.\.) (?!\.)
-
-    # A run of hyphens stands alone. So does one hyphen, unless it joins two words, begins one or precedes a space.
-    | (?=[%(hyphen)s]\p{Pd}) (?<!\p{Pd})
-    | (?<=\p{Pd}[%(hyphen)s]) (?!\p{Pd})
-    | (?=(?&loose)) | (?<=(?=(?&loose)).)
-    (?(DEFINE) (?<loose>
-        (?<!\p{Pd}) (?:
-              (?<=%(number)s|%(word)s) [%(hyphen)s] (?![\s\p{Pd}\p{L}\p{N}\p{Po}])
-            | (?<!%(number)s|%(word)s) (?:
-                  (?<![\p{L}\p{N}\p{Po}]) [%(hyphen)s] (?![\s\p{Pd}])
-                | (?<=\p{Po}) [%(hyphen)s] (?=\p{Po})
-                | [%(hyphen)s] (?![\s\p{Pd}\p{L}\p{N}\p{Po}])
-            )
-        )
-    ))
-    """
-    % _PARTS,
-    regex.VERBOSE | regex.VERSION1,
+    rf"(?=['`])|(?<={_LAST_APOSTROPHE}|{_BEFORE_WORD}['`])",
+    # A comma stays inside a number.
+    rf"(?=,)(?!(?<={_NUMBER}),\d)|(?<={_PARTING_COMMA})",
+    # A run of stops or of hyphens is one word.
+    rf"(?<={_LAST_STOP})",
+    rf"(?={_HYPHEN}{_DASH})(?<!{_DASH})|(?<={_DASH}{_HYPHEN})(?!{_DASH})",
 )
+_CUT = regex.compile("|".join(_CUTS), regex.VERBOSE | regex.VERSION1)
 
 
 @lru_cache(maxsize=100_000)
 def _cut(run: str, following: str) -> list[str]:
-    """The words of a `run` without spaces.
-
-    Only the first character of the next run bears on them.
-    """
-    words = regex.sub(r"\p{Mc}", " ", _CUTS.sub(" ", run + following)).replace("`", "'").split()
+    """The words of a `run` without spaces, on which only the `following` character bears."""
+    spaced = _CUT.sub(r" \g<0> ", run + following)
+    words = regex.sub(r"\p{Mc}", " ", spaced).replace("`", "'").split()
     return words[:-1] if following.strip() else words
 
 
 def moses_words(text: str) -> list[str]:
-    """`text` has no control characters.
+    """The words of text without control characters.
 
     A backquote becomes an apostrophe, and a spacing mark a space.
     """

@@ -13,22 +13,15 @@ _DIGITS = rf"(?:{_FIGURES}|[〇一二三四五六七八九]{{1,20}})"
 _JAPANESE = re.compile(
     rf"(?:{_DIGITS}|[十百千])(?:(?<=[十百千]){_DIGITS}|[十百千万億兆]{_DIGITS}?){{0,12}}"
 )
-_SCALES = {
-    "hundred": 2,
-    "thousand": 3,
-    "million": 6,
-    "mn": 6,
-    "billion": 9,
-    "bn": 9,
-    "trillion": 12,
-}
+_SCALES = dict(hundred=2, thousand=3, million=6, mn=6, billion=9, bn=9, trillion=12)  # noqa: C408
 _SCALE = "|".join(_SCALES)
 _ENGLISH = re.compile(rf"({_FIGURES})((?:{_SCALE})*)")
-_COUNTS_NOTHING = re.compile(
-    r"(?<!ty[ -])(?<!dred and )\b(?:first|second|zero|(?:hundred|thousand|[mb]illion|second)s"
-    r"|(?:no|the|this|that|which|any|every|each) one|one(?![ -][a-z])"
-    r"|one(?= (?:of|day|another|who|that|is|can|must|should|has|and|or|to|in|by|with|for|at|on)\b))\b"
-)
+_NOT_AFTER_NUMBER = "(?<!ty[ -])(?<!dred and )"
+_SELDOM_COUNTS = "first|second|zero|hundreds|thousands|[mb]illions|seconds"
+_BEFORE_PRONOUN = "no|the|this|that|which|any|every|each"
+_AFTER_PRONOUN = "of|day|another|who|that|is|can|must|should|has|and|or|to|in|by|with|for|at|on"
+_PRONOUN = rf"(?:{_BEFORE_PRONOUN}) one|one(?![ -][a-z])|one(?= (?:{_AFTER_PRONOUN})\b)"
+_COUNTS_NOTHING = re.compile(rf"{_NOT_AFTER_NUMBER}\b(?:{_SELDOM_COUNTS}|{_PRONOUN})\b")
 _CONTEXT = 24
 
 
@@ -48,25 +41,21 @@ class Number(NamedTuple):
 
 
 def numerals(text: str) -> str:
-    """Each run of digits or number kanji, also inside a word such as 一緒, with spaces between the
-    runs.
-    """
+    """The runs of digits or number kanji, also in a word such as 一緒, with spaces between."""
     return " ".join(_NUMERALS.findall(unicodedata.normalize("NFKC", text)))
 
 
 def _number(match: re.Match[str], value: float, step: float, is_sure: bool = True) -> Number:
-    before = match.string[max(match.start() - _CONTEXT, 0) : match.start()]
-    return Number(
-        value,
-        step,
-        before.lower(),
-        match.string[match.end() : match.end() + _CONTEXT].lower(),
-        is_sure,
-    )
+    start, end = match.span()
+    before = match.string[max(start - _CONTEXT, 0) : start]
+    after = match.string[end : end + _CONTEXT]
+    return Number(value, step, before.lower(), after.lower(), is_sure)
 
 
-def _last_place(figures: str) -> float:
-    return 10.0 ** -len(figures.partition(".")[2])
+def _step(figures: str, scale: int = 1) -> float:
+    """The value of the last place, or 0 for a whole number that is written in full."""
+    decimals = len(figures.partition(".")[2])
+    return scale * 10.0**-decimals if decimals or scale > 1 else 0
 
 
 def _counting_kanji(text: str) -> set[int]:
@@ -90,7 +79,7 @@ def japanese_numbers(text: str) -> Iterator[Number]:
     for match in _JAPANESE.finditer(text):
         written = match[0].replace(",", "")
         if written.isascii():
-            yield _number(match, float(written), _last_place(written) * ("." in written))
+            yield _number(match, float(written), _step(written))
             continue
         try:
             value = kanji2number(written)
@@ -110,14 +99,10 @@ def _joined(match: re.Match[str]) -> str:
 
 
 def english_numbers(text: str) -> Iterator[Number]:
-    """Such as 1.5 million, two hundred and fifty, and third.
-
-    Words that mostly count nothing are passed over.
-    """
+    """Such as 1.5 million, two hundred and fifty, and third, but not words that seldom count."""
     from text_to_num import alpha2digit
 
-    # text2num would part 1.5 from its million. It leaves alone a word that is joined to another, or
-    # to an ｘ.
+    # text2num would part 1.5 from its million. It passes over a word joined to another or to ｘ.
     text = re.sub(rf"(?:[0-9]|and a half)(?: (?:{_SCALE})\b)+", _joined, text.lower())
     text = re.sub("(?<=[a-z])-(?=[a-z])", " ", text)
     text = _COUNTS_NOTHING.sub(r"\g<0>ｘ", text)
@@ -126,7 +111,4 @@ def english_numbers(text: str) -> Iterator[Number]:
     for match in _ENGLISH.finditer(text):
         figures = match[1].replace(",", "")
         scale = 10 ** sum(map(_SCALES.__getitem__, re.findall(_SCALE, match[2])))
-        is_exact = scale == 1 and "." not in figures
-        yield _number(
-            match, float(figures) * scale, 0 if is_exact else scale * _last_place(figures)
-        )
+        yield _number(match, float(figures) * scale, _step(figures, scale))

@@ -2,14 +2,16 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from taiyaku.language.characters import without_controls
+from taiyaku.language.words import mecab
 
 _KNOWN = r"%m\\t%f[0]\\t%f[1]\\t%f[5]\\t%f[6]\\t%f[7]\\n"
 _UNKNOWN = r"%m\\t%f[0]\\t%f[1]\\t\\t%m\\t%m\\n"
+_FORMAT = f'-F "{_KNOWN}" -U "{_UNKNOWN}" -E ""'
 
 
 class Tag(NamedTuple):
@@ -23,24 +25,15 @@ class Tag(NamedTuple):
     reading: str
 
 
-@cache
-def _mecab() -> Any:
-    import fugashi
-    import ipadic
-
-    return fugashi.GenericTagger(f'{ipadic.MECAB_ARGS} -F "{_KNOWN}" -U "{_UNKNOWN}" -E ""')
-
-
 @lru_cache(maxsize=200_000)
 def tag_of(line: str) -> Tag:
-    # fugashi strips white space from the end of its output, which takes the fields of a last word
-    # that is a space.
-    return Tag(*[*line.split("\t"), "", "", "", "", ""][:6])
+    # fugashi strips the end of its output, which takes the fields of a last word that is a space.
+    return Tag(*(line + "\t" * 5).split("\t")[:6])
 
 
 def tag_lines(text: str) -> list[str]:
     """A line for each word, which begins with the word. `tag_of` reads it."""
-    return list(filter(None, _mecab().parse(without_controls(text)).split("\n")))
+    return list(filter(None, mecab("ipadic", _FORMAT)(without_controls(text)).split("\n")))
 
 
 def tag_text(text: str) -> list[Tag]:
@@ -48,9 +41,7 @@ def tag_text(text: str) -> list[Tag]:
 
 
 def tag_words(words: Sequence[str]) -> list[list[Tag]]:
-    """Each word's tags in its sentence: several if IPADIC would split it, and none for a control
-    character.
-    """
+    """Each word's tags in its sentence: several if IPADIC would split it, none for a control."""
     text = " ".join(words)
     starts = list(accumulate(len(word) + 1 for word in words))
     position = 0

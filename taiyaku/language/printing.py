@@ -1,4 +1,4 @@
-"""What printing leaves in text that is saved from a PDF: page numbers, broken words and radicals."""
+"""What printing leaves in text from a PDF: page numbers, broken words and radicals."""
 
 import re
 import unicodedata
@@ -6,29 +6,31 @@ from collections import Counter
 from itertools import pairwise
 
 # Fonts draw these radicals as they draw the kanji. Unicode relates only the Kangxi ones to theirs.
-_RADICALS = dict(
-    zip("⺟⺠⻁⻄⻑⻘⻝⻣⻤⻨⻩⻫⻭⻯⻲", "母民虎西長青食骨鬼麦黄斉歯竜亀", strict=True)
-)
-_RADICAL = re.compile(f"[\u2f00-\u2fd5{''.join(_RADICALS)}]")
+_RADICALS = "⺟⺠⻁⻄⻑⻘⻝⻣⻤⻨⻩⻫⻭⻯⻲"
+_KANJI = str.maketrans(_RADICALS, "母民虎西長青食骨鬼麦黄斉歯竜亀")
+_RADICAL = re.compile(f"[\u2f00-\u2fd5{_RADICALS}]")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
-_HYPHENS = "-", "\u2010", "\u00ad"
-_BROKEN_WORD = re.compile("([A-Za-z\ufb00-\ufb06]+).$")
+_BROKEN_WORD = re.compile("([A-Za-z\ufb00-\ufb06]+)[-\u2010\u00ad]$")
 # No word is broken in "pre- and post-war".
 _REST_OF_WORD = re.compile(r"(?!(?:and|or) )[A-Za-z\ufb00-\ufb06]+")
 _LONGEST_WORD = 40
 _LINE = re.compile(r"\S(?:.*\S)?")
+_BLANK = r"[^\S\n]*"
+_BEFORE_NUMBER = r"[-–—－] ?|p\. ?|page "
+_AFTER_NUMBER = r" ?[-–—－]| ?/ ?\d+| of \d+| ?ページ"
 _PAGE_NUMBER = re.compile(
-    r"(?mi)^[^\S\n]*(?:[-–—－] ?|p\. ?|page )?(\d{1,4})(?: ?[-–—－]| ?/ ?\d+| of \d+| ?ページ)?[^\S\n]*$"
+    rf"(?mi)^{_BLANK}(?:{_BEFORE_NUMBER})?(\d{{1,4}})(?:{_AFTER_NUMBER})?{_BLANK}$"
 )
 _NUMBER = re.compile(r" *\d+ *")
 _DECORATED = re.compile(r"(?i)\s*(?:[-–—－] ?\d+ ?[-–—－]|page)")
+_PAGE_BREAK = re.compile(r"(?<!\s)(?=\s*\f)\s+")
 _MARGIN_LINES = 3
 _LEAST_PAGES_WITH_A_HEAD = 3
 _LEAST_LINES_ON_A_PAGE = 3
 
 
 def _compatible(match: re.Match[str]) -> str:
-    return _RADICALS.get(match[0]) or unicodedata.normalize("NFKC", match[0])
+    return unicodedata.normalize("NFKC", match[0].translate(_KANJI))
 
 
 def without_radicals(text: str) -> str:
@@ -51,7 +53,7 @@ def _is_compound(first: str, second: str) -> bool:
 
 def with_line_end(line: str, following: str) -> str:
     """A line with its break, or as the first part of a word that the `following` line ends."""
-    broken = _BROKEN_WORD.search(line[-_LONGEST_WORD:]) if line.endswith(_HYPHENS) else None
+    broken = _BROKEN_WORD.search(line[-_LONGEST_WORD:]) if not line[-1].isalnum() else None
     rest = _REST_OF_WORD.match(following)
     if not broken or not rest:
         return f"{line}\n"
@@ -60,22 +62,23 @@ def with_line_end(line: str, following: str) -> str:
 
 def _running_heads(text: str) -> list[re.Match[str]]:
     """Page numbers, and other lines that stand at the top or foot of many pages."""
-    margins: dict[int, re.Match[str]] = {}
+    margins = []
     for page in re.finditer("[^\f]+", text):
         lines = list(_LINE.finditer(text, *page.span()))
-        margins |= {line.start(): line for line in lines[:_MARGIN_LINES] + lines[-_MARGIN_LINES:]}
-    counts = Counter(_NUMBER.sub("", line[0]) for line in margins.values())
+        del lines[_MARGIN_LINES:-_MARGIN_LINES]
+        margins += lines
+    counts = Counter(_NUMBER.sub("", line[0]) for line in margins)
     least = max(_LEAST_PAGES_WITH_A_HEAD, text.count("\f") // 4)
     return [
         line
-        for line in margins.values()
+        for line in margins
         if _PAGE_NUMBER.fullmatch(line[0])
         or (counts[_NUMBER.sub("", line[0])] >= least and not line[0].endswith(("。", ".")))
     ]
 
 
 def _page_numbers(text: str) -> list[re.Match[str]]:
-    """Without form feeds, those that count up from page to page, or are more than a bare number."""
+    """Without form feeds: those that count up page by page, or are more than a bare number."""
     numbers = list(_PAGE_NUMBER.finditer(text))
     counting = {
         number
@@ -95,14 +98,8 @@ def without_page_margins(text: str) -> str:
     margins = _running_heads(text) if "\f" in text else _page_numbers(text)
     if not margins and "\f" not in text:
         return text
-    pieces = []
-    done = 0
+    marked = ""
     for margin in margins:
-        pieces += [text[done : margin.start()], "\f" * len(margin[0])]
-        done = margin.end()
-    pieces.append(text[done:])
-    return re.sub(r"(?<!\s)(?=\s*\f)\s+", _as_one_break, "".join(pieces))
-
-
-def _as_one_break(gap: re.Match[str]) -> str:
-    return "\n".ljust(len(gap[0]), "\0")
+        marked += text[len(marked) : margin.start()] + "\f" * len(margin[0])
+    marked += text[len(marked) :]
+    return _PAGE_BREAK.sub(lambda gap: "\n".ljust(len(gap[0]), "\0"), marked)

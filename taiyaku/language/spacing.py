@@ -11,25 +11,23 @@ from taiyaku.language.scripts import KANJI, UNSPACED, Language
 _LEAST_SPACE_SHARE = 0.15
 _LONE_PARTICLE = re.compile("(?:^| )[はがをにのでともてた。、](?= |$)")
 _MOST_JOINED_SHARE = 0.2
-_JOINED_STOP = re.compile(r"[^\W\d]{2}[.!?।]$|\w[。，！？]")
+_JOINED_STOP = re.compile(r"[^\W\d]{2}[.!?।]\s*$|\w[。，！？]")
 # Mean lengths that real words do not reach.
 _LONGEST_MEAN = {"chinese": (KANJI, 4), "unspaced": (UNSPACED, 10)}
 
 
+def _most_have(pattern: re.Pattern[str], texts: Sequence[str]) -> bool:
+    return 2 * len(list(filter(pattern.search, texts))) > len(texts)
+
+
 def has_many_spaces(texts: Sequence[str]) -> bool:
-    text = "".join(text for text in texts if JAPANESE.search(text))
+    text = "".join(filter(JAPANESE.search, texts))
     return text.count(" ") > _LEAST_SPACE_SHARE * len(text)
 
 
 def _japanese_is_split(texts: Sequence[str]) -> bool:
-    """Subtitles have spaces for pauses.
-
-    Their particles and endings stay joined to the word before.
-    """
-    texts = [text for text in texts if JAPANESE.search(text)]
-    if 2 * sum(bool(_LONE_PARTICLE.search(text)) for text in texts) > len(
-        texts
-    ) and has_many_spaces(texts):
+    """Subtitles have spaces for pauses, but their particles stay joined to the word before."""
+    if _most_have(_LONE_PARTICLE, texts) and has_many_spaces(texts):
         return True
     words = [tags for text in texts for tags in tag_words(split_words(text[:1000]))]
     joined = sum(
@@ -42,10 +40,10 @@ def _japanese_is_split(texts: Sequence[str]) -> bool:
 def is_split(texts: Sequence[str], language: Language) -> bool:
     """Whether what stands between the spaces of these sentences is words."""
     if language == "japanese":
-        return _japanese_is_split(texts)
+        return _japanese_is_split(list(filter(JAPANESE.search, texts)))
     if language in _LONGEST_MEAN:
         script, longest = _LONGEST_MEAN[language]
         lengths = [len(word) for text in texts for word in split_words(text) if script.search(word)]
         if sum(lengths) > longest * len(lengths):
             return False
-    return 2 * sum(bool(_JOINED_STOP.search(text.rstrip())) for text in texts) <= len(texts)
+    return not _most_have(_JOINED_STOP, texts)

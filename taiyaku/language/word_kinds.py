@@ -16,21 +16,12 @@ WordClass = IntEnum(
     "NOUN SUFFIX PREFIX NUMBER VERB MODIFIER",
     start=0,
 )
-"""The finest classes.
+"""The finest classes. Up to `AUXILIARY` they are grammar: a mark, particles, then auxiliaries."""
 
-Up to `AUXILIARY` they are grammar: a mark, the particles, and then the auxiliaries.
-"""
-
-_PARTICLES = {
-    "を": "WO",
-    "に": "NI",
-    "が": "GA",
-    "は": "GA",
-    "も": "GA",
-    "の": "NO",
-    "と": "TO",
-    "で": "DE",
-}
+_PARTICLES = {"を": "WO", "に": "NI", "の": "NO", "と": "TO", "で": "DE"} | dict.fromkeys(
+    "がはも", "GA"
+)
+_AUXILIARIES = {"た": "TA", "だ": "COPULA", "です": "COPULA"}
 _VERBS = {
     "する": "SURU",
     "れる": "PASSIVE",
@@ -38,6 +29,7 @@ _VERBS = {
     "せる": "CAUSATIVE",
     "させる": "CAUSATIVE",
 }
+_NOUNS = {"接尾": "SUFFIX", "数": "NUMBER", "非自立": "PARTICLE"}
 _OTHERS = {"記号": "EDGE", "接頭詞": "PREFIX"}
 
 
@@ -55,32 +47,15 @@ class Role(IntEnum):
 
 
 KINDS = NOUN, VERB, FUNCTION, HELPER, MARK = "noun", "verb", "function", "helper", "mark"
-"""English is not tagged, so all its content words are nouns.
+"""A helper is an article or a Japanese verb's ending. All English content words are nouns."""
 
-A helper is an article, or a Japanese verb's ending.
-"""
-
-_ARTICLES = {"a", "an", "the"}
-_FUNCTION_WORDS = frozenset(
-    """about after am and are as at be been before being between but by can could did do does during for from had has
-    have he her him his i if in into is it its may me must my of on onto or our shall she should so than that their them
-    then there these they this those to under until us via was we were what when where which while who will with would
-    you your 's ’s""".split()  # noqa: SIM905
-)
-_ASPECT_VERBS = {
-    "いる",
-    "おる",
-    "ある",
-    "しまう",
-    "おく",
-    "てる",
-    "でる",
-    "ちゃう",
-    "くださる",
-    "下さる",
-    "れる",
-    "られる",
-}
+_FUNCTION_WORDS = """about after am and are as at be been before being between but by can could did
+do does during for from had has have he her him his i if in into is it its may me must my of on onto
+or our shall she should so than that their them then there these they this those to under until us
+via was we were what when where which while who will with would you your 's ’s"""
+_ENGLISH_KINDS = dict.fromkeys(_FUNCTION_WORDS.split(), FUNCTION)
+_ENGLISH_KINDS |= dict.fromkeys(("a", "an", "the"), HELPER)
+_ASPECT_VERBS = "いる おる ある しまう おく てる でる ちゃう くださる 下さる れる られる".split()  # noqa: SIM905
 _ROLES = {
     "名詞": Role.NOUN,
     "動詞": Role.VERB,
@@ -95,15 +70,11 @@ def word_class(tag: Tag) -> WordClass:
         is_te = tag.subpos == "接続助詞" and tag.text in ("て", "で")
         name = "TE" if is_te else _PARTICLES.get(tag.text, "PARTICLE")
     elif tag.pos == "助動詞":
-        name = (
-            "NA"
-            if tag.text == "な"
-            else {"た": "TA", "だ": "COPULA", "です": "COPULA"}.get(tag.lemma, "AUXILIARY")
-        )
+        name = "NA" if tag.text == "な" else _AUXILIARIES.get(tag.lemma, "AUXILIARY")
     elif tag.pos == "動詞":
         name = _VERBS.get(tag.lemma, "VERB")
     elif tag.pos == "名詞":
-        name = {"接尾": "SUFFIX", "数": "NUMBER", "非自立": "PARTICLE"}.get(tag.subpos, "NOUN")
+        name = _NOUNS.get(tag.subpos, "NOUN")
     else:
         name = _OTHERS.get(tag.pos, "MODIFIER")
     return WordClass[name]
@@ -116,12 +87,9 @@ def is_bound(tag: Tag) -> bool:
 
 def is_ending(tag: Tag) -> bool:
     """Whether it goes on a predicate: an auxiliary, する, or a verb that is bound."""
-    own = word_class(tag)
-    return (
-        WordClass.TA <= own <= WordClass.AUXILIARY
-        or own is WordClass.SURU
-        or (tag.pos == "動詞" and is_bound(tag))
-    )
+    if tag.pos == "動詞":
+        return tag.lemma == "する" or is_bound(tag)
+    return tag.pos == "助動詞"
 
 
 def role_of(tag: Tag) -> Role:
@@ -134,12 +102,12 @@ def role_of(tag: Tag) -> Role:
 
 
 def _japanese_kind(tag: Tag) -> str:
-    own = word_class(tag)
     if is_ending(tag):
         return HELPER
-    if WordClass.WO <= own <= WordClass.TE:
+    finest = word_class(tag)
+    if WordClass.WO <= finest <= WordClass.TE:
         return FUNCTION
-    return NOUN if own is WordClass.EDGE or WordClass.NOUN <= own <= WordClass.NUMBER else VERB
+    return NOUN if tag.pos in ("記号", "名詞", "接頭詞") else VERB
 
 
 def word_kinds(words: Sequence[str], japanese: bool) -> np.ndarray:
@@ -147,17 +115,8 @@ def word_kinds(words: Sequence[str], japanese: bool) -> np.ndarray:
     if japanese:
         kinds = [_japanese_kind(tags[0]) if tags else MARK for tags in tag_words(words)]
     else:
-        lower = [word.lower() for word in words]
-        kinds = [
-            HELPER if word in _ARTICLES else FUNCTION if word in _FUNCTION_WORDS else NOUN
-            for word in lower
-        ]
-    return np.array(
-        [
-            kind if any(map(str.isalnum, word)) else MARK
-            for word, kind in zip(words, kinds, strict=True)
-        ]
-    )
+        kinds = [_ENGLISH_KINDS.get(word.lower(), NOUN) for word in words]
+    return np.where([any(map(str.isalnum, word)) for word in words], kinds, MARK)
 
 
 def is_content(kinds: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from importlib import import_module
 
 from taiyaku.language.characters import (
     MAX_SENTENCE_CHARACTERS,
@@ -17,11 +17,11 @@ _PIECE = re.compile(".{1,2000}[。 ]|.{1,2000}")
 
 
 @cache
-def _mecab() -> Any:
-    import fugashi
-    import ipadic
+def mecab(dictionary: str, options: str = "") -> Callable[[str], str]:
+    """MeCab with the `dictionary` in the package of that name."""
+    from fugashi import GenericTagger
 
-    return fugashi.GenericTagger(f"{ipadic.MECAB_ARGS} -Owakati")
+    return GenericTagger(f"{import_module(dictionary).MECAB_ARGS} {options}").parse
 
 
 @cache
@@ -38,7 +38,7 @@ def _moses() -> Callable[[str], list[str]]:
 def japanese_words(text: str) -> list[str]:
     text = compose_kana(without_controls(text))
     pieces = _PIECE.findall(text) if len(text) > MAX_SENTENCE_CHARACTERS else [text]
-    return split_words(" ".join(map(_mecab().parse, pieces)))
+    return split_words(" ".join(map(mecab("ipadic", "-Owakati"), pieces)))
 
 
 def english_words(text: str) -> list[str]:

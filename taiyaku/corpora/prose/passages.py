@@ -27,10 +27,9 @@ class Passage:
         """Speakers' labels begin turns, and become spaces in the running text."""
         lines = prose.text.split("\n")
         speakers: dict[int, str | None] = {0: None}
-        for n, label in enumerate(speaker_labels(lines[:-1])):
-            if label:
-                speakers[prose.blocks[n].start] = label[1]
-                lines[n] = lines[n][label.end() :].rjust(len(lines[n]))
+        for n, label in speaker_labels(lines[:-1]).items():
+            speakers[prose.blocks[n].start] = label[1]
+            lines[n] = lines[n][label.end() :].rjust(len(lines[n]))
         return cls(replace(prose, text="\n".join(lines)), tuple(map(Turn._make, speakers.items())))
 
     @classmethod
@@ -48,8 +47,7 @@ class Passage:
     def listeners(self) -> list[str | None]:
         """For each turn, the last other person who spoke, or else the next."""
         speakers = [turn.speaker for turn in self.turns]
-        last = next(filter(None, speakers), None)
-        listener = next((speaker for speaker in speakers if speaker and speaker != last), None)
+        last, listener, *_ = *dict.fromkeys(filter(None, speakers)), None, None
         listeners = []
         for speaker in speakers:
             if speaker and speaker != last:

@@ -1,34 +1,30 @@
 """Plain text, in which a line may end a paragraph or be wrapped in the middle of a word."""
 
 import re
-from itertools import accumulate, pairwise, zip_longest
+from itertools import pairwise, zip_longest
 
 from taiyaku.corpora.prose.text import ProseBuilder
 from taiyaku.language.characters import JAPANESE, without_controls
 from taiyaku.language.parts_of_speech import tag_text
 from taiyaku.language.printing import with_line_end, without_page_margins, without_radicals
+from taiyaku.language.sentences import ends_sentence, has_full_stop
 from taiyaku.language.speakers import LABEL
 
 # A NUL stands for what is passed over, such as a page's number.
 _PARAGRAPH = re.compile(r"(?m)(?:^[^\S\n]*\S.*\n?)++")
 _LINE = re.compile(r"(?m)(?:^|(?<=\0))[^\S\n]*([^\s\0](?:.*[^\s\0])?)")
-_ITEM = re.compile(
-    r"\s*(?:[-*+•]\s|[・●○◎■□◆◇★☆▼▽※①-⑳]|[(（]?[0-9０-９]{1,3}(?:[)）、]|[.．](?![0-9０-９])))"
-)
-_HEADING = re.compile(
-    r"\s*(?:#+\s|【[^】]*】\s*$|第.{1,4}[章節条部話]\s|[-=_*―─━＝]{3,}\s*$"
-    r"|(?:はじめに|初めに|おわりに|終わりに|さいごに|最後に|.{1,24}(?:について|とは))\s*$)"
-)
-_ENDED = re.compile(r"[。．.!?！？」』:：…♪][\"'”’)）]*\s*$")
-STOP = re.compile(r"[。．]|\.(?:\s|$)")
-_OPENING = re.compile("[\u3000「『]")
-# Text is not wrapped at fewer columns than this, and a wrapped line of English can fall short by a
-# long word.
+_NUMBERING = "[(（]?[0-9０-９]{1,3}([)）、]|[.．](?![0-9０-９]))"
+_ITEM = re.compile(rf"\s*([-*+•]\s|[・●○◎■□◆◇★☆▼▽※①-⑳]|{_NUMBERING})")
+_RULE = "[-=_*―─━＝]{3,}"
+_TITLE = "【[^】]*】|はじめに|初めに|おわりに|終わりに|さいごに|最後に|.{1,24}(について|とは)"
+_HEADING = re.compile(rf"\s*(#+\s|第.{{1,4}}[章節条部話]\s|({_RULE}|{_TITLE})\s*$)")
+# Text is not wrapped at fewer columns than this, and a wrapped line can fall short.
 _LEAST_WIDTH = 40
 _SHORT_BY = 4
 # The lines of a PDF have letters of many widths, and any of this many columns may be full.
 _PRINTED_WIDTH = 72
 _CONTEXT = 12
+_LEAVE_OPEN = "格助詞", "係助詞", "連体化", "並立助詞", "読点"
 
 
 def _width(line: str) -> int:
@@ -37,36 +33,32 @@ def _width(line: str) -> int:
 
 
 def cuts_a_clause(line: str, following: str) -> bool:
-    """Whether the break is inside a word, before a word that cannot begin a sentence, or after a
-    particle.
-    """
+    """Whether the break is in a word, after a particle, or before what cannot begin a sentence."""
     before = line[-_CONTEXT:].replace(" ", "")
     tags = tag_text(before + following[:_CONTEXT].replace(" ", ""))
-    ends = accumulate(len(tag.text) for tag in tags)
-    for n, ((last, first), end) in enumerate(zip(pairwise([*tags, tags[-1]]), ends, strict=True)):
+    end = 0
+    for n, (last, first) in enumerate(pairwise(tags + tags[-1:])):
+        end += len(last.text)
         if end > len(before):
             # Any run of katakana is one word to the tagger, also one of two items in a list.
-            return last.reading != last.text or (
-                not last.text.isascii() and any(tag.pos == "助詞" for tag in tags[:n])
-            )
+            in_clause = any(tag.pos == "助詞" for tag in tags[:n])
+            return last.reading != last.text or (in_clause and not last.text.isascii())
         if end == len(before):
+            if last.pos == "連体詞" or last.subpos in _LEAVE_OPEN:
+                return True
             leans = first.pos in ("助詞", "助動詞") or first.subpos in ("句点", "読点", "括弧閉")
-            is_open = (
-                last.subpos in ("格助詞", "係助詞", "連体化", "並立助詞", "読点")
-                or last.pos == "連体詞"
-            )
-            return is_open or (
-                leans and len(tag_text(following[:_CONTEXT])[0].text) <= len(first.text)
-            )
+            return leans and len(tag_text(following[:_CONTEXT])[0].text) <= len(first.text)
     return False
 
 
 def _goes_on(line: str, following: str, widest: int, has_stops: bool) -> bool:
-    if _ENDED.search(line) or _HEADING.match(line):
-        return False
-    if any(start.match(following) for start in (_ITEM, _HEADING, _OPENING, LABEL)):
-        return False
-    if _ITEM.match(line) and not following.startswith("  "):
+    if (
+        ends_sentence(line, also="」』:：…♪")
+        or _HEADING.match(line)
+        or (_ITEM.match(line) and not following.startswith("  "))
+        or following[0] in "\u3000「『"
+        or any(start.match(following) for start in (_ITEM, _HEADING, LABEL))
+    ):
         return False
     line, following = (without_controls(text).strip() or "。" for text in (line, following))
     if not JAPANESE.search(line + following):
@@ -83,7 +75,7 @@ def read_plain(builder: ProseBuilder, text: str, place: int = 0) -> None:
     for paragraph in _PARAGRAPH.finditer(text):
         lines = list(_LINE.finditer(text, *paragraph.span()))
         widest = min(max(map(_width, paragraph[0].replace("\0", "").split("\n"))), most_columns)
-        has_stops = bool(STOP.search(paragraph[0]))
+        has_stops = has_full_stop(paragraph[0])
         for line, following in zip_longest(lines, lines[1:]):
             if following and _goes_on(line[0], following[0], widest, has_stops):
                 builder.add(with_line_end(line[1], following[1]), place + line.start(1))
