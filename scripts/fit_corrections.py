@@ -1,131 +1,103 @@
 """Fit the corrections to raw text's segmentation on the training splits of KNP corpora."""
 
-import argparse
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import accumulate, groupby
 from pathlib import Path
-from typing import NamedTuple
 
+from jsonargparse import auto_cli
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.language.corrections import SAME_FORM, Corrections, boundary_cues, tag_cues
-from taiyaku.language.documents import Document, Morpheme
+from taiyaku.language.documents import BasePhrase, Document
 from taiyaku.language.juman import Word, split_words
 from taiyaku.language.segmentation import continues_by_rule
 
 _LEAST_EXAMPLES = 25
+_COPULAS = {"な": "判定詞 * ダ列基本連体形", "で": "判定詞 * ダ列タ系連用テ形"}
 
 
-class Sentence(NamedTuple):
-    """MeCab's words, the corpus's word at each character, and where its words end and its base
-    phrases start.
-    """
+class Sentence:
+    """MeCab's `words`, and the corpus's `gold` word at each character."""
 
-    words: list[Word]
-    gold: list[Morpheme]
-    ends: set[int]
-    starts: set[int]
+    def __init__(self, phrases: list[BasePhrase]) -> None:
+        text = "".join(phrase.text for phrase in phrases)
+        gold = [word for phrase in phrases for word in phrase.morphemes]
+        self.words = split_words(text, (0, len(text)))
+        self.gold = [word for word in gold for _ in word.text]
+        self.word_ends = set(accumulate(len(word.text) for word in gold))
+        self.phrase_starts = {0, *accumulate(len(phrase.text) for phrase in phrases)}
 
-
-def sentences(documents: Iterable[Document]) -> Iterator[Sentence]:
-    for document in documents:
-        for _, own in groupby(document.phrases, lambda phrase: phrase.sentence):
-            phrases = list(own)
-            text = "".join(p.text for p in phrases)
-            gold = [word for p in phrases for word in p.morphemes]
-            yield Sentence(
-                split_words(text, (0, len(text))),
-                [word for word in gold for _ in word.text],
-                set(accumulate(len(word.text) for word in gold)),
-                set(accumulate((len(p.text) for p in phrases), initial=0)),
-            )
-
-
-def wanted_tag(word: Word, sentence: Sentence) -> str:
-    """The tag that a word should be given, or "" to leave it."""
-    ours = word.morpheme
-    gold = sentence.gold[word.start]
-    if any(end in sentence.ends for end in range(word.start + 1, word.end)):
-        return ""
-    if (
-        gold.pos == "形容詞"
-        and ours.text in ("な", "で")
-        and word.end in sentence.ends
-        and ours.pos != "判定詞"
-    ):
-        return "判定詞 * " + ("ダ列基本連体形" if ours.text == "な" else "ダ列タ系連用テ形")
-    if gold.pos == ours.pos or ours.pos == "特殊":
-        return ""
-    if gold.form == "*" or (gold.pos, gold.text) == ("判定詞", ours.text):
-        return f"{gold.pos} {gold.subpos} {gold.form}"
-    return (
-        f"{gold.pos} {gold.subpos} {SAME_FORM}"
-        if gold.text == ours.text and ours.form != "*"
-        else ""
-    )
+    def wanted_tag(self, word: Word) -> str:
+        """The tag that a word should be given, or "" to leave it."""
+        text, _, pos, _, form = word.morpheme
+        gold = self.gold[word.start]
+        if self.word_ends.intersection(range(word.start + 1, word.end)):
+            return ""
+        ends_adjective = gold.pos == "形容詞" and word.end in self.word_ends
+        if ends_adjective and text in _COPULAS and pos != "判定詞":
+            return _COPULAS[text]
+        if pos in (gold.pos, "特殊"):
+            return ""
+        if gold.form == "*" or (gold.pos == "判定詞" and gold.text == text):
+            return f"{gold.pos} {gold.subpos} {gold.form}"
+        return f"{gold.pos} {gold.subpos} {SAME_FORM}" if gold.text == text and form != "*" else ""
 
 
-def fitted(
-    rows: list[list[str]], answers: dict[str, list[bool]]
-) -> Iterator[tuple[str, str, float]]:
-    """The cue, name and weight of each question's sparse logistic model."""
+def fitted(rows: list[list[str]], answers: dict[str, list[bool]]) -> dict[str, dict[str, float]]:
+    """Each cue's weight in the sparse logistic model of each question."""
     table = CountVectorizer(analyzer=list, min_df=2)
     values = table.fit_transform(rows).astype(float)
-    names = table.get_feature_names_out()
-    values.indices, values.indptr = values.indices.astype("int32"), values.indptr.astype("int32")
-    for name, right in answers.items():
-        model = LogisticRegression(
-            C=1, l1_ratio=1, solver="liblinear", fit_intercept=False, tol=1e-3, random_state=0
-        )
+    cues = table.get_feature_names_out()
+    values.indices = values.indices.astype("int32")
+    values.indptr = values.indptr.astype("int32")
+    model = LogisticRegression(
+        l1_ratio=1, solver="liblinear", fit_intercept=False, tol=1e-3, random_state=0
+    )
+    by_cue = defaultdict(dict)
+    for question, right in answers.items():
         weights = model.fit(values, right).coef_[0].round(2)
-        yield from ((names[n], name, float(weights[n])) for n in weights.nonzero()[0])
+        for n in weights.nonzero()[0]:
+            by_cue[cues[n]][question] = float(weights[n])
+    return by_cue
 
 
 def fit(documents: Iterable[Document]) -> Corrections:
-    data = list(sentences(documents))
+    sentences = [
+        Sentence(list(phrases))
+        for document in documents
+        for _, phrases in groupby(document.phrases, lambda phrase: phrase.sentence)
+    ]
     rows = []
     wanted = []
-    for sentence in data:
+    for sentence in sentences:
         morphemes = [word.morpheme for word in sentence.words]
-        rows += (tag_cues(morphemes, index) for index in range(len(morphemes)))
-        wanted += (wanted_tag(word, sentence) for word in sentence.words)
-    common = sorted(
-        tag for tag, count in Counter(wanted).items() if tag and count >= _LEAST_EXAMPLES
-    )
-    tags: dict[str, dict[str, float]] = defaultdict(dict)
-    for cue, tag, weight in fitted(rows, {tag: [own == tag for own in wanted] for tag in common}):
-        tags[cue][tag] = weight
+        rows += (tag_cues(morphemes, n) for n in range(len(morphemes)))
+        wanted += map(sentence.wanted_tag, sentence.words)
+    common = [tag for tag, count in Counter(wanted).items() if tag and count >= _LEAST_EXAMPLES]
+    tags = fitted(rows, {tag: [one == tag for one in wanted] for tag in sorted(common)})
     rows = []
     joined = []
-    tagger = Corrections(tags, {})
-    for sentence in data:
-        morphemes = [word.morpheme for word in tagger.retag(sentence.words)]
-        rows += (
-            boundary_cues(morphemes, n, continues_by_rule(morphemes, n))
-            for n in range(1, len(morphemes))
-        )
-        joined += (word.start not in sentence.starts for word in sentence.words[1:])
-    return Corrections(tags, {cue: weight for cue, _, weight in fitted(rows, {"": joined})})
+    for sentence in sentences:
+        morphemes = [word.morpheme for word in Corrections(tags, {}).retag(sentence.words)]
+        for n, word in enumerate(sentence.words[1:], 1):
+            rows.append(boundary_cues(morphemes, n, continues_by_rule(morphemes, n)))
+            joined.append(word.start not in sentence.phrase_starts)
+    joining = fitted(rows, {"joined": joined})
+    return Corrections(tags, {cue: joining[cue]["joined"] for cue in joining})
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("output", type=Path, help="the file to write")
-    parser.add_argument("corpora", nargs="+")
-    given = parser.parse_args()
-    weights = vars(
-        fit(
-            document for name in given.corpora for document in KnpCorpus(name).splits(None)["train"]
-        )
+def main(output: Path, *corpora: str) -> None:
+    """Fit the corrections on the training splits of KNP `corpora`, and write them to `output`."""
+    weights = fit(
+        document for name in corpora for document in KnpCorpus(name).splits(None)["train"]
     )
-    given.output.write_text(
-        json.dumps(weights, ensure_ascii=False, separators=(",", ":")) + "\n", encoding="utf-8"
-    )
+    text = json.dumps(vars(weights), ensure_ascii=False, separators=(",", ":"))
+    output.write_text(text + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
-    main()
+    auto_cli(main)

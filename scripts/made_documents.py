@@ -1,17 +1,16 @@
-"""Documents made from corpora whose pairs are in document order, so that the true pairs are known."""
+"""Documents made from corpora in document order, so that their true pairs are known."""
 
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 
-import numpy as np
-
-from taiyaku.alignment.sentences.layout import Sentences
+from taiyaku.alignment.sentences.splitting import Sentences
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.prose.reading import read_prose
+from taiyaku.language.sentences import ends_sentence
 
 Rows = list[tuple[str, str]]
 
@@ -25,47 +24,49 @@ class MadeDocument:
 
     @classmethod
     def of(cls, rows: Rows) -> "MadeDocument":
-        """Running text, in which only a row that ends without a full stop ends its line.
-
-        A side may be empty.
-        """
+        """Running text, in which only a row without a full stop ends its line."""
         sides = []
         origins = []
-        for n, texts in enumerate(zip(*rows, strict=True)):
-            plain = [" ".join(text.split()) for text in texts]
-            ended = [
-                text
-                + (" " * n if text.rstrip("」\"”')）")[-1:] in "。.?？!！" else "\n\n") * bool(text)
-                for text in plain
-            ]
-            prose = read_prose("".join(ended))
-            owners = np.repeat(np.arange(len(rows)), list(map(len, ended)))
-            sides.append(Sentences.of(prose, japanese=not n))
-            places = (np.array(prose.starts[start:end]) for start, end in sides[-1].spans)
-            origins.append([frozenset(owners[own].tolist()) for own in places])
+        for texts, japanese in zip(zip(*rows, strict=True), (True, False), strict=True):
+            source = ""
+            owners = []
+            for number, text in enumerate(texts):
+                if text := " ".join(text.split()):
+                    text += ("" if japanese else " ") if ends_sentence(text) else "\n\n"
+                source += text
+                owners += [number] * len(text)
+            side = Sentences.of(read_prose(source), japanese)
+            sides.append(side)
+            places = (side.prose.starts[start:end] for start, end in side.spans)
+            origins.append([frozenset(owners[place] for place in one) for one in places])
         return cls(sides, origins)
 
+    def true_pairs(self) -> set[int]:
+        """Those of which both sides are in the document."""
+        ja, en = self.origins
+        return set(chain(*ja)).intersection(chain(*en))
+
+    def origins_of(self, side: int, span: range) -> frozenset[int]:
+        return frozenset(chain(*self.origins[side][span.start : span.stop]))
+
     def sources(self, step: Sequence[range]) -> list[frozenset[int]]:
-        return [
-            frozenset().union(*(own[index] for index in span))
-            for own, span in zip(self.origins, step, strict=False)
-        ]
+        return list(map(self.origins_of, (0, 1), step))
 
     def count(self, pairs: Sequence[Sequence[range]]) -> Counter[str]:
         """A row is right if both its sides come from the same true pairs.
 
         A true pair is found if all its sentences are in right rows that hold no other.
         """
-        every = [frozenset().union(*own) for own in self.origins]
-        lacking = Counter(number for own in self.origins for numbers in own for number in numbers)
-        tally = Counter(rows=len(pairs), true=len(every[0] & every[1]))
+        lacking = Counter(chain(*chain(*self.origins)))
+        right = 0
         for pair in pairs:
             ja, en = self.sources(pair)
-            tally["right"] += ja == en
+            right += ja == en
             if ja == en and len(ja) == 1:
-                lacking[min(ja)] -= len(pair[0]) + len(pair[1])
-        tally["found"] = sum(not lacking[number] for number in every[0] & every[1])
-        return tally
+                lacking[min(ja)] -= sum(map(len, pair))
+        true = self.true_pairs()
+        found = sum(not lacking[number] for number in true)
+        return Counter(rows=len(pairs), true=len(true), right=right, found=found)
 
 
 def f_score(tally: Counter[str]) -> float:
@@ -76,11 +77,10 @@ def f_score(tally: Counter[str]) -> float:
 
 def documents_of(*files: Path, most_rows: int = 60) -> Iterator[Rows]:
     """The opening of each document that has ten rows or more."""
-    for _, pairs in groupby(
-        (pair for pair in ParallelCorpus(list(files)) if not pair.problem),
-        lambda pair: pair.document,
-    ):
-        if len(rows := [(pair.ja, pair.en) for pair in pairs][:most_rows]) >= 10:
+    pairs = (pair for pair in ParallelCorpus(list(files)) if not pair.problem)
+    for _, document in groupby(pairs, lambda pair: pair.document):
+        rows = [(pair.ja, pair.en) for pair in document][:most_rows]
+        if len(rows) >= 10:
             yield rows
 
 

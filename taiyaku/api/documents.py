@@ -4,6 +4,7 @@ import csv
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Literal, TextIO, cast
 
@@ -19,13 +20,16 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _COLUMNS = "document", "ja", "en", "score"
-_SUFFIXES = "", ".tsv", ".txt", ".jsonl", ".tmx", ".html"
+_TABLES = "", ".tsv", ".txt", ".jsonl"
+_SUMMARY = (
+    "From {documents:,} of {named:,} pairs of documents: {pairs:,} pairs. "
+    "{unpaired_ja:,} Japanese and {unpaired_en:,} English sentences are unpaired."
+)
 
 
 def _write(rows: Iterable["Row"], file: IO[str], suffix: str) -> None:
-    records = (row.fields() for row in rows)
     if suffix == ".jsonl":
-        file.writelines(map(json_line, records))
+        file.writelines(json_line(dict(zip(_COLUMNS, row, strict=False))) for row in rows)
     elif suffix == ".tmx":
         from taiyaku.alignment.sentences.tmx import write_tmx
 
@@ -33,24 +37,11 @@ def _write(rows: Iterable["Row"], file: IO[str], suffix: str) -> None:
     elif suffix == ".html":
         from taiyaku.reports.page import page, section
 
-        file.write(page([section("documents", rows=records)]))
+        file.write(page([section("documents", rows=rows)]))
     else:
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         writer.writerow(_COLUMNS)
-        for record in records:
-            writer.writerow(
-                without_formula(cell) if isinstance(cell, str) else cell for cell in record.values()
-            )
-
-
-def _pairs_among(
-    rows: Iterable["Row"], unpaired: list["Row"] | None, with_others: bool
-) -> Iterator["Row"]:
-    for row in rows:
-        if row.score is None and unpaired is not None:
-            unpaired.append(row)
-        if with_others or row.score is not None:
-            yield row
+        writer.writerows([*map(without_formula, row[:3]), row.score] for row in rows)
 
 
 @checked
@@ -69,8 +60,7 @@ def align_documents(
     """Find the sentence pairs of documents and their translations.
 
     Args:
-        ja: A Japanese document in plain text, Markdown, HTML, Word or subtitles, or a folder of
-            them.
+        ja: A Japanese document (plain text, Markdown, HTML, Word or subtitles), or a folder.
         en: Its translation, or a folder whose files have the same names.
         output: The pairs, as .tsv, .jsonl or .tmx, or an .html page of both sides. By default TSV
             goes to stdout.
@@ -79,42 +69,41 @@ def align_documents(
         markup: How the documents are written. By default each file's name decides.
     """
     from taiyaku.alignment.sentences.job import DocumentsJob
-    from taiyaku.alignment.sentences.rows import rows_of
     from taiyaku.corpora.prose.partners import find_partners
     from taiyaku.corpora.prose.reading import CONVERT_PDF
     from taiyaku.jobs.runner import finished_parts
 
-    paths = path_of(output), path_of(unpaired)
-    suffix, other_suffix = (format_suffix(path or Path()) for path in paths)
-    if suffix not in _SUFFIXES or other_suffix not in _SUFFIXES[:4]:
+    ja = path_of(ja)
+    en = path_of(en)
+    output = path_of(output)
+    unpaired = path_of(unpaired)
+    suffix, unpaired_suffix = (format_suffix(path or Path()) for path in (output, unpaired))
+    if suffix not in (*_TABLES, ".tmx", ".html") or unpaired_suffix not in _TABLES:
         raise TaiyakuError("Name a .tsv or .jsonl file, or for --output also a .tmx or .html one.")
-    if paths[0] and paths[1] and paths[0].resolve() == paths[1].resolve():
+    if output and unpaired and output.resolve() == unpaired.resolve():
         raise TaiyakuError("--output and --unpaired name the same file. Give each its own.")
-    partners, lone = find_partners(path_of(ja), path_of(en))
+    partners, lone = find_partners(ja, en)
     for path in lone:
         log.warning("%s has no partner.", path)
-    for path in sorted({*path_of(ja).glob("**/*.pdf"), *path_of(en).glob("**/*.pdf")}):
+    for path in sorted({*ja.rglob("*.pdf"), *en.rglob("*.pdf")}):
         log.warning("%s is passed over. %s", path, CONVERT_PDF)
-    for written in paths:
-        check_output(written, [*(path for pair in partners for path in (pair.ja, pair.en)), *lone])
+    for written in (output, unpaired):
+        check_output(written, list(chain(*partners.values(), lone)))
     job = DocumentsJob(partners, markup, encoding, device)
-    counts = Counter[str]()
-    left: list[Row] | None = [] if unpaired else None
-    with finished_parts(job, paths[0], devices) as parts, text_output(paths[0]) as file:
-        _write(
-            _pairs_among(rows_of(job.aligned(parts), threshold, counts), left, suffix == ".html"),
-            file,
-            suffix,
-        )
-        if left is not None:
-            with text_output(paths[1]) as other:
-                _write(left, other, other_suffix)
-    result = {name: counts[name] for name in ("documents", "pairs", "unpaired_ja", "unpaired_en")}
-    log.info(
-        "From %s of %s pairs of documents: %s pairs. %s Japanese and %s English sentences are unpaired.",
-        *(
-            f"{count:,}"
-            for count in (counts["documents"], len(partners), *list(result.values())[1:])
-        ),
-    )
-    return result
+    counts = Counter(documents=0, pairs=0, unpaired_ja=0, unpaired_en=0)
+    unpaired_rows: list[Row] = []
+
+    def output_rows() -> Iterator["Row"]:
+        for row in job.rows(parts, threshold, counts):
+            if unpaired and not row.sides:
+                unpaired_rows.append(row)
+            if row.sides or suffix == ".html":
+                yield row
+
+    with finished_parts(job, output, devices) as parts, text_output(output) as file:
+        _write(output_rows(), file, suffix)
+        if unpaired:
+            with text_output(unpaired) as unpaired_file:
+                _write(unpaired_rows, unpaired_file, unpaired_suffix)
+    log.info(_SUMMARY.format(named=len(partners), **counts))
+    return dict(counts)

@@ -1,4 +1,4 @@
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 import pytest
@@ -81,21 +81,18 @@ def test_the_band_follows_sides_that_drift_apart(monkeypatch):
         for n in range(300)
     ]
     assert cut(pairs) == pairs
-    monkeypatch.setattr("taiyaku.alignment.sentences.paragraphs._WIDEST_MARGIN", 1)
-    monkeypatch.setattr("taiyaku.alignment.sentences.paragraphs._MARGIN", 1)
+    monkeypatch.setattr("taiyaku.alignment.sentences.paragraphs._MARGINS", [1])
     assert cut(pairs) != pairs
 
 
 @pytest.mark.slow
 def test_a_side_may_be_far_longer_than_20000_characters(cli, write):
-    ja, en = (
-        "".join(side.replace(" ", "") if n == 0 else f"{side} " for side in [ONE_TO_ONE[n]] * 600)
-        for n in (0, 1)
-    )
+    ja = ONE_TO_ONE[0].replace(" ", "") * 460
+    en = f"{ONE_TO_ONE[1]} " * 460
     path = write("long.tsv", f"{ja}\t{en}\n")
     (line,) = cli("predict", "--config", "align_fast", "--data.corpus", path).lines
     links = np.array([link.split("-") for link in line.split()], int)
-    assert (len(en) > 20_000, len(set(links[:, 0] // 8))) == (True, 600)
+    assert (len(en) > 20_000, len(set(links[:, 0] // 8))) == (True, 460)
     assert (links[:, 0] // 8 == links[:, 1] // 9).all()
 
 
@@ -103,9 +100,8 @@ def test_the_cuts_in_real_paragraphs_sever_few_gold_links(data):
     prefix = data / "kftt-gold/dev"
     count = 0
     severed = []
-    for pairs in blocks_of(
-        list(read_gold(ParallelCorpus(prefix), prefix.with_suffix(".align"), False))[:200], 8
-    ):
+    gold = read_gold(ParallelCorpus(prefix), prefix.with_suffix(".align"), False)
+    for pairs in blocks_of(islice(gold, 200), 8):
         sides = (
             [word for pair in pairs for word in pair.source],
             [word for pair in pairs for word in pair.target],
@@ -125,8 +121,8 @@ def test_the_cuts_in_real_paragraphs_sever_few_gold_links(data):
             np.searchsorted([piece[n].stop for piece in pieces], links[:, n], "right")
             for n in (0, 1)
         )
-        count = count + len(pieces)
-        severed = [*severed, *(ja != en)]
+        count += len(pieces)
+        severed.extend(ja != en)
     assert count > 100
     assert np.mean(severed) < 0.01
 

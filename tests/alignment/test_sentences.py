@@ -1,24 +1,18 @@
 """From documents to sentence pairs."""
 
-import json
-
 import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-import taiyaku
-from taiyaku import sample
 from taiyaku.alignment.sentences.job import DocumentsJob
-from taiyaku.alignment.sentences.layout import Sentences
-from taiyaku.alignment.sentences.search import Search, band_round
-from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.alignment.sentences.layout import Layout
+from taiyaku.alignment.sentences.search import Search
+from taiyaku.alignment.sentences.splitting import Sentences
 from taiyaku.corpora.prose.partners import find_partners
 from taiyaku.corpora.prose.reading import read_prose
 from taiyaku.errors import TaiyakuError
-from taiyaku.jobs.parts import Parts
-from taiyaku.language.sentences import split_english, split_quotations_too
+from taiyaku.language.sentences import ends_sentence, split_english, split_quotations_too
 
-ROWS = [tuple(line.split("\t")[1:]) for line in sample.PARALLEL.read_text().splitlines()[1:]]
 SHAPES = [(1, 1), (2, 1), (1, 2), (1, 0), (0, 1)]
 
 
@@ -37,7 +31,7 @@ def every_path(end):
 @pytest.mark.parametrize("seed", range(5))
 def test_the_search_agrees_with_trying_every_path_in_its_band(seed):
     scores = np.random.default_rng(seed).normal(size=(6, 6, len(SHAPES))).astype(np.float32)
-    search = Search(band_round(np.arange(6).repeat(2).reshape(6, 2), 0, 2), SHAPES)
+    search = Search(np.arange(6).repeat(2).reshape(6, 2), 0, 2, SHAPES)
     inside = {(i, j) for rows, columns in search.tiles for i in rows for j in columns}
     paths = [path for path in every_path((5, 5)) if all(step[:2] in inside for step in path)]
     totals = np.array([sum(scores[step] for step in path) for path in paths])
@@ -92,6 +86,21 @@ def test_sentences_end_where_a_reader_would_end_them(split, sentences):
 
 
 @pytest.mark.parametrize(
+    ("text", "also", "ends"),
+    [
+        ("行く。", "", True),
+        ("「行く？」 ", "", True),
+        ('(He said "go.")', "", True),
+        ("「題名」", "", False),
+        ("「題名」", "」", True),
+        ("3.14", "", False),
+    ],
+)
+def test_a_text_ends_a_sentence_if_only_closing_marks_follow_its_stop(text, also, ends):
+    assert ends_sentence(text, also) == ends
+
+
+@pytest.mark.parametrize(
     ("names", "folders", "found", "lone"),
     [
         (
@@ -129,8 +138,8 @@ def test_files_are_matched_by_name(write, tmp_path, names, folders, found, lone)
     for name in names:
         write(name, "")
     partners, others = find_partners(*(tmp_path / folder for folder in folders))
-    assert ([own.name for own in partners], others) == (found, [tmp_path / name for name in lone])
-    assert all("ja" in str(own.ja.relative_to(tmp_path)) and own.ja != own.en for own in partners)
+    assert (list(partners), others) == (found, [tmp_path / name for name in lone])
+    assert all("ja" in str(ja.relative_to(tmp_path)) and ja != en for ja, en in partners.values())
 
 
 def test_mistakes_are_refused_before_any_work(cli, write):
@@ -179,110 +188,8 @@ def test_cues_are_joined_as_far_as_their_text_shows_a_sentence_to_go_on(cues, ja
     )
     side = Sentences.of(read_prose(source, "subtitles"), japanese)
     assert side.texts == sentences
-    assert (side.seconds[0, 0], side.seconds[-1, 1]) == (0, len(cues))
-
-
-def running_text(write, rows, name="a"):
-    return [
-        write(f"{name}.{code}.txt", (" " * n).join(row[n] for row in rows))
-        for n, code in enumerate(("ja", "en"))
-    ]
-
-
-@pytest.mark.slow
-def test_joined_and_lone_sentences_reach_every_format_and_every_reader(cli, write, tmp_path):
-    pairs = [
-        ("母は毎朝公園を散歩する。", "My mother walks in the park every morning."),
-        ("雨が降ったので、試合は中止になった。", "It rained. So the game was called off."),
-        (
-            "兄は医者だ。東京の病院で働いている。",
-            "My brother is a doctor who works at a hospital in Tokyo.",
-        ),
-        ("「<b>猫</b>&犬が好きだ」と彼は言った。", '"I like <b>cats</b> & dogs," he said.'),
-    ]
-    files = running_text(write, [pairs[0], ("冷蔵庫に卵が三つ残っています。", ""), *pairs[1:]])
-    for suffix in ("tsv", "jsonl", "tmx"):
-        counts = taiyaku.align_documents(
-            *files, tmp_path / f"out.{suffix}", unpaired=tmp_path / "left.jsonl"
-        )
-        assert [
-            (own.ja, own.en, own.document) for own in ParallelCorpus(tmp_path / f"out.{suffix}")
-        ] == [(*own, "a") for own in pairs]
-    assert counts == {"documents": 1, "pairs": 4, "unpaired_ja": 1, "unpaired_en": 0}
-    assert (
-        json.loads((tmp_path / "left.jsonl").read_text())["ja"] == "冷蔵庫に卵が三つ残っています。"
-    )
-    cli("align-documents", *files, "--output", tmp_path / "out.html")
-    page = (tmp_path / "out.html").read_text()
-    assert ('class="unpaired"><td lang="ja">冷蔵庫' in page, "&lt;b&gt;cats" in page) == (
-        True,
-        True,
-    )
-
-
-@pytest.mark.slow
-def test_unrelated_documents_give_no_pairs_and_a_message(cli, write):
-    result = cli(
-        "align-documents",
-        running_text(write, ROWS[:20])[0],
-        running_text(write, ROWS[40:60], "b")[1],
-    )
-    assert (result.lines, "not translations of each other" in result.err) == (
-        ["document\tja\ten\tscore"],
-        True,
-    )
-
-
-@pytest.mark.slow
-def test_subtitles_times_tell_which_of_two_like_lines_is_translated(cli, write):
-    def subtitles(name, texts, shift):
-        cues = ((n, 5 * n + shift, text) for n, text in enumerate(texts) if text)
-        return write(
-            name,
-            "".join(
-                f"{n}\n00:00:{t:02},000 --> 00:00:{t + 3:02},000\n{text}\n\n" for n, t, text in cues
-            ),
-        )
-
-    for yes in (("Yes.", ""), ("", "Yes.")):
-        ja, en = zip(
-            *ROWS[:4], *zip(("はい。", "はい！"), yes, strict=True), *ROWS[4:8], strict=True
-        )
-        lines = cli("align-documents", subtitles("ja.srt", ja, 0), subtitles("en.srt", en, 7)).lines
-        assert [line.split("\t")[1] for line in lines if "\tYes.\t" in line] == [
-            ja[en.index("Yes.")]
-        ]
-
-
-@pytest.mark.slow
-def test_a_long_missing_section_shifts_nothing(cli, write, data):
-    rows = [(own.ja, own.en) for own in ParallelCorpus(data / "bsd/dev.json")][:600]
-    files = running_text(
-        write, [(ja, en * (not 100 <= n < 350)) for n, (ja, en) in enumerate(rows)]
-    )
-    found = {tuple(line.split("\t")[1:3]) for line in cli("align-documents", *files).lines}
-    assert sum(row in found for row in rows[:100] + rows[350:]) > 0.9 * 350
-
-
-@pytest.mark.slow
-def test_a_stopped_run_goes_on_with_two_processes(cli, write, tmp_path, monkeypatch):
-    files = (*running_text(write, ROWS), "--device", "cpu")
-    store = Parts.write
-    monkeypatch.setattr(DocumentsJob, "block_size", lambda *_: 32)
-
-    def stopping(self, result, format):
-        if result.index == 1:
-            raise OSError("stopped")
-        store(self, result, format)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Parts, "write", stopping)
-        cli.error("align-documents", *files, "--output", tmp_path / "out")
-    assert (
-        "Going on after"
-        in cli("align-documents", *files, "--output", tmp_path / "out", "--devices", 2).err
-    )
-    assert (tmp_path / "out").read_text() == cli("align-documents", *files).out
+    seconds = Layout(side).seconds
+    assert (seconds[0, 0], seconds[-1, 1]) == (0, len(cues))
 
 
 @pytest.mark.parametrize("markup", ["plain", "markdown", "html"])

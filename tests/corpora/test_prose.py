@@ -50,7 +50,8 @@ SUBRIP += "2\r\n00:00:03,000 --> 00:00:04,000\r\n- 何？\r\n- 雨\r\n"
             ["名", "値", "猫", "犬", "文。"],
         ),
         (
-            "<title>題</title><ruby>旅<rt>たび</ruby>は\n <b>楽</b>&#x3057;い<br>a\nb<script>猫</script>",
+            "<title>題</title><ruby>旅<rt>たび</ruby>は\n <b>楽</b>&#x3057;い<br>"
+            "a\nb<script>猫</script>",
             "html",
             ["旅は楽しい", "a b"],
         ),
@@ -196,7 +197,8 @@ def run(text):
 
 
 def test_word_is_read_as_it_is_shown_with_its_revisions_accepted(write):
-    ruby = f"<w:r><w:ruby><w:rt>{run('ねこ')}</w:rt><w:rubyBase>{run('猫')}</w:rubyBase></w:ruby></w:r>"
+    parts = f"<w:rt>{run('ねこ')}</w:rt><w:rubyBase>{run('猫')}</w:rubyBase>"
+    ruby = f"<w:r><w:ruby>{parts}</w:ruby></w:r>"
     revised = f"<w:del><w:r><w:delText>は</w:delText></w:r></w:del><w:ins>{run('が')}</w:ins>"
     hidden = "<w:r><w:rPr><w:vanish/></w:rPr><w:t>秘密</w:t></w:r>"
     box = f"<w:r><w:pict><w:txbxContent><w:p>{run('箱')}</w:p></w:txbxContent></w:pict></w:r>"

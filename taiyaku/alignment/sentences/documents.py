@@ -1,38 +1,40 @@
 """The sentence pairs of a document and its translation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from taiyaku.alignment.sentences.evidence import PAIRS, SHAPES, Side, search_for, step_scores
-from taiyaku.alignment.sentences.layout import Sentences, layout_scores, shared_clock, time_scores
-from taiyaku.alignment.sentences.search import Search
+from taiyaku.alignment.sentences.evidence import (
+    HEIGHT,
+    PAIRS,
+    SHAPES,
+    Side,
+    search_for,
+    step_scores,
+)
+from taiyaku.alignment.sentences.layout import Layout, layout_scores, shared_clock, time_scores
+from taiyaku.alignment.sentences.runs import runs_of
+from taiyaku.alignment.sentences.splitting import Sentences
 
-# Unrelated texts have some sentences alike, such as greetings, but little of their length is in
-# those.
+# Unrelated texts have some sentences alike, such as greetings, but those are short.
 _LEAST_PAIRED_SHARE = 0.4
 # This was chosen on the `dev` documents of the benchmark.
 _CALIBRATION = 2
 
 
 class Step(NamedTuple):
-    """Sentences of each side, of which one may have none.
-
-    `share` is that of all paths which take this very step.
-    """
+    """Sentences of each side, of which one may have none, and the `share` of paths that take it."""
 
     ja: range
     en: range
-    share: float
+    share: float = 0
 
     @property
     def score(self) -> float:
-        """The probability that a pair is right.
-
-        A path that groups its sentences another way often is right too.
-        """
+        """The probability that a pair is right. A path that groups it otherwise often is too."""
         return 1 - (1 - self.share) ** _CALIBRATION
 
     @property
@@ -40,57 +42,38 @@ class Step(NamedTuple):
         return bool(self.ja and self.en)
 
 
-def _steps(search: Search, scores: list[np.ndarray]) -> list[Step]:
-    path = search.best_path(scores)
-    (_, probabilities) = search.probabilities(scores)
-    assert path is not None
-    height = len(search.tiles[0][0])
-    steps = []
-    for (i, j), (next_i, next_j) in pairwise(path.tolist()):
-        number = next_i // height
-        shape = SHAPES.index((next_i - i, next_j - j))
-        score = probabilities[number][
-            next_i % height, next_j - search.tiles[number][1].start, shape
-        ]
-        steps.append(Step(range(i, next_i), range(j, next_j), min(float(score), 1)))
-    return steps
+def _best_steps(sides: Sequence[Sentences], vectors: Sequence[np.ndarray]) -> list[Step]:
+    ja, en = map(Side, sides, vectors)
+    search = search_for(ja, en)
+    scores = [step_scores(ja, en, tile) for tile in search.tiles]
 
+    def after_adding(pair_scores: Callable) -> list[Step]:
+        for tile, values in zip(search.tiles, scores, strict=True):
+            values[..., : len(PAIRS)] += pair_scores(runs_of(tile, PAIRS))
+        _, shares = search.probabilities(scores)
+        steps = []
+        for (i, j), (next_i, next_j) in pairwise(search.best_path(scores).tolist()):
+            number, row = divmod(next_i, HEIGHT)
+            column = search.tiles[number][1].index(next_j)
+            share = shares[number].item(row, column, SHAPES.index((next_i - i, next_j - j)))
+            steps.append(Step(range(i, next_i), range(j, next_j), min(share, 1)))
+        return steps
 
-def paired_share(sides: Sequence[Sentences], steps: Sequence[Step]) -> float:
-    """The share of its characters that is in pairs, weighed by their shares, on the side where that
-    is highest.
-    """
-    lengths = [np.array(list(map(len, side.texts))) for side in sides]
-    pairs = [step for step in steps if step.is_pair]
-    return max(
-        sum(step.share * own[step.en if n else step.ja].sum() for step in pairs) / own.sum()
-        for n, own in enumerate(lengths)
-    )
-
-
-def best_steps(sides: Sequence[Sentences], vectors: Sequence[np.ndarray]) -> list[Step]:
-    read = [
-        Side.of(side.texts, own, japanese=not n)
-        for n, (side, own) in enumerate(zip(sides, vectors, strict=True))
-    ]
-    search = search_for(read)
-    scores = [step_scores(read, tile) for tile in search.tiles]
-    for tile, own in zip(search.tiles, scores, strict=True):
-        own[..., : len(PAIRS)] += layout_scores(sides, tile)
-    steps = _steps(search, scores)
-    sure = np.array(
-        [(step.ja[0], step.en[0]) for step in steps if step.is_pair and step.share > 0.9], int
-    )
-    if sides[0].seconds is not None and (seconds := shared_clock(sides, sure.reshape(-1, 2))):
-        for tile, own in zip(search.tiles, scores, strict=True):
-            own[..., : len(PAIRS)] += time_scores(seconds, tile)
-        steps = _steps(search, scores)
-    return steps
+    layouts = list(map(Layout, sides))
+    steps = after_adding(partial(layout_scores, layouts))
+    sure = [(step.ja[0], step.en[0]) for step in steps if step.is_pair and step.share > 0.9]
+    seconds = shared_clock(layouts, sure)
+    return after_adding(partial(time_scores, seconds)) if seconds else steps
 
 
 def align_sentences(sides: Sequence[Sentences], vectors: Sequence[np.ndarray]) -> list[Step] | None:
-    """The steps through both documents in order, or None if they are not translations of each
-    other.
-    """
-    steps = best_steps(sides, vectors) if all(side.texts for side in sides) else []
-    return steps if steps and paired_share(sides, steps) >= _LEAST_PAIRED_SHARE else None
+    """The steps through both documents in order, or None if they do not translate each other."""
+    if not all(side.texts for side in sides):
+        return None
+    steps = _best_steps(sides, vectors)
+    pairs = [step for step in steps if step.is_pair]
+    for n, side in enumerate(sides):
+        paired = sum(pair.share * len(side.texts[i]) for pair in pairs for i in pair[:2][n])
+        if paired >= _LEAST_PAIRED_SHARE * sum(map(len, side.texts)):
+            return steps
+    return None

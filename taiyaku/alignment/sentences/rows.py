@@ -1,11 +1,11 @@
 """The rows that `align-documents` writes."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from taiyaku.alignment.sentences.job import AlignedDocument
-from taiyaku.alignment.sentences.layout import Sentences
+from taiyaku.alignment.sentences.documents import Step
+from taiyaku.alignment.sentences.splitting import Sentences
 from taiyaku.language.characters import JAPANESE, without_controls
 
 
@@ -24,26 +24,29 @@ class Row(NamedTuple):
     sides: Sequence[Sentences] = ()
     spans: Sequence[range] = ()
 
-    def fields(self) -> dict[str, str | float | None]:
-        return {"document": self.document, "ja": self.ja, "en": self.en, "score": self.score}
-
 
 def rows_of(
-    documents: Iterable[AlignedDocument], threshold: float, counts: Counter[str]
+    name: str,
+    sides: Sequence[Sentences],
+    steps: list[Step] | None,
+    threshold: float,
+    counts: Counter[str],
 ) -> Iterator[Row]:
-    for document in documents:
-        counts["documents"] += document.steps is not None
-        name = " ".join(without_controls(document.name.encode(errors="replace").decode()).split())
-        for step in document.every_step():
-            spans = step.ja, step.en
-            ja, en = map(Sentences.joined, document.sides, spans)
+    """Each sentence without a partner has a row of its own, as all have if there are no `steps`."""
+    name = " ".join(without_controls(name.encode(errors="replace").decode()).split())
+    ja_side, en_side = sides
+    for step in steps or [Step(range(len(ja_side.texts)), range(len(en_side.texts)))]:
+        if steps and step.is_pair:
+            ja = ja_side.joined(step.ja)
+            en = en_side.joined(step.en)
             # A sentence that was left in English is no translation of itself.
-            if step.is_pair and step.score >= threshold and (JAPANESE.search(ja) or ja != en):
+            if step.score >= threshold and (JAPANESE.search(ja) or ja != en):
                 counts["pairs"] += 1
-                yield Row(name, ja, en, round(step.score, 3), document.sides, spans)
+                yield Row(name, ja, en, round(step.score, 3), sides, step[:2])
                 continue
-            counts.update(unpaired_ja=len(step.ja), unpaired_en=len(step.en))
-            if ja:
-                yield Row(name, ja, "")
-            if en:
-                yield Row(name, "", en)
+            yield Row(name, ja, "")
+            yield Row(name, "", en)
+        else:
+            yield from (Row(name, ja_side.joined([n]), "") for n in step.ja)
+            yield from (Row(name, "", en_side.joined([n])) for n in step.en)
+        counts.update(unpaired_ja=len(step.ja), unpaired_en=len(step.en))

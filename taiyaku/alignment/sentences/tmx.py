@@ -2,15 +2,17 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from functools import partial
+from itertools import groupby
 from typing import IO, NamedTuple
 
 from lxml import etree
+from lxml.builder import E
 
-from taiyaku.alignment.sentences.layout import Sentences, as_written
 from taiyaku.alignment.sentences.rows import Row
+from taiyaku.alignment.sentences.splitting import Sentences
 from taiyaku.version import __version__
 
 _HEADER = {
@@ -23,7 +25,7 @@ _HEADER = {
     "datatype": "plaintext",
 }
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
-_NOT_XML = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
+_for_xml = partial(re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]").sub, " ")
 
 
 class Markup(NamedTuple):
@@ -35,102 +37,76 @@ class Markup(NamedTuple):
     closing: str
 
 
-def _markup_by_sentence(side: Sentences) -> dict[int, list[Markup]]:
-    """Markup that runs over several sentences is opened and closed in each.
-
-    The outer comes first.
-    """
+def _markup_by_sentence(side: Sentences) -> list[list[Markup]]:
+    """The outer comes first. Markup over several sentences is opened and closed in each."""
     prose = side.prose
-    starts = [start for start, _ in side.spans]
-    ends = [end for _, end in side.spans]
-    markups = defaultdict(list)
-    for inline in sorted(prose.inlines, key=lambda inline: inline.start):
+    starts, ends = zip(*side.spans, strict=True)
+    markups: list[list[Markup]] = [[] for _ in starts]
+    for inline in sorted(prose.inlines):
         first = bisect_left(prose.starts, inline.first)
         last = bisect_left(prose.starts, inline.last)
-        opening = prose.source[inline.start : inline.first]
-        closing = prose.source[inline.last : inline.end]
+        opening = _for_xml(prose.source[inline.start : inline.first])
+        closing = _for_xml(prose.source[inline.last : inline.end])
         if first < last or not closing:
             for n in range(bisect_right(ends, first), bisect_left(starts, last)):
-                markups[n].append(
-                    Markup(max(first, starts[n]), min(last, ends[n]), opening, closing)
-                )
+                markup = Markup(max(first, starts[n]), min(last, ends[n]), opening, closing)
+                markups[n].append(markup)
     return markups
 
 
-def _counterparts(markups: Sequence[Markup], others: Sequence[Markup]) -> Iterator[tuple[str, int]]:
-    """A key for each, which its counterpart has too.
+def _codes(
+    markups: list[Markup], others: list[Markup], numbers: dict[tuple[str, int], str]
+) -> Iterator[tuple[int, int, etree._Element]]:
+    """Each code's place, its order among those at that place, and its element.
 
-    A link may lead to another page in each language.
+    Counterparts share one of the `numbers`, also if a link leads to another page in each language.
     """
     shared = {other.opening + other.closing for other in others}
     counts = Counter[str]()
-    for markup in markups:
-        tags = markup.opening + markup.closing
-        kind = tags if tags in shared else re.split(r"[\s(>]", markup.opening)[0]
+    for order, (start, end, opening, closing) in enumerate(markups, 1):
+        kind = opening + closing if opening + closing in shared else re.split(r"[\s(>]", opening)[0]
         counts[kind] += 1
-        yield kind, counts[kind]
-
-
-def _add_text(segment: etree._Element, text: str) -> None:
-    text = _NOT_XML.sub(" ", text)
-    last = next(reversed(segment), None)
-    if last is None:
-        segment.text = (segment.text or "") + text
-    else:
-        last.tail = (last.tail or "") + text
-
-
-def _fill(
-    segment: etree._Element, side: Sentences, span: range, markups: Iterable[tuple[int, Markup]]
-) -> None:
-    """`markups` are numbered, and those of a sentence lie within it."""
-    codes = []
-    for order, (number, markup) in enumerate(markups, 1):
-        if markup.closing:
-            codes.append(
-                (markup.start, order, "bpt", markup.opening, {"i": str(number), "x": str(number)})
-            )
-            codes.append((markup.end, -order, "ept", markup.closing, {"i": str(number)}))
+        number = numbers.setdefault((kind, counts[kind]), str(len(numbers) + 1))
+        if closing:
+            yield start, order, E.bpt(opening, i=number, x=number)
+            yield end, -order, E.ept(closing, i=number)
         else:
-            codes.append((markup.start, order, "ph", markup.opening, {"x": str(number)}))
-    codes.sort(reverse=True)
+            yield start, order, E.ph(opening, x=number)
+
+
+def _segment(side: Sentences, span: range, codes: Iterable[tuple]) -> etree._Element:
+    waiting = sorted(codes, reverse=True)
+    content = []
     for n in span:
         done, end = side.spans[n]
-        while codes and (codes[-1][0], codes[-1][1]) < (end, 0):
-            place, _, name, native, attributes = codes.pop()
-            _add_text(segment, as_written(side.prose.shown(done, place), side.japanese))
-            etree.SubElement(segment, name, attributes).text = _NOT_XML.sub(" ", native)
+        while waiting and waiting[-1] < (end, 0):
+            place, _, code = waiting.pop()
+            content += [_for_xml(side.shown(done, place)), code]
             done = place
-        _add_text(segment, as_written(side.prose.shown(done, end), side.japanese))
-        _add_text(segment, side.space_after(n) if n + 1 in span else "")
+        content += [_for_xml(side.shown(done, end)), side.space_after(n)]
+    return E.seg(*content[:-1])
 
 
-def _unit(row: Row, by_sentence: Sequence[dict[int, list[Markup]]]) -> etree._Element:
-    unit = etree.Element("tu")
-    etree.SubElement(unit, "prop", type="x-document").text = _NOT_XML.sub(" ", row.document)
-    etree.SubElement(unit, "prop", type="x-score").text = str(row.score)
-    markups = [list(chain.from_iterable(by_sentence[n][i] for i in row.spans[n])) for n in (0, 1)]
-    numbers: dict[tuple[str, int], int] = {}
+def _unit(row: Row, by_sentence: Sequence[list[list[Markup]]]) -> etree._Element:
+    unit = E.tu(
+        E.prop(_for_xml(row.document), type="x-document"), E.prop(str(row.score), type="x-score")
+    )
+    markups = [[markup for i in row.spans[n] for markup in by_sentence[n][i]] for n in (0, 1)]
+    numbers: dict[tuple[str, int], str] = {}
     for n, language in enumerate(("ja", "en")):
-        keys = _counterparts(markups[n], markups[1 - n])
-        numbered = zip(
-            [numbers.setdefault(key, len(numbers) + 1) for key in keys], markups[n], strict=True
-        )
-        variant = etree.SubElement(unit, "tuv", {_LANGUAGE: language})
-        _fill(etree.SubElement(variant, "seg"), row.sides[n], row.spans[n], numbered)
+        codes = _codes(markups[n], markups[1 - n], numbers)
+        unit.append(E.tuv(_segment(row.sides[n], row.spans[n], codes), {_LANGUAGE: language}))
     return unit
 
 
 def write_tmx(rows: Iterable[Row], file: IO[bytes]) -> None:
-    sides = None
     with etree.xmlfile(file, encoding="UTF-8") as xml:
         xml.write_declaration()
         with xml.element("tmx", version="1.4"):
-            xml.write("\n", etree.Element("header", _HEADER), "\n")
+            xml.write("\n", E.header(_HEADER), "\n")
             with xml.element("body"):
                 xml.write("\n")
-                for row in rows:
-                    if row.sides is not sides:
-                        sides = row.sides
-                        by_sentence = list(map(_markup_by_sentence, sides))
-                    xml.write(_unit(row, by_sentence), "\n")
+                for sides, pairs in groupby(rows, lambda row: row.sides):
+                    by_sentence = list(map(_markup_by_sentence, sides))
+                    for row in pairs:
+                        xml.write(_unit(row, by_sentence), "\n")

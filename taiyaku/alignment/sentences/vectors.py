@@ -21,41 +21,29 @@ WIDTH = 384
 _MOST_TOKENS = 126
 
 
-def encoder_name() -> str:
-    return base_encoder(FAST_ALIGNER)
-
-
 class SentenceEncoder:
     def __init__(self, device: torch.device) -> None:
-        name = encoder_name()
+        name = base_encoder(FAST_ALIGNER)
         self._subwords = load_subwords(name)
         transformer = load_transformer(name)
-        rows = [
-            line.split("\t")
-            for line in sample.PARALLEL.read_text(encoding="utf-8").splitlines()[1:]
-        ]
-        calibration = Calibration(
-            self._packed([text for row in rows for text in row[1:3]])[0], model_identity(name)
-        )
+        rows = sample.PARALLEL.read_text(encoding="utf-8").splitlines()[1:]
+        tokens, _ = self._packed([text for row in rows for text in row.split("\t")[1:3]])
+        calibration = Calibration(tokens, model_identity(name))
         top = [transformer.config.num_hidden_layers]
         self._encoder = FrozenEncoder(transformer, top, device, fastest_dtype(device), calibration)
         self._budget = Budget(512 if device.type == "cpu" else 65_536, "tokens")
 
     def _packed(self, texts: Sequence[str]) -> tuple[Packed, torch.Tensor]:
         """The tokens, and the text that each belongs to."""
-        cut = (self._subwords.with_offsets(text)[0] for text in texts)
-        pieces = [
-            (n, ids[at : at + _MOST_TOKENS])
-            for n, ids in enumerate(cut)
-            for at in range(0, len(ids) or 1, _MOST_TOKENS)
-        ]
-        pieces.sort(key=lambda piece: len(piece[1]))
-        tokens = Packed.of(
-            [np.array([self._subwords.cls, *ids, self._subwords.sep]) for _, ids in pieces]
-        )
-        return tokens, torch.from_numpy(
-            np.repeat([n for n, _ in pieces], [len(ids) + 2 for _, ids in pieces])
-        )
+        subwords = self._subwords
+        pieces = []
+        for number, text in enumerate(texts):
+            ids, _ = subwords.with_offsets(text)
+            for start in range(0, len(ids) or 1, _MOST_TOKENS):
+                piece = [subwords.cls, *ids[start : start + _MOST_TOKENS], subwords.sep]
+                pieces.append((len(piece), number, start, np.array(piece)))
+        lengths, numbers, _, arrays = zip(*sorted(pieces), strict=True)
+        return Packed.of(arrays), torch.from_numpy(np.repeat(numbers, lengths))
 
     def _states(self, tokens: Packed) -> torch.Tensor:
         batches = list(token_batches(tokens, self._budget.size, self._encoder.gpu_path))
@@ -64,7 +52,6 @@ class SentenceEncoder:
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         """`[N, WIDTH]` unit vectors, in half precision."""
         tokens, owners = self._packed(texts)
-        sums = torch.zeros(len(texts), WIDTH).index_add(
-            0, owners, self._budget.within(lambda: self._states(tokens))
-        )
+        states = self._budget.within(lambda: self._states(tokens))
+        sums = torch.zeros(len(texts), WIDTH).index_add(0, owners, states)
         return F.normalize(sums).half().numpy()

@@ -1,1 +1,1 @@
-"""The running text of plain, Markdown, HTML, Word and subtitle files, with offsets into the file."""
+"""The running text of plain, Markdown, HTML, Word and subtitle files, with its offsets."""

@@ -10,8 +10,8 @@ _BLOCKS = """address, article, aside, blockquote, body, br, caption, dd, details
 fieldset, figcaption, figure, footer, form, h1, h2, h3, h4, h5, h6, header, hr, legend, li, main,
 nav, ol, option, p, pre, section, summary, table, td, th, tr, ul, center"""
 # The last three are the marks of footnotes, and a heading's link to itself.
-_HIDDEN = """head, title, script, style, pre, rt, rp, template, noscript, noframes, iframe, svg, nav,
-textarea, sup:has(> a[href*="#"]), a[href*="#"] > sup, a.headerlink"""
+_HIDDEN = """head, title, script, style, pre, rt, rp, template, noscript, noframes, iframe, svg,
+nav, textarea, sup:has(> a[href*="#"]), a[href*="#"] > sup, a.headerlink"""
 _INLINE = """a, abbr, b, cite, code, del, dfn, em, font, i, img, ins, kbd, mark, q, s, samp, small,
 span, strong, sub, sup, tt, u, var"""
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
@@ -48,9 +48,8 @@ def read(builder: ProseBuilder, start: int = 0, end: int | None = None) -> None:
         if node in blocks:
             builder.begin()
         elif location and node in inline and (last < place or node.tag == "img"):
-            builder.inlines.append(
-                Inline(start + location.start_tag.start_offset, first, last, place)
-            )
+            opening = start + location.start_tag.start_offset
+            builder.inlines.append(Inline(opening, first, last, place))
         return place
 
     for child in page.children:

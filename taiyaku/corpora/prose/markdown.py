@@ -14,16 +14,17 @@ _OPTIONS = (
     | Options.ENABLE_STRIKETHROUGH
     | Options.ENABLE_TASKLISTS
 )
-# What site generators add to Markdown. Of each, only its group is text.
+# What site generators add to Markdown. Of each, only its last group is text.
+_CODE = "(`[^`\n]+`)"
+_FRONT_MATTER = r"(?s:\A\ufeff?(?:---|\+\+\+) *\r?\n.*?\n[-+.]{3})"
+_IMPORT = r"^import .* from ['\"].*"
+_SHORTCODE = r'\{\{?[<%](?:[^{}]*? text="([^"]*))?(?s:.{,500}?)[>%]\}\}?'
+_ATTRIBUTES = r"\{ ?[#:][^{}\n]*\}(?=\s*$)"
+_FENCE = r':::+ ?[\w{}]*|///+ ?\w*|[!?]{3}\+? [\w-]+|=== (?=")|\[!\w+\]-?'
+_TITLED_BOX = rf'^(?P<indent>[ >]*)(?:{_FENCE})[ |"[]*([^"\]\n]*)["\]]?'
+# In code, none of the others counts.
 _GENERATORS = re.compile(
-    r"(`[^`\n]+`)"  # Code, in which none of the others counts.
-    r"|(?s:\A\ufeff?(?:---|\+\+\+) *\r?\n.*?\n[-+.]{3})"  # Front matter.
-    r"|^import .* from ['\"].*"  # MDX.
-    r'|\{\{?[<%](?:[^{}]*? text="([^"]*))?(?s:.{,500}?)[>%]\}\}?'  # A shortcode, and its word.
-    r"|\{ ?[#:][^{}\n]*\}(?=\s*$)"  # An anchor, or attributes.
-    r'|^(?P<indent>[ >]*)(?::::+ ?[\w{}]*|///+ ?\w*|[!?]{3}\+? [\w-]+|=== (?=")|\[!\w+\]-?)'
-    r'[ |"[]*([^"\]\n]*)["\]]?',  # A box, and its title.
-    re.MULTILINE | re.ASCII,
+    "|".join([_CODE, _FRONT_MATTER, _IMPORT, _SHORTCODE, _ATTRIBUTES, _TITLED_BOX]), re.M | re.ASCII
 )
 _EMPTIED_LINE = re.compile("(?m)^[ \0\r]+$")
 # A list item holds what is indented below it, as a box does, and its heading is the box's title.
@@ -74,9 +75,8 @@ def read(builder: ProseBuilder) -> None:
             case "SoftBreak":
                 builder.add("\n", start)
             case {"End": str(name)} if name in _OPENING_WIDTHS:
-                builder.inlines.append(
-                    Inline(start, start + _OPENING_WIDTHS[name], previous_end, end)
-                )
+                first = start + _OPENING_WIDTHS[name]
+                builder.inlines.append(Inline(start, first, previous_end, end))
             case {"Start": {"Image": _}}:
                 builder.inlines.append(Inline(start, end, end, end))
                 unread_until = end

@@ -52,16 +52,13 @@ def _read_word(text: TextFile) -> str:
 
     with text.open_bytes() as file:
         try:
-            if (
-                sum(part.file_size for part in ZipFile(file).infolist())
-                <= _MOST_UNPACKED_MB * 10**6
-            ):
+            unpacked = sum(part.file_size for part in ZipFile(file).infolist())
+            if unpacked <= _MOST_UNPACKED_MB * 10**6:
                 return word_as_html(file)
         except Exception as error:
             # The archive, the XML and the library each have errors of their own.
-            raise TaiyakuError(
-                f"{text.name} is not a Word document ({error}). {_SAVE_AS_WORD}"
-            ) from None
+            message = f"{text.name} is not a Word document ({error}). {_SAVE_AS_WORD}"
+            raise TaiyakuError(message) from None
     raise TaiyakuError(
         f"{text.name} unpacks to over {_MOST_UNPACKED_MB} MB. Split it, or remove its pictures."
     )
@@ -77,7 +74,8 @@ def read_prose_file(text: TextFile, markup: Markup | None = None) -> Prose:
             source = file.read(_MOST_CHARACTERS + 1).removeprefix("\ufeff")
     if len(source) >= _MOST_CHARACTERS:
         raise TaiyakuError(
-            f"{text.name} has over {_MOST_CHARACTERS:,} characters. Split it into several documents."
+            f"{text.name} has over {_MOST_CHARACTERS:,} characters. "
+            "Split it into several documents."
         )
     try:
         return read_prose(source, markup or markup_of(text.path))

@@ -90,31 +90,27 @@ def _names_dialogues(name: str, head: list[Fields]) -> bool:
 
 
 class TextRecords:
-    """Without a `field`, the text is in the one whose name says so, or else in the one with the
-    most Japanese.
-    """
+    """Without a `field`, the text is in one whose name says so, or else has the most Japanese."""
 
     def __init__(
         self, path: Path, encoding: str, field: str | None, speaker_field: str | None
     ) -> None:
         self._tables = open_tables(path, encoding)
-        self._named = field
+        self._name = self._tables[0].name
+        self._named_field = field
         head = [flat_fields(fields) for _, fields in islice(self._fields(), HEAD_ROWS)]
         japanese = Counter[str]()
-        for name, value in chain.from_iterable(map(dict.items, head)):
-            japanese[name] += len(JAPANESE.findall(value)) if isinstance(value, str) else 0
-        for wanted in {field, speaker_field} - {None, *japanese}:
-            raise TaiyakuError(
-                f"{self._tables[0].name} has no field {wanted}. It has {', '.join(japanese)}."
-            )
+        for name, value in chain(*map(dict.items, head)):
+            japanese[name] += isinstance(value, str) and len(JAPANESE.findall(value))
+        for absent in {field, speaker_field} - {None, *japanese}:
+            raise TaiyakuError(f"{self._name} has no field {absent}. It has {', '.join(japanese)}.")
         speakers = (
             name for plain in _SPEAKER_NAMES for name in japanese if plain_name(name) == plain
         )
         self.speaker = speaker_field or next(speakers, "")
         ranked = [name for name, count in japanese.most_common() if count and name != self.speaker]
-        self.field = field or next(
-            (name for name in ranked if role_of(name) in ("ja", "text")), [*ranked, ""][0]
-        )
+        named = (name for name in ranked if role_of(name) in ("ja", "text"))
+        self.field = field or next(chain(named, ranked), "")
         self._dialogue = [
             name for name in japanese if name != self.field and _names_dialogues(name, head)
         ]
@@ -122,7 +118,7 @@ class TextRecords:
     def _fields(self) -> Iterator[tuple[int, Fields]]:
         for table in self._tables:
             if not isinstance(table, RecordTable):
-                yield from _rows(table, self._named)
+                yield from _rows(table, self._named_field)
                 continue
             for line, record in table.records([EVERY_LINE]):
                 if not isinstance(record, dict):
@@ -136,17 +132,17 @@ class TextRecords:
         flat = flat_fields(fields)
         if self.field not in flat and self.field and JAPANESE.search(str([*flat.values()])):
             raise TaiyakuError(
-                f"{self._tables[0].name}, record {line}: it has no field {self.field}. Mend it."
+                f"{self._name}, record {line}: it has no field {self.field}. Mend it."
             )
-        skipped = not isinstance(flat.get(self.field), str)
+        text = flat.get(self.field)
         speaker = str(flat.get(self.speaker))
         return TextRecord(
             line,
             fields,
-            "" if skipped else flat[self.field],
-            None if speaker in ("None", "nan", "") else speaker,
-            skipped,
-            list(map(flat.get, self._dialogue)),
+            text=text if isinstance(text, str) else "",
+            speaker=None if speaker in ("None", "nan", "") else speaker,
+            skipped=not isinstance(text, str),
+            dialogue=list(map(flat.get, self._dialogue)),
         )
 
     def __iter__(self) -> Iterator[list[TextRecord]]:

@@ -2,11 +2,12 @@
 
 import html
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-import pysubs2
 import webvtt
+from pysubs2 import Pysubs2Error, SSAFile, make_time
 
 from taiyaku.corpora.prose.text import TAG, ProseBuilder, Seconds
 from taiyaku.errors import TaiyakuError
@@ -33,35 +34,33 @@ def _parse(source: str) -> list[tuple[int, int, str]]:
     if source.startswith("WEBVTT"):
         return [
             (
-                pysubs2.make_time(*cue.start_time.to_tuple()),
-                pysubs2.make_time(*cue.end_time.to_tuple()),
+                make_time(*cue.start_time.to_tuple()),
+                make_time(*cue.end_time.to_tuple()),
                 cue.raw_text,
             )
             for cue in webvtt.from_string(source).captions
         ]
-    events = pysubs2.SSAFile.from_string(source, keep_html_tags=True)
+    events = SSAFile.from_string(source, keep_html_tags=True)
     if events.format == "srt":
         # Braces are text here, and comments in SubStation.
         return [(event.start, event.end, event.text.replace(r"\N", "\n")) for event in events]
     return [(event.start, event.end, event.plaintext if event.is_text else "") for event in events]
 
 
-def _cues(builder: ProseBuilder) -> list[Cue]:
-    """In the order in which they are shown. A parser passes over times that it cannot read."""
+def _cues(builder: ProseBuilder) -> Iterator[Cue]:
     try:
         parsed = _parse(builder.source)
-    except (pysubs2.Pysubs2Error, webvtt.errors.MalformedCaptionError, ValueError) as error:
+    except (Pysubs2Error, webvtt.errors.MalformedCaptionError, ValueError) as error:
         raise TaiyakuError(f"They are not subtitles that can be read ({error!r}).") from None
     places = [timing.end() for timing in _BEFORE_TEXT.finditer(builder.searched)]
+    # A parser passes over times that it cannot read.
     if len(places) != len(parsed):
         raise TaiyakuError(
             f"It has {len(places)} cues, but {len(parsed)} with times. Mend the times."
         )
-    cues = []
     for (start, end, text), place in zip(parsed, places, strict=True):
-        lines = map(str.strip, html.unescape(TAG.sub("", text)).split("\n"))
-        cues.append(Cue((start / 1000, end / 1000), place, list(filter(None, lines))))
-    return sorted(cues)
+        lines = re.findall(r"\S(?:.*\S)?", html.unescape(TAG.sub("", text)))
+        yield Cue((start / 1000, end / 1000), place, lines)
 
 
 def read(builder: ProseBuilder) -> None:
@@ -69,7 +68,7 @@ def read(builder: ProseBuilder) -> None:
 
     A line is read once if it stays as the captions roll, or is drawn again at once.
     """
-    cues = list(pairwise([Cue((0, 0), 0, []), *_cues(builder)]))
+    cues = list(pairwise([Cue((0, 0), 0, []), *sorted(_cues(builder))]))
     rolled = sum(len(cue.lines) > 1 and cue.lines[0] in before.lines for before, cue in cues)
     for before, cue in cues:
         is_redrawn = cue.seconds[0] <= before.seconds[1] and len("".join(cue.lines)) > _LONGEST_ECHO

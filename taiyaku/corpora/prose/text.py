@@ -14,14 +14,12 @@ _SELECTORS = "\ufe00-\ufe0f\U000e0100-\U000e01ef"
 _SHAPING = re.compile(f"[{_SELECTORS}\u200c\u200d]*")
 _WIDE = "[\u3000-\u30ff\u3400-\u9fff\uff01-\uff9f]"
 _WRAP = r"(?<!\s)(?=\s*\n)\s++"
-_UNREAD = re.compile(
-    f"[{_SELECTORS}\u00ad\u200b-\u200f\u2060\ufeff]+"
-    # Aozora's ruby, the bar before its base, and its notes on layout.
-    f"|(?<=[\u3400-\u9fff々〆ヶa-zａ-ｚ］{_SELECTORS}])《[ぁ-ヿ・ ]{{1,40}}》"
-    "|｜(?=[^｜《\n]{1,40}《)|［＃[^］\n]{0,200}］"
-    # A line break is a space between words of English, and nothing in Japanese.
-    f"|(?<={_WIDE}){_WRAP}|{_WRAP}(?={_WIDE})"
-)
+_INVISIBLE = f"[{_SELECTORS}\u00ad\u200b-\u200f\u2060\ufeff]+"
+# Aozora's ruby, the bar before its base, and its notes on layout.
+_RUBY = f"(?<=[\u3400-\u9fff々〆ヶa-zａ-ｚ］{_SELECTORS}])《[ぁ-ヿ・ ]{{1,40}}》"
+_BAR_OR_NOTE = "｜(?=[^｜《\n]{1,40}《)|［＃[^］\n]{0,200}］"
+# A line break is a space between words of English, and nothing in Japanese.
+_UNREAD = re.compile(f"{_INVISIBLE}|{_RUBY}|{_BAR_OR_NOTE}|(?<={_WIDE}){_WRAP}|{_WRAP}(?={_WIDE})")
 _ENTITY = "&#?[0-9A-Za-z]+;"
 _CHARACTER = re.compile(f"(?:{_ENTITY}|.?)[{_SELECTORS}]*")
 TAG = re.compile(r"<r[tp]>[^<]*|</?[a-zA-Z][^<>]*>|<[\d:.]+>|\{\\[^{}]*\}")
@@ -77,7 +75,7 @@ class Prose:
         return self.starts[start], place + 1 if is_literal else last.end()
 
     def shown(self, start: int, end: int) -> str:
-        """A stretch with the selectors and joiners that shape a kanji or make one emoji of several."""
+        """A stretch with the selectors and joiners that shape a kanji or join emoji."""
         return "".join(
             character + _SHAPING.findall(self.source, place + 1, place + 5)[0]
             for character, place in zip(self.text[start:end], self.starts[start:end], strict=True)
@@ -96,7 +94,7 @@ class ProseBuilder:
         self._starts = array("l")
         self._pieces: list[str] = []
         self._places = array("l")
-        self.begin()
+        self._layout: tuple[int, Seconds | None] = 0, None
 
     def add(self, text: str, place: int) -> None:
         """Text that is written at `place`. A line break in it is one inside its block."""
@@ -124,19 +122,17 @@ class ProseBuilder:
     def begin(self, level: int = 0, seconds: Seconds | None = None) -> None:
         """Ends the block so far, and begins another."""
         if self._pieces:
-            self._end_block(without_radicals("".join(self._pieces)))
+            text = without_radicals("".join(self._pieces))
+            marked = _UNREAD.sub(lambda unread: "\0" * len(unread[0]), text)
+            line = marked.replace("\0", "").replace("\n", " ")
+            if line.strip():
+                start = len(self._starts)
+                self._blocks.append(Block(start, start + len(line), *self._layout))
+                self._lines.append(line + "\n")
+                self._starts.extend(compress(self._places, map(ord, marked)))
+                self._starts.append(self._starts[-1])
+            del self._pieces[:], self._places[:]
         self._layout = level, seconds
-
-    def _end_block(self, text: str) -> None:
-        marked = _UNREAD.sub(lambda unread: "\0" * len(unread[0]), text)
-        line = marked.replace("\0", "").replace("\n", " ")
-        if line.strip():
-            start = len(self._starts)
-            self._starts.extend(compress(self._places, map(ord, marked)))
-            self._blocks.append(Block(start, len(self._starts), *self._layout))
-            self._lines.append(f"{line}\n")
-            self._starts.append(self._starts[-1])
-        del self._pieces[:], self._places[:]
 
     def finish(self) -> Prose:
         self.begin()
