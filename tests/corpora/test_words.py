@@ -1,3 +1,5 @@
+import pytest
+
 from taiyaku.language.words import english_words, japanese_words
 
 
@@ -29,11 +31,11 @@ def test_the_separator_in_a_text_leaves_the_line_readable(cli, write):
     assert line == "猫 &#124;&#124;&#124; 犬 ||| cat and dog"
 
 
-def test_several_processes_keep_the_order(cli, kyoto, write):
-    corpus = write("kyoto.tsv", "".join(row for row in kyoto[:140_000] if len(row) < 90))
-    one, two = (cli("tokenize", corpus, "--threads", threads).lines for threads in (1, 2))
-    assert len(one) > 8 * 4096
-    assert one == two
+@pytest.mark.slow
+def test_several_processes_keep_the_order(cli, write):
+    numbers = range(8 * 4096 + 1)
+    corpus = write("cats.tsv", "".join(f"猫{n}\tcat {n}\n" for n in numbers))
+    assert cli("tokenize", corpus, "--threads", 2).lines == [f"猫 {n} ||| cat {n}" for n in numbers]
 
 
 def test_the_input_is_not_overwritten(cli, write):

@@ -34,7 +34,8 @@ AWKWARD = st.lists(
 def held_out(unpacked):
     corpus = KnpCorpus(unpacked("kwdlc"))
     ids = corpus.split_ids([])["val"]
-    return [read_phrases(source) for source in corpus if source.id in ids]
+    files = [path for path in corpus.files if path.stem in ids]
+    return [read_phrases(source) for path in files for source in KnpCorpus(path)]
 
 
 def test_base_phrases_and_their_parents_are_mostly_kwdlcs(held_out):
@@ -168,8 +169,8 @@ def test_an_address_is_one_word(form):
     text = form.format(address, address)
     words = [
         text[word.start : word.end]
-        for own in SegmentedText.of(text, shipped_corrections()).words
-        for word in own
+        for phrase in SegmentedText.of(text, shipped_corrections()).words
+        for word in phrase
     ]
     assert words.count(address) == form.count("{}")
 
