@@ -299,6 +299,21 @@ def test_a_first_row_is_a_record_unless_it_names_the_columns(write, content, tex
 
 
 @pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ("調査\n一月\n1\t遅かった。\n2\t良かった。\n", ["遅かった。", "良かった。"]),
+        ("調査\t\n1\t遅かった。\n", ["遅かった。"]),
+        ("調査\n遅かった。\t2\n", ["遅かった。"]),
+        ("遅かった。\n良かった。\t5\n", ["遅かった。", "良かった。"]),
+        ("最悪\t\n最高\t5\n", ["最悪", "最高"]),
+    ],
+)
+def test_a_title_above_a_table_without_a_header_is_no_record(write, content, texts):
+    documents = TextRecords(write("a.tsv", content), "auto", None, None)
+    assert [record.text for records in documents for record in records] == texts
+
+
+@pytest.mark.parametrize(
     ("name", "ids", "sizes"),
     [
         *(

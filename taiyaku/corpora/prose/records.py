@@ -17,6 +17,7 @@ from taiyaku.corpora.prose.reading import is_word
 from taiyaku.corpora.text import EVERY_LINE, TextFile, format_suffix
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import JAPANESE
+from taiyaku.language.sentences import ends_sentence
 from taiyaku.workers import blocks_of
 
 _SPEAKER_NAMES = ("jaspeaker", "speaker", "話者", "発言者")
@@ -63,8 +64,14 @@ def _is_header(cells: list[str], below: list[str], field: str | None) -> bool:
     return bool(names.keys() - {"no"}) and not any(map(_SENTENCE.search, cells))
 
 
+def _is_title(cells: list[str], first_row: list[str]) -> bool:
+    """Of a row with one filled cell. It may instead be a record whose other cells are empty."""
+    is_out_of_place = JAPANESE.search(cells[0]) and not JAPANESE.search(first_row[0])
+    return bool(len(cells) < len(first_row) or is_out_of_place) and not ends_sentence(cells[0])
+
+
 def _rows(table: Table, field: str | None) -> Iterator[tuple[int, Fields]]:
-    """Columns that no header names are numbered from 1. A title may stand above the header."""
+    """Columns that no header names are numbered from 1. Titles may stand above the table."""
     rows = (row for row in table.rows([EVERY_LINE]) if not is_blank(row[1]))
     head = list(islice(rows, _HEADER_WITHIN))
     texts = [cells for _, cells in head]
@@ -73,6 +80,8 @@ def _rows(table: Table, field: str | None) -> Iterator[tuple[int, Fields]]:
     if head and _is_header(texts[top], texts[-1], field):
         header = texts[top]
         del head[:top]
+    else:
+        head[:top] = [row for row in head[:top] if not _is_title(row[1], texts[top])]
     for line, cells in chain(head, rows):
         fields: Fields = {}
         for n, cell in enumerate(cells):
