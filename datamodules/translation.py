@@ -13,8 +13,6 @@ from taiyaku.corpora.parallel.japanese import JapaneseSentences
 from taiyaku.corpora.parallel.pairs import TOO_LONG, Skipped
 from taiyaku.datamodules.sampler import Microbatch
 from taiyaku.datamodules.yomiuri import MaskedChunks, YomiuriDataModule
-from taiyaku.encoders.families import max_length
-from taiyaku.encoders.loading import load_config
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.transfer.translation import SentenceBlock, TranslationBatch
@@ -30,13 +28,9 @@ class TranslationChunks:
     weights: np.ndarray | None
 
     def __getitem__(self, part: Microbatch) -> TranslationBatch:
-        chunks = [(index, self.masked.chunk(index)) for index in part.indices]
-        pairs = [(self.masked.masked(chunk, index, part), chunk.en) for index, chunk in chunks]
         step = list(part.step)
-        masked_weight = part.weight * float(
-            self.targets[step].sum() / self.masked.targets[step].sum()
-        )
-        return TranslationBatch.of(pairs, (masked_weight, part.weight))
+        ratio = float(self.targets[step].sum() / self.masked.targets[step].sum())
+        return TranslationBatch.of(self.masked.sequences(part), (part.weight * ratio, part.weight))
 
 
 class TranslationDataModule(YomiuriDataModule):
@@ -65,19 +59,14 @@ class TranslationDataModule(YomiuriDataModule):
                 raise TaiyakuError(f"{self.path} is empty: it holds no sentences.")
 
     def english_vocabulary(self) -> list[int]:
-        """The English subwords of the training split, the most frequent first, for
-        `MTMLMModule.set_vocabulary`.
-        """
+        """The training split's English subwords, the most frequent first, for a new decoder."""
         self.setup("fit")
-        counts = np.bincount(
-            pc.list_flatten(self.table.column("en").take(self.rows["train"])).to_numpy()
-        )
+        counts = np.bincount(pc.list_flatten(self.table.chunks.data["en"].take(self.rows["train"])))
         return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
 
     def examples(self, split: str) -> Any:
-        lengths = pc.list_value_length(self.table.column("en")).to_numpy()
         masked = super().examples(split)
-        return TranslationChunks(masked, lengths[self.rows[split]] + 1, masked.weights)
+        return TranslationChunks(masked, self.table.lengths("en")[masked.rows] + 1, masked.weights)
 
     @property
     def files(self) -> list[Path]:
@@ -98,17 +87,14 @@ class TranslationDataModule(YomiuriDataModule):
         return Skipped(self.path, self.options.strict)
 
     def predict_dataloader(self) -> Iterator[SentenceBlock]:
-        limit = max_length(load_config(self.encoder)) - 2
         for index, pairs in blocks_of_rank(
             self.sentences or (), self.block_size, self.finished, *self.rank_and_count
         ):
-            encoded = [self.subwords.of_japanese(pair.ja) for pair in pairs]
-            causes = [
-                pair.problem or (TOO_LONG if len(ids) > limit else None)
-                for pair, ids in zip(pairs, encoded, strict=True)
-            ]
-            skipped = [
-                (pair.line, cause) for pair, cause in zip(pairs, causes, strict=True) if cause
-            ]
-            sentences = [[] if cause else ids for ids, cause in zip(encoded, causes, strict=True)]
-            yield SentenceBlock(index, sentences, skipped, self.batch_size)
+            block = SentenceBlock(index, len(pairs), self.batch_size, {}, [], [""] * len(pairs))
+            for place, pair in enumerate(pairs):
+                ids = self.subwords.of_japanese(pair.ja)
+                if pair.problem or len(ids) + 2 > self.limit:
+                    block.skipped.append((pair.line, pair.problem or TOO_LONG))
+                elif ids:
+                    block.sentences[place] = ids
+            yield block

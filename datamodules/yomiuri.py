@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-import pyarrow.compute as pc
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.options import ReadOptions
@@ -20,19 +19,15 @@ from taiyaku.encoders.families import max_length
 from taiyaku.encoders.loading import load_config, load_subwords
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.fingerprint import fingerprint, object_identity
-from taiyaku.transfer.chunks import Chunk
-from taiyaku.transfer.collators import without_english
 from taiyaku.transfer.masking import (
     MaskedBatch,
     MaskedSequence,
     Masker,
     Masking,
     PronounsFirst,
-    RandomMasking,
     mask_budget,
-    reads_pairs,
 )
-from taiyaku.transfer.preparation import SKIPPED_FILE, Chunking, prepare_chunks
+from taiyaku.transfer.preparation import SKIPPED_FILE, Chunking
 from taiyaku.workers import global_seed
 
 log = logging.getLogger(__name__)
@@ -40,31 +35,24 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class MaskedChunks:
-    """One split.
-
-    A chunk's mask depends on the seed, the epoch and its row, not on the rank or worker.
-    """
+    """One split. A chunk's mask depends on the seed, the epoch and its row, not on the rank."""
 
     table: ChunkTable
     rows: np.ndarray
     targets: np.ndarray
     weights: np.ndarray | None
     masker: Masker
-    english: bool
     seed: int
 
-    def chunk(self, index: int) -> Chunk:
-        return self.table[int(self.rows[index])]
-
-    def masked(self, chunk: Chunk, index: int, part: Microbatch) -> MaskedSequence:
-        chunk = chunk if self.english else without_english(chunk)
-        return self.masker(
-            chunk, np.random.default_rng([self.seed, part.epoch, self.rows[index], *part.draw])
-        )
+    def sequences(self, part: Microbatch) -> list[MaskedSequence]:
+        sequences = []
+        for row in self.rows[part.indices]:
+            random = np.random.default_rng([self.seed, part.epoch, row, *part.draw])
+            sequences.append(self.masker(self.table[row], random))
+        return sequences
 
     def __getitem__(self, part: Microbatch) -> MaskedBatch:
-        sequences = [self.masked(self.chunk(index), index, part) for index in part.indices]
-        return MaskedBatch.of(sequences, part.weight)
+        return MaskedBatch.of(self.sequences(part), part.weight)
 
 
 class YomiuriDataModule(SteppedDataModule):
@@ -113,8 +101,8 @@ class YomiuriDataModule(SteppedDataModule):
                 scores are cached.
         """
         super().__init__(batch_size, num_workers)
-        self.english = task != "mlm"
-        ratios = (ja_mask_ratio, en_mask_ratio if self.english else 0)
+        english = task != "mlm"
+        ratios = ja_mask_ratio, en_mask_ratio * english
         if min(ratios) < 0 or not 0 < max(ratios) <= 1:
             raise TaiyakuError("Mask ratios are from 0 to 1, and something must be masked.")
         if min(held_out) < 0 or sum(held_out) >= 1:
@@ -123,24 +111,25 @@ class YomiuriDataModule(SteppedDataModule):
             raise TaiyakuError("data.lines_per_document and data.max_pairs must be at least 1.")
         if not 0 <= (min_pair_score or 0) <= 1:
             raise TaiyakuError(f"data.min_pair_score is a score from 0 to 1, not {min_pair_score}.")
-        room = max_length(load_config(encoder)) // (1 + self.english)
+        self.limit = max_length(load_config(encoder))
+        room = self.limit // (1 + english)
         if not 3 <= max_tokens <= room:
             raise TaiyakuError(f"data.max_tokens must be from 3 to {room} for {encoder}.")
+        self.record(masking=masking, reader=reader)
         self.path = corpus
-        self.encoder = encoder
-        self.min_pair_score = min_pair_score
         self.options = ReadOptions(**reading)
         self.reader = reader
-        self.subwords = load_subwords(encoder)
-        rule = masking or (PronounsFirst() if task == "tlm_pr" else RandomMasking())
-        self.masker = Masker(self.subwords, *ratios, rule, max_tokens)
-        self.chunking = Chunking(
-            max_tokens, lines_per_document, max_pairs, self.english, reads_pairs(rule)
-        )
-        self.record(masking=masking, reader=reader)
+        self.min_pair_score = min_pair_score
         self.held_out = held_out
         self.split_seed = split_seed
         self.cache_dir = cache_dir
+        self.subwords = load_subwords(encoder)
+        rule = masking or (PronounsFirst() if task == "tlm_pr" else None)
+        en_ratio = en_mask_ratio if english else None
+        self.masker = Masker(self.subwords, ja_mask_ratio, en_ratio, rule, max_tokens)
+        self.chunking = Chunking(
+            max_tokens, lines_per_document, max_pairs, english, self.masker.reads_pairs
+        )
         self.rows: dict[str, np.ndarray] = {}
 
     @cached_property
@@ -165,70 +154,52 @@ class YomiuriDataModule(SteppedDataModule):
 
     @property
     def identity(self) -> object:
-        """Scores differ a little with the hardware, so a run is known by the very pairs that
-        passed.
-        """
-        pairs = (
-            fingerprint(self.corpus.fingerprint, self._passing)
-            if self._passing
-            else self.corpus.fingerprint
-        )
-        return (
-            (pairs, object_identity(self.masker.rule)) if reads_pairs(self.masker.rule) else pairs
-        )
+        """Scores differ a little with the hardware, so a run is known by the pairs that passed."""
+        pairs = self.corpus.fingerprint
+        if self._passing:
+            pairs = fingerprint(pairs, self._passing)
+        return (pairs, object_identity(self.masker.rule)) if self.masker.reads_pairs else pairs
 
     @cached_property
     def _folder(self) -> Path:
-        return prepare_chunks(
-            self.corpus, self.encoder, self.chunking, self.cache_dir, self._passing
-        )
+        return self.chunking.prepare(self.corpus, self.subwords, self.cache_dir, self._passing)
 
     @cached_property
     def table(self) -> ChunkTable:
-        return ChunkTable.open(self._folder, self.masker.rule, self.cache_dir, self.device)
+        table = ChunkTable(self._folder)
+        if self.masker.needs_corpus:
+            return table.answered_by(self.masker.rule, self.cache_dir, self.device)
+        return table
 
     def prepare_data(self) -> None:
         _ = self.table
 
-    def _check_that_ranks_agree(self) -> None:
+    def setup(self, stage: str) -> None:
         weights = self.table.weights
-        if (self._passing or weights is not None) and self.trainer and self.trainer.world_size > 1:
+        if (self._passing or weights is not None) and self.trainer:
             strategy = self.trainer.strategy
-            chosen = (
-                self.identity if weights is None else fingerprint(self.identity, weights.tobytes())
-            )
+            chosen = fingerprint(self.identity, weights is None or weights.tobytes())
             if not strategy.reduce_boolean_decision(strategy.broadcast(chosen) == chosen):
                 raise TaiyakuError(
-                    "The machines kept different pairs for data.min_pair_score, or weighed them differently. Give "
-                    "them one data.cache_dir."
+                    "The machines kept different pairs for data.min_pair_score, or weighed them "
+                    "differently. Give them one data.cache_dir."
                 )
-
-    def setup(self, stage: str) -> None:
-        self._check_that_ranks_agree()
         if self.rows:
             return
-        self.rows = split_by_document(
-            self.table.column("document").to_pylist(), self.held_out, self.split_seed
-        )
+        documents = self.table.chunks.data["document"].to_pylist()
+        self.rows = split_by_document(documents, self.held_out, self.split_seed)
         sizes = ", ".join(f"{len(rows):,} {split}" for split, rows in self.rows.items())
-        log.info(
-            "Chunks: %s. Lines: %s.",
-            sizes,
-            (self._folder / SKIPPED_FILE).read_text(encoding="utf-8"),
-        )
-        if (weights := self.table.weights) is not None and not weights[self.rows["train"]].any():
-            raise TaiyakuError(
-                f"{type(self.masker.rule).__name__}.weight gave 0 to every training chunk."
-            )
+        log.info("Chunks: %s. Lines: %s.", sizes, (self._folder / SKIPPED_FILE).read_text("utf-8"))
+        if weights is not None and not weights[self.rows["train"]].any():
+            raise TaiyakuError(f"{self.masker.rule_name}.weight gave 0 to every training chunk.")
 
     def examples(self, split: str) -> MaskedChunks:
-        ja, en = (pc.list_value_length(self.table.column(side)).to_numpy() for side in ("ja", "en"))
-        targets = mask_budget(ja, self.masker.ja_ratio) + mask_budget(en, self.masker.en_ratio)
+        table = self.table
+        masker = self.masker
         rows = self.rows[split]
-        weights = None if self.table.weights is None else self.table.weights[rows]
-        # Held-out chunks keep one mask for every epoch and seed, so that their scores can be
-        # compared.
+        targets = mask_budget(table.lengths("ja"), masker.ja_mask_ratio)
+        targets += mask_budget(table.lengths("en"), masker.en_mask_ratio)
+        weights = None if table.weights is None else table.weights[rows]
+        # Held-out chunks keep one mask for every epoch and seed, so that scores can be compared.
         seed = global_seed() if split == "train" else self.split_seed
-        return MaskedChunks(
-            self.table, rows, targets[rows], weights, self.masker, self.english, seed
-        )
+        return MaskedChunks(table, rows, targets[rows], weights, masker, seed)

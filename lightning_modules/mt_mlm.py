@@ -8,20 +8,19 @@ from typing import Any
 import torch
 from lightning.pytorch import Callback
 from torch import Tensor, nn
-from torch.nn import functional as F
 from torchmetrics import MeanMetric, MetricCollection
 from torchmetrics.text import SacreBLEUScore
 
 from taiyaku.encoders.hardware import ComputePath
-from taiyaku.encoders.loading import load_subwords, model_identity
+from taiyaku.encoders.loading import model_identity
 from taiyaku.errors import TaiyakuError
 from taiyaku.lightning_modules.callbacks.introduction import Introduction
 from taiyaku.lightning_modules.training import Optimization, TrainedModule
-from taiyaku.transfer.collators import TranslationCollator
+from taiyaku.transfer.collators import MaskingCollator
+from taiyaku.transfer.masking import Masker
 from taiyaku.transfer.translation import (
     KIND,
     SentenceBlock,
-    TranslatedBlock,
     TranslationBatch,
     Translator,
     latin_subwords,
@@ -32,10 +31,11 @@ log = logging.getLogger(__name__)
 
 
 class MTMLMModule(TrainedModule):
-    """The encoder reads masked Japanese; its own head fills the masks, and a new decoder writes the
-    English.
+    """Translation into English, trained jointly with masked language modelling.
 
-    Its batch is a `TranslationBatch`, which `collator()` makes of (Japanese, English) strings.
+    The encoder reads masked Japanese. Its head fills the masks, and a new decoder writes the
+    English. Its batch is a `TranslationBatch`, which `collator()` makes of (Japanese, English)
+    strings.
     """
 
     kind = KIND
@@ -77,13 +77,11 @@ class MTMLMModule(TrainedModule):
             raise TaiyakuError(
                 "Decoder sizes and model.beam_size are at least 1, and the width a multiple of 64."
             )
-        model = Translator(str(encoder), load_subwords(str(encoder)), dropout, compute_path)
-        super().__init__(encoder, model.encoder.transformer, optimizer, compute_path)
+        model = Translator(str(encoder), dropout, compute_path)
+        reader = model.encoder
+        super().__init__(encoder, reader.transformer, optimizer, compute_path)
         self.model = model
-        self.freeze_unused(
-            model.encoder.transformer,
-            lambda tokens: model.encoder.logits(model.encoder.encode(tokens)),
-        )
+        self.freeze_unused(reader.transformer, lambda tokens: reader.logits(reader.encode(tokens)))
         self.vocabulary_size = vocabulary_size
         self.decoder_size = (decoder_layers, decoder_width)
         self.mlm_weight = mlm_weight
@@ -101,12 +99,12 @@ class MTMLMModule(TrainedModule):
 
     @property
     def new_layers(self) -> nn.Module:
-        assert self.model.decoder is not None
         return self.model.decoder
 
-    def collator(self, **options: Any) -> TranslationCollator:
-        """`options` are those of `TranslationCollator`."""
-        return TranslationCollator(self.subwords, **options)
+    def collator(self, **options: Any) -> MaskingCollator:
+        """`options` are those of `Masker`, but for `en_mask_ratio`."""
+        masker = Masker(self.subwords, en_mask_ratio=None, **options)
+        return MaskingCollator(masker, TranslationBatch.of)
 
     def set_vocabulary(self, subwords: Sequence[int]) -> None:
         """Make a new decoder that writes the first `vocabulary_size` of these ids.
@@ -116,7 +114,7 @@ class MTMLMModule(TrainedModule):
         self._add_decoder(subwords[: self.vocabulary_size])
 
     def _add_decoder(self, vocabulary: Sequence[int]) -> None:
-        if self.model.decoder is None:
+        if not hasattr(self.model, "decoder"):
             # Starting several processes resets the seed, so the weights must not depend on what was
             # drawn before.
             with torch.random.fork_rng([]):
@@ -124,56 +122,46 @@ class MTMLMModule(TrainedModule):
                 self.model.add_decoder(vocabulary, *self.decoder_size)
 
     def configure_callbacks(self) -> list[Callback]:
-        return [
-            Introduction(self.collator, self.optimization.effective_batch_size, self.set_vocabulary)
-        ]
+        step_size = self.optimization.effective_batch_size
+        return [Introduction(self.collator, step_size, self.set_vocabulary)]
 
     def setup(self, stage: str) -> None:
         super().setup(stage)
-        if self.model.decoder is None and not self.trainer.ckpt_path:
-            if stage == "predict":
-                raise TaiyakuError(
-                    f"{self.encoder} has no decoder. Train one with fit, then give --model.encoder RUN/model."
-                )
-            log.info(
-                "The decoder writes every subword in Latin script. Call set_vocabulary for a smaller, faster one."
+        if hasattr(self.model, "decoder") or self.trainer.ckpt_path:
+            return
+        if stage == "predict":
+            raise TaiyakuError(
+                f"{self.encoder} has no decoder. "
+                "Train one with fit, then give --model.encoder RUN/model."
             )
-            self._add_decoder(latin_subwords(self.subwords))
+        log.info(
+            "The decoder writes every subword in Latin script. "
+            "Call set_vocabulary for a smaller, faster one."
+        )
+        self._add_decoder(latin_subwords(self.subwords))
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         words = checkpoint["state_dict"].get("model.decoder.subwords")
-        if self.model.decoder is None and words is not None:
+        if words is not None:
             self._add_decoder(words[2:].tolist())
         super().on_load_checkpoint(checkpoint)
-
-    def _losses(self, batch: TranslationBatch, smoothing: float) -> tuple[Tensor, Tensor]:
-        masked, written, labels = self.model(batch)
-        translation = F.cross_entropy(written, labels, reduction="none", label_smoothing=smoothing)
-        return translation, F.cross_entropy(masked, batch.source.labels, reduction="none")
 
     @property
     def _frozen(self) -> bool:
         share = self.frozen_share
         return share > 0 and self.global_step < share * self.trainer.estimated_stepping_batches
 
-    def _decoder_step(self, batch: TranslationBatch) -> Tensor:
-        with torch.no_grad():
+    def training_step(self, batch: TranslationBatch) -> Tensor:
+        decoder_alone = self._frozen and self.trainer.world_size == 1
+        with torch.set_grad_enabled(not decoder_alone):
             states = self.model.encoder.encode(batch.source.tokens)
-        written, labels = self.model.english_logits(batch, states)
-        losses = F.cross_entropy(
-            written, labels, reduction="none", label_smoothing=self.label_smoothing
-        )
+        losses = self.model.english_losses(batch, states, self.label_smoothing)
         mt_loss = losses.sum() * batch.weight
         self.log_losses(mt_loss=mt_loss)
-        return mt_loss
-
-    def training_step(self, batch: TranslationBatch) -> Tensor:
-        if self._frozen and self.trainer.world_size == 1:
-            return self._decoder_step(batch)
-        translation, masked = self._losses(batch, self.label_smoothing)
-        mt_loss = translation.sum() * batch.weight
-        mlm_loss = masked.sum() * batch.source.weight
-        self.log_losses(mt_loss=mt_loss, mlm_loss=mlm_loss)
+        if decoder_alone:
+            return mt_loss
+        mlm_loss = self.model.masked_losses(batch.source, states).sum() * batch.source.weight
+        self.log_losses(mlm_loss=mlm_loss)
         return mt_loss + mlm_loss * self.mlm_weight
 
     def on_before_optimizer_step(self, optimizer: Any) -> None:
@@ -182,45 +170,39 @@ class MTMLMModule(TrainedModule):
         if self._frozen:
             self.model.encoder.zero_grad()
 
-    def _text(self, sentences: list[list[int]]) -> list[str]:
-        return [self.tokenizer.decode(ids, skip_special_tokens=True) for ids in sentences]
+    def _text(self, ids: list[int]) -> str:
+        return self.tokenizer.decode(ids, skip_special_tokens=True)
+
+    def _translate(self, sentences: Sequence[list[int]]) -> list[str]:
+        return list(map(self._text, self.model.translate(sentences, self.beam_size)))
 
     def forward(self, batch: TranslationBatch) -> list[str]:
-        """The translations of the batch's Japanese without its masks, in the batch's order: the
-        shortest first.
-        """
-        return self._text(self.model.translate(batch.unmasked(), self.beam_size))
+        """The translations of the batch's Japanese without its masks, the shortest source first."""
+        return self._translate(batch.unmasked())
 
     def validation_step(self, batch: TranslationBatch) -> None:
         if batch.weight:
-            for name, losses in zip(("mt_loss", "mlm_loss"), self._losses(batch, 0.0), strict=True):
-                self.scores[name].update(losses.float())
-            self.scores["bleu"].update(
-                self(batch), [[text] for text in self._text(batch.references())]
-            )
-
-    test_step = validation_step
+            states = self.model.encoder.encode(batch.source.tokens)
+            self.scores["mt_loss"].update(self.model.english_losses(batch, states, 0).float())
+            self.scores["mlm_loss"].update(self.model.masked_losses(batch.source, states).float())
+            references = [[self._text(ids)] for ids in batch.references()]
+            self.scores["bleu"].update(self(batch), references)
 
     def on_validation_epoch_end(self) -> None:
-        self.log_scores("val", self.scores)
+        self.log_scores("test" if self.trainer.testing else "val", self.scores)
 
-    def on_test_epoch_end(self) -> None:
-        self.log_scores("test", self.scores)
+    test_step = validation_step
+    on_test_epoch_end = on_validation_epoch_end
 
-    def predict_step(self, batch: SentenceBlock | TranslationBatch) -> TranslatedBlock | list[str]:
+    def predict_step(self, batch: SentenceBlock | TranslationBatch) -> SentenceBlock | list[str]:
         if isinstance(batch, TranslationBatch):
             return self(batch)
-        sentences = batch.sentences
-        texts = dict[int, str]()
-        wanted = sorted(
-            (n for n, ids in enumerate(sentences) if ids), key=lambda n: len(sentences[n])
-        )
-        for numbers in blocks_of(wanted, batch.batch_size):
-            translations = self.model.translate([sentences[n] for n in numbers], self.beam_size)
-            texts.update(zip(numbers, self._text(translations), strict=True))
-        return TranslatedBlock(
-            batch.index, [texts.get(n, "") for n in range(len(sentences))], batch.skipped
-        )
+        by_length = sorted(batch.sentences.items(), key=lambda item: len(item[1]))
+        for block in blocks_of(by_length, batch.batch_size):
+            places, sentences = zip(*block, strict=True)
+            for place, text in zip(places, self._translate(sentences), strict=True):
+                batch.translations[place] = text
+        return batch
 
     def save_weights(self, folder: Path) -> dict[str, Any]:
         return self.model.save(folder)

@@ -12,7 +12,7 @@ from taiyaku.encoders.loading import load_masked_lm
 from taiyaku.lightning_modules.training import Optimization, TrainedModule
 from taiyaku.transfer.collators import MaskingCollator
 from taiyaku.transfer.masked_lm import MaskedLanguageModel
-from taiyaku.transfer.masking import MaskedBatch
+from taiyaku.transfer.masking import MaskedBatch, Masker
 from taiyaku.transfer.metrics import MaskedWordScores
 
 
@@ -45,8 +45,8 @@ class TLMModule(TrainedModule):
         self.held_out_scores = MaskedWordScores()
 
     def collator(self, **options: Any) -> MaskingCollator:
-        """`options` are those of `MaskingCollator`."""
-        return MaskingCollator(self.subwords, **options)
+        """`options` are those of `Masker`."""
+        return MaskingCollator(Masker(self.subwords, **options), MaskedBatch.of)
 
     def forward(self, batch: MaskedBatch) -> Tensor:
         """The logits `[M, V]` of the M masked subwords."""
@@ -73,10 +73,9 @@ class TLMModule(TrainedModule):
         self.log_scores("train", self.train_scores)
 
     def on_validation_epoch_end(self) -> None:
-        self.log_scores("val", self.held_out_scores)
+        self.log_scores("test" if self.trainer.testing else "val", self.held_out_scores)
 
-    def on_test_epoch_end(self) -> None:
-        self.log_scores("test", self.held_out_scores)
+    on_test_epoch_end = on_validation_epoch_end
 
     def save_weights(self, folder: Path) -> dict[str, Any]:
         without_adapters(self.model.transformer).save_pretrained(folder)

@@ -1,7 +1,7 @@
-"""A Transformer decoder that writes English from the encoder's states, with cached keys and values."""
+"""A Transformer decoder that writes English from the encoder's states, with a cache of keys."""
 
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +11,8 @@ from taiyaku.encoders.attention import dropout, kernels_without_plans
 
 MAX_LENGTH = 512
 _HEAD_WIDTH = 64
-KeysValues = tuple[Tensor, Tensor]
+KeysValues = list[Tensor]
+"""Two `[B, heads, length, 64]`, or none."""
 
 
 @dataclass(frozen=True)
@@ -24,20 +25,18 @@ class DecoderSize:
 
 @dataclass
 class DecoderState:
-    """What B hypotheses attend to.
-
-    For each layer, `source` and `written` are `[B, heads, length, 64]`.
-    """
+    """What B hypotheses attend to in each layer: their source, and the `length` words written."""
 
     source: list[KeysValues]
+    written: list[KeysValues]
     source_mask: Tensor
-    written: list[KeysValues | None]
     length: int = 0
 
-    def select(self, rows: Tensor) -> "DecoderState":
-        source = [(keys[rows], values[rows]) for keys, values in self.source]
-        written = [pair and (pair[0][rows], pair[1][rows]) for pair in self.written]
-        return DecoderState(source, self.source_mask[rows], written, self.length)
+    def select(self, rows: Tensor) -> None:
+        """Go on with these hypotheses."""
+        self.source_mask = self.source_mask[rows]
+        for pair in self.source + self.written:
+            pair[:] = [tensor[rows] for tensor in pair]
 
 
 class _Attention(nn.Module):
@@ -52,27 +51,23 @@ class _Attention(nn.Module):
         return states.unflatten(2, (self.heads, -1)).transpose(1, 2)
 
     def keys_values(self, states: Tensor) -> KeysValues:
-        keys, values = self.key_value(states).chunk(2, dim=2)
-        return self._split(keys), self._split(values)
+        return list(map(self._split, self.key_value(states).chunk(2, 2)))
 
-    def forward(
-        self, states: Tensor, other: KeysValues, mask: Tensor | None = None, causal: bool = False
-    ) -> Tensor:
+    def forward(self, states: Tensor, other: KeysValues, **masks: Any) -> Tensor:
+        queries = self._split(self.query(states))
         with kernels_without_plans():
-            mixed = F.scaled_dot_product_attention(
-                self._split(self.query(states)), *other, mask, is_causal=causal
-            )
+            mixed = F.scaled_dot_product_attention(queries, other[0], other[1], **masks)
         return self.output(mixed.transpose(1, 2).flatten(2))
 
 
 class _Layer(nn.Module):
     """Norms come before each block, which trains from nothing without a long warm-up."""
 
-    def __init__(self, size: DecoderSize) -> None:
+    def __init__(self, width: int, encoder_width: int) -> None:
         super().__init__()
-        width = size.width
+        # Self-attention, under the name that its stored weights have.
         self.own = _Attention(width, width)
-        self.cross = _Attention(width, size.encoder_width)
+        self.cross = _Attention(width, encoder_width)
         self.feed_forward = nn.Sequential(
             nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)
         )
@@ -80,53 +75,49 @@ class _Layer(nn.Module):
 
     def forward(self, states: Tensor, state: DecoderState, number: int, rate: float) -> Tensor:
         normed = self.norms[0](states)
-        keys, values = self.own.keys_values(normed)
+        written = self.own.keys_values(normed)
         if earlier := state.written[number]:
-            keys = torch.cat([earlier[0], keys], dim=2)
-            values = torch.cat([earlier[1], values], dim=2)
-        state.written[number] = keys, values
-        states = states + dropout(self.own(normed, (keys, values), causal=earlier is None), rate)
-        states = states + dropout(
-            self.cross(self.norms[1](states), state.source[number], state.source_mask), rate
-        )
+            written = [torch.cat(both, 2) for both in zip(earlier, written, strict=True)]
+        state.written[number] = written
+        states = states + dropout(self.own(normed, written, is_causal=not earlier), rate)
+        read = self.cross(self.norms[1](states), state.source[number], attn_mask=state.source_mask)
+        states = states + dropout(read, rate)
         return states + dropout(self.feed_forward(self.norms[2](states)), rate)
 
 
 class Decoder(nn.Module):
     """Its words are a subset of the encoder's subwords: word n is the subword `subwords[n]`."""
 
-    subwords: Tensor
-
     def __init__(self, size: DecoderSize, dropout_rate: float) -> None:
         super().__init__()
         self.size = size
         self.dropout_rate = dropout_rate
-        self.register_buffer("subwords", torch.zeros(size.vocabulary, dtype=torch.long))
-        self.words = nn.Embedding(size.vocabulary, size.width)
-        self.positions = nn.Embedding(MAX_LENGTH, size.width)
+        width = size.width
+        self.subwords: Tensor = nn.Buffer(torch.zeros(size.vocabulary).long())
+        self.words = nn.Embedding(size.vocabulary, width)
+        self.positions = nn.Embedding(MAX_LENGTH, width)
         # The word table also gives the logits. At full size, a new decoder would first have to
         # unlearn copying.
-        for table in (self.words, self.positions):
-            nn.init.normal_(table.weight, std=0.25 * size.width**-0.5)
-        self.layers = nn.ModuleList(_Layer(size) for _ in range(size.layers))
-        self.norm = nn.LayerNorm(size.width)
+        for table in self.parameters():
+            nn.init.normal_(table, std=0.25 * width**-0.5)
+        self.layers = nn.ModuleList(_Layer(width, size.encoder_width) for _ in range(size.layers))
+        self.norm = nn.LayerNorm(width)
 
     def start(self, source: Tensor, real: Tensor) -> DecoderState:
-        """Before any word is written, for the encoder's states `[B, S, H]` of which `real` `[B, S]`
-        are not padding.
-        """
+        """The state before any word, for the encoder's `[B, S, H]`, of which `[B, S]` are real."""
         projected = [cast(_Layer, layer).cross.keys_values(source) for layer in self.layers]
-        return DecoderState(projected, real[:, None, None, :], [None] * len(self.layers))
+        return DecoderState(projected, [[] for _ in projected], real[:, None, None])
 
     def forward(self, words: Tensor, state: DecoderState) -> Tensor:
         """States `[B, L, width]` after `words` `[B, L]`, which `state` takes in.
 
         After the first call, L is 1.
         """
-        rate = self.dropout_rate if self.training else 0.0
-        positions = self.positions.weight[state.length : state.length + words.shape[1]]
-        states = dropout((self.words(words) + positions) * self.size.width**0.5, rate)
+        rate = self.dropout_rate * self.training
+        first = state.length
         state.length += words.shape[1]
+        embedded = self.words(words) + self.positions.weight[first : state.length]
+        states = dropout(embedded * self.size.width**0.5, rate)
         for number, layer in enumerate(self.layers):
             states = layer(states, state, number, rate)
         return self.norm(states)

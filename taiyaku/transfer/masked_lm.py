@@ -25,14 +25,11 @@ class MaskedLanguageModel(nn.Module):
         super().__init__()
         self.transformer = transformer
         self.path = path
-        head = next(
-            (names for names in _HEADS if all(hasattr(transformer, name) for name in names)), None
-        )
-        if head is None:
+        self.head = next(filter(set(dir(transformer)).issuperset, _HEADS), ())
+        if not self.head:
             raise TaiyakuError(
                 f"The masked-word head of {type(transformer).__name__} is not supported."
             )
-        self.head = head
 
     def forward(self, batch: MaskedBatch) -> Tensor:
         """Logits `[M, V]` at the M masked positions."""

@@ -6,7 +6,7 @@ It is not on PyPI, so unless it is installed, it is fetched into our cache on fi
 import hashlib
 import logging
 import os
-import zipfile
+import shutil
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -21,8 +21,9 @@ log = logging.getLogger(__name__)
 
 TAGGER = "en_core_web_sm"
 VERSION = "3.8.0"
-WHEEL = f"{TAGGER}-{VERSION}-py3-none-any.whl"
-_RELEASE = f"https://github.com/explosion/spacy-models/releases/download/{TAGGER}-{VERSION}"
+_PACKAGE = f"{TAGGER}-{VERSION}"
+WHEEL = f"{_PACKAGE}-py3-none-any.whl"
+_RELEASE = f"https://github.com/explosion/spacy-models/releases/download/{_PACKAGE}"
 _SHA256 = "1932429db727d4bff3deed6b34cfc05df17794f4a52eeb26cf8928f7c1a0fb85"
 _REMEDY = (
     f"install it with `python -m spacy download {TAGGER}`, or name a folder's URL in TAIYAKU_MIRROR"
@@ -36,10 +37,10 @@ def _download(folder: Path) -> None:
     fetch(url, wheel, _REMEDY)
     if hashlib.sha256(wheel.read_bytes()).hexdigest() != _SHA256:
         raise TaiyakuError(
-            f"{url} is not the file that spaCy released: its digest differs. Try again, or {_REMEDY}."
+            f"{url} is not the file that spaCy released: its digest differs. "
+            f"Try again, or {_REMEDY}."
         )
-    with zipfile.ZipFile(wheel) as archive:
-        archive.extractall(folder)
+    shutil.unpack_archive(wheel, folder, "zip")
     wheel.unlink()
 
 
@@ -47,9 +48,8 @@ def _located() -> tuple[str | Path, str]:
     """What spaCy loads, and its version."""
     with suppress(metadata.PackageNotFoundError):
         return TAGGER, metadata.version(TAGGER)
-    return cached_folder(
-        entry_path(None, TAGGER, _SHA256), _download
-    ) / TAGGER / f"{TAGGER}-{VERSION}", VERSION
+    folder = cached_folder(entry_path(None, TAGGER, _SHA256), _download)
+    return folder / TAGGER / _PACKAGE, VERSION
 
 
 def tagger_version() -> str:

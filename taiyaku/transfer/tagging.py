@@ -1,61 +1,59 @@
-"""The slow part of preparing a corpus, which needs no tokeniser of subwords and so can run in other
-processes.
-"""
+"""The slow part of preparing a corpus. It needs no subwords, and so can run in other processes."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from itertools import accumulate, repeat
+from typing import Any, NamedTuple
 
 from taiyaku.corpora.parallel.pairs import SentencePair, Splitting
 from taiyaku.corpora.parallel.tokenized import locate_pair
-from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
 from taiyaku.language.offsets import Offsets
-from taiyaku.transfer.annotation import (
-    english_parts_of_speech,
-    japanese_parts_of_speech,
-    without_spaces,
-)
+from taiyaku.language.parts_of_speech import tag_words
+from taiyaku.transfer.annotation import Word
 from taiyaku.transfer.pronouns import pronoun_spans, tag_sentences
 
-TaggedWord = tuple[str, str, Offsets]
-"""Its text, its part of speech, and its span in the sentence without white space."""
 
+class TaggedPair(NamedTuple):
+    """A pair with the spans of its English pronouns.
 
-@dataclass(frozen=True)
-class TaggedPair:
-    """`pronouns` are spans of the English.
-
-    `words` has those of both sides, if they were asked for.
+    `words` has each side's, if they were asked for, placed by characters `without_spaces`.
     """
 
     record: SentencePair
     pronouns: list[Offsets]
-    words: tuple[list[TaggedWord], list[TaggedWord]] | None = None
+    words: list[list[Word]]
 
 
-def _words(
-    record: SentencePair, splitting: Splitting, tokens: Any
-) -> tuple[list[TaggedWord], list[TaggedWord]]:
+def without_spaces(text: str, spans: Sequence[Offsets]) -> list[list[int]]:
+    """The spans' starts and their ends if `text` had no white space, which tokenisers change."""
+    places = [0, *accumulate(not character.isspace() for character in text)]
+    return [[places[span[side]] for span in spans] for side in (0, 1)]
+
+
+def _words(record: SentencePair, splitting: Splitting, tokens: Any) -> list[list[Word]]:
     pair = locate_pair(record, splitting)
-    ja_tags = japanese_parts_of_speech(pair.ja) if splitting.japanese else [""] * len(pair.ja)
-    en_tags = english_parts_of_speech(pair.en_offsets, tokens) if tokens else [""] * len(pair.en)
-    ja = zip(pair.ja, ja_tags, without_spaces(record.ja, pair.ja_offsets), strict=True)
-    en = zip(pair.en, en_tags, without_spaces(record.en, pair.en_offsets), strict=True)
-    return list(ja), list(en)
+    analyses = tag_words(pair.ja) if splitting.japanese else repeat(None)
+    ja_tags = (f"{tags[0].pos}-{tags[0].subpos}".strip("-*") if tags else "" for tags in analyses)
+    # spaCy cuts some words otherwise than Moses, so a word has the tag of the token that ends it.
+    starts = [token.idx for token in tokens]
+    en_tags = (
+        tokens[bisect_left(starts, end) - 1].tag_ if tokens else "" for _, end in pair.en_offsets
+    )
+    return [
+        list(map(Word, pair.ja, ja_tags, *without_spaces(record.ja, pair.ja_offsets))),
+        list(map(Word, pair.en, en_tags, *without_spaces(record.en, pair.en_offsets))),
+    ]
 
 
 def tag_pairs(
     records: Sequence[SentencePair], english: bool, splitting: Splitting | None
 ) -> list[TaggedPair]:
     """spaCy is used only for `english`. Words are found only with a `splitting`."""
-    sentences = [
-        record.en if english and len(record.en) <= MAX_SENTENCE_CHARACTERS else ""
-        for record in records
-    ]
-    tagged = tag_sentences(sentences, every=splitting is not None)
+    sentences = [record.en if english else "" for record in records]
+    tagged = tag_sentences(sentences, every=bool(splitting))
     return [
         TaggedPair(
-            record, pronoun_spans(tokens), _words(record, splitting, tokens) if splitting else None
+            record, pronoun_spans(tokens), _words(record, splitting, tokens) if splitting else []
         )
         for record, tokens in zip(records, tagged, strict=True)
     ]

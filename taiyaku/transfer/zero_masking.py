@@ -10,9 +10,11 @@ from taiyaku.transfer.masking import Side, choose_masked
 
 # Each person's English pronouns, and the Japanese words that name that person.
 PERSONS = {
-    "i me we us": "私|わたし|わたくし|あたし|僕|ぼく|ボク|俺|おれ|オレ|自分|我|われ|うち|こちら|[弊当]社",
+    "i me we us": "私|わたし|わたくし|あたし|僕|ぼく|ボク|俺|おれ|オレ|自分|我|われ|うち|こちら"
+    "|[弊当]社",
     "you": "あなた|貴方|貴女|君|きみ|キミ|お前|おまえ|あんた|自分|皆|みな|そちら|[御貴]社",
-    "he him she her they them": "彼|かれ|[あそこ]いつ|あの[人方子]|奴|やつ|[そこ]れら|連中|本人|自[分ら身]",
+    "he him she her they them": "彼|かれ|[あそこ]いつ|あの[人方子]|奴|やつ"
+    "|[そこ]れら|連中|本人|自[分ら身]",
 }
 COUNTERPARTS = {
     word: re.compile(named) for words, named in PERSONS.items() for word in words.split()

@@ -3,6 +3,7 @@ from taiyaku.datamodules.sampler import Microbatch
 from taiyaku.datamodules.yomiuri import YomiuriDataModule
 from taiyaku.encoders.loading import load_tokenizer
 from taiyaku.transfer.masking import Kind
+from taiyaku.transfer.preparation import SKIPPED_FILE
 
 
 def training_split(corpus, encoder, **settings):
@@ -36,6 +37,15 @@ def test_mlm_sees_only_japanese(inputs, tiny_bert):
     assert set(batch.kinds.tolist()) == {Kind.JAPANESE}
     assert batch.tokens.positions.max() < 30
     assert len(batch.masked) == split.targets[0]
+
+
+def test_a_pair_that_is_left_out_is_counted_and_ends_its_chunk(write, tiny_bert):
+    rows = ["猫\tIt is.", "猫" * 20 + "\tIt is.", "犬\tIt is.", "鳥\t", "猫\tIt is.", "犬\tIt is."]
+    corpus = write("a.tsv", "document\tja\ten\n" + "".join(f"d\t{row}\n" for row in rows))
+    split = training_split(corpus, tiny_bert, task="mlm", max_tokens=12)
+    assert split.table.chunks["line"] == [2, 4, 6]
+    skipped = (split.table.folder / SKIPPED_FILE).read_text()
+    assert skipped == "2 skipped (too long: 1 (line 3); empty side: 1 (line 5))"
 
 
 def test_the_cache_is_built_once_and_again_when_the_corpus_or_a_setting_changes(

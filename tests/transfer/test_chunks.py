@@ -3,7 +3,7 @@ import spacy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from taiyaku.corpora.parallel.pairs import SentencePair, Skipped
+from taiyaku.corpora.parallel.pairs import SentencePair
 from taiyaku.corpora.splits import split_by_document
 from taiyaku.transfer.chunks import Chunk, join_sentences, with_documents
 from taiyaku.transfer.pronouns import pronoun_spans, tag_sentences
@@ -17,11 +17,9 @@ def test_chunks_are_full_runs_of_neighbours_from_one_document(rows):
         Chunk(n, name, np.full(ja, n), np.full(en, n), np.ones(en, int))
         for n, (name, ja, en) in enumerate(rows)
     ]
-    skipped = Skipped("corpus")
-    chunks = list(join_sentences(sentences, 10, skipped))
+    chunks = list(join_sentences([one if one.fits(12) else None for one in sentences], 12))
     fitting = [n for n, (_, ja, en) in enumerate(rows) if max(ja, en) <= 10]
     assert [n for chunk in chunks for n in np.unique(chunk.ja)] == fitting
-    assert skipped.counts.total() == len(rows) - len(fitting)
     for chunk in chunks:
         members = np.unique(chunk.ja).tolist()
         assert members == np.unique(chunk.en).tolist() == list(range(members[0], members[-1] + 1))
@@ -61,7 +59,9 @@ def test_tagging_only_likely_sentences_finds_nearly_all_that_tagging_every_one_d
     sentences = [row.rstrip("\n").split("\t")[2] for row in kyoto[::400]]
     expected = {
         (n, token.idx)
-        for n, tokens in enumerate(spacy.load("en_core_web_sm").pipe(sentences))
+        for n, tokens in enumerate(
+            spacy.load("en_core_web_sm", exclude=["ner", "lemmatizer"]).pipe(sentences)
+        )
         for token in tokens
         if token.tag_ == "PRP" or (token.pos_, token.tag_) == ("PRON", "DT")
     }

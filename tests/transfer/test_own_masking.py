@@ -18,7 +18,11 @@ from taiyaku.transfer.zero_masking import ZeroPronounsFirst
 from tests.commands.runs import logged, weights
 from tests.conftest import XLMR
 
-CORPUS = "a\t気が向いたら行くよ。\tI'll go if I feel like it.\nb\t彼は来た。\tHe came.\nc\t太郎は寝た。\tHe slept.\n"
+CORPUS = (
+    "a\t気が向いたら行くよ。\tI'll go if I feel like it.\n"
+    "b\t彼は来た。\tHe came.\n"
+    "c\t太郎は寝た。\tHe slept.\n"
+)
 
 
 class Watching:
@@ -45,7 +49,7 @@ def test_a_rule_sees_each_pairs_text_words_and_their_subwords(request, write, en
     corpus = write("a.tsv", f"d\t{japanese}\tThe cat sleeps\nd\t{second}\n")
     split = training_split(corpus, request.getfixturevalue(encoder), rule)
     split[Microbatch([0], 0, 1.0)]
-    tokenizer = YomiuriDataModule(str(corpus), request.getfixturevalue(encoder)).subwords.tokenizer
+    tokenizer = split.masker.subwords.tokenizer
     first, last = rule.sides["ja"].pairs
     assert (first.ja, first.en, first.links) == ("猫が寝る。", "The cat sleeps", None)
     assert [word.pos for word in last.ja_words] == [
@@ -111,43 +115,16 @@ def test_tlm_zero_masks_first_only_what_the_japanese_leaves_out(write, sentencep
 
 @pytest.mark.slow
 def test_tlm_zero_takes_the_same_steps_in_two_processes(cli, tiny_bert, tmp_path):
-    steps = (
-        "--optimizer.effective_batch_size",
-        7,
-        "--trainer.max_epochs",
-        1,
-        "--trainer.log_every_n_steps",
-        1,
-    )
-    rates = (
-        "--optimizer.eps",
-        1,
-        "--optimizer.learning_rate",
-        0.3,
-        "--trainer.precision",
-        "32-true",
-    )
-    fit = (
-        "fit",
-        "--config",
-        "tlm_zero",
-        "--model.encoder",
-        tiny_bert,
-        "--data.max_tokens",
-        30,
-        *steps,
-        *rates,
-    )
+    steps = ("--optimizer.effective_batch_size=7", "--trainer.max_epochs=1", "--data.max_tokens=30")
+    rates = ("--optimizer.eps=1", "--optimizer.learning_rate=0.3")
+    exact = ("--trainer.precision=32-true", "--trainer.log_every_n_steps=1")
+    fit = ("fit", "--config=tlm_zero", "--model.encoder", tiny_bert, *steps, *rates, *exact)
     cli(*fit, "--output", tmp_path / "one")
     two = (
-        "--config",
-        "ddp",
-        "--trainer.devices",
-        2,
-        "--trainer.accelerator",
-        "cpu",
-        "--data.batch_size",
-        2,
+        "--config=ddp",
+        "--trainer.devices=2",
+        "--trainer.accelerator=cpu",
+        "--data.batch_size=2",
     )
     cli.apart(*fit, *two, "--output", tmp_path / "two")
     assert logged(tmp_path / "two", "loss") == pytest.approx(
