@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,7 +16,6 @@ from taiyaku.cohesion.questions import count_labels
 from taiyaku.cohesion.teaching import taught_documents
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_phrases
-from taiyaku.corpora.knp.text import KnpDocument
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.pairs import Skipped
 from taiyaku.corpora.text import AUTO
@@ -28,35 +28,29 @@ from taiyaku.language.documents import Document
 from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.workers import blocks_of_rank
 
+Splits = dict[str, list[Document]]
+Numbered = list[tuple[int, Document]]
+"""Documents, each with the index of its corpus."""
+
 
 class TrainingWindows:
     def __init__(self, documents: list[Document], collator: CohesionCollator) -> None:
-        self.windows = [
-            window
-            for document in documents
-            for window in collator.windows(document)
-            if window.questions
-        ]
-        self.targets = np.array([count_labels(window) for window in self.windows])
+        windows = chain.from_iterable(map(collator.windows, documents))
+        self.windows = [window for window in windows if window.questions]
+        self.targets = np.array(list(map(count_labels, self.windows)))
         self.collator = collator
 
     def __getitem__(self, part: Microbatch) -> CohesionBatch:
-        return self.collator.of_windows(
-            [self.windows[index] for index in part.indices], part.weight
-        )
+        return self.collator.of_windows(map(self.windows.__getitem__, part.indices), part.weight)
 
 
 @dataclass
 class HeldOutDocuments:
-    """Each document comes with its corpus's index in `names`."""
-
-    documents: list[tuple[int, Document]]
+    documents: Numbered
+    targets: np.ndarray
     names: list[str]
     collator: CohesionCollator
     batch_size: int
-
-    def __post_init__(self) -> None:
-        self.targets = np.ones(len(self.documents))
 
     def __getitem__(self, part: Microbatch) -> DocumentBlock:
         chosen = [self.documents[index] for index in part.indices if part.weight]
@@ -65,7 +59,7 @@ class HeldOutDocuments:
 
 
 class DocumentsDataModule(SteppedDataModule):
-    """Subclasses give the splits of each corpus in `names`, as documents with relations."""
+    """A subclass's `setup` reads the `splits` of each corpus in `names`, with their relations."""
 
     def __init__(
         self, names: list[str], encoder: str, max_tokens: int, design: Design | None, *steps: Any
@@ -76,20 +70,10 @@ class DocumentsDataModule(SteppedDataModule):
             load_subwords(encoder), limit, max_tokens, design_of(encoder, design)
         )
         self.names = names
-
-    def read_splits(self) -> list[dict[str, list[Document]]]:
-        raise NotImplementedError
-
-    @cached_property
-    def splits(self) -> list[dict[str, list[Document]]]:
-        return self.read_splits()
+        self.splits: list[Splits] = []
 
     def prepare_data(self) -> None:
         self.setup(self.stage)
-
-    def setup(self, stage: str) -> None:
-        """It fills the caches that are missing, and reads each once."""
-        _ = self.splits
 
     def examples(self, split: str) -> Examples:
         documents = [
@@ -99,10 +83,11 @@ class DocumentsDataModule(SteppedDataModule):
         ]
         if split == "train":
             return TrainingWindows(self.to_learn(documents), self.collator)
-        return HeldOutDocuments(documents, self.names, self.collator, self.batch_size)
+        targets = np.ones(len(documents))
+        return HeldOutDocuments(documents, targets, self.names, self.collator, self.batch_size)
 
-    def to_learn(self, documents: list[tuple[int, Document]]) -> list[Document]:
-        """An epoch's documents, given the training splits' with their corpora's indices."""
+    def to_learn(self, documents: Numbered) -> list[Document]:
+        """An epoch's documents, given those of the training splits."""
         return [document for _, document in documents]
 
 
@@ -149,10 +134,8 @@ class CohesionDataModule(DocumentsDataModule):
             teacher: The trained analyser whose answers for `texts` are learnt, or a list of them
                 for their mean.
         """
-        self.corpora = [
-            KnpCorpus(path, encoding)
-            for path in (corpus if isinstance(corpus, list | tuple) else [corpus])
-        ]
+        paths = corpus if isinstance(corpus, list | tuple) else [corpus]
+        self.corpora = [KnpCorpus(path, encoding) for path in paths]
         names = [corpus.name for corpus in self.corpora]
         if not names or len(set(names)) < len(names):
             raise TaiyakuError(
@@ -170,52 +153,39 @@ class CohesionDataModule(DocumentsDataModule):
                 "data.texts and data.teacher go together: the teacher labels the texts."
             )
         super().__init__(names, encoder, max_tokens, design, batch_size, num_workers)
-        self.parallel_corpora = [ParallelCorpus(path) for path in parallel_corpora or ()]
+        self.parallel_corpora = list(map(ParallelCorpus, parallel_corpora or ()))
         self.split = split
-        self.max_tokens = max_tokens
         self.max_pairs = max_pairs
         self.cache_dir = cache_dir
         self.texts = [Path(path).expanduser() for path in texts or ()]
         self.encoding = encoding
-        self.teachers = [teacher] if isinstance(teacher, str) else list(teacher or ())
-
-    @property
-    def _sources_of_labels(self) -> list[KnpCorpus | ParallelCorpus]:
-        return [*self.corpora, *self.parallel_corpora]
-
-    @property
-    def files(self) -> list[Path]:
-        return [path for corpus in self._sources_of_labels for path in corpus.files] + self.texts
+        self.teachers = [teacher] if isinstance(teacher, str) else teacher or []
+        self._labelled: list[KnpCorpus | ParallelCorpus] = [*self.corpora, *self.parallel_corpora]
+        self.files = [path for corpus in self._labelled for path in corpus.files] + self.texts
 
     @property
     def identity(self) -> object:
-        own = (
-            [corpus.fingerprint for corpus in self._sources_of_labels],
-            self.split,
-            self.max_tokens,
-        )
-        return (
-            (own, *map(model_identity, self.teachers), fingerprint(files=self.texts))
-            if self.texts
-            else own
-        )
+        corpora = [corpus.fingerprint for corpus in self._labelled]
+        labels = corpora, self.split, self.collator.max_tokens
+        if self.texts:
+            return labels, *map(model_identity, self.teachers), fingerprint(files=self.texts)
+        return labels
 
-    def read_splits(self) -> list[dict[str, list[Document]]]:
-        found = [corpus.splits(self.cache_dir) for corpus in self.corpora]
-        for corpus, splits in zip(self.corpora, found, strict=True):
-            if not any(
-                document.relations for documents in splits.values() for document in documents
-            ):
-                raise TaiyakuError(
-                    f"{corpus.path} has no rel tags in its splits, so it cannot train or score."
-                )
-        return found
+    def _splits_of(self, corpus: KnpCorpus) -> Splits:
+        splits = corpus.splits(self.cache_dir)
+        if not any(document.relations for document in chain(*splits.values())):
+            raise TaiyakuError(
+                f"{corpus.path} has no rel tags in its splits, so it cannot train or score."
+            )
+        return splits
 
     def setup(self, stage: str) -> None:
-        if stage != "predict":
-            super().setup(stage)
-        elif not self.size:
-            raise TaiyakuError(f"The corpus has no documents in its {self.split} split.")
+        """It fills the caches that are missing, and reads each once."""
+        if stage == "predict":
+            if not self.size:
+                raise TaiyakuError(f"The corpus has no documents in its {self.split} split.")
+            return
+        self.splits = self.splits or list(map(self._splits_of, self.corpora))
         if stage == "fit":
             _ = self.projected, self.taught
 
@@ -237,49 +207,45 @@ class CohesionDataModule(DocumentsDataModule):
             )
         ]
 
-    def to_learn(self, documents: list[tuple[int, Document]]) -> list[Document]:
-        rates = [self.repeats[corpus] for corpus, _ in documents]
-        counts = np.diff(np.cumsum([0.5, *rates]).astype(int))
-        gold = [
-            one for (_, one), count in zip(documents, counts, strict=True) for _ in range(count)
-        ]
+    def to_learn(self, documents: Numbered) -> list[Document]:
+        gold: list[Document] = []
+        share = 0.5
+        for corpus, document in documents:
+            share += self.repeats[corpus]
+            gold += [document] * (int(share) - len(gold))
         # Projected labels alone would teach that a sentence which stands by itself is about the
         # author or the reader.
         longer = [
-            one
-            for one in gold
-            if one.phrases and one.phrases[0].sentence < one.phrases[-1].sentence
+            document
+            for document in gold
+            if document.phrases[0].sentence < document.phrases[-1].sentence
         ]
-        chosen = np.linspace(0, len(longer) - 1, min(len(longer), len(self.projected))).astype(int)
+        chosen = np.linspace(0, len(longer) - 1, min(len(longer), len(self.projected)), dtype=int)
         return gold + self.projected + [longer[index].opening() for index in chosen] + self.taught
 
     @cached_property
-    def _wanted(self) -> list[set[str]]:
+    def _wanted(self) -> dict[KnpCorpus, set[str]]:
         """The ids to analyse in each corpus. Finding them checks every line before any work."""
-        wanted = []
+        wanted = {}
         for corpus in self.corpora:
             present = [source.id for source in corpus]
-            wanted.append(
-                corpus.split_ids(present)[self.split].intersection(present)
-                if self.split
-                else set(present)
-            )
+            wanted[corpus] = set(present)
+            if self.split:
+                wanted[corpus] &= corpus.split_ids(present)[self.split]
         return wanted
 
     @property
     def size(self) -> int:
-        return sum(map(len, self._wanted))
+        return sum(map(len, self._wanted.values()))
 
     def no_skips(self) -> Skipped:
         return Skipped(self.names)
 
-    def _sources(self) -> Iterator[KnpDocument]:
-        for corpus, wanted in zip(self.corpora, self._wanted, strict=True):
-            yield from (source for source in corpus if source.id in wanted)
-
     def predict_dataloader(self) -> Iterator[DocumentBlock]:
-        for index, sources in blocks_of_rank(
-            self._sources(), self.block_size, self.finished, *self.rank_and_count
+        wanted = self._wanted.items()
+        sources = (source for corpus, ids in wanted for source in corpus if source.id in ids)
+        for index, block in blocks_of_rank(
+            sources, self.block_size, self.finished, *self.rank_and_count
         ):
-            windows = [self.collator.windows(read_phrases(source)) for source in sources]
-            yield DocumentBlock(windows, [], self.names, self.batch_size, index, sources)
+            windows = [self.collator.windows(read_phrases(source)) for source in block]
+            yield DocumentBlock(windows, [], self.names, self.batch_size, index, block)

@@ -1,7 +1,5 @@
 """Projected zero pronouns: a parallel corpus as labels for CAModel."""
 
-from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from taiyaku.bitext.pronouns.projection import projected_documents
@@ -9,10 +7,9 @@ from taiyaku.cohesion.design import Design
 from taiyaku.cohesion.windows import MAX_TOKENS
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.options import ReadOptions
-from taiyaku.corpora.splits import SPLITS, split_by_document
+from taiyaku.corpora.splits import split_by_document
 from taiyaku.datamodules.cohesion import DocumentsDataModule
 from taiyaku.errors import TaiyakuError
-from taiyaku.language.documents import Document
 
 
 class ProjectedPronounsDataModule(DocumentsDataModule):
@@ -52,27 +49,21 @@ class ProjectedPronounsDataModule(DocumentsDataModule):
             raise TaiyakuError(
                 "data.held_out is two shares that add up to below 1, and data.max_pairs at least 1."
             )
-        self.path = corpus
-        self.options = ReadOptions(**reading)
+        self.corpus = ParallelCorpus(corpus, ReadOptions(**reading))
+        self.files = self.corpus.files
         self.max_pairs = max_pairs
         self.held_out = held_out
         self.cache_dir = cache_dir
-
-    @cached_property
-    def corpus(self) -> ParallelCorpus:
-        return ParallelCorpus(self.path, self.options)
-
-    @property
-    def files(self) -> list[Path]:
-        return self.corpus.files
 
     @property
     def identity(self) -> object:
         return self.corpus.fingerprint
 
-    def read_splits(self) -> list[dict[str, list[Document]]]:
+    def setup(self, stage: str) -> None:
+        if self.splits:
+            return
         documents = projected_documents(self.corpus, self.max_pairs, self.cache_dir, self.device)
         # Repeats of a sentence stay on one side of the split.
         texts = ["".join(phrase.text for phrase in document.phrases) for document in documents]
-        rows = split_by_document(texts, self.held_out, 0)
-        return [{split: [documents[row] for row in rows[split]] for split in SPLITS}]
+        members = split_by_document(texts, self.held_out, 0).items()
+        self.splits = [{split: [documents[row] for row in rows] for split, rows in members}]

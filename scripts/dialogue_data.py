@@ -6,17 +6,19 @@ the other of the two its ニ or ヲ argument. An analyser gives every other rela
 person is an ヲ without a mark.
 """
 
-import argparse
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
+
+from jsonargparse import auto_cli
 
 from taiyaku import CohesionAnalyzer
 from taiyaku.api.analyzer import read_texts
 from taiyaku.cohesion.analysis import Analysis, Choice
 from taiyaku.cohesion.output import to_knp
+from taiyaku.cohesion.reading import Reading
 from taiyaku.cohesion.scores import kind_of
 from taiyaku.corpora.knp.segmented import as_knp
 from taiyaku.language.documents import AUTHOR, CASES, READER
@@ -26,65 +28,70 @@ _MARK = re.compile("([AR])([no]?)")
 _PERSONS = {"A": (AUTHOR, READER), "R": (READER, AUTHOR)}
 _OTHER_CASES = {"n": "ニ", "o": "ヲ"}
 
-
-def marks(line: str) -> Iterator[tuple[int, str, str]]:
-    for mark in _MARK.finditer(line):
-        yield len(_MARK.sub("", line[: mark.start()])), mark[1], mark[2]
+Labelled = tuple[int, SegmentedText, Analysis]
+"""A sentence with its line's number."""
 
 
-def labelled(line: str, text: SegmentedText, analysis: Analysis) -> Analysis:
+def write_corpus(folder: Path, split: str, sentences: Iterable[Labelled]) -> None:
+    """A new KNP corpus, all of whose sentences are in one split."""
+    (folder / "id").mkdir(parents=True)
+    for name in ("train", "dev", "test"):
+        (folder / f"id/{name}.id").touch()
+    with (
+        (folder / f"id/{split}.id").open("w") as ids,
+        (folder / "sentences.knp").open("w", encoding="utf-8") as file,
+    ):
+        for line, text, analysis in sentences:
+            print(f"line{line}", file=ids)
+            file.write(to_knp(as_knp(text, f"line{line}"), analysis))
+
+
+def phrase_at(text: SegmentedText, offset: int) -> int:
+    return bisect_right(text.words, offset, key=lambda words: words[-1].end)
+
+
+def labelled(number: int, line: str, reading: Reading) -> Labelled:
     """A mark belongs to the first predicate from there on.
 
     Beside a ガ that is written, the person is ガ２.
     """
-    choices = dict(analysis.choices)
-    ends = [words[-1].end for words in text.words]
-    for (phrase, case), choice in analysis.choices.items():
-        if case == "ヲ" and choice.referent in (AUTHOR, READER):
-            choices[phrase, case] = Choice(None, 1)
-    for offset, subject, other in marks(line):
-        first = bisect_right(ends, offset)
-        index = next(
-            (n for n in range(first, min(first + 2, len(ends))) if (n, "ガ") in choices), None
-        )
-        if index is None:
-            continue
-        for case in CASES:
-            if choices[index, case].referent in (AUTHOR, READER):
-                choices[index, case] = Choice(None, 1)
-        found = choices[index, "ガ"].referent
-        written = found is not None and kind_of(text.document, index, "ガ", found) == "overt"
-        choices[index, "ガ２" if written else "ガ"] = Choice(_PERSONS[subject][0], 1)
-        if other:
-            choices[index, _OTHER_CASES[other]] = Choice(_PERSONS[subject][1], 1)
-    return replace(analysis, choices=choices)
+    text = reading.segmented
+    choices = reading.analysis.choices
 
+    def forget_persons(questions: Iterable[tuple[int, str]]) -> None:
+        for question in questions:
+            if choices[question].referent in (AUTHOR, READER):
+                choices[question] = Choice(None, 1)
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model")
-    parser.add_argument(
-        "output", type=Path, help="a new folder; every sentence is in its training split"
-    )
-    given = parser.parse_args()
-    lines = (
-        Path(__file__).with_name("dialogue_sentences.txt").read_text(encoding="utf-8").splitlines()
-    )
-    results = read_texts(
-        CohesionAnalyzer.load(given.model), (_MARK.sub("", line) for line in lines)
-    )
-    names = [f"line{number}" for number in range(1, len(lines) + 1)]
-    (given.output / "id").mkdir(parents=True)
-    for split, members in (("train", names), ("dev", []), ("test", [])):
-        (given.output / f"id/{split}.id").write_text(
-            "".join(f"{name}\n" for name in members), encoding="utf-8"
-        )
-    with (given.output / "sentences.knp").open("w", encoding="utf-8") as file:
-        for name, line, own in zip(names, lines, results, strict=True):
-            file.write(
-                to_knp(as_knp(own.segmented, name), labelled(line, own.segmented, own.analysis))
+    forget_persons(question for question in choices if question[1] == "ヲ")
+    for mark in _MARK.finditer(line):
+        index = phrase_at(text, len(_MARK.sub("", line[: mark.start()])))
+        if (index, "ガ") not in choices:
+            index += 1
+        if (index, "ガ") in choices:
+            forget_persons((index, case) for case in CASES)
+            subject = choices[index, "ガ"].referent
+            written = (
+                subject is not None and kind_of(text.document, index, "ガ", subject) == "overt"
             )
+            person, other = _PERSONS[mark[1]]
+            choices[index, "ガ２" if written else "ガ"] = Choice(person, 1)
+            if mark[2]:
+                choices[index, _OTHER_CASES[mark[2]]] = Choice(other, 1)
+    return number, text, reading.analysis
+
+
+def main(model: str, output: Path) -> None:
+    """Make a KNP corpus of dialogue_sentences.txt, for the shipped analyser to learn from.
+
+    Args:
+        model: The analyser that gives the relations which are not marked.
+        output: A new folder. Every sentence is in its training split.
+    """
+    lines = Path(__file__).with_name("dialogue_sentences.txt").read_text("utf-8").splitlines()
+    readings = read_texts(CohesionAnalyzer.load(model), (_MARK.sub("", line) for line in lines))
+    write_corpus(output, "train", map(labelled, count(1), lines, readings))
 
 
 if __name__ == "__main__":
-    main()
+    auto_cli(main)

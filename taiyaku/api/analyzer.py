@@ -1,15 +1,16 @@
 """Cohesion analysis of raw Japanese text."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 
 from taiyaku.api.description import describe
 from taiyaku.api.text_analysis import TextAnalysis
-from taiyaku.cohesion.analysis import Analysis, analyze
-from taiyaku.cohesion.batches import windows_in_a_batch
+from taiyaku.cohesion.analysis import Analysis, analyze, windows_in_a_batch
 from taiyaku.cohesion.design import KIND, design_of
 from taiyaku.cohesion.model import CAModel
-from taiyaku.cohesion.reading import Reading, alone, joined, turn_phrases
+from taiyaku.cohesion.reading import Reading, turn_phrases, with_earlier_referents
 from taiyaku.corpora.prose.passages import Passage
 from taiyaku.corpora.prose.reading import Markup, read_prose
 from taiyaku.encoders.hardware import choose_device, fastest_autocast
@@ -26,14 +27,12 @@ DOCUMENTS_IN_A_BLOCK = 64
 
 def check_analyzer(name: str) -> None:
     if not manifest_if(name, KIND):
-        hint = (
-            f"Use {Path(name, 'model')}"
-            if Path(name, "model").is_dir()
-            else f"Leave it out for {ANALYZER}"
-        )
+        inner = Path(name, "model")
+        hint = f"Use {inner}" if inner.is_dir() else f"Leave it out for {ANALYZER}"
         raise TaiyakuError(f"{name} is not the model folder of a trained analyser. {hint}.")
 
 
+@dataclass(eq=False, repr=False)
 class CohesionAnalyzer:
     """Finds each predicate's arguments in raw Japanese text, the omitted ones too.
 
@@ -45,15 +44,8 @@ class CohesionAnalyzer:
     ('ガ', '著者', True)
     """
 
-    def __init__(
-        self, folder: str | Path = ANALYZER, device: str | None = None, int8: bool | None = None
-    ) -> None:
-        name = str(Path(folder).expanduser())
-        check_analyzer(name)
-        self._device = choose_device(device)
-        self._budget = Budget(windows_in_a_batch(self._device), "windows")
-        in_integers = design_of(name, None) == "compact" if int8 is None else int8
-        self._model = CAModel.for_analysis(name, self._device, in_integers)
+    _model: CAModel
+    _budget: Budget
 
     @classmethod
     def load(
@@ -68,7 +60,12 @@ class CohesionAnalyzer:
             int8: Whether an x86 CPU multiplies in 8-bit integers; None does so for the compact
                 design.
         """
-        return cls(folder, device, int8)
+        name = str(Path(folder).expanduser())
+        check_analyzer(name)
+        if int8 is None:
+            int8 = design_of(name, None) == "compact"
+        model = CAModel.for_analysis(name, choose_device(device), int8)
+        return cls(model, Budget(windows_in_a_batch(model.device), "windows"))
 
     def analyze(self, text: str, markup: Markup = "plain") -> TextAnalysis:
         """Analyse one document of any length.
@@ -86,12 +83,15 @@ class CohesionAnalyzer:
         return map(describe, read_texts(self, texts, markup))
 
 
-def analyze_documents(analyzer: CohesionAnalyzer, documents: Iterable[Document]) -> list[Analysis]:
-    windows = list(map(analyzer._model.collator().windows, documents))
-    with fastest_autocast(analyzer._device):
-        return analyzer._budget.within(
-            lambda: analyze(analyzer._model, windows, analyzer._budget.size)
-        )
+def analyze_documents(
+    analyzer: CohesionAnalyzer, documents: Iterable[Document], parts: Iterable[list[range]] = ()
+) -> list[Analysis]:
+    """Each of a document's `parts`, if it has any, is read as if it stood alone."""
+    model = analyzer._model
+    budget = analyzer._budget
+    windows = list(map(model.collator.windows, documents, parts or repeat([])))
+    with fastest_autocast(model.device):
+        return budget.within(lambda: analyze(model, windows, budget.size))
 
 
 def read_texts(
@@ -101,17 +101,20 @@ def read_texts(
 
 
 def read_passages(analyzer: CohesionAnalyzer, passages: Iterable[Passage]) -> Iterator[Reading]:
+    """A dialogue is read twice: whole, and each turn alone."""
     for block in blocks_of(passages, DOCUMENTS_IN_A_BLOCK):
-        texts = [SegmentedText.of(passage.prose.text, shipped_corrections()) for passage in block]
-        turns = [list(filter(None, turn_phrases(*own))) for own in zip(block, texts, strict=True)]
-        documents = []
-        for text, own in zip(texts, turns, strict=True):
-            documents += [text.document] * (len(own) > 1) + [
-                alone(text.document, phrases) for phrases in own
-            ]
-        analyses = iter(analyze_documents(analyzer, documents))
-        for passage, text, own in zip(block, texts, turns, strict=True):
-            whole = next(analyses) if len(own) > 1 else Analysis(text.document)
-            yield Reading.of(
-                passage, text, joined(whole, [(phrases, next(analyses)) for phrases in own])
-            )
+        texts = []
+        work: list = []
+        for passage in block:
+            text = SegmentedText.of(passage.prose.text, shipped_corrections())
+            turns = list(filter(None, turn_phrases(passage, text)))
+            texts.append((passage, text, turns))
+            if len(turns) > 1:
+                work.append((text.document, []))
+            work.append((text.document, turns))
+        analyses = iter(analyze_documents(analyzer, *zip(*work, strict=True)))
+        for passage, text, turns in texts:
+            analysis = next(analyses)
+            if len(turns) > 1:
+                analysis = with_earlier_referents(next(analyses), analysis, turns)
+            yield Reading(passage, text, analysis)

@@ -1,7 +1,6 @@
 """Jobs that analyse a text file, score analyses, and prune an analyser."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
@@ -49,7 +48,7 @@ def analyze_file(
         cases: For restored, some of ガ, ヲ, ニ and ガ２. By default they are the first three.
         names: For restored, also put names in place of pronouns such as 彼.
     """
-    from taiyaku.api.analysis_files import AnalysisJob, Documents, write_analyses
+    from taiyaku.api.analysis_files import AnalysisJob
     from taiyaku.cohesion.restoration import Restoring
     from taiyaku.corpora.prose.reading import markup_of
     from taiyaku.corpora.prose.records import TextRecords, holds_records
@@ -66,12 +65,9 @@ def analyze_file(
     records = None
     if field or speaker_field or holds_records(text):
         records = TextRecords(text.path, encoding, field, speaker_field)
-    documents = Documents(text, markup or markup_of(text.path), lines, records)
-    write_analyses(
-        AnalysisJob(str(path_of(model)), documents, written, restoring, device),
-        path_of(output),
-        devices,
-    )
+    markup = markup or markup_of(text.path)
+    job = AnalysisJob(str(path_of(model)), text, markup, lines, records, restoring, device, written)
+    job.write(path_of(output), devices)
 
 
 @checked
@@ -86,15 +82,12 @@ def score_cohesion(gold: File, predicted: File, *, encoding: str = AUTO) -> dict
     from taiyaku.corpora.knp.corpus import KnpCorpus
 
     result = score_corpora(KnpCorpus(gold, encoding), KnpCorpus(predicted, encoding))
-    tasks = {task: parts for task, parts in result.items() if isinstance(parts, dict)}
-    scores = {
-        task: {part: score.f1 for part, score in parts.items()} for task, parts in tasks.items()
-    }
-    details = {
-        task: {part: asdict(score) for part, score in parts.items()}
-        for task, parts in tasks.items()
-    }
-    return result | scores | {"details": details}
+    details = {}
+    for task, parts in result.items():
+        if isinstance(parts, dict):
+            details[task] = {part: vars(score) for part, score in parts.items()}
+            result[task] = {part: score.f1 for part, score in parts.items()}
+    return result | {"details": details}
 
 
 @checked
@@ -108,11 +101,10 @@ def prune_analyzer(
     steps: Count = 20,
     device: str | None = None,
 ) -> None:
-    """Take the least useful attention heads and feed-forward units out of an analyser that was
-    trained with adapters.
+    """Take the least useful attention heads and feed-forward units out of an analyser.
 
     Args:
-        model: The analyser.
+        model: The analyser, which was trained with adapters.
         sources: KNP corpora and text files, whose documents are read in turn. They need no labels.
         output: The folder of the pruned analyser.
         keep: The share of the layers' weights that stays.
@@ -121,6 +113,5 @@ def prune_analyzer(
     """
     from taiyaku.cohesion.pruning import write_pruned
 
-    write_pruned(
-        str(path_of(model)), paths_of(sources), path_of(output), keep, rounds, steps, device
-    )
+    shares = [keep + (1 - keep) * (1 - done / rounds) ** 2 for done in range(1, rounds + 1)]
+    write_pruned(str(path_of(model)), paths_of(sources), path_of(output), shares, steps, device)

@@ -1,5 +1,6 @@
-"""The spaCy component `taiyaku_cohesion`. spaCy imports this file whenever it starts, so it must
-stay light.
+"""The spaCy component `taiyaku_cohesion`.
+
+spaCy imports this file whenever it starts, so it must stay light.
 """
 
 from collections.abc import Iterable, Iterator
@@ -7,19 +8,19 @@ from itertools import tee
 from typing import Any
 
 from spacy.language import Language
-from spacy.tokens import Doc, SpanGroup, Token
+from spacy.tokens import Doc, Token
 
 from taiyaku.shipped.models import ANALYZER
 
 
 def _arguments(token: Token) -> list[dict[str, Any]]:
-    analysis = token.doc._.cohesion or {"predicates": (), "mentions": ()}
-    anaphors = (*analysis["predicates"], *analysis["mentions"])
+    analysis = token.doc._.cohesion or {}
     return [
-        one
-        for anaphor in anaphors
+        argument
+        for kind in ("predicates", "mentions")
+        for anaphor in analysis.get(kind, ())
         if 0 <= anaphor["start"] - token.idx < len(token)
-        for one in anaphor["arguments"]
+        for argument in anaphor["arguments"]
     ]
 
 
@@ -42,18 +43,18 @@ class CohesionComponent:
 
     def pipe(self, docs: Iterable[Doc], **_: object) -> Iterator[Doc]:
         waiting, read = tee(docs)
-        for doc, analysis in zip(
-            waiting, self._analyzer.analyze_many(doc.text for doc in read), strict=True
-        ):
+        analyses = self._analyzer.analyze_many(doc.text for doc in read)
+        for doc, analysis in zip(waiting, analyses, strict=True):
             doc._.cohesion = analysis.to_dict()
-            for entity in (entity for entity in analysis.entities if entity.mentions):
-                spans = (
-                    doc.char_span(one.start, one.end, alignment_mode="expand")
-                    for one in entity.mentions
-                )
-                key = f"entity_{entity.id}"
-                found = [span for span in spans if span is not None]
-                doc.spans[key] = SpanGroup(doc, name=key, attrs={"name": entity.name}, spans=found)
+            for entity in analysis.entities:
+                if entity.mentions:
+                    key = f"entity_{entity.id}"
+                    spans = (
+                        doc.char_span(mention.start, mention.end, alignment_mode="expand")
+                        for mention in entity.mentions
+                    )
+                    doc.spans[key] = list(filter(None, spans))
+                    doc.spans[key].attrs["name"] = entity.name
             yield doc
 
 

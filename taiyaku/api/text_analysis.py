@@ -52,10 +52,10 @@ class Argument:
 
     def __str__(self) -> str:
         text = _on_one_line(self.text)
-        named = f" = {self.name}" * (
-            self.name not in text and self.case != "=" and (self.start is None or text == self.head)
-        )
-        return f"{self.case} {text}{named} ({'omitted, ' * self.omitted}{self.probability:.2f})"
+        says_little = self.start is None or text == self.head
+        if says_little and self.case != "=" and self.name not in text:
+            text += f" = {self.name}"
+        return f"{self.case} {text} ({'omitted, ' * self.omitted}{self.probability:.2f})"
 
 
 @dataclass(frozen=True)
@@ -106,14 +106,14 @@ class TextAnalysis:
         return asdict(self)
 
     def __str__(self) -> str:
-        anaphors = sorted((*self.predicates, *self.mentions), key=lambda anaphor: -anaphor.start)
+        anaphors = sorted(self.predicates + self.mentions, key=lambda anaphor: -anaphor.start)
         lines = []
         for sentence in sorted(self.sentences, key=lambda sentence: sentence.start):
             lines.append(_on_one_line(sentence.text))
             while anaphors and anaphors[-1].start < sentence.end:
                 anaphor = anaphors.pop()
-                found = "; ".join(map(str, anaphor.arguments)) or "no argument"
-                lines.append(f"  {_on_one_line(anaphor.text)}: {found}")
+                arguments = "; ".join(map(str, anaphor.arguments)) or "no argument"
+                lines.append(f"  {_on_one_line(anaphor.text)}: {arguments}")
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:

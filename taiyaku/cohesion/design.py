@@ -17,9 +17,9 @@ def design_of(encoder: str, asked: Design | None) -> Design:
     """
     if not (manifest := manifest_if(encoder, KIND)):
         return asked or "paper"
-    own = manifest.get("design", "paper")
-    if asked not in (None, own):
+    stored = manifest.get("design", "paper")
+    if asked not in (None, stored):
         raise TaiyakuError(
-            f"{encoder} has the {own} design, not the {asked} one. Set --model.design {own}."
+            f"{encoder} has the {stored} design, not the {asked} one. Set --model.design {stored}."
         )
-    return own
+    return stored

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor
 from torchmetrics import Metric
 
 from taiyaku.cohesion.analysis import Analysis
@@ -16,28 +15,24 @@ class CohesionScores(Metric):
     The rest are `CORPUS/TASK/PART/MEASURE`, such as `KWDLC/zero/inter/f1`.
     """
 
-    full_state_update = False
-    counts: Tensor
+    counts: torch.Tensor
 
     def __init__(self, corpora: Sequence[str]) -> None:
         super().__init__()
-        self.corpora = list(corpora)
-        self.add_state(
-            "counts",
-            torch.zeros(len(corpora), *COUNTS_SHAPE, dtype=torch.long),
-            dist_reduce_fx="sum",
-        )
+        self.corpora = corpora
+        self.add_state("counts", torch.zeros(len(corpora), *COUNTS_SHAPE).long(), "sum")
 
-    def update(self, corpus: int, analysis: Analysis) -> None:
-        counts = count_document(analysis.document, analysis.relations())
-        self.counts[corpus] += torch.from_numpy(counts).to(self.counts.device)
+    def update(self, corpora: list[int], analyses: list[Analysis]) -> None:
+        for corpus, analysis in zip(corpora, analyses, strict=True):
+            counts = count_document(analysis.document, analysis.relations())
+            self.counts[corpus] += self.counts.new_tensor(counts)
 
     def compute(self) -> dict[str, float]:
         counts = self.counts.cpu().numpy()
-        scores = {"zero_f1": summarize(counts.sum(0))["zero"]["all"].f1}
-        for corpus, own in zip(self.corpora, counts, strict=True):
-            for task, parts in summarize(own).items():
-                for part, score in parts.items():
-                    for measure in ("precision", "recall", "f1"):
-                        scores[f"{corpus}/{task}/{part}/{measure}"] = getattr(score, measure)
-        return scores
+        return {"zero_f1": summarize(counts.sum(0))["zero"]["all"].f1} | {
+            f"{corpus}/{task}/{part}/{measure}": getattr(score, measure)
+            for number, corpus in enumerate(self.corpora)
+            for task, parts in summarize(counts[number]).items()
+            for part, score in parts.items()
+            for measure in ("precision", "recall", "f1")
+        }

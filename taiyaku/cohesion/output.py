@@ -7,45 +7,33 @@ from itertools import islice
 
 from taiyaku.cohesion.analysis import Analysis
 from taiyaku.cohesion.scores import kind_of
-from taiyaku.cohesion.targets import head_index
-from taiyaku.corpora.knp.text import KnpDocument, morpheme_fields
+from taiyaku.cohesion.targets import head_index, head_word
+from taiyaku.corpora.knp.text import KnpDocument
 from taiyaku.corpora.text import json_line
 from taiyaku.encoders.batch import Batch
-from taiyaku.language.documents import EXOPHORA, Referent
-
-
-def _heads(analysis: Analysis) -> list[str]:
-    return [phrase.morphemes[head_index(phrase)].text for phrase in analysis.document.phrases]
+from taiyaku.language.documents import EXOPHORA
 
 
 def to_knp(source: KnpDocument, analysis: Analysis) -> str:
-    """A target is named as the source writes it, which for raw text may be in half-width
-    characters.
-    """
-    relations: dict[int, list[tuple[str, Referent]]] = defaultdict(list)
-    for (index, relation), (referent, _) in analysis.choices.items():
-        if referent is not None:
-            relations[index].append((relation, referent))
-    words = (
-        morpheme_fields(line)[0]
-        for own in source.sentences
-        for line in own.lines
-        if line.kind == "m"
-    )
+    """A target is named as the source writes it, which may be in half-width characters."""
+    relations = defaultdict(list)
+    for (index, relation), referent in analysis.referents().items():
+        relations[index].append((relation, referent))
+    words = source.morphemes()
     names = [
-        list(islice(words, len(phrase.morphemes)))[head_index(phrase)]
+        list(islice(words, len(phrase.morphemes)))[head_index(phrase)].text
         for phrase in analysis.document.phrases
     ]
     return source.with_relations(relations, names)
 
 
-def to_record(source: KnpDocument, analysis: Analysis) -> dict[str, object]:
+def to_json(source: KnpDocument, analysis: Analysis) -> str:
     """`referent` is a base phrase's index, an exophor's name, or null for no argument."""
     document = analysis.document
-    relations: dict[int, dict[str, object]] = defaultdict(dict)
+    relations: dict[int, dict] = defaultdict(dict)
     for (index, relation), (referent, probability) in analysis.choices.items():
         relations[index][relation] = {
-            "referent": None if referent is None else EXOPHORA.get(referent, referent),
+            "referent": referent and EXOPHORA.get(referent, referent),
             "kind": None if referent is None else kind_of(document, index, relation, referent),
             "probability": round(probability, 4),
         }
@@ -53,12 +41,12 @@ def to_record(source: KnpDocument, analysis: Analysis) -> dict[str, object]:
         {
             "sentence": source.sentences[phrase.sentence].id,
             "text": phrase.text,
-            "head": head,
-            "relations": relations[i],
+            "head": head_word(phrase).text,
+            "relations": relations[index],
         }
-        for i, (phrase, head) in enumerate(zip(document.phrases, _heads(analysis), strict=True))
+        for index, phrase in enumerate(document.phrases)
     ]
-    return {"document": document.id, "phrases": phrases}
+    return json_line({"document": document.id, "phrases": phrases})
 
 
 @dataclass
@@ -68,17 +56,12 @@ class AnalysedBlock(Batch):
     index: int
     sources: Sequence[KnpDocument]
     analyses: list[Analysis]
+    skipped = ()
 
     @property
     def size(self) -> int:
         return len(self.sources)
 
-    @property
-    def skipped(self) -> list[tuple[int, str]]:
-        return []
-
     def render(self, format: str) -> bytes:
-        pairs = zip(self.sources, self.analyses, strict=True)
-        return "".join(
-            to_knp(*pair) if format == "knp" else json_line(to_record(*pair)) for pair in pairs
-        ).encode()
+        write = to_knp if format == "knp" else to_json
+        return "".join(map(write, self.sources, self.analyses)).encode()

@@ -1,5 +1,4 @@
-"""Take the least useful attention heads and feed-forward units out of an analyser that was trained
-with adapters.
+"""Taking the least useful attention heads and feed-forward units out of an analyser with adapters.
 
 It goes in rounds. In each, the analyser learns a gain for every inner channel, so as to answer as
 it did when whole. The squared gradients of those gains say what each part is worth (Fisher
@@ -9,9 +8,9 @@ with `fit` then makes up for much of the loss.
 
 import logging
 import random
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,7 @@ from torch.nn import functional as F
 from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.design import KIND
 from taiyaku.cohesion.model import CAModel, divergences
-from taiyaku.cohesion.teaching import segmented_lines
+from taiyaku.cohesion.teaching import japanese_lines, segment
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.text import AUTO
 from taiyaku.encoders.adapters import ADAPTER_FILE, Adapters, adapter_parameters, add_adapters
@@ -55,6 +54,13 @@ class Gate(nn.Module):
 
     A part is a head, or one feed-forward unit. Channels go `step` at a time, which keeps the
     matrices' sizes round.
+
+    Attributes:
+        cost: The rows and columns of weights that a step of channels has.
+        channels: Those that stay, by their first numbers.
+        worth: That of each part that stays.
+        windows: `[W, T]` which of the batch's tokens each window has.
+        latest: What each part was worth in the last batch.
     """
 
     def __init__(self, block: Block, step: int) -> None:
@@ -62,6 +68,7 @@ class Gate(nn.Module):
         self.block = block
         self.step = step
         self.part = step if len(block.inlets) > 1 else 1
+        self.cost = step * (len(block.inlets) + 1)
         height, width = block.outlet.weight.shape
         self.weight = nn.Parameter(torch.ones(width))
         self.shift = nn.Parameter(torch.zeros(height))
@@ -81,134 +88,99 @@ class Gate(nn.Module):
         effects = (scaled * gradient).unflatten(1, (-1, self.part)).sum(2)
         self.latest = (self.windows @ effects).square().sum(0) + effects.square().sum(0)
 
-    def ranking(self) -> tuple[Tensor, Tensor]:
-        """Its parts `[steps, parts]`, best first, and each step's worth for its cost.
-
-        The best step always stays.
-        """
-        order = self.worth.argsort(descending=True).view(-1, self.step // self.part)
-        values = self.worth[order].sum(1) / self.cost
-        values[0] = torch.inf
-        return order, values.cpu()
-
-    @property
-    def cost(self) -> int:
-        return self.step * (len(self.block.inlets) + 1)
+    def ranking(self) -> Tensor:
+        """`[steps, parts]`: its parts, the best first."""
+        return self.worth.argsort(descending=True).view(-1, self.step // self.part)
 
     @torch.no_grad()
-    def keep(self, parts: Tensor) -> None:
-        stays = torch.zeros_like(self.worth, dtype=torch.bool).index_fill(0, parts.flatten(), True)
+    def keep(self, steps: int) -> None:
+        """Keep so many of the best steps. The mean of the rest goes into the outlet's bias."""
+        stays = torch.zeros_like(self.worth).bool()
+        stays[self.ranking()[:steps]] = True
         kept = stays.repeat_interleave(self.part)
         outlet = self.block.outlet
         outlet.bias.data = outlet.bias + outlet.weight @ (self.mean * ~kept)
         self.block.narrow(kept)
-        self.channels, self.mean, self.worth = (
-            self.channels[kept],
-            self.mean[kept],
-            self.worth[stays],
-        )
-
-    @torch.no_grad()
-    def record(self) -> dict[str, Tensor]:
-        gains = self.weight[self.channels].half()
-        outlet = self.block.outlet
-        return {
-            "gains": torch.zeros_like(self.weight).half().index_copy(0, self.channels, gains),
-            "bias": outlet.bias + self.shift + outlet.weight @ ((1 - gains.float()) * self.mean),
-        }
+        self.channels = self.channels[kept]
+        self.mean = self.mean[kept]
+        self.worth = self.worth[stays] * _MEMORY_OF_WORTH
 
 
 def add_gates(transformer: Any) -> dict[str, Gate]:
     names = {module: name for name, module in transformer.named_modules()}
-    gates = {
-        name: Gate(block, head_size(transformer.config))
-        for name, block in blocks_of_encoder(transformer).items()
-    }
-    for gate in gates.values():
-        transformer.set_submodule(names[gate.block.outlet], gate)
+    gates = {}
+    for name, block in blocks_of_encoder(transformer).items():
+        gates[name] = Gate(block, head_size(transformer.config))
+        transformer.set_submodule(names[block.outlet], gates[name])
     return gates
 
 
+@torch.no_grad()
 def pruning_from(gates: dict[str, Gate]) -> dict[str, Tensor]:
-    return {
-        f"{block}.{kind}": value.cpu()
-        for block, gate in gates.items()
-        for kind, value in gate.record().items()
-    }
+    pruning = {}
+    for name, gate in gates.items():
+        gains = gate.weight[gate.channels].half()
+        outlet = gate.block.outlet
+        bias = outlet.bias + gate.shift + outlet.weight @ ((1 - gains.float()) * gate.mean)
+        all_gains = gains.new_zeros(gate.weight.shape).index_copy(0, gate.channels, gains)
+        pruning[f"{name}.gains"] = all_gains.cpu()
+        pruning[f"{name}.bias"] = bias.cpu()
+    return pruning
 
 
-def cut(gates: list[Gate], budget: float) -> None:
-    """Keep the best steps of all blocks that together cost no more than `budget`."""
-    orders, values = zip(*(gate.ranking() for gate in gates), strict=True)
-    costs = torch.cat(
-        [torch.full((len(own),), gate.cost) for gate, own in zip(gates, values, strict=True)]
-    )
-    ranked = torch.cat(values).argsort(descending=True, stable=True)
-    stays = torch.zeros(len(costs), dtype=torch.bool).index_copy(
-        0, ranked, costs[ranked].cumsum(0) <= budget
-    )
-    for gate, order, own in zip(gates, orders, stays.split(list(map(len, orders))), strict=True):
-        gate.keep(order[: max(1, int(own.sum()))])
-        gate.worth *= _MEMORY_OF_WORTH
+def cut(gates: Collection[Gate], budget: float) -> None:
+    """Keep the steps of all blocks that are worth most for their cost, within the `budget`.
+
+    Each block keeps its best step.
+    """
+    steps = []
+    for gate in gates:
+        values = gate.worth[gate.ranking()].sum(1) / gate.cost
+        steps += [(value, gate) for value in (torch.inf, *values[1:].tolist())]
+    kept = dict.fromkeys(gates, 0)
+    for _, gate in sorted(steps, key=lambda step: -step[0]):
+        budget -= gate.cost
+        kept[gate] += budget >= 0
+    for gate in gates:
+        gate.keep(kept[gate] or 1)
 
 
-def divergence(student: CAModel, teacher: CAModel, batch: CohesionBatch) -> Tensor:
-    with torch.no_grad():
-        beliefs = (teacher(batch) / _TEMPERATURE).softmax(1)
-    return divergences(student(batch), beliefs, _TEMPERATURE).mean()
-
-
-def find_pruning(
-    name: str,
-    documents: Iterator[Document],
-    keep: float,
-    rounds: int,
-    steps: int,
-    device: torch.device,
+def _find_pruning(
+    name: str, documents: Iterator[Document], shares: list[float], steps: int, device: torch.device
 ) -> dict[str, Tensor]:
+    """Each round takes so many optimiser `steps`, and then keeps the next of the `shares`."""
     teacher = CAModel.load(name)
-    student = CAModel.load(name).requires_grad_(False).eval().to(device)
     teacher.freeze(device, torch.float32, model_identity(name))
-    train_in_integers(student.transformer)
+    student = CAModel.load(name).requires_grad_(False).eval()
+    train_in_integers(student.to(device).transformer)
     named = add_gates(student.transformer)
     gates = [gate.to(device) for gate in named.values()]
     whole = sum(gate.cost * len(gate.weight) / gate.step for gate in gates)
-    gains = [gate.weight for gate in gates]
-    shifts = [gate.shift for gate in gates]
-    optimizer = torch.optim.Adam(
-        [{"params": gains, "lr": _GAIN_RATE}, {"params": shifts, "lr": _SHIFT_RATE}]
-    )
-    windows = (
-        window
-        for one in documents
-        for window in student.collator().windows(one)
-        if window.questions
-    )
-    batches = (
-        CohesionBatch.of(block).to(device) for block in blocks_of(windows, _WINDOWS_IN_A_STEP)
-    )
-    for done in range(1, rounds + 1):
-        losses = []
-        for batch in islice(batches, steps):
+    gains = {"params": [gate.weight for gate in gates], "lr": _GAIN_RATE}
+    shifts = {"params": [gate.shift for gate in gates], "lr": _SHIFT_RATE}
+    optimizer = torch.optim.Adam([gains, shifts])
+    windows = chain.from_iterable(map(student.collator.windows, documents))
+    blocks = blocks_of((window for window in windows if window.questions), _WINDOWS_IN_A_STEP)
+    for number, share in enumerate(shares, 1):
+        mean_loss = 0.0
+        for block in islice(blocks, steps):
+            batch = CohesionBatch.of(block).to(device)
             members = F.one_hot((batch.tokens.positions == 0).cumsum(0) - 1).T.float()
             for gate in gates:
                 gate.windows = members
-            (loss := divergence(student, teacher, batch)).backward()
-            losses.append(loss.item())
+            with torch.no_grad():
+                beliefs = (teacher(batch) / _TEMPERATURE).softmax(1)
+            loss = divergences(student(batch), beliefs, _TEMPERATURE).mean()
+            loss.backward()
+            mean_loss += loss.item() / steps
             # Each step has an equal say, or a few odd windows would decide.
             total = torch.cat([gate.latest for gate in gates]).sum() + 1e-30
             for gate in gates:
                 gate.worth += gate.latest / total
             optimizer.step()
             optimizer.zero_grad()
-        share = keep + (1 - keep) * (1 - done / rounds) ** 2
         cut(gates, share * whole)
-        log.info(
-            "Round %d: divergence %.3f, then %.0f%% is kept.",
-            done,
-            sum(losses) / len(losses),
-            100 * share,
-        )
+        log.info("Round %d: divergence %.3f, then %.0f%% is kept.", number, mean_loss, 100 * share)
     return pruning_from(named)
 
 
@@ -216,45 +188,46 @@ def find_pruning(
 def pruned_model(name: str, base: str, pruning: dict[str, Tensor]) -> CAModel:
     """The analyser's adapters, cut to fit its pruned base. Layers that had none get new ones."""
     model = CAModel.load(name)
-    old = load_file(model_path(name) / ADAPTER_FILE)
+    weights = load_file(model_path(name) / ADAPTER_FILE)
+    rank = next(len(weights[key]) for key in weights if "lora_A" in key)
     model.transformer = transformer = load_transformer(base)
     prune(transformer, pruning)
-    add_adapters(
-        transformer, Adapters(len(next(weight for key, weight in old.items() if "lora_A" in key)))
-    )
+    add_adapters(transformer, Adapters(rank))
     places = {module: f"base_model.model.{place}" for place, module in transformer.named_modules()}
     for block_name, block in blocks_of_encoder(transformer).items():
-        kept = (gains := pruning[f"{block_name}.gains"].float()) != 0
-        if (down := f"{places[block.outlet]}.lora_A.weight") in old:
-            old[down] = (old[down] * gains)[:, kept]
-            old |= {
-                up: old[up][kept]
-                for up in (f"{places[inlet]}.lora_B.weight" for inlet in block.inlets)
-            }
+        gains = pruning[f"{block_name}.gains"].float()
+        down = f"{places[block.outlet]}.lora_A.weight"
+        if down in weights:
+            weights[down] = (weights[down] * gains)[:, gains != 0]
+            for inlet in block.inlets:
+                up = f"{places[inlet]}.lora_B.weight"
+                weights[up] = weights[up][gains != 0]
     for key, weight in adapter_parameters(transformer).items():
-        weight.copy_(old.get(key, weight))
+        weight.copy_(weights.get(key, weight))
     return model
 
 
-def documents_of(source: Path, order: random.Random) -> Iterator[Document]:
-    """Without end and in random order: a corpus's training split, or the lines of a text file."""
-    documents = (
-        KnpCorpus(source).splits(None)["train"]
-        if source.is_dir()
-        else segmented_lines(source, AUTO, None)
-    )
-    return cycle(order.sample(documents, len(documents)))
+def _documents_of(source: Path, order: random.Random) -> Iterator[Document]:
+    """Without end and in random order: a corpus's training split, or the lines of a text file.
+
+    A line is segmented only when its turn comes.
+    """
+    if source.is_dir():
+        documents = KnpCorpus(source).splits(None)["train"]
+        return cycle(order.sample(documents, len(documents)))
+    lines = japanese_lines(source, AUTO)
+    return cycle(map(segment, order.sample(lines, len(lines))))
 
 
 def write_pruned(
     name: str,
     sources: list[Path],
     output: Path,
-    keep: float,
-    rounds: int,
+    shares: list[float],
     steps: int,
     device: str | None,
 ) -> None:
+    """`shares` are those of the layers' weights that stay after each round."""
     manifest = read_manifest(model_path(name), KIND)
     if "base" not in manifest or PRUNING_FILE in manifest["files"]:
         raise TaiyakuError(f"{name} must be adapters over a whole encoder.")
@@ -264,11 +237,11 @@ def write_pruned(
             f"{output} is the analyser to prune, and would be lost. Give --output another name."
         )
     order = random.Random(0)
-    documents = map(next, cycle([documents_of(source, order) for source in sources]))
+    documents = map(next, cycle([_documents_of(source, order) for source in sources]))
     with torch.random.fork_rng([]):
         torch.manual_seed(0)
         base = base_encoder(name)
-        pruning = find_pruning(name, documents, keep, rounds, steps, choose_device(device))
+        pruning = _find_pruning(name, documents, shares, steps, choose_device(device))
         model = pruned_model(name, base, pruning)
     write_model_folder(
         output, KIND, {}, lambda draft: model.save(draft, base) | {"frame": manifest["frame"]}

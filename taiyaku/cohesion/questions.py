@@ -2,35 +2,26 @@
 
 import numpy as np
 
-from taiyaku.cohesion.scores import ZERO_KINDS, kind_of
-from taiyaku.cohesion.windows import DEPENDENCY, SPECIAL_REFERENTS, Window
-from taiyaku.language.documents import COREFERENCE, EXOPHORA, NA, NULL, Referent
-
-
-def no_referent(relation: str) -> Referent:
-    return NA if relation == COREFERENCE else NULL
+from taiyaku.cohesion.scores import is_omitted
+from taiyaku.cohesion.windows import DEPENDENCY, QUESTIONS, Window
+from taiyaku.language.documents import COREFERENCE, NA, NULL, Referent
 
 
 def candidate_cells(window: Window) -> np.ndarray:
-    """`[Q, N]`: for each question, which of the window's base phrases and special tokens may answer
-    it.
+    """`[Q, N]`: for each question, which of the window's `referents` may answer it.
 
     Earlier base phrases may, and but for coreference, later ones of the same sentence. Only those
-    can be depended on.
+    later ones can be depended on.
     """
-    phrases = window.document.phrases
-    anaphors = np.array([anaphor for anaphor, _ in window.questions], int)[:, None]
-    relations = np.array([relation for _, relation in window.questions], str)[:, None]
-    own_sentences = np.array([phrases[anaphor].sentence for anaphor, _ in window.questions], int)[
-        :, None
-    ]
-    others = np.array(window.phrases)
-    sentences = np.array([phrases[other].sentence for other in window.phrases])
-    earlier = (others < anaphors) & (relations != DEPENDENCY)
-    later = (others > anaphors) & (sentences == own_sentences) & (relations != COREFERENCE)
-    nothing = np.where(relations == COREFERENCE, NA, NULL) == SPECIAL_REFERENTS
-    special = (np.isin(SPECIAL_REFERENTS, list(EXOPHORA)) | nothing) & (relations != DEPENDENCY)
-    return np.hstack([earlier | later, special])
+    sentences = np.array([window.document.phrases[index].sentence for index in window.phrases])
+    nodes = np.arange(len(sentences))
+    anaphors, relations = np.hsplit(window.asked, 2)
+    is_anaphora = relations != QUESTIONS.index(DEPENDENCY)
+    is_coreference = relations == QUESTIONS.index(COREFERENCE)
+    earlier = (nodes < anaphors) & is_anaphora
+    later = (nodes > anaphors) & (sentences == sentences[anaphors]) & ~is_coreference
+    exophora = is_anaphora.repeat(3, 1)
+    return np.hstack([earlier | later, exophora, is_anaphora & ~is_coreference, is_coreference])
 
 
 def labels(window: Window, anaphor: int, relation: str) -> list[Referent]:
@@ -42,26 +33,20 @@ def labels(window: Window, anaphor: int, relation: str) -> list[Referent]:
     """
     document = window.document
     if relation == DEPENDENCY:
-        parent = document.phrases[anaphor].parent
-        return [parent] if parent is not None and anaphor < parent <= window.phrases[-1] else []
+        parent = document.phrases[anaphor].parent or 0
+        return [parent] if parent > anaphor and parent in window.referents else []
     answer = document.relations.get((anaphor, relation))
-    if answer is None or not answer.labelled:
-        return [no_referent(relation)]
-    labelled, accepted = (
-        [r for r in referents if r < 0 or r in window.phrases] for referents in answer
-    )
+    if not (answer and answer.labelled):
+        return [NA if relation == COREFERENCE else NULL]
+    labelled, accepted = (list(filter(window.referents.__contains__, side)) for side in answer)
     if window.design == "compact":
-        omitted = {
-            r for r in labelled + accepted if kind_of(document, anaphor, relation, r) in ZERO_KINDS
-        }
-        if omitted and omitted.issuperset(labelled):
+        omitted = {other for other in labelled + accepted if is_omitted(document, anaphor, other)}
+        if omitted.issuperset(labelled) and omitted:
             return sorted(omitted)
     return labelled or accepted[:1]
 
 
 def count_labels(window: Window) -> int:
-    """The terms of the loss: one for each label in the paper's design, and one for all of a
-    question's in ours.
-    """
-    counts = (len(labels(window, *question)) for question in window.questions)
-    return sum(map(bool, counts) if window.design == "compact" else counts)
+    """The terms of the loss: one for each label, or in the compact design for each question's."""
+    answers = (labels(window, *question) for question in window.questions)
+    return sum(map(bool if window.design == "compact" else len, answers))

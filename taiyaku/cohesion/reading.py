@@ -1,15 +1,11 @@
-"""An analysed passage: its whole nouns, its speakers, and the entities that its coreference links
-make.
-"""
+"""An analysed passage: its whole nouns, its speakers, and the entities that coreference makes."""
 
-from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import pairwise
+from bisect import bisect_left
+from dataclasses import replace
+from itertools import pairwise, starmap
 
 from taiyaku.cohesion.agreement import make_cases_agree
-from taiyaku.cohesion.analysis import Analysis, Choice
+from taiyaku.cohesion.analysis import Analysis
 from taiyaku.cohesion.nouns import Noun, Nouns
 from taiyaku.cohesion.reattachment import reattached
 from taiyaku.corpora.prose.passages import Passage
@@ -19,7 +15,7 @@ from taiyaku.language.documents import (
     EXOPHORA,
     NULL,
     READER,
-    Document,
+    SOMEONE,
     Referent,
 )
 from taiyaku.language.segmentation import SegmentedText
@@ -30,152 +26,96 @@ EntityKey = int | str
 
 def turn_phrases(passage: Passage, segmented: SegmentedText) -> list[range]:
     starts = [words[0].start for words in segmented.words]
-    bounds = [*(bisect_left(starts, turn.start) for turn in passage.turns), len(starts)]
-    return [range(*own) for own in pairwise(bounds)]
+    bounds = [bisect_left(starts, turn.start) for turn in passage.turns]
+    return list(starmap(range, pairwise([*bounds, len(starts)])))
 
 
-def alone(document: Document, phrases: range) -> Document:
-    own = (document.phrases[index] for index in phrases)
-    return Document(
-        "", tuple(replace(one, parent=one.parent and one.parent - phrases.start) for one in own)
-    )
+def with_earlier_referents(by_turn: Analysis, whole: Analysis, turns: list[range]) -> Analysis:
+    """The analysis of each turn alone, which takes referents in earlier turns from the `whole`.
 
-
-def joined(whole: Analysis, turns: list[tuple[range, Analysis]]) -> Analysis:
-    """The model knows of one author, so each turn is read alone for its persons, and the whole for
-    earlier things.
+    The model knows of one author, so only a turn that is read alone shows who its persons are.
     """
-    result = Analysis(whole.document)
-    for phrases, analysis in turns:
-        shift = phrases.start
-        result.parents.update(
-            {index + shift: parent + shift for index, parent in analysis.parents.items()}
+    starts = [turn.start for turn in turns for _ in turn]
+    for question, referent in whole.referents().items():
+        alone = by_turn.choices[question]
+        in_whole = whole.choices[question]
+        is_settled = alone.referent in (AUTHOR, READER) or (
+            alone.referent is not None and alone.probability > in_whole.probability
         )
-        for (index, relation), (referent, probability) in analysis.choices.items():
-            own = Choice(
-                referent if referent is None or referent < 0 else referent + shift, probability
-            )
-            other = whole.choices.get((index + shift, relation), own)
-            is_earlier = other.referent is not None and 0 <= other.referent < shift
-            is_settled = referent in (AUTHOR, READER) or (
-                referent is not None and probability > other.probability
-            )
-            key = (index + shift, relation)
-            likeliest = analysis.likeliest[index, relation].items()
-            if is_earlier and not is_settled:
-                result.choices[key], result.likeliest[key] = other, whole.likeliest[key]
-            else:
-                result.choices[key] = own
-                result.likeliest[key] = {
-                    one + shift * (one >= 0): share for one, share in likeliest
-                }
-    return result
+        if 0 <= referent < starts[question[0]] and not is_settled:
+            by_turn.choices[question] = in_whole
+            by_turn.likeliest[question] = whole.likeliest[question]
+    return by_turn
 
 
-@dataclass(frozen=True)
 class Reading:
-    """`segmented` is of the passage's running text, with the dependencies that the `analysis`
-    shows.
+    """A passage with its analysis, whose cases are made to agree.
+
+    Attributes:
+        segmented: The passage's running text, with the dependencies that the analysis shows.
+        chains: The base phrases that mention each entity. Every other one is a chain of its own.
     """
 
-    passage: Passage
-    segmented: SegmentedText
-    analysis: Analysis
-
-    @classmethod
-    def of(cls, passage: Passage, segmented: SegmentedText, analysis: Analysis) -> "Reading":
-        reading = cls(passage, replace(segmented, document=reattached(analysis)), analysis)
-        make_cases_agree(analysis, reading.segmented.document, reading.entity)
-        return reading
-
-    @cached_property
-    def nouns(self) -> Nouns:
-        return Nouns(self.segmented)
-
-    @cached_property
-    def _people(self) -> tuple[list[int], list[dict[Referent, str | None]]]:
-        turns = self.passage.turns
-        listeners = self.passage.listeners()
-        names = [
-            {AUTHOR: turn.speaker, READER: listener}
-            for turn, listener in zip(turns, listeners, strict=True)
-        ]
-        return [turn.start for turn in turns], names
-
-    def exophor(self, index: int, referent: Referent) -> str:
-        """What 著者, 読者 or 不特定:人 is called at a base phrase: in a dialogue, the first two
-        have names.
-        """
-        starts, names = self._people
-        return (
-            names[bisect_right(starts, self.segmented.words[index][0].start) - 1].get(referent)
-            or EXOPHORA[referent]
+    def __init__(self, passage: Passage, segmented: SegmentedText, analysis: Analysis) -> None:
+        self.passage = passage
+        self.analysis = analysis
+        self.segmented = replace(segmented, document=reattached(analysis))
+        self.nouns = Nouns(self.segmented)
+        turns = zip(
+            passage.turns, passage.listeners(), turn_phrases(passage, segmented), strict=True
         )
-
-    @cached_property
-    def _keys(self) -> list[EntityKey]:
-        keys: list[EntityKey] = []
-        for index in range(len(self.segmented.words)):
-            referent = self.analysis.choices.get((index, COREFERENCE), Choice(None, 1)).referent
-            if referent in (AUTHOR, READER):
-                keys.append(self.exophor(index, referent))
-            else:
-                keys.append(keys[referent] if referent is not None and referent >= 0 else index)
-        return keys
+        self._persons = [
+            {AUTHOR: turn.speaker, READER: listener}
+            for turn, listener, phrases in turns
+            for _ in phrases
+        ]
+        self._names: dict[EntityKey, str] = {}
+        self._keys: list[EntityKey] = []
+        self.chains: dict[EntityKey, list[int]] = {}
+        referents = analysis.referents()
+        for index in range(len(segmented.words)):
+            antecedent = referents.get((index, COREFERENCE), SOMEONE)
+            key = index if antecedent == SOMEONE else self.entity(index, antecedent)
+            self._keys.append(key)
+            self.chains.setdefault(key, []).append(index)
+        make_cases_agree(analysis, self.segmented.document, self.entity)
 
     def entity(self, index: int, referent: Referent) -> EntityKey:
-        """That of a referent of the base phrase `index`."""
-        return self._keys[referent] if referent >= 0 else self.exophor(index, referent)
+        """That of a referent of the base phrase `index`. In a dialogue, persons have names."""
+        if referent >= 0:
+            return self._keys[referent]
+        return self._persons[index].get(referent) or EXOPHORA[referent]
 
-    def support(self, index: int, case: str) -> float:
-        """The probability of the chosen entity, which the model shares out among its mentions and a
-        list's nouns.
+    def support(self, index: int, case: str, referent: Referent) -> float:
+        """The probability of the chosen `referent`'s entity.
+
+        The model shares that out among the entity's mentions, and among a list's nouns.
         """
-        referent, probability = self.analysis.choices[index, case]
 
-        def key(one: Referent) -> EntityKey:
-            return self.entity(
-                index, one if one < 0 else self.nouns.listed_with(one, index)[0].last
-            )
+        def entity(mention: Referent) -> EntityKey:
+            if mention >= 0:
+                mention = self.nouns.listed_with(mention, index)[0].last
+            return self.entity(index, mention)
 
-        others = self.analysis.likeliest.get((index, case), {}).items()
-        alike = (
+        shares = (
             share
-            for one, share in others
-            if referent is not None and one > NULL and key(one) == key(referent)
+            for other, share in self.analysis.likeliest[index, case].items()
+            if other > NULL and entity(other) == entity(referent)
         )
-        return max(probability, sum(alike))
-
-    @cached_property
-    def chains(self) -> dict[EntityKey, list[int]]:
-        """The base phrases that mention each entity.
-
-        Every other base phrase is a chain of its own.
-        """
-        chains = defaultdict(list)
-        for index, key in enumerate(self._keys):
-            chains[key].append(index)
-        return dict(chains)
+        return max(self.analysis.choices[index, case].probability, sum(shares))
 
     def mentions(self, key: EntityKey) -> list[Noun]:
         """Of two that lie in one compound, as 佐藤 and 佐藤社長 do, only the longer."""
-        found = {noun.first: noun for noun in map(self.nouns.ending_at, self.chains.get(key, ()))}
-        return list(found.values())
-
-    @cached_property
-    def _names(self) -> dict[EntityKey, str]:
-        return {}
+        nouns = map(self.nouns.ending_at, self.chains.get(key, ()))
+        return list({noun.first: noun for noun in nouns}.values())
 
     def name(self, key: EntityKey) -> str:
-        """A speaker's label, or the longest proper name, or the first mention that is no pronoun."""
-        if isinstance(key, str) and key not in EXOPHORA.values():
+        """A speaker's label, the longest proper name, or the first mention that is no pronoun."""
+        if isinstance(key, str) and (key not in EXOPHORA.values() or key not in self.chains):
             return key
         if key not in self._names:
-            mentions = self.mentions(key)
-            best = max(
-                mentions,
-                key=lambda one: (not one.is_pronoun, one.is_name * len(one.text)),
-                default=None,
-            )
-            self._names[key] = best.text if best else str(key)
+            self._names[key] = max(
+                self.mentions(key),
+                key=lambda noun: (not noun.is_pronoun, noun.is_name * len(noun.text)),
+            ).text
         return self._names[key]

@@ -1,52 +1,44 @@
-"""Mending guessed dependencies by CAModel's answers, so that an argument is called omitted only if
-it is.
-"""
+"""Mending guessed dependencies by CAModel's answers, so that only omitted arguments seem so."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 from taiyaku.cohesion.analysis import Analysis
 from taiyaku.cohesion.scores import PARTICLES
-from taiyaku.language.dependencies import is_topic, modifies_noun
+from taiyaku.language.dependencies import last_word, modifies_noun
 from taiyaku.language.documents import CASES, Document
 
 
-def reattached(analysis: Analysis) -> Document:
+def _parents_by_arguments(analysis: Analysis) -> dict[int, int]:
     """A base phrase depends on a predicate whose argument it is, if its particle allows that.
 
-    A model that finds dependencies itself is simply believed.
+    A topic takes the last such predicate that modifies no noun, and any other phrase the first.
     """
+    phrases = analysis.document.phrases
+    modified = {}
+    predicates = {}
+    for (index, case), referent in sorted(analysis.referents().items()):
+        if case not in CASES or referent < 0:
+            continue
+        predicate = phrases[index]
+        argument = phrases[referent]
+        are_phrases = predicate.ends_phrase and argument.ends_phrase
+        if predicate.sentence != argument.sentence or not are_phrases:
+            continue
+        is_modifier = modifies_noun(predicate.morphemes) and predicate.parent is not None
+        particle = last_word(argument.morphemes).text
+        if referent > index:
+            if is_modifier and predicate.morphemes[-1].form != "*":
+                modified[index] = referent
+        elif particle == "は" and not is_modifier:
+            predicates[referent] = index
+        elif particle in ("も", PARTICLES.get(case)):
+            predicates.setdefault(referent, index)
+    return modified | predicates
+
+
+def reattached(analysis: Analysis) -> Document:
+    """The document with mended dependencies. A model that finds them itself is simply believed."""
     phrases = list(analysis.document.phrases)
-    if analysis.parents:
-        found = (
-            replace(one, parent=analysis.parents.get(n, one.parent))
-            for n, one in enumerate(phrases)
-        )
-        return replace(analysis.document, phrases=tuple(found))
-    takers: dict[int, list[tuple[int, str]]] = defaultdict(list)
-    for (index, case), (referent, _) in sorted(analysis.choices.items()):
-        if case not in CASES or referent is None or referent < 0:
-            continue
-        own = phrases[index]
-        other = phrases[referent]
-        if own.sentence != other.sentence or not (own.ends_phrase and other.ends_phrase):
-            continue
-        if referent < index:
-            takers[referent].append((index, case))
-        elif modifies_noun(own.morphemes) and own.morphemes[-1].form != "*":
-            phrases[index] = replace(own, parent=referent)
-    for index, predicates in takers.items():
-        words = phrases[index].morphemes
-        particle = next((word.text for word in reversed(words) if word.pos != "特殊"), "")
-        if is_topic(words) or particle == "も":
-            main = [
-                other
-                for other, _ in predicates
-                if not modifies_noun(phrases[other].morphemes) or phrases[other].parent is None
-            ]
-            fitting = main[::-1] if is_topic(words) else [other for other, _ in predicates]
-        else:
-            fitting = [other for other, case in predicates if PARTICLES.get(case) == particle]
-        if fitting:
-            phrases[index] = replace(phrases[index], parent=fitting[0])
+    for index, parent in (analysis.parents or _parents_by_arguments(analysis)).items():
+        phrases[index] = replace(phrases[index], parent=parent)
     return replace(analysis.document, phrases=tuple(phrases))

@@ -1,8 +1,10 @@
 """Cutting a document into the encoder's inputs."""
 
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from functools import cached_property
+from itertools import accumulate, groupby
 
 import numpy as np
 
@@ -10,29 +12,22 @@ from taiyaku.cohesion.design import Design
 from taiyaku.cohesion.memory import Memory
 from taiyaku.cohesion.targets import Roles, find_roles, head_index
 from taiyaku.encoders.subwords import Subwords
-from taiyaku.language.documents import (
-    AUTHOR,
-    NA,
-    NULL,
-    READER,
-    RELATIONS,
-    SOMEONE,
-    BasePhrase,
-    Document,
-)
+from taiyaku.errors import TaiyakuError
+from taiyaku.language.documents import EXOPHORA, NA, NULL, RELATIONS, BasePhrase, Document, Referent
 
-SPECIAL_REFERENTS = (AUTHOR, READER, SOMEONE, NULL, NA)
+SPECIAL_REFERENTS = (*EXOPHORA, NULL, NA)
 """The special tokens, in the order in which they follow a window's text."""
-FRAME = len(SPECIAL_REFERENTS) + 2
 MAX_TOKENS = 170
 DEPENDENCY = "dependency"
 QUESTIONS = (*RELATIONS, DEPENDENCY)
 """What a base phrase can be asked. Only the compact design asks the last."""
+_FRAME = len(SPECIAL_REFERENTS) + 2
 _MOST_TOKENS_IN_A_PHRASE = 48
-# In the compact design, the shares of a later window that it analyses, and that are kept for
-# recalled nouns.
-_ANALYSED_SHARE = 0.55
-_RECALLED_SHARE = 0.17
+# The shares of a later window that it analyses, and that are kept for recalled nouns.
+_SHARES = {"paper": (0, 0), "compact": (0.55, 0.17)}
+
+Question = tuple[int, str]
+"""A base phrase, and one of `QUESTIONS`."""
 
 
 @dataclass(frozen=True)
@@ -40,141 +35,145 @@ class Window:
     """`[CLS] text [著者] [読者] [不特定:人] [NULL] [NA] [SEP]`.
 
     Attributes:
-        phrases: The base phrases in the text, which are the candidates: any recalled ones, then
-            consecutive ones.
-        questions: The (base phrase, relation) pairs that this window, and no other, answers.
+        referents: Its N nodes: any recalled base phrases, consecutive ones, and the special tokens.
+        questions: Those that this window, and no other, answers.
         ids: The subword ids. Those at the special tokens are stand-ins: the model has their
             vectors.
-        heads: For each of `phrases`, the position of its head word's first subword.
-        tails: The position of its last subword before any punctuation.
+        ends: `[N, 2]` the positions of each node's head word, and of its last subword before any
+            punctuation.
     """
 
     document: Document
-    phrases: tuple[int, ...]
-    questions: tuple[tuple[int, str], ...]
+    referents: tuple[Referent, ...]
+    questions: tuple[Question, ...]
     ids: np.ndarray
-    heads: np.ndarray
-    tails: np.ndarray
+    ends: np.ndarray
     design: Design
 
+    @property
+    def phrases(self) -> tuple[int, ...]:
+        return self.referents[: -len(SPECIAL_REFERENTS)]
 
-def _subwords(phrase: BasePhrase, subwords: Subwords, design: Design) -> list[tuple[int, ...]]:
-    """Each word's subwords.
-
-    The compact design cuts a base phrase as running text, which pretraining saw.
-    """
-    texts = [morpheme.text for morpheme in phrase.morphemes]
-    if design == "compact" and subwords.reads_running_japanese:
-        return subwords.of_running_words(texts, head_index(phrase))
-    return list(map(subwords.without_lone_start, subwords.of_words(texts)))
-
-
-def _tokenize(
-    phrase: BasePhrase, subwords: Subwords, design: Design, limit: int
-) -> tuple[list[int], int, int]:
-    """A base phrase's subwords, and its head's and its tail's places.
-
-    Of a huge one, the head's side is kept.
-    """
-    words = _subwords(phrase, subwords, design)
-    head = head_index(phrase)
-    words[head] = words[head] or (subwords.sep if subwords.unk is None else subwords.unk,)
-    last = max(n for n, word in enumerate(phrase.morphemes) if n == head or word.pos != "特殊")
-    ids = [piece for word in words for piece in word]
-    start = sum(map(len, words[:head]))
-    end = sum(map(len, words[: last + 1]))
-    cut = max(min(start - limit // 2, len(ids) - limit), 0)
-    return ids[cut : cut + limit], start - cut, min(end - cut, limit) - 1
+    @cached_property
+    def asked(self) -> np.ndarray:
+        """`[Q, 2]`: each question's node, and its relation as an index of `QUESTIONS`."""
+        rows = [
+            (self.referents.index(anaphor), QUESTIONS.index(relation))
+            for anaphor, relation in self.questions
+        ]
+        return np.array(rows, np.int64).reshape(-1, 2)
 
 
-def _units(document: Document, offsets: list[int], limit: int) -> list[range]:
-    """Sentences as ranges of base phrases.
-
-    One that the encoder cannot hold is cut into halves of `limit`.
-    """
-    phrases = document.phrases
-    starts = [
-        i
-        for i, phrase in enumerate(phrases)
-        if i == 0 or phrase.sentence != phrases[i - 1].sentence
-    ]
-    units = []
-    for start, stop in zip(starts, [*starts[1:], len(phrases)], strict=True):
-        if offsets[stop] - offsets[start] > limit:
-            for index in range(start + 1, stop):
-                if offsets[index + 1] - offsets[start] > limit // 2:
-                    units.append(range(start, index))
-                    start = index
-        units.append(range(start, stop))
-    return units
-
-
-def _questions(
-    document: Document, roles: list[Roles], analysed: range, design: Design
-) -> Iterator[tuple[int, str]]:
-    phrases = document.phrases
-    for index in analysed:
-        asked = [(index, relation) for relation in roles[index].relations]
-        yield from filter(document.relations.__contains__, asked) if document.partial else asked
-        followed = index + 1 in analysed and phrases[index + 1].sentence == phrases[index].sentence
-        if design == "compact" and followed and not document.partial:
-            yield index, DEPENDENCY
-
-
-def _spans(
-    document: Document, offsets: list[int], room: int, limit: int, design: Design
-) -> Iterator[tuple[range, range]]:
-    """For each window, its consecutive base phrases, and those among them that it analyses."""
-    units = _units(document, offsets, limit)
-    stride = int(_ANALYSED_SHARE * room) if design == "compact" else 0
-    reach = room - int(_RECALLED_SHARE * room) if design == "compact" else room
-    last = -1
-    while last + 1 < len(units):
-        first = last = last + 1
-        start = units[first].start
-        while last + 1 < len(units) and offsets[units[last + 1].stop] - offsets[start] <= (
-            stride if start else room
-        ):
-            last += 1
-        stop = units[last].stop
-        if first and document.phrases[start - 1].sentence == document.phrases[start].sentence:
-            first -= 1
-        while first and offsets[stop] - offsets[units[first - 1].start] <= reach:
-            first -= 1
-        yield range(units[first].start, stop), range(start, stop)
-
-
-def make_windows(
-    document: Document,
-    subwords: Subwords,
-    max_tokens: int,
-    encoder_limit: int,
-    design: Design = "paper",
-) -> list[Window]:
-    """The first window analyses all the sentences that fit `max_tokens`.
+@dataclass
+class WindowMaker:
+    """Cuts documents into windows. The first analyses all the sentences that fit `max_tokens`.
 
     Each later one analyses its last sentence. In the compact design it analyses several, and its
     spare room goes to nouns from any earlier place. A sentence longer than `max_tokens` gets a
     longer window, up to `encoder_limit`. Beyond that it is analysed in pieces, each seeing the
     piece before it.
     """
-    room = min(max_tokens, encoder_limit) - FRAME
-    limit = encoder_limit - FRAME
-    longest = min(_MOST_TOKENS_IN_A_PHRASE, limit // 2)
-    pieces = [_tokenize(phrase, subwords, design, longest) for phrase in document.phrases]
-    sizes = [len(ids) for ids, *_ in pieces]
-    offsets = [0, *accumulate(sizes)]
-    roles = find_roles(document)
-    memory = Memory(document, roles, sizes)
-    windows = []
-    for span, analysed in _spans(document, offsets, room, limit, design):
-        spare = room - (offsets[span.stop] - offsets[span.start])
-        recalled = memory.recall(span.start, spare) if design == "compact" else []
-        phrases = (*recalled, *span)
-        text = [piece for index in phrases for piece in pieces[index][0]]
-        ids = np.array([subwords.cls, *text, *[subwords.sep] * (FRAME - 1)])
-        starts = np.cumsum([1, *(sizes[index] for index in phrases[:-1])])
-        heads, tails = starts + np.array([pieces[index][1:] for index in phrases]).T
-        questions = tuple(_questions(document, roles, analysed, design))
-        windows.append(Window(document, phrases, questions, ids, heads, tails, design))
-    return windows
+
+    subwords: Subwords
+    encoder_limit: int
+    max_tokens: int = MAX_TOKENS
+    design: Design = "paper"
+
+    def __post_init__(self) -> None:
+        if self.max_tokens <= _FRAME:
+            raise TaiyakuError(
+                f"data.max_tokens must be above {_FRAME}, the number of special tokens."
+            )
+        self._longest_text = self.encoder_limit - _FRAME
+
+    def _tokenize(self, phrase: BasePhrase) -> tuple[list[int], int, int]:
+        """A base phrase's subwords, and the places of its head and its tail among them.
+
+        Of a huge one, the subwords round the head are kept.
+        """
+        subwords = self.subwords
+        texts = [word.text for word in phrase.morphemes]
+        head = head_index(phrase)
+        if self.design == "compact" and subwords.reads_running_japanese:
+            words = subwords.of_running_words(texts, head)
+        else:
+            words = list(map(subwords.without_lone_start, subwords.of_words(texts)))
+        words[head] = words[head] or (subwords.sep if subwords.unk is None else subwords.unk,)
+        last = max(n for n, word in enumerate(phrase.morphemes) if n == head or word.pos != "特殊")
+        ids = [piece for word in words for piece in word]
+        starts = [0, *accumulate(map(len, words))]
+        limit = min(_MOST_TOKENS_IN_A_PHRASE, self._longest_text // 2)
+        cut = max(min(starts[head] - limit // 2, len(ids) - limit), 0)
+        return ids[cut : cut + limit], starts[head] - cut, min(starts[last + 1] - cut, limit) - 1
+
+    def _bounds(self, sentences: list[int], offsets: list[int], part: range) -> Iterator[int]:
+        """Where each sentence begins, or each piece of one that the encoder cannot hold."""
+        for _, (start, *rest) in groupby(part, sentences.__getitem__):
+            yield start
+            if rest and offsets[rest[-1] + 1] - offsets[start] > self._longest_text:
+                for index in rest:
+                    if offsets[index + 1] - offsets[start] > self._longest_text // 2:
+                        start = index
+                        yield start
+
+    def _spans(
+        self, sentences: list[int], offsets: list[int], part: range, room: int
+    ) -> Iterator[tuple[range, range]]:
+        """For each window, its consecutive base phrases, and those among them that it analyses."""
+        bounds = [*self._bounds(sentences, offsets, part), part.stop]
+        places = [offsets[bound] for bound in bounds]
+        stride, recalled = (int(share * room) for share in _SHARES[self.design])
+        start = 0
+        while start + 1 < len(bounds):
+            fitting = bisect_right(places, places[start] + (stride if start else room)) - 1
+            stop = max(fitting, start + 1)
+            is_piece = start and sentences[bounds[start]] == sentences[bounds[start - 1]]
+            first = min(bisect_left(places, places[stop] - room + recalled), start - is_piece)
+            yield range(bounds[first], bounds[stop]), range(bounds[start], bounds[stop])
+            start = stop
+
+    def _questions(
+        self, document: Document, roles: list[Roles], analysed: range
+    ) -> Iterator[Question]:
+        phrases = document.phrases
+        for index in analysed:
+            relations = roles[index].relations
+            is_followed = (
+                index + 1 in analysed and phrases[index + 1].sentence == phrases[index].sentence
+            )
+            if self.design == "compact" and is_followed:
+                relations += (DEPENDENCY,)
+            for relation in relations:
+                if not document.partial or (index, relation) in document.relations:
+                    yield index, relation
+
+    def windows(self, document: Document, parts: Sequence[range] = ()) -> list[Window]:
+        """Each of the `parts`, if there are any, is read as if it stood alone."""
+        pieces = dict(enumerate(map(self._tokenize, document.phrases)))
+        offsets = [0, *accumulate(len(ids) for ids, _, _ in pieces.values())]
+        pieces |= dict.fromkeys(SPECIAL_REFERENTS, ([self.subwords.sep], 0, 0))
+        sentences = [phrase.sentence for phrase in document.phrases]
+        roles = find_roles(document)
+        room = min(self.max_tokens, self.encoder_limit) - _FRAME
+        windows = []
+        for part in parts or [range(len(sentences))]:
+            memory = Memory(document.phrases, roles, offsets, part.start)
+            for span, analysed in self._spans(sentences, offsets, part, room):
+                if self.design == "compact":
+                    memory.read_up_to(span.start)
+                recalled = memory.recall(room - offsets[span.stop] + offsets[span.start])
+                referents = (*recalled, *span, *SPECIAL_REFERENTS)
+                ids = [self.subwords.cls]
+                ends = []
+                for referent in referents:
+                    piece, head, tail = pieces[referent]
+                    ends.append((len(ids) + head, len(ids) + tail))
+                    ids += piece
+                ids.append(self.subwords.sep)
+                questions = tuple(self._questions(document, roles, analysed))
+                windows.append(
+                    Window(
+                        document, referents, questions, np.array(ids), np.array(ends), self.design
+                    )
+                )
+        return windows

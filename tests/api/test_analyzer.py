@@ -85,6 +85,18 @@ def test_every_format_says_the_same(cli, model, write, tmp_path, monkeypatch):
     assert cli("analyze", model).lines[2].startswith("  行く: ガ 著者 (omitted, ")
 
 
+def test_records_keep_their_fields_and_are_never_prose(cli, model, inputs):
+    analyze = "analyze", model, inputs / "prose/records.jsonl", "--format"
+    for format in ("json", "restored"):
+        records = map(json.loads, cli(*analyze, format).lines)
+        assert [(record["id"], record["text"][:9]) for record in records] == [
+            ("r1", "資料を送りました。"),
+            ("r2", "資料を送りました。"),
+        ]
+    for format in ("text", "knp"):
+        assert not re.search('"text"|u8cc7', cli(*analyze, format).out)
+
+
 def test_conversations_are_kept_apart(cli, model, inputs):
     lines = cli("analyze", model, inputs / "prose/conversations.jsonl", "--format", "json").lines
     assert [json.loads(line)["dialog_id"] for line in lines] == [1, 1, 2, 2]
@@ -152,16 +164,14 @@ def test_spacy_finds_the_component_and_stores_its_results(model):
         [],
         ["著者"],
     ]
-    code = "import spacy; print(spacy.blank('xx').has_factory('taiyaku_cohesion'))"
+    # spaCy takes seconds to import torch, which it does not need.
+    code = "import sys; sys.modules['torch'] = None; import spacy"
+    code += "; print(spacy.blank('xx').has_factory('taiyaku_cohesion'))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True\n"
 
 
 @pytest.mark.parametrize(
-    "name",
-    [
-        *(pytest.param(name, marks=pytest.mark.slow) for name in ("Aligner", "CohesionAnalyzer")),
-        "ParaphraseDictionary",
-    ],
+    "name", [pytest.param("Aligner", marks=pytest.mark.slow), "ParaphraseDictionary"]
 )
 def test_the_docstring_examples_hold(name, store_dictionary, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -2,7 +2,7 @@
 
 from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.questions import labels
-from taiyaku.cohesion.windows import make_windows
+from taiyaku.cohesion.windows import WindowMaker
 from taiyaku.language.documents import Answer, Document
 from taiyaku.language.segmentation import SegmentedText
 
@@ -20,7 +20,7 @@ def test_a_whole_name_can_be_the_answer_two_hundred_sentences_later(sentencepiec
     question = len(phrases) - 1, "ガ"
     document = Document("", phrases, {question: Answer((university,), (university,))})
     compact, paper = (
-        make_windows(document, sentencepiece, 64, 512, design)[-1]
+        WindowMaker(sentencepiece, 512, 64, design).windows(document)[-1]
         for design in ("compact", "paper")
     )
     assert text_of(compact).startswith("京都大学は猫が")
@@ -36,7 +36,7 @@ def test_a_whole_name_can_be_the_answer_two_hundred_sentences_later(sentencepiec
 def test_a_noun_that_recurs_outlasts_later_ones_and_is_recalled_once(sentencepiece):
     passing = "".join(f"{noun}が見えた。" for noun in "山川海空森雲星月花鳥")
     document = SegmentedText.of("太郎は走った。" * 4 + passing + FILLER * 10).document
-    recalled = text_of(make_windows(document, sentencepiece, 48, 512, "compact")[-1])
+    recalled = text_of(WindowMaker(sentencepiece, 512, 48, "compact").windows(document)[-1])
     assert recalled.count("太郎") == 1
     assert "鳥" in recalled
     assert "山" not in recalled

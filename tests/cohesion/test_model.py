@@ -11,7 +11,7 @@ from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.model import CAModel
 from taiyaku.cohesion.questions import candidate_cells, labels
 from taiyaku.cohesion.targets import find_roles
-from taiyaku.cohesion.windows import SPECIAL_REFERENTS, make_windows
+from taiyaku.cohesion.windows import SPECIAL_REFERENTS, WindowMaker
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_document
 from taiyaku.encoders.loading import load_tokenizer
@@ -58,7 +58,7 @@ def test_every_question_is_asked_once_in_a_window_that_the_encoder_takes(
     sentencepiece, design, sentences
 ):
     document = document_of(sentences)
-    windows = make_windows(document, sentencepiece, 24, 40, design)
+    windows = WindowMaker(sentencepiece, 40, 24, design).windows(document)
     asked = [
         (index, relation)
         for index, roles in enumerate(find_roles(document))
@@ -69,17 +69,17 @@ def test_every_question_is_asked_once_in_a_window_that_the_encoder_takes(
     ] == asked
     for window in windows:
         assert len(window.ids) <= 40
+        heads, tails = window.ends[:-5].T
         assert {
-            piece[0]
-            for piece in sentencepiece.tokenizer.convert_ids_to_tokens(window.ids[window.heads])
+            piece[0] for piece in sentencepiece.tokenizer.convert_ids_to_tokens(window.ids[heads])
         } == {"猫"}
         assert candidate_cells(window).any(1).all()
-        assert (window.heads <= window.tails).all()
+        assert (heads <= tails).all()
         assert all(index in window.phrases for index, _ in window.questions)
 
 
 def test_a_window_ends_at_its_sentence_and_holds_as_many_earlier_ones_as_fit(sentencepiece):
-    windows = make_windows(document_of([[1, 1]] * 5), sentencepiece, 7 + 12, 512)
+    windows = WindowMaker(sentencepiece, 512, 7 + 12).windows(document_of([[1, 1]] * 5))
     assert [window.phrases for window in windows] == [
         (*range(6),),
         (*range(2, 8),),
@@ -89,14 +89,14 @@ def test_a_window_ends_at_its_sentence_and_holds_as_many_earlier_ones_as_fit(sen
 
 
 def test_candidates_are_earlier_phrases_and_later_ones_of_the_sentence(sentencepiece):
-    (window,) = make_windows(document_of([[0], [0, 0], [0]]), sentencepiece, 170, 512)
+    (window,) = WindowMaker(sentencepiece, 512).windows(document_of([[0], [0, 0], [0]]))
     assert candidates(window, 1, "ガ") == [0, 2, AUTHOR, READER, SOMEONE, NULL]
     assert candidates(window, 1, "=") == [0, AUTHOR, READER, SOMEONE, NA]
 
 
 def test_an_argument_outside_the_window_is_not_taught_as_null(sentencepiece):
     relations = {(2, "ガ"): Answer((0,), (0,)), (2, "ヲ"): Answer((0,), (0, 1))}
-    window = make_windows(document_of([[1]] * 3, relations), sentencepiece, 7 + 4, 512)[-1]
+    window = WindowMaker(sentencepiece, 512, 7 + 4).windows(document_of([[1]] * 3, relations))[-1]
     assert [labels(window, 2, case) for case in ("ガ", "ヲ", "ニ")] == [[], [1], [NULL]]
 
 
@@ -105,7 +105,7 @@ def test_probabilities_and_gradients_follow_equations_1_and_2(tiny_bert):
     model = CAModel.load(tiny_bert)
     subwords = Subwords(load_tokenizer(tiny_bert))
     windows = [
-        make_windows(read_document(source), subwords, 170, 512)[0]
+        WindowMaker(subwords, 512).windows(read_document(source))[0]
         for source in KnpCorpus(sample.KNP)
     ]
     scorer = model.scorer
@@ -117,7 +117,7 @@ def test_probabilities_and_gradients_follow_equations_1_and_2(tiny_bert):
         t = dict(
             zip(
                 (*window.phrases, *SPECIAL_REFERENTS),
-                [*states[window.heads], *states[-6:-1]],
+                [*states[window.ends[:-5, 0]], *states[-6:-1]],
                 strict=True,
             )
         )

@@ -4,13 +4,12 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from taiyaku import sample
+from taiyaku import prune_analyzer, sample
 from taiyaku.cohesion import pruning
 from taiyaku.cohesion.batches import CohesionBatch
 from taiyaku.cohesion.model import CAModel
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_document
-from taiyaku.encoders.adapters import ADAPTER_FILE
 from taiyaku.encoders.pruning import PRUNING_FILE
 from taiyaku.lightning_modules.cohesion import CohesionModule
 
@@ -18,7 +17,7 @@ DOCUMENT = read_document(next(iter(KnpCorpus(sample.KNP))))
 
 
 def answers(model):
-    return model.cpu().eval()(CohesionBatch.of(model.collator().windows(DOCUMENT))).exp()
+    return model.cpu().eval()(CohesionBatch.of(model.collator.windows(DOCUMENT))).exp()
 
 
 def test_the_idle_parts_go_and_the_answers_stay(
@@ -39,6 +38,14 @@ def test_the_idle_parts_go_and_the_answers_stay(
     )
     assert "whole encoder" in cli.error("prune", output, *sources, "--output", tmp_path / "twice")
     assert not (tmp_path / "twice").exists()
+
+
+def test_only_the_lines_that_are_read_are_segmented(half_idle, write, monkeypatch, tmp_path):
+    lines = []
+    monkeypatch.setattr(pruning, "segment", lambda line: lines.append(line) or DOCUMENT)
+    text = write("text.txt", "本を読んだ。\n" * 1000)
+    prune_analyzer(half_idle, [text], tmp_path / "pruned", rounds=1, steps=2)
+    assert len(lines) == 12
 
 
 def test_the_stored_model_answers_as_the_gated_one_did(half_idle):
@@ -65,33 +72,8 @@ def test_a_checkpoint_opens_and_goes_on_after_its_encoder_is_pruned_anew(
 ):
     start = tmp_path / "start"
     run = tmp_path / "run"
-    prune = (
-        "prune",
-        half_idle,
-        knp_corpus,
-        "--output",
-        start,
-        "--rounds",
-        1,
-        "--steps",
-        1,
-        "--keep",
-    )
-    rank = len(
-        next(
-            weight
-            for key, weight in load_file(f"{half_idle}/{ADAPTER_FILE}").items()
-            if "lora_A" in key
-        )
-    )
-    options = (
-        "--model.encoder",
-        start,
-        "--data.corpus",
-        knp_corpus,
-        "--optimizer.adapter_rank",
-        rank,
-    )
+    prune = ("prune", half_idle, knp_corpus, "--output", start, "--rounds=1", "--steps=1", "--keep")
+    options = ("--model.encoder", start, "--data.corpus", knp_corpus, "--optimizer.adapter_rank=2")
     fit = ("fit", "--config=cohesion", *options, "--trainer.limit_val_batches=0", "--output", run)
     cli(*prune, 0.5)
     cli(*fit, "--trainer.max_epochs=1")

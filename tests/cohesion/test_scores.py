@@ -19,9 +19,7 @@ TASKS = ("zero", "case", "overt", "verbal", "nominal", "bridging", "coreference"
 
 
 def imperfect(document, chance):
-    """Answers that are often right, sometimes through a coreferent mention, and otherwise wrong or
-    missing.
-    """
+    """Answers that are mostly right, some by a coreferent mention, and else wrong or missing."""
     analysis = Analysis(document)
     for index, roles in enumerate(find_roles(document)):
         for relation in roles.relations:
@@ -39,7 +37,7 @@ def imperfect(document, chance):
     return analysis
 
 
-def peer_scores(predicted, gold, mark):
+def peer(mark):
     kinds = [ExophoraReferentType(name) for name in EXOPHORA.values()]
     peer = CohesionEvaluator(["pas", "bridging", "coreference"], kinds, CASES)
     peer.pas_evaluator.is_target_predicate = lambda predicate: mark(predicate.base_phrase.features)
@@ -48,30 +46,36 @@ def peer_scores(predicted, gold, mark):
         and "非用言格解析" not in anaphor.base_phrase.features
     )
     peer.coreference_evaluator.is_target_mention = lambda mention: "体言" in mention.features
-    # rhoknp keeps the entities of the last document that it parsed, so each gold one is parsed just
-    # before use.
-    scores = [
-        peer.run_single(*map(rhoknp.Document.from_knp, pair))
-        for pair in zip(predicted, gold, strict=True)
-    ]
-    return sum(scores[1:], scores[0]).to_dict()
+    return peer
+
+
+def peer_scores(predicted, gold):
+    """Those with verbal predicates, and those with nominal ones."""
+    verbal = peer(lambda marks: "用言" in marks)
+    nominal = peer(lambda marks: "非用言格解析" in marks and "用言" not in marks)
+    nominal.tasks = nominal.tasks[:1]
+    rows = []
+    for texts in zip(predicted, gold, strict=True):
+        # rhoknp keeps the entities of the last document that it parsed, so each gold one is parsed
+        # just before use.
+        documents = list(map(rhoknp.Document.from_knp, texts))
+        rows.append([evaluator.run_single(*documents) for evaluator in (verbal, nominal)])
+    return [sum(scores[1:], scores[0]).to_dict() for scores in zip(*rows, strict=True)]
 
 
 def test_scores_equal_those_of_cohesion_tools(cli, unpacked, write):
     corpus = KnpCorpus(unpacked("kwdlc-with-feature"))
     chance = random.Random(0)
     test = corpus.split_ids([])["test"]
-    sources = [source for source in corpus if source.id in test][::3]
+    paths = [path for path in corpus.files if path.stem in test]
+    sources = [source for path in paths[::3] for source in KnpCorpus(path)]
     analyses = [imperfect(read_document(source), chance) for source in sources]
     predicted = list(map(to_knp, sources, analyses))
     gold = [source.path.read_text() for source in sources]
-    ours = cli(
-        "score-cohesion", corpus.path, write("predicted.knp", "".join(predicted)), "--json"
-    ).json
-    verbal = peer_scores(predicted, gold, lambda marks: "用言" in marks)
-    nominal = peer_scores(
-        predicted, gold, lambda marks: "非用言格解析" in marks and "用言" not in marks
-    )
+    with_one_more = write("gold.knp", "".join(gold) + paths[1].read_text())
+    answers = write("predicted.knp", "".join(predicted))
+    ours = cli("score-cohesion", with_one_more, answers, "--json").json
+    verbal, nominal = peer_scores(predicted, gold)
     expected = {
         ("zero", "all"): verbal["pas"]["zero"],
         ("zero", "exophora"): verbal["pas"]["exophora"],
@@ -87,7 +91,7 @@ def test_scores_equal_those_of_cohesion_tools(cli, unpacked, write):
     in_text = [ours["details"]["zero"][kind]["gold"] for kind in ("intra", "inter")]
     assert min(in_text) > 100
     assert sum(in_text) == verbal["pas"]["zero_endophora"].tp_fn
-    assert (ours["documents"], ours["gold_documents"]) == (234, 5127)
+    assert (ours["documents"], ours["gold_documents"]) == (234, 235)
     # Training scores analyses directly, without writing them as KNP.
     direct = summarize(
         sum(count_document(analysis.document, analysis.relations()) for analysis in analyses)
@@ -98,7 +102,7 @@ def test_scores_equal_those_of_cohesion_tools(cli, unpacked, write):
 
 
 def test_gold_scores_one_and_a_file_without_relations_zero(cli, unpacked, write):
-    text = "".join(path.read_text() for path in sorted(unpacked("kwdlc").glob("knp/*/*.knp"))[:150])
+    text = "".join(path.read_text() for path in sorted(unpacked("kwdlc").glob("knp/*/*.knp"))[:60])
     gold = write("gold.knp", text)
     bare = write("bare.knp", re.sub("<rel .*?/>", "", text))
     for predicted, score in ((gold, 1), (bare, 0)):

@@ -3,6 +3,7 @@ import pytest
 from taiyaku.cohesion.targets import find_roles, head_index, marked_roles
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_phrases
+from taiyaku.corpora.knp.text import read_knp
 
 
 @pytest.fixture(scope="module")
@@ -13,30 +14,33 @@ def held_out(unpacked):
     """
     corpus = KnpCorpus(unpacked("kwdlc-with-feature"))
     training = corpus.split_ids([])["train"]
-    return [source for source in corpus if source.id not in training]
+    paths = [path for path in corpus.files if path.stem not in training]
+    sources = [source for path in paths for source in read_knp(path, "utf-8")]
+    assert len(sources) == 512 + 700
+    return [(source, read_phrases(source)) for source in sources]
+
+
+@pytest.fixture(scope="module")
+def roles(held_out):
+    """Those of each base phrase by the rules, and by the corpus's marks."""
+    return [
+        pair
+        for _, document in held_out
+        for pair in zip(find_roles(document), marked_roles(document), strict=True)
+    ]
 
 
 @pytest.mark.parametrize("role", ["verbal", "nominal_predicate", "noun"])
-def test_parts_of_speech_reproduce_the_corpus_marks(held_out, role):
-    documents = map(read_phrases, held_out)
-    pairs = [
-        (getattr(ours, role), getattr(marked, role))
-        for document in documents
-        for ours, marked in zip(find_roles(document), marked_roles(document), strict=True)
-    ]
+def test_parts_of_speech_reproduce_the_corpus_marks(roles, role):
+    pairs = [(getattr(ours, role), getattr(marked, role)) for ours, marked in roles]
     assert 2 * pairs.count((True, True)) / sum(map(sum, pairs)) >= 0.985
 
 
 def test_the_head_word_is_the_marked_one(held_out):
     agreements = []
-    for source in held_out:
-        words = (
-            line.text
-            for sentence in source.sentences
-            for line in sentence.lines
-            if line.kind == "m"
-        )
-        for phrase in read_phrases(source).phrases:
+    for source, document in held_out:
+        words = (line for sentence in source.sentences for line in sentence.texts("m"))
+        for phrase in document.phrases:
             agreements.append(
                 "<基本句-主辞>" in [next(words) for _ in phrase.morphemes][head_index(phrase)]
             )

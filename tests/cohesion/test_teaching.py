@@ -8,8 +8,7 @@ import torch
 from taiyaku import CohesionAnalyzer, sample
 from taiyaku.api.analyzer import read_texts
 from taiyaku.cohesion import teaching
-from taiyaku.cohesion.batches import CohesionBatch
-from taiyaku.cohesion.model import CAModel
+from taiyaku.cohesion.model import CAModel, summed_loss
 from taiyaku.cohesion.teaching import taught_documents
 from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.corpora.knp.phrases import read_document
@@ -35,7 +34,8 @@ def arguments(model):
     return {
         (number, *question): choice.referent
         for number, analysis in enumerate(
-            own.analysis for own in read_texts(CohesionAnalyzer.load(model, int8=True), TEXTS)
+            reading.analysis
+            for reading in read_texts(CohesionAnalyzer.load(model, int8=True), TEXTS)
         )
         for question, choice in analysis.choices.items()
         if question[1] in CASES and choice.referent is not None
@@ -60,27 +60,9 @@ def test_each_japanese_line_gets_the_arguments_that_the_teacher_finds(teacher, t
 
 
 def test_teachers_of_both_designs_teach_their_mean(
-    cli, teacher, texts, knp_corpus, tiny_xlmr, tmp_path
+    teacher, half_idle, texts, knp_corpus, tiny_xlmr
 ):
-    other = str(tmp_path / "other/model")
-    options = (
-        "--model.encoder",
-        tiny_xlmr,
-        "--model.design",
-        "compact",
-        "--data.corpus",
-        knp_corpus,
-    )
-    cli(
-        "fit",
-        "--config",
-        "cohesion",
-        *options,
-        "--trainer.max_epochs",
-        1,
-        "--output",
-        tmp_path / "other",
-    )
+    other = half_idle
     data = CohesionDataModule(
         str(knp_corpus), str(tiny_xlmr), texts=[texts], teacher=[teacher, other]
     )
@@ -99,19 +81,17 @@ def test_teachers_of_both_designs_teach_their_mean(
 @pytest.mark.parametrize("design", ["paper", "compact"])
 def test_a_taught_question_adds_hintons_loss_to_the_gold_ones(tiny_xlmr, design):
     model = CAModel.load(str(tiny_xlmr), design=design).eval()
-    (gold,) = model.collator().windows(DOCUMENTS[0])
+    (gold,) = model.collator.windows(DOCUMENTS[0])
     question = next(question for question in gold.questions if question[1] == "ガ")
     # The last referent is no candidate, so the other two share its probability.
     beliefs = {question: {AUTHOR: 0.6, NULL: 0.2, 999: 0.2}}
     relations = {question: Answer((AUTHOR,), (AUTHOR,))}
-    (taught,) = model.collator().windows(
-        replace(DOCUMENTS[0], relations=relations, partial=True, beliefs=beliefs)
-    )
-    alone = CohesionBatch.of([gold])
-    both = CohesionBatch.of([gold, taught])
+    taught = replace(DOCUMENTS[0], relations=relations, partial=True, beliefs=beliefs)
+    alone = model.collator(DOCUMENTS[:1])
+    both = model.collator([DOCUMENTS[0], taught])
     scores = model(both)
-    loss = model.summed_loss(both, scores)
-    gold_loss = model.summed_loss(alone, model(alone))
+    loss = summed_loss(both, scores)
+    gold_loss = summed_loss(alone, model(alone))
     roots = {
         r: math.exp(s / 2)
         for r, s in zip(both.referents[-1].tolist(), scores[-1].tolist(), strict=True)
@@ -128,32 +108,10 @@ def test_a_taught_question_adds_hintons_loss_to_the_gold_ones(tiny_xlmr, design)
 def test_a_student_learns_its_teachers_answers_without_gold_data(
     cli, teacher, texts, knp_corpus, tiny_xlmr, tmp_path
 ):
-    data = (
-        "--data.corpus",
-        knp_corpus,
-        "--data.repeats",
-        "[0]",
-        "--data.texts",
-        f"[{texts}]",
-        "--data.teacher",
-        teacher,
-    )
-    quick = (
-        "--trainer.max_epochs",
-        60,
-        "--trainer.limit_val_batches",
-        0,
-        "--trainer.enable_checkpointing",
-        "false",
-    )
-    model = (
-        "--model.encoder",
-        tiny_xlmr,
-        "--model.design",
-        "compact",
-        "--optimizer.new_layer_learning_rate",
-        5e-3,
-    )
+    data = ("--data.corpus", knp_corpus, "--data.repeats=[0]", f"--data.texts=[{texts}]")
+    quick = ("--trainer.max_epochs=60", "--trainer.limit_val_batches=0")
+    quick += ("--trainer.enable_checkpointing=false", "--optimizer.new_layer_learning_rate=5e-3")
+    model = ("--model.encoder", tiny_xlmr, "--model.design=compact", "--data.teacher", teacher)
     cli("fit", "--config", "cohesion", *data, *quick, *model, "--output", tmp_path / "student")
     wanted = arguments(teacher).items()
     learnt = arguments(tmp_path / "student/model").items()

@@ -32,8 +32,8 @@ _REVISION = 2
 def _document_files(folder: Path) -> list[Path]:
     for name in _DOCUMENT_FOLDERS:
         paths = filter(Path.is_file, (folder / name).rglob("[!.]*"))
-        if files := [path for path in paths if format_suffix(path) in (".knp", ".num")]:
-            return sorted(files)
+        if files := sorted(path for path in paths if format_suffix(path) in (".knp", ".num")):
+            return files
     raise TaiyakuError(f"{folder} holds no .knp files.")
 
 
@@ -47,15 +47,14 @@ def _split_files(corpus: Path) -> list[Path]:
 
 
 class KnpCorpus:
-    """One KNP file, or a folder of them."""
+    """One KNP file, or a folder of them. Its `size` in documents is 0 until it has been read."""
 
     def __init__(self, path: str | Path, encoding: str = AUTO) -> None:
         self.path = path = sample.KNP if str(path) == sample.SAMPLE else Path(path).expanduser()
-        self.name = (
-            "sample" if path == sample.KNP else path.absolute().name.split(".")[0] or "corpus"
-        )
+        stem = path.absolute().name.split(".")[0]
+        self.name = "sample" if path == sample.KNP else stem or "corpus"
         self.encoding = encoding
-        self._reported = False
+        self.size = 0
         if not (path.exists() or is_pipe(path)):
             raise TaiyakuError(f"{path} does not exist.")
         if path.is_file() and format_suffix(path) == ".tar":
@@ -69,25 +68,27 @@ class KnpCorpus:
         failed = []
         for path in self._paths:
             for document in read_knp(path, self.encoding):
-                if document.id in seen:
+                name, _, sentences = document
+                place = f"{path}, line {sentences[0].line}: document {name}"
+                if len({sentence.id for sentence in sentences}) < len(sentences):
+                    raise TaiyakuError(f"{place} uses a sentence id twice.")
+                if name in seen:
                     raise TaiyakuError(
-                        f"{path}, line {document.sentences[0].line}: document {document.id} was already read "
-                        f"from {seen[document.id]}. Keep one copy, with its sentences together."
+                        f"{place} was already read from {seen[name]}. "
+                        "Keep one copy, with its sentences together."
                     )
-                seen[document.id] = path
-                failed += [
-                    f"{name_of(path)}, line {s.line}" for s in document.sentences if not s.size
-                ]
+                seen[name] = path
+                failed += [f"{name_of(path)}, line {s.line}" for s in sentences if not s.size]
                 yield document
-        if failed and not self._reported:
-            self._reported = True
+        if not seen:
+            raise TaiyakuError(f"{self.path} is empty: it holds no sentences.")
+        if failed and not self.size:
             log.warning(
                 "%d empty sentence(s), where the parser failed, are kept as they are: first at %s.",
                 len(failed),
                 failed[0],
             )
-        if not seen:
-            raise TaiyakuError(f"{self.path} is empty: it holds no sentences.")
+        self.size = len(seen)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -95,16 +96,12 @@ class KnpCorpus:
         return fingerprint(_REVISION, self.encoding, names, files=self.files + self.split_files)
 
     def split_ids(self, present: list[str]) -> dict[str, set[str]]:
-        """The official splits, or else a tenth each of the documents for validation and for test."""
-        if self.split_files:
-            return {
-                split: set(map(str.strip, read_lines(path)))
-                for split, path in zip(SPLITS, self.split_files, strict=True)
-            }
-        return {
-            split: {present[row] for row in rows}
-            for split, rows in split_by_document(present, (0.1, 0.1), 0).items()
-        }
+        """The official splits, or else a tenth each of the documents for validation and test."""
+        ids = [set(map(str.strip, read_lines(path))) for path in self.split_files] or [
+            {present[row] for row in rows}
+            for rows in split_by_document(present, (0.1, 0.1), 0).values()
+        ]
+        return dict(zip(SPLITS, ids, strict=True))
 
     def splits(self, cache_dir: str | None) -> dict[str, list[Document]]:
         """The documents of each split, parsed once and then read from the cache."""
@@ -115,10 +112,9 @@ class KnpCorpus:
 
         entry = entry_path(cache_dir, "knp", self.fingerprint)
         documents = list(map(Document.from_record, cached_records(entry, records)))
-        ids = self.split_ids([document.id for document in documents])
         splits = {
-            split: [document for document in documents if document.id in ids[split]]
-            for split in SPLITS
+            split: [document for document in documents if document.id in ids]
+            for split, ids in self.split_ids([document.id for document in documents]).items()
         }
         log.info(
             "%s: %s documents (%s); %d relations that point at nothing were dropped.",

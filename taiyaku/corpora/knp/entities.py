@@ -1,4 +1,4 @@
-"""Coreference chains, joined as rhoknp joins them but in time proportional to the number of tags."""
+"""Coreference chains, joined as rhoknp joins them but in linear time."""
 
 import heapq
 from bisect import bisect_left
@@ -12,6 +12,9 @@ from rhoknp.cohesion import ExophoraReferent
 
 from taiyaku.language.documents import EXOPHORA, Referent
 
+Target = int | ExophoraReferent
+"""What a `rel` tag points at: a base phrase's index, or something outside the text."""
+
 
 def known_exophors(exophors: Iterable[ExophoraReferent | None]) -> list[Referent]:
     """Those that CAModel knows, without their numbers: 不特定:人１ is 不特定:人."""
@@ -21,7 +24,7 @@ def known_exophors(exophors: Iterable[ExophoraReferent | None]) -> list[Referent
 
 @dataclass(eq=False)
 class Entity:
-    """`mentions` says of each base phrase whether it is the entity itself, or only nearly so (≒)."""
+    """`mentions` says of each base phrase whether it is the entity, or only nearly so (≒)."""
 
     number: int
     exophor: ExophoraReferent | None = None
@@ -38,14 +41,14 @@ class Entity:
     @cached_property
     def chain(self) -> list[int]:
         """The identical mentions in order. Ask only once every tag is read."""
-        return sorted(mention for mention, identical in self.mentions.items() if identical)
+        return sorted(filter(self.mentions.get, self.mentions))
 
 
 class Entities:
-    """The entities of one document. A mention is a base phrase's index."""
+    """The entities of one document. `of` has those that each base phrase is, or nearly is."""
 
     def __init__(self) -> None:
-        self._of: dict[int, list[Entity]] = defaultdict(list)
+        self.of: dict[int, list[Entity]] = defaultdict(list)
         self._latest: dict[ExophoraReferent, Entity] = {}
         self._in_use: list[bool] = []
 
@@ -57,19 +60,17 @@ class Entities:
         return Entity(len(self._in_use) - 1, exophor)
 
     def _in_order(self, mention: int) -> list[Entity]:
-        """Where ≒ gives a mention several entities, their order matters. rhoknp's is that of a set
-        of their numbers.
-        """
-        entities = {entity.number: entity for entity in self._of[mention]}
-        identical = {number for number, entity in entities.items() if entity.mentions[mention]}
-        return [
-            entities[number] for number in identical | {n for n in entities if n not in identical}
-        ]
+        """Where ≒ gives a mention several entities, their order matters.
 
-    def of(self, mention: int, nearly: bool = False) -> list[Entity]:
-        return [
-            entity for entity in self._of.get(mention, ()) if nearly or entity.mentions[mention]
-        ]
+        rhoknp's is that of a set of their numbers.
+        """
+        entities = {entity.number: entity for entity in self.of[mention]}
+        identical = {entity.number for entity in self.identical_to(mention)}
+        near = {number for number in entities if number not in identical}
+        return [entities[number] for number in identical | near]
+
+    def identical_to(self, mention: int) -> list[Entity]:
+        return [entity for entity in self.of[mention] if entity.mentions[mention]]
 
     def outside(self, exophor: ExophoraReferent) -> Entity:
         """A document has one 著者, but each 不特定:人 without a number is another."""
@@ -78,28 +79,26 @@ class Entities:
         return self._latest[exophor].current
 
     def introduce(self, mention: int) -> None:
-        if not self.of(mention):
+        if not self.identical_to(mention):
             self._add(self._new(), mention, True)
 
     def _add(self, entity: Entity, mention: int, identical: bool) -> None:
         if mention not in entity.mentions:
-            self._of[mention].append(entity)
+            self.of[mention].append(entity)
         entity.mentions[mention] = identical or entity.mentions.get(mention, False)
 
     def _merge(self, one: Entity, other: Entity) -> None:
         """The smaller moves, so a long chain is not copied for each new mention."""
         self._in_use[other.number] = False
         small, large = sorted((one, other), key=lambda entity: len(entity.mentions))
-        large.number, large.exophor, small.merged_into = (
-            one.number,
-            large.exophor or small.exophor,
-            large,
-        )
+        large.number = one.number
+        large.exophor = large.exophor or small.exophor
+        small.merged_into = large
         for mention, identical in small.mentions.items():
-            self._of[mention].remove(small)
+            self.of[mention].remove(small)
             self._add(large, mention, identical)
 
-    def corefer(self, mention: int, target: int | ExophoraReferent, identical: bool) -> None:
+    def corefer(self, mention: int, target: Target, identical: bool) -> None:
         self.introduce(mention)
         if target == mention:
             return
@@ -115,8 +114,9 @@ class Entities:
             one = first.current
             other = second.current
             one_sure = identical and one.mentions[mention]
-            other_sure = identical and (not isinstance(target, int) or other.mentions[target])
+            other_sure = identical
             if isinstance(target, int):
+                other_sure &= other.mentions[target]
                 self._add(one, target, one_sure)
             self._add(other, mention, other_sure)
             differ = one.exophor and other.exophor and one.exophor != other.exophor
@@ -127,8 +127,7 @@ class Entities:
 
 @dataclass(frozen=True)
 class Referents:
-    """The `named` referents, then the mentions of `entities` from the last to the first, then their
-    exophors.
+    """The `named` referents, then the mentions of `entities` from the last, then their exophors.
 
     It leaves out `anaphor` itself, and base phrases from `limit` on. A chain is as long as its
     document at worst, so it is looked into and not copied.
@@ -142,21 +141,20 @@ class Referents:
     def _exophors(self) -> list[Referent]:
         return known_exophors(entity.exophor for entity in self.entities)
 
-    def _descending(self, mentions: list[int]) -> Iterator[int]:
-        return map(mentions.__getitem__, reversed(range(bisect_left(mentions, self.limit))))
+    def _descending(self, entity: Entity) -> Iterator[int]:
+        for place in reversed(range(bisect_left(entity.chain, self.limit))):
+            yield entity.chain[place]
 
     def __iter__(self) -> Iterator[Referent]:
-        mentions = heapq.merge(
-            *(self._descending(entity.chain) for entity in self.entities), reverse=True
-        )
+        mentions = heapq.merge(*map(self._descending, self.entities), reverse=True)
         seen = {self.anaphor}
         for referent in chain(self.named, mentions, self._exophors()):
             if referent < self.limit and referent not in seen:
                 seen.add(referent)
                 yield referent
 
-    def __contains__(self, referent: object) -> bool:
-        if not isinstance(referent, int) or referent == self.anaphor or referent >= self.limit:
+    def __contains__(self, referent: Referent) -> bool:
+        if referent == self.anaphor or referent >= self.limit:
             return False
         mentioned = any(entity.mentions.get(referent) for entity in self.entities)
         return mentioned or referent in self.named or referent in self._exophors()

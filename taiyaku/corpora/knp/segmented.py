@@ -8,25 +8,23 @@ from taiyaku.corpora.knp.text import KnpDocument, KnpLine, KnpSentence
 from taiyaku.language.segmentation import SegmentedText
 
 
-def _sentence(segmented: SegmentedText, members: list[int], name: str) -> KnpSentence:
-    phrases = segmented.document.phrases
-    ends = [index for index in members if phrases[index].ends_phrase]
-    lines, start = [KnpLine("#", f"# S-ID:{name}")], members[0]
-    for end in ends:
-        parent = phrases[end].parent
-        lines.append(KnpLine("*", f"* {-1 if parent is None else bisect_left(ends, parent)}D"))
-        for index in range(start, end + 1):
-            parent = phrases[index].parent
-            lines.append(KnpLine("+", f"+ {-1 if parent is None else parent - members[0]}D"))
-            lines += [KnpLine("m", word.to_knp(segmented.text)) for word in segmented.words[index]]
-        start = end + 1
-    return KnpSentence(name, 0, tuple(lines))
-
-
 def as_knp(segmented: SegmentedText, name: str) -> KnpDocument:
     phrases = segmented.document.phrases
-    groups = groupby(range(len(phrases)), lambda index: phrases[index].sentence)
-    sentences = (
-        _sentence(segmented, list(members), f"{name}-{number + 1}") for number, members in groups
-    )
-    return KnpDocument(name, Path(), tuple(sentences))
+    sentences = []
+    start = 0
+    for number, members in groupby(range(len(phrases)), lambda index: phrases[index].sentence):
+        ends = [index for index in members if phrases[index].ends_phrase]
+        sentence_id = f"{name}-{number + 1}"
+        lines = [KnpLine("#", f"# S-ID:{sentence_id}")]
+        first = start
+        for end in ends:
+            parent = phrases[end].parent
+            lines.append(KnpLine("*", f"* {bisect_left(ends, parent) if parent else -1}D"))
+            for index in range(start, end + 1):
+                parent = phrases[index].parent
+                lines.append(KnpLine("+", f"+ {parent - first if parent else -1}D"))
+                words = segmented.words[index]
+                lines += [KnpLine("m", word.to_knp(segmented.text)) for word in words]
+            start = end + 1
+        sentences.append(KnpSentence(sentence_id, 0, lines))
+    return KnpDocument(name, Path(), sentences)
