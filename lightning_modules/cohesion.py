@@ -143,7 +143,7 @@ class CohesionModule(TrainedModule):
     def predict_step(self, batch: CohesionBatch | DocumentBlock) -> AnalysedBlock:
         block = _documents(batch)
         analyses = analyze(self.model, block.windows, block.batch_size)
-        return AnalysedBlock(block.index, block.sources, analyses)
+        return AnalysedBlock(block.index, len(analyses), block.sources, analyses)
 
     def validation_step(self, batch: CohesionBatch | DocumentBlock) -> None:
         block = _documents(batch)

@@ -70,10 +70,8 @@ def labelled(number: int, line: str, reading: Reading) -> Labelled:
             index += 1
         if (index, "ガ") in choices:
             forget_persons((index, case) for case in CASES)
-            subject = choices[index, "ガ"].referent
-            written = (
-                subject is not None and kind_of(text.document, index, "ガ", subject) == "overt"
-            )
+            ga = choices[index, "ガ"].referent
+            written = ga is not None and kind_of(text.document, index, "ガ", ga) == "overt"
             person, other = _PERSONS[mark[1]]
             choices[index, "ガ２" if written else "ガ"] = Choice(person, 1)
             if mark[2]:

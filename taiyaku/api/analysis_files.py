@@ -17,7 +17,7 @@ from taiyaku.api.analyzer import (
 )
 from taiyaku.api.description import Description
 from taiyaku.cohesion.output import to_knp
-from taiyaku.cohesion.reading import Reading, turn_phrases
+from taiyaku.cohesion.reading import Reading
 from taiyaku.cohesion.restoration import Restoring, edits, restored
 from taiyaku.corpora.knp.segmented import as_knp
 from taiyaku.corpora.pipes import regular_file
@@ -131,9 +131,7 @@ class AnalysisJob(Job):
         if self.format == "knp":
             yield to_knp(as_knp(segmented, f"line{document[0].line}"), reading.analysis)
             return
-        turns = turn_phrases(reading.passage, segmented)
-        if len(document) == 1:
-            turns = [range(len(segmented.words))]
+        turns = reading.turns if len(document) > 1 else [range(len(segmented.words))]
         description = Description(reading)
         changes = edits(reading, self.restoring) if self.format == "restored" else []
         start = 0

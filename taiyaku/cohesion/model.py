@@ -187,10 +187,9 @@ class CAModel(nn.Module):
 
         With the model's `identity`, an x86 CPU multiplies in 8-bit integers.
         """
-        subwords = self.collator.subwords
-        calibration = (
-            Calibration(_typical_tokens(subwords), identity, integers) if identity else None
-        )
+        calibration = None
+        if identity:
+            calibration = Calibration(_typical_tokens(self.collator.subwords), identity, integers)
         config = self.transformer.config
         top = config.num_hidden_layers if has_bert_layers(config) else -1
         self._frozen = FrozenEncoder(self.transformer, [top], device, dtype, calibration, self.path)

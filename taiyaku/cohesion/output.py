@@ -54,13 +54,10 @@ class AnalysedBlock(Batch):
     """Consecutive documents of the input, numbered `index`."""
 
     index: int
+    size: int
     sources: Sequence[KnpDocument]
     analyses: list[Analysis]
     skipped = ()
-
-    @property
-    def size(self) -> int:
-        return len(self.sources)
 
     def render(self, format: str) -> bytes:
         write = to_knp if format == "knp" else to_json

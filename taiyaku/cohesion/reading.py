@@ -48,11 +48,16 @@ def with_earlier_referents(by_turn: Analysis, whole: Analysis, turns: list[range
     return by_turn
 
 
+def _fitness_as_a_name(noun: Noun) -> tuple[bool, int]:
+    return not noun.is_pronoun, noun.is_name * len(noun.text)
+
+
 class Reading:
     """A passage with its analysis, whose cases are made to agree.
 
     Attributes:
         segmented: The passage's running text, with the dependencies that the analysis shows.
+        turns: The base phrases of each turn.
         chains: The base phrases that mention each entity. Every other one is a chain of its own.
     """
 
@@ -61,9 +66,8 @@ class Reading:
         self.analysis = analysis
         self.segmented = replace(segmented, document=reattached(analysis))
         self.nouns = Nouns(self.segmented)
-        turns = zip(
-            passage.turns, passage.listeners(), turn_phrases(passage, segmented), strict=True
-        )
+        self.turns = turn_phrases(passage, segmented)
+        turns = zip(passage.turns, passage.listeners(), self.turns, strict=True)
         self._persons = [
             {AUTHOR: turn.speaker, READER: listener}
             for turn, listener, phrases in turns
@@ -114,8 +118,5 @@ class Reading:
         if isinstance(key, str) and (key not in EXOPHORA.values() or key not in self.chains):
             return key
         if key not in self._names:
-            self._names[key] = max(
-                self.mentions(key),
-                key=lambda noun: (not noun.is_pronoun, noun.is_name * len(noun.text)),
-            ).text
+            self._names[key] = max(self.mentions(key), key=_fitness_as_a_name).text
         return self._names[key]

@@ -56,7 +56,7 @@ _ADDRESS = re.compile(
 )
 _COURTESY = re.compile("^[おご御]|くださ|下さ|くれ|いたし|致し|[申差]し上げ")
 # Their subject is seldom the person that a translation needs.
-_IMPERSONAL = re.compile("^(?:な[いかく]|無[いかく]|いい|[よ良][いかく])")
+_IMPERSONAL = re.compile("^[な無よ良][いかく]|^いい")
 # The subject of 返金してほしい or お送りいただく is who gains by it, but in front of them it reads
 # as who does it.
 _RECEIVING = re.compile("(?<!せ)[てで](?:もら|貰|いただ|頂|ほし|欲し)|[^てで](?:いただ|頂)")

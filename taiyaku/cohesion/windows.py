@@ -133,14 +133,11 @@ class WindowMaker:
             start = stop
 
     def _questions(
-        self, document: Document, roles: list[Roles], analysed: range
+        self, document: Document, roles: list[Roles], sentences: list[int], analysed: range
     ) -> Iterator[Question]:
-        phrases = document.phrases
         for index in analysed:
             relations = roles[index].relations
-            is_followed = (
-                index + 1 in analysed and phrases[index + 1].sentence == phrases[index].sentence
-            )
+            is_followed = index + 1 in analysed and sentences[index + 1] == sentences[index]
             if self.design == "compact" and is_followed:
                 relations += (DEPENDENCY,)
             for relation in relations:
@@ -170,7 +167,7 @@ class WindowMaker:
                     ends.append((len(ids) + head, len(ids) + tail))
                     ids += piece
                 ids.append(self.subwords.sep)
-                questions = tuple(self._questions(document, roles, analysed))
+                questions = tuple(self._questions(document, roles, sentences, analysed))
                 windows.append(
                     Window(
                         document, referents, questions, np.array(ids), np.array(ends), self.design

@@ -34,9 +34,7 @@ def unnamed_persons(pair: AnnotatedPair) -> Iterator[int]:
 
 
 def zero_pronouns(pair: AnnotatedPair) -> list[Word]:
-    """Those of them that are not linked to a Japanese noun either, and have a translated predicate
-    nearby.
-    """
+    """Those of them that are linked to no Japanese noun, and are near a translated predicate."""
     links = pair.links or ()
     named = {en for ja, en in links if pair.ja_words[ja].pos.startswith("名詞")}
     predicates = {en for _, en in links if pair.en_words[en].pos.startswith(("VB", "JJ"))}

@@ -26,9 +26,7 @@ def documents(path):
 
 @pytest.fixture(scope="module")
 def restored_kc(unpacked, tmp_path_factory):
-    """KC's real annotation in its layout, with each word's reading standing in for the newspaper's
-    text.
-    """
+    """KC's real annotation in its layout, with each word's reading for the newspaper's text."""
     source = unpacked("kyoto-corpus-annotations")
     folder = tmp_path_factory.mktemp("kc") / "KC"
     for name in ("dat/rel", "dat/syn"):
