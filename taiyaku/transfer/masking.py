@@ -148,10 +148,10 @@ class Masker:
 
     def __call__(self, chunk: Chunk, random: Generator) -> MaskedSequence:
         en = chunk.en[:0] if self.en_mask_ratio is None else chunk.en
-        ids = np.r_[self.subwords.cls, chunk.ja, self.subwords.sep]
+        ids = np.concatenate([[self.subwords.cls], chunk.ja, [self.subwords.sep]])
         en_start = len(ids)
         if len(en):
-            ids = np.r_[ids, en, self.subwords.sep]
+            ids = np.concatenate([ids, en, [self.subwords.sep]])
         # The paper pads up to the English. Its positions alone have that effect.
         positions = np.arange(len(ids))
         positions[en_start:] += self.max_tokens - en_start
@@ -189,7 +189,8 @@ class MaskedBatch(Batch):
         """Without a `weight`, the loss is the batch's mean."""
         ids, positions, masked, labels, kinds, _ = zip(*shortest_first(sequences), strict=True)
         places = list(map(np.add, masked, np.cumsum([0, *map(len, ids)])))
-        tensors = (torch.tensor(np.hstack(column)).long() for column in (places, labels, kinds))
+        arrays = map(np.concatenate, (places, labels, kinds))
+        tensors = (torch.from_numpy(array).long() for array in arrays)
         if weight is None:
             weight = 1 / max(sum(map(len, labels)), 1)
         return cls(Packed.of(ids, positions), weight, *tensors)
