@@ -48,8 +48,7 @@ def project(
     devices: Count = 1,
     **reading: Unpack[Reading],
 ) -> None:
-    """Move inline tags or labelled spans from one side of a corpus to the other, changing no
-    character of its text.
+    """Move inline tags or labelled spans to the other side of a corpus, leaving its text as it is.
 
     Args:
         from_: The side that has the tags.
@@ -59,7 +58,7 @@ def project(
         brackets: Where brackets that only the translation has go, relative to the tags.
         format: By default text, unless the output is named .jsonl.
     """
-    from taiyaku.bitext.tags.files import Format, write_projections
+    from taiyaku.bitext.tags.files import write_projections
     from taiyaku.bitext.tags.records import LabelledCorpus, TaggedCorpus, TranslatedFile
     from taiyaku.corpora.parallel.formats.files import find_sources
     from taiyaku.corpora.parallel.formats.translations import TranslationFile
@@ -67,34 +66,25 @@ def project(
     records: TaggedCorpus | TranslatedFile
     path = path_of(output)
     options = ReadOptions(**reading)
-    written: Format = format or ("jsonl" if asks_for_json_lines(path) else "text")
-    named = [own for own in paths_of(corpus) if str(own) != SAMPLE]
-    tables = [table for source in find_sources(named, options.encoding) for table in source.tables]
-    own = next((table for table in tables if isinstance(table, TranslationFile)), None)
-    if own and (own.format.has_source or not (format or written == "jsonl")):
+    as_json = format == "jsonl" if format else asks_for_json_lines(path)
+    paths = [name for name in paths_of(corpus) if str(name) != SAMPLE]
+    tables = [table for _, source in find_sources(paths, options.encoding) for table in source]
+    file = next((table for table in tables if isinstance(table, TranslationFile)), None)
+    if file and (file.format.has_source or not (format or as_json)):
+        kind = file.format.name
         if len(tables) > 1:
-            raise TaiyakuError(f"{own.format.name} is written back as it is, so name one file.")
-        of_tables = {
-            name: value for name, value in reading.items() if name not in ("encoding", "strict")
-        }
-        refuse_unused(
-            f"on {own.format.name}, which is written back as it is",
-            spans=spans,
-            format=format,
-            **of_tables,
-        )
-        records = TranslatedFile(own, from_, markup)
+            raise TaiyakuError(f"{kind} is written back as it is, so name one file.")
+        unused = {"spans": spans, "format": format, **reading, "encoding": None, "strict": None}
+        refuse_unused(f"on {kind}, which is written back as it is", **unused)
+        records = TranslatedFile(file, from_, markup)
     elif spans:
         refuse_unused("beside --spans", markup=markup)
         if format == "text":
             raise TaiyakuError("Spans are written as JSON Lines, so drop --format.")
         records = LabelledCorpus(ParallelCorpus(corpus, options), from_, spans)
-        written = "jsonl"
     else:
-        records = TaggedCorpus(ParallelCorpus(corpus, options), from_, markup)
-    write_projections(
-        records, _aligner(encoder, device), brackets, written, path, options.strict, devices
-    )
+        records = TaggedCorpus(ParallelCorpus(corpus, options), from_, markup, as_json)
+    write_projections(records, _aligner(encoder, device), brackets, path, options.strict, devices)
 
 
 @checked
@@ -145,8 +135,7 @@ def filter_pairs(
     devices: Count = 1,
     **reading: Unpack[Reading],
 ) -> None:
-    """Keep the rows of a corpus that `score-pairs` rates well, as they were, and say why the others
-    went.
+    """Keep the rows that `score-pairs` rates well, as they were, and say why the others went.
 
     Args:
         output: The file to write, or a prefix for two. By default it is stdout.
@@ -174,8 +163,7 @@ def find_zero_pronouns(
     devices: Count = 1,
     **reading: Unpack[Reading],
 ) -> None:
-    """List the English pronouns with no Japanese counterpart, each beside the predicate that its
-    verb aligns to.
+    """List the English pronouns with no Japanese counterpart, each beside its Japanese predicate.
 
     Args:
         min_confidence: Rows below this are left out. By default it is 0.7.
@@ -217,7 +205,7 @@ def build_glossary(
     devices: Count = 1,
     **reading: Unpack[Reading],
 ) -> None:
-    """List a corpus's Japanese terms with their English translations, the most specific term first.
+    """List a corpus's Japanese terms with their English translations, the most specific first.
 
     Args:
         format: By default tsv, unless the output is named .tbx.
@@ -234,15 +222,12 @@ def build_glossary(
     from taiyaku.phrases.stages.aligners import BULK, HMM
     from taiyaku.phrases.stages.memory import parse_memory
 
-    aligners = {
-        "statistical": HMM,
-        **neural_source(BULK if neural else None, neural_links, encoder, None, device, devices),
-    }
+    source = neural_source(BULK if neural else None, neural_links, encoder, None, device, devices)
     path = path_of(output)
     written = format or ("tbx" if format_suffix(path or Path()) == ".tbx" else "tsv")
     write_glossary(
         ParallelCorpus(corpus, ReadOptions(**reading)),
-        aligners,
+        {"statistical": HMM, **source},
         Selection(min_count, top, threshold),
         Outputs(path, written, path_of(inconsistent), path_of(stages)),
         parse_memory(memory),

@@ -50,6 +50,9 @@ class GridJob(Job):
 
     def start(self, device: torch.device) -> Callable[[Block], TextResult]:
         grids = GridMaker(self.settings.block_maker(), self.settings.load(device))
-        return lambda block: TextResult(
-            block[0], len(block[1]), *self.work(grids, block[1], *self.options)
-        )
+
+        def work_on(block: Block) -> TextResult:
+            index, records = block
+            return TextResult(index, len(records), *self.work(grids, records, *self.options))
+
+        return work_on

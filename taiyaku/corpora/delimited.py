@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice, tee
 from statistics import multimode
 
@@ -18,10 +18,12 @@ Row = tuple[int, Cells]
 Rows = Iterator[Row]
 Lines = Iterable[tuple[int, str]]
 """Lines with their numbers."""
+Parser = Callable[[Lines], Rows]
 
 HEAD_ROWS = 200
 _FORMULA = re.compile(r"[=+\-@'\t\r]|[0-9.,:/%eE+-]+$")
-_LIVE = re.compile(r"\s*(?![+-]?[0-9.]+(?:e[+-]?[0-9]+)?\Z)[=+\-@]")
+_NUMBER = "[+-]?[0-9.]+(?:e[+-]?[0-9]+)?"
+_LIVE = re.compile(rf"\s*(?!{_NUMBER}\Z)[=+\-@]")
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 _TABBED_CELL = re.compile(rf"\t({_QUOTED_CELL.pattern}|[^\t\n]*)(?=\t|\Z)")
 _OPEN_CELL = re.compile(r'(?:^|\t)"(?:[^"\t]|"")*+\Z')
@@ -38,27 +40,7 @@ def _unquoted_if_needed(cell: str) -> str:
     return _unquoted(cell) if _NEEDS_QUOTES.search(cell, 1) else cell
 
 
-@dataclass(frozen=True)
-class Dialect:
-    """How a table is written.
-
-    Commas and semicolons follow CSV's quoting. Between tabs, quotes round a cell may be a writer's
-    or part of the text. `unquote` takes off a writer's. It is None if the first rows have text's.
-    """
-
-    delimiter: str
-    width: int = 0
-    unquote: Callable | None = None
-
-    def rows(self, lines: Lines, name: object) -> Rows:
-        if self.delimiter != "\t":
-            return _csv_rows(lines, self.delimiter, name)
-        if self.unquote:
-            return _tabbed_rows(lines, self.width, self.unquote)
-        return ((number, line.split("\t")) for number, line in lines)
-
-
-def _csv_rows(lines: Lines, delimiter: str, name: object) -> Rows:
+def _csv_rows(delimiter: str, name: object, lines: Lines) -> Rows:
     numbers = []
 
     def texts() -> Iterator[str]:
@@ -73,8 +55,8 @@ def _csv_rows(lines: Lines, delimiter: str, name: object) -> Rows:
             numbers.clear()
     except csv.Error as error:
         raise TaiyakuError(
-            f'{name}, line {numbers[0]}: not valid CSV ({error}). Close the quote, and write a " in a cell as "". '
-            "A tab-separated file needs no quoting."
+            f"{name}, line {numbers[0]}: not valid CSV ({error}). Close the quote, and write "
+            'a " in a cell as "". A tab-separated file needs no quoting.'
         ) from None
 
 
@@ -88,12 +70,15 @@ def _with_continuations(number: int, text: str, ahead: Lines) -> list[str]:
     return texts
 
 
-def _tabbed_rows(lines: Lines, width: int, unquote: Callable) -> Rows:
-    """An open quote takes in the next lines only if they close it and make exactly one row."""
+def _tabbed_rows(width: int, unquote: Callable | None, lines: Lines) -> Rows:
+    """An open quote takes in the next lines only if they close it and make exactly one row.
+
+    Without `unquote`, every quote is text.
+    """
     (stream,) = tee(lines, 1)
     for number, text in stream:
         cells = text.split("\t")
-        if '"' in text:
+        if unquote and '"' in text:
             # A copy of the stream looks ahead, so that a stray quote swallows no lines.
             texts = _with_continuations(number, text, tee(stream)[1])
             joined = "\t" + "\n".join(texts)
@@ -118,28 +103,23 @@ def usual_width(rows: Iterable[Cells]) -> int:
     return widths[-1] if widths else 1
 
 
-def _tab_dialect(head: list[str]) -> Dialect:
-    width = usual_width(cells for _, cells in _tabbed_rows(enumerate(head), 0, str))
-    rows = [cells for _, cells in _tabbed_rows(enumerate(head), width, str) if len(cells) == width]
-    cells = list(chain(*rows))
-    quoted = [cell for cell in cells if '"' in cell]
+def _tab_parser(head: list[str]) -> Parser:
+    """Between tabs, quotes round a cell may be a writer's or part of the text."""
+    width = usual_width(cells for _, cells in _tabbed_rows(0, str, enumerate(head)))
+    rows = [cells for _, cells in _tabbed_rows(width, str, enumerate(head)) if len(cells) == width]
+    quoted = [cell for cell in chain(*rows) if '"' in cell]
     if not all(map(_QUOTED_CELL.fullmatch, quoted)):
-        return Dialect("\t")
+        return partial(_tabbed_rows, width, None)
     # R quotes every cell of text, and Excel those with a comma.
-    whole_columns = sum(
-        {cell[0] for cell in column if cell} == {'"'} for column in zip(*rows, strict=True)
-    )
-    for_commas = len(quoted) > 1 and quoted == [cell for cell in cells if "," in cell]
-    by_writer = (
-        any(_NEEDS_QUOTES.search(cell, 1) for cell in quoted) or whole_columns > 1 or for_commas
-    )
-    return Dialect("\t", width, _unquoted if by_writer else _unquoted_if_needed)
+    starts = [{cell[0] for cell in column if cell} for column in zip(*rows, strict=True)]
+    by_r = starts.count({'"'}) > 1
+    by_excel = len(quoted) > 1 and quoted == [cell for cell in chain(*rows) if "," in cell]
+    by_writer = by_r or by_excel or any(_NEEDS_QUOTES.search(cell, 1) for cell in quoted)
+    return partial(_tabbed_rows, width, _unquoted if by_writer else _unquoted_if_needed)
 
 
-def find_dialect(head: list[str], suffix: str) -> Dialect:
-    """The separator is the one that gives the most rows one width above 1. A tie goes to what the
-    suffix suggests.
-    """
+def find_delimiter(head: list[str], suffix: str) -> str:
+    """The one that gives the most rows one width above 1. A tie goes to the suffix's."""
     filled = [re.sub("[\r\n]", " ", line[:10_000]) for line in head if line.strip()]
 
     def agreement(delimiter: str) -> int:
@@ -148,16 +128,21 @@ def find_dialect(head: list[str], suffix: str) -> Dialect:
         return max(widths.values())
 
     if suffix != ".csv" and 2 * sum("\t" in line for line in head) >= len(filled):
-        return _tab_dialect(head)
-    delimiter = max(",\t;|" if suffix == ".csv" else "\t,;|", key=agreement)
-    return _tab_dialect(head) if delimiter == "\t" else Dialect(delimiter)
+        return "\t"
+    return max(",\t;|" if suffix == ".csv" else "\t,;|", key=agreement)
+
+
+def row_parser(head: list[str], delimiter: str, name: object) -> Parser:
+    """For a table whose first lines are `head`. All delimiters but the tab follow CSV's quoting."""
+    return _tab_parser(head) if delimiter == "\t" else partial(_csv_rows, delimiter, name)
 
 
 def read_rows(lines: Iterable[str], name: object, suffix: str) -> Rows:
-    """Rows, whatever the separator."""
+    """Rows, whatever the delimiter."""
     lines = iter(lines)
     head = list(islice(lines, HEAD_ROWS))
-    return find_dialect(head, suffix).rows(enumerate(chain(head, lines), 1), name)
+    parse = row_parser(head, find_delimiter(head, suffix), name)
+    return parse(enumerate(chain(head, lines), 1))
 
 
 def is_blank(cells: Iterable[str]) -> bool:

@@ -8,8 +8,8 @@ import tarfile
 import tempfile
 import urllib.request
 import zlib
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from taiyaku.errors import TaiyakuError
 from taiyaku.progress import progress
@@ -18,24 +18,19 @@ from taiyaku.storage.owned import OwnedFolder
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class PublicCorpus:
-    """`use` is the path to give to other commands, inside the unpacked folder.
-
-    `copies` gives files new names.
-    """
+class PublicCorpus(NamedTuple):
+    """`use` is the path to give to other commands, inside the unpacked folder."""
 
     url: str
     licence: str
     use: str = ""
-    copies: dict[str, str] = field(default_factory=dict)
 
 
-_KFTT_SIDES = {"japanese": "ja", "english": "en", "align": "align"}
 PUBLIC = {
     "kwdlc": PublicCorpus(
         "https://github.com/ku-nlp/KWDLC/archive/refs/heads/master.tar.gz",
-        "KWDLC, by Kyoto University, is for research. Its web text belongs to its authors: see its README.",
+        "KWDLC, by Kyoto University, is for research. Its web text belongs to its authors: see its "
+        "README.",
     ),
     "wikipedia": PublicCorpus(
         "https://github.com/ku-nlp/WikipediaAnnotatedCorpus/archive/refs/heads/main.tar.gz",
@@ -43,34 +38,29 @@ PUBLIC = {
     ),
     "kftt": PublicCorpus(
         "https://www.phontron.com/kftt/download/kftt-data-1.0.tar.gz",
-        "The Kyoto Free Translation Task, by Graham Neubig from NICT's corpus, is under CC BY-SA 3.0.",
+        "The Kyoto Free Translation Task, by Graham Neubig from NICT's corpus, is under "
+        "CC BY-SA 3.0.",
         "data/orig/kyoto-train",
     ),
     "kftt-gold": PublicCorpus(
         "https://www.phontron.com/kftt/download/kftt-alignments.tar.gz",
-        "The word links of the Kyoto Free Translation Task, by Graham Neubig, are under CC BY-SA 3.0.",
+        "The word links of the Kyoto Free Translation Task, by Graham Neubig, are under "
+        "CC BY-SA 3.0.",
         "dev",
-        {
-            f"data/{side}-{split}.txt": f"{split}.{suffix}"
-            for side, suffix in _KFTT_SIDES.items()
-            for split in ("dev", "test")
-        },
     ),
     "jparacrawl": PublicCorpus(
         "https://www.kecl.ntt.co.jp/icl/lirg/jparacrawl/release/3.0/bitext/en-ja.tar.gz",
-        "JParaCrawl, by NTT, is for research only, and so is data derived from it. Its terms are at "
-        "https://www.kecl.ntt.co.jp/icl/lirg/jparacrawl/",
+        "JParaCrawl, by NTT, is for research only, and so is data derived from it. Its terms are "
+        "at https://www.kecl.ntt.co.jp/icl/lirg/jparacrawl/",
     ),
 }
-_KC = (
-    "The Kyoto Corpus's annotations are at https://github.com/ku-nlp/KyotoCorpus, but its text is the Mainichi "
-    "Shimbun 1995 CD-ROM, which is sold by Nichigai Associates. Run the corpus's auto_conv on it, then give the "
-    "folder as --data.corpus."
-)
 COMMERCIAL = {
-    "yomiuri": "The Yomiuri Shimbun's Japanese-English corpus is licensed for a fee, through Nichigai Associates. Save "
-    "it as a table of document id, Japanese and English, then give that as --data.corpus.",
-    "kc": _KC,
+    "yomiuri": "The Yomiuri Shimbun's Japanese-English corpus is licensed for a fee, through "
+    "Nichigai Associates. Save it as a table of document id, Japanese and English, then give that "
+    "as --data.corpus.",
+    "kc": "The Kyoto Corpus's annotations are at https://github.com/ku-nlp/KyotoCorpus, but its "
+    "text is the Mainichi Shimbun 1995 CD-ROM, which is sold by Nichigai Associates. Run the "
+    "corpus's auto_conv on it, then give the folder as --data.corpus.",
 }
 
 
@@ -111,6 +101,18 @@ def _unpack(archive: Path, folder: Path, url: str) -> Path:
     return inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
 
 
+def _name_kftt_gold(folder: Path, url: str) -> None:
+    """Copies its files to the names that other commands look for, such as dev.ja and dev.align."""
+    for split in ("dev", "test"):
+        for side, suffix in {"japanese": "ja", "english": "en", "align": "align"}.items():
+            name = f"data/{side}-{split}.txt"
+            if not (folder / name).is_file():
+                raise TaiyakuError(
+                    f"{url} lacks {name}, so it is not the archive of kftt-gold. Nothing was kept."
+                )
+            shutil.copyfile(folder / name, folder / f"{split}.{suffix}")
+
+
 def download_corpus(name: str, output: Path, mirror: str | None) -> Path:
     """Gives the path that other commands take. A `mirror` has the archive as NAME.tar.gz."""
     if name in COMMERCIAL:
@@ -129,12 +131,8 @@ def download_corpus(name: str, output: Path, mirror: str | None) -> Path:
     with tempfile.TemporaryDirectory(prefix=f".{name}-download-", dir=parent) as work:
         fetch(url, Path(work, "archive"), "name a --mirror")
         folder = _unpack(Path(work, "archive"), Path(work, "files"), url)
-        for old, new in corpus.copies.items():
-            if not (folder / old).is_file():
-                raise TaiyakuError(
-                    f"{url} lacks {old}, so it is not the archive of {name}. Nothing was kept."
-                )
-            shutil.copyfile(folder / old, folder / new)
+        if name == "kftt-gold":
+            _name_kftt_gold(folder, url)
         # The download may have taken hours. A rename, too, refuses to replace a file or a folder
         # that holds anything.
         owned.check()

@@ -1,41 +1,33 @@
 """Standard input and pipes, copied to temporary files so that they can be read more than once."""
 
 import atexit
-import json
+import io
 import os
 import shutil
 import sys
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 
 from taiyaku.storage.atomic import PIPE_COPY
+from taiyaku.storage.fingerprint import fingerprint
 
 STDIN = Path("-")
-# Workers and the ranks that Lightning starts inherit this variable, and so find the copies of a
-# drained pipe.
-_COPIES = "TAIYAKU_PIPE_COPIES"
 # Objects that stood in for `sys.stdin` are kept, so that no later one gets the same id.
 _stand_ins: list[object] = []
 
 
 def is_pipe(path: Path) -> bool:
-    return (
-        path == STDIN
-        or path.is_fifo()
-        or path.is_char_device()
-        or (path == Path("/dev/stdin") and path.exists())
-    )
+    return path in (STDIN, Path("/dev/stdin")) or path.is_fifo() or path.is_char_device()
 
 
-def _identity(path: Path) -> str:
-    if path == STDIN:
-        try:
-            sys.stdin.fileno()
-        except OSError:
-            _stand_ins.append(sys.stdin)
-            return f"{os.getpid()} {id(sys.stdin)}"
-    status = os.fstat(0) if path == STDIN else path.stat()
-    return f"{path} {status.st_dev} {status.st_ino}"
+def _identity(path: Path) -> object:
+    try:
+        status = os.fstat(sys.stdin.fileno()) if path == STDIN else path.stat()
+    except io.UnsupportedOperation:
+        _stand_ins.append(sys.stdin)
+        return os.getpid(), id(sys.stdin)
+    return path, status.st_dev, status.st_ino
 
 
 def container_of(path: Path) -> Path:
@@ -49,19 +41,19 @@ def regular_file(path: Path) -> Path:
     path = container_of(path)
     if not is_pipe(path):
         return path
-    copies = json.loads(os.environ.get(_COPIES, "{}"))
-    identity = _identity(path)
-    if identity not in copies or not Path(copies[identity]).is_file():
-        descriptor, copies[identity] = tempfile.mkstemp(prefix=PIPE_COPY)
-        atexit.register(Path(copies[identity]).unlink, missing_ok=True)
-        with os.fdopen(descriptor, "wb") as copy:
-            if path == STDIN:
-                shutil.copyfileobj(sys.stdin.buffer, copy)
-            else:
-                with path.open("rb") as pipe:
-                    shutil.copyfileobj(pipe, copy)
-        os.environ[_COPIES] = json.dumps(copies)
-    return Path(copies[identity])
+    # Workers and Lightning's ranks inherit the variable, and so find the copy of a drained pipe.
+    variable = f"TAIYAKU_PIPE_{fingerprint(_identity(path))}"
+    copy = Path(os.environ.get(variable, ""))
+    if not copy.is_file():
+        with (
+            nullcontext(sys.stdin.buffer) if path == STDIN else path.open("rb") as pipe,
+            tempfile.NamedTemporaryFile(prefix=PIPE_COPY, delete=False) as file,
+        ):
+            copy = Path(file.name)
+            atexit.register(copy.unlink, missing_ok=True)
+            shutil.copyfileobj(pipe, file)
+        os.environ[variable] = file.name
+    return copy
 
 
 def name_of(path: Path) -> str:

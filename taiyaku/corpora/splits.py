@@ -18,10 +18,11 @@ def split_by_document(
     names = sorted(
         set(documents), key=lambda name: hashlib.sha256(f"{seed} {name}".encode()).digest()
     )
-    split_of: dict[str, str] = {}
-    for split, share in zip(("val", "test"), held_out, strict=True):
-        total = len(names) + len(split_of)
-        for _ in range(min(max(round(share * total), share > 0), len(names) - 1)):
+    total = len(names)
+    split_of = {}
+    for split, share in zip(SPLITS[1:], held_out, strict=True):
+        wanted = max(round(share * total), share > 0)
+        for _ in range(min(wanted, len(names) - 1)):
             split_of[names.pop()] = split
     splits = np.array([split_of.get(name, "train") for name in documents])
     return {split: np.flatnonzero(splits == split) for split in SPLITS}

@@ -10,7 +10,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import IO
@@ -31,8 +31,8 @@ _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZi
 _SAMPLE_BYTES = 2**16
 _LINES_BETWEEN_OFFSETS = 128
 _NAME_THE_ENCODING = (
-    "Save the file as UTF-8, or name its encoding with --encoding (--data.encoding for fit and predict), such as "
-    "cp932 for Shift_JIS or utf-16."
+    "Save the file as UTF-8, or name its encoding with --encoding (--data.encoding for fit and "
+    "predict), such as cp932 for Shift_JIS or utf-16."
 )
 
 
@@ -42,8 +42,7 @@ def without_compression(path: Path) -> Path:
 
 def format_suffix(path: Path) -> str:
     """The suffix that tells a file's format, in lower case: `.tsv` for `corpus.TSV.gz`."""
-    suffix = without_compression(path).suffix.lower()
-    return ".tar" if suffix == ".tgz" else suffix
+    return without_compression(path).suffix.lower().replace(".tgz", ".tar")
 
 
 def asks_for_json_lines(output: Path | None) -> bool:
@@ -65,39 +64,36 @@ def _open_stored(path: Path) -> IO[bytes]:
         raise TaiyakuError(f"{path} cannot be read in its archive ({error}). Unpack it.") from None
 
 
-@contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    """The decompressed bytes of `path`."""
-    # Imported here so that the models, which share this package's types, import without it.
-    from xopen import xopen
-
-    try:
-        with _open_stored(path) as stored, xopen(stored, "rb", threads=0) as file:
-            yield file
-    except Exception as error:
-        # Each decompressor has its own exception, and those of gzip and bz2 are OSErrors without a
-        # number.
-        damaged = isinstance(error, _DAMAGE) or type(error).__name__ in ("ZstdError", "IsalError")
-        if damaged or (isinstance(error, OSError) and error.errno is None):
-            raise TaiyakuError(
-                f"{name_of(path)} is truncated or damaged ({error}). Copy it again."
-            ) from None
-        raise
+def _shows_damage(error: Exception) -> bool:
+    """Each decompressor has its own exception. gzip's and bz2's are OSErrors without a number."""
+    if isinstance(error, OSError):
+        return error.errno is None
+    return isinstance(error, _DAMAGE) or type(error).__name__ in ("ZstdError", "IsalError")
 
 
 def _sample(file: IO[bytes]) -> bytes:
-    """The start of a file, cut between characters: before a space or a line end at an even offset."""
+    """The start of a file, cut between characters: before white space at an even offset."""
     sample = file.read(_SAMPLE_BYTES) + file.readline(4 * MAX_LINE_CHARACTERS)
-    if not file.read(1):
-        return sample
     cut = max(map(sample[::2].rfind, b" \t\r\n"))
-    return sample[: 2 * cut] if cut > 0 else sample
+    return sample[: 2 * cut] if file.read(1) and cut > 0 else sample
+
+
+def _encoding_of(sample: bytes, name: str) -> str:
+    from charset_normalizer import from_bytes
+
+    # Corpora are full of symbols and rare kanji, so no reading is ruled out for looking untidy.
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    encodings = [match.encoding for match in matches]
+    if not encodings:
+        raise TaiyakuError(
+            f"{name} is not UTF-8, UTF-16, cp932 or EUC-JP text. {_NAME_THE_ENCODING}"
+        )
+    # The library can rank cp932 above UTF-8 for English with a few symbols.
+    return "utf_8" if "utf_8" in encodings else encodings[0]
 
 
 class TextFile:
-    """A text file that remembers where its lines start, so that a later reading can seek to some of
-    them.
-    """
+    """A text file that remembers where its lines start, so that a later reading can seek."""
 
     def __init__(self, path: Path, encoding: str = AUTO) -> None:
         self.path = path
@@ -105,30 +101,28 @@ class TextFile:
         self.encoding = encoding
         self._offsets = [0]
 
-    def open_bytes(self) -> AbstractContextManager[IO[bytes]]:
-        return open_bytes(self.path)
+    @contextmanager
+    def open_bytes(self) -> Iterator[IO[bytes]]:
+        """The decompressed bytes."""
+        # Imported here so that the models, which share this package's types, import without it.
+        from xopen import xopen
+
+        try:
+            with _open_stored(self.path) as stored, xopen(stored, "rb", threads=0) as file:
+                yield file
+        except Exception as error:
+            if not _shows_damage(error):
+                raise
+            raise TaiyakuError(
+                f"{self.name} is truncated or damaged ({error}). Copy it again."
+            ) from None
 
     @cached_property
-    def _decoding(self) -> tuple[str, str]:
+    def decoding(self) -> tuple[str, str]:
         """The codec and the line end. A stray CR ends no line, for it would shift the rest."""
         with self.open_bytes() as file:
             sample = _sample(file)
-        encoding = self.encoding
-        if encoding == AUTO:
-            from charset_normalizer import from_bytes
-
-            # Corpora are full of symbols and rare kanji, so no reading is ruled out for looking
-            # untidy.
-            matches = from_bytes(
-                sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
-            )
-            if not matches:
-                raise TaiyakuError(
-                    f"{self.name} is not UTF-8, UTF-16, cp932 or EUC-JP text. {_NAME_THE_ENCODING}"
-                )
-            # The library's order stands, but for UTF-8: it can rank cp932 higher for English with a
-            # few symbols.
-            encoding = min((match.encoding for match in matches), key=lambda name: name != "utf_8")
+        encoding = _encoding_of(sample, self.name) if self.encoding == AUTO else self.encoding
         try:
             start = sample.decode(encoding, "replace")
         except LookupError:
@@ -138,23 +132,19 @@ class TextFile:
         lone_returns = len(re.findall("\r(?!\r?\n)", start))
         return codecs.lookup(encoding).name, "\r" if lone_returns > start.count("\n") else "\n"
 
-    @property
-    def codec(self) -> str:
-        return self._decoding[0]
-
     @contextmanager
     def open(self) -> Iterator[io.TextIOWrapper]:
-        codec, line_end = self._decoding
+        codec, line_end = self.decoding
         with self.open_bytes() as file, io.TextIOWrapper(file, codec, newline=line_end) as text:
             try:
                 yield text
             except UnicodeError:
+                line = self._first_bad_line(codec, line_end)
                 raise TaiyakuError(
-                    f"{self.name}, line {self._first_bad_line()}: not {codec} text. {_NAME_THE_ENCODING}"
+                    f"{self.name}, line {line}: not {codec} text. {_NAME_THE_ENCODING}"
                 ) from None
 
-    def _first_bad_line(self) -> int:
-        codec, line_end = self._decoding
+    def _first_bad_line(self, codec: str, line_end: str) -> int:
         decoder = codecs.getincrementaldecoder(codec)()
         number = 1
         with self.open_bytes() as file, suppress(UnicodeError):
@@ -183,8 +173,8 @@ class TextFile:
                     done += 1
                     if len(line) > MAX_LINE_CHARACTERS:
                         raise TaiyakuError(
-                            f"{self.name}, line {done}: longer than {MAX_LINE_CHARACTERS:,} characters. "
-                            "Remove or split it."
+                            f"{self.name}, line {done}: longer than {MAX_LINE_CHARACTERS:,} "
+                            "characters. Remove or split it."
                         )
                     if seeks and done == len(offsets) * _LINES_BETWEEN_OFFSETS:
                         offsets.append(text.tell())
@@ -198,8 +188,5 @@ def read_lines(path: Path, encoding: str = AUTO) -> Iterator[str]:
 
 def json_line(record: object) -> str:
     """A line of JSON Lines. What other readers take for a line end is escaped; Japanese is not."""
-    text = json.dumps(record, ensure_ascii=False, default=str)
-    return (
-        text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
-        + "\n"
-    )
+    line = json.dumps(record, ensure_ascii=False, default=str) + "\n"
+    return line.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")

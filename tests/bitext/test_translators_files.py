@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.bitext.grids import GridMaker, WordGrid
 from taiyaku.bitext.tags.checking import fault_in
-from taiyaku.bitext.tags.files import written_back
+from taiyaku.bitext.tags.files import projected
 from taiyaku.bitext.tags.pairs import MarkedPair
 from taiyaku.bitext.tags.projector import Projector
 from taiyaku.bitext.tags.records import TranslatedFile
@@ -407,4 +407,4 @@ def test_a_file_with_nothing_to_change_is_written_back_as_it_was(
     path.write_bytes(text.encode())
     (table,) = open_tables(path, "auto")
     ((_, records),) = TranslatedFile(table, "en", None).blocks(100, [0])
-    assert written_back(grid_maker, records, "inside", "text")[0] == text
+    assert projected(grid_maker, records, "inside")[0] == text

@@ -5,13 +5,14 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import astuple
+from operator import not_
 from pathlib import Path
 from typing import Any
 
 from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.bitext.grids import GridMaker
 from taiyaku.bitext.jobs import GridJob
-from taiyaku.bitext.quality.rows import RowCopier, record_ids
+from taiyaku.bitext.quality.rows import RowCopier
 from taiyaku.bitext.quality.scorer import PairScore, score_records
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.pairs import SentencePair, Skipped, Splitting
@@ -40,15 +41,15 @@ def scored_corpus(
     devices: int,
     size: int | None = None,
 ) -> Iterator[Iterator[tuple[int, PairScore]]]:
-    """Each record's line and score. Until the block ends without an error, the work is kept beside
-    `output`.
+    """Each record's line and score. With a `size`, they stop soon after that many records.
 
-    With a `size`, the scores stop soon after that many records.
+    Until the block ends without an error, the work is kept beside `output`.
     """
     corpus.require_japanese("Scoring pairs")
     if settings.encoder not in (ALIGNER, FAST_ALIGNER):
         log.warning(
-            "The scores were fitted for the shipped aligners. With another encoder, check them first."
+            "The scores were fitted for the shipped aligners. With another encoder, check them "
+            "first."
         )
     job = GridJob(corpus, settings, _scores, corpus.splitting, settings.encoder)
     job.size = size or job.size
@@ -65,26 +66,17 @@ def reviewed_records(
     check_output(output, corpus.files)
     skipped = Skipped(corpus.name, corpus.options.strict)
 
-    def reviewed(scores: Iterator[tuple[int, PairScore]]) -> Iterator[dict[str, Any]]:
-        for (line, result), pair, name in zip(scores, corpus, record_ids(corpus), strict=True):
-            if not result.is_scored:
-                skipped.add(line, str(result.reason))
-            row = {
-                "line": line,
-                "id": name,
-                "score": result.score,
-                "reason": result.reason,
-                "faults": result.faults,
-            }
-            untranslated = dict(zip(("ja", "en"), result.untranslated, strict=True))
-            yield row | (
-                {"ja": pair.ja, "en": pair.en, "untranslated": untranslated}
-                if result.faults
-                else {}
-            )
+    def review(pair: SentencePair, result: PairScore) -> dict[str, Any]:
+        if not result.is_scored:
+            skipped.add(pair.line, str(result.reason))
+        row = {"line": pair.line, "id": pair.id, **vars(result)}
+        ja, en = row.pop("untranslated")
+        if result.faults:
+            row |= {"ja": pair.ja, "en": pair.en, "untranslated": {"ja": ja, "en": en}}
+        return row
 
     with scored_corpus(corpus, settings, output, devices) as scores:
-        yield reviewed(scores)
+        yield (review(pair, result) for pair, (_, result) in zip(corpus, scores, strict=True))
     log.info("Wrote %s scores to %s; %s.", f"{corpus.size:,}", output or "stdout", skipped)
 
 
@@ -96,46 +88,27 @@ def write_good_rows(
     rejected: Path | None,
     devices: int,
 ) -> None:
-    size = corpus.size
     copier = RowCopier(corpus, output)
-    other = rejected and RowCopier(corpus, rejected, is_rejected=True)
-    if (
-        other
-        and output
-        and {path.resolve() for path in other.outputs if path}
-        & {path.resolve() for path in copier.outputs if path}
-    ):
+    rejected_copier = rejected and RowCopier(corpus, rejected)
+    if output and rejected and output.resolve() == rejected.resolve():
         raise TaiyakuError("--output and --rejected name the same file. Give each its own.")
     dropped = Skipped(corpus.name)
-    unusable = Skipped(corpus.name, corpus.options.strict)
-
     spared = Skipped(corpus.name)
-
-    def stays(line: int, result: PairScore, is_removable: bool) -> bool:
-        if result.passes(threshold):
-            return True
-        if copier.translations and not (result.is_scored and is_removable):
-            spared.add(line, "unfinished or locked" if result.is_scored else str(result.reason))
-            return True
-        if not result.is_scored:
-            unusable.add(line, str(result.reason))
-        dropped.add(line, result.reason or "below the threshold")
-        return False
-
+    verdicts = bytearray()
     with scored_corpus(corpus, settings, copier.outputs[0], devices) as scores:
-        verdicts = bytes(
-            stays(*score, allowed)
-            for score, allowed in zip(scores, copier.removable(), strict=False)
-        )
-        if other:
-            other.copy(not verdict for verdict in verdicts)
+        for (line, result), is_removable in zip(scores, copier.removable(), strict=False):
+            stays = result.passes(threshold)
+            if not stays and copier.translations and not (result.is_scored and is_removable):
+                stays = True
+                spared.add(line, "unfinished or locked" if result.is_scored else str(result.reason))
+            if not stays:
+                dropped.strict = corpus.options.strict and not result.is_scored
+                dropped.add(line, result.reason or "below the threshold")
+            verdicts.append(stays)
+        if rejected_copier:
+            rejected_copier.copy(map(not_, verdicts), whole_units=True)
         copier.copy(map(bool, verdicts))
-    log.info(
-        "Kept %s of %s pairs, as %s; %s.",
-        f"{size - dropped.counts.total():,}",
-        f"{size:,}",
-        copier.kind,
-        dropped,
-    )
+    counts = f"{sum(verdicts):,} of {copier.size:,}"
+    log.info("Kept %s pairs, as %s; %s.", counts, copier.kind, dropped)
     if spared.counts:
         log.info("Of those kept, some did not pass but may not be removed: %s.", spared)

@@ -10,12 +10,12 @@ from itertools import islice, pairwise, takewhile
 from pathlib import Path
 
 from taiyaku import sample
-from taiyaku.corpora.parallel.formats.table import spans_within
+from taiyaku.corpora.parallel.formats.table import Table, spans_within
 from taiyaku.corpora.parallel.languages import check_japanese, check_raw_text, is_tokenized
 from taiyaku.corpora.parallel.opening import open_parts
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.parallel.pairs import Pairs, SentencePair, Skipped, Splitting
-from taiyaku.corpora.parallel.parts import Part, ReaderPart
+from taiyaku.corpora.parallel.parts import Part, ReaderPart, TablePart
 from taiyaku.corpora.parallel.reader import CorpusReader
 from taiyaku.corpora.pipes import name_of, regular_file
 from taiyaku.corpora.text import Spans
@@ -32,12 +32,10 @@ log = logging.getLogger(__name__)
 _REVISION = 2
 
 
-def _shifted(pairs: Pairs, lines: int) -> Pairs:
-    return (
-        (SentencePair(p.line + lines, p.ja, p.en, p.document, p.problem) for p in pairs)
-        if lines
-        else pairs
-    )
+def _shifted(pairs: Iterable[SentencePair], lines: int) -> Iterable[SentencePair]:
+    if not lines:
+        return pairs
+    return (SentencePair(p.line + lines, p.ja, p.en, p.document, p.problem, p.id) for p in pairs)
 
 
 def _and_more(name: str, count: int) -> str:
@@ -55,7 +53,7 @@ class ParallelCorpus:
         path: The first path that was named.
         files: Every file that is read.
         watch: Tells if they have changed since.
-        tables: The records of each table, beside the files that hold it. A user's reader has none.
+        tables: Each table beside its records. A user's reader has none.
         tokenized: Whether spaces already separate the words.
         has_spaced_japanese: Whether they do so in Japanese, which does not write them.
         splitting: How its records become words.
@@ -73,47 +71,44 @@ class ParallelCorpus:
             sample.PARALLEL if str(name) == sample.SAMPLE else Path(name).expanduser()
             for name in names
         ]
-        options = options or ReadOptions()
+        self.options = options = options or ReadOptions()
         self.path = paths[0]
-        self.options = options
-        self.reader = reader
         self.name = _and_more(name_of(self.path), len(paths))
+        self.files: list[Path] = []
+        self.tables: list[tuple[Table, TablePart]] = []
+        self._reader = reader
         if options.tokenizer not in (None, *TOKENIZERS):
             raise TaiyakuError(
                 f"The tokenizer is {' or '.join(TOKENIZERS)}, not {options.tokenizer!r}."
             )
-        # The modules import this one on GPU machines that lack the formats' libraries.
-        from taiyaku.corpora.parallel.formats.files import find_sources
-
-        sources = find_sources(paths, options.encoding) if reader is None else []
-        self.files = [regular_file(file) for source in sources for file in source.files]
-        self.tables = [
-            (source, part) for source in sources for part in open_parts(source.tables, options)
-        ]
-        self._parts: list[Part] = [part for _, part in self.tables]
-        if reader is not None:
-            for path in paths:
-                self._open_with(reader, regular_file(path))
+        self._parts = self._open(paths) if reader is None else self._open_with(reader, paths)
         self.watch = Watch(self.files)
         self._settle_languages([part for part in self._parts if part.head], options.tokenized)
 
-    def _open_with(self, reader: CorpusReader, path: Path) -> None:
+    def _open(self, paths: list[Path]) -> list[Part]:
+        # The modules import this one on GPU machines that lack the formats' libraries.
+        from taiyaku.corpora.parallel.formats.files import find_sources
+
+        for files, tables in find_sources(paths, self.options.encoding):
+            self.files += map(regular_file, files)
+            self.tables += [(part.table, part) for part in open_parts(tables, self.options)]
+        return [part for _, part in self.tables]
+
+    def _open_with(self, reader: CorpusReader, paths: list[Path]) -> list[Part]:
         options = self.options
-        if {options.ja_column, options.en_column, options.document_column, options.min_score} != {
-            None
-        }:
+        unused = {options.ja_column, options.en_column, options.document_column, options.min_score}
+        if unused != {None}:
             raise TaiyakuError(
-                f"{type(reader).__name__} reads {self.name}, so drop the options for columns and scores."
+                f"{type(reader).__name__} reads {self.name}, so drop the options for columns and "
+                "scores."
             )
-        if not path.exists():
-            raise TaiyakuError(f"{path} does not exist.")
-        self.files += filter(Path.is_file, [path, *sorted(path.rglob("*"))])
-        self._parts.append(ReaderPart(reader, path))
+        paths = list(map(regular_file, paths))
+        for path in paths:
+            self.files += filter(Path.is_file, [path, *sorted(path.rglob("*"))])
+        return [ReaderPart(reader, path) for path in paths]
 
     def _settle_languages(self, parts: list[Part], option: bool | None) -> None:
-        """Other languages must be asked for with the `option`, unless the format is one for any
-        two.
-        """
+        """Other languages need the `option`, unless the format is one for any two."""
         self.tokenized = tokenized = is_tokenized(parts, option)
         for part in parts:
             if not tokenized:
@@ -121,10 +116,10 @@ class ParallelCorpus:
             if not (tokenized and (option or part.in_any_languages)):
                 check_japanese(part, only_order=option is False)
         japanese = not parts or any(part.language == "japanese" for part in parts)
-        for _, table in self.tables:
-            table.japanese_first = japanese and not (tokenized and table.in_any_languages)
-            table.seems_split = japanese and tokenized and not (option or table.holds_words)
         self.has_spaced_japanese = japanese and tokenized
+        for _, part in self.tables:
+            part.japanese_first = japanese and not (tokenized and part.in_any_languages)
+            part.seems_split = self.has_spaced_japanese and not (option or part.holds_words)
         self.splitting = Splitting(tokenized, self.options.tokenizer or "protected", japanese)
         self.chinese = has_chinese_side((pair.ja, pair.en) for part in parts for pair in part.head)
 
@@ -132,7 +127,7 @@ class ParallelCorpus:
         lines = 0
         with self.watch:
             for part in self._parts:
-                for pair in _shifted(iter(part), lines):
+                for pair in _shifted(part, lines):
                     lines = pair.line
                     yield pair
 
@@ -147,8 +142,8 @@ class ParallelCorpus:
         for part in self._parts:
             if part.head and part.language != "japanese":
                 raise TaiyakuError(
-                    f"{job} relies on Japanese grammar and dictionaries, but {part.name} is in another language: "
-                    f"{part.example(part.ja)}."
+                    f"{job} relies on Japanese grammar and dictionaries, but {part.name} is in "
+                    f"another language: {part.example(part.ja)}."
                 )
 
     def with_tokenizer(self, tokenizer: Tokenizer) -> "ParallelCorpus":
@@ -165,45 +160,31 @@ class ParallelCorpus:
 
         Counting reads everything, so a fault shows now and not hours into a run.
         """
-        # For each part: how many records and lines come before it, and how many records it has.
-        self._places = []
-        size = lines = 0
-        skipped = Skipped(self.name)
+        size = 0
+        skipped = Skipped(self.name, self.options.strict)
+        names_by_layout = defaultdict(list)
         for part in self._parts:
-            count = line = 0
-            skipped_in_part = Skipped(part.name, self.options.strict)
-            for pair in part.scan():
-                count += 1
-                line = pair.line
+            skipped.corpus = part.name
+            for number, pair in enumerate(part, 1):
+                part.size = number
+                part.last_line = pair.line
                 if pair.problem:
-                    skipped_in_part.add(line, pair.problem)
-                    skipped.add(lines + line, pair.problem)
-            self._places.append((part, size, lines, count))
-            size += count
-            lines += line
+                    skipped.add(pair.line, pair.problem)
+            size += part.size
+            names_by_layout[part.layout].append(part.name)
         if size == 0:
             raise TaiyakuError(f"{self.name} is empty: it holds no sentence pairs.")
         if size == skipped.counts.total():
             raise TaiyakuError(f"{self.name} holds no usable sentence pair: {skipped}.")
-        log.info(
-            "%s: %s lines of %s text",
-            self.name,
-            f"{size:,}",
-            "tokenised" if self.tokenized else "raw",
-        )
-        self._log_layouts()
+        kind = "tokenised" if self.tokenized else "raw"
+        log.info("%s: %s lines of %s text", self.name, f"{size:,}", kind)
+        for layout, names in names_by_layout.items():
+            if layout:
+                log.info("%s: %s", _and_more(names[0], len(names)), layout)
         return size
 
-    def _log_layouts(self) -> None:
-        names = defaultdict(list)
-        for part in self._parts:
-            names[part.layout].append(part.name)
-        for layout in filter(None, names):
-            log.info("%s: %s", _and_more(names[layout][0], len(names[layout])), layout)
-
     def blocks(self, size: int, indices: Iterable[int]) -> Iterator[tuple[int, list[SentencePair]]]:
-        """The blocks with these rising numbers, where block n is records `n * size` up to `(n + 1)
-        * size`.
+        """The blocks with these rising numbers. Block n starts after `n * size` records.
 
         Other blocks' records are not parsed, and in a plain file not even read. That takes the
         offsets which counting notes, so ask for `size` before copying the corpus to workers. The
@@ -219,13 +200,15 @@ class ParallelCorpus:
             yield index, block
 
     def _select(self, spans: Spans) -> Pairs:
-        for part, records, lines, count in self._places:
-            if spans_in_part := list(spans_within(spans, records, count)):
-                yield from _shifted(part.select(spans_in_part), lines)
+        records = lines = 0
+        for part in self._parts:
+            yield from _shifted(part.select(spans_within(spans, records, part.size)), lines)
+            records += part.size
+            lines += part.last_line
 
     @cached_property
     def fingerprint(self) -> str:
         """Changes whenever the pairs that are read, or their words, could."""
         options = replace(self.options, tokenizer=self.splitting.tokenizer)
-        reader = None if self.reader is None else object_identity(self.reader)
+        reader = None if self._reader is None else object_identity(self._reader)
         return fingerprint(_REVISION, options, reader, files=self.files)

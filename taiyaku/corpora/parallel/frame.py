@@ -1,4 +1,4 @@
-"""Finding the titles and the header that stand above a table's records."""
+"""The one judge of which rows of a table are titles and headers, and so no records."""
 
 from collections.abc import Sequence
 
@@ -18,8 +18,19 @@ def _names_languages_alike(cells: Cells) -> bool:
     return set(map(role_of, names)) == _LANGUAGES and share(names, JAPANESE.search) in (0, 1)
 
 
-def _is_header(cells: Cells, below: Sequence[Cells], ja: int, en: int) -> bool:
-    """A row of a word list can spell two names, such as 原文 and source, but not two languages."""
+def _could_be_name(cell: str) -> bool:
+    return 0 < len(cell.split()) <= 3 and not SENTENCE_END.search(cell)
+
+
+def _is_sentence(cell: str) -> object:
+    return len(cell) > 12 or SENTENCE_END.search(cell)
+
+
+def is_header(cells: Cells, below: Sequence[Cells], ja: int, en: int) -> object:
+    """Whether `cells` name the columns of the rows `below`, whose texts are in `ja` and `en`.
+
+    In a table of one language, both are the column of its text.
+    """
     columns = columns_of(cells, below, len(cells))
     # A name that its column repeats is a value, as when each row gives its language.
     roles = {
@@ -27,25 +38,20 @@ def _is_header(cells: Cells, below: Sequence[Cells], ja: int, en: int) -> bool:
         for column in columns
         if 2 * column.cells.count(column.name) <= len(column.cells)
     }
+    # A row of a word list can spell two names, such as 原文 and source, but not two languages.
     if roles >= _LANGUAGES:
         return True
     left = columns[ja]
     right = columns[en]
-    for name in (left.name, right.name):
-        if not name or SENTENCE_END.search(name) or len(name.split()) > 3:
-            return False
-    over_sentences = (
-        share(left.cells, lambda cell: len(cell) > 12 or SENTENCE_END.search(cell)) > 0.5
-    )
+    if not (_could_be_name(left.name) and _could_be_name(right.name)):
+        return False
+    over_sentences = share(left.cells, _is_sentence) > 0.5
     if left.role and right.role:
         translated = left.role == right.role and not left.name.isascii() and right.name.isascii()
         return not translated or (left.role == "text" and over_sentences)
     for column in columns:
-        if (
-            is_prose(column.name)
-            and len(column.cells) > 1
-            and share(column.cells, NUMBER.fullmatch) == 1
-        ):
+        is_numeric = len(column.cells) > 1 and all(map(NUMBER.fullmatch, column.cells))
+        if is_numeric and is_prose(column.name):
             return True
     # Names are in one language, where a pair has two. A product's name on both sides is a pair.
     both_latin = not JAPANESE.search(left.name) and share(left.cells, JAPANESE.search) >= 0.9
@@ -54,18 +60,29 @@ def _is_header(cells: Cells, below: Sequence[Cells], ja: int, en: int) -> bool:
         and not is_latin(right.name)
         and share(right.cells, is_latin) >= 0.9
     )
-    one_language = (both_latin or both_japanese) and plain_name(left.name) not in plain_name(
-        right.name
+    return (
+        (both_latin or both_japanese)
+        and plain_name(left.name) not in plain_name(right.name)
+        and (over_sentences or left.role or right.role)
     )
-    return bool(one_language and (over_sentences or left.role or right.role))
 
 
-def _is_title(cells: Cells, below: Sequence[Cells], ja: int, en: int) -> bool:
-    """A title padded to the table's width could be a pair with an empty side, so it must show more."""
+def is_later_header(ja: str, en: str, has_header: bool) -> bool:
+    """Whether two cells are the header of another table, which was joined with `cat`."""
+    # In a table without a header, 日本語 beside English is a row of a word list.
+    if not (has_header or ja.isascii() == en.isascii()) or not role_of(ja):
+        return False
+    roles = {role_of(ja), role_of(en)}
+    if roles == {"text"}:
+        return (ja + en).isascii() and plain_name(ja) != plain_name(en)
+    return roles == _LANGUAGES
+
+
+def _is_padded_title(cells: Cells, below: Sequence[Cells], ja: int) -> bool:
+    """It could be a pair with an empty side, so it must have a margin or the wrong language."""
     text, *rest = cells
-    return is_blank(rest) and (
-        any(map(is_blank, below[:1])) or bool(JAPANESE.search(text)) != (ja == 0)
-    )
+    has_margin = any(map(is_blank, below[:1]))
+    return is_blank(rest) and (has_margin or bool(JAPANESE.search(text)) != (ja == 0))
 
 
 def find_frame(rows: Sequence[Cells], ja: int, en: int) -> tuple[Cells, int]:
@@ -73,17 +90,19 @@ def find_frame(rows: Sequence[Cells], ja: int, en: int) -> tuple[Cells, int]:
     titles = 0
     seen_pair = False
     for count, cells in enumerate(rows[:HEADER_WITHIN], 1):
+        below = rows[count:]
         sides = [cell.strip() for number, cell in enumerate(cells) if number in (ja, en)]
-        may_be_header = len(sides) == 2 and (not seen_pair or _names_languages_alike(cells))
-        if may_be_header and _is_header(cells, rows[count:], ja, en):
+        has_sides = len(sides) == 2
+        may_be_header = has_sides and (not seen_pair or _names_languages_alike(cells))
+        if may_be_header and is_header(cells, below, ja, en):
             return cells, count
         if any(cell.rstrip().endswith("。") for cell in cells):
             break
-        seen_pair = seen_pair or (len(sides) == 2 and all(sides))
+        seen_pair |= has_sides and all(sides)
         if seen_pair or titles not in (0, count - 1):
             continue
         if is_blank(cells):
             titles += titles > 0
-        elif len(sides) < 2 or not any(sides) or _is_title(cells, rows[count:], ja, en):
+        elif not (has_sides and any(sides)) or _is_padded_title(cells, below, ja):
             titles = count
     return [], titles

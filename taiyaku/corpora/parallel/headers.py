@@ -2,23 +2,7 @@
 
 import re
 import unicodedata
-from typing import Literal
 
-Role = Literal["ja", "en", "text", "document", "score", "note"]
-"""`text` is a side in either language, such as `source`.
-
-`note` is anything else that stands beside a pair.
-"""
-
-_TEXT = (
-    "sentences?|sent|texts?|segment|phrase|terms?|words?|tokens?|tok|raw|source|target|src|tgt|trg|original|translation"
-    "|translated|input|output|reference|原文|訳文|本文|例文|翻訳|対訳|テキスト|用語|単語|文章|文|訳|版|側"
-)
-_FILLER = rf"(?:{_TEXT}|の|[0-9])*"
-_LANGUAGES: dict[Role, str] = {
-    "ja": "jajp|japanese|jpn(?:jpan)?|ja|jp|日本語|日本(?=文)|[和日邦](?=[文訳]|$)",
-    "en": "en(?:us|gb|uk)?|english(?:us|uk)?|eng(?:latn)?|英語|英(?=[文訳]|$)",
-}
 DOCUMENT_NAMES = (
     "document",
     "documentid",
@@ -30,23 +14,29 @@ DOCUMENT_NAMES = (
     "文書id",
     "記事",
     "記事id",
-    "id",
 )
 """In order of preference."""
-_ROLES: dict[Role, re.Pattern[str]] = {
-    **{
-        role: re.compile(f"{_FILLER}(?:(?:{names}){_FILLER})+")
-        for role, names in _LANGUAGES.items()
-    },
-    "document": re.compile("|".join(DOCUMENT_NAMES)),
-    "score": re.compile(
-        "(?:bicleaner|labse|laser)?(?:score|スコア)|bicleaner|similarity|confidence|類似度"
-    ),
+
+_TEXT = (
+    "sentences?|sent|texts?|segment|phrase|terms?|words?|tokens?|tok|raw|source|target|src|tgt|trg"
+    "|original|translation|translated|input|output|reference"
+    "|原文|訳文|本文|例文|翻訳|対訳|テキスト|用語|単語|文章|文|訳|版|側"
+)
+_FILLER = f"(?:{_TEXT}|の|[0-9])*"
+_JAPANESE = "jajp|japanese|jpn|jpnjpan|ja|jp|日本語|日本(?=文)|[和日邦](?=[文訳]|$)"
+_ENGLISH = "en(?:us|gb|uk)?|english(?:us|uk)?|eng|englatn|英語|英(?=[文訳]|$)"
+_SCORE = "(?:bicleaner|labse|laser)?(?:score|スコア)|bicleaner|similarity|confidence|類似度"
+_NOTE = (
+    "notes?|comments?|remarks?|context|speaker|author|title|lang|language|url|domain|category"
+    "|licen[cs]e|備考|注記|メモ|コメント|出典|話者|読み|よみ|分野|タイトル"
+)
+_ROLES = {
+    "ja": re.compile(f"{_FILLER}(?:(?:{_JAPANESE}){_FILLER})+"),
+    "en": re.compile(f"{_FILLER}(?:(?:{_ENGLISH}){_FILLER})+"),
+    "document": re.compile("|".join(DOCUMENT_NAMES) + "|id"),
+    "score": re.compile(_SCORE),
     "text": re.compile(f"(?:{_TEXT}){_FILLER}"),
-    "note": re.compile(
-        "no|key|index|番号|.{0,12}(?:notes?|comments?|remarks?|context|speaker|author|title|lang|language|url|domain"
-        "|category|licen[cs]e|備考|注記|メモ|コメント|出典|話者|読み|よみ|分野|タイトル)[s欄名]?"
-    ),
+    "note": re.compile(f"no|key|index|番号|.{{0,12}}(?:{_NOTE})[s欄名]?"),
 }
 _LONGEST_NAME = 40
 
@@ -56,9 +46,12 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def role_of(name: str) -> Role | None:
-    """None for an unknown name, and for anything that ends as a sentence does."""
-    if len(name) > _LONGEST_NAME or name.rstrip().endswith(("。", "？", "！", "?", "!")):
+def role_of(name: str) -> str | None:
+    """One of the roles above. None for an unknown name, and for one that ends as a sentence does.
+
+    `text` is a side in either language, such as `source`. `note` is anything else beside a pair.
+    """
+    if len(name) > _LONGEST_NAME or name.rstrip().endswith(tuple("。？！?!")):
         return None
     plain = plain_name(name)
     return next((role for role, pattern in _ROLES.items() if pattern.fullmatch(plain)), None)

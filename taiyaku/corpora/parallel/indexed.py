@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -36,14 +37,13 @@ class Ragged(NamedTuple):
         return np.diff(self.offsets)
 
     def lists(self) -> Iterator[list[int]]:
-        for start, end in zip(self.offsets[:-1], self.offsets[1:], strict=True):
+        for start, end in pairwise(self.offsets):
             yield self.values[start:end].tolist()
 
     def emptied(self, unwanted: np.ndarray) -> "Ragged":
         """The same number of lists, with nothing in the `unwanted` ones."""
-        return Ragged.with_lengths(
-            self.values[np.repeat(~unwanted, self.lengths)], self.lengths * ~unwanted
-        )
+        values = self.values[np.repeat(~unwanted, self.lengths)]
+        return self.with_lengths(values, self.lengths * ~unwanted)
 
 
 class Vocabulary(dict[str, int]):

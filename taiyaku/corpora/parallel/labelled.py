@@ -5,10 +5,11 @@ import logging
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.parallel.links import Link, SentenceLinks, read_links
+from taiyaku.corpora.parallel.links import BAD_JSON, Link, SentenceLinks, read_links
 from taiyaku.corpora.parallel.pairs import SentencePair, Splitting
 from taiyaku.corpora.parallel.tokenized import TokenizedPair, tokenize_pair
 from taiyaku.corpora.text import COMPRESSIONS, read_lines
@@ -39,68 +40,67 @@ def links_beside(corpus: ParallelCorpus) -> Path:
         if (path := Path(f"{prefix}.align{compression}")).is_file():
             return path
     raise TaiyakuError(
-        f"{prefix}.align does not exist. Put the gold links there, or name their file with --data.links."
+        f"{prefix}.align does not exist. Put the gold links there, or name their file with "
+        "--data.links."
     )
 
 
 def check_link_count(path: Path, corpus: ParallelCorpus, one_based: bool = False) -> None:
-    """Refuse a file that has not one line for each record.
-
-    Empty lines after the last do no harm.
-    """
-    count = last_filled = 0
-    for count, links in enumerate(read_links(path, one_based), 1):
-        last_filled = count if links.possible else last_filled
-    if not last_filled <= corpus.size <= count:
+    """Refuse a file without one line for each record. Empty lines after the last do no harm."""
+    lines = last_filled = 0
+    for lines, links in enumerate(read_links(path, one_based), 1):
+        if links.possible:
+            last_filled = lines
+    if not last_filled <= corpus.size <= lines:
         raise TaiyakuError(
-            f"{path} has {count} lines but {corpus.name} has {corpus.size}. Line n of the links must belong to "
-            "line n of the corpus."
+            f"{path} has {lines} lines but {corpus.name} has {corpus.size}. Line n of the links "
+            "must belong to line n of the corpus."
         )
 
 
 def check_link_range(
     links: SentenceLinks, sizes: tuple[int, int], path: Path, line: int, advice: str = ""
 ) -> None:
+    ja, en = sizes
     for i, j in sorted(links.possible):
-        if i >= sizes[0] or j >= sizes[1]:
+        if i >= ja or j >= en:
             raise TaiyakuError(
-                f"{path}, line {line}: the link {i}-{j} is outside a pair of {sizes[0]} and {sizes[1]} words. "
+                f"{path}, line {line}: the link {i}-{j} is outside a pair of {ja} and {en} words. "
                 f"Links count from 0, Japanese first, over the words that `tokenize` gives.{advice}"
             )
 
 
+def _fit(links: SentenceLinks, pair: TokenizedPair) -> bool:
+    if links.words:
+        return links.words == (pair.ja, pair.en)
+    return all(i < len(pair.ja) and j < len(pair.en) for i, j in links.possible)
+
+
 def match_tokenizer(corpus: ParallelCorpus, path: Path, one_based: bool = False) -> ParallelCorpus:
-    """`corpus` with the plain tokeniser if none was chosen and the links in `path` fit only that
-    one.
-    """
+    """`corpus` with the plain tokeniser, if none was chosen and the links fit only that one."""
     splitting = corpus.splitting
     if splitting.tokenized or corpus.options.tokenizer:
         return corpus
     plain = corpus.with_tokenizer("plain")
     first_misfit = None
-
-    def fits(links: SentenceLinks, pair: TokenizedPair) -> bool:
-        return links.words == (pair.ja, pair.en) if links.words else links.fit(pair.ja, pair.en)
-
-    for number, (record, links) in enumerate(
-        zip(corpus, read_links(path, one_based), strict=False), 1
-    ):
-        if depends_on_tokenizer(record.ja, splitting.japanese) or depends_on_tokenizer(
-            record.en, False
-        ):
-            if (pair := tokenize_pair(record, plain.splitting)).problem:
+    for number, record, links in zip(count(1), corpus, read_links(path, one_based)):
+        ja_depends = depends_on_tokenizer(record.ja, splitting.japanese)
+        if ja_depends or depends_on_tokenizer(record.en, False):
+            pair = tokenize_pair(record, plain.splitting)
+            if pair.problem:
                 continue
-            if not fits(links, pair):
+            if not _fit(links, pair):
                 return corpus
-            if not first_misfit and not fits(links, tokenize_pair(record, splitting)):
+            if not (first_misfit or _fit(links, tokenize_pair(record, splitting))):
                 first_misfit = number
-    if first_misfit:
-        log.info(
-            "%s, line %d: the links fit only the words of --tokenizer plain, so that is used.",
-            path,
-            first_misfit,
-        )
-    return plain if first_misfit else corpus
+    if not first_misfit:
+        return corpus
+    log.info(
+        "%s, line %d: the links fit only the words of --tokenizer plain, so that is used.",
+        path,
+        first_misfit,
+    )
+    return plain
 
 
 def _letters(text: str) -> str:
@@ -113,12 +113,13 @@ def linked_words(
     """The words that `links` count: those that a JSON Lines file lists, or else the record's."""
     if record.problem or not links.words:
         return tokenize_pair(record, splitting)
-    if _letters("".join(links.words[0])) != _letters(record.ja):
+    ja, en = links.words
+    if _letters("".join(ja)) != _letters(record.ja):
         raise TaiyakuError(
-            f"{path}, line {line}: its words {' '.join(links.words[0])[:40]!r} are not the corpus's "
+            f"{path}, line {line}: its words {' '.join(ja)[:40]!r} are not the corpus's "
             f"{record.ja[:40]!r}. Name the corpus that the links were made from."
         )
-    return TokenizedPair(record.line, *links.words)
+    return TokenizedPair(record.line, ja, en)
 
 
 def read_linked(
@@ -130,9 +131,7 @@ def read_linked(
     """
     check_link_count(path, corpus, one_based)
     splitting = match_tokenizer(corpus, path, one_based).splitting
-    for number, (record, links) in enumerate(
-        zip(corpus, read_links(path, one_based), strict=False), 1
-    ):
+    for number, record, links in zip(count(1), corpus, read_links(path, one_based)):
         pair = linked_words(record, links, splitting, path, number)
         if not pair.problem:
             check_link_range(links, (len(pair.ja), len(pair.en)), path, number, advice)
@@ -142,12 +141,10 @@ def read_linked(
 def read_gold(corpus: ParallelCorpus, path: Path, one_based: bool) -> Iterator[LabelledPair]:
     advice = "" if one_based else " If they count from 1, add --data.one_based true."
     for pair, links in read_linked(corpus, path, one_based, advice):
-        labels = (
-            {}
-            if pair.problem
-            else {link: 1.0 if link in links.sure else POSSIBLE for link in links.possible}
+        labels = {link: 1.0 if link in links.sure else POSSIBLE for link in links.possible}
+        yield LabelledPair(
+            pair.line, pair.ja, pair.en, {} if pair.problem else labels, pair.problem
         )
-        yield LabelledPair(pair.line, pair.ja, pair.en, labels, pair.problem)
 
 
 def read_predicted(path: Path) -> Iterator[LabelledPair]:
@@ -157,14 +154,15 @@ def read_predicted(path: Path) -> Iterator[LabelledPair]:
             continue
         try:
             record = json.loads(line)
-            source, target = ([str(word) for word in record[side]] for side in ("source", "target"))
+            source, target = (list(map(str, record[side])) for side in ("source", "target"))
             links = zip(record["links"], record["probabilities"], strict=True)
             labels = {(int(i), int(j)): float(probability) for (i, j), probability in links}
             if not all(0 <= i < len(source) and 0 <= j < len(target) for i, j in labels):
                 raise ValueError("a link is outside its sentence")
             pair = LabelledPair(int(record["line"]), source, target, labels, record.get("skipped"))
-        except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+        except BAD_JSON as error:
             raise TaiyakuError(
-                f"{path}, line {number}: not a line that `predict --format jsonl` writes ({error!r})."
+                f"{path}, line {number}: not a line that `predict --format jsonl` writes "
+                f"({error!r})."
             ) from None
         yield pair

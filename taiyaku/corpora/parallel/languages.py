@@ -8,19 +8,19 @@ from taiyaku.language.characters import JAPANESE
 from taiyaku.language.scripts import language_of
 from taiyaku.language.spacing import has_many_spaces, is_split
 
-_TOKENIZE_FIRST = "Split it into words with a tool for its language, and add --tokenized (--data.tokenized true for fit and predict)."
+_TOKENIZE_FIRST = (
+    "Split it into words with a tool for its language, and add --tokenized (--data.tokenized true "
+    "for fit and predict)."
+)
 
 
 def _looks_tokenized(part: Part) -> bool:
-    """In a table, words without spaces between them are raw text.
-
-    Between bars they can be a word each.
-    """
+    """Text without spaces is raw in a table. Between bars it can be a word a side."""
     if part.holds_words or not (part.in_any_languages or has_many_spaces(part.ja)):
         return part.holds_words
-    if part.language == "japanese":
-        return is_split(part.ja, "japanese")
-    return is_split(part.ja, part.language) and is_split(part.en, language_of(part.en))
+    return is_split(part.ja, part.language) and (
+        part.language == "japanese" or is_split(part.en, language_of(part.en))
+    )
 
 
 def is_tokenized(parts: list[Part], option: bool | None) -> bool:
@@ -32,16 +32,14 @@ def is_tokenized(parts: list[Part], option: bool | None) -> bool:
     names = {_looks_tokenized(part): part.name for part in telling or [longest]}
     if len(names) == 2:
         raise TaiyakuError(
-            f"{names[True]} is tokenised but {names[False]} is not. Run `tokenize` on the raw one first, or "
-            "choose one reading for all with --tokenized or --no-tokenized."
+            f"{names[True]} is tokenised but {names[False]} is not. Run `tokenize` on the raw one "
+            "first, or choose one reading for all with --tokenized or --no-tokenized."
         )
     return True in names
 
 
 def check_japanese(part: Part, only_order: bool = False) -> None:
-    """Refuse a part whose first side is not Japanese, or with `only_order` one whose second side is
-    instead.
-    """
+    """Refuse a first side that is not Japanese. With `only_order`, do so only if the second is."""
     leads = [len(JAPANESE.findall(pair.ja)) - len(JAPANESE.findall(pair.en)) for pair in part.head]
     swapped = sum(lead < 0 for lead in leads) > sum(lead > 0 for lead in leads)
     if swapped and language_of(part.en) == "japanese":
@@ -55,8 +53,9 @@ def check_japanese(part: Part, only_order: bool = False) -> None:
     else:
         cause = "the Japanese side holds no Japanese"
         remedy = (
-            f"Check the encoding, or name the columns with {COLUMN_OPTIONS}. For other languages, add --tokenized if "
-            "spaces separate all words and punctuation, or --no-tokenized to have them split."
+            f"Check the encoding, or name the columns with {COLUMN_OPTIONS}. For other languages, "
+            "add --tokenized if spaces separate all words and punctuation, or --no-tokenized to "
+            "have them split."
         )
     raise TaiyakuError(f"{part.name}: {cause}: {part.example(part.ja)}. {remedy}")
 
@@ -65,10 +64,13 @@ def check_raw_text(part: Part) -> None:
     """Refuse raw text that no tokeniser of ours can split."""
     for side in (part.ja, part.en):
         language = language_of(side)
-        if language == "unspaced" or (language == "chinese" and share(side, JAPANESE.search) > 0.5):
-            kind = (
-                "seems to be Chinese" if language == "chinese" else "is in a script without spaces"
-            )
-            raise TaiyakuError(
-                f"{part.name}: a side {kind}, which Taiyaku cannot tokenise: {part.example(side)}. {_TOKENIZE_FIRST}"
-            )
+        if language == "unspaced":
+            cause = "is in a script without spaces"
+        elif language == "chinese" and share(side, JAPANESE.search) > 0.5:
+            cause = "seems to be Chinese"
+        else:
+            continue
+        raise TaiyakuError(
+            f"{part.name}: a side {cause}, which Taiyaku cannot tokenise: {part.example(side)}. "
+            f"{_TOKENIZE_FIRST}"
+        )

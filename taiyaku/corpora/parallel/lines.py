@@ -7,8 +7,5 @@ BARS = re.compile(r"\|\|\|(?<![^ \t]\|\|\|)(?![^ \t])")
 
 
 def barred_line(ja: list[str], en: list[str]) -> str:
-    """`ja ||| en`.
-
-    A word that is the separator itself is escaped as Moses does, so indices hold.
-    """
+    """A word that is the separator itself is escaped as Moses does, so that indices hold."""
     return " ||| ".join(BARS.sub("&#124;" * 3, " ".join(words)) for words in (ja, en))

@@ -1,12 +1,10 @@
 """From the tables of a file to the parts of a corpus."""
 
 import logging
-from dataclasses import replace
 from itertools import islice
 
 from taiyaku.corpora.delimited import HEAD_ROWS, is_blank
 from taiyaku.corpora.parallel.columns import decide_columns
-from taiyaku.corpora.parallel.formats.plain import BarredLines
 from taiyaku.corpora.parallel.formats.table import UNREADABLE, Table
 from taiyaku.corpora.parallel.languages import check_japanese, is_tokenized
 from taiyaku.corpora.parallel.options import ReadOptions
@@ -31,20 +29,17 @@ def _open(table: Table, options: ReadOptions) -> TablePart | None:
         )
     columns = decide_columns(table, head, options)
     part = TablePart(table, columns, options.min_score)
-    may_turn = (
-        isinstance(table, BarredLines) and options.ja_column is None and options.en_column is None
-    )
+    may_turn = table.bars and options.ja_column is None and options.en_column is None
+    is_turned = may_turn and columns.ja.number > columns.en.number
     # Links of tokenised lines count the left side first, whatever its language.
-    if may_turn and columns.ja > columns.en and is_tokenized([part], options.tokenized):
-        return TablePart(table, replace(columns, ja=columns.en, en=columns.ja), options.min_score)
+    if is_turned and is_tokenized([part], options.tokenized):
+        columns.ja, columns.en = columns.en, columns.ja
+        return TablePart(table, columns, options.min_score)
     return part
 
 
 def open_parts(tables: list[Table], options: ReadOptions) -> list[TablePart]:
-    """A part for each table that has rows.
-
-    Of a workbook's sheets, those with no pairs are passed over.
-    """
+    """A part for each table that has rows. A workbook's sheets without pairs are passed over."""
     parts = []
     faults = []
     for table in tables:

@@ -15,14 +15,15 @@ TOO_LONG = "too long"
 SWAPPED = "sides swapped"
 NOT_TOKENIZED = "not tokenised"
 
+_LINES_SHOWN = 5
+
 
 @dataclass(frozen=True, slots=True)
 class SentencePair:
-    """One record of a parallel corpus. A record that cannot be used keeps its place, with a
-    `problem`.
+    """One record of a parallel corpus. One that is unusable keeps its place, with a `problem`.
 
-    `line` is where a person finds it in the input, from 1. In `a ||| b` lines, `ja` and `en` are
-    the left and right sides, in any language.
+    `line` is where a person finds it in the input, from 1, and `id` is what its file calls it. In
+    `a ||| b` lines, `ja` and `en` are the left and right sides, in any language.
     """
 
     line: int
@@ -30,15 +31,16 @@ class SentencePair:
     en: str = ""
     document: str | None = None
     problem: str | None = None
+    id: str | None = None
 
     @classmethod
-    def of(cls, line: int, ja: str, en: str, document: str | None = None) -> "SentencePair":
+    def of(
+        cls, line: int, ja: str, en: str, document: str | None = None, id: str | None = None
+    ) -> "SentencePair":
         """The pair, marked if a side holds nothing but white space."""
-        has_ja = bool(ja.strip())
-        has_en = bool(en.strip())
-        if has_ja and has_en:
-            return cls(line, ja, en, document)
-        return cls(line, document=document, problem=EMPTY_SIDE if has_ja or has_en else EMPTY_LINE)
+        if ja.strip() and en.strip():
+            return cls(line, ja, en, document, None, id)
+        return cls(line, "", "", document, EMPTY_SIDE if (ja + en).strip() else EMPTY_LINE, id)
 
 
 Pairs = Iterator[SentencePair]
@@ -59,29 +61,27 @@ class Splitting:
 class Skipped:
     """Counts of unused lines by cause, with the first few line numbers of each."""
 
-    SHOWN = 5
-
     def __init__(self, corpus: object, strict: bool = False) -> None:
         self.corpus = corpus
         self.strict = strict
-        self.counts: Counter[str] = Counter()
-        self.first_lines: dict[str, list[int]] = defaultdict(list)
+        self.counts = Counter[str]()
+        self._first_lines = defaultdict[str, list](list)
 
     def add(self, line: int, cause: str) -> None:
         if self.strict and cause != LOW_SCORE:
             raise TaiyakuError(
-                f"{self.corpus}, line {line}: {cause}. Mend it, or drop the strict option to skip such lines."
+                f"{self.corpus}, line {line}: {cause}. Mend it, or drop the strict option to skip "
+                "such lines."
             )
         self.counts[cause] += 1
-        if self.counts[cause] <= self.SHOWN:
-            self.first_lines[cause].append(line)
+        if self.counts[cause] <= _LINES_SHOWN:
+            self._first_lines[cause].append(str(line))
 
     def __str__(self) -> str:
-        causes = [
-            f"{cause}: {count:,} (line{'s' * (count > 1)} {', '.join(map(str, self.first_lines[cause]))}"
-            f"{', ...' * (count > self.SHOWN)})"
-            for cause, count in self.counts.items()
-        ]
-        return (
-            f"{self.counts.total():,} skipped ({'; '.join(causes)})" if causes else "none skipped"
-        )
+        causes = []
+        for cause, count in self.counts.items():
+            lines = ", ".join(self._first_lines[cause]) + ", ..." * (count > _LINES_SHOWN)
+            causes.append(f"{cause}: {count:,} ({'lines' if count > 1 else 'line'} {lines})")
+        if not causes:
+            return "none skipped"
+        return f"{self.counts.total():,} skipped ({'; '.join(causes)})"

@@ -13,14 +13,13 @@ NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)
 SENTENCE_END = re.compile(r"[。．.!?！？][\"'”」』)）]*$")
 
 _WORD = re.compile(r"(?<![0-9])[^\W\d_]|[^\W\d_]{2}")
-_IDENTIFIER = re.compile(r"(?=[^ ]*[0-9_])[\w:#-]+(?:\.[a-z]{2,4})?", re.ASCII)
-_ADDRESS_OR_CREDIT = re.compile(
-    r"(?:\w+://|www\.)\S+|(?:[\w-]+\.)+[a-z]{2,}(?:/\S*)?|(?:CC[- ]BY|CC0|©).*", re.ASCII
-)
+_IDENTIFIER = r"(?=[^ ]*[0-9_])[\w:#-]+(?:\.[a-z]{2,4})?"
+_ADDRESS = r"(?:\w+://|www\.)\S+|(?:[\w-]+\.)+[a-z]{2,}(?:/\S*)?"
+_CREDIT = "(?:CC[- ]BY|CC0|©).*"
+_NOT_PROSE = re.compile(f"{_IDENTIFIER}|{_ADDRESS}|{_CREDIT}", re.ASCII)
 _HIRAGANA = re.compile("[\u3041-\u3096]")
-_ENGLISH_WORD = re.compile(
-    r"\b(?:the|of|and|to|is|are|was|it|you|he|she|we|this|that|for|with|not|have|my)\b", re.I
-)
+_FUNCTION_WORDS = "the|of|and|to|is|are|was|it|you|he|she|we|this|that|for|with|not|have|my"
+_ENGLISH_WORD = re.compile(rf"\b(?:{_FUNCTION_WORDS})\b", re.I)
 _NAME_WEIGHTS = {"text": 1.25, "note": 0.2, "document": 0.2, "score": 0.2}
 _NEARLY_AS_LIKELY = 0.9
 
@@ -32,9 +31,7 @@ def share(cells: Cells, *tests: Callable) -> float:
 
 def is_prose(cell: str) -> object:
     """Words, and not a number, a date, links, an id, an address or a credit."""
-    return _WORD.search(cell) and not (
-        _IDENTIFIER.fullmatch(cell) or _ADDRESS_OR_CREDIT.fullmatch(cell)
-    )
+    return _WORD.search(cell) and not _NOT_PROSE.fullmatch(cell)
 
 
 def _is_japanese_writing(cell: str) -> object:
@@ -63,15 +60,17 @@ class Column:
         variety: Near 1 for sentences. Near 0 if it is mostly empty, or differs only in its numbers.
     """
 
-    def __init__(self, number: int, name: str, *cells: str) -> None:
+    def __init__(self, number: int, name: str = "", *cells: str) -> None:
         self.number = number
         self.name = name.strip()
         self.role = role_of(name)
         self.cells = list(map(str.strip, cells))
         self.filled = list(filter(None, self.cells))
-        self.variety = len({re.sub("[0-9０-９]", "", cell) for cell in self.filled}) / max(
-            len(cells), 1
-        )
+        wordings = {re.sub("[0-9０-９]", "", cell) for cell in self.filled}
+        self.variety = len(wordings) / max(len(cells), 1)
+
+    def __str__(self) -> str:
+        return f"column {self.number + 1} ({self.name})".removesuffix(" ()")
 
     def likeness(self, side: str) -> float:
         measure = _japanese_likeness if side == "ja" else _english_likeness
@@ -80,35 +79,38 @@ class Column:
 
 def columns_of(names: Cells, rows: Sequence[Cells], width: int) -> list[Column]:
     cells = zip_longest(names, *filter(has_several, rows), fillvalue="")
-    return [Column(number, *next(cells, [""])) for number in range(width)]
+    return [Column(number, *next(cells, ())) for number in range(width)]
 
 
-def find_sides(columns: list[Column], chosen: dict[str, int]) -> tuple[list[int], list[int]]:
+def find_sides(columns: list[Column], chosen: dict[str, int]) -> tuple[list[Column], list[Column]]:
     """The candidates for each side, best first.
 
     An option settles a side, and a language's name narrows the choice.
     """
 
-    def candidates(side: str, other_side: list[int]) -> list[int]:
+    def candidates(side: str, other: Column | None = None, *_: Column) -> list[Column]:
         if side in chosen:
-            return [chosen[side]]
-        taken = [*other_side[:1], *chosen.values()]
-        free = [column for column in columns if column.number not in taken]
-        if side == "en":
-            free = [column for column in free if column.role != "document"]
+            return [columns[chosen[side]]]
+        free = [
+            column
+            for column in columns
+            if column is not other
+            and column.number not in chosen.values()
+            and (side == "ja" or column.role != "document")
+        ]
         named = [column for column in free if column.role == side]
         unnamed = [column for column in free if column.role not in ("ja", "en")]
         scores = {column: column.likeness(side) for column in named or unnamed}
-        best = max(scores.values(), default=0)
-        likely = [column for column in scores if scores[column] >= _NEARLY_AS_LIKELY * best > 0]
-        if other_side:
+        least = _NEARLY_AS_LIKELY * max(scores.values(), default=0)
+        likely = [column for column in scores if scores[column] >= least > 0]
+        if other:
             # Of two that are as near to the other side, the one on its right comes first.
-            likely.sort(key=lambda column: abs(column.number - other_side[0] - 0.25))
+            likely.sort(key=lambda column: abs(column.number - other.number - 0.25))
         # If none looks like the language, the first text stands in, and the corpus tells the fault.
         texts = [column for column in unnamed if share(column.cells, is_prose) > 0.5]
         stand_ins = texts if len(columns) > 2 else free
-        return [column.number for column in likely or named or stand_ins[:1]]
+        return likely or named or stand_ins[:1]
 
-    ja = candidates("ja", [])
-    en = candidates("en", ja)
-    return candidates("ja", en) if len(ja) > 1 else ja, en
+    ja = candidates("ja")
+    en = candidates("en", *ja)
+    return candidates("ja", *en) if len(ja) > 1 else ja, en

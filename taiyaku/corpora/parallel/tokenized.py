@@ -45,34 +45,29 @@ def _problem(pair: SentencePair, limit: int) -> str | None:
 def tokenize_pair(
     pair: SentencePair, splitting: Splitting, limit: int = MAX_SENTENCE_CHARACTERS
 ) -> TokenizedPair:
-    if problem := _problem(pair, limit):
-        return TokenizedPair(pair.line, [], [], problem)
-    if splitting.tokenized:
-        ja = spaced_words(pair.ja)
-        en = spaced_words(pair.en)
-    else:
-        ja = split_text(pair.ja, splitting.japanese, splitting.tokenizer)
-        en = split_text(pair.en, False, splitting.tokenizer)
-    return (
-        TokenizedPair(pair.line, ja, en)
-        if ja and en
-        else TokenizedPair(pair.line, [], [], EMPTY_SIDE)
-    )
+    if not (problem := _problem(pair, limit)):
+        if splitting.tokenized:
+            ja = spaced_words(pair.ja)
+            en = spaced_words(pair.en)
+        else:
+            ja = split_text(pair.ja, splitting.japanese, splitting.tokenizer)
+            en = split_text(pair.en, False, splitting.tokenizer)
+        if ja and en:
+            return TokenizedPair(pair.line, ja, en)
+    return TokenizedPair(pair.line, [], [], problem or EMPTY_SIDE)
 
 
 def locate_pair(
     pair: SentencePair, splitting: Splitting, limit: int = MAX_SENTENCE_CHARACTERS
 ) -> LocatedPair:
     """The words of `tokenize_pair`, and their offsets in characters."""
-    if problem := _problem(pair, limit):
-        return LocatedPair(pair.line, [], [], problem)
-    ja, ja_offsets = locate_side(
-        pair.ja, splitting.japanese, splitting.tokenized, splitting.tokenizer
-    )
-    en, en_offsets = locate_side(pair.en, False, splitting.tokenized, splitting.tokenizer)
-    if not (ja and en):
-        return LocatedPair(pair.line, [], [], EMPTY_SIDE)
-    return LocatedPair(pair.line, ja, en, None, ja_offsets, en_offsets)
+    if not (problem := _problem(pair, limit)):
+        tokenized = splitting.tokenized
+        ja, ja_offsets = locate_side(pair.ja, splitting.japanese, tokenized, splitting.tokenizer)
+        en, en_offsets = locate_side(pair.en, False, tokenized, splitting.tokenizer)
+        if ja and en:
+            return LocatedPair(pair.line, ja, en, None, ja_offsets, en_offsets)
+    return LocatedPair(pair.line, [], [], problem or EMPTY_SIDE)
 
 
 def _tokenize_block(

@@ -1,6 +1,4 @@
-"""gettext's PO files. polib reads them, but would wrap every line anew, so they are edited in
-place.
-"""
+"""gettext's PO files. polib reads them but would wrap each line anew, so we edit them in place."""
 
 import re
 from contextlib import suppress
@@ -16,7 +14,6 @@ from taiyaku.corpora.segments.units import (
     Edit,
     Format,
     Segment,
-    Status,
     Unit,
     language_name,
 )
@@ -36,16 +33,17 @@ _LAST_ENTRY = '\n#~ msgid "."\n#~ msgstr ""'
 
 
 def _decoded(text: TextFile) -> str:
-    """The header names the charset, unless the file is Unicode or the user names one.
+    """By the header's charset, unless the file is Unicode or the user names one.
 
-    It then says UTF-8.
+    The result's header says UTF-8.
     """
     with text.open() as file:
         content = file.read().removeprefix("\ufeff")
     charset = polib.detect_encoding(content + "\n")
     if charset.lower() == "utf-8":
         return content
-    if text.encoding == AUTO and (content.isascii() or not text.codec.startswith("utf")):
+    codec, _ = text.decoding
+    if text.encoding == AUTO and (content.isascii() or not codec.startswith("utf")):
         with text.open_bytes() as stream, suppress(UnicodeError, LookupError):
             content = stream.read().decode(charset)
     return content.replace(f"charset={charset}", "charset=UTF-8", 1)
@@ -78,32 +76,23 @@ def _replacement(start: int, end: int, text: str) -> Edit:
 
 
 def _marked(flags: list[str], text: str, markup: Markup | None) -> Marked:
-    return of_text(
-        text, markup or "placeholders", placeholders_of_formats(flags), needs_partner=True
-    )
+    placeholders = placeholders_of_formats(flags)
+    return of_text(text, markup or "placeholders", placeholders, needs_partner=True)
 
 
 def _segment(
     entry: polib.POEntry, forms: list[str], languages: tuple[str, str], start: int, end: int
 ) -> Segment:
-    """A fuzzy translation is a guess that programs do not use, and so is none.
-
-    A plural's last form is read.
-    """
+    """A plural's last form is read. Programs do not use a fuzzy translation, so it is none."""
+    sides = entry.msgid_plural or entry.msgid, "" if entry.fuzzy else forms[-1]
+    parse = partial(_marked, entry.flags)
     contents = {}
-    for name, written in zip(
-        languages,
-        (entry.msgid_plural or entry.msgid, "" if entry.fuzzy else forms[-1]),
-        strict=True,
-    ):
+    for name, written in zip(languages, sides, strict=True):
         text = _BYTES.sub(_from_bytes, written)
-        contents[name] = Content(
-            text, text, partial(_marked, entry.flags), partial(_replacement, start, end)
-        )
-    status: Status = "finished" if all(forms) else "pending"
-    return Segment(
-        contents, "locked" if "read-only" in entry.flags or entry.msgid in _CREDITS else status
-    )
+        contents[name] = Content(text, text, parse, partial(_replacement, start, end))
+    if "read-only" in entry.flags or entry.msgid in _CREDITS:
+        return Segment(contents, "locked")
+    return Segment(contents, "finished" if all(forms) else "pending")
 
 
 @lru_cache(maxsize=1)
@@ -133,9 +122,8 @@ def _units(text: TextFile) -> list[Unit]:
         first, end = translations[-1].span(1)
         segment = _segment(entry, forms, languages, first - done, end - done)
         places = (":".join(filter(None, place)) for place in entry.occurrences)
-        units.append(
-            Unit(content[done:end], start - done, [segment], entry.msgctxt or next(places, ""))
-        )
+        unit_id = entry.msgctxt or next(places, "")
+        units.append(Unit(content[done:end], start - done, [segment], unit_id))
         done = end
     return [*units, Unit(content[done:], len(content) - done)]
 

@@ -6,15 +6,14 @@ from itertools import chain, islice
 from typing import Any
 
 from taiyaku.corpora.delimited import HEAD_ROWS, Rows, is_blank
-from taiyaku.corpora.parallel.formats.table import UNREADABLE, Table, numbered_slices
-from taiyaku.corpora.text import EVERY_LINE, Spans, TextFile
+from taiyaku.corpora.parallel.formats.table import UNREADABLE, Copies, Table, numbered_slices
+from taiyaku.corpora.text import EVERY_LINE, Spans, TextFile, json_line
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import JAPANESE
 from taiyaku.language.tokenizers import INNER_SPACE
 
-Record = tuple[int, object]
-"""A record's number from 1, and its parsed value."""
-Records = Iterator[Record]
+Records = Iterator[tuple[int, Any]]
+"""Each record's number from 1, and its parsed value."""
 
 # A JSON document is parsed whole, at several times its size in memory.
 _LARGEST_JSON_MB = 500
@@ -25,11 +24,8 @@ def flat_fields(record: dict[str, Any]) -> dict[str, Any]:
     fields = dict(record)
     for outer, value in record.items():
         if isinstance(value, dict):
-            fields |= (
-                value
-                if outer == "translation"
-                else {f"{outer}.{key}": inner for key, inner in value.items()}
-            )
+            prefix = "" if outer == "translation" else f"{outer}."
+            fields |= {prefix + key: inner for key, inner in value.items()}
     return fields
 
 
@@ -37,14 +33,15 @@ def _all_are(kind: type, values: Iterable) -> bool:
     return all(isinstance(value, kind) for value in values)
 
 
-def _is_word_list(value: object) -> bool:
-    return isinstance(value, list) and _all_are(str, value)
+def is_list_of(kind: type, value: object) -> bool:
+    """An empty list is a list of nothing."""
+    return isinstance(value, list) and bool(value) and _all_are(kind, value)
 
 
 def _cell(value: Any) -> str:
     if isinstance(value, str):
         return value
-    if _is_word_list(value):
+    if is_list_of(str, value):
         # An empty word would vanish, and shift the indices after it.
         return " ".join(word.strip(" ").replace(" ", INNER_SPACE) or INNER_SPACE for word in value)
     # NaN, which is pandas' missing value, is the one number that differs from itself.
@@ -54,17 +51,19 @@ def _cell(value: Any) -> str:
 class RecordTable(Table):
     """The fields of the first records are the columns. Records that are lists have no names."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    copied_as = "JSON Lines"
+
+    def __init__(self, text: TextFile) -> None:
+        super().__init__(text)
         head = [record for _, record in islice(self.records([EVERY_LINE]), HEAD_ROWS)]
         named = [flat_fields(record) for record in head if isinstance(record, dict) and record]
         if len(named) >= sum(isinstance(record, list) for record in head):
             self.fields = list(dict.fromkeys(chain(*named)))
         self.word_columns = {
             column
-            for values in map(self._values, head)
-            for column, value in enumerate(values)
-            if value and _is_word_list(value)
+            for record in head
+            for column, value in enumerate(self._values(record))
+            if is_list_of(str, value)
         }
 
     def records(self, spans: Spans) -> Records:
@@ -77,8 +76,7 @@ class RecordTable(Table):
             return UNREADABLE
         fields = flat_fields(record)
         values = list(map(fields.get, self.fields))
-        # A record whose fields have other names than the first ones' must not pass for an empty
-        # line.
+        # A record with other names than the first ones' must not pass for an empty line.
         is_renamed = is_blank(map(_cell, values)) and not is_blank(map(_cell, fields.values()))
         return UNREADABLE if is_renamed else values
 
@@ -86,38 +84,34 @@ class RecordTable(Table):
         for number, record in self.records(spans):
             yield number, list(map(_cell, self._values(record)))
 
-
-class RecordFile(RecordTable):
-    """Records in one file, of which an empty one at the end is still a record."""
-
-    ends_loosely = False
-
-    def __init__(self, file: TextFile) -> None:
-        self.file = file
-        super().__init__(file.name)
+    def copies(self) -> Copies:
+        return ([json_line(record)] for _, record in self.records([EVERY_LINE]))
 
 
 def _parse(text: str) -> object:
+    if not text.strip():
+        return {}
     value = json.loads(text)
     if "\\ud" in text or "\\uD" in text:
         # Half a surrogate pair is valid JSON, but no tokeniser takes it.
-        json.dumps(value, ensure_ascii=False).encode()
+        json_line(value).encode()
     return value
 
 
 def json_record(line: str) -> object:
     """None for a line that is not JSON."""
     try:
-        return _parse(line) if line.strip() else {}
+        return _parse(line)
     except (ValueError, RecursionError):
         return None
 
 
-class JsonLines(RecordFile):
+class JsonLines(RecordTable):
     ends_loosely = True
+    copies = Table.copies
 
     def records(self, spans: Spans) -> Records:
-        return ((number, json_record(line)) for number, line in self.file.numbered(spans))
+        return ((number, json_record(line)) for number, line in self.text.numbered(spans))
 
 
 def _object_records(document: dict) -> list:
@@ -131,19 +125,16 @@ def _object_records(document: dict) -> list:
             ]
         case {"conversation": [{}, *_]} | {"translation": {}}:
             return [document]
-    if tables := [
-        value for value in values if value and isinstance(value, list) and _all_are(dict, value)
-    ]:
-        return list(chain(*tables))
+    if records := [record for value in values if is_list_of(dict, value) for record in value]:
+        return records
     if _all_are(list, values) and len(set(map(len, values))) == 1:
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     if not _all_are(dict, values):
         return [document]
     labels = dict.fromkeys(chain(*values))
     # By column, some value has no Japanese at all. By row, each is a pair and has some.
-    if all(JAPANESE.search("".join(map(_cell, value.values()))) for value in values) and not all(
-        map(str.isdecimal, labels)
-    ):
+    are_pairs = all(JAPANESE.search("".join(map(_cell, value.values()))) for value in values)
+    if are_pairs and not all(map(str.isdecimal, labels)):
         return values
     return [{name: column.get(label) for name, column in document.items()} for label in labels]
 
@@ -159,20 +150,20 @@ def _turns(record: object) -> list:
     return [record]
 
 
-class JsonDocument(RecordFile):
+class JsonDocument(RecordTable):
     """An array of records or of BSD's dialogues, or an object that holds a table."""
 
     def records(self, spans: Spans) -> Records:
-        with self.file.open_bytes() as stream:
+        with self.text.open_bytes() as stream:
             stream.seek(_LARGEST_JSON_MB * 10**6)
             if stream.read(1):
                 raise TaiyakuError(
                     f"{self.name} is over {_LARGEST_JSON_MB} MB of JSON. Save it as JSON Lines."
                 )
-        with self.file.open() as file:
-            text = file.read().removeprefix("\ufeff")
+        with self.text.open() as file:
+            content = file.read().removeprefix("\ufeff")
         try:
-            document = _parse(text) if text.strip() else []
+            document = _parse(content)
         except (ValueError, RecursionError) as error:
             raise TaiyakuError(
                 f"{self.name} is not valid JSON: {error}. Mend it, or export it again."

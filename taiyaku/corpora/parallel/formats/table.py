@@ -1,15 +1,18 @@
-"""What every format gives: numbered rows of cells."""
+"""What every format gives: numbered rows of cells, and the text that copies each row."""
 
+import re
 from bisect import bisect_right
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import islice
 from operator import attrgetter
 from typing import TypeVar
 
 from taiyaku.corpora.delimited import Rows
-from taiyaku.corpora.text import Spans
+from taiyaku.corpora.text import Spans, TextFile
 
 Item = TypeVar("Item")
+Copies = Iterator[Sequence[str]]
+"""For each line of a table, the text for each of the files that it is copied to."""
 
 UNREADABLE = ["not a record"]
 """The cells of a record that could not be parsed."""
@@ -25,18 +28,33 @@ class Table:
         ends_loosely: Whether empty rows after the last record are no records.
         note: What the log should say of how it is read.
         word_columns: Those whose text the format itself gives as words.
+        delimiter: What stands between its cells, if it is a delimited table.
+        bars: What does so in `a ||| b` lines.
+        copied_as: The format of its `copies`.
     """
 
-    name: str
-    fields: list[str] | None = None
+    fields: Sequence[str] | None = None
     framed = False
-    ends_loosely = True
+    ends_loosely = False
     note = ""
     word_columns: Container[int] = ()
+    delimiter = ""
+    bars: re.Pattern[str] | None = None
+    copied_as = "lines of text"
+
+    def __init__(self, text: TextFile) -> None:
+        self.text = text
+        self.name = text.name
 
     def rows(self, spans: Spans) -> Rows:
         """The rows that start on the lines of the rising `spans`. Other rows are not parsed."""
         raise NotImplementedError
+
+    def copies(self) -> Copies:
+        """A text file's lines are copied as they are, with their ends."""
+        with self.text.open() as file:
+            for line in file:
+                yield [line if line.endswith(("\n", "\r")) else f"{line}\n"]
 
 
 def numbered_slices(items: Iterable[Item], spans: Spans) -> Iterator[tuple[int, Item]]:
@@ -48,9 +66,11 @@ def numbered_slices(items: Iterable[Item], spans: Spans) -> Iterator[tuple[int, 
         first = span.stop
 
 
-def spans_within(spans: Spans, before: int, size: int) -> Iterator[range]:
+def spans_within(spans: Spans, before: int, size: int) -> Spans:
     """What `spans` take of the `size` items that follow `before` others, numbered anew from 1."""
     first = bisect_right(spans, before + 1, key=attrgetter("stop"))
     last = bisect_right(spans, before + size, key=attrgetter("start"))
-    for span in spans[first:last]:
-        yield range(max(span.start - before, 1), min(span.stop - before, size + 1))
+    return [
+        range(max(span.start - before, 1), min(span.stop - before, size + 1))
+        for span in spans[first:last]
+    ]
