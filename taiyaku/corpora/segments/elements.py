@@ -19,8 +19,8 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(("bpt", "bx", "sc", "sm"), "opening"),
     **dict.fromkeys(("ept", "ex", "ec", "em"), "closing"),
 }
-_ANGULAR = re.compile(r"(START|CLOSE)_(.+?)(?:_[0-9]+)?")
-_ANGULAR_VALUE = re.compile(r"(?:INTERPOLATION|PH|ICU)(?:_[0-9]+)?")
+_ANGULAR = re.compile("(?P<end>START|CLOSE)_(?P<name>.+?)(?:_[0-9]+)?")
+_ANGULAR_VALUE = re.compile("(?:INTERPOLATION|PH|ICU)(?:_[0-9]+)?")
 _BLOCK_TAG = re.compile(r"</?(?:p|br|li|td|th|div|h[1-6])\b", re.IGNORECASE)
 
 
@@ -35,16 +35,15 @@ def _lone(element: Element, place: Place) -> Code:
     role = "lone" if get("isolated") == "yes" else _ROLES.get(name, "lone")
     word = " " if _BLOCK_TAG.search(native) else ""
     if paired := _ANGULAR.fullmatch(identity):
-        role = "opening" if paired[1] == "START" else "closing"
-        key = paired[2]
+        role = "opening" if paired["end"] == "START" else "closing"
+        key = paired["name"]
     elif role == "lone":
         word = _word(get("equiv", identity), native, equivalent)
         role = "value" if word.strip() else role
     if role == "closing":
         identity = f"/{key}"
-    return Code(
-        place.start, place.end, role, f"#{key}", name, identity, word, get("canReorder") == "no"
-    )
+    keeps_order = get("canReorder") == "no"
+    return Code(place.start, place.end, role, f"#{key}", name, identity, word, keeps_order)
 
 
 def _word(name: str, native: str, equivalent: str | None) -> str:
@@ -57,7 +56,7 @@ def _word(name: str, native: str, equivalent: str | None) -> str:
 
 
 def _parts(tree: Tree, parent: Element, hidden: list[Offsets]) -> Iterator[str | Code]:
-    """A reviewer's marks belong to their own side, and what a revision deleted is no longer text."""
+    """A reviewer's marks belong to one side, and what a revision deleted is no longer text."""
     yield parent.text or ""
     for element in parent:
         get = element.get
@@ -77,11 +76,13 @@ def _parts(tree: Tree, parent: Element, hidden: list[Offsets]) -> Iterator[str |
         yield element.tail or ""
 
 
+def _escaped(part: re.Match[str]) -> str:
+    return part[0] if part[1] is None else html.escape(part[1], quote=False)
+
+
 def of_content(content: str, markup: Markup | None = None) -> Marked:
     """The content of a source or a target. CDATA becomes escaped text."""
-    raw = _CDATA.sub(
-        lambda part: part[0] if part[1] is None else html.escape(part[1], quote=False), content
-    )
+    raw = _CDATA.sub(_escaped, content)
     hidden = [match.span() for match in _NOT_TEXT.finditer(raw)]
     tree = fragment(raw)
     codes = [part for part in _parts(tree, tree.root, hidden) if isinstance(part, Code)]
@@ -94,23 +95,14 @@ def _replacement(unit: str, place: Place, text: str) -> Edit:
     if last == end:
         name = unit[start + 1 : end - 2].split()[0]
         return end - 2, end, f">{text}</{name}>"
-    if (
-        unit.startswith("<![CDATA[", first)
-        and unit.find("]]>", first) == last - 3
-        and "<" not in text
-    ):
+    was_cdata = unit.startswith("<![CDATA[", first) and unit.find("]]>", first) == last - 3
+    if was_cdata and "<" not in text:
         text = f"<![CDATA[{html.unescape(text).replace(']]>', ']]]]><![CDATA[>')}]]>"
     return first, last, text
 
 
 def content_of(tree: Tree, element: Element) -> Content:
     place = tree.places[element]
-    reading = "".join(
-        part if isinstance(part, str) else part.word for part in _parts(tree, element, [])
-    )
-    return Content(
-        tree.text[place.first : place.last],
-        reading,
-        of_content,
-        partial(_replacement, tree.text, place),
-    )
+    words = (part if isinstance(part, str) else part.word for part in _parts(tree, element, []))
+    text = tree.text[place.first : place.last]
+    return Content(text, "".join(words), of_content, partial(_replacement, tree.text, place))

@@ -4,10 +4,12 @@ import re
 
 from taiyaku.language.offsets import Offsets
 
-_MARK = re.compile(
-    r"(?:(?P<choice>\{\s*[\w.]+\s*,\s*(?:plural|select|selectordinal)\s*,(?:\s*offset:\s*\d+)?)|})"
-    r"\s*(?:(?P<branch>[^\s{}]+)\s*\{|})|(?P<value>\{[\w.]+(?:,[^{}]*)?})"
-)
+_CHOICE = r"\{\s*[\w.]+\s*,\s*(?:plural|select|selectordinal)\s*,(?:\s*offset:\s*\d+)?"
+_BRANCH = r"(?P<branch>[^\s{}]+)\s*\{"
+_VALUE = r"\{[\w.]+(?:,[^{}]*)?}"
+# A choice starts or a branch ends, and then a branch starts or the choice ends.
+_MARK = re.compile(rf"(?:(?P<choice>{_CHOICE})|}})\s*(?:{_BRANCH}|}})|(?P<value>{_VALUE})")
+
 Place = tuple[int | str, ...]
 """For each choice round a stretch, its number and the branch's name.
 
@@ -17,11 +19,11 @@ Last comes the stretch's own number.
 
 def stretches(text: str) -> dict[Place, Offsets]:
     """A text that is no such message, or a malformed one, is one stretch."""
-    whole: dict[Place, Offsets] = {(0,): (0, len(text))}
+    path: Place = (0,)
+    whole = {path: (0, len(text))}
     if "select" not in text and "plural" not in text:
         return whole
     places = {}
-    path: Place = (0,)
     start = 0
     for mark in _MARK.finditer(text):
         if mark["value"]:
@@ -47,9 +49,8 @@ def counterpart(place: Place, others: dict[Place, Offsets]) -> Place | None:
 
 def general_case(text: str) -> str:
     """The message as it reads when every choice is `other`."""
-    general = (
-        text[start:end]
-        for place, (start, end) in stretches(text).items()
-        if set(place[1::2]) <= {"other"}
-    )
-    return "".join(general) or text
+    general = ""
+    for place, (start, end) in stretches(text).items():
+        if set(place[1::2]) <= {"other"}:
+            general += text[start:end]
+    return general or text

@@ -11,37 +11,60 @@ from taiyaku.language.offsets import Offsets
 Markup = Literal["html", "placeholders", "markdown"]
 """Each also has the codes of those before it."""
 
+_TAG_NAME = r"[A-Za-z][\w:.-]*|[0-9]+"
+_ATTRIBUTE_VALUE = r"""'[^']*'|"[^"]*"|[^\s"'<>]+?"""
+_ATTRIBUTE = rf"""[^\s"'<>=/]+\s*=\s*(?:{_ATTRIBUTE_VALUE})|(?P<bare>[\w:@#.-]+)"""
 _TAG = re.compile(
-    r"""<(/?)([A-Za-z][\w:.-]*|[0-9]+)(?:\s+(?:[^\s"'<>=/]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+?)|([\w:@#.-]+)))*\s*(/?)>""",
-    re.ASCII,
+    rf"<(?P<closes>/?)(?P<name>{_TAG_NAME})(?:\s+(?:{_ATTRIBUTE}))*\s*(?P<empty>/?)>", re.ASCII
 )
 _ESCAPED_TAG = re.compile(r"&lt;/?[A-Za-z](?:(?!&lt;)[^<>]){0,2000}?(?:&gt;|>)")
 _VOID = {"area", "br", "col", "embed", "hr", "img", "input", "source", "track", "wbr"}
 # A usage line calls its arguments so.
 _ARGUMENT = re.compile("<(?:area|col|input|source|track)>", re.IGNORECASE)
-_PRINTF = r"%(?:[0-9]+\$|\(\w+\))?[-+0#']?[0-9*]*(?:\.[0-9*]*)?[hlzjtL]{0,2}"
+
+_PRINTF_ARGUMENT = r"[0-9]+\$|\(\w+\)"
+_PRINTF_WIDTH = r"[-+0#']?[0-9*]*(?:\.[0-9*]*)?[hlzjtL]{0,2}"
+_PRINTF = f"%(?:{_PRINTF_ARGUMENT})?{_PRINTF_WIDTH}"
+"""All of a conversion but its last letter."""
 _BRACES = r"\{[\w.]*(?:[:!][\w.,<>^+#%-]*)?\}"
 PLACEHOLDER = re.compile(
-    rf"\{{\{{[^{{}}]{{1,60}}\}}\}}|[$%#]?{_BRACES}|\$\([A-Z_0-9]+\)|%[A-Z][A-Z_]{{2,}}%?|\$[A-Za-z_]+\$"
-    rf"|(?<![0-9%]){_PRINTF}[sdifuxXcg@](?![A-Za-z])|(?<![0-9])%[1-9](?![0-9A-Fa-f$])"
+    "|".join(
+        [
+            r"\{\{[^{}]{1,60}\}\}",  # {{ name }}
+            f"[$%#]?{_BRACES}",  # {name} and ${name}
+            r"\$\([A-Z_0-9]+\)",  # $(NAME)
+            "%[A-Z][A-Z_]{2,}%?",  # %NAME
+            r"\$[A-Za-z_]+\$",  # $name$
+            f"(?<![0-9%]){_PRINTF}[sdifuxXcg@](?![A-Za-z])",  # %s, but not in 20%d
+            "(?<![0-9])%[1-9](?![0-9A-Fa-f$])",  # %1, but not the %2F of an address
+        ]
+    )
 )
 """What is surely a placeholder in a text that does not say which kind it has."""
 _FORMATS = {
-    "(?:c|objc|python|php|perl|javascript|java-printf|awk|ruby|lua|tcl|go)-format": f"%%|{_PRINTF}[A-Za-ln-z@]",
-    "(?:python-brace|perl-brace|csharp|java|rust|c[+][+])-format": f"[{{]{{2}}|{_BRACES}",
-    "(?:qt|kde)-format": "%L?[1-9][0-9]?",
+    "c|objc|python|php|perl|javascript|java-printf|awk|ruby|lua|tcl|go": (
+        f"%%|{_PRINTF}[A-Za-ln-z@]"
+    ),
+    "python-brace|perl-brace|csharp|java|rust|c[+][+]": f"[{{]{{2}}|{_BRACES}",
+    "qt|kde": "%L?[1-9][0-9]?",
 }
+"""The placeholders of each of gettext's formats."""
+_LAYOUT = re.compile(r"\s|[:!].*(?=})|(?<=[%$)])[-+#'0-9*.]+(?=[A-Za-z])")
+"""What a placeholder says of how its value is laid out."""
+
+_CODE_SPAN = "(?P<ticks>`+)(?:[^`]|(?!(?P=ticks))`)+?(?P<ticks_end>(?P=ticks))"
+_IMAGE = r"!\[[^\]]*]\([^()]*\)"
+_LINK_START = r"\[(?=(?:[^\[\]]|\[[^\[\]]*])+]\()"
+_LINK_END = r"]\((?:[^()]|\([^()]*\))*\)"
+_STRESS = r"\*\*|~~|\*|(?<![A-Za-z0-9])__?|__?(?![A-Za-z0-9])"
 _MARKDOWN = re.compile(
-    r"(?P<ticks>`+)(?:[^`]|(?!(?P=ticks))`)+?(?P<ticks_end>(?P=ticks))|(?P<image>!\[[^\]]*]\([^()]*\))"
-    r"|(?P<link>\[)(?=(?:[^\[\]]|\[[^\[\]]*])+]\()|(?P<link_end>]\((?:[^()]|\([^()]*\))*\))"
-    r"|\\.|(?P<stress>\*\*|~~|\*|(?<![A-Za-z0-9])__?|__?(?![A-Za-z0-9]))"
+    rf"{_CODE_SPAN}|(?P<image>{_IMAGE})|(?P<link>{_LINK_START})|(?P<link_end>{_LINK_END})"
+    rf"|\\.|(?P<stress>{_STRESS})"
 )
 
 
 def _stands_apart(raw: str, start: int, end: int) -> bool:
-    """Whether a code takes the place of a word, as it does between two spaces or two quotation
-    marks.
-    """
+    """Whether a code takes the place of a word, as between two spaces or quotation marks."""
     around = raw[start - 1 : start] + raw[end : end + 1]
     return around in (" ", "  ", '""', "''", "“”", "「」", "()", "（）", "[]", " .", " ,", " ?")
 
@@ -54,15 +77,14 @@ def html_codes(
     So is `a <b and c> d`: a tag with a bare attribute always needs its partner, unless it has no
     content.
     """
-    written = (
-        (match.span(), html.unescape(match[0]) if match[0][0] == "&" else match[0])
-        for match in pattern.finditer(raw)
-    )
-    tags = [(place, tag) for place, text in written if (tag := _TAG.fullmatch(text))]
-    closed = {tag[2].lower() for _, tag in tags if tag[1]}
+    tags = {}
+    for match in pattern.finditer(raw):
+        if tag := _TAG.fullmatch(html.unescape(match[0]) if match[0][0] == "&" else match[0]):
+            tags[match.span()] = tag
+    closed = {tag["name"].lower() for tag in tags.values() if tag["closes"]}
     codes = []
-    for place, tag in tags:
-        closes, name, bare, empty = tag.groups()
+    for place, tag in tags.items():
+        closes, name, bare, empty = tag.group("closes", "name", "bare", "empty")
         key = name.lower()
         role: Role = "closing" if closes else "opening"
         if empty or (key in _VOID - closed and not _ARGUMENT.match(tag[0])):
@@ -76,39 +98,33 @@ def html_codes(
 
 
 def placeholders_of_formats(flags: list[str]) -> re.Pattern[str]:
-    """What gettext's flags say are placeholders.
-
-    One such as `no-c-format` says that there are none.
-    """
-    if not any(flag.endswith("-format") for flag in flags):
+    """What gettext's flags say are placeholders. `no-c-format` says that there are none."""
+    formats = [flag.removesuffix("-format") for flag in flags if flag.endswith("-format")]
+    if not formats:
         return PLACEHOLDER
-    named = (
+    patterns = (
         pattern
         for names, pattern in _FORMATS.items()
-        if any(re.fullmatch(names, flag) for flag in flags)
+        if any(re.fullmatch(names, format) for format in formats)
     )
-    return re.compile("|".join(named) or "%%")
+    return re.compile("|".join(patterns) or "%%")
 
 
 def placeholder_codes(text: str, pattern: re.Pattern[str] = PLACEHOLDER) -> list[Code]:
-    """Each is known by its argument, whatever its width: the second `%-8s` is `%2$s`, and the first
-    `{}` is `{0}`.
-    """
+    """Each is known by its argument: the second `%-8s` is `%2$s`, and the first `{}` is `{0}`."""
     codes = []
     count = 0
     for match in pattern.finditer(text):
         written = match[0]
         if written in ("%%", "{{"):
             continue
-        identity = re.sub(r"\s|[:!].*(?=})|(?<=[%$)])[-+#'0-9*.]+(?=[A-Za-z])", "", written)
+        identity = _LAYOUT.sub("", written)
         is_unnumbered = bool(re.fullmatch("%[A-Za-z@]{1,3}|{}", identity))
         if is_unnumbered:
             count += 1
             identity = f"{{{count - 1}}}" if identity == "{}" else f"%{count}${identity[1:]}"
         codes.append(
-            Code(
-                *match.span(), "value", "", written, identity, written, is_unnumbered=is_unnumbered
-            )
+            Code(*match.span(), "value", "", written, identity, written, False, is_unnumbered)
         )
     return codes
 
@@ -144,10 +160,7 @@ def with_inline_codes(
     hidden: list[Offsets],
     placeholders: re.Pattern[str] = PLACEHOLDER,
 ) -> Marked:
-    """Beside the `codes` of its file's format.
-
-    Each kind is looked for in the text that the earlier ones leave.
-    """
+    """Beside the `codes` of its file's format. Each kind is sought in what the others leave."""
     finders = [partial(html_codes, needs_partner=True, pattern=_ESCAPED_TAG)]
     if markup == "markdown":
         finders.append(partial(_markdown))

@@ -5,7 +5,8 @@ HTML, Markdown, placeholders, XLIFF, TMX and PO all give this type.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Literal
 
 from taiyaku.language.offsets import Offsets
@@ -43,8 +44,7 @@ class Code:
 
 @dataclass(frozen=True)
 class Span:
-    """What a pair of tags encloses, a lone tag, or a span that was given by offsets and has no
-    tags.
+    """What a pair of tags encloses, a lone tag, or a span without tags that offsets gave.
 
     Attributes:
         start: Where it begins in its text, its tags included.
@@ -72,12 +72,9 @@ class Span:
 
     @property
     def unpaired(self) -> bool:
-        """Whether it is an opening or closing code whose partner is missing, or lies across another
-        pair.
-        """
-        return (
-            self.code is not None and self.code.role in ("opening", "closing") and not self.closing
-        )
+        """Whether it is one end of a pair whose other is missing, or lies across another pair."""
+        is_an_end = self.code is not None and self.code.role in ("opening", "closing")
+        return is_an_end and not self.closing
 
     def holds(self, other: "Span") -> bool:
         return self.start <= other.start and other.end <= self.end
@@ -103,32 +100,22 @@ class Marked:
     codes: Sequence[Code] = ()
 
     @classmethod
-    def of_codes(cls, raw: str, codes: Sequence[Code], hidden: Iterable[Offsets] = ()) -> "Marked":
-        """Codes that cross, or lack a partner, are taken as lone.
-
-        The `hidden` parts are neither text nor tags.
-        """
-
-        def lone(code: Code) -> Span:
-            return Span(code.start, code.end, code.label, raw[code.start : code.end], "", code)
-
-        codes = sorted(codes, key=lambda code: code.start)
-        spans = list[Span]()
-        stack = list[Code]()
+    def of_codes(cls, raw: str, codes: Sequence[Code], hidden: Iterable[Offsets]) -> "Marked":
+        """Codes that cross or lack a partner are lone. `hidden` parts are neither text nor tags."""
+        codes = sorted(codes, key=attrgetter("start"))
+        spans: dict[int, Span] = {}
+        stack = []
         for code in codes:
+            tag = raw[code.start : code.end]
             if code.role == "opening":
                 stack.append(code)
-            elif code.role == "closing" and any(opening.key == code.key for opening in stack):
+            if code.role == "closing" and any(opening.key == code.key for opening in stack):
                 while (opening := stack.pop()).key != code.key:
-                    spans.append(lone(opening))
-                tags = raw[opening.start : opening.end], raw[code.start : code.end]
-                spans.append(Span(opening.start, code.end, opening.label, *tags, opening))
+                    pass
+                spans[opening.start] = replace(spans[opening.start], end=code.end, closing=tag)
             else:
-                spans.append(lone(code))
-        spans += map(lone, stack)
-        return cls(
-            raw, covered(raw, codes, hidden, " "), sorted(spans, key=lambda span: span.start), codes
-        )
+                spans[code.start] = Span(code.start, code.end, code.label, tag, "", code)
+        return cls(raw, covered(raw, codes, hidden, " "), list(spans.values()), codes)
 
 
 def covered(raw: str, codes: Iterable[Code], hidden: Iterable[Offsets], blank: str) -> str:
@@ -141,34 +128,30 @@ def covered(raw: str, codes: Iterable[Code], hidden: Iterable[Offsets], blank: s
 
 def parents(spans: Sequence[Span]) -> list[int | None]:
     """For spans in the order in which they open, the innermost earlier one that holds each."""
-    found: list[int | None] = []
+    holders: list[int | None] = []
     for n, span in enumerate(spans):
         above = n - 1 if n else None
         while above is not None and not spans[above].holds(span):
-            above = found[above]
-        found.append(above)
-    return found
+            above = holders[above]
+        holders.append(above)
+    return holders
 
 
 def insert_tags(text: str, spans: Sequence[Span], places: Sequence[Offsets]) -> str:
     """`text` with each span's tags at its place. Places must nest as the spans do."""
-    children = defaultdict(list)
-    for n, parent in enumerate(parents(spans)):
-        children[parent].append(n)
-
-    def in_order(parent: int | None) -> list[tuple[int, bool]]:
-        return [(n, False) for n in sorted(children[parent], key=places.__getitem__)][::-1]
-
-    pieces = []
-    position = 0
-    waiting = in_order(None)
+    children = defaultdict[int | None, list](list)
+    holders = parents(spans)
+    for n in sorted(range(len(spans)), key=places.__getitem__):
+        children[holders[n]].insert(0, (n, False))
+    # A stack and not recursion, for tags may nest thousands deep.
+    waiting = children[None]
+    pieces = list[str]()
+    done = 0
     while waiting:
         n, closes = waiting.pop()
-        pieces += [
-            text[position : places[n][closes]],
-            spans[n].closing if closes else spans[n].opening,
-        ]
-        position = places[n][closes]
+        place = places[n][closes]
+        pieces += text[done:place], spans[n].closing if closes else spans[n].opening
+        done = place
         if not closes:
-            waiting += [(n, True), *in_order(n)]
-    return "".join(pieces) + text[position:]
+            waiting += (n, True), *children[n]
+    return "".join(pieces) + text[done:]

@@ -8,9 +8,7 @@ from taiyaku.corpora.segments.xml import Element, Tree, attributes, xml_units
 
 
 def _unit(tree: Tree) -> Unit:
-    """Of two variants of a language, the one with the shorter or later code is read: en, and then
-    en-US.
-    """
+    """Of a language's variants, the one with the shorter or later code is read: en, then en-US."""
     root = tree.root
     variants = list(root.iterchildren("{*}tuv"))
     languages: dict[str, dict[str, Element]] = {}
@@ -30,12 +28,13 @@ def _unit(tree: Tree) -> Unit:
         if len(codes) > 1:
             unit.variants += (codes,)
         if len(variants) > 2 and name == _translated_into(root):
-            unit.translation = tree.places[variant].start, tree.places[variant].end
+            start, *_, end = tree.places[variant]
+            unit.translation = start, end
     return unit
 
 
 def _translated_into(unit: Element) -> str:
-    headers = unit.getroottree().getroot().iterchildren("{*}header")
+    headers = unit.getroottree().findall("{*}header")
     return "en" if language_name(attributes(*headers, unit).get("srclang", "")) == "ja" else "ja"
 
 

@@ -1,6 +1,7 @@
 """XLIFF 1.2 and 2."""
 
 import re
+from collections.abc import Iterator
 from functools import partial
 
 from taiyaku.corpora.segments.elements import content_of
@@ -29,36 +30,36 @@ def _status(values: dict[str, str]) -> Status:
 def _languages(values: dict[str, str]) -> tuple[str, str]:
     source = language_name(values.get("source-language") or values.get("srcLang") or "source")
     target = language_name(values.get("target-language") or values.get("trgLang") or source)
-    return source, {"en": "ja", "ja": "en"}.get(source, "target") if target == source else target
+    if target == source:
+        target = {"en": "ja", "ja": "en"}.get(source, "target")
+    return source, target
 
 
 def _marks(side: Element | None) -> dict[str, Element]:
+    """XLIFF 1.2's segments, by their ids."""
     marks = () if side is None else side.iter("{*}mrk")
     return {mark.get("mid"): mark for mark in marks if mark.get("mtype") == "seg"}
 
 
-def _gaps(tree: Tree, side: Element) -> list[Offsets]:
+def _gaps(tree: Tree, side: Element) -> Iterator[Offsets]:
     """What lies before, between and after its segments."""
-    edges = [tree.places[side].first]
+    _, done, last, _ = tree.places[side]
     for mark in _marks(side).values():
-        edges += [tree.places[mark].start, tree.places[mark].end]
-    edges.append(tree.places[side].last)
-    return list(zip(edges[::2], edges[1::2], strict=True))
+        yield done, tree.places[mark].start
+        done = tree.places[mark].end
+    yield done, last
 
 
 def _outer_codes(tree: Tree, source: Element, target: Element) -> list[Edit]:
-    """The source's tags between its segments go between the target's, if those are in order and
-    have none.
-    """
-    gaps = _gaps(tree, target)
-    if list(_marks(source)) != list(_marks(target)) or any(
-        "<" in tree.text[start:end] for start, end in gaps
-    ):
+    """The tags between the source's segments, for a target that has the same order and no tags."""
+    if list(_marks(source)) != list(_marks(target)):
         return []
     edits = []
-    for source_gap, (first, last) in zip(_gaps(tree, source), gaps, strict=True):
-        if tags := re.compile("(?s)<.*>").search(tree.text, *source_gap):
-            place = first if tags.start() == source_gap[0] else last
+    for (start, end), (first, last) in zip(_gaps(tree, source), _gaps(tree, target), strict=True):
+        if "<" in tree.text[first:last]:
+            return []
+        if tags := re.search("(?s)<.*>", tree.text[start:end]):
+            place = last if tags.start() else first
             edits.append((place, place, tags[0]))
     return edits
 
@@ -67,38 +68,32 @@ def _unit(tree: Tree) -> Unit:
     root = tree.root
     inherited = attributes(*reversed(list(root.iterancestors())), root)
     languages = _languages(inherited)
+    segments: list[Segment] = []
+    document = inherited.get("original")
+    unit = Unit(tree.text, tree.places[root].start, segments, root.get("id", ""), document)
 
-    def segment(source: Element, target: Element | None, *describing: Element) -> Segment:
+    def add_segment(source: Element, target: Element | None, *describing: Element) -> Segment:
         sides = zip(languages, (source, target), strict=True)
         contents = {name: content_of(tree, side) for name, side in sides if side is not None}
-        return Segment(contents, _status(inherited | attributes(*describing)))
+        segments.append(Segment(contents, _status(inherited | attributes(*describing))))
+        return segments[-1]
 
-    segments: list[Segment] = []
-    unit = Unit(
-        tree.text, tree.places[root].start, segments, root.get("id", ""), inherited.get("original")
-    )
-    for position, part in enumerate(
-        list(root.iterchildren("{*}segment", "{*}ignorable")) or [root], 1
-    ):
-        source, split, target = (
-            next(part.iterchildren(name), None)
-            for name in ("{*}source", "{*}seg-source", "{*}target")
-        )
+    parts = list(root.iterchildren("{*}segment", "{*}ignorable")) or [root]
+    for position, part in enumerate(parts, 1):
+        source, split, target = map(part.find, ("{*}source", "{*}seg-source", "{*}target"))
         sources = _marks(split)
         targets = _marks(target)
         if sources.keys() & targets.keys():
             states = {state.get("id"): state for state in root.iter("{*}seg")}
-            segments += [
-                segment(mark, targets.get(mid), target, states.get(mid, target))
-                for mid, mark in sources.items()
-            ]
+            for mid, mark in sources.items():
+                add_segment(mark, targets.get(mid), target, states.get(mid, target))
             unit.outer_codes = _outer_codes(tree, split, target)
         elif source is not None:
-            segments.append(segment(source, target, part, *part.iterchildren("{*}target")))
+            segment = add_segment(source, target, part, *part.iterchildren("{*}target"))
             order = "" if target is None else target.get("order", "")
-            segments[-1].order = int(order) if re.fullmatch("[0-9]{1,9}", order) else position
+            segment.order = int(order) if re.fullmatch("[0-9]{1,9}", order) else position
             if target is None and part.tag.endswith("ignorable"):
-                segments[-1].new_target = _copy_as_target(tree, source)
+                segment.new_target = _copy_as_target(tree, source)
     return unit
 
 

@@ -13,11 +13,11 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.language.offsets import Offsets
 
 Element: TypeAlias = etree._Element
-# XML 1.0 forbids these characters even as references, but translation tools write them.
-FORBIDDEN = re.compile(
-    r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
-    r"|&#(?:[xX]0*(?:[0-8bBcCeEfF]|1[0-9a-fA-F]|[fF]{3}[eEfF])|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]));"
-)
+_CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+_CONTROL_IN_HEX = "[0-8bBcCeEfF]|1[0-9a-fA-F]|[fF]{3}[eEfF]"
+_CONTROL_IN_DECIMAL = "[0-8]|1[124-9]|2[0-9]|3[01]"
+FORBIDDEN = re.compile(f"{_CONTROL}|&#(?:[xX]0*(?:{_CONTROL_IN_HEX})|0*(?:{_CONTROL_IN_DECIMAL}));")
+"""XML 1.0 forbids these characters even as references, but translation tools write them."""
 _OTHER_ENCODING = re.compile(r"""\A(<\?xml[^>]*encoding *= *["'])(?!utf-8)[^"']*""", re.IGNORECASE)
 _BLOCK = 2**16
 _DEEPEST = 100
@@ -63,6 +63,7 @@ def _trees(
     )
     held: list[str] = []
     opened: list[Offsets] = []
+    unit = None
     places = {}
     rest = ""
     start = 0
@@ -80,15 +81,16 @@ def _trees(
             for event, element in parser.read_events():
                 if event == "start":
                     opened.append((start, end))
+                    if unit is None and local_name(element.tag) in names:
+                        unit = element
                     if len(opened) > _DEEPEST:
                         raise SyntaxError(f"it nests elements more than {_DEEPEST} deep")
                     continue
                 opening, first = opened.pop()
                 places[element] = Place(opening, first, max(start, first), end)
-                if local_name(element.tag) in names and not any(
-                    local_name(outer.tag) in names for outer in element.iterancestors()
-                ):
+                if element is unit:
                     yield Tree("".join(held), element, places)
+                    unit = None
                     held = []
                     places = {}
                     end = 0
@@ -99,9 +101,8 @@ def _trees(
 
 def fragment(content: str) -> Tree:
     """An element round `content`, with places in that. A `SyntaxError` if its tags do not nest."""
-    return next(
-        _trees(f"<content>{content}</content>", lambda _: "", ["content"], -len("<content>"))
-    )
+    trees = _trees(f"<content>{content}</content>", lambda _: "", ["content"], -len("<content>"))
+    return next(trees)
 
 
 def xml_units(
