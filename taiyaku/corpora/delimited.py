@@ -3,7 +3,6 @@
 import csv
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice, tee
@@ -118,14 +117,20 @@ def _tab_parser(head: list[str]) -> Parser:
     return partial(_tabbed_rows, width, _unquoted if by_writer else _unquoted_if_needed)
 
 
+def _most_alike(widths: list[int]) -> int:
+    return max((widths.count(width) for width in set(widths) - {1}), default=0)
+
+
 def find_delimiter(head: list[str], suffix: str) -> str:
-    """The one that gives the most rows one width above 1. A tie goes to the suffix's."""
+    """The one that gives the most rows one width above 1.
+
+    The first line may be a title, so a tie goes to the other lines, and then to the suffix.
+    """
     filled = [re.sub("[\r\n]", " ", line[:10_000]) for line in head if line.strip()]
 
-    def agreement(delimiter: str) -> int:
-        widths = Counter(len(next(csv.reader([line], delimiter=delimiter))) for line in filled)
-        widths[1] = 0
-        return max(widths.values())
+    def agreement(delimiter: str) -> tuple[int, int]:
+        widths = [len(next(csv.reader([line], delimiter=delimiter))) for line in filled]
+        return _most_alike(widths), _most_alike(widths[1:])
 
     if suffix != ".csv" and 2 * sum("\t" in line for line in head) >= len(filled):
         return "\t"

@@ -67,6 +67,20 @@ def test_a_table_as_people_save_it_gives_the_clean_rows(write, name, text):
     assert rows(write(name, text)) == ROWS
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "対訳, 第1版\nja;en\n猫だ。;Yes, a cat.\n犬だ。;No, a dog.\n",
+            ["Yes, a cat.", "No, a dog."],
+        ),
+        ("Pets, v1\n\nja;en;score\n猫だ。;A cat.;0,9\n犬だ。;A dog.;0,8\n", ["A cat.", "A dog."]),
+    ],
+)
+def test_a_comma_in_the_title_does_not_outvote_the_semicolon_in_the_header(write, text, expected):
+    assert pairs(write("a.csv", text)) == [("猫だ。", expected[0]), ("犬だ。", expected[1])]
+
+
 def test_a_spreadsheet_export_gives_the_clean_rows(inputs):
     assert rows(inputs / "documents-excel.csv") == rows(inputs / "documents.tsv") == ROWS
 
