@@ -11,7 +11,7 @@ SPLITS = ("train", "val", "test")
 def split_by_document(
     documents: Sequence[str], held_out: tuple[float, float], seed: int
 ) -> dict[str, np.ndarray]:
-    """The rows of `train`, `val` and `test`, given each row's document and the last two's shares.
+    """The rows of each split, given each row's document and the shares of `val` and `test`.
 
     A share above zero gets at least one document, as long as one is left for training.
     """

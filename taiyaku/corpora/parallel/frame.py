@@ -79,7 +79,7 @@ def is_later_header(ja: str, en: str, has_header: bool) -> bool:
 
 
 def _is_padded_title(cells: Cells, below: Sequence[Cells], ja: int) -> bool:
-    """It could be a pair with an empty side, so it must have a margin or the wrong language."""
+    """To differ from a pair with an empty side, it needs a margin or the other language."""
     text, *rest = cells
     has_margin = any(map(is_blank, below[:1]))
     return is_blank(rest) and (has_margin or bool(JAPANESE.search(text)) != (ja == 0))

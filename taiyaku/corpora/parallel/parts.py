@@ -177,7 +177,7 @@ class TablePart(Part):
         return is_header
 
     def _is_malformed(self, cells: Cells) -> bool:
-        """People leave out a last cell that is empty. Another one would move the Japanese."""
+        """People leave out an empty last cell. A missing earlier one would move the Japanese."""
         columns = self.columns
         if len(cells) > columns.width:
             return not is_blank(cells[columns.width :])

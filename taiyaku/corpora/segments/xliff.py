@@ -17,6 +17,7 @@ from taiyaku.corpora.segments.units import (
 from taiyaku.corpora.segments.xml import Element, Tree, attributes, xml_units
 from taiyaku.language.offsets import Offsets
 
+_SIDES = "{*}source", "{*}seg-source", "{*}target"
 _LOCKS = {("translate", "no"), ("approved", "yes"), ("locked", "true"), ("locked", "locked")}
 
 
@@ -80,7 +81,7 @@ def _unit(tree: Tree) -> Unit:
 
     parts = list(root.iterchildren("{*}segment", "{*}ignorable")) or [root]
     for position, part in enumerate(parts, 1):
-        source, split, target = map(part.find, ("{*}source", "{*}seg-source", "{*}target"))
+        source, split, target = (next(part.iterchildren(name), None) for name in _SIDES)
         sources = _marks(split)
         targets = _marks(target)
         if sources.keys() & targets.keys():

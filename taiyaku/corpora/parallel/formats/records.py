@@ -34,7 +34,7 @@ def _all_are(kind: type, values: Iterable) -> bool:
 
 
 def is_list_of(kind: type, value: object) -> bool:
-    """An empty list is a list of nothing."""
+    """False for an empty list."""
     return isinstance(value, list) and bool(value) and _all_are(kind, value)
 
 
