@@ -37,6 +37,26 @@ CONTENT = st.recursive(
 )
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _each_aligner_is_loaded_once():
+    load = AlignerSettings.load
+    aligners = {}
+
+    def load_once(settings, *arguments):
+        if settings.encoder not in aligners:
+            aligners[settings.encoder] = load(settings, *arguments)
+        return aligners[settings.encoder]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(AlignerSettings, "load", load_once)
+        yield
+
+
+@pytest.fixture(scope="module")
+def subwords(tiny_bert):
+    return load_subwords(tiny_bert)
+
+
 def written(parts, numbers):
     pieces = []
     for part in parts:
@@ -60,20 +80,21 @@ def elements(content):
     st.integers(0, 99),
 )
 def test_random_markup_and_random_links_give_each_code_once_and_in_order(
-    tiny_bert, parts, words, seed
+    subwords, parts, words, seed
 ):
     source = written(parts, iter(range(10, 999)))
     target = "".join(words)
     chance = np.random.default_rng(seed)
     projector = Projector(
         lambda pairs: [WordGrid(*chance.random((2, len(a), len(b)))) for a, b in pairs],
-        load_subwords(tiny_bert),
+        subwords,
     )
     (result,) = projector(
         [MarkedPair(of_content(source), of_content(target), (False, True), parse=of_content)]
     )
     before, after = (
-        [(own.tag, own.get("id")) for own in elements(text)] for text in (source, result.text)
+        [(element.tag, element.get("id")) for element in elements(text)]
+        for text in (source, result.text)
     )
     assert (result.fault, Counter(after)) == (None, Counter(before))
     assert re.sub("<ph.*?</ph>|<.*?>", "", result.text) == target
@@ -109,8 +130,8 @@ def test_the_check_finds_each_kind_of_damage(text, fault):
 def targets(text):
     units = re.findall(r'(?s)<(?:trans-)?unit id="(\w+)"(.*?)</(?:trans-)?unit>', text)
     return {
-        name: "|".join(re.findall("<target[^>/]*>(.*?)</target>", re.sub("<alt-trans.*", "", own)))
-        for name, own in units
+        name: "|".join(re.findall("<target[^>/]*>(.*?)</target>", re.sub("<alt-trans.*", "", unit)))
+        for name, unit in units
     }
 
 
@@ -129,15 +150,16 @@ def test_each_code_of_a_source_stands_once_in_its_unit_and_locked_units_stay(
         "rules" in name,
         False,
     )
-    for unit in (
-        own for own in ElementTree.fromstring(result.out).iter() if own.tag.endswith("unit")
-    ):
+    root = ElementTree.fromstring(result.out)
+    units = root.findall(".//{*}unit") + root.findall(".//{*}trans-unit")
+    assert units
+    for unit in units:
         parts = [unit] if unit.tag.endswith("trans-unit") else unit.findall("{*}segment")
         sides = [[part.find(f"{{*}}{side}") for part in parts] for side in ("source", "target")]
         sides[0] = unit.findall("{*}seg-source") or sides[0]
         wanted, found = (
-            Counter(one.get("id") for side in own for one in side.iter() if one.get("id"))
-            for own in sides
+            Counter(one.get("id") for part in side for one in part.iter() if one.get("id"))
+            for side in sides
         )
         assert unit.get("id") in unchanged or wanted == found
     if name == "rules-2.xlf":
@@ -269,7 +291,7 @@ def test_a_missing_placeholder_is_added_and_escapes_stay(project, flags, source,
 
 
 @pytest.mark.parametrize(("second", "is_swapped"), [("%d", True), ("%s", True), ("{n}", False)])
-def test_unnumbered_placeholders_never_change_places(tiny_bert, second, is_swapped):
+def test_unnumbered_placeholders_never_change_places(subwords, second, is_swapped):
     def crossed(pairs):
         return [WordGrid(*[0.9 * np.eye(len(a), len(b))[::-1]] * 2) for a, b in pairs]
 
@@ -277,7 +299,7 @@ def test_unnumbered_placeholders_never_change_places(tiny_bert, second, is_swapp
     pair = MarkedPair(
         parse(f"%s cat dog bird {second}"), parse("鳥と犬と猫"), (False, True), parse=parse
     )
-    (result,) = Projector(crossed, load_subwords(tiny_bert))([pair])
+    (result,) = Projector(crossed, subwords)([pair])
     assert (result.text == "鳥と犬と猫", "numbered" in str(result.fault)) == (
         is_swapped,
         is_swapped,
@@ -285,7 +307,8 @@ def test_unnumbered_placeholders_never_change_places(tiny_bert, second, is_swapp
 
 
 def xliff_2(unit):
-    return f'<xliff version="2.0" srcLang="en" trgLang="ja"><file><unit id="1">{unit}</unit></file></xliff>'
+    start = '<xliff version="2.0" srcLang="en" trgLang="ja">'
+    return f'{start}<file><unit id="1">{unit}</unit></file></xliff>'
 
 
 def test_the_end_of_a_pair_between_segments_gets_a_target_after_its_source(project):
@@ -301,9 +324,12 @@ def test_the_end_of_a_pair_between_segments_gets_a_target_after_its_source(proje
     "unit",
     [
         '<segment><source><sc id="1"/>A cat.</source><target order="2">猫。</target></segment>'
-        '<segment><source>A dog.<ec startRef="1"/></source><target order="1">犬。</target></segment>',
-        '<segment><source><sm id="m" type="comment"/>cat<em startRef="m"/></source><target>猫</target></segment>',
-        '<segment><source>{n, plural, one {<ph id="0" equiv="PH"/> cat} other {<ph id="1" equiv="PH"/> cats}}</source>'
+        '<segment><source>A dog.<ec startRef="1"/></source>'
+        '<target order="1">犬。</target></segment>',
+        '<segment><source><sm id="m" type="comment"/>cat<em startRef="m"/></source>'
+        "<target>猫</target></segment>",
+        '<segment><source>{n, plural, one {<ph id="0" equiv="PH"/> cat} '
+        'other {<ph id="1" equiv="PH"/> cats}}</source>'
         '<target>{n, plural, other {<ph id="0" equiv="PH"/>匹}}</target></segment>',
     ],
     ids=["reordered", "comment", "renumbered"],
@@ -358,10 +384,12 @@ ENTRIES = st.sampled_from(
 )
 UNITS = st.sampled_from(
     [
-        "<trans-unit id='1' x:a='>'><source>cat {0}</source>\n<target >猫 {0}</target><note>a</note></trans-unit>",
-        '<group translate="no"><trans-unit\nid="2"><source><x id="9"/>{0}</source><target>猫</target>'
-        "</trans-unit></group>",
-        '<!-- <trans-unit> --><trans-unit id="3"><source>dog {0}</source><target></target></trans-unit>',
+        "<trans-unit id='1' x:a='>'><source>cat {0}</source>\n"
+        "<target >猫 {0}</target><note>a</note></trans-unit>",
+        '<group translate="no"><trans-unit\nid="2"><source><x id="9"/>{0}</source>'
+        "<target>猫</target></trans-unit></group>",
+        '<!-- <trans-unit> --><trans-unit id="3"><source>dog {0}</source>'
+        "<target></target></trans-unit>",
     ]
 )
 INLINE = st.lists(
@@ -384,7 +412,8 @@ CATALOGUES = st.lists(st.builds(str.format, ENTRIES, COMMENTS, STRINGS), max_siz
 XLIFF_FILES = st.lists(st.builds(str.format, UNITS, INLINE), min_size=1, max_size=4).map(
     lambda units: (
         f'<xliff xmlns:x="x"><file source-language="en">{"".join(units)}'
-        "<trans-unit><source>bird</source><target>鳥</target></trans-unit></file></xliff>\n<!-- end -->"
+        "<trans-unit><source>bird</source><target>鳥</target></trans-unit>"
+        "</file></xliff>\n<!-- end -->"
     )
 )
 MEMORIES = INLINE.map(

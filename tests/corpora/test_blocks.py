@@ -21,7 +21,8 @@ from taiyaku import TaiyakuError
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.options import ReadOptions
 
-PAIRS = [(f"猫が{n}匹いる。", f"There are {n} cats.") for n in range(700)]
+# More than the rows that settle a table, and than two strides of the offsets that a file notes.
+PAIRS = [(f"猫が{n}匹いる。", f"There are {n} cats.") for n in range(280)]
 READER = """
 from taiyaku.corpora.parallel.pairs import SentencePair
 
@@ -51,7 +52,7 @@ def corpora(tmp_path_factory):
         "plain.tsv": lines("{}\t{}\n").encode(),
         "joined.tsv": (
             "title\nja\ten\n"
-            + lines("{}\t{}\n\n", PAIRS[:150])
+            + lines("{}\t{}\n\n", PAIRS[:60])
             + "ja\ten\n"
             + lines("{}\t{}\n")
             + "\n\n"
@@ -74,12 +75,12 @@ def corpora(tmp_path_factory):
         row_group_size=90,
     )
     corpus = ParallelCorpus(folder)
-    assert corpus.size == 11 * 700 + 300
+    assert corpus.size == 11 * 280 + 120
     return pickle.loads(pickle.dumps(corpus)), list(corpus)
 
 
 @settings(max_examples=25)
-@given(st.integers(1, 400), st.integers(0, 5), st.integers(1, 6))
+@given(st.integers(1, 160), st.integers(0, 5), st.integers(1, 6))
 def test_blocks_are_slices_of_the_whole_in_every_format(corpora, size, first, step):
     corpus, records = corpora
     expected = [
@@ -90,7 +91,7 @@ def test_blocks_are_slices_of_the_whole_in_every_format(corpora, size, first, st
 
 
 def test_a_copy_of_a_counted_corpus_never_reads_the_bytes_of_distant_blocks(write):
-    pairs = PAIRS * 10
+    pairs = PAIRS * 25
     path = write("a.tsv", lines("{}\t{}\n", pairs))
     corpus = ParallelCorpus(path)
     assert corpus.size == 7000
@@ -106,6 +107,12 @@ def test_a_copy_of_a_counted_corpus_never_reads_the_bytes_of_distant_blocks(writ
     )
 
 
+def test_a_record_has_the_id_that_its_file_gives_it(write):
+    rows = "No\tja\ten\n7\t猫だ。\tA cat.\n8\t犬だ。\n\t鳥だ。\tA bird.\n"
+    corpus = ParallelCorpus([write("a.tsv", rows), write("b.tsv", rows)])
+    assert [pair.id for pair in corpus] == ["7", "8", None] * 2
+
+
 def test_blocks_out_of_order_and_a_file_cut_short_are_refused(write):
     corpus = ParallelCorpus(write("a.tsv", lines("{}\t{}\n")))
     with pytest.raises(ValueError, match="must rise"):
@@ -116,7 +123,8 @@ def test_blocks_out_of_order_and_a_file_cut_short_are_refused(write):
 
 
 def test_a_process_started_later_reads_the_stdin_that_its_parent_drained(tmp_path):
-    opening = "from taiyaku.corpora.parallel.corpus import ParallelCorpus as C; print(C('-').size, flush=True)"
+    opening = "from taiyaku.corpora.parallel.corpus import ParallelCorpus"
+    opening += "; print(ParallelCorpus('-').size, flush=True)"
     parent = (
         f"{opening}; import subprocess, sys; subprocess.run([sys.executable, '-c', {opening!r}])"
     )
@@ -124,7 +132,7 @@ def test_a_process_started_later_reads_the_stdin_that_its_parent_drained(tmp_pat
     output = subprocess.check_output(
         [sys.executable, "-c", parent], input=lines("{}\t{}\n").encode(), env=environment
     )
-    assert output.split() == [b"700", b"700"]
+    assert output.split() == [b"280", b"280"]
     assert list(tmp_path.iterdir()) == []
 
 

@@ -33,8 +33,8 @@ FOUR_IN_WORDS = [
     "この 本 は 面白い 。 ||| This book is interesting .",
 ]
 OF_THREE = (
-    "english-first.tsv with-score.tsv title-no-header.tsv other-header.tsv header-with-source.tsv cr-only.tsv "
-    "excel-unicode.txt book.xlsx by-column.json"
+    "english-first.tsv with-score.tsv title-no-header.tsv other-header.tsv "
+    "header-with-source.tsv cr-only.tsv excel-unicode.txt book.xlsx by-column.json"
 )
 CASES = {
     **dict.fromkeys(OF_THREE.split(), THREE_IN_WORDS),

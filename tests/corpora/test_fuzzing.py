@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -74,25 +73,27 @@ EDITS = st.lists(
 )
 
 
-@pytest.mark.parametrize("name", FILES)
 @settings(max_examples=150)
 @given(EDITS)
-def test_a_damaged_file_is_read_or_refused(tmp_path_factory, name, edits):
-    read, text = FILES[name]
-    for place, length, piece in edits:
-        place %= len(text) + 1
-        text = text[:place] + piece + text[place + length :]
-    path = tmp_path_factory.getbasetemp() / name
-    path.write_bytes(text.encode())
-    try:
-        outcome = read(path)
-    except TaiyakuError as error:
-        outcome = str(error)
-    assert isinstance(outcome, list) or name in outcome or "config" in outcome
+def test_a_damaged_file_is_read_or_refused(tmp_path_factory, edits):
+    for name, (read, text) in FILES.items():
+        for place, length, piece in edits:
+            place %= len(text) + 1
+            text = text[:place] + piece + text[place + length :]
+        path = tmp_path_factory.getbasetemp() / name
+        path.write_bytes(text.encode())
+        try:
+            outcome = read(path)
+        except TaiyakuError as error:
+            outcome = str(error)
+        assert isinstance(outcome, list) or name in outcome or "config" in outcome, name
+
+
+LINKS = st.frozensets(st.tuples(st.integers(0, 999), st.integers(0, 999)), max_size=3)
 
 
 @given(
-    st.lists(st.frozensets(st.tuples(st.integers(0, 999), st.integers(0, 999))), min_size=1),
+    st.lists(LINKS, min_size=1, max_size=4),
     st.sampled_from(["\n", " \r\n"]),
 )
 def test_links_are_read_back_as_they_were_written(tmp_path_factory, lines, ending):

@@ -160,8 +160,10 @@ def test_parquet_and_saved_data_sets_are_read(tmp_path):
 
 def test_tmx_gives_text_without_formatting_codes(write):
     units = (
-        '<tu><tuv xml:lang="EN-US"><seg>A <bpt i="1">&lt;b&gt;</bpt><hi>big</hi><ept i="1">&lt;/b&gt;</ept> cat</seg>'
-        '</tuv><tuv xml:lang="ja-JP"><seg>大きな猫</seg></tuv></tu><tu><tuv lang="ja"><seg>犬</seg></tuv></tu>'
+        '<tu><tuv xml:lang="EN-US"><seg>A <bpt i="1">&lt;b&gt;</bpt><hi>big</hi>'
+        '<ept i="1">&lt;/b&gt;</ept> cat</seg></tuv>'
+        '<tuv xml:lang="ja-JP"><seg>大きな猫</seg></tuv></tu>'
+        '<tu><tuv lang="ja"><seg>犬</seg></tuv></tu>'
     )
     text = f'<?xml version="1.0" encoding="UTF-16"?><tmx><header/><body>{units}</body></tmx>'
     assert pairs(write("memory.tmx", text.encode("utf-16"))) == [
@@ -248,7 +250,8 @@ def test_bad_rows_keep_their_places(write):
             ("馬", "horse"),
         ]
     ]
-    lines = '{"ja": "猫", "en": "cat"}\n{"ja": \n[1]\n{"ja": "犬", "en": null}\n{"ja": "\\ud800", "en": "a"}\n'
+    lines = '{"ja": "猫", "en": "cat"}\n{"ja": \n[1]\n{"ja": "犬", "en": null}\n'
+    lines += '{"ja": "\\ud800", "en": "a"}\n'
     assert pairs(write("a.jsonl", lines)) == [
         *[("猫", "cat"), "malformed line", "malformed line", "empty side", "malformed line"]
     ]

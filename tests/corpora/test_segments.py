@@ -51,7 +51,8 @@ def test_one_variant_of_each_language_is_read_and_the_log_says_which(inputs, cap
 
 def test_po_has_plurals_escapes_and_entries_that_are_no_translations(write):
     text = (
-        '#, fuzzy\nmsgid "dog"\nmsgstr "猫"\n\n#~ msgid "old"\n#~ msgstr "古い"\n\nmsgctxt "a"\nmsgid "%d cat"\n'
+        '#, fuzzy\nmsgid "dog"\nmsgstr "猫"\n\n#~ msgid "old"\n#~ msgstr "古い"\n\n'
+        'msgctxt "a"\nmsgid "%d cat"\n'
         'msgid_plural "%d \\"cats\\""\nmsgstr[0] ""\n"%d 匹の"\n"猫"\nmsgid "bird"\nmsgstr "鳥"'
     )
     assert pairs(write("a.po", text.replace("\n", "\r\n"))) == [
@@ -68,7 +69,8 @@ def test_po_has_every_escape_and_its_own_line_ends(write, line_end):
 
 @pytest.mark.parametrize("charset", ["EUC-JP", "Shift_JIS", "ISO-2022-JP"])
 def test_po_is_read_in_its_headers_charset_and_written_as_utf_8(write, charset):
-    text = 'msgid ""\nmsgstr "Content-Type: text/plain; charset={}\\n"\n\nmsgid "table"\nmsgstr "表だ"\n'
+    text = 'msgid ""\nmsgstr "Content-Type: text/plain; charset={}\\n"\n\n'
+    text += 'msgid "table"\nmsgstr "表だ"\n'
     path = write("a.po", text.format(charset).encode(charset))
     (table,) = open_tables(path, "auto")
     assert pairs(path) == [("表だ", "table")]
@@ -94,7 +96,8 @@ def test_xliff_2_is_read_in_its_targets_order_and_with_the_text_that_codes_stand
     text = """<xliff srcLang="en" trgLang="ja"><file><unit>
     <segment><source>Open <ph id="1" equiv="Acme"/>.</source>
     <target order="2"><ph id="1" equiv="Acme"/>を開く。</target></segment>
-    <segment><source>F<ph id="2" equiv=""/>irst wait.</source><target order="1">まず待つ。</target></segment>
+    <segment><source>F<ph id="2" equiv=""/>irst wait.</source>
+    <target order="1">まず待つ。</target></segment>
     </unit></file></xliff>"""
     assert pairs(write("a.xlf", text)) == [("まず待つ。Acmeを開く。", "Open Acme. First wait.")]
 

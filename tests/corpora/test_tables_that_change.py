@@ -30,14 +30,15 @@ def workbook(inputs, tmp_path):
             row = rows.setdefault(int(place.lstrip("ABCDFX")), [])
             row.append(f'<c r="{place}" t="inlineStr"><is><t>{text}</t></is></c>')
         body = "".join(
-            f'<row r="{number}">{"".join(own)}</row>' for number, own in sorted(rows.items())
+            f'<row r="{number}">{"".join(row)}</row>' for number, row in sorted(rows.items())
         )
         with (
             zipfile.ZipFile(inputs / "cases/book.xlsx") as book,
             zipfile.ZipFile(tmp_path / "a.xlsx", "w") as copy,
         ):
             for name in book.namelist():
-                sheet = f"<worksheet><sheetData>{body * name.endswith('sheet1.xml')}</sheetData></worksheet>"
+                content = body if name.endswith("sheet1.xml") else ""
+                sheet = f"<worksheet><sheetData>{content}</sheetData></worksheet>"
                 copy.writestr(name, sheet if "worksheets/sheet" in name else book.read(name))
         return tmp_path / "a.xlsx"
 
