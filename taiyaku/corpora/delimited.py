@@ -117,20 +117,17 @@ def _tab_parser(head: list[str]) -> Parser:
     return partial(_tabbed_rows, width, _unquoted if by_writer else _unquoted_if_needed)
 
 
-def _most_alike(widths: list[int]) -> int:
-    return max((widths.count(width) for width in set(widths) - {1}), default=0)
-
-
 def find_delimiter(head: list[str], suffix: str) -> str:
     """The one that gives the most rows one width above 1.
 
-    The first line may be a title, so a tie goes to the other lines, and then to the suffix.
+    The first line may be a title, so a tie goes to one that splits the second, then to the suffix.
     """
     filled = [re.sub("[\r\n]", " ", line[:10_000]) for line in head if line.strip()]
 
-    def agreement(delimiter: str) -> tuple[int, int]:
+    def agreement(delimiter: str) -> tuple[int, bool]:
         widths = [len(next(csv.reader([line], delimiter=delimiter))) for line in filled]
-        return _most_alike(widths), _most_alike(widths[1:])
+        alike = max(map(widths.count, set(widths) - {1}), default=0)
+        return alike, 1 not in widths[1:2]
 
     if suffix != ".csv" and 2 * sum("\t" in line for line in head) >= len(filled):
         return "\t"
