@@ -20,10 +20,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, nargs="+")
     parser.add_argument("output", type=Path)
-    given = parser.parse_args()
-    records = (record for path in given.corpora for record in ParallelCorpus(path))
+    options = parser.parse_args()
+    records = (record for path in options.corpora for record in ParallelCorpus(path))
     pairs = dict.fromkeys((plain(record.ja), plain(record.en)) for record in records)
-    with text_output(given.output) as output:
+    with text_output(options.output) as output:
         output.writelines(f"{ja}\t{en}\n" for ja, en in pairs if ja and en and ja != en)
 
 

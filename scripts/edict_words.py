@@ -1,15 +1,15 @@
-"""Write EDICT as a word list for `paraphrase build --word-list`: a row for each gloss, with its
-sense and marks.
+"""Write EDICT as a word list for `paraphrase build --word-list`, with senses and marks.
 
 Misspellings, bound forms such as suffixes, and the rare readings of a common word are left out.
 """
 
-import argparse
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import compress, product
 from pathlib import Path
-from typing import NamedTuple
+
+from jsonargparse import auto_cli
 
 from taiyaku.storage.atomic import text_output
 
@@ -27,86 +27,66 @@ _MARKS = {
     "informal": {"col", "sl", "m-sl", "net-sl", "chn", "joc", "fam"},
     "polite": {"hon", "hum", "pol"},
 }
-_FIELDS = """anat archit astron baseb biol bot Buddh bus chem Christn comp econ engr finc food geol hanaf law ling MA
-mahj math med mil music physics Shinto shogi sports sumo zool""".split()  # noqa: SIM905
+_FIELDS = """
+anat archit astron baseb biol bot Buddh bus chem Christn comp econ engr finc food geol hanaf law
+ling MA mahj math med mil music physics Shinto shogi sports sumo zool
+""".split()  # noqa: SIM905
 
 
-class Sense(NamedTuple):
-    labels: set[str]
-    glosses: list[str]
+def labels_of(text: str) -> set[str]:
+    return set(re.findall(r"[\w-]+", _LABELS.match(text)[0]))
 
 
-def senses(text: str) -> list[Sense]:
-    """A part of speech holds until another is named."""
-    found: list[Sense] = []
+def senses(text: str) -> list[tuple[set[str], set[str], list[str]]]:
+    """The parts of speech, labels and glosses of each. A part of speech holds until the next."""
+    numbered = []
+    kinds = set()
     for field in text.split("/"):
-        given = _LABELS.match(field)[0]
-        labels = set(re.findall(r"[\w-]+", given))
-        if not found or any(map(_PARTS_OF_SPEECH.fullmatch, labels)):
-            found.append(Sense(labels, []))
-        elif any(map(str.isdigit, labels)):
-            found.append(
-                Sense(labels | set(filter(_PARTS_OF_SPEECH.fullmatch, found[-1].labels)), [])
-            )
+        labels = labels_of(field)
+        named = set(filter(_PARTS_OF_SPEECH.fullmatch, labels))
+        kinds = named or kinds
+        if named or not numbered or any(map(str.isdigit, labels)):
+            glosses = []
+            numbered.append((kinds - _BOUND, labels, glosses))
         if field != "(P)":
-            found[-1].glosses.append(field.removeprefix(given))
-    return found
+            glosses.append(_LABELS.sub("", field, count=1))
+    return numbered
 
 
-def forms(word: str, labels: set[str]) -> Iterator[str]:
-    """As the dictionary has them: 購入 is also 購入する, and 静か is 静かな."""
-    kinds = set(filter(_PARTS_OF_SPEECH.fullmatch, labels)) - _BOUND
-    if kinds:
-        yield word
-    if "vs" in kinds:
-        yield f"{word}する"
-    if "adj-na" in kinds:
-        yield f"{word}な"
+def entries(path: Path) -> Iterator[tuple[str, str | None, str, bool]]:
+    """Each word with its reading, its senses, and whether it is common."""
+    matches = map(_LINE.fullmatch, path.read_text(encoding="euc_jp").splitlines()[1:])
+    lines = [(*match.groups(), match[3].endswith("(P)")) for match in matches if match]
+    common = {word for word, _, _, is_common in lines if is_common}
+    for word, reading, text, is_common in lines:
+        if is_common or not (word in common or _MISSPELT & labels_of(text)):
+            yield word, reading, text, is_common
 
 
-def entries(path: Path) -> Iterator[tuple[str, str | None, str]]:
-    """Each word with its reading and its senses."""
-    lines = map(_LINE.fullmatch, path.read_text(encoding="euc_jp").splitlines()[1:])
-    found = [line.groups() for line in lines if line]
-    common = {word for word, _, text in found if text.endswith("(P)")}
-    for word, reading, text in found:
-        is_misspelt = _MISSPELT & set(re.findall(r"\w+", _LABELS.match(text)[0]))
-        if text.endswith("(P)") or not (word in common or is_misspelt):
-            yield word, reading, text
-
-
-def rows(path: Path) -> Iterator[tuple[str, ...]]:
-    numbers = Counter[str]()
-    written = set()
-    for word, reading, text in entries(path):
-        is_common = text.endswith("(P)")
-        for labels, glosses in senses(text):
+def rows(path: Path) -> Iterator[str]:
+    known = defaultdict(list)
+    for word, reading, text, is_common in entries(path):
+        for kinds, labels, glosses in senses(text):
             spelling = reading if reading and "uk" in labels and is_common else word
             # Each reading of a word has a line, with the same senses.
-            if (spelling, *glosses) in written:
+            if glosses in known[spelling]:
                 continue
-            written.add((spelling, *glosses))
-            numbers[spelling] += 1
-            marks = ["common"] * is_common + [
-                mark for mark, names in _MARKS.items() if labels & names
-            ]
-            field = next((name for name in _FIELDS if name in labels), "")
-            for form in forms(spelling, labels):
-                yield from (
-                    (form, gloss, str(numbers[spelling]), field, " ".join(marks))
-                    for gloss in glosses
-                )
+            known[spelling].append(glosses)
+            marks = ["common"] * is_common + [mark for mark in _MARKS if labels & _MARKS[mark]]
+            field = next(filter(labels.__contains__, _FIELDS), "")
+            # As the dictionary has them: 購入 is also 購入する, and 静か is 静かな.
+            endings = compress(("", "する", "な"), (kinds, "vs" in kinds, "adj-na" in kinds))
+            sense = len(known[spelling])
+            for ending, gloss in product(endings, glosses):
+                yield f"{spelling}{ending}\t{gloss}\t{sense}\t{field}\t{' '.join(marks)}\n"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("edict", type=Path, help="the file `edict`, in EUC-JP")
-    parser.add_argument("output", type=Path)
-    given = parser.parse_args()
-    with text_output(given.output) as output:
-        output.write("ja\tgloss\tsense\tfield\tmarks\n")
-        output.writelines("\t".join(row) + "\n" for row in rows(given.edict))
+def main(edict: Path, output: Path) -> None:
+    """`edict` is the file of that name, in EUC-JP."""
+    with text_output(output) as file:
+        file.write("ja\tgloss\tsense\tfield\tmarks\n")
+        file.writelines(rows(edict))
 
 
 if __name__ == "__main__":
-    main()
+    auto_cli(main)

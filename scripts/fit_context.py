@@ -1,14 +1,13 @@
-"""Fit the weights with which `paraphrase lookup --context` scores the shipped dictionary's answers
-in a sentence.
+"""Fit the weights with which `paraphrase lookup --context` scores answers in a sentence.
 
 `context_labels.tsv` has model-written sentences, each with those of the answers that fit there,
 model-labelled.
 """
 
-import argparse
 from pathlib import Path
 
 import numpy as np
+from jsonargparse import auto_cli
 from sklearn.linear_model import LogisticRegression
 
 from taiyaku import ParaphraseDictionary
@@ -20,10 +19,7 @@ from taiyaku.shipped.linear import LinearModel
 LABELS = Path(__file__).with_name("context_labels.tsv")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("output", type=Path, help="the file to write")
-    given = parser.parse_args()
+def main(output: Path) -> None:
     dictionary = ParaphraseDictionary.open()
     rows = []
     right = []
@@ -31,13 +27,12 @@ def main() -> None:
         query, sentence, fitting = line.split("\t")
         hits = [hit for hit in dictionary.lookup(query, top=100) if not is_own_spelling(hit)]
         features = context_features(query, hits, sentence, CONTEXT_ENCODER)
-        rows.append(np.column_stack(list(features.values())))
+        rows.append(np.column_stack(np.broadcast_arrays(*features.values())))
         right += [hit.paraphrase in fitting.split() for hit in hits]
-    model = LogisticRegression(C=10, solver="newton-cholesky", fit_intercept=False).fit(
-        np.vstack(rows), right
-    )
-    LinearModel(dict(zip(features, model.coef_[0], strict=True))).save(given.output)
+    model = LogisticRegression(C=10, solver="newton-cholesky", fit_intercept=False)
+    model.fit(np.vstack(rows), right)
+    LinearModel(dict(zip(features, model.coef_[0], strict=True))).save(output)
 
 
 if __name__ == "__main__":
-    main()
+    auto_cli(main)

@@ -4,6 +4,7 @@ import argparse
 import gzip
 import re
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 from taiyaku.language.characters import JAPANESE
@@ -32,7 +33,7 @@ def entries(path: Path) -> Iterator[tuple[str, list[str]]]:
 
 
 def forms(head: str, text: str) -> list[str]:
-    """A reading is a spelling only of a word that is usually written in kana, or that has no other."""
+    """A reading is a spelling only of a word that is usually in kana, or that has no other."""
     spellings = _SPELLING.findall(head)
     if "usually written using kana" not in text:
         spellings = list(filter(_KANJI.search, spellings)) or spellings
@@ -44,31 +45,25 @@ def senses(lines: list[str]) -> Iterator[list[str]]:
     for line in lines:
         if not line.lstrip().startswith(("see:", "Note:", "Synonym", "Antonym")):
             for sense in _SENSE_NUMBER.split(line):
-                glosses = (
-                    " ".join(gloss.split())
-                    for gloss in _NOTE.sub("", _NOTE.sub("", sense)).split(",")
-                )
+                bare = _NOTE.sub("", _NOTE.sub("", sense))
+                glosses = (" ".join(gloss.split()) for gloss in bare.split(","))
                 if kept := [gloss for gloss in glosses if gloss and not JAPANESE.search(gloss)]:
                     yield kept
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "dictionaries", type=Path, nargs="+", help="such as freedict-jpn-deu.dict.dz"
-    )
+    parser.add_argument("dictionaries", type=Path, nargs="+", help="freedict-jpn-*.dict.dz")
     parser.add_argument("output", type=Path)
-    given = parser.parse_args()
-    with text_output(given.output) as output:
+    options = parser.parse_args()
+    with text_output(options.output) as output:
         output.write("ja\tgloss\tlanguage\tsense\n")
-        for path in given.dictionaries:
+        for path in options.dictionaries:
             language = path.name.split(".")[0][-3:]
             for entry, (head, lines) in enumerate(entries(path)):
                 for number, glosses in enumerate(senses(lines)):
-                    for word in forms(head, " ".join(lines)):
-                        output.writelines(
-                            f"{word}\t{gloss}\t{language}\t{entry}.{number}\n" for gloss in glosses
-                        )
+                    for word, gloss in product(forms(head, " ".join(lines)), glosses):
+                        output.write(f"{word}\t{gloss}\t{language}\t{entry}.{number}\n")
 
 
 if __name__ == "__main__":

@@ -1,108 +1,64 @@
-"""Dictionaries against people's labels: recall of the references, and rank correlation with the
-similarity ratings.
-"""
+"""A dictionary against the held-out halves of people's labels, and the time of its lookups."""
 
-import argparse
-from pathlib import Path
+import time
+from collections.abc import Iterator
 from statistics import fmean
 
 import numpy as np
 from scipy.stats import spearmanr
 
-from benchmarks.measure import DATA
-from benchmarks.paraphrase.dictionary_scale import time_lookups
-from benchmarks.paraphrase.references import rating_half, reference_half
+from benchmarks.measure import Row, report
+from scripts.corpora import DATA
+from scripts.paraphrase_references import rating_half, reference_half
 from taiyaku import ParaphraseDictionary
 from taiyaku.experiments.statistics import paired_interval
 from taiyaku.language.lemmas import dictionary_forms, lexeme_of
-from taiyaku.paraphrase.evaluation.recall import TOP, Reference, read_references, score_dictionary
+from taiyaku.paraphrase.evaluation.recall import Reference, read_references, reciprocal_ranks
 
 
-def _words(phrase: str) -> set[str]:
+def words(phrase: str) -> set[str]:
     """Its spellings and inflections meet in one of these, and so do 選択 and 選択する."""
-    return {
-        lexeme_of(form).normalised.removesuffix("する")
-        for form in (phrase, *list(dictionary_forms(phrase))[:1])
+    forms = [phrase, *dictionary_forms(phrase)][:2]
+    return {lexeme_of(form).normalised.removesuffix("する") for form in forms}
+
+
+def recall(dictionary: ParaphraseDictionary, references: list[Reference]) -> str:
+    """With its 95% interval over the queries. F is recall if as many are predicted as are gold."""
+    hits = np.sign(reciprocal_ranks(dictionary, references))
+    _, query = np.unique([row.query for row in references], return_inverse=True)
+    counts = np.stack([np.bincount(query, weights) for weights in (hits, None, None)], -1)[None]
+    low, high = paired_interval(counts, 0 * counts)
+    return f"{hits.mean():.3f} ({low:.3f} to {high:.3f})"
+
+
+def main(dictionary: str) -> Iterator[Row]:
+    """Times are of the CPU, which other work on the machine disturbs less."""
+    start = time.process_time()
+    opened = ParaphraseDictionary.open(dictionary)
+    opening = time.process_time() - start
+    references = reference_half(tuning=False)
+    answers = {}
+    times = [time.process_time()]
+    for query in {row.query for row in references}:
+        answers[query] = opened.lookup(query)
+        times.append(time.process_time())
+    median, slow = 1000 * np.percentile(np.diff(times), [50, 99])
+    yield {"Opening, s": opening, "Median lookup, ms": median, "99th percentile": slow}
+
+    def score(a: str, b: str) -> float:
+        return sum(hit.score for hit in opened.lookup(a, 1000) if hit.paraphrase == b)
+
+    rated = [(max(score(a, b), score(b, a)), mean) for a, b, mean in rating_half(tuning=False)]
+    yield {
+        "Recall@10": recall(opened, references),
+        "On tourism": recall(opened, read_references(DATA / "tourism-references.tsv")),
+        "By word": fmean(
+            any(words(hit.paraphrase) & words(paraphrase) for hit in answers[query])
+            for query, paraphrase, _ in references
+        ),
+        "Spearman": spearmanr(rated).statistic,
     }
 
 
-def recall_by_word(dictionary: ParaphraseDictionary, references: list[Reference]) -> float:
-    """A reference is found if an answer is the same word, however it is written or inflected."""
-
-    def is_found(row: Reference) -> bool:
-        return any(
-            _words(hit.paraphrase) & _words(row.paraphrase)
-            for hit in dictionary.lookup(row.query, TOP)
-        )
-
-    return fmean(map(is_found, references))
-
-
-def found_by_query(dictionary: ParaphraseDictionary, references: list[Reference]) -> np.ndarray:
-    """`[2, queries]`: how many of each query's references are in its top ten, and how many it has."""
-    counts: dict[str, np.ndarray] = {}
-    for row in references:
-        is_found = row.paraphrase in (hit.paraphrase for hit in dictionary.lookup(row.query, TOP))
-        counts[row.query] = counts.get(row.query, 0) + np.array([is_found, 1])
-    return np.array(list(counts.values())).T
-
-
-def with_interval(found: np.ndarray, totals: np.ndarray) -> str:
-    """Recall, and its 95% interval over the queries.
-
-    F is recall when as many are predicted as are gold.
-    """
-    counts = np.stack([found, totals, totals], -1)[None]
-    low, high = paired_interval(counts, np.zeros_like(counts))
-    return f"{found.sum() / totals.sum():.3f} ({low:.3f} to {high:.3f})"
-
-
-def similarity(dictionary: ParaphraseDictionary, first: str, second: str) -> float:
-    """The higher of the two directions' scores, and 0 for a pair that the dictionary lacks."""
-    pairs = ((first, second), (second, first))
-    return max(
-        (hit.score for a, b in pairs for hit in dictionary.lookup(a, 1000) if hit.paraphrase == b),
-        default=0.0,
-    )
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("dictionaries", type=Path, nargs="+")
-    parser.add_argument(
-        "--tuning", action="store_true", help="use the tuning halves, and not the held-out ones"
-    )
-    given = parser.parse_args()
-    references = reference_half(given.tuning)
-    ratings = rating_half(given.tuning)
-    before = None
-    for folder in given.dictionaries:
-        print(folder)
-        time_lookups(folder)
-        dictionary = ParaphraseDictionary.open(folder)
-        found = score_dictionary(dictionary, references)
-        by_word = recall_by_word(dictionary, references)
-        print(
-            f"{len(references)} references: recall@10 {found['recall_at_10']:.3f}, MRR {found['mrr']:.3f}"
-        )
-        hits, totals = found_by_query(dictionary, references)
-        print(f"recall@10 {with_interval(hits, totals)}")
-        if before is not None:
-            print(f"gain over the one before {with_interval(hits - before, totals)}")
-        before = hits
-        if not given.tuning:
-            tourism = read_references(DATA / "tourism-references.tsv")
-            print(
-                f"{len(tourism)} of tourism: recall@10 {with_interval(*found_by_query(dictionary, tourism))}"
-            )
-        print(f"recall@10 by word {by_word:.3f}")
-        scored = [(similarity(dictionary, a, b), mean) for a, b, mean in ratings]
-        for name, rows in (
-            ("rated pairs", scored),
-            ("of them in the dictionary", [row for row in scored if row[0]]),
-        ):
-            print(f"{len(rows)} {name}: Spearman {spearmanr(rows).statistic:.3f}")
-
-
 if __name__ == "__main__":
-    main()
+    report(main)

@@ -1,47 +1,36 @@
-"""The paraphrase paper's Table 2 on every fourth row of kyoto-wikipedia: Model 2, PMIAlign and
-their product.
+"""The paraphrase paper's Table 2 on every fourth row of kyoto-wikipedia."""
 
-All three are built in one folder, so they share their stages and a stopped run goes on.
-"""
-
-import argparse
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import DATA, TAIYAKU, kyoto_rows, run, scores
+from benchmarks.measure import Row, kyoto_rows, report
+from scripts.paraphrase_references import REFERENCES
+from taiyaku import build_dictionary, score_dictionary
+
+RECIPES = {"Model 2": "statistical", "PMIAlign": "neural", "Model 2 × PMIAlign": "paper"}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--output", type=Path, default=Path("runs/table-2"))
-    parser.add_argument(
-        "--neural-links", help="the links of `predict --config align_pmi`, to save aligning again"
-    )
-    given = parser.parse_args()
-    given.output.mkdir(parents=True, exist_ok=True)
-    corpus = kyoto_rows(given.output / "corpus.tsv", every=4)
-    dictionary = given.output / "dictionary"
-    print(
-        "| Links | Phrase pairs extracted | Paraphrase pairs | Recall@10 | MRR |\n| --- | --- | --- | --- | --- |"
-    )
-    for name, recipe in (
-        ("Model 2", "statistical"),
-        ("PMIAlign", "neural"),
-        ("Model 2 × PMIAlign", "paper"),
-    ):
-        options = ["--recipe", recipe, "--statistical-model", "ibm2", "--count-all-pairs"]
-        if given.neural_links and recipe != "statistical":
-            options += ["--neural-links", given.neural_links]
-        run(*TAIYAKU, "paraphrase", "build", corpus, "--output", dictionary, *options)
-        stages = json.loads((dictionary / "taiyaku.json").read_text(encoding="utf-8"))["stages"]
-        extracted = sum(stage["counts"].get("extracted", 0) for stage in stages.values())
-        found = scores("paraphrase", "score", dictionary, DATA / "paraphrase-references.tsv")
-        size = stages["all-pairs"]["counts"]["pairs"]
-        print(
-            f"| {name} | {extracted:,} | {size:,} | {found['recall_at_10']:.3f} | {found['mrr']:.3f} |",
-            flush=True,
+def main(output: Path = Path("runs/table-2")) -> Iterator[Row]:
+    """All three are built in one folder, so they share their stages and a stopped run goes on."""
+    output.mkdir(parents=True, exist_ok=True)
+    corpus = kyoto_rows(output / "corpus.tsv", every=4)
+    folder = output / "dictionary"
+    for name, recipe in RECIPES.items():
+        model = None if recipe == "neural" else "ibm2"
+        build_dictionary(
+            corpus, folder, recipe=recipe, statistical_model=model, count_all_pairs=True
         )
+        stages = json.loads((folder / "taiyaku.json").read_bytes())["stages"]
+        scores = score_dictionary(folder, REFERENCES)
+        yield {
+            "Links": name,
+            "Extracted": sum(stage["counts"].get("extracted", 0) for stage in stages.values()),
+            "Paraphrase pairs": stages["all-pairs"]["counts"]["pairs"],
+            "Recall@10": scores["recall_at_10"],
+            "MRR": scores["mrr"],
+        }
 
 
 if __name__ == "__main__":
-    main()
+    report(main)

@@ -58,8 +58,7 @@ def build_dictionary(
     devices: Count = 1,
     **reading: Unpack[Reading],
 ) -> ParaphraseDictionary:
-    """Build a dictionary from a parallel corpus. Run again, it skips the stages that have not
-    changed.
+    """Build a dictionary from a parallel corpus. Run again, it skips the unchanged stages.
 
     Args:
         output: The dictionary's folder.
@@ -93,9 +92,9 @@ def build_dictionary(
     named = RECIPES[recipe]
     if recipe == "best":
         refuse_unused("in the recipe best", word2phrase=word2phrase, no_word2phrase=no_word2phrase)
-        # A named method compares an untouched encoder's vectors, and the bulk aligner's encoder is
-        # the weaker at that.
-        encoder = encoder or (LABSE if method and neural and not neural_links else None)
+        # A named method compares an untouched encoder's vectors, at which LaBSE is the stronger.
+        if method and neural and not neural_links:
+            encoder = encoder or LABSE
     else:
         refuse_unused("but in --recipe best", no_neural=not neural, word_list=word_list)
         if no_word2phrase:
@@ -104,32 +103,28 @@ def build_dictionary(
             named = replace(named, method=PaperMethod(tuple(word2phrase or ())))
     if engine != "spark":
         refuse_unused("without --engine spark", spark_master=spark_master)
-    own = named.aligners.get("neural") if neural else None
+    default_neural = named.aligners.get("neural") if neural else None
     # The scores of pairs need a device too.
-    hardware = (
-        (None, 1) if min_pair_score is not None and (neural_links or not own) else (device, devices)
-    )
+    only_scores_pairs = min_pair_score is not None and (neural_links or not default_neural)
+    hardware = (None, 1) if only_scores_pairs else (device, devices)
     aligners = statistical_source(
         named.aligners.get("statistical"), statistical_links, statistical_model, symmetrize
     )
-    aligners |= neural_source(own, neural_links, encoder, method, *hardware)
-    named = replace(
-        named, max_words=max_words, max_length=max_phrase_words or named.max_length, top=top
-    )
-    named = replace(named, aligners=aligners, min_pair_score=min_pair_score)
-    named = replace(named, keep_repeats=keep_repeats or named.keep_repeats)
-    if word_list:
-        named = replace(named, word_lists=tuple(map(WordList, paths_of(word_list))))
-    resources = Resources(
-        parse_memory(memory), threads or available_cores(), engine, spark_master, device, devices
-    )
-    write_dictionary(
-        ParallelCorpus(corpus, ReadOptions(**reading)),
-        path_of(output),
+    aligners |= neural_source(default_neural, neural_links, encoder, method, *hardware)
+    chosen = replace(
         named,
-        resources,
-        count_all_pairs,
+        aligners=aligners,
+        max_words=max_words,
+        max_length=max_phrase_words or named.max_length,
+        top=top,
+        min_pair_score=min_pair_score,
+        keep_repeats=keep_repeats or named.keep_repeats,
+        word_lists=list(map(WordList, paths_of(word_list))) if word_list else None,
     )
+    threads = threads or available_cores()
+    resources = Resources(parse_memory(memory), threads, engine, spark_master, device, devices)
+    pairs = ParallelCorpus(corpus, ReadOptions(**reading))
+    write_dictionary(pairs, path_of(output), chosen, resources, count_all_pairs)
     return ParaphraseDictionary.open(path_of(output))
 
 
@@ -194,14 +189,8 @@ def import_dictionary(
     from taiyaku.paraphrase.dictionary.importing import import_file
     from taiyaku.phrases.stages.memory import parse_memory
 
-    import_file(
-        path_of(file),
-        path_of(output),
-        top,
-        parse_memory(memory),
-        threads or available_cores(),
-        encoding,
-    )
+    threads = threads or available_cores()
+    import_file(path_of(file), path_of(output), top, parse_memory(memory), threads, encoding)
     return ParaphraseDictionary.open(path_of(output))
 
 

@@ -36,9 +36,27 @@ class Engine(Protocol):
         """
 
 
+class Queries:
+    """Queries over the rows of `stages` and one another's results, which are kept in `folder`."""
+
+    def __init__(self, engine: Engine, folder: Path, **stages: Path) -> None:
+        self._engine = engine
+        self.tables = {name: stage / ROWS for name, stage in stages.items()}
+        self.folder = folder
+        folder.mkdir(parents=True)
+
+    def table(self, name: str) -> Path:
+        """The folder for a new table, which later queries can name."""
+        return self.tables.setdefault(name, self.folder / name)
+
+    def run(self, name: str, sql: str) -> Path:
+        named = {table: path for table, path in self.tables.items() if table in sql}
+        self._engine.query(sql, named, self.table(name))
+        return self.table(name)
+
+
 def parquet_path(name: str | Path) -> Path:
-    """An absolute path, since Arrow and DuckDB take `a:b` for an address and `~a` for a home
-    folder.
+    """An absolute path: Arrow and DuckDB take `a:b` for an address and `~a` for a home folder.
 
     A leading `~` means the home folder only if nothing of that very name exists.
     """
@@ -59,6 +77,10 @@ def part_name(number: int) -> str:
 def write_part(table: pa.Table, folder: Path, number: int) -> None:
     with replacing(folder / part_name(number)) as draft:
         pq.write_table(table, draft, row_group_size=122_880, compression="zstd")
+
+
+def table_of(rows: list[tuple], schema: pa.Schema) -> pa.Table:
+    return pa.Table.from_struct_array(pa.array(rows, pa.struct(schema)))
 
 
 def part_paths(folder: Path) -> list[Path]:

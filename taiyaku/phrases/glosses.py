@@ -1,6 +1,4 @@
-"""Reading a word list: Japanese words, their glosses in any language, and the sense that each gloss
-is of.
-"""
+"""Reading a word list: Japanese words, their glosses in any language, and each gloss's sense."""
 
 from collections.abc import Iterator
 from enum import IntFlag, auto
@@ -29,7 +27,7 @@ class Mark(IntFlag):
 
 
 AVOIDED = Mark.OLD | Mark.RARE | Mark.RUDE
-_OWN_COLUMNS = {"gloss", "sense", "synset", "marks"}
+_LIST_COLUMNS = {"gloss", "sense", "synset", "marks"}
 _HEADER_WITHIN = 5
 
 
@@ -54,10 +52,11 @@ class Gloss(NamedTuple):
 
 def _cells(record: TextRecord) -> dict[str, str]:
     """A missing value is None or NaN, and only NaN differs from itself."""
-    present = {
-        name: value for name, value in record.fields.items() if value is not None and value == value
+    return {
+        plain_name(name): str(value).strip()
+        for name, value in record.fields.items()
+        if value is not None and value == value
     }
-    return {plain_name(name): str(value).strip() for name, value in present.items()}
 
 
 def _records(path: Path) -> Iterator[TextRecord]:
@@ -70,11 +69,12 @@ def _has_senses(path: Path) -> bool:
         return False
     for record in islice(_records(path), _HEADER_WITHIN):
         cells = _cells(record)
-        if cells.keys() & _OWN_COLUMNS:
+        if cells.keys() & _LIST_COLUMNS:
             return True
-        if len(set(map(plain_name, cells.values())) & _OWN_COLUMNS) > 1:
+        if len(set(map(plain_name, cells.values())) & _LIST_COLUMNS) > 1:
             raise TaiyakuError(
-                f"{path}, line {record.line}: a header takes one row. Remove the row above this one."
+                f"{path}, line {record.line}: a header takes one row. "
+                "Remove the row above this one."
             )
     return False
 
@@ -90,19 +90,19 @@ class WordList:
         self.fingerprint = self._pairs.fingerprint if self._pairs else fingerprint(files=[path])
         if not any(gloss.word and gloss.text for gloss in self):
             raise TaiyakuError(
-                f"{path} has no Japanese word with a gloss. Its header needs the columns ja and gloss."
+                f"{path} has no Japanese word with a gloss. "
+                "Its header needs the columns ja and gloss."
             )
 
     def _marks(self, names: str, line: int) -> int:
-        marks = Mark(0)
-        for name in names.replace(",", " ").upper().split():
-            if name not in Mark.__members__:
-                known = ", ".join(Mark.__members__).lower()
-                raise TaiyakuError(
-                    f"{self.path}, line {line}: {name.lower()} is no mark. The marks are {known}."
-                )
-            marks |= Mark[name]
-        return int(marks)
+        try:
+            return sum({Mark[name].value for name in names.replace(",", " ").upper().split()})
+        except KeyError as error:
+            known = ", ".join(Mark.__members__).lower()
+            raise TaiyakuError(
+                f"{self.path}, line {line}: {error.args[0].lower()} is no mark. "
+                f"The marks are {known}."
+            ) from None
 
     def _gloss(self, record: TextRecord) -> Gloss:
         cells = _cells(record)

@@ -1,6 +1,6 @@
 """The spellings of one word under one headword, which is the commonest of them."""
 
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,7 +9,16 @@ import pyarrow.parquet as pq
 from taiyaku.language.lemmas import lexeme_of
 from taiyaku.language.meanings import Meaning, meaning_of
 from taiyaku.language.sounds import folded
-from taiyaku.phrases.engine import ROWS, Counts, Engine, count_rows, parts, write_part
+from taiyaku.phrases.engine import (
+    ROWS,
+    Counts,
+    Engine,
+    Queries,
+    count_rows,
+    parts,
+    table_of,
+    write_part,
+)
 from taiyaku.storage.atomic import remove
 
 _LONGEST_SINGLE_WORD = 8
@@ -29,47 +38,36 @@ FROM pairs JOIN (SELECT en, count(*) AS uses FROM pairs GROUP BY en) USING (en)
 GROUP BY spelling HAVING sum(uses) > 1
 """
 _HEADWORDS = """
-SELECT *, first_value(spelling) OVER (PARTITION BY normalised ORDER BY sightings DESC, spelling) AS ja FROM analyses
+SELECT *, first_value(spelling) OVER (PARTITION BY normalised ORDER BY sightings DESC, spelling)
+          AS ja FROM analyses
 """
 
 
-@dataclass(frozen=True)
-class _Analysis:
-    """A task for each row group of the spellings."""
+def _row_groups(table: Path) -> list[tuple[pq.ParquetFile, int]]:
+    return [(part, group) for part in parts(table) for group in range(part.num_row_groups)]
 
-    spellings: Path
-    output: Path
 
-    def groups(self) -> list[tuple[pq.ParquetFile, int]]:
-        return [
-            (part, group) for part in parts(self.spellings) for group in range(part.num_row_groups)
-        ]
+def _analysis(spelling: str, sightings: int) -> tuple:
+    lexeme = lexeme_of(spelling)
+    meaning = meaning_of(lexeme.normalised) if len(spelling) <= _LONGEST_SINGLE_WORD else Meaning()
+    form = lexeme.normalised, folded(lexeme.reading), lexeme.numbers, lexeme.has_name
+    return spelling, *form, meaning.word, " ".join(meaning.opposites), meaning.category, sightings
 
-    def __call__(self, number: int) -> None:
-        part, group = self.groups()[number]
-        rows = []
-        for spelling, sightings in zip(
-            *part.read_row_group(group, use_threads=False).to_pydict().values(), strict=True
-        ):
-            lexeme = lexeme_of(spelling)
-            word, opposites, category = (
-                meaning_of(lexeme.normalised)
-                if len(spelling) <= _LONGEST_SINGLE_WORD
-                else Meaning()
-            )
-            analysis = lexeme.normalised, folded(lexeme.reading), lexeme.numbers, lexeme.has_name
-            rows.append((spelling, *analysis, word, " ".join(opposites), category, sightings))
-        columns = list(zip(*rows, strict=True)) or [[]] * len(_ANALYSES)
-        write_part(pa.table(columns, schema=_ANALYSES), self.output, number)
+
+def _analyse(spellings: Path, output: Path, number: int) -> None:
+    part, group = _row_groups(spellings)[number]
+    columns = part.read_row_group(group, use_threads=False).to_pydict().values()
+    write_part(table_of(list(map(_analysis, *columns)), _ANALYSES), output, number)
 
 
 def write_headwords(folder: Path, pairs: Path, engine: Engine) -> Counts:
     """A row for each spelling, with its analysis and its headword `ja`."""
-    engine.query(_SPELLINGS, {"pairs": pairs / ROWS}, folder / "spellings")
-    task = _Analysis(folder / "spellings", folder / "analyses")
-    write_part(_ANALYSES.empty_table(), task.output, len(task.groups()))
-    engine.map("Analysing", task, len(task.groups()), in_python=True)
-    engine.query(_HEADWORDS, {"analyses": task.output}, folder / ROWS)
-    remove(task.spellings)
-    remove(task.output)
+    queries = Queries(engine, folder / "work", pairs=pairs)
+    spellings = queries.run("spellings", _SPELLINGS)
+    analyses = queries.table("analyses")
+    tasks = len(_row_groups(spellings))
+    write_part(_ANALYSES.empty_table(), analyses, tasks)
+    engine.map("Analysing", partial(_analyse, spellings, analyses), tasks, in_python=True)
+    queries.run(ROWS, _HEADWORDS).rename(folder / ROWS)
+    remove(queries.folder)
     return {"spellings": count_rows(folder / ROWS)}

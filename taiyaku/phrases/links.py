@@ -52,21 +52,21 @@ def link_places(ja: Ragged, en: Ragged, links: Ragged) -> tuple[np.ndarray, np.n
 def import_links(folder: Path, path: Path, sentences: Path) -> Counts:
     """Any tool's Pharaoh file, whose links must lie within their sentences."""
 
-    def sizes(column: str) -> Iterator[int]:
-        return chain.from_iterable(
-            part.to_pylist() for part in read_column(sentences / SENTENCES_FILE, column)
-        )
-
     def lines() -> Iterator[list[int]]:
-        pairs = zip(sizes("ja_size"), sizes("en_size"), read_links(path), strict=False)
-        for number, (ja, en, links) in enumerate(progress("Reading links", "lines", pairs), 1):
-            if ja and links.words and tuple(map(len, links.words)) != (ja, en):
+        stored = pq.ParquetFile(sentences / SENTENCES_FILE)
+        batches = stored.iter_batches(columns=["ja_size", "en_size"], use_threads=False)
+        sizes = chain.from_iterable(np.column_stack(batch.columns).tolist() for batch in batches)
+        pairs = progress("Reading links", "lines", zip(sizes, read_links(path), strict=False))
+        for number, ((ja, en), links) in enumerate(pairs, 1):
+            if not ja:
+                yield []
+                continue
+            if links.words and tuple(map(len, links.words)) != (ja, en):
                 raise TaiyakuError(
-                    f"{path}, line {number}: its words are not those of the corpus. Build with the --tokenizer and "
-                    "--tokenized options that the links were made with."
+                    f"{path}, line {number}: its words are not those of the corpus. Build with the "
+                    "--tokenizer and --tokenized options that the links were made with."
                 )
-            if ja:
-                check_link_range(links, (ja, en), path, number)
-            yield [i << LINK_BITS | j for i, j in sorted(links.possible)] if ja else []
+            check_link_range(links, (ja, en), path, number)
+            yield [i << LINK_BITS | j for i, j in sorted(links.possible)]
 
     return write_links(folder, map(Ragged.of, blocks_of(lines(), ROWS_IN_A_BATCH)))

@@ -20,7 +20,8 @@ def _enter(table: np.ndarray, digests: np.ndarray) -> np.ndarray:
         place = digests[n] % len(table)
         while table[place] and table[place] != digests[n]:
             place = (place + 1) % len(table)
-        known[n], table[place] = table[place] != 0, digests[n]
+        known[n] = table[place] != 0
+        table[place] = digests[n]
     return known
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import repeat
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
@@ -15,23 +15,27 @@ from taiyaku.corpora.parallel.indexed import Ragged, Vocabulary
 from taiyaku.corpora.parallel.pairs import LOW_SCORE, SentencePair, Skipped, Splitting
 from taiyaku.corpora.parallel.tokenized import tokenize_pair
 from taiyaku.errors import TaiyakuError
-from taiyaku.phrases.engine import Counts
+from taiyaku.phrases.engine import Counts, table_of
 from taiyaku.phrases.repeats import SeenPairs, digest
 from taiyaku.progress import progress
 from taiyaku.workers import Cluster, blocks_of
 
+LANGUAGES = "ja", "en"
 SENTENCES_FILE = "sentences.parquet"
 ROWS_IN_A_BATCH = 2048
 _BATCHES_IN_A_TASK = 2
 NUMBERS = pa.list_(pa.int32())
 # A dropped pair has no words, but keeps its sizes: links from other tools are checked against them.
-_SCHEMA = pa.schema({"ja": NUMBERS, "en": NUMBERS, "ja_size": pa.int32(), "en_size": pa.int32()})
+_SIZES = dict.fromkeys(("ja_size", "en_size"), pa.int32())
+_SCHEMA = pa.schema(dict.fromkeys(LANGUAGES, NUMBERS) | _SIZES)
+_TOKENISED = pa.schema(
+    dict.fromkeys(LANGUAGES, pa.list_(pa.string())) | _SIZES | {"digest": pa.int64()}
+)
 
 
 def from_arrow(column: pa.Array) -> Ragged:
-    return Ragged.with_lengths(
-        np.array(column.flatten(), np.int32), column.value_lengths().to_numpy()
-    )
+    lengths = column.value_lengths().to_numpy()
+    return Ragged.with_lengths(np.array(column.flatten(), np.int32), lengths)
 
 
 def to_arrow(lists: Ragged) -> pa.Array:
@@ -39,9 +43,7 @@ def to_arrow(lists: Ragged) -> pa.Array:
 
 
 def read_column(path: Path, name: str, batches: slice = slice(None)) -> Iterator[pa.Array]:
-    """One column in batches of `ROWS_IN_A_BATCH` rows, so that columns of different files keep
-    step.
-    """
+    """One column in batches of `ROWS_IN_A_BATCH` rows, so that different files keep step."""
     file = pq.ParquetFile(path)
     for group in range(file.num_row_groups)[batches]:
         yield file.read_row_group(group, [name], use_threads=False).column(0).combine_chunks()
@@ -57,10 +59,8 @@ def task_batches(number: int) -> slice:
 
 
 def read_task_sides(stage: Path, number: int) -> list[Ragged]:
-    return [
-        Ragged.joined(list(read_side(stage, language, task_batches(number))))
-        for language in ("ja", "en")
-    ]
+    batches = task_batches(number)
+    return [Ragged.joined(list(read_side(stage, language, batches))) for language in LANGUAGES]
 
 
 def count_batches(stage: Path) -> int:
@@ -80,49 +80,30 @@ def write_words(stage: Path, **vocabularies: Iterable[str]) -> None:
         pq.write_table(pa.table({"word": list(vocabulary)}), stage / f"{language}_words.parquet")
 
 
-class _Batch(NamedTuple):
-    """Both `sides`, as numbers into the batch's own `words`; their `sizes` and `digests`; and the
-    unused lines.
-    """
-
-    words: list[list[str]]
-    sides: list[Ragged]
-    sizes: list[list[int]]
-    digests: list[int]
-    problems: list[tuple[int, str]]
-    too_long: int
-
-
-def _numbered(
+def _tokenised(
     records: list[tuple[SentencePair, int]], splitting: Splitting, max_words: int
-) -> _Batch:
-    ja = Vocabulary()
-    en = Vocabulary()
-    rows = []
+) -> tuple[pa.Table, list[tuple[int, str]]]:
+    """A row for each record, whose digest is 0 if it is dropped; and the bad lines with causes."""
+    rows: list[tuple] = []
     problems = []
-    too_long = 0
     for record, passes in records:
         pair = tokenize_pair(record, splitting)
-        fits = max(len(pair.ja), len(pair.en)) <= max_words
-        if pair.problem or not passes:
-            problems.append((pair.line, pair.problem or LOW_SCORE))
-        too_long += passes and not fits
-        words = (
-            (ja.numbers(pair.ja), en.numbers(map(str.lower, pair.en)))
-            if passes and fits
-            else ([], [])
-        )
-        rows.append(
-            (*words, len(pair.ja), len(pair.en), digest(pair.ja, pair.en) if all(words) else 0)
-        )
-    columns = list(map(list, zip(*rows, strict=True)))
-    return _Batch(
-        [list(ja), list(en)],
-        list(map(Ragged.of, columns[:2])),
-        columns[2:4],
-        columns[4],
-        problems,
-        too_long,
+        sizes = len(pair.ja), len(pair.en)
+        problem = pair.problem or (not passes and LOW_SCORE)
+        if problem:
+            problems.append((pair.line, problem))
+        if problem or max(sizes) > max_words:
+            rows.append(([], [], *sizes, 0))
+        else:
+            rows.append((pair.ja, list(map(str.lower, pair.en)), *sizes, digest(pair.ja, pair.en)))
+    return table_of(rows, _TOKENISED), problems
+
+
+def _numbered(sentences: pa.ChunkedArray, vocabulary: Vocabulary) -> Ragged:
+    words = pc.list_flatten(sentences).combine_chunks().dictionary_encode()
+    numbers = np.array(vocabulary.numbers(words.dictionary.to_pylist()), np.int32)
+    return Ragged.with_lengths(
+        numbers[words.indices.to_numpy()], pc.list_value_length(sentences).to_numpy()
     )
 
 
@@ -135,44 +116,38 @@ def write_sentences(
     *,
     cluster: Cluster,
 ) -> Counts:
-    """One row for each record. English is put in lower case, so that "The cat" and "the cat" are
-    one pivot.
+    """One row for each record. English is in lower case, so that "The" and "the" are one pivot.
 
     `passing` says of each record whether it may be used. Repeats make a pair's chance links look
     well attested.
     """
-    ja = Vocabulary()
-    en = Vocabulary()
+    vocabularies = {language: Vocabulary() for language in LANGUAGES}
     skipped = Skipped(corpus.name, corpus.options.strict)
-    too_long = 0
     records = blocks_of(zip(corpus, passing or repeat(1), strict=False), ROWS_IN_A_BATCH)
-    work = partial(_numbered, splitting=corpus.splitting, max_words=max_words)
+    work = partial(_tokenised, splitting=corpus.splitting, max_words=max_words)
     seen = SeenPairs(0 if keep_repeats else corpus.size)
-    repeats = 0
+    too_long = repeats = 0
     with (
         pq.ParquetWriter(folder / SENTENCES_FILE, _SCHEMA, compression="zstd") as writer,
         progress("Tokenising", "pairs", total=corpus.size) as bar,
     ):
-        for batch in cluster.stream(work, records, in_python=True):
-            for problem in batch.problems:
+        for rows, problems in cluster.stream(work, records, in_python=True):
+            for problem in problems:
                 skipped.add(*problem)
-            too_long += batch.too_long
-            repeated = seen.enter(batch.digests)
-            repeats += int(repeated.sum())
+            digests = rows["digest"].to_pylist()
+            too_long += digests.count(0) - len(problems)
+            is_repeat = seen.enter(digests)
+            repeats += int(is_repeat.sum())
             sides = (
-                to_arrow(
-                    Ragged(
-                        np.array(vocabulary.numbers(words), np.int32)[side.values], side.offsets
-                    ).emptied(repeated)
-                )
-                for vocabulary, words, side in zip((ja, en), batch.words, batch.sides, strict=True)
+                to_arrow(_numbered(rows[language], vocabulary).emptied(is_repeat))
+                for language, vocabulary in vocabularies.items()
             )
-            writer.write_table(pa.table([*sides, *batch.sizes], schema=_SCHEMA))
-            bar.update(len(batch.sizes[0]))
+            writer.write_table(pa.table([*sides, *rows.select(_SIZES).columns], schema=_SCHEMA))
+            bar.update(len(rows))
     kept = corpus.size - skipped.counts.total() - too_long - repeats
     if not kept:
         raise TaiyakuError(f"{corpus.name} has no usable pair of at most {max_words} words a side.")
-    write_words(folder, ja=ja, en=en)
+    write_words(folder, **vocabularies)
     return {
         "lines": corpus.size,
         "pairs kept": kept,

@@ -103,9 +103,8 @@ def folder(quiet_cli, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def lookup(folder):
-    return lambda phrase: {
-        hit.paraphrase: hit for hit in ParaphraseDictionary.open(folder).lookup(phrase)
-    }
+    dictionary = ParaphraseDictionary.open(folder)
+    return lambda phrase: {hit.paraphrase: hit for hit in dictionary.lookup(phrase)}
 
 
 @pytest.mark.parametrize(
@@ -362,7 +361,8 @@ def test_a_verbs_own_potential_and_causative_are_vetoed_and_its_spellings_are_no
 def test_a_loanword_of_a_word_list_keeps_its_particle_too(cli, write, tmp_path):
     words = write(
         "words.tsv",
-        "ログイン\tlog in\nサインイン\tlog in\n丸太\tlog\nログインする\tto log in\n伐採する\tto log\n",
+        "ログイン\tlog in\nサインイン\tlog in\n丸太\tlog\n"
+        "ログインする\tto log in\n伐採する\tto log\n",
     )
     folder = build(cli, tmp_path, ["丸太 だ 。 ||| log"], ["0-0"], options=("--word-list", words))
     lookup = ParaphraseDictionary.open(folder).lookup

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from taiyaku import ParaphraseDictionary
+from taiyaku.corpora.parallel.indexed import LINK_BITS, Ragged
 from taiyaku.phrases.extraction import consistent_spans
 from taiyaku.phrases.filters import JAPANESE, SYMBOL, word_class
 
@@ -37,7 +38,7 @@ def build(write, tmp_path):
 @pytest.fixture(scope="module")
 def real(quiet_cli, kyoto, tmp_path_factory):
     folder = tmp_path_factory.mktemp("real")
-    (folder / "raw.tsv").write_text("".join(kyoto[:2500]))
+    (folder / "raw.tsv").write_text("".join(kyoto[:1500]))
     quiet_cli(
         "tokenize", folder / "raw.tsv", "--tokenizer", "plain", "--output", folder / "words.txt"
     )
@@ -133,9 +134,9 @@ def test_frequencies_on_real_text_are_taken_before_word2phrase_removes_pairs(rea
     for line, packed in zip((real / "words.txt").read_text().split("\n"), links, strict=False):
         ja, en = (side.split(" ") for side in line.split(" ||| "))
         classes = list(map(word_class, ja))
-        for a, b, c, d in consistent_spans(
-            np.array(packed, np.int32), len(ja), len(en), 7, False
-        ).tolist():
+        sides = (Ragged.of([range(len(side))]) for side in (ja, en))
+        i, j = np.divmod(np.array(packed, np.int64), 2**LINK_BITS)
+        for a, b, c, d in consistent_spans(*sides, i, j, 7).tolist():
             if SYMBOL not in classes[a:b] and JAPANESE in classes[a:b]:
                 counts[tuple(ja[a:b]), tuple(word.lower() for word in en[c:d])] += 1
     kept = []

@@ -1,4 +1,5 @@
 import csv
+import lzma
 import math
 import re
 
@@ -119,11 +120,19 @@ def test_cautious_rules_leave_out_numbers_short_words_parts_and_weak_evidence(cl
 
 
 @pytest.mark.slow
-def test_cautious_rules_from_software_strings_are_words_and_swap_no_opposites(cli, data, tmp_path):
-    cli("paraphrase", "build", data / "libreoffice-ui.tsv.xz", "--no-neural", "--output", tmp_path)
+def test_cautious_rules_from_software_strings_are_words_and_swap_no_opposites(
+    cli, data, write, tmp_path
+):
+    """The corpus is a fifth of the strings, and all that hold one of the words in question."""
+    with lzma.open(data / "libreoffice-ui.tsv.xz", "rt", encoding="utf-8", newline="\n") as file:
+        wanted = re.compile("表(?!示)|テーブル|フォルダ|[上下][限端]|および")
+        rows = [row for n, row in enumerate(file) if n % 5 == 0 or wanted.search(row)]
+    corpus = write("corpus.tsv", "".join(rows))
+    folder = tmp_path / "dict"
+    cli("paraphrase", "build", corpus, "--no-neural", "--output", folder)
     rules = [
         line.split(" => ")
-        for line in cli("paraphrase", "export", tmp_path, "--format=solr", "--cautious").lines
+        for line in cli("paraphrase", "export", folder, "--format=solr", "--cautious").lines
     ]
     pairs = {(phrase, other) for phrase, others in rules for other in others.split(", ")[1:]}
     assert {

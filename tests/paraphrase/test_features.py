@@ -1,12 +1,12 @@
 from collections import Counter
-from math import sqrt
+from math import log, sqrt
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from taiyaku.paraphrase.pivoting.evidence import Evidence
-from taiyaku.paraphrase.pivoting.pivot import Scratch
 from taiyaku.paraphrase.pivoting.ranking import candidates
 from taiyaku.shipped.linear import LinearModel
 
@@ -17,7 +17,7 @@ LINK = st.tuples(st.sampled_from(WORDS), st.sampled_from(PIVOTS))
 
 @settings(max_examples=3)
 @given(st.lists(st.tuples(LINK, LINK), min_size=20, max_size=30))
-def test_the_compiled_features_equal_plain_sums(quiet_cli, tmp_path_factory, sentences):
+def test_the_features_equal_plain_sums(quiet_cli, tmp_path_factory, sentences):
     sentences = [*sentences, (("寺", "temple"), ("寺院", "temple"))]
     folder = tmp_path_factory.mktemp("features")
     (folder / "corpus.txt").write_text(
@@ -33,12 +33,13 @@ def test_the_compiled_features_equal_plain_sums(quiet_cli, tmp_path_factory, sen
         "--keep-repeats",
     )
     quiet_cli("paraphrase", "build", folder / "corpus.txt", *options, "--output", folder / "dict")
-    evidence = Evidence.of(folder / "dict/stages/evidence")
-    texts = evidence.lists.text("ja").to_pylist()
-    found = candidates(evidence, 0, len(texts), 40, Scratch.of(evidence.lists.open()))
+    evidence = Evidence(folder / "dict/stages/evidence")
+    texts = evidence.ja.to_pylist()
+    found = candidates(evidence, np.arange(len(texts)), 40)
 
     counts = Counter(link for sentence in sentences for link in sentence)
     totals = Counter(word for word, _ in counts.elements())
+    uses = Counter(pivot for _, pivot in counts.elements())
     places = {
         word: {n for n, links in enumerate(sentences) if word in (links[0][0], links[1][0])}
         for word in texts
@@ -50,18 +51,20 @@ def test_the_compiled_features_equal_plain_sums(quiet_cli, tmp_path_factory, sen
         if a != b and any(counts[a, f] * counts[b, f] for f in PIVOTS)
     ]
     assert sorted((texts[a], texts[b]) for a, b in found.pairs) == pairs
-    assert {*found.features, "bias", "spelling"} == set(LinearModel.shipped("reranker").weights)
+    assert {*found.features, "spelling"} == set(LinearModel.shipped("reranker").weights)
     for row, (a, b) in enumerate((texts[a], texts[b]) for a, b in found.pairs):
         assert found.sightings[row] == sum(min(counts[a, f], counts[b, f]) for f in PIVOTS)
         expected = {
             "overlap of pivots": sum(
                 sqrt(counts[a, f] * counts[b, f] / totals[a] / totals[b]) for f in PIVOTS
             ),
-            "phrase's share in shared pivots": sum(counts[a, f] for f in PIVOTS if counts[b, f])
-            / totals[a],
+            "log shared pivots": log(sum(counts[a, f] * counts[b, f] > 0 for f in PIVOTS)),
+            "log p(candidate|phrase)": log(
+                sum(counts[a, f] / totals[a] * counts[b, f] / (uses[f] + 10) for f in PIVOTS)
+            ),
             "in one sentence": sqrt(
                 len(places[a] & places[b]) / (min(len(places[a]), len(places[b])) + 1)
             ),
-            "any shared kanji": bool(set(a) & set(b)),
+            "shared kanji": 2 * len(set(a) & set(b)) / len(a + b),
         }
         assert {name: found.features[name][row] for name in expected} == pytest.approx(expected)

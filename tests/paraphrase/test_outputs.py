@@ -15,7 +15,8 @@ def build(write):
         "paraphrase",
         "build",
         corpus,
-        "--no-neural",
+        "--recipe",
+        "statistical",
         "--statistical-links",
         write("links", "0-0\n0-0\n"),
         "--output",
@@ -138,7 +139,7 @@ def test_any_characters_may_be_in_a_dictionarys_path(
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     if name == "~":
         Path(name).mkdir()
-    cli(*build[:-1], f"--output={name}")
+    cli(*build[:3], "--no-neural", *build[5:-1], f"--output={name}")
     cli(
         "paraphrase",
         "adapt",

@@ -10,7 +10,7 @@ import pytest
 from taiyaku import ParaphraseDictionary, build_dictionary
 from taiyaku.paraphrase.dictionary.vetoes import agree_with_better, is_vetoed
 from taiyaku.paraphrase.pivoting.evidence import Evidence
-from taiyaku.paraphrase.pivoting.senses import Match, Senses
+from taiyaku.paraphrase.pivoting.senses import Match
 from taiyaku.phrases.glosses import Gloss, Mark, WordList
 from taiyaku.phrases.word_list import Token
 
@@ -155,7 +155,7 @@ def test_the_nearest_senses_are_those_of_a_plain_search(tmp_path, seed):
     folder = built(
         tmp_path, en_tsv=english, de_tsv="ja\tgloss\tlanguage\tsense\n" + "".join(rows)
     ).folder
-    lists = Evidence.of(folder / "stages/evidence").lists
+    evidence = Evidence(folder / "stages/evidence")
 
     def vector(glosses):
         users = {
@@ -173,10 +173,10 @@ def test_the_nearest_senses_are_those_of_a_plain_search(tmp_path, seed):
             sum(x[gloss] * y[gloss] for gloss in x.keys() & y.keys()) for x in own for y in other
         )
 
-    texts = lists.text("ja").to_pylist()
+    texts = evidence.ja.to_pylist()
     pairs = [(a, b) for a in words for b in words]
     numbers = np.array([(texts.index(a), texts.index(b)) for a, b in pairs])
-    found = Match.of(Senses.of(lists), numbers, Token.FOREIGN_GLOSS).cosines
+    found = Match(evidence.senses, numbers, Token.FOREIGN_GLOSS).cosines
     assert found == pytest.approx([nearest(*pair) for pair in pairs])
 
 
@@ -196,7 +196,8 @@ def test_the_nearest_senses_are_those_of_a_plain_search(tmp_path, seed):
         ),
         (
             "a.jsonl",
-            '{"ja": "便所", "gloss": "toilet", "sense": 1, "marks": "common informal", "field": NaN}',
+            '{"ja": "便所", "gloss": "toilet", "sense": 1, '
+            '"marks": "common informal", "field": NaN}',
             "utf-8",
         ),
     ],

@@ -1,8 +1,10 @@
 """The dictionary that comes with Taiyaku."""
 
+import pyarrow.compute as pc
 import pytest
 
 from taiyaku import ParaphraseDictionary
+from taiyaku.paraphrase.dictionary.entries import Entries
 from taiyaku.shipped.models import DICTIONARY, model_path
 
 
@@ -26,9 +28,10 @@ def test_it_answers_without_a_folder(cli, query, right, wrong):
 
 
 def test_another_sense_of_the_english_an_opposite_or_an_old_word_is_not_among_the_best():
-    wrong = """在庫:株式 請求書:ビル 扶養:サポート 申請:アプリケーション 処方箋:時効 見積もり:引用 残業:延長戦 引数:議論
-    円安:円高 解約:契約 しなければならない:する必要がない ワクチン:痘苗 クーポン:利札 認知症:ボケ スマホ:スマ
-    副作用:ジャケット クラウド:人だかり 住民票:住民 ことができる:できなくなる"""
+    wrong = """在庫:株式 請求書:ビル 扶養:サポート 申請:アプリケーション 処方箋:時効 見積もり:引用
+    残業:延長戦 引数:議論 円安:円高 解約:契約 しなければならない:する必要がない ワクチン:痘苗
+    クーポン:利札 認知症:ボケ スマホ:スマ 副作用:ジャケット クラウド:人だかり 住民票:住民
+    ことができる:できなくなる"""
     dictionary = ParaphraseDictionary.open()
     for query, answer in (pair.split(":") for pair in wrong.split()):
         best = [hit.paraphrase for hit in dictionary.lookup(query, 3)]
@@ -50,8 +53,13 @@ def test_it_is_small_and_has_its_published_recall(cli, data):
     assert scores["recall_at_10"] >= 0.43
 
 
-@pytest.mark.slow
-def test_it_is_exported_without_a_folder(cli):
+def test_it_is_exported_without_a_folder(cli, monkeypatch):
+    """Only the rows of phrases that begin with 子 are exported, since all of them take a minute."""
+    groups = Entries.groups
+    near = pc.starts_with(pc.field("phrase"), "子")
+    monkeypatch.setattr(
+        Entries, "groups", lambda self: (rows.filter(near) for rows in groups(self))
+    )
     assert (
         "子ども => 子ども, 子供"
         in cli("paraphrase", "export", "--format", "solr", "--cautious").lines

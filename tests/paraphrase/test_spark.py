@@ -14,20 +14,12 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def inputs_with_links(quiet_cli, kyoto, tmp_path_factory):
-    """Enough pairs for two tasks of extraction."""
+    """Enough pairs for two tasks of extraction, with links that are dense and sparse."""
     folder = tmp_path_factory.mktemp("spark")
-    (folder / "corpus.tsv").write_text(
-        "".join([row for row in kyoto[:20_000] if len(row) < 130][:5000])
-    )
+    (folder / "corpus.tsv").write_text("".join([row for row in kyoto if len(row) < 70][:4200]))
     for name, method in (("dense", "union"), ("sparse", "grow-diag")):
-        quiet_cli(
-            "align-statistical",
-            folder / "corpus.tsv",
-            "--symmetrize",
-            method,
-            "--output",
-            folder / name,
-        )
+        options = "--symmetrize", method, "--output", folder / name
+        quiet_cli("align-statistical", folder / "corpus.tsv", *options)
     return (
         "paraphrase",
         "build",

@@ -8,17 +8,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from nltk.translate.phrase_based import phrase_extraction
 
-from taiyaku.corpora.parallel.indexed import LINK_BITS, Ragged
+from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.phrases.extraction import consistent_spans
 from taiyaku.phrases.filters import passes_symbol_filter, word_class
+from taiyaku.phrases.tight_extraction import tight_spans
 from taiyaku.phrases.word2phrase import find_phrases
 
 LINKS = st.sets(st.tuples(st.integers(0, 5), st.integers(0, 6)), max_size=8)
 
 
-def spans(links, max_length, tight=False):
-    packed = np.array([i << LINK_BITS | j for i, j in links], np.int32)
-    return sorted(map(tuple, consistent_spans(packed, 6, 7, max_length, tight).tolist()))
+def spans(links, max_length, extract=consistent_spans):
+    """The pair stands between two without links, into which no span may reach."""
+    ja, en = (Ragged.of([[0], range(size), [0]]) for size in (6, 7))
+    i, j = np.array(list(links), np.int64).reshape(-1, 2).T + 1
+    return sorted(map(tuple, (extract(ja, en, i, j, max_length) - 1).tolist()))
 
 
 @given(LINKS, st.integers(1, 7))
@@ -35,7 +38,7 @@ def test_extraction_equals_trying_every_pair_of_spans(links, max_length):
     assert spans(links, max_length) == expected
     ja = {i for i, _ in links}
     en = {j for _, j in links}
-    assert spans(links, max_length, True) == [
+    assert spans(links, max_length, tight_spans) == [
         (a, b, c, d) for a, b, c, d in expected if {a, b - 1} <= ja and {c, d - 1} <= en
     ]
 
@@ -64,7 +67,7 @@ def test_extraction_agrees_with_nltk_where_no_length_limit_applies(links):
 )
 def test_japanese_with_a_symbol_or_only_letters_and_digits_is_dropped(phrase, kept):
     classes = np.array([word_class(word) for word in phrase.split(" ")], np.int8)
-    assert passes_symbol_filter(np.arange(len(classes)), classes) == kept
+    assert passes_symbol_filter(classes, 0, len(classes) - 1) == kept
 
 
 def plain_word2phrase(sentences, thresholds):

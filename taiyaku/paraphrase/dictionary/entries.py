@@ -3,7 +3,7 @@
 import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby, pairwise
@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import compose_kana
+from taiyaku.phrases.engine import Counts, read_batches
 
 ENTRIES_FILE = "entries.parquet"
 EXAMPLES_FILE = "examples.parquet"
@@ -34,8 +35,7 @@ PLAIN_SCHEMA = pa.schema(
 """Version 1 of the format, which the paper's recipes write."""
 _COUNTS = dict.fromkeys(("phrase_count", "count", "shared_count"), pa.int64())
 EVIDENCE_SCHEMA = pa.schema([*PLAIN_SCHEMA, ("headword", pa.string()), *_COUNTS.items()])
-"""Version 3. A spelling that is not its own `headword` has one row, which points to that headword.
-"""
+"""Version 3. A spelling that is not its `headword` has one row, which points to that headword."""
 _KEY = ["phrase", "paraphrase"]
 _EXAMPLE = ["example_ja", "example_en"]
 _EXAMPLES_SCHEMA = pa.schema(dict.fromkeys(_KEY + _EXAMPLE, pa.string()))
@@ -81,60 +81,59 @@ class Paraphrase:
     sense: str | None = None
 
 
-def whole_phrases(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """The same sorted rows, cut only between phrases."""
+def best_first(hits: Iterable[Paraphrase]) -> list[Paraphrase]:
+    return sorted(hits, key=lambda hit: -hit.score)
+
+
+def read_sorted(table: Path, separator: str) -> Iterator[pa.Table]:
+    """Sorted entries whose pivots are joined by `separator`, as tables of whole phrases."""
+    no_pivots = pa.scalar([], pa.list_(pa.string()))
     held: list[pa.Table] = []
-    for table in filter(len, tables):
-        table = pa.concat_tables([*held, table])
-        start = pc.index(table["phrase"], table["phrase"][-1]).as_py()
-        yield table[:start]
-        held = [table[start:]]
+    for rows in filter(len, read_batches(table)):
+        text = rows["pivots"].cast(pa.string())
+        pivots = pc.if_else(pc.equal(text, ""), no_pivots, pc.split_pattern(text, separator))
+        rows = pa.concat_tables([*held, rows.set_column(3, "pivots", pivots)])
+        start = pc.index(rows["phrase"], rows["phrase"][-1]).as_py()
+        yield rows[:start]
+        held = [rows[start:]]
     yield from held
 
 
 def write_entries(
     folder: Path, schema: pa.Schema, tables: Iterable[pa.Table], tight: bool = False
-) -> dict[str, int]:
-    """Write sorted tables of whole phrases. The first phrase of each row group goes in each file's
-    metadata.
+) -> Counts:
+    """Write sorted tables of whole phrases, with an index of each row group's first phrase.
 
     A `tight` file is smaller, and slower to write and to search.
     """
     files = {ENTRIES_FILE: schema}
     if schema == WITH_EXAMPLES:
         files = {ENTRIES_FILE: EVIDENCE_SCHEMA, EXAMPLES_FILE: _EXAMPLES_SCHEMA}
-    firsts = []
-    counts = {"phrases": 0, "entries": 0}
     options = {"compression": "zstd", "write_statistics": ["phrase"], "write_page_checksum": True}
-    options |= {"compression_level": 19, "use_dictionary": [*_COUNTS, "score"]} if tight else {}
+    group = _PHRASES_IN_A_GROUP
+    if tight:
+        options |= {"compression_level": 19, "use_dictionary": [*_COUNTS, "score"]}
+        group *= 32
+    firsts = []
+    phrases = entries = 0
     with ExitStack() as stack:
         writers = [
-            stack.enter_context(pq.ParquetWriter(folder / name, own, **options))
-            for name, own in files.items()
+            stack.enter_context(pq.ParquetWriter(folder / name, columns, **options))
+            for name, columns in files.items()
         ]
         for table in filter(len, tables):
             table = table.cast(schema)
-            starts = [
-                0,
-                *pc.run_end_encode(table["phrase"].combine_chunks()).run_ends.to_pylist()[:-1],
-            ]
-            for start, end in pairwise(
-                [*starts[:: _PHRASES_IN_A_GROUP * (32 if tight else 1)], len(table)]
-            ):
-                firsts.append(table["phrase"][start].as_py())
+            ends = pc.run_end_encode(table["phrase"].combine_chunks()).run_ends.to_pylist()
+            for start, end in pairwise([0, *ends[group - 1 : -1 : group], len(table)]):
+                rows = table[start:end]
+                firsts.append(rows["phrase"][0].as_py())
                 for writer in writers:
-                    writer.write_table(
-                        table[start:end].select(writer.schema.names), row_group_size=end - start
-                    )
-            counts["phrases"] += len(starts)
-            counts["entries"] += len(table)
+                    writer.write_table(rows.select(writer.schema.names), row_group_size=len(rows))
+            phrases += len(ends)
+            entries += len(table)
         for writer in writers:
             writer.add_key_value_metadata({_INDEX_KEY: json.dumps(firsts, ensure_ascii=False)})
-    return counts
-
-
-def format_version(path: Path) -> int:
-    return 3 if "headword" in pq.read_schema(path).names else 1
+    return {"phrases": phrases, "entries": entries}
 
 
 def is_entries_file(path: Path) -> bool:
@@ -164,9 +163,17 @@ def by_phrase(entries: pa.Table) -> Iterator[tuple[str, list[Paraphrase]]]:
 
 
 def as_table(phrases: Iterable[tuple[str, list[Paraphrase]]], schema: pa.Schema) -> pa.Table:
-    return pa.Table.from_pylist(
-        [{"phrase": phrase, **vars(hit)} for phrase, hits in phrases for hit in hits], schema
-    )
+    rows = [{"phrase": phrase, **vars(hit)} for phrase, hits in phrases for hit in hits]
+    return pa.Table.from_pylist(rows, schema)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        cause = " ".join(str(error).split())
+        raise TaiyakuError(f"{path} is damaged ({cause}). Copy or build it again.") from None
 
 
 class _IndexedFile:
@@ -174,56 +181,47 @@ class _IndexedFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        try:
+        with _reading(path):
             self._file = pq.ParquetFile(path, page_checksum_verification=True)
             self.firsts: list[str] = json.loads(self._file.metadata.metadata[_INDEX_KEY])
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise self._damaged(error) from None
         self.columns = self._file.schema_arrow.names
 
-    def _damaged(self, error: Exception) -> TaiyakuError:
-        return TaiyakuError(
-            f"{self.path} is damaged ({' '.join(str(error).split())}). Copy or build it again."
-        )
-
-    def group(self, number: int, columns: list[str]) -> pa.Table:
-        try:
-            return self._file.read_row_group(number, columns, use_threads=False)
-        except (OSError, ValueError, IndexError) as error:
-            raise self._damaged(error) from None
+    def group(self, number: int, schema: pa.Schema) -> pa.Table:
+        with _reading(self.path):
+            return self._file.read_row_group(number, schema.names, use_threads=False)
 
 
 class Entries:
-    """The entries of the dictionary in `folder`.
-
-    Without `examples`, no sentence of its corpus is read.
-    """
+    """The entries of the dictionary in `folder`. Without `examples`, no sentence is read."""
 
     def __init__(self, folder: Path, examples: bool) -> None:
         self._file = _IndexedFile(folder / ENTRIES_FILE)
-        self._firsts, self.has_evidence = self._file.firsts, "headword" in self._file.columns
-        self._examples = self._file if examples and _EXAMPLE[0] in self._file.columns else None
+        self.has_evidence = "headword" in self._file.columns
+        self.schema = EVIDENCE_SCHEMA if self.has_evidence else PLAIN_SCHEMA
+        self._examples = None
         if examples and self.has_evidence and (folder / EXAMPLES_FILE).exists():
             self._examples = _IndexedFile(folder / EXAMPLES_FILE)
-        self.has_examples = self._examples is not None
-        self._own_schema = EVIDENCE_SCHEMA if self.has_evidence else PLAIN_SCHEMA
-        self.schema = WITH_EXAMPLES if self.has_examples else self._own_schema
+        self.has_examples = bool(self._examples) or (
+            examples and "example_ja" in self._file.columns
+        )
+        if self.has_examples:
+            self.schema = WITH_EXAMPLES
         # A query and its dictionary form are usually in one group.
         self._recent_group = lru_cache(maxsize=4)(self._group)
 
     def _group(self, number: int) -> pa.Table:
-        rows = self._file.group(number, self._own_schema.names)
         if self._examples is None:
-            return rows
-        examples = self._examples.group(number, _EXAMPLES_SCHEMA.names)
+            return self._file.group(number, self.schema)
+        rows = self._file.group(number, EVIDENCE_SCHEMA)
+        examples = self._examples.group(number, _EXAMPLES_SCHEMA)
         if examples.select(_KEY) != rows.select(_KEY):
             raise TaiyakuError(
                 f"{self._examples.path} is of another dictionary. Delete it, or build again."
             )
-        return pa.table([*rows.columns, *examples.select(_EXAMPLE).columns], WITH_EXAMPLES.names)
+        return pa.table(rows.columns + examples.select(_EXAMPLE).columns, WITH_EXAMPLES.names)
 
     def find(self, phrase: str) -> list[Paraphrase]:
-        group = bisect_right(self._firsts, phrase) - 1
+        group = bisect_right(self._file.firsts, phrase) - 1
         if group < 0:
             return []
         rows = self._recent_group(group)
@@ -233,4 +231,4 @@ class Entries:
 
     def groups(self) -> Iterator[pa.Table]:
         """All the entries in order, as tables of whole phrases."""
-        return map(self._group, range(len(self._firsts)))
+        return map(self._group, range(len(self._file.firsts)))

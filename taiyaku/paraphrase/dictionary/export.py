@@ -5,7 +5,7 @@ import logging
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import IO
@@ -44,53 +44,34 @@ def _spaced(phrase: str) -> str:
     return " ".join(japanese_words(phrase))
 
 
-def _tsv(entries: Entries, file: IO[str]) -> None:
-    for phrase, hits in entries:
-        file.writelines(
-            f"{_spaced(phrase)}\t{_spaced(hit.paraphrase)}\t{hit.score:.7g}\n" for hit in hits
-        )
-
-
 def _barred(*fields: str) -> str:
-    return " ||| ".join(field.replace("|", ESCAPED_BAR) for field in fields) + "\n"
+    return " ||| ".join(field.replace("|", ESCAPED_BAR) for field in fields)
 
 
-def _ehimer(entries: Entries, file: IO[str]) -> None:
-    for phrase, hits in entries:
-        for hit in hits:
-            pivots = [", ".join(hit.pivots)] if hit.pivots else []
-            file.write(
-                _barred(_spaced(phrase), _spaced(hit.paraphrase), f"{hit.score:.7g}", *pivots)
-            )
+def _tsv(phrase: str, paraphrase: str, hit: Paraphrase) -> str:
+    return f"{phrase}\t{paraphrase}\t{hit.score:.7g}"
 
 
-def _ppdb(entries: Entries, file: IO[str]) -> None:
-    """The label is [X], as there is no parse.
-
-    Links inside a pair and its entailment are not known.
-    """
-    for phrase, hits in entries:
-        for hit in hits:
-            pair = _barred(_spaced(phrase), _spaced(hit.paraphrase)).rstrip("\n")
-            features = f"PPDB2.0Score={hit.score:.7g} -logp(e2|e1)={abs(math.log(hit.score)):.5f}"
-            relation = "Equivalence" if hit.variant else "OtherRelated"
-            file.write(f"[X] ||| {pair} ||| {features} ||| 0-0 ||| {relation}\n")
+def _ehimer(phrase: str, paraphrase: str, hit: Paraphrase) -> str:
+    pivots = [", ".join(hit.pivots)] if hit.pivots else []
+    return _barred(phrase, paraphrase, f"{hit.score:.7g}", *pivots)
 
 
-def _solr(entries: Entries, file: IO[str]) -> None:
-    """One-way rules that keep the phrase itself: a list of equivalents would also join its
-    paraphrases.
-    """
-    for phrase, hits in entries:
-        terms = [
-            re.sub(r"[\\,=#]", r"\\\g<0>", text)
-            for text in (phrase, *(hit.paraphrase for hit in hits))
-        ]
-        file.write(f"{terms[0]} => {', '.join(terms)}\n")
+def _ppdb(phrase: str, paraphrase: str, hit: Paraphrase) -> str:
+    """The label is [X], as there is no parse. Links inside a pair and entailment are not known."""
+    features = f"PPDB2.0Score={hit.score:.7g} -logp(e2|e1)={abs(math.log(hit.score)):.5f}"
+    relation = "Equivalence" if hit.variant else "OtherRelated"
+    return f"[X] ||| {_barred(phrase, paraphrase)} ||| {features} ||| 0-0 ||| {relation}"
 
 
-def _is_noun(phrase: str) -> bool:
-    return all(tag.pos == "名詞" for tag in tag_text(phrase)[-1:])
+_LINE_OF_A_PAIR = {"tsv": _tsv, "ehimer": _ehimer, "ppdb": _ppdb}
+
+
+def _solr(phrase: str, hits: list[Paraphrase]) -> str:
+    """A one-way rule that keeps the phrase: a list of equivalents would join its paraphrases."""
+    texts = phrase, *(hit.paraphrase for hit in hits)
+    terms = [re.sub(r"[\\,=#]", r"\\\g<0>", text) for text in texts]
+    return f"{terms[0]} => {', '.join(terms)}"
 
 
 def _within_group_limit(entries: Entries) -> Entries:
@@ -101,11 +82,8 @@ def _within_group_limit(entries: Entries) -> Entries:
         if kept := [hit for hit in hits if groups[hit.paraphrase] < _MOST_GROUPS_OF_A_WORD]:
             yield phrase, kept
     if left_out := sum(max(0, count - _MOST_GROUPS_OF_A_WORD + 1) for count in groups.values()):
-        log.info(
-            "%s pairs are left out, since a word can be in only %d groups.",
-            f"{left_out:,}",
-            _MOST_GROUPS_OF_A_WORD,
-        )
+        message = "%s pairs are left out, since a word can be in only %d groups."
+        log.info(message, f"{left_out:,}", _MOST_GROUPS_OF_A_WORD)
 
 
 def _sudachi(entries: Entries, file: IO[str]) -> None:
@@ -116,7 +94,8 @@ def _sudachi(entries: Entries, file: IO[str]) -> None:
             raise TaiyakuError(
                 f"Sudachi numbers at most {_MOST_SUDACHI_GROUPS:,} groups. Raise --min-score."
             )
-        group = f"{number:06}", 1 if _is_noun(phrase) else 2
+        is_noun = all(tag.pos == "名詞" for tag in tag_text(phrase)[-1:])
+        group = f"{number:06}", 1 if is_noun else 2
         writer.writerow([*group, 0, 1, 0, 0, 0, "()", phrase, "", ""])
         for rank, hit in enumerate(hits, 2):
             lexeme, spelling = (1, 2) if hit.variant else (rank, 0)
@@ -124,14 +103,16 @@ def _sudachi(entries: Entries, file: IO[str]) -> None:
         file.write("\n")
 
 
-_TEXT_FORMATS: dict[str, Callable[[Entries, IO[str]], None]] = {
-    "tsv": _tsv,
-    "ehimer": _ehimer,
-    "ppdb": _ppdb,
-    "solr": _solr,
-    "elasticsearch": _solr,
-    "sudachi": _sudachi,
-}
+def _write_text(entries: Entries, format: str, file: IO[str]) -> None:
+    if format == "sudachi":
+        _sudachi(entries, file)
+    elif line := _LINE_OF_A_PAIR.get(format):
+        for phrase, hits in entries:
+            file.writelines(
+                line(_spaced(phrase), _spaced(hit.paraphrase), hit) + "\n" for hit in hits
+            )
+    else:
+        file.writelines(_solr(*entry) + "\n" for entry in entries)
 
 
 def export_dictionary(
@@ -144,42 +125,43 @@ def export_dictionary(
     examples: bool,
 ) -> None:
     dictionary = for_sharing(folder, examples)
-    written = 0
+    stored = dictionary.entries
     check_output(output, [path for name in _FILES if (path := dictionary.folder / name).exists()])
-    if cautious and (not dictionary.entries.has_evidence or "domain" in dictionary.settings):
+    if cautious and (not stored.has_evidence or "domain" in dictionary.settings):
         raise TaiyakuError(
-            f"--cautious needs scores that are probabilities, which {folder} lacks: it is adapted, imported, "
-            "of version 1, or from one of the paper's recipes. Export one that the default recipe built."
+            f"--cautious needs scores that are probabilities, which {folder} lacks: it is adapted, "
+            "imported, of version 1, or from one of the paper's recipes. Export one that the "
+            "default recipe built."
         )
-    schema = dictionary.entries.schema
+    written = 0
 
-    def entries() -> Iterator[tuple[str, list[Paraphrase]]]:
+    def entries() -> Entries:
         nonlocal written
-        for rows in progress("Exporting", "groups", dictionary.entries.groups()):
+        for rows in progress("Exporting", "groups", stored.groups()):
             for phrase, hits in by_phrase(rows):
                 # A spelling that the corpus never had is stored only so that lookups find its word.
-                seen = [hit for hit in hits if hit.phrase_count != 0 and not is_stray_spelling(hit)]
+                hits = [hit for hit in hits if hit.phrase_count != 0 and not is_stray_spelling(hit)]
                 rules = (
-                    cautious_rules(phrase, seen, dictionary.entries)
-                    if cautious and seen
-                    else [(phrase, seen)]
+                    cautious_rules(phrase, hits, stored) if cautious and hits else [(phrase, hits)]
                 )
-                for key, own in rules:
-                    if kept := [hit for hit in own if hit.score >= min_score and hit.score][:top]:
+                for key, answers in rules:
+                    if kept := [hit for hit in answers if hit.score and hit.score >= min_score][
+                        :top
+                    ]:
                         written += len(kept)
                         yield key, kept
 
-    if format in _TEXT_FORMATS:
+    if format != "parquet":
         with text_output(output) as file:
-            _TEXT_FORMATS[format](entries(), file)
+            _write_text(entries(), format, file)
     elif output is None:
         raise TaiyakuError("Parquet is written to a file. Name one with --output.")
     else:
         with (
             replacing(output) as draft,
             draft.open("wb") as sink,
-            pq.ParquetWriter(sink, schema, compression="zstd") as writer,
+            pq.ParquetWriter(sink, stored.schema, compression="zstd") as writer,
         ):
             for block in blocks_of(entries(), 8192):
-                writer.write_table(as_table(block, schema))
+                writer.write_table(as_table(block, stored.schema))
     log.info("Wrote %s pairs to %s.", f"{written:,}", output or "stdout")

@@ -13,7 +13,7 @@ from taiyaku.language.inflection import Conjugation, Form, form_of, inflect
 from taiyaku.language.lemmas import dictionary_forms, lexeme_of
 from taiyaku.language.parts_of_speech import tag_text
 from taiyaku.language.word_kinds import Role, is_bound, role_of
-from taiyaku.paraphrase.dictionary.entries import Entries, Paraphrase, as_phrase
+from taiyaku.paraphrase.dictionary.entries import Entries, Paraphrase, as_phrase, best_first
 from taiyaku.paraphrase.dictionary.folder import KIND
 from taiyaku.paraphrase.dictionary.reranker import spelling_score
 from taiyaku.paraphrase.dictionary.senses import with_senses
@@ -60,12 +60,15 @@ class ParaphraseDictionary:
         if not hits and (normalised := lexeme_of(spelling).normalised) != spelling:
             hits = self.entries.find(normalised)
             if hits and hits[0].headword == normalised:
-                return _best_first([_spelling_of(hits[0]), *hits])
-        if hits and hits[0].headword == hits[0].paraphrase:
+                # The corpus never had this spelling, so its headword is one more answer.
+                count = hits[0].phrase_count
+                word = Paraphrase(normalised, spelling_score(), (), True, normalised, count, count)
+                return best_first([word, *hits])
+        if hits and (pointer := hits[0]).headword == pointer.paraphrase:
             rest = [
-                hit for hit in self.entries.find(hits[0].paraphrase) if hit.paraphrase != spelling
+                hit for hit in self.entries.find(pointer.paraphrase) if hit.paraphrase != spelling
             ]
-            return _best_first([replace(hits[0], phrase_count=hits[0].count), *rest])
+            return best_first([replace(pointer, phrase_count=pointer.count), *rest])
         return hits
 
     def _as_inflection(self, text: str, with_particles: bool) -> list[Paraphrase]:
@@ -76,29 +79,20 @@ class ParaphraseDictionary:
         for lemma in dict.fromkeys([*_negative_forms(text), *dictionary_forms(text)]):
             conjugation = lexeme_of(lemma).conjugation
             form = form_of(text, lemma, conjugation)
-            if (
-                lemma == text
-                or not form
-                or (conjugation is Conjugation.NONE and not with_particles)
-            ):
+            may_inflect = lemma != text and (with_particles or conjugation is not Conjugation.NONE)
+            if not (form and may_inflect and _is_word_and_more(text, form, conjugation)):
                 continue
-            if not _is_word_and_more(text, form, conjugation):
-                continue
-            hits = self._under_headword(lemma)
-            answers = (
-                inflect(hit.paraphrase, lexeme_of(hit.paraphrase).conjugation, form) for hit in hits
-            )
-            if found := [
+            inflected = [
                 replace(hit, paraphrase=answer)
-                for hit, answer in zip(hits, answers, strict=True)
-                if answer
-            ]:
-                return found
+                for hit in self._under_headword(lemma)
+                if (answer := inflect(hit.paraphrase, lexeme_of(hit.paraphrase).conjugation, form))
+            ]
+            if inflected:
+                return inflected
         return []
 
     def _as_expression(self, text: str) -> list[Paraphrase]:
-        """`text` with another functional expression in place of its own, such as the
-        なければならない after a verb.
+        """`text` with another functional expression for its own, such as なければならない.
 
         The two must begin with the same word, so that both follow the same form of the verb.
         """
@@ -109,26 +103,25 @@ class ParaphraseDictionary:
                 continue
             stem = "".join(before.text for before in tags[:place])
             expression = text.removeprefix(stem)
-            hits = self.entries.find(expression) or self._as_inflection(
-                expression, with_particles=False
-            )
+            hits = self.entries.find(expression) or self._as_inflection(expression, False)
             whole = (replace(hit, paraphrase=stem + hit.paraphrase) for hit in hits)
-            if found := [hit for hit in whole if _lemma_at(hit.paraphrase, place) == tag.lemma]:
-                return found
+            if fitting := [hit for hit in whole if _lemma_at(hit.paraphrase, place) == tag.lemma]:
+                return fitting
         return []
 
     def _in_form_of(self, text: str) -> list[Paraphrase]:
-        """A word of the dictionary is taken as it stands. One that is rare may be a slip of the
-        tagger, and an adverb shares its meaning with its adjective, so those are also taken as
-        inflections."""
+        """A word of the dictionary is taken as it stands.
+
+        One that is rare may be a slip of the tagger, and an adverb shares its meaning with its
+        adjective, so those are also taken as inflections.
+        """
         hits = self._under_headword(text)
         if not hits or (hits[0].phrase_count or 0) < _FEWEST_TO_TRUST or text.endswith("に"):
             expressions = self._as_expression(text)
-            # In しなければならない, する only holds a verb's place, and has no meaning to
-            # paraphrase.
+            # In しなければならない, する only holds a verb's place, and has no meaning.
             is_bare = bool(expressions) and _lemma_at(text, 0) == "する"
             inflected = [] if is_bare else self._as_inflection(text, with_particles=not hits)
-            hits = _best_first([*hits, *inflected, *expressions])
+            hits = best_first([*hits, *inflected, *expressions])
         distinct: dict[str, Paraphrase] = {}
         for hit in hits:
             distinct.setdefault(hit.paraphrase, hit)
@@ -144,8 +137,7 @@ class ParaphraseDictionary:
         context: str | None = None,
         encoder: str = CONTEXT_ENCODER,
     ) -> list[Paraphrase]:
-        """The best paraphrases of `phrase`, at most as many as the build kept; none if it is
-        unknown.
+        """The best paraphrases of `phrase`, up to as many as the build kept; none if it is unknown.
 
         With the default recipe, `phrase` may be in any inflection or spelling, and the answers are
         in its form. Spaces are ignored, and half-width kana or full-width letters are tried in
@@ -165,9 +157,7 @@ class ParaphraseDictionary:
 
 
 def _negative_forms(text: str) -> Iterator[str]:
-    """The negatives that `text` may be an inflection of, the longest first: 足りない for
-    足りなかった.
-    """
+    """The negatives that `text` may be a form of, longest first: 足りない for 足りなかった."""
     tags = tag_text(text)
     for place in reversed(range(1, len(tags))[-_LONGEST_ENDING:]):
         if tags[place].lemma == "ない":
@@ -180,8 +170,9 @@ def _lemma_at(text: str, place: int) -> str | None:
 
 
 def _is_word_and_more(text: str, form: Form, conjugation: Conjugation) -> bool:
-    """申し訳ない is not 申し訳な and い, nor a noun and its ない. What follows must fit any word of
-    the kind.
+    """申し訳ない is not 申し訳な and い, nor a noun and its ない.
+
+    What follows must fit any word of the kind.
     """
     if not form.rest or form.name != "plain":
         return True
@@ -194,9 +185,7 @@ def _is_word_and_more(text: str, form: Form, conjugation: Conjugation) -> bool:
 
 
 def is_stray_spelling(hit: Paraphrase) -> bool:
-    """Whether it is a loanword with hiragana in it that the corpus had once or twice, as すまホ is
-    for スマホ.
-    """
+    """Whether it is a loanword with hiragana in it, such as すまホ, that was seen once or twice."""
     is_rare = hit.variant and hit.count is not None and hit.count < _FEWEST_TO_TRUST
     return is_rare and bool(
         re.search("[ぁ-ゖ]", hit.paraphrase)
@@ -205,20 +194,8 @@ def is_stray_spelling(hit: Paraphrase) -> bool:
 
 
 def for_sharing(folder: Path, examples: bool) -> ParaphraseDictionary:
-    """The corpus may be private, so its sentences are in an export or a page only if they were
-    asked for.
-    """
+    """The corpus may be private, so an export or a page has its sentences only on request."""
     dictionary = ParaphraseDictionary(folder, examples)
     if examples and not dictionary.entries.has_examples:
         raise TaiyakuError(f"{folder} has no examples. Leave --examples out.")
     return dictionary
-
-
-def _best_first(hits: list[Paraphrase]) -> list[Paraphrase]:
-    return sorted(hits, key=lambda hit: -hit.score)
-
-
-def _spelling_of(hit: Paraphrase) -> Paraphrase:
-    """The headword of `hit`, as the answer to a spelling that the corpus never had."""
-    count = hit.phrase_count
-    return Paraphrase(str(hit.headword), spelling_score(), (), True, hit.headword, count, count)

@@ -1,10 +1,8 @@
 """The learned score: the probability that a candidate can replace its phrase."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
-from taiyaku.shipped.linear import LinearModel
+from taiyaku.shipped.linear import Features, LinearModel
 
 
 def spelling_score() -> float:
@@ -12,9 +10,6 @@ def spelling_score() -> float:
     return LinearModel.shipped("reranker").weights["spelling"]
 
 
-def candidate_scores(features: Mapping[str, np.ndarray]) -> np.ndarray:
-    model = LinearModel.shipped("reranker").part(lambda name: name != "spelling")
-    logits = model.logits(
-        {"bias": 1.0} | {name: values.astype(float) for name, values in features.items()}
-    )
+def candidate_scores(features: Features) -> np.ndarray:
+    logits = LinearModel.shipped("reranker").logits(features | {"spelling": 0})
     return np.asarray(1 / (1 + np.exp(-logits)), np.float32)

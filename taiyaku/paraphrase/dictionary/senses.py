@@ -23,13 +23,12 @@ def with_senses(hits: list[Paraphrase]) -> list[Paraphrase]:
     leaders: list[Paraphrase] = []
     named = []
     for hit in hits:
-        if is_own_spelling(hit) or not hit.pivots:
-            named.append(hit)
-            continue
-        leader = next((leader for leader in leaders if _shares_sense(hit, leader)), hit)
-        if leader is hit:
-            leaders.append(hit)
-        named.append(replace(hit, sense=leader.pivots[0]))
+        if hit.pivots and not is_own_spelling(hit):
+            leader = next((leader for leader in leaders if _shares_sense(hit, leader)), hit)
+            if leader is hit:
+                leaders.append(hit)
+            hit = replace(hit, sense=leader.pivots[0])
+        named.append(hit)
     return named
 
 

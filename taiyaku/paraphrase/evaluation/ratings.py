@@ -7,7 +7,7 @@ import random
 import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, compress, islice
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -24,15 +24,15 @@ from taiyaku.storage.manifest import FORMAT_VERSIONS, check_version
 
 log = logging.getLogger(__name__)
 
-SCALE = "1 not equivalent; 2 equivalent, but cannot replace it; 3 can replace it in some contexts; 4 always can"
-_RATING = re.compile(r"([1-4])(?:[.,]0+)?")
+SCALE = (
+    "1 not equivalent; 2 equivalent, but cannot replace it; 3 can replace it in some contexts; "
+    "4 always can"
+)
+_RATING = re.compile("[1-4]([.,]0+)?")
 _LOWEST_RIGHT = 3
+Pair = tuple[str, str]
 _KIND = "rating_key"
 _COLUMNS = {"query": ("query",), "paraphrase": ("paraphrase",), "rating": ("rating", "評価")}
-
-
-def key_path(sheet: Path) -> Path:
-    return sheet.with_suffix(".key.json")
 
 
 def write_sheet(
@@ -43,7 +43,8 @@ def write_sheet(
     Which dictionary gave which pair is only in the key beside the sheet, which raters should not
     see.
     """
-    for path in (sheet, key_path(sheet)):
+    key_path = sheet.with_suffix(".key.json")
+    for path in (sheet, key_path):
         if path.exists() or path.is_symlink():
             raise TaiyakuError(
                 f"{path} exists, and may belong to finished ratings. Name another --output."
@@ -52,9 +53,8 @@ def write_sheet(
     chance = random.Random(seed)
     queries = sorted({reference.query for reference in references})
     chance.shuffle(queries)
-    queries = [
-        query for query in queries if all(d.lookup(query, 1) for d in dictionaries.values())
-    ][:size]
+    answered = (q for q in queries if all(one.lookup(q) for one in dictionaries.values()))
+    queries = list(islice(answered, size))
     if not queries:
         raise TaiyakuError("No query of the references is in all of these dictionaries.")
     key = {
@@ -70,27 +70,19 @@ def write_sheet(
     }
     pairs = sorted({pair for entry in key.values() for pair in entry["pairs"]})
     chance.shuffle(pairs)
-    with text_output(key_path(sheet)) as key_file, text_output(sheet) as file:
-        json.dump(
-            {"format_version": FORMAT_VERSIONS[_KIND], "dictionaries": key},
-            key_file,
-            ensure_ascii=False,
-        )
+    with text_output(key_path) as key_file, text_output(sheet) as file:
+        stored = {"format_version": FORMAT_VERSIONS[_KIND], "dictionaries": key}
+        json.dump(stored, key_file, ensure_ascii=False)
         key_file.flush()  # A full disk must not leave a sheet without its key.
         file.write("\ufeff")  # Without it, Excel reads UTF-8 as the local code page.
         writer = csv.writer(file, delimiter="\t" if sheet.suffix.lower() == ".tsv" else ",")
         writer.writerows([list(_COLUMNS), *([*map(as_text, pair), ""] for pair in pairs)])
-    log.info(
-        "Wrote %d pairs for %d queries to %s. Keep %s from the raters.",
-        len(pairs),
-        len(queries),
-        sheet,
-        key_path(sheet),
-    )
+    message = "Wrote %d pairs for %d queries to %s. Keep %s from the raters."
+    log.info(message, len(pairs), len(queries), sheet, key_path)
     log.info("Ratings: %s.", SCALE)
 
 
-def _read_key(path: Path) -> dict[str, tuple[float, list[tuple[str, str]]]]:
+def _read_key(path: Path) -> dict[str, tuple[float, list[Pair]]]:
     try:
         key = json.loads(path.read_text(encoding="utf-8-sig"))
         check_version(path, _KIND, key["format_version"])
@@ -105,68 +97,52 @@ def _read_key(path: Path) -> dict[str, tuple[float, list[tuple[str, str]]]]:
         ) from None
 
 
-def _read_ratings(path: Path, pairs: list[tuple[str, str]], encoding: str) -> list[int]:
-    """One rater's rating of each pair.
-
-    Rows are matched by their text, so they may have been sorted.
-    """
-    wanted = set(pairs)
-    ratings = dict[tuple[str, str], int]()
-    for row in read_sheet(path, _COLUMNS, 3, encoding):
-        pair = row.cells["query"].removeprefix("'"), row.cells["paraphrase"].removeprefix("'")
-        rating = _RATING.fullmatch(unicodedata.normalize("NFKC", row.cells["rating"]))
-        where = f"{path}, line {row.line}"
-        if pair not in wanted:
-            raise TaiyakuError(
-                f"{where}: {pair[0]!r} → {pair[1]!r} is not in the key. Was the text changed?"
-            )
-        if not rating:
-            raise TaiyakuError(
-                f"{where}: the rating is {row.cells['rating']!r}, but must be 1, 2, 3 or 4."
-            )
-        if ratings.setdefault(pair, int(rating[1])) != int(rating[1]):
-            raise TaiyakuError(f"{where}: {pair[0]} → {pair[1]} was given another rating above.")
-    if missing := sorted(wanted - ratings.keys()):
+def _read_ratings(path: Path, pairs: list[Pair], encoding: str) -> list[int]:
+    """One rater's rating of each pair. Rows are matched by their text, so they may be sorted."""
+    ratings = dict.fromkeys(pairs, 0)
+    for where, cells in read_sheet(path, _COLUMNS, 3, encoding):
+        query, paraphrase, text = (cells[column] for column in _COLUMNS)
+        a, b = pair = query.removeprefix("'"), paraphrase.removeprefix("'")
+        if pair not in ratings:
+            raise TaiyakuError(f"{where}: {a!r} → {b!r} is not in the key. Was the text changed?")
+        if not _RATING.fullmatch(rating := unicodedata.normalize("NFKC", text)):
+            raise TaiyakuError(f"{where}: the rating is {text!r}, but must be 1, 2, 3 or 4.")
+        if ratings[pair] not in (0, int(rating[0])):
+            raise TaiyakuError(f"{where}: {a} → {b} was given another rating above.")
+        ratings[pair] = int(rating[0])
+    if missing := [" → ".join(pair) for pair in pairs if not ratings[pair]]:
         raise TaiyakuError(
-            f"{path} lacks {len(missing)} of the {len(pairs)} pairs, such as {' → '.join(missing[0])}."
+            f"{path} lacks {len(missing)} of the {len(pairs)} pairs, such as {missing[0]}."
         )
-    return [ratings[pair] for pair in pairs]
+    return list(ratings.values())
 
 
 def weighted_kappa(first: Sequence[int], second: Sequence[int]) -> float | None:
-    """Cohen's kappa with quadratic weights; None where both raters gave one and the same rating
-    throughout.
-    """
-    a = np.array(first, float)
-    b = np.array(second, float)
+    """Cohen's kappa with quadratic weights; None if both gave one single rating throughout."""
+    a, b = np.array([first, second], float)
     by_chance = a.var() + b.var() + (a.mean() - b.mean()) ** 2
     return float(1 - ((a - b) ** 2).mean() / by_chance) if by_chance else None
 
 
-def score_ratings(
-    sheets: Sequence[Path], key_file: Path, encoding: str = "utf-8"
-) -> dict[str, Any]:
+def score_ratings(sheets: Sequence[Path], key_file: Path, encoding: str) -> dict[str, Any]:
     """A pair is right if more than half of the raters give it 3 or 4."""
     key = _read_key(key_file)
-    pairs = sorted({pair for _, own in key.values() for pair in own})
+    pairs = sorted({pair for _, listed in key.values() for pair in listed})
     ratings = [_read_ratings(sheet, pairs, encoding) for sheet in sheets]
-    votes = (np.array(ratings) >= _LOWEST_RIGHT).sum(0)
-    right = {pair for pair, count in zip(pairs, votes, strict=True) if 2 * count > len(sheets)}
+    votes = np.greater_equal(ratings, _LOWEST_RIGHT).sum(0)
+    right = set(compress(pairs, 2 * votes > len(sheets)))
     dictionaries = {}
-    for name, (recall, own) in key.items():
-        precision = fmean(pair in right for pair in own)
-        f1 = 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+    for name, (recall, listed) in key.items():
+        precision = fmean(pair in right for pair in listed)
+        f1 = 2 * precision * recall / (precision + recall or 1)
         dictionaries[name] = {
-            "pairs": len(own),
+            "pairs": len(listed),
             "precision": precision,
             "recall_at_10": recall,
             "f1": f1,
         }
     kappas = [
-        {
-            "sheets": [str(sheets[a]), str(sheets[b])],
-            "kappa": weighted_kappa(ratings[a], ratings[b]),
-        }
-        for a, b in combinations(range(len(sheets)), 2)
+        {"sheets": [str(first), str(second)], "kappa": weighted_kappa(a, b)}
+        for (first, a), (second, b) in combinations(zip(sheets, ratings, strict=True), 2)
     ]
     return {"raters": len(sheets), "dictionaries": dictionaries, "weighted_kappa": kappas}

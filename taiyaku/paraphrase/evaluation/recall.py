@@ -1,11 +1,11 @@
 """Recall@10 and mean reciprocal rank against reference paraphrases."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cache
+from itertools import compress
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import JAPANESE
@@ -23,8 +23,7 @@ _COLUMNS = {
 }
 
 
-@dataclass(frozen=True)
-class Reference:
+class Reference(NamedTuple):
     query: str
     paraphrase: str
     domain: str
@@ -32,50 +31,45 @@ class Reference:
 
 def read_references(path: Path, encoding: str = "utf-8") -> list[Reference]:
     references = []
-    for row in read_sheet(path, _COLUMNS, 2, encoding):
-        query = as_phrase(row.cells["query"])
-        paraphrase = as_phrase(row.cells["paraphrase"])
-        if not query or not paraphrase:
-            raise TaiyakuError(
-                f"{path}, line {row.line}: a reference needs both a query and a paraphrase."
-            )
-        references.append(Reference(query, paraphrase, row.cells.get("domain", "")))
+    for where, cells in read_sheet(path, _COLUMNS, 2, encoding):
+        phrases = as_phrase(cells["query"]), as_phrase(cells["paraphrase"])
+        if not all(phrases):
+            raise TaiyakuError(f"{where}: a reference needs both a query and a paraphrase.")
+        references.append(Reference(*phrases, cells.get("domain", "")))
     for column in ("query", "paraphrase"):
         if not any(JAPANESE.search(getattr(reference, column)) for reference in references):
             raise TaiyakuError(
-                f"{path}: the {column} column holds no Japanese. Add the header query, paraphrase, domain."
+                f"{path}: the {column} column holds no Japanese. "
+                "Add the header query, paraphrase, domain."
             )
     return references
+
+
+def reciprocal_ranks(
+    dictionary: ParaphraseDictionary, references: Sequence[Reference]
+) -> list[float]:
+    """0 for a reference that is not in its query's top 10."""
+    lookup = cache(dictionary.lookup)
+    return [
+        sum(1 / n for n, hit in enumerate(lookup(query, TOP), 1) if hit.paraphrase == paraphrase)
+        for query, paraphrase, _ in references
+    ]
+
+
+def _scores(ranks: list[float]) -> dict[str, Any]:
+    return {"references": len(ranks), "recall_at_10": fmean(map(bool, ranks)), "mrr": fmean(ranks)}
 
 
 def score_dictionary(
     dictionary: ParaphraseDictionary, references: Sequence[Reference]
 ) -> dict[str, Any]:
-    """Each reference counts once.
-
-    One that is not in its query's top 10 adds nothing to either score.
-    """
-    answers = {
-        query: [hit.paraphrase for hit in dictionary.lookup(query, TOP)]
-        for query in {reference.query for reference in references}
+    """Each reference counts once."""
+    ranks = reciprocal_ranks(dictionary, references)
+    domains = [row.domain for row in references]
+    by_domain = {
+        domain: _scores(list(compress(ranks, map(domain.__eq__, domains))))
+        for domain in sorted(set(domains) - {""})
     }
-    reciprocal: dict[str, list[float]] = defaultdict(list)
-    for reference in references:
-        ranked = answers[reference.query]
-        found = reference.paraphrase in ranked
-        reciprocal[reference.domain].append(
-            1 / (ranked.index(reference.paraphrase) + 1) if found else 0.0
-        )
-
-    def scores(values: list[float]) -> dict[str, float]:
-        return {
-            "references": len(values),
-            "recall_at_10": fmean(value > 0 for value in values),
-            "mrr": fmean(values),
-        }
-
-    by_domain = {domain: scores(values) for domain, values in sorted(reciprocal.items()) if domain}
-    digest = fingerprint(sorted((row.query, row.paraphrase) for row in references))[:8]
+    digest = fingerprint(sorted(row[:2] for row in references))[:8]
     made = signature(references=digest, rows=len(references), top=TOP)
-    overall = scores([value for values in reciprocal.values() for value in values])
-    return {**overall, "by_domain": by_domain, "signature": made}
+    return _scores(ranks) | {"by_domain": by_domain, "signature": made}

@@ -1,29 +1,26 @@
-"""What the reranker sees of a phrase and a candidate for its paraphrase."""
+"""What the reranker sees of a phrase and a candidate for its paraphrase.
 
-from typing import NamedTuple
+`pairs` `[R, 2]` are numbers of headwords, and `a` and `b` `[R]` are their traits.
+"""
 
 import numpy as np
 from numba import njit
 
-from taiyaku.corpora.parallel.indexed import Ragged
-from taiyaku.language.meanings import NEGATIVE_PREFIXES
 from taiyaku.language.word_kinds import Role, WordClass
-from taiyaku.paraphrase.pivoting.contrasts import FIRST_KANJI, differing_kanji
-from taiyaku.paraphrase.pivoting.evidence import Evidence, Links, Sources
-from taiyaku.paraphrase.pivoting.pivot import Lists
+from taiyaku.paraphrase.pivoting.contrasts import FIRST_KANJI
+from taiyaku.paraphrase.pivoting.evidence import Evidence
+from taiyaku.paraphrase.pivoting.pivot import shared_entries
+from taiyaku.phrases.arrays import place_of
+from taiyaku.shipped.linear import Features
 
-Features = dict[str, np.ndarray]
 _SENTENCES_SAMPLED = 256
 _COMMON_CONTEXT = 500
-_NEGATIVE_PREFIXES = list(map(ord, NEGATIVE_PREFIXES))
+_SHARE_OF_A_LONE_PIVOT = 0.9
 _WEIGHED_ANEW_BESIDE_A_LIST = (
-    "log p(candidate|phrase)",
     "log p(phrase|candidate)",
     "log shared pivots",
     "overlap of pivots",
     "candidate: log sightings",
-    "shared kanji",
-    "shared rare contexts",
 )
 _IN_A_COMPOUND = (
     [WordClass.NOUN, WordClass.PREFIX, WordClass.NUMBER, WordClass.SUFFIX],
@@ -31,287 +28,128 @@ _IN_A_COMPOUND = (
 )
 
 
-class SharedPivots(NamedTuple):
-    """Sums over the pivots f that phrases a and b share, for each pair.
+class SharedPivots:
+    """Sums over the pivots f that the phrases a and b of each pair share.
 
     Attributes:
-        backward: p(a|b).
         sightings: Σ min(count(a, f), count(b, f)).
-        overlap: Σ √(p(f|a) p(f|b)).
-        same_translation: Σ p(f|a) p(f|b).
-        phrase_share: Σ p(f|a).
-        candidate_share: Σ p(f|b).
-        ordinary_overlap: `overlap` over the pivots that are ordinary English.
-        glosses: The pivots that the word list gives both.
-        phrase_share_listed: `phrase_share` over the pivots that it gives b.
-        candidate_share_listed: `candidate_share` over those that it gives a.
-        largest_overlap: The largest term of `overlap`.
+        is_one: Whether a single pivot gives nearly all of their overlap, Σ √(p(f|a) p(f|b)).
     """
 
-    pivots: np.ndarray
-    backward: np.ndarray
-    sightings: np.ndarray
-    overlap: np.ndarray
-    same_translation: np.ndarray
-    phrase_share: np.ndarray
-    candidate_share: np.ndarray
-    ordinary_overlap: np.ndarray
-    glosses: np.ndarray
-    phrase_share_listed: np.ndarray
-    candidate_share_listed: np.ndarray
-    largest_overlap: np.ndarray
+    def __init__(self, evidence: Evidence, pairs: np.ndarray) -> None:
+        data = evidence.data
+        row, a, b = shared_entries(pairs, data.starts, data.pivots).T
+        sightings = evidence.links["sightings"]
+        is_listed = evidence.links["is_listed"]
+
+        def total(terms: np.ndarray) -> np.ndarray:
+            return np.bincount(row, terms)
+
+        p = data.forward[a]
+        q = data.forward[b]
+        overlaps = np.sqrt(p * q)
+        forward = total(p * data.backward[b])
+        best = forward[np.searchsorted(pairs[:, 0], pairs[:, 0])]
+        self.sightings = total(np.minimum(sightings[a], sightings[b])).astype(np.int64)
+        self.is_one = total(overlaps > _SHARE_OF_A_LONE_PIVOT * total(overlaps)[row]) > 0
+        self.features = {
+            "log p(candidate|phrase)": np.log(forward),
+            "log p(phrase|candidate)": np.log(total(q * data.backward[a])),
+            "log share of the best candidate's p": np.log(forward / best),
+            "log shared pivots": np.log(np.bincount(row)),
+            "overlap of pivots": total(overlaps),
+            "log shared glosses": np.log1p(total(is_listed[a] * is_listed[b])),
+            "phrase's share in candidate's glosses": np.sqrt(total(p * is_listed[b])),
+            "candidate's share in phrase's glosses": np.sqrt(total(q * is_listed[a])),
+        }
 
 
 @njit(cache=True, nogil=True)
-def _shorter_first(starts: np.ndarray, a: int, b: int) -> tuple[int, int]:
-    return (b, a) if starts[a + 1] - starts[a] > starts[b + 1] - starts[b] else (a, b)
-
-
-@njit(cache=True, nogil=True)
-def _place(ascending: np.ndarray, start: int, end: int, value: int) -> int:
-    """Where `value` is in `start:end`, or -1."""
-    low = start
-    high = end
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if ascending[middle] < value else (low, middle)
-    return low if low < end and ascending[low] == value else -1
-
-
-@njit(cache=True, nogil=True)
-def _shared_pivots(
-    pairs: np.ndarray, pivots: Lists, backward: np.ndarray, links: Links
-) -> np.ndarray:
-    sums = np.zeros((len(pairs), 12))
-    starts = pivots.starts
-    sightings, is_ordinary, is_listed = links
-    for n in range(len(pairs)):
-        few, many = _shorter_first(starts, pairs[n, 0], pairs[n, 1])
-        for entry in range(starts[few], starts[few + 1]):
-            other = _place(pivots.ids, starts[many], starts[many + 1], pivots.ids[entry])
-            if other >= 0:
-                a, b = (entry, other) if few == pairs[n, 0] else (other, entry)
-                p = pivots.probabilities[a]
-                q = pivots.probabilities[b]
-                least = float(min(sightings[a], sightings[b]))
-                both = np.sqrt(p * q)
-                seen = 1.0, q * backward[a], least, both, p * q, p, q, both * is_ordinary[a]
-                listed = float(is_listed[a] * is_listed[b]), p * is_listed[b], q * is_listed[a]
-                for column, term in enumerate(seen + listed):
-                    sums[n, column] += term
-                sums[n, -1] = max(sums[n, -1], both)
-    return sums
-
-
-@njit(cache=True, nogil=True)
-def _share_together(pairs: np.ndarray, occurrences: Ragged) -> np.ndarray:
+def _share_together(pairs: np.ndarray, starts: np.ndarray, sentences: np.ndarray) -> np.ndarray:
     """The share of the rarer phrase's sentences that hold the other too."""
     shares = np.zeros(len(pairs))
-    starts = occurrences.offsets
-    for n in range(len(pairs)):
-        few, many = _shorter_first(starts, pairs[n, 0], pairs[n, 1])
-        tried = 0
-        for entry in range(
-            starts[few], starts[few + 1], 1 + (starts[few + 1] - starts[few]) // _SENTENCES_SAMPLED
-        ):
-            shares[n] += (
-                _place(
-                    occurrences.values, starts[many], starts[many + 1], occurrences.values[entry]
-                )
-                >= 0
-            )
-            tried += 1
-        shares[n] /= tried + 1
+    for row, (a, b) in enumerate(pairs):
+        few = sentences[starts[a] : starts[a + 1]]
+        many = sentences[starts[b] : starts[b + 1]]
+        if len(few) > len(many):
+            few, many = many, few
+        sample = few[:: 1 + len(few) // _SENTENCES_SAMPLED]
+        for sentence in sample:
+            shares[row] += (place_of(many, sentence) >= 0) / (len(sample) + 1)
     return shares
 
 
-@njit(cache=True, nogil=True)
 def _shared_contexts(
-    pairs: np.ndarray, contexts: Ragged, counts: np.ndarray, uses: np.ndarray
+    pairs: np.ndarray, starts: np.ndarray, ids: np.ndarray, counts: np.ndarray, uses: np.ndarray
 ) -> np.ndarray:
-    """`[R, 2]`: Σ √(count(a, c) count(b, c)) over the words c beside both, and the same with less
-    for common words.
-    """
-    sums = np.zeros((len(pairs), 2))
-    starts = contexts.offsets
-    for n in range(len(pairs)):
-        few, many = _shorter_first(starts, pairs[n, 0], pairs[n, 1])
-        for entry in range(starts[few], starts[few + 1]):
-            other = _place(contexts.values, starts[many], starts[many + 1], contexts.values[entry])
-            if other >= 0:
-                both = np.sqrt(float(counts[entry]) * counts[other])
-                sums[n, 0] += both
-                sums[n, 1] += both / (1 + uses[entry] / _COMMON_CONTEXT)
-    return sums
+    """Σ √(count(a, c) count(b, c)) over the words c beside both, with less for common words."""
+    row, a, b = shared_entries(pairs, starts, ids).T
+    terms = np.sqrt(counts[a].astype(float) * counts[b]) / (1 + uses[a] / _COMMON_CONTEXT)
+    return np.bincount(row, terms, len(pairs))
 
 
-def shared_pivots(evidence: Evidence, pairs: np.ndarray) -> SharedPivots:
-    data = evidence.lists.open()
-    return SharedPivots(*_shared_pivots(pairs, data.pivots, data.backward, evidence.links()).T)
-
-
-def _pivot_features(forward: np.ndarray, best: np.ndarray, shared: SharedPivots) -> Features:
+def _word_features(word: np.ndarray) -> Features:
+    characters = word["characters"]
+    is_hiragana = (characters >= ord("ぁ")) & (characters <= ord("ゖ"))
+    in_compounds = sum(
+        word["neighbours"][:, side, kinds].sum(1) for side, kinds in enumerate(_IN_A_COMPOUND)
+    )
     return {
-        "log p(candidate|phrase)": np.log(forward),
-        "log p(phrase|candidate)": np.log(shared.backward),
-        "log share of the best candidate's p": np.log(forward / best),
-        "log shared pivots": np.log(shared.pivots),
-        "log shared sightings": np.log(np.maximum(shared.sightings, 1)),
-        "no shared sighting": shared.sightings == 0,
-        "one shared sighting": shared.sightings == 1,
-        "overlap of pivots": shared.overlap,
-        "log overlap of pivots": np.log(shared.overlap),
-        "chance of the same translation": shared.same_translation,
-        "phrase's share in shared pivots": shared.phrase_share,
-        "candidate's share in shared pivots": shared.candidate_share,
-        "share of ordinary English": shared.ordinary_overlap / shared.overlap,
+        "log sightings": np.log(word["sightings"]),
+        "seen once": word["sightings"] == 1,
+        "unseen": word["is_unseen"],
+        "listed": word["glosses"] > 0,
+        "log glosses": np.log1p(word["glosses"]),
+        "one character": word["length"] == 1,
+        "hiragana alone": (is_hiragana | (characters == 0)).all(1),
+        "katakana": ((characters >= ord("ァ")) & (characters <= ord("ヺ"))).any(1),
+        "name": (word["name_share"] + word["has_name"]) / 2,
+        "known word": word["word"] != 0,
+        "in compounds": in_compounds / (word["sightings"] + 1),
     }
 
 
-def _source_features(
-    a: np.ndarray, b: np.ndarray, shared: SharedPivots, sources: Sources
-) -> Features:
-    both = a["glosses"] * b["glosses"]
-    return {
-        "neural links": np.full(len(a), sources.neural_links),
-        "neural links: log shared sightings": sources.neural_links
-        * np.log(np.maximum(shared.sightings, 1)),
-        "word list": np.full(len(a), sources.word_list),
-        "log shared glosses": np.log1p(shared.glosses),
-        "share of glosses": np.sqrt(shared.glosses / np.sqrt(np.maximum(both, 1))),
-        "both listed, with no shared gloss": (both > 0) & (shared.glosses == 0),
-        "phrase's share in candidate's glosses": np.sqrt(shared.phrase_share_listed),
-        "candidate's share in phrase's glosses": np.sqrt(shared.candidate_share_listed),
-    }
+def _shared_kanji(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The share of the kanji of both that the other has too."""
+    x = a["characters"][:, :, None]
+    y = b["characters"][:, None]
+    same = (x == y) & (x >= FIRST_KANJI)
+    kanji = (x >= FIRST_KANJI).sum((1, 2)) + (y >= FIRST_KANJI).sum((1, 2))
+    return (same.any(1).sum(1) + same.any(2).sum(1)) / np.maximum(kanji, 1)
 
 
-def _has_script(characters: np.ndarray, first: str, last: str) -> np.ndarray:
-    return (characters >= ord(first)) & (characters <= ord(last))
-
-
-def _own_features(own: np.ndarray) -> Features:
-    characters = own["characters"]
-    shares = own["neighbours"] / (own["sightings"] + 1)[:, None, None]
-    return {
-        "log sightings": np.log(own["sightings"]),
-        "words": own["words"] - (own["role"] == Role.VERB) * (own["words"] > 1),
-        "seen once": own["sightings"] == 1,
-        "unseen": own["is_unseen"],
-        "listed": own["glosses"] > 0,
-        "log glosses": np.log1p(own["glosses"]),
-        "words, if rare": (own["words"] - 1) / own["sightings"],
-        "one character": own["length"] == 1,
-        "hiragana alone": (_has_script(characters, "ぁ", "ゖ") | (characters == 0)).all(1),
-        "katakana": _has_script(characters, "ァ", "ヺ").any(1),
-        "name": (own["name_share"] + own["has_name"]) / 2,
-        "known word": own["word"] != 0,
-        "unlisted phrase": (own["words"] - (own["role"] != Role.NOUN) > 1.5)
-        & (own["glosses"] == 0),
-        "in compounds": sum(
-            shares[:, side, kinds].sum(1) for side, kinds in enumerate(_IN_A_COMPOUND)
-        ),
-    }
-
-
-def _spelling_features(a: np.ndarray, b: np.ndarray) -> Features:
-    x = a["characters"]
-    y = b["characters"]
-    same = (x[:, :, None] == y[:, None, :]) & (x != 0)[:, :, None]
-    kanji = [own >= FIRST_KANJI for own in (x, y)]
-    shared_kanji = (same.any(2) & kanji[0]).sum(1) + (same.any(1) & kanji[1]).sum(1)
-    inside = [(same.any(axis) | (own == 0)).all(1) for axis, own in ((2, x), (1, y))]
-    return {
-        "shared kanji": shared_kanji / np.maximum(kanji[0].sum(1) + kanji[1].sum(1), 1),
-        "any shared kanji": shared_kanji > 0,
-        "phrase inside candidate": inside[0] & ~inside[1],
-        "candidate inside phrase": inside[1] & ~inside[0],
-        "log difference in length": np.abs(np.log(a["length"] / b["length"])),
-        "same sound": a["sound"] == b["sound"],
-        "one is negated": np.isin(x[:, 0], _NEGATIVE_PREFIXES)
-        != np.isin(y[:, 0], _NEGATIVE_PREFIXES),
-        "one has a number": a["numbers"] != b["numbers"],
-    }
-
-
-def _use_features(a: np.ndarray, b: np.ndarray) -> Features:
-    x, y = (own["neighbours"] / own["sightings"][:, None, None] for own in (a, b))
-    alike = np.sqrt(x * y).sum(2)
+def pair_features(evidence: Evidence, pairs: np.ndarray, shared: SharedPivots) -> Features:
+    a, b = evidence.traits[pairs.T]
     rarer = np.minimum(a["sightings"], b["sightings"])
     # A few sightings say little of how a word is used.
     trust = rarer / (rarer + 5)
+    uses = np.array([word["neighbours"] / word["sightings"][:, None, None] for word in (a, b)])
+    unlike_before, unlike_after = trust * (1 - np.sqrt(uses.prod(0)).sum(2).T)
+    takes_object = uses[..., 0, WordClass.WO] + uses[..., 1, WordClass.PASSIVE]
     is_verb = a["role"] == Role.VERB
-    takes_object = [own[:, 0, WordClass.WO] + own[:, 1, WordClass.PASSIVE] for own in (x, y)]
-    categorised = (a["category"] != 0) & (b["category"] != 0)
-    return {
+    have_categories = (a["category"] != 0) & (b["category"] != 0)
+    sizes = 2 * np.sqrt((a["sightings"] + 2) * (b["sightings"] + 2))
+    features = shared.features | {
+        "bias": np.ones(len(pairs)),
+        "neural links": np.full(len(pairs), evidence.has_neural_links),
+        "word list": np.full(len(pairs), evidence.has_word_list),
+        "shared kanji": _shared_kanji(a, b),
+        "same sound": a["sound"] == b["sound"],
         "trust in neighbours": trust,
         "log sightings of the rarer": np.log(rarer),
-        "unlike words before": trust * (1 - alike[:, 0]),
-        "unlike words after": trust * (1 - alike[:, 1]),
-        "unlike transitivity": trust * is_verb * np.abs(takes_object[0] - takes_object[1]),
+        "unlike words before": unlike_before,
+        "unlike words after": unlike_after,
+        "unlike transitivity": trust * is_verb * abs(np.subtract(*takes_object)),
         "verb": is_verb,
         "adjective or adverb": ~is_verb & (a["role"] != Role.NOUN),
         "same part of speech": a["role"] == b["role"],
-        "same category": categorised & (a["category"] == b["category"]),
-        "other category": categorised & (a["category"] != b["category"]),
+        "other category": have_categories & (a["category"] != b["category"]),
+        "shared rare contexts": np.sqrt(_shared_contexts(pairs, **evidence.contexts) / sizes),
+        "overlap of pivots, by log sightings": shared.features["overlap of pivots"] * np.log(rarer),
+        "in one sentence": np.sqrt(_share_together(pairs, **evidence.occurrences)),
     }
-
-
-def contradict(evidence: Evidence, pairs: np.ndarray) -> np.ndarray:
-    """Whether two phrases hold different numbers, or are antonyms, or are a verb and its
-    transitive.
-    """
-    a, b = evidence.traits()[pairs.T]
-    contrast = np.isin(differing_kanji(a, b), evidence.lists.mapped("contrasts", np.int64))
-    numbers = (a["numbers"] != b["numbers"]) & (a["numbers"] != 0) & (b["numbers"] != 0)
-    opposed = [
-        (x["word"] != 0) & (y["opposites"] == x["word"][:, None]).any(1)
-        for x, y in ((a, b), (b, a))
-    ]
-    return numbers | contrast | opposed[0] | opposed[1]
-
-
-def is_own_adverb(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Whether they are as 完全 and 完全に, which share their pivots because one sighting counts for
-    both.
-    """
-    same_stem = (a["characters"] == b["characters"]).all(1) & (a["length"] == b["length"])
-    return same_stem & ((a["role"] == Role.ADVERB) | (b["role"] == Role.ADVERB))
-
-
-def pair_features(
-    evidence: Evidence,
-    pairs: np.ndarray,
-    forward: np.ndarray,
-    best: np.ndarray,
-    shared: SharedPivots,
-) -> Features:
-    """For `pairs` `[R, 2]` of headwords, with p(candidate|phrase) and the highest that any
-    candidate has.
-    """
-    a, b = evidence.traits()[pairs.T]
-    contexts = _shared_contexts(pairs, *evidence.contexts()).T / (
-        2 * np.sqrt((a["sightings"] + 2) * (b["sightings"] + 2))
-    )
-    log_rarer = np.log(np.minimum(a["sightings"], b["sightings"]))
-    features = {
-        **_pivot_features(forward, best, shared),
-        **{
-            f"{who}: {name}": value
-            for who, own in (("phrase", a), ("candidate", b))
-            for name, value in _own_features(own).items()
-        },
-        **_source_features(a, b, shared, evidence.sources),
-        **_spelling_features(a, b),
-        **_use_features(a, b),
-        "shared contexts": np.sqrt(contexts[0]),
-        "shared rare contexts": np.sqrt(contexts[1]),
-        # The contexts of common words overlap by chance.
-        "shared contexts, by log sightings": np.sqrt(contexts[0]) * log_rarer,
-        "shared rare contexts, by log sightings": np.sqrt(contexts[1]) * log_rarer,
-        "overlap of pivots, by log sightings": shared.overlap * log_rarer,
-        "in one sentence": np.sqrt(_share_together(pairs, evidence.occurrences())),
-    }
-    has_list = evidence.sources.word_list
-    return features | {
-        f"word list: {name}": has_list * features[name] for name in _WEIGHED_ANEW_BESIDE_A_LIST
-    }
+    for who, word in (("phrase", a), ("candidate", b)):
+        features |= {f"{who}: {name}": values for name, values in _word_features(word).items()}
+    for name in _WEIGHED_ANEW_BESIDE_A_LIST:
+        features[f"word list: {name}"] = evidence.has_word_list * features[name]
+    return features

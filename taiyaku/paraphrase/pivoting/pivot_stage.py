@@ -1,8 +1,6 @@
-"""The last stage of the paper's recipes: the pivot as tasks, and their parts joined into the
-dictionary's entries.
-"""
+"""The last stage of the paper's recipes: the pivot as tasks, whose parts become the entries."""
 
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,81 +8,48 @@ import pyarrow as pa
 
 from taiyaku.language.sounds import sound_of
 from taiyaku.paraphrase.dictionary.entries import PLAIN_SCHEMA, write_entries
-from taiyaku.paraphrase.pivoting.pivot import Scratch, best_paraphrases, count_paraphrases
-from taiyaku.paraphrase.pivoting.pivot_lists import PivotLists, store_arrays, write_pivot_lists
-from taiyaku.phrases.engine import ROWS, Counts, Engine, count_rows, parts, read_batches, write_part
+from taiyaku.paraphrase.pivoting.pivot import best_pairs, count_pairs, paraphrase_probabilities
+from taiyaku.paraphrase.pivoting.pivot_lists import PivotLists, mapped, store, write_pivot_lists
+from taiyaku.phrases.engine import Counts, Engine, Queries, parts, write_part
 from taiyaku.storage.atomic import remove
 
 
-@dataclass(frozen=True)
-class _Pivoting:
-    lists: PivotLists
-    top: int
-
-    def __call__(self, number: int) -> None:
-        lists = self.lists
-        data = lists.open()
-        phrases = lists.text("ja")
-        sounds = lists.mapped("sounds", np.int64)
-        pairs, scores, shown = best_paraphrases(
-            data, *lists.phrases_of(number), self.top, Scratch.of(data)
-        )
-        variants = sounds[pairs[:, 0]] == sounds[pairs[:, 1]]
-        columns = [
-            phrases.take(pairs[:, 0]),
-            phrases.take(pairs[:, 1]),
-            scores,
-            lists.pivot_texts(shown),
-            variants,
-        ]
-        write_part(
-            pa.table(columns, names=PLAIN_SCHEMA.names).cast(PLAIN_SCHEMA),
-            lists.folder / "entries",
-            number,
-        )
+def _lists(work: Path, stages: list[Path], engine: Engine) -> PivotLists:
+    tables = {f"table{n}": stage for n, stage in enumerate(stages)}
+    write_pivot_lists(work, Queries(engine, work / "tables", **tables), *tables)
+    return PivotLists(work)
 
 
-@dataclass(frozen=True)
-class _Counting:
-    lists: PivotLists
-
-    def __call__(self, number: int) -> int:
-        data = self.lists.open()
-        return count_paraphrases(data, *self.lists.phrases_of(number), Scratch.of(data))
-
-
-def _lists(scratch: Path, tables: list[Path], engine: Engine) -> PivotLists | None:
-    scratch.mkdir()
-    return (
-        write_pivot_lists(scratch, tables, engine)
-        if any(count_rows(table / ROWS) for table in tables)
-        else None
-    )
+def _pivot(work: Path, top: int, number: int) -> None:
+    lists = PivotLists(work)
+    phrases = lists.phrases_of(number)
+    pairs = best_pairs(lists.data, phrases, np.full_like(phrases, top))
+    scores = paraphrase_probabilities(lists.data, pairs)
+    is_variant = np.equal(*mapped(work)["sounds"][pairs.T])
+    columns = [*map(lists.ja.take, pairs.T), scores, lists.main_pivots(pairs), is_variant]
+    write_part(pa.table(columns, PLAIN_SCHEMA.names), work / "entries", number)
 
 
 def write_paraphrases(folder: Path, tables: list[Path], top: int, engine: Engine) -> Counts:
-    scratch = folder / "lists"
-    if lists := _lists(scratch, tables, engine):
-        # Hashes differ from one process to the next, but are only compared with each other.
-        phrases = (batch[0].to_pylist() for batch in read_batches(scratch / "ja_sorted"))
-        store_arrays(
-            scratch,
-            ["sounds"],
-            ([np.array([hash(sound_of(p)) for p in own], np.int64)] for own in phrases),
-        )
-        engine.map("Pivoting", _Pivoting(lists, top), lists.tasks)
-    counts = write_entries(
-        folder, PLAIN_SCHEMA, (part.read() for part in parts(scratch / "entries"))
-    )
-    remove(scratch)
-    return dict(counts)
+    work = folder / "work"
+    lists = _lists(work, tables, engine)
+    # Hashes differ from one process to the next, but are only compared with each other.
+    store(work, sounds=np.fromiter((hash(sound_of(text.as_py())) for text in lists.ja), np.int64))
+    engine.map("Pivoting", partial(_pivot, work, top), lists.tasks)
+    del lists  # Windows cannot remove a file that is mapped.
+    counts = write_entries(folder, PLAIN_SCHEMA, (part.read() for part in parts(work / "entries")))
+    remove(work)
+    return counts
+
+
+def _count(work: Path, number: int) -> int:
+    lists = PivotLists(work)
+    return count_pairs(lists.data, lists.phrases_of(number))
 
 
 def count_all_pairs(folder: Path, tables: list[Path], engine: Engine) -> Counts:
-    """The size that the dictionary would have without a top k, which is what the paper's Table 2
-    gives.
-    """
-    lists = _lists(folder / "lists", tables, engine)
-    total = sum(engine.map("Pivoting", _Counting(lists), lists.tasks)) if lists else 0
-    remove(folder / "lists")
+    """The size that the dictionary would have without a top k, as in the paper's Table 2."""
+    work = folder / "work"
+    total = sum(engine.map("Pivoting", partial(_count, work), _lists(work, tables, engine).tasks))
+    remove(work)
     return {"pairs": total}

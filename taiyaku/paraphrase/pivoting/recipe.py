@@ -11,8 +11,7 @@ from taiyaku.phrases.stages.aligners import BULK, HMM, LinkSource, NeuralLinks, 
 
 @dataclass(frozen=True)
 class PaperMethod:
-    """The paper's steps: a table of Moses's phrases for each aligner, and the product of their
-    pivot probabilities.
+    """The paper's steps: Moses's phrases from each aligner, and the product of their scores.
 
     Attributes:
         word2phrase: The threshold of each pass. Without any, every multi-word phrase is kept.
@@ -23,8 +22,7 @@ class PaperMethod:
 
 @dataclass(frozen=True)
 class WordMethod:
-    """One table of headwords and English lemmas from all the aligners, and a learned score for what
-    pivoting finds.
+    """One table of headwords and English lemmas from all the aligners, and a learned score.
 
     Attributes:
         smoothing: Sightings that are added to each pivot's total.
@@ -64,28 +62,24 @@ class Recipe:
     top: int = 20
     tokenizer: Tokenizer = "protected"
     min_pair_score: float | None = None
-    word_lists: tuple[WordList, ...] = ()
+    word_lists: list[WordList] | None = None
     keep_repeats: bool = False
 
     def record(self) -> dict[str, Any]:
         """The settings that a dictionary keeps."""
-        aligners = {name: aligner.record() for name, aligner in self.aligners.items()}
-        limits = {"max_words": self.max_words, "max_length": self.max_length, "top": self.top}
-        limits |= {"keep_repeats": self.keep_repeats}
-        threshold = {} if self.min_pair_score is None else {"min_pair_score": self.min_pair_score}
-        words = (
-            {"word_list": ", ".join(one.path.name for one in self.word_lists)}
-            if self.word_lists
-            else {}
-        )
-        return {
+        names = ", ".join(word_list.path.name for word_list in self.word_lists or ())
+        settings = {
             "recipe": self.name,
-            **aligners,
-            **limits,
-            **threshold,
-            **words,
+            **{name: aligner.record() for name, aligner in self.aligners.items()},
+            "max_words": self.max_words,
+            "max_length": self.max_length,
+            "top": self.top,
+            "keep_repeats": self.keep_repeats,
+            "min_pair_score": self.min_pair_score,
+            "word_list": names or None,
             **asdict(self.method),
         }
+        return {name: value for name, value in settings.items() if value is not None}
 
 
 def _from_the_paper(name: str, **aligners: LinkSource) -> Recipe:
@@ -94,11 +88,8 @@ def _from_the_paper(name: str, **aligners: LinkSource) -> Recipe:
 
 _PMI_ALIGN = NeuralLinks("google-bert/bert-base-multilingual-cased", "pmi")
 RECIPES = {
-    recipe.name: recipe
-    for recipe in (
-        Recipe("best", {"statistical": HMM, "neural": BULK}, WordMethod(), max_length=5),
-        _from_the_paper("paper", statistical=StatisticalLinks("ibm2"), neural=_PMI_ALIGN),
-        _from_the_paper("statistical", statistical=HMM),
-        _from_the_paper("neural", neural=_PMI_ALIGN),
-    )
+    "best": Recipe("best", {"statistical": HMM, "neural": BULK}, WordMethod(), max_length=5),
+    "paper": _from_the_paper("paper", statistical=StatisticalLinks("ibm2"), neural=_PMI_ALIGN),
+    "statistical": _from_the_paper("statistical", statistical=HMM),
+    "neural": _from_the_paper("neural", neural=_PMI_ALIGN),
 }

@@ -21,8 +21,7 @@ from taiyaku.phrases.engine import Result
 from taiyaku.storage.atomic import remove, replacing
 from taiyaku.workers import Item
 
-# A slice loads its task's word lists once, so there are few; but enough that a lost one is quickly
-# repeated.
+# A slice loads its task's word lists once, so there are few; but a lost one is quickly repeated.
 _SLICES_A_CORE = 4
 _LEAST_HEAP_MB = 512
 
@@ -38,16 +37,13 @@ def _stored(path: Path) -> Any:
 
 
 def _work_on(folder: Path, number: int) -> None:
-    _store(
-        _stored(folder / "work")(_stored(folder / f"item-{number}")), folder / f"result-{number}"
-    )
+    work = _stored(folder / "work")
+    _store(work(_stored(folder / f"item-{number}")), folder / f"result-{number}")
 
 
 @dataclass(frozen=True)
 class SparkEngine:
-    """It is also a `Cluster`, whose work goes through files in `scratch`, so that the driver holds
-    one at a time.
-    """
+    """It is also a `Cluster`. That work goes through files, so the driver holds one at a time."""
 
     session: Any
     scratch: Path
@@ -96,7 +92,8 @@ def check_spark() -> None:
     home = os.environ.get("JAVA_HOME")
     if not shutil.which("java", path=f"{home}/bin" if home else None):
         raise TaiyakuError(
-            "--engine spark needs Java 17 or later. Install it, and put it on PATH or set JAVA_HOME."
+            "--engine spark needs Java 17 or later. "
+            "Install it, and put it on PATH or set JAVA_HOME."
         )
 
 
@@ -124,9 +121,8 @@ def _session(master: str | None, memory: int, threads: int) -> Iterator[Any]:
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     if master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-    builder = (
-        SparkSession.builder.appName("taiyaku").master(master).config("spark.log.level", "ERROR")
-    )
+    builder = SparkSession.builder.appName("taiyaku").master(master)
+    builder.config("spark.log.level", "ERROR")
     builder.config("spark.driver.memory", f"{max(memory // 2**20, _LEAST_HEAP_MB)}m")
     with builder.getOrCreate() as session:
         yield session
@@ -136,10 +132,7 @@ def _session(master: str | None, memory: int, threads: int) -> Iterator[Any]:
 def spark_engine(
     master: str | None, scratch: Path, memory: int, threads: int
 ) -> Iterator[SparkEngine]:
-    """`memory` is the driver's heap.
-
-    Executors and all else are as Spark's own configuration says.
-    """
+    """`memory` is the driver's heap. Executors and all else are as Spark's configuration says."""
     from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
 
@@ -150,9 +143,8 @@ def spark_engine(
         ):
             yield SparkEngine(session, scratch)
     except (Py4JError, PySparkException) as error:
-        causes = (
-            re.findall(r"\w+(?:Error|Exception): .*", str(error)) or str(error).splitlines()[:1]
-        )
+        message = str(error)
+        causes = re.findall(r"\w+(?:Error|Exception): .*", message) or message.splitlines()[:1]
         raise TaiyakuError(f"Spark failed ({causes[-1]}). Finished stages are kept.") from None
     finally:
         remove(scratch)

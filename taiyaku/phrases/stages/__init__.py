@@ -1,3 +1,1 @@
-"""What the dictionary and the glossary are both built with: stages that are made once, aligners and
-DuckDB.
-"""
+"""What dictionaries and glossaries are built with: cached stages, aligners and DuckDB."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.corpora.parallel.labelled import check_link_count
 from taiyaku.phrases.engine import Counts
 from taiyaku.phrases.links import import_links, write_links
-from taiyaku.phrases.sentences import count_batches, read_side, read_words
+from taiyaku.phrases.sentences import LANGUAGES, count_batches, read_side, read_words
 from taiyaku.phrases.stages.workspace import Stage
 from taiyaku.shipped.models import FAST_ALIGNER
 from taiyaku.storage.fingerprint import fingerprint
@@ -32,21 +32,13 @@ if TYPE_CHECKING:
 _BATCHES_IN_A_SHARE = 128
 
 
-class LinkSource(Protocol):
-    def record(self) -> dict[str, Any]:
-        """The settings that a dictionary keeps."""
+class Linking(NamedTuple):
+    """What is to be linked, and what a source of links may use for it."""
 
-    def check(self, corpus: ParallelCorpus) -> None:
-        """Raise any fault that can be found before the work."""
-
-    def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
-        """Everything that decides the links, but for the memory: finished links outlast a change of
-        it.
-        """
-
-    def write(
-        self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, cluster: Cluster
-    ) -> Counts: ...
+    corpus: ParallelCorpus
+    sentences: Stage
+    memory: int
+    cluster: Cluster
 
 
 @dataclass(frozen=True)
@@ -61,13 +53,11 @@ class LinkFile:
     def check(self, corpus: ParallelCorpus) -> None:
         check_link_count(self.path, corpus)
 
-    def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
-        return [corpus.fingerprint, self.record()]
+    def inputs(self, job: Linking) -> list[object]:
+        return [job.corpus, self.record()]
 
-    def write(
-        self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, cluster: Cluster
-    ) -> Counts:
-        return import_links(folder, self.path, sentences.folder)
+    def write(self, folder: Path, job: Linking) -> Counts:
+        return import_links(folder, self.path, job.sentences.folder)
 
 
 @dataclass(frozen=True)
@@ -81,45 +71,33 @@ class StatisticalLinks:
     symmetrization: str | None = None
 
     def record(self) -> dict[str, Any]:
-        return {
-            "model": self.model,
-            "symmetrization": self.symmetrization or default_symmetrization(self.model),
-        }
+        symmetrization = self.symmetrization or default_symmetrization(self.model)
+        return {"model": self.model, "symmetrization": symmetrization}
 
     def check(self, corpus: ParallelCorpus) -> None:
         """Any corpus will do."""
 
-    def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
-        return [sentences, self.record()]
+    def inputs(self, job: Linking) -> list[object]:
+        return [job.sentences, self.record()]
 
-    def write(
-        self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, cluster: Cluster
-    ) -> Counts:
+    def write(self, folder: Path, job: Linking) -> Counts:
+        _, sentences, memory, cluster = job
         spell = fold if self.model == "hmm" else str
-        numbers, words = zip(
-            *(folded(read_words(sentences.folder, side), spell) for side in ("ja", "en")),
-            strict=True,
-        )
-        stored = StoredCorpus(
-            partial(_renumbered, sentences.folder, numbers), range(count_batches(sentences.folder))
-        )
+        sides = (folded(read_words(sentences.folder, language), spell) for language in LANGUAGES)
+        numbers, words = zip(*sides, strict=True)
+        batches = count_batches(sentences.folder)
+        stored = StoredCorpus(partial(_renumbered, sentences.folder, numbers), range(batches))
         with WorkFolder(folder.with_name("statistical")) as work:
-            checkpoint = Checkpoint(work.folder_for(sentences.key, self.model))
-            aligner = StatisticalAligner.train(
-                self.model, stored, words, memory, cluster, checkpoint
-            )
-            shares = stored.shares(max(cluster.size, len(stored.numbers) // _BATCHES_IN_A_SHARE))
-            found = cluster.stream(
-                partial(_links, aligner, twins(*words), self.symmetrization, cluster.threads),
-                shares,
-            )
-            return write_links(folder, chain.from_iterable(found))
+            saved = Checkpoint(work.folder_for(sentences.key, self.model))
+            aligner = StatisticalAligner.train(self.model, stored, words, memory, cluster, saved)
+            link = partial(_links, aligner, twins(*words), self.symmetrization, cluster.threads)
+            shares = stored.shares(max(cluster.size, batches // _BATCHES_IN_A_SHARE))
+            return write_links(folder, chain.from_iterable(cluster.stream(link, shares)))
 
 
 def _renumbered(sentences: Path, numbers: Sequence[np.ndarray], batches: range) -> Iterator[Sides]:
-    sides = (
-        read_side(sentences, side, slice(batches.start, batches.stop)) for side in ("ja", "en")
-    )
+    wanted = slice(batches.start, batches.stop)
+    sides = (read_side(sentences, language, wanted) for language in LANGUAGES)
     for ja, en in zip(*sides, strict=True):
         yield Ragged(numbers[0][ja.values], ja.offsets), Ragged(numbers[1][en.values], en.offsets)
 
@@ -161,27 +139,28 @@ class NeuralLinks:
 
         _ = self._settings().identity, choose_device(self.device)
 
-    def inputs(self, corpus: ParallelCorpus, sentences: Stage) -> list[object]:
-        """It reads the corpus and not the cleaned sentences, so its hours of work outlast a change
-        of --max-words.
-        """
-        return [corpus.fingerprint, self._settings().identity]
+    def inputs(self, job: Linking) -> list[object]:
+        """It reads the corpus itself, so its hours of work outlast a change of --max-words."""
+        return [job.corpus, self._settings().identity]
 
-    def write(
-        self, folder: Path, corpus: ParallelCorpus, sentences: Stage, memory: int, cluster: Cluster
-    ) -> Counts:
-        """This takes hours on a CPU, so finished blocks are kept beside the stage until all are
-        done.
-        """
+    def write(self, folder: Path, job: Linking) -> Counts:
+        """This takes hours on a CPU, so finished blocks are kept beside the stage meanwhile."""
         from taiyaku.alignment.neural.bulk import AlignmentJob
         from taiyaku.jobs.runner import finished_parts
 
-        job = AlignmentJob(corpus, self._settings(), "pharaoh")
-        with finished_parts(job, folder.with_name("neural"), self.devices) as parts:
+        aligning = AlignmentJob(job.corpus, self._settings(), "pharaoh")
+        with finished_parts(aligning, folder.with_name("neural"), self.devices) as parts:
             parts.join(parts.folder / "links")
-            return import_links(folder, parts.folder / "links", sentences.folder)
+            return import_links(folder, parts.folder / "links", job.sentences.folder)
 
 
+LinkSource = LinkFile | StatisticalLinks | NeuralLinks
+"""Each has four methods.
+
+`record` gives the settings that a dictionary keeps, and `check` raises any fault that can be found
+before the work. `inputs` are all that decides the links that `write` makes, but for the memory:
+finished links outlast a change of it.
+"""
 HMM = StatisticalLinks("hmm")
 BULK = NeuralLinks(FAST_ALIGNER)
 

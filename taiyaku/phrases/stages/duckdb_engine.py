@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -13,15 +14,11 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.phrases.engine import Result, part_name, part_paths
 from taiyaku.progress import progress
 from taiyaku.storage.atomic import remove
-from taiyaku.workers import blocks_of, ordered_map
+from taiyaku.workers import ordered_map
 
 # The rest of --memory is for Python, the word lists and the batches on their way to and from
 # DuckDB.
 _DATABASE_SHARE = 0.6
-
-
-def _literal(path: object) -> str:
-    return "'" + str(path).replace("'", "''") + "'"
 
 
 def _register(database: duckdb.DuckDBPyConnection, name: str, folder: Path) -> None:
@@ -46,40 +43,28 @@ class DuckDBEngine:
 
     @property
     def _workers(self) -> int:
-        """A process has its own word lists, and a thread of DuckDB has working memory that cannot
-        be spilled.
-        """
+        """Each process has its word lists, and each DuckDB thread memory that cannot spill."""
         return max(1, min(self.threads, self.memory // 500_000_000))
 
     def map(
         self, description: str, task: Callable[[int], Result], count: int, in_python: bool = False
     ) -> list[Result]:
-        if in_python:
-            return list(
-                progress(
-                    description, "parts", ordered_map(task, range(count), self._workers), count
-                )
-            )
         with ThreadPoolExecutor(self.threads) as pool:
-            # A few at a time, so that an interrupt does not wait for all the rest.
-            results = (
-                result
-                for block in blocks_of(range(count), 4 * self.threads)
-                for result in pool.map(task, block)
-            )
-            return list(progress(description, "parts", results, count))
+            run = partial(ordered_map, workers=self._workers) if in_python else pool.map
+            with closing(run(task, range(count))) as results:  # type: ignore[type-var]
+                return list(progress(description, "parts", results, count))
 
     @contextmanager
     def database(self) -> Iterator[duckdb.DuckDBPyConnection]:
-        settings = {
+        settings: dict = {
             "memory_limit": f"{int(self.memory * _DATABASE_SHARE) // 1000}KB",
-            "threads": str(self._workers),
+            "threads": self._workers,
             "temp_directory": str(self.spill),
-            "preserve_insertion_order": "false",
-            "autoinstall_known_extensions": "false",
+            "preserve_insertion_order": False,
+            "autoinstall_known_extensions": False,
         }
         try:
-            with duckdb.connect(config=dict(settings)) as connection:
+            with duckdb.connect(config=settings) as connection:
                 connection.execute("SET enable_progress_bar = false")
                 yield connection
         except duckdb.OutOfMemoryException:
@@ -93,9 +78,8 @@ class DuckDBEngine:
 
     def query(self, sql: str, tables: Mapping[str, Path], output: Path) -> None:
         output.mkdir()
+        target = str(output / part_name(0)).replace("'", "''")
         with self.database() as database:
             for name, folder in tables.items():
                 _register(database, name, folder)
-            database.execute(
-                f"COPY ({sql}) TO {_literal(output / part_name(0))} (FORMAT parquet, COMPRESSION zstd)"
-            )
+            database.execute(f"COPY ({sql}) TO '{target}' (FORMAT parquet, COMPRESSION zstd)")

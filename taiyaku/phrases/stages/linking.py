@@ -10,7 +10,7 @@ from taiyaku.corpora.parallel.labelled import match_tokenizer
 from taiyaku.corpora.parallel.links import read_links
 from taiyaku.language.tokenizers import Tokenizer
 from taiyaku.phrases.sentences import write_sentences
-from taiyaku.phrases.stages.aligners import LinkFile, LinkSource, link_files
+from taiyaku.phrases.stages.aligners import LinkFile, Linking, LinkSource, link_files
 from taiyaku.phrases.stages.workspace import Stage, Workspace
 from taiyaku.workers import Cluster
 
@@ -32,9 +32,7 @@ def checked_corpus(
 
 
 def _without_skipped(passing: bytes | None, links: Path, size: int) -> bytes | None:
-    """A record that was skipped for its low score when the `links` were made stays out of the whole
-    build.
-    """
+    """A record that was skipped for its low score when `links` were made stays out altogether."""
     aligned = bytes(bool(line.possible or line.words) for line in islice(read_links(links), size))
     if all(aligned):
         return passing
@@ -51,9 +49,9 @@ def link_sentences(
     passing: bytes | None = None,
     keep_repeats: bool = True,
 ) -> tuple[Stage, dict[str, Stage]]:
-    """`passing` says of each record whether it may be used.
+    """The stage of the sentences, and that of each aligner's links in the order of `aligners`.
 
-    The links are in the order of `aligners`.
+    `passing` says of each record whether it may be used.
     """
     has_scores = any(table.columns.score is not None for _, table in corpus.tables)
     for path in link_files(aligners) if has_scores else ():
@@ -61,15 +59,10 @@ def link_sentences(
     sentences = workspace.stage(
         "sentences", write_sentences, corpus, max_words, keep_repeats, passing, cluster=cluster
     )
+    job = Linking(corpus, sentences, memory, cluster)
     links = {}
     # Files first: a link that is out of range then stops the build before any aligner runs.
-    for name, aligner in sorted(
-        aligners.items(), key=lambda item: not isinstance(item[1], LinkFile)
-    ):
-        write = partial(
-            aligner.write, corpus=corpus, sentences=sentences, memory=memory, cluster=cluster
-        )
-        links[name] = workspace.keyed_stage(
-            f"links-{name}", aligner.inputs(corpus, sentences), write
-        )
+    for name in sorted(aligners, key=lambda name: not isinstance(aligners[name], LinkFile)):
+        write = partial(aligners[name].write, job=job)
+        links[name] = workspace.keyed_stage(f"links-{name}", aligners[name].inputs(job), write)
     return sentences, {name: links[name] for name in aligners}

@@ -21,10 +21,7 @@ _RECORD = "stage.json"
 
 @dataclass(frozen=True)
 class Stage:
-    """A finished stage.
-
-    `key` changes with its settings and with everything that it was made from.
-    """
+    """A finished stage. `key` changes with its settings and with all that it was made from."""
 
     folder: Path
     key: str
@@ -53,15 +50,13 @@ class Workspace:
     def stage(
         self, name: str, write: Callable[..., Counts], *inputs: object, **resources: object
     ) -> Stage:
-        """The stage that `write(folder, *inputs, **resources)` makes, unless it was already made
-        from these `inputs`.
+        """The stage that `write(folder, *inputs, **resources)` makes, unless it is already made.
 
         An input that is a stage, or a list of stages, is passed as its folder. `resources` must not
         change the result.
         """
-        return self.keyed_stage(
-            name, inputs, lambda folder: write(folder, *map(_argument, inputs), **resources)
-        )
+        arguments = list(map(_argument, inputs))
+        return self.keyed_stage(name, inputs, lambda folder: write(folder, *arguments, **resources))
 
     def keyed_stage(
         self, name: str, inputs: Sequence[object], write: Callable[[Path], Counts]
@@ -69,25 +64,12 @@ class Workspace:
         """For a stage that depends on less than all that it reads."""
         key = work_key(name, list(map(_identity, inputs)))
         folder = self.folder / name
-        record = self._finished(folder, key)
+        record = _read_record(folder)
         note = "unchanged"
-        if record is None:
+        if record.get("key") != key or record["files"] != _digests(folder):
             log.info("[%s]", name)
-            start = time.monotonic()
-            with replacing(folder) as draft:
-                draft.mkdir()
-                counts = write(draft)
-                seconds = round(time.monotonic() - start, 1)
-                record = {
-                    "key": key,
-                    "counts": counts,
-                    "seconds": seconds,
-                    "files": digests(draft, _files(draft)),
-                }
-                (draft / _RECORD).write_text(
-                    json.dumps(record, ensure_ascii=False), encoding="utf-8"
-                )
-            note = f"{seconds} s"
+            record = _make(folder, key, write)
+            note = f"{record['seconds']} s"
         counts = record["counts"]
         shown = (
             f"{label} {value:,}" if isinstance(value, int) else f"{label} {value}"
@@ -98,41 +80,39 @@ class Workspace:
         return Stage(folder, key, counts)
 
     def check(self) -> None:
-        """Refuse a workspace that holds anything which no stage wrote, since a stage replaces its
-        whole folder.
-        """
+        """Refuse anything here that no stage wrote, since a stage replaces its whole folder."""
         for folder in sorted(self.folder.glob("[!.]*")):
-            own = _own_files(folder)
+            record = _read_record(folder)
+            written = {folder, *map(folder.joinpath, record["files"])} if record else set()
             names = (path.relative_to(self.folder) for path in (folder, *_files(folder)))
-            OwnedFolder(self.folder, recognised=own.__contains__).check(*names)
+            OwnedFolder(self.folder, recognised=written.__contains__).check(*names)
 
-    @staticmethod
-    def _finished(folder: Path, key: str) -> dict | None:
-        """The stage's record, unless its inputs have changed or one of its files is lost or
-        damaged.
-        """
-        try:
-            record = json.loads((folder / _RECORD).read_text(encoding="utf-8"))
-        except (FileNotFoundError, ValueError):
-            return None
-        return (
-            record
-            if record["key"] == key and record["files"] == digests(folder, _files(folder))
-            else None
-        )
+
+def _make(folder: Path, key: str, write: Callable[[Path], Counts]) -> dict:
+    start = time.monotonic()
+    with replacing(folder) as draft:
+        draft.mkdir()
+        counts = write(draft)
+        seconds = round(time.monotonic() - start, 1)
+        record = {"key": key, "counts": counts, "seconds": seconds, "files": _digests(draft)}
+        (draft / _RECORD).write_text(json.dumps(record))
+    return record
+
+
+def _read_record(folder: Path) -> dict:
+    """It is empty unless a stage wrote it."""
+    try:
+        record = json.loads((folder / _RECORD).read_bytes())
+        return record if isinstance(record["files"], dict) else {}
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
 
 
 def _files(folder: Path) -> list[Path]:
     """Spark adds checksums and a mark to each table, and file managers add hidden files."""
-    return [
-        path
-        for path in folder.rglob("[!.]*")
-        if not path.is_dir() and path.name not in (_RECORD, "_SUCCESS")
-    ]
+    paths = folder.rglob("[!.]*")
+    return [path for path in paths if not path.is_dir() and path.name not in (_RECORD, "_SUCCESS")]
 
 
-def _own_files(folder: Path) -> set[Path]:
-    try:
-        return {folder, *map(folder.joinpath, json.loads((folder / _RECORD).read_bytes())["files"])}
-    except (OSError, ValueError, KeyError, TypeError):
-        return set()
+def _digests(folder: Path) -> dict[str, str]:
+    return digests(folder, _files(folder))
