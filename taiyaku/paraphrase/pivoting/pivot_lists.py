@@ -64,7 +64,9 @@ def _number(folder: Path, side: str, rows: str, queries: Queries) -> int:
     store(folder / side, offsets=np.zeros(1, np.int64))
     for number, batch in enumerate(_batches(texts)):
         ids = np.arange(count, count + len(batch), dtype=np.int32)
-        write_part(batch.append_column(f"{side}_id", [ids]), queries.table(f"{side}_ids"), number)
+        # A new table, since Spark would believe the metadata that it left in the batch.
+        numbered = pa.table({side: batch[0], f"{side}_id": ids})
+        write_part(numbered, queries.table(f"{side}_ids"), number)
         encoded = batch[0].cast(pa.binary()).to_pylist()
         text = np.frombuffer(b"".join(encoded), np.uint8)
         store(folder / side, text=text, offsets=np.cumsum([size, *map(len, encoded)])[1:])
