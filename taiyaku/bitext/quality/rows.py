@@ -64,7 +64,7 @@ class RowCopier:
         # Counting finds each record's place.
         self.size = corpus.size
         self._watch = corpus.watch
-        self._parts = [part for _, part in corpus.tables]
+        self._parts = corpus.tables
         table = self._parts[0].table
         self.kind = table.copied_as
         self.translations = table if isinstance(table, TranslationFile) else None

@@ -108,7 +108,7 @@ class LabelledCorpus(TaggedCorpus):
 
     def __init__(self, corpus: ParallelCorpus, language: Language, field: str) -> None:
         super().__init__(corpus, language, None, as_json=True)
-        table, _ = corpus.tables[0]
+        table = corpus.tables[0].table
         if len(corpus.files) > 1 or not (isinstance(table, RecordTable) and table.fields):
             raise TaiyakuError(f"--spans takes one file of JSON objects, which {self.name} is not.")
         self._table = table

@@ -10,7 +10,7 @@ from itertools import islice, pairwise, takewhile
 from pathlib import Path
 
 from taiyaku import sample
-from taiyaku.corpora.parallel.formats.table import Table, spans_within
+from taiyaku.corpora.parallel.formats.table import spans_within
 from taiyaku.corpora.parallel.languages import check_japanese, check_raw_text, is_tokenized
 from taiyaku.corpora.parallel.opening import open_parts
 from taiyaku.corpora.parallel.options import ReadOptions
@@ -75,7 +75,7 @@ class ParallelCorpus:
         self.path = paths[0]
         self.name = _and_more(name_of(self.path), len(paths))
         self.files: list[Path] = []
-        self.tables: list[tuple[Table, TablePart]] = []
+        self.tables: list[TablePart] = []
         self._reader = reader
         if options.tokenizer not in (None, *TOKENIZERS):
             raise TaiyakuError(
@@ -91,8 +91,8 @@ class ParallelCorpus:
 
         for files, tables in find_sources(paths, self.options.encoding):
             self.files += map(regular_file, files)
-            self.tables += [(part.table, part) for part in open_parts(tables, self.options)]
-        return [part for _, part in self.tables]
+            self.tables += open_parts(tables, self.options)
+        return list(self.tables)
 
     def _open_with(self, reader: CorpusReader, paths: list[Path]) -> list[Part]:
         options = self.options
@@ -117,7 +117,7 @@ class ParallelCorpus:
                 check_japanese(part, only_order=option is False)
         japanese = not parts or any(part.language == "japanese" for part in parts)
         self.has_spaced_japanese = japanese and tokenized
-        for _, part in self.tables:
+        for part in self.tables:
             part.japanese_first = japanese and not (tokenized and part.in_any_languages)
             part.seems_split = self.has_spaced_japanese and not (option or part.holds_words)
         self.splitting = Splitting(tokenized, self.options.tokenizer or "protected", japanese)

@@ -1,15 +1,19 @@
 """The one judge of which rows of a table are titles and headers, and so no records."""
 
+import re
 from collections.abc import Sequence
 
 from taiyaku.corpora.delimited import Cells, is_blank
 from taiyaku.corpora.parallel.headers import plain_name, role_of
-from taiyaku.corpora.parallel.sides import NUMBER, SENTENCE_END, columns_of, is_prose, share
+from taiyaku.corpora.parallel.sides import NUMBER, columns_of, is_prose, share
 from taiyaku.language.characters import JAPANESE
 from taiyaku.language.scripts import is_latin
+from taiyaku.language.sentences import ends_sentence
 
 HEADER_WITHIN = 10
 _LANGUAGES = {"ja", "en"}
+# An ASCII stop is no sign, since a name such as "No." has one.
+_RECORD_TEXT = re.compile("[。！？!?]$|.{40}")
 
 
 def _names_languages_alike(cells: Cells) -> bool:
@@ -19,18 +23,15 @@ def _names_languages_alike(cells: Cells) -> bool:
 
 
 def _could_be_name(cell: str) -> bool:
-    return 0 < len(cell.split()) <= 3 and not SENTENCE_END.search(cell)
+    return 0 < len(cell.split()) <= 3 and not ends_sentence(cell)
 
 
 def _is_sentence(cell: str) -> object:
-    return len(cell) > 12 or SENTENCE_END.search(cell)
+    return len(cell) > 12 or ends_sentence(cell)
 
 
-def is_header(cells: Cells, below: Sequence[Cells], ja: int, en: int) -> object:
-    """Whether `cells` name the columns of the rows `below`, whose texts are in `ja` and `en`.
-
-    In a table of one language, both are the column of its text.
-    """
+def _is_header(cells: Cells, below: Sequence[Cells], ja: int, en: int) -> object:
+    """Whether `cells` name the columns of the rows `below`, whose texts are in `ja` and `en`."""
     columns = columns_of(cells, below, len(cells))
     # A name that its column repeats is a value, as when each row gives its language.
     roles = {
@@ -67,6 +68,16 @@ def is_header(cells: Cells, below: Sequence[Cells], ja: int, en: int) -> object:
     )
 
 
+def is_header_of_records(cells: Cells, below: Cells) -> bool:
+    """Of a table in one language. A row of data may have a usual name too, such as No."""
+    named = {
+        plain_name(cell): value for cell, value in zip(cells, below, strict=False) if role_of(cell)
+    }
+    if any(value[-1:].isdecimal() for value in named.values()):
+        return True
+    return bool(named.keys() - {"no"}) and not any(map(_RECORD_TEXT.search, cells))
+
+
 def is_later_header(ja: str, en: str, has_header: bool) -> bool:
     """Whether two cells are the header of another table, which was joined with `cat`."""
     # In a table without a header, 日本語 beside English is a row of a word list.
@@ -94,7 +105,7 @@ def find_frame(rows: Sequence[Cells], ja: int, en: int) -> tuple[Cells, int]:
         sides = [cell.strip() for number, cell in enumerate(cells) if number in (ja, en)]
         has_sides = len(sides) == 2
         may_be_header = has_sides and (not seen_pair or _names_languages_alike(cells))
-        if may_be_header and is_header(cells, below, ja, en):
+        if may_be_header and _is_header(cells, below, ja, en):
             return cells, count
         if any(cell.rstrip().endswith("。") for cell in cells):
             break

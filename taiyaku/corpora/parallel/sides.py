@@ -8,9 +8,9 @@ from taiyaku.corpora.delimited import Cells, has_several
 from taiyaku.corpora.parallel.headers import role_of
 from taiyaku.language.characters import JAPANESE
 from taiyaku.language.scripts import KANJI, is_latin, language_of
+from taiyaku.language.sentences import ends_sentence
 
 NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
-SENTENCE_END = re.compile(r"[。．.!?！？][\"'”」』)）]*$")
 
 _WORD = re.compile(r"(?<![0-9])[^\W\d_]|[^\W\d_]{2}")
 _IDENTIFIER = r"(?=[^ ]*[0-9_])[\w:#-]+(?:\.[a-z]{2,4})?"
@@ -40,14 +40,14 @@ def _is_japanese_writing(cell: str) -> object:
 
 def _japanese_likeness(texts: Cells) -> float:
     """Sentences come before names, which lack hiragana, and before readings, which lack kanji."""
-    signs = share(texts, _HIRAGANA.search, KANJI.search, SENTENCE_END.search)
+    signs = share(texts, _HIRAGANA.search, KANJI.search, ends_sentence)
     weight = 0.1 if language_of(texts) == "chinese" else 1 + signs
     return weight * share(texts, _is_japanese_writing, JAPANESE.search)
 
 
 def _english_likeness(texts: Cells) -> float:
     """English comes before other languages in Latin letters, and those before other scripts."""
-    signs = share(texts, _ENGLISH_WORD.search, SENTENCE_END.search, str.isascii)
+    signs = share(texts, _ENGLISH_WORD.search, ends_sentence, str.isascii)
     return share(texts, is_prose) * (0.05 + share(texts, is_latin)) * (1 + signs)
 
 

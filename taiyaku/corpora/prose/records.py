@@ -12,6 +12,7 @@ from taiyaku.corpora.delimited import HEAD_ROWS, is_blank
 from taiyaku.corpora.parallel.formats.files import RECORD_SUFFIXES, open_tables
 from taiyaku.corpora.parallel.formats.records import RecordTable, flat_fields, json_record
 from taiyaku.corpora.parallel.formats.table import Table
+from taiyaku.corpora.parallel.frame import HEADER_WITHIN, is_header_of_records
 from taiyaku.corpora.parallel.headers import plain_name, role_of
 from taiyaku.corpora.prose.reading import is_word
 from taiyaku.corpora.text import EVERY_LINE, TextFile, format_suffix
@@ -24,8 +25,6 @@ _SPEAKER_NAMES = ("jaspeaker", "speaker", "話者", "発言者")
 _DIALOGUE_NAMES = """dialog dialogue conv convo conversation chat session thread talk call meeting
 ticket room episode scene scenario 会話 対話 通話 会議 セッション スレッド チャット""".split()  # noqa: SIM905
 _ID_ENDING = re.compile("(?:u?u?id|idx|index|no|num|number|key|番号)$")
-_SENTENCE = re.compile("[。！？!?]$|.{40}")
-_HEADER_WITHIN = 10
 _MOST_TURNS = 200
 
 Fields = dict[str, Any]
@@ -52,18 +51,6 @@ def holds_records(text: TextFile) -> bool:
     )
 
 
-def _is_header(cells: list[str], below: list[str], field: str | None) -> bool:
-    """A row of data may have a usual name too, such as No, so the rest of the row must agree."""
-    names = {
-        plain_name(cell): value for cell, value in zip(cells, below, strict=False) if role_of(cell)
-    }
-    if (field in cells and not field.isdecimal()) or any(
-        value[-1:].isdecimal() for value in names.values()
-    ):
-        return True
-    return bool(names.keys() - {"no"}) and not any(map(_SENTENCE.search, cells))
-
-
 def _is_title(cells: list[str], first_row: list[str]) -> bool:
     """Of a row with one filled cell. It may instead be a record whose other cells are empty."""
     is_out_of_place = JAPANESE.search(cells[0]) and not JAPANESE.search(first_row[0])
@@ -73,11 +60,12 @@ def _is_title(cells: list[str], first_row: list[str]) -> bool:
 def _rows(table: Table, field: str | None) -> Iterator[tuple[int, Fields]]:
     """Columns that no header names are numbered from 1. Titles may stand above the table."""
     rows = (row for row in table.rows([EVERY_LINE]) if not is_blank(row[1]))
-    head = list(islice(rows, _HEADER_WITHIN))
+    head = list(islice(rows, HEADER_WITHIN))
     texts = [cells for _, cells in head]
     top = next((n for n, cells in enumerate(texts) if not is_blank(cells[1:])), 0)
     header: list[str] = []
-    if head and _is_header(texts[top], texts[-1], field):
+    has_field = head and field in texts[top] and not str(field).isdecimal()
+    if has_field or (head and is_header_of_records(texts[top], texts[-1])):
         header = texts[top]
         del head[:top]
     else:

@@ -53,7 +53,7 @@ def link_sentences(
 
     `passing` says of each record whether it may be used.
     """
-    has_scores = any(table.columns.score is not None for _, table in corpus.tables)
+    has_scores = any(table.columns.score is not None for table in corpus.tables)
     for path in link_files(aligners) if has_scores else ():
         passing = _without_skipped(passing, path, corpus.size)
     sentences = workspace.stage(
