@@ -1,70 +1,55 @@
-"""A glossary of kyoto-wikipedia against the Kyoto lexicon's terms that occur in five pairs or more.
+"""A glossary of kyoto-wikipedia against the Kyoto lexicon's terms that are in 5 pairs or more."""
 
-Without `--glossary`, `glossary --no-neural` is run and timed first.
-"""
-
-import argparse
-import csv
-import resource
+import os
 import tempfile
-from itertools import pairwise
+from collections import Counter
+from collections.abc import Collection, Iterator
+from itertools import accumulate, pairwise, takewhile
 from pathlib import Path
-from statistics import fmean
 
-from benchmarks.bitext.lexicon import count_pairs, lexicon_half, plain
-from benchmarks.measure import DATA, TAIYAKU, run
+import pandas as pd
+
+from benchmarks.measure import DATA, TAIYAKU, Row, report, run
+from scripts.fit_glossary import lexicon_half, plain
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 
 CORPUS = DATA / "kyoto-wikipedia.tsv.xz"
 LEAST_PAIRS = 5
 
 
-def first_translations(path: Path) -> dict[str, tuple[str, float]]:
-    first: dict[str, tuple[str, float]] = {}
-    with path.open(encoding="utf-8", newline="") as file:
-        for row in csv.DictReader(file, delimiter="\t"):
-            first.setdefault(row["ja"], (row["en"], float(row["score"])))
-    return first
+def frequent(terms: Collection[str]) -> list[str]:
+    """A pair counts if it holds the term's characters, even inside another word."""
+    prefixes = {prefix for term in terms for prefix in accumulate(term)}
+    counts = Counter[str]()
+    for pair in ParallelCorpus(CORPUS):
+        texts = (accumulate(pair.ja[start:]) for start in range(len(pair.ja)))
+        counts.update(
+            {text for growing in texts for text in takewhile(prefixes.__contains__, growing)}
+        )
+    return [term for term in terms if counts[term] >= LEAST_PAIRS]
 
 
-def report(path: Path, tuning: bool) -> None:
-    lexicon = lexicon_half(tuning)
-    first = first_translations(path)
-    counts = count_pairs(lexicon, (pair.ja for pair in ParallelCorpus(CORPUS)))
-    terms = [term for term, count in counts.items() if count >= LEAST_PAIRS]
-    found = [
-        (first[term][1], plain(first[term][0]) in lexicon[term]) for term in terms if term in first
-    ]
-    print(
-        f"{len(first):,} terms. Of the lexicon's {len(terms):,}, {len(found) / len(terms):.3f} are listed."
-    )
-    print(f"{fmean(right for _, right in found):.3f} of their first translations are right.")
-    for low, high in pairwise((0, 0.25, 0.5, 0.75, 1.01)):
-        if own := [right for score, right in found if low <= score < high]:
-            print(f"Scores from {low}: {len(own):,} terms, {fmean(own):.3f} right")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--glossary", type=Path, help="a TSV that `glossary` made from kyoto-wikipedia"
-    )
-    parser.add_argument(
-        "--tuning",
-        action="store_true",
-        help="use the lexicon's tuning half, and not the held-out one",
-    )
-    given = parser.parse_args()
+def main(tuning: bool = False) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
-        path = given.glossary or Path(scratch, "glossary.tsv")
-        if not given.glossary:
-            cost = run(
-                *TAIYAKU, "glossary", CORPUS, "--no-neural", "--threads", 1, "--output", path
-            )
-            used = resource.getrusage(resource.RUSAGE_CHILDREN)
-            print(f"{used.ru_utime + used.ru_stime:.0f} CPU seconds, {cost.peak_gb:.1f} GB")
-        report(path, given.tuning)
+        path = Path(scratch, "glossary.tsv")
+        run(*TAIYAKU, "glossary", CORPUS, "--no-neural", "--threads", 1, "--output", path)
+        first = pd.read_table(path, na_filter=False).drop_duplicates("ja")
+    lexicon = lexicon_half(tuning)
+    terms = frequent(lexicon)
+    listed = first[first.ja.isin(terms)]
+    right = listed.apply(lambda row: plain(row.en) in lexicon[row.ja], axis=1)
+    used = os.times()
+    yield {
+        "Terms": len(first),
+        "The lexicon's": len(terms),
+        "Listed": len(listed) / len(terms),
+        "Right": right.mean(),
+        "CPU seconds": used.children_user + used.children_system,
+    }
+    for low, high in pairwise((0, 0.25, 0.5, 0.75, 1.01)):
+        band = right[listed.score.between(low, high, "left")]
+        yield {"Scores from": low, "Terms": len(band), "Right": band.mean()}
 
 
 if __name__ == "__main__":
-    main()
+    report(main)

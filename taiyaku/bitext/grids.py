@@ -14,8 +14,9 @@ from taiyaku.alignment.neural.settings import AlignerSettings
 
 @dataclass(frozen=True)
 class WordGrid:
-    """A pair of S and T words. A word without subwords has zeros, and so have words in two pieces
-    of a paragraph.
+    """A pair of S and T words.
+
+    A word without subwords has zeros, and so have words in two pieces of a paragraph.
 
     Attributes:
         links: `[S, T]` the probability of each link.
@@ -27,15 +28,12 @@ class WordGrid:
 
 
 Grids = Callable[[Sequence[WordPair]], list[WordGrid | None]]
-"""A grid for each pair, or None for one with more subwords than the encoder takes, even in pieces.
-"""
+"""A grid for each pair, or None for one that is too long for the encoder, even in pieces."""
 
 
 @dataclass(frozen=True)
 class GridMaker:
-    """Without a decoder, a link's probability is its softmax among the cosines of its row and
-    column.
-    """
+    """Without a decoder, a link's probability is a softmax of the cosines in its row and column."""
 
     maker: BlockMaker
     aligner: NeuralAligner
@@ -50,7 +48,7 @@ class GridMaker:
         block = self.maker(pairs)
         cells = empty_cells(pairs)
         self.aligner.budget.within(lambda: self.aligner.each_group(partial(fill, cells), block))
-        return [None if n in block.too_long else WordGrid(*own) for n, own in enumerate(cells)]
+        return [None if n in block.too_long else WordGrid(*pair) for n, pair in enumerate(cells)]
 
 
 def empty_cells(pairs: Sequence[WordPair]) -> list[np.ndarray]:
@@ -60,15 +58,12 @@ def empty_cells(pairs: Sequence[WordPair]) -> list[np.ndarray]:
 
 def fill(cells: list[np.ndarray], group: Group) -> None:
     """Write the links and cosines of a few pairs."""
-    block = group.block
-    (sides, links) = group.decoded()
-    found = torch.stack([links, group.cosines(*sides)], 1).cpu().numpy()
-    words = [side.words.cpu().numpy() for side in sides]
-    real = [side.real.cpu().numpy() for side in sides]
+    sides, links = group.decoded()
+    grids = torch.stack([links, group.cosines(*sides)], 1).cpu().numpy()
+    places = [(side.words.cpu().numpy(), side.real.cpu().numpy()) for side in sides]
     for n, row in enumerate(group.rows):
-        i = words[0][n, real[0][n]]
-        j = words[1][n, real[1][n]]
-        own = cells[block.pairs[row]]
-        (own.swapaxes(1, 2) if block.swapped[row] else own)[:, i[:, None], j] = found[
-            n, :, : len(i), : len(j)
-        ]
+        i, j = (words[n, is_real[n]] for words, is_real in places)
+        pair = cells[group.block.pairs[row]]
+        if group.block.swapped[row]:
+            pair = pair.swapaxes(1, 2)
+        pair[:, i[:, None], j] = grids[n, :, : len(i), : len(j)]

@@ -1,12 +1,12 @@
 """Choosing which of a term's translations to list, and which of them compete."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple
 
 from taiyaku.language.lemmas import english_lemma
 from taiyaku.phrases.engine import ROWS, read_batches
@@ -14,20 +14,8 @@ from taiyaku.phrases.engine import ROWS, read_batches
 _USUAL_THRESHOLD = 0.2
 _MANY_USES = 5
 _LEAST_LATER_SCORE = 0.1
-_ONLY_PLURAL = (
-    "ics",
-    "ss",
-    "us",
-    "is",
-    "news",
-    "goods",
-    "ruins",
-    "remains",
-    "arts",
-    "means",
-    "series",
-    "clothes",
-    "affairs",
+_ONLY_PLURAL = re.compile(
+    "(ics|ss|us|is|news|goods|ruins|remains|arts|means|series|clothes|affairs)$"
 )
 _LEAST_CLEAR_USES = 2
 _LEAST_SHARE_OF_A_RIVAL = 0.1
@@ -51,14 +39,23 @@ class Term:
     count: int
 
 
-class Translation(NamedTuple):
-    """`key` is the letters of its lemmas. `clear` counts the uses that had good links and stood
-    outside a compound, and `line` is that of the best use."""
+@dataclass(frozen=True)
+class Translation(Term):
+    """A `Term` with what the choice among translations needs.
 
-    term: Term
+    Attributes:
+        key: The letters of its lemmas.
+        clear: How many of its uses had good links and stood outside a compound.
+        line: That of its best use.
+    """
+
     key: str
     clear: int
     line: int
+
+    def is_in_use(self, most: int) -> bool:
+        """Beside a rival that has `most` uses."""
+        return self.clear >= _LEAST_CLEAR_USES and self.count >= _LEAST_SHARE_OF_A_RIVAL * most
 
 
 def _cited(en: str, has_lower: bool, is_verb: bool) -> str:
@@ -68,7 +65,7 @@ def _cited(en: str, has_lower: bool, is_verb: bool) -> str:
     """
     en = en.lower() if has_lower and en.istitle() else en
     start, space, last = en.rpartition(" ")
-    is_plural = last.endswith("s") and not last.endswith(_ONLY_PLURAL) and " of " not in en
+    is_plural = last.endswith("s") and not _ONLY_PLURAL.search(last) and " of " not in en
     if last.islower() and (is_plural or (is_verb and not start and last.endswith(("ed", "ing")))):
         return start + space + english_lemma(last)[0]
     return en
@@ -76,42 +73,41 @@ def _cited(en: str, has_lower: bool, is_verb: bool) -> str:
 
 def translations_by_term(stage: Path) -> Iterator[list[Translation]]:
     """From the last stage, in its order."""
-    names = "ja", "en", "has_lower", "is_verb", "score", "count", "key", "clear", "line"
-    batches = ([batch[name].to_pylist() for name in names] for batch in read_batches(stage / ROWS))
-    for ja, rows in groupby(
-        (row for batch in batches for row in zip(*batch, strict=True)), itemgetter(0)
-    ):
-        yield [
-            Translation(Term(ja, _cited(*row[1:4]), round(row[4], 4), row[5]), *row[6:])
-            for row in rows
-        ]
+    translations = (
+        Translation(ja, _cited(en, has_lower, is_verb), round(score, 4), *counts)
+        for batch in read_batches(stage / ROWS)
+        for ja, en, has_lower, is_verb, score, *counts in zip(
+            *batch.to_pydict().values(), strict=True
+        )
+    )
+    return (list(group) for _, group in groupby(translations, attrgetter("ja")))
+
+
+def _overlaps(text: str, others: Iterable[str]) -> bool:
+    return any(text in other or other in text for other in others)
 
 
 def japanese_rivals(terms: Iterable[list[Translation]]) -> Iterator[list[Translation]]:
-    """For each English term, the Japanese terms that are each in real use for it, if there are
-    several.
+    """For each English term, the Japanese terms that are each in real use for it, if several are.
 
     One that is a part of another is no rival. One that differs only in the long mark, as クエリ and
     クエリー do, is a rival however rare it is.
     """
-    by_english: dict[str, list[Translation]] = defaultdict(list)
+    by_english = defaultdict(list)
     for best, *_ in terms:
         by_english[best.key].append(best)
     for candidates in by_english.values():
-        found: list[Translation] = []
-        for own in sorted(candidates, key=lambda own: -own.term.count):
-            ja = own.term.ja
-            others = [other.term.ja for other in found]
-            least = _LEAST_SHARE_OF_A_RIVAL * found[0].term.count if found else 0
+        kept: list[Translation] = []
+        for term in sorted(candidates, key=lambda term: -term.count):
+            others = [other.ja for other in kept]
             in_use = (
-                own.clear >= _LEAST_CLEAR_USES
-                and own.term.score >= _LEAST_LATER_SCORE
-                and own.term.count >= least
+                term.is_in_use(kept[0].count if kept else 0) and term.score >= _LEAST_LATER_SCORE
             )
-            is_respelt = any(ja.replace("ー", "") == other.replace("ー", "") for other in others)
-            if is_respelt or (in_use and not any(ja in other or other in ja for other in others)):
-                found.append(own)
-        yield from [found] * (len(found) > 1)
+            is_respelt = any(term.ja.replace("ー", "") == ja.replace("ー", "") for ja in others)
+            if is_respelt or (in_use and not _overlaps(term.ja, others)):
+                kept.append(term)
+        if len(kept) > 1:
+            yield kept
 
 
 def rivals(translations: list[Translation]) -> list[Translation]:
@@ -120,30 +116,25 @@ def rivals(translations: list[Translation]) -> list[Translation]:
     One that holds a better one, or is a part of it, is no rival: that is usually a matter of where
     the links ended.
     """
-    least = _LEAST_SHARE_OF_A_RIVAL * max(own.term.count for own in translations)
-    found: list[Translation] = []
-    for own in translations:
-        in_use = own.clear >= _LEAST_CLEAR_USES and own.term.count >= least
-        if in_use and not any(own.key in other.key or other.key in own.key for other in found):
-            found.append(own)
-    return found if len(found) > 1 else []
+    most = max(translation.count for translation in translations)
+    kept: dict[str, Translation] = {}
+    for translation in translations:
+        if translation.is_in_use(most) and not _overlaps(translation.key, kept):
+            kept[translation.key] = translation
+    return list(kept.values()) if len(kept) > 1 else []
 
 
 def listed(translations: list[Translation], top: int, threshold: float | None) -> list[Translation]:
-    """The best translation, and the others that are likely or are its rivals. None if the best is
-    below `threshold`.
+    """The best translation, if it passes the `threshold`, and those that are likely or its rivals.
 
     Without a threshold, a common noun that most of many uses agree on is kept too.
     """
     best, *others = translations
+    if threshold is None:
+        is_agreed = best.count >= max(_MANY_USES, sum(other.count for other in others))
+        threshold = 0 if is_agreed and best.en.islower() else _USUAL_THRESHOLD
+    if best.score < threshold:
+        return []
     competing = rivals(translations)
-    kept = [
-        best,
-        *(own for own in others if own.term.score >= _LEAST_LATER_SCORE or own in competing),
-    ]
-    is_agreed = (
-        best.term.count >= max(_MANY_USES, sum(own.term.count for own in others))
-        and best.term.en.islower()
-    )
-    passes = best.term.score >= (_USUAL_THRESHOLD if threshold is None else threshold)
-    return kept[:top] if passes or (threshold is None and is_agreed) else []
+    later = [other for other in others if other.score >= _LEAST_LATER_SCORE or other in competing]
+    return [best, *later][:top]

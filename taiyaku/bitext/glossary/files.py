@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from taiyaku.bitext.glossary.entries import (
@@ -42,9 +43,9 @@ class Selection:
     threshold: float | None = None
 
     def entries(self, stage: Path) -> Iterator[list[Translation]]:
-        return filter(
-            None, (listed(own, self.top, self.threshold) for own in translations_by_term(stage))
-        )
+        for translations in translations_by_term(stage):
+            if entry := listed(translations, self.top, self.threshold):
+                yield entry
 
 
 @dataclass(frozen=True)
@@ -60,19 +61,17 @@ class Outputs:
     stages: Path | None = None
 
     def check(self, inputs: list[Path]) -> None:
+        check_output(self.glossary, inputs)
+        check_output(self.inconsistent, inputs)
         files = [path.resolve() for path in (self.glossary, self.inconsistent) if path]
-        for path in (self.glossary, self.inconsistent):
-            check_output(path, inputs)
         if len(set(files)) < len(files):
             raise TaiyakuError("--output and --inconsistent name the same file. Give each its own.")
-        if self.stages:
-            if self.stages.is_file() or any(
-                path.is_relative_to(self.stages.resolve()) for path in files
-            ):
+        if stages := self.stages:
+            if stages.is_file() or any(path.is_relative_to(stages.resolve()) for path in files):
                 raise TaiyakuError(
-                    f"--stages {self.stages} must be a folder of its own, without the outputs."
+                    f"--stages {stages} must be a folder of its own, without the outputs."
                 )
-            Workspace(self.stages).check()
+            Workspace(stages).check()
 
 
 @contextmanager
@@ -95,30 +94,24 @@ def write_glossary(
 ) -> None:
     outputs.check([*corpus.files, *link_files(aligners)])
     corpus = checked_corpus(corpus, aligners, "protected")
-    terms = 0
-
-    def counted(stage: Path) -> Iterator[list[Translation]]:
-        nonlocal terms
-        for terms, entry in enumerate(selection.entries(stage), 1):  # noqa: B007
-            yield entry
-
     with _stages_folder(outputs) as folder:
         stage = scored_terms(folder, corpus, aligners, selection.min_count, memory, threads)
+        counter = count()
+        entries = (entry for entry, _ in zip(selection.entries(stage), counter, strict=False))
         with text_output(outputs.glossary) as file:
             if outputs.format == "tbx":
                 lines = {entry[0].line for entry in selection.entries(stage)}
-                write_tbx(
-                    counted(stage), {pair.line: pair for pair in corpus if pair.line in lines}, file
-                )
+                write_tbx(entries, {pair.line: pair for pair in corpus if pair.line in lines}, file)
             else:
-                write_tsv(counted(stage), file)
+                write_tsv(entries, file)
         if outputs.inconsistent:
+            english = map(rivals, translations_by_term(stage))
             with text_output(outputs.inconsistent) as file:
-                english = map(rivals, translations_by_term(stage))
-                japanese = japanese_rivals(translations_by_term(stage))
-                write_rivals({"en": english, "ja": japanese}, file)
+                write_rivals(file, en=english, ja=japanese_rivals(translations_by_term(stage)))
+    terms = next(counter)
     log.info("Wrote %s terms to %s.", f"{terms:,}", outputs.glossary or "stdout")
     if not terms:
         log.warning(
-            "The corpus may be too small. A term needs --min-count uses, and a score of --threshold."
+            "The corpus may be too small. "
+            "A term needs --min-count uses, and a score of --threshold."
         )

@@ -20,11 +20,12 @@ _MEMORY = 4 * 10**9
 _BLOCK = 8192
 
 
-def _write_links(corpus: ParallelCorpus, link: Linker, path: Path) -> None:
+def _linked(corpus: ParallelCorpus, link: Linker, path: Path) -> LinkFile:
     with path.open("w", encoding="utf-8") as file:
         for block in blocks_of(tokenize_corpus(corpus, workers=1), _BLOCK):
             for links in link([(pair.ja, pair.en) for pair in block]):
                 print(*(f"{i}-{j}" for i, j in links), file=file)
+    return LinkFile(path)
 
 
 def glossary_of(
@@ -36,21 +37,20 @@ def glossary_of(
     """
     with tempfile.TemporaryDirectory(prefix="taiyaku-") as name:
         folder = Path(name)
-        with (folder / "pairs.jsonl").open("w", encoding="utf-8") as file:
-            file.writelines(
-                json_line({"ja": ja, "en": en}) for ja, en in pairs if ja.strip() and en.strip()
-            )
-        if not (folder / "pairs.jsonl").stat().st_size:
+        path = folder / "pairs.jsonl"
+        records = ({"ja": ja, "en": en} for ja, en in pairs if ja.strip() and en.strip())
+        with path.open("w", encoding="utf-8") as file:
+            file.writelines(map(json_line, records))
+        if not path.stat().st_size:
             return []
-        corpus = ParallelCorpus(
-            folder / "pairs.jsonl", ReadOptions("utf-8", "ja", "en", tokenized=False)
-        )
+        corpus = ParallelCorpus(path, ReadOptions("utf-8", "ja", "en", tokenized=False))
         corpus.require_japanese("A glossary")
         aligners: dict[str, LinkSource] = {"statistical": HMM}
         if link:
-            _write_links(corpus, link, folder / "links")
-            aligners["neural"] = LinkFile(folder / "links")
+            aligners["neural"] = _linked(corpus, link, folder / "links")
+        threads = available_cores()
         stage = scored_terms(
-            folder / "stages", corpus, aligners, selection.min_count, _MEMORY, available_cores()
+            folder / "stages", corpus, aligners, selection.min_count, _MEMORY, threads
         )
-        return [own.term for entry in selection.entries(stage) for own in entry]
+        entries = selection.entries(stage)
+        return [Term(t.ja, t.en, t.score, t.count) for entry in entries for t in entry]

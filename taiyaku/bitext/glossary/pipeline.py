@@ -1,6 +1,7 @@
 """From a parallel corpus to the scored translations of its terms, stage by stage."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 from taiyaku.bitext.glossary.ranking import write_scored, write_translations
@@ -29,16 +30,11 @@ def word_stages(
 
     A dictionary has all but the second.
     """
-    sentences, links = link_sentences(
-        workspace, corpus, aligners, _MAX_WORDS, memory, OneMachine(threads)
-    )
+    machine = OneMachine(threads)
+    sentences, links = link_sentences(workspace, corpus, aligners, _MAX_WORDS, memory, machine)
     written = workspace.stage("written", write_written, corpus, sentences)
-    return (
-        sentences,
-        written,
-        workspace.stage("lemmas", write_english_lemmas, sentences),
-        [*links.values()],
-    )
+    lemmas = workspace.stage("lemmas", write_english_lemmas, sentences)
+    return sentences, written, lemmas, list(links.values())
 
 
 def scored_terms(
@@ -51,13 +47,11 @@ def scored_terms(
 ) -> Path:
     """Run the stages that `folder` lacks, and give the last."""
     workspace = Workspace(folder)
-    engine = DuckDBEngine(folder / ".spill", memory, threads)
     words = word_stages(workspace, corpus, aligners, memory, threads)
-    spans, ranking = map(LinearModel.shipped, ("bitext/term_spans", "bitext/term_ranking"))
-    sightings = workspace.stage("sightings", write_sightings, *words, spans, engine=engine)
-    translations = workspace.stage(
-        "translations", write_translations, sightings, least_uses, engine=engine
+    stage = partial(workspace.stage, engine=DuckDBEngine(folder / ".spill", memory, threads))
+    sightings = stage(
+        "sightings", write_sightings, *words, LinearModel.shipped("bitext/term_spans")
     )
-    return workspace.stage(
-        "terms", write_scored, translations, ranking, corpus.size, engine=engine
-    ).folder
+    translations = stage("translations", write_translations, sightings, least_uses)
+    ranking = LinearModel.shipped("bitext/term_ranking")
+    return stage("terms", write_scored, translations, ranking, corpus.size).folder

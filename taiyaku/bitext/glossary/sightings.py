@@ -3,23 +3,15 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from operator import ne
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from taiyaku.bitext.glossary.spans import (
-    Evidence,
-    Kind,
-    Spans,
-    chances,
-    english_kinds,
-    find_spans,
-    weigh,
-)
-from taiyaku.bitext.glossary.terms import Terms, find_terms, word_shapes
+from taiyaku.bitext.glossary.spans import Kind, english_kinds, find_spans
+from taiyaku.bitext.glossary.terms import find_terms, word_shapes
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.language.characters import compose_kana
 from taiyaku.phrases.engine import ROWS, Counts, Engine, write_part
@@ -38,38 +30,65 @@ from taiyaku.phrases.spelling import Spelling, spell
 from taiyaku.shipped.linear import LinearModel
 
 VOTES = 1000
-"""A chance of 1. Sums of whole numbers are the same in any order."""
+"""A probability of 1. Sums of whole numbers are the same in any order."""
 _LEAST_SHARE_OF_THE_BEST = 0.2
 
 
-class _Vocabularies(NamedTuple):
-    """`ja`, `shapes`, `keys` and `is_inflected` are by the words of the sentences, and the rest by
-    the written ones.
-    """
+class _Vocabularies:
+    """What is known of each distinct word of the sentences, and of each as it is written."""
 
-    ja: list[str]
-    shapes: np.ndarray
-    keys: Spelling
-    is_inflected: np.ndarray
-    kinds: np.ndarray
-    written: list[Spelling]
-    lengths: list[np.ndarray]
-
-
-class Batch(NamedTuple):
-    """One task's sentences: their English `words`, both sides as `written`, and each aligner's
-    spans.
-    """
-
-    terms: Terms
-    words: Ragged
-    written: list[Ragged]
-    kinds: np.ndarray
-    found: list[tuple[Spans, Evidence]]
+    def __init__(self, task: "Sighting") -> None:
+        self.ja = list(map(compose_kana, read_words(task.sentences, "ja")))
+        self.shapes = word_shapes(self.ja)
+        lemmas = read_english_lemmas(task.lemmas).lemmas
+        # Japanese spelling puts no space between words. Written words have theirs already.
+        self.keys = Spelling.of([re.sub(r"[\W_]", "", lemma) for lemma in lemmas], "ja")
+        self.is_inflected = np.array(list(map(ne, lemmas, read_words(task.sentences, "en"))))
+        written = [read_words(task.written, language) for language in ("ja", "en")]
+        self.spellings = [Spelling.of(words, "ja") for words in written]
+        self.lengths = [np.fromiter(map(len, words), int) for words in written]
+        self.kinds = english_kinds(written[1])
 
 
 def _text(words: Ragged, first: np.ndarray, last: np.ndarray, spelling: Spelling) -> pa.Array:
     return pc.ascii_ltrim(spell(words, np.stack([first, last + 1], 1), spelling), " ")
+
+
+class Batch:
+    """One part of the sentences, with its `terms` and each aligner's `spans` for them."""
+
+    def __init__(self, task: "Sighting", number: int) -> None:
+        self.known = known = task.vocabularies
+        ja, self.en = read_task_sides(task.sentences, number)
+        self.written = read_task_sides(task.written, number)
+        self.terms = find_terms(ja, analyse(ja, known.ja)[0], known.shapes[ja.values])
+        self.kinds = known.kinds[self.written[1].values]
+        ends = [np.r_[0, known.lengths[n][self.written[n].values]].cumsum() for n in (0, 1)]
+        links = (read_stage_links(stage, task_batches(number)) for stage in task.links)
+        self.spans = [find_spans(self.terms, ja, self.en, one, self.kinds, ends) for one in links]
+
+    def texts(self, term: np.ndarray, first: np.ndarray, last: np.ndarray) -> dict[str, pa.Array]:
+        """Of these terms, and of the English words from `first` to `last`."""
+        ja, en = self.written
+        return {
+            "ja": _text(ja, self.terms.first[term], self.terms.last[term], self.known.spellings[0]),
+            "en": _text(en, first, last, self.known.spellings[1]),
+            "key": _text(self.en, first, last, self.known.keys),
+        }
+
+    def likely(self, model: LinearModel) -> tuple[np.ndarray, np.ndarray]:
+        """The `places` of each term's likely spans, best first, and their mean probabilities."""
+        places = np.hstack([spans.places for spans in self.spans])
+        each = np.hstack([spans.probabilities(model) for spans in self.spans])
+        codes = np.ravel_multi_index(places, places.max(1, initial=0) + 1)
+        _, distinct, inverse = np.unique(codes, return_index=True, return_inverse=True)
+        probability = np.bincount(inverse, each) / len(self.spans)
+        term = places[0, distinct]
+        highest = np.zeros(len(self.terms.first))
+        np.maximum.at(highest, term, probability)
+        kept = np.flatnonzero(probability >= _LEAST_SHARE_OF_THE_BEST * highest[term])
+        kept = kept[np.lexsort([-probability[kept], term[kept]])]
+        return places[:, distinct[kept]], probability[kept]
 
 
 @dataclass
@@ -90,94 +109,29 @@ class Sighting:
     output: Path
 
     @cached_property
-    def _known(self) -> _Vocabularies:
-        ja = list(map(compose_kana, read_words(self.sentences, "ja")))
-        lemmas = read_english_lemmas(self.lemmas).lemmas
-        keys = Spelling.of([re.sub(r"[\W_]", "", lemma) for lemma in lemmas], "ja")
-        is_inflected = np.array(list(map(str.__ne__, lemmas, read_words(self.sentences, "en"))))
-        pieces = [read_words(self.written, language) for language in ("ja", "en")]
-        spellings = [Spelling.of(own, "ja") for own in pieces]
-        lengths = [np.array([*map(len, own)]) for own in pieces]
-        return _Vocabularies(
-            ja, word_shapes(ja), keys, is_inflected, english_kinds(pieces[1]), spellings, lengths
-        )
-
-    def batch(self, number: int) -> Batch:
-        known = self._known
-        (ja, en) = read_task_sides(self.sentences, number)
-        written = read_task_sides(self.written, number)
-        terms = find_terms(ja, analyse(ja, known.ja)[0], known.shapes[ja.values])
-        kinds = known.kinds[written[1].values]
-        found = []
-        ends = [
-            np.cumsum(np.append(0, own[side.values]))
-            for own, side in zip(known.lengths, written, strict=True)
-        ]
-        for stage in self.links:
-            links = read_stage_links(stage, task_batches(number))
-            spans = find_spans(terms, ja, en, links, kinds)
-            found.append((spans, weigh(spans, terms, en, kinds, *ends)))
-        return Batch(terms, en, written, kinds, found)
-
-    def texts(
-        self, batch: Batch, term: np.ndarray, first: np.ndarray, last: np.ndarray
-    ) -> dict[str, pa.Array]:
-        """Of these terms, and of the English words from `first` to `last`."""
-        return {
-            "ja": _text(
-                batch.written[0],
-                batch.terms.first[term],
-                batch.terms.last[term],
-                self._known.written[0],
-            ),
-            "en": _text(batch.written[1], first, last, self._known.written[1]),
-            "key": _text(batch.words, first, last, self._known.keys),
-        }
-
-    def _likely(self, batch: Batch) -> tuple[np.ndarray, ...]:
-        """The term, first and last word, mean chance over the aligners, and whether it is the
-        term's best.
-        """
-        shape = len(batch.terms.first) + 1, len(batch.kinds) + 1, len(batch.kinds) + 1
-        codes = np.concatenate([np.ravel_multi_index(spans[:3], shape) for spans, _ in batch.found])
-        each = np.concatenate(
-            [chances(spans, evidence.logits(self.model)) for spans, evidence in batch.found]
-        )
-        codes, places = np.unique(codes, return_inverse=True)
-        (term, first, last) = np.unravel_index(codes, shape)
-        chance = np.bincount(places, each) / len(batch.found)
-        highest = np.zeros(shape[0])
-        np.maximum.at(highest, term, chance)
-        kept = np.flatnonzero(chance >= _LEAST_SHARE_OF_THE_BEST * highest[term])
-        kept = kept[np.lexsort([-chance[kept], term[kept]])]
-        return (
-            term[kept],
-            first[kept],
-            last[kept],
-            chance[kept],
-            np.diff(term[kept], prepend=-1) != 0,
-        )
+    def vocabularies(self) -> _Vocabularies:
+        return _Vocabularies(self)
 
     def __call__(self, number: int) -> dict[str, int]:
-        batch = self.batch(number)
-        term, first, last, chance, is_best = self._likely(batch)
-        sentence = np.searchsorted(batch.words.offsets, first, side="right") - 1
-        lines = pa.concat_arrays(
-            [*read_column(self.written / SENTENCES_FILE, "line", task_batches(number))]
-        )
+        batch = Batch(self, number)
+        terms = batch.terms
+        (term, first, last), probability = batch.likely(self.model)
+        is_best = np.diff(term, prepend=-1) != 0
+        sentence = batch.en.offsets.searchsorted(first, "right") - 1
+        lines = read_column(self.written / SENTENCES_FILE, "line", task_batches(number))
+        is_initial = first == batch.en.offsets[sentence]
         rows = {
-            **self.texts(batch, term, first, last),
-            "votes": np.ceil(VOTES * chance).astype(np.int16),
+            **batch.texts(term, first, last),
+            "votes": np.ceil(VOTES * probability).astype(np.int16),
             "is_best": is_best,
-            "is_whole": (batch.terms.opens & batch.terms.closes)[term],
-            "is_initial": (first == batch.words.offsets[sentence])
-            & (batch.kinds[first] == Kind.CAPITAL),
-            "is_inflected": self._known.is_inflected[batch.words.values[last]],
-            "is_verb": batch.terms.is_verb[term],
-            "line": lines.take(sentence),
+            "is_whole": (terms.opens & terms.closes)[term],
+            "is_initial": is_initial & (batch.kinds[first] == Kind.CAPITAL),
+            "is_inflected": batch.known.is_inflected[batch.en.values[last]],
+            "is_verb": terms.is_verb[term],
+            "line": pa.concat_arrays(lines).take(sentence),
         }
         write_part(pa.table(rows), self.output, number)
-        return {"uses of terms": len(batch.terms.first), "with a translation": int(is_best.sum())}
+        return {"uses of terms": len(terms.first), "with a translation": int(is_best.sum())}
 
 
 def write_sightings(
@@ -189,6 +143,5 @@ def write_sightings(
     model: LinearModel,
     engine: Engine,
 ) -> Counts:
-    return run_extraction(
-        Sighting(sentences, written, lemmas, links, model, folder / ROWS), sentences, engine
-    )
+    task = Sighting(sentences, written, lemmas, links, model, folder / ROWS)
+    return run_extraction(task, sentences, engine)

@@ -1,8 +1,8 @@
-"""The English spans that may translate each term, and the chance of each."""
+"""The English spans that may translate each term, and the evidence for each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
-from itertools import chain
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -14,20 +14,27 @@ from taiyaku.language.characters import JAPANESE
 from taiyaku.language.lemmas import english_lemma
 from taiyaku.language.word_kinds import FUNCTION, HELPER, MARK, word_kinds
 from taiyaku.phrases.links import link_places
-from taiyaku.shipped.linear import Features, LinearModel, check_features
+from taiyaku.shipped.linear import Features, LinearModel, OneOf
 
 _LONGEST = 9
 _MOST_UNLINKED_AT_AN_EDGE = 3
 Kind = IntEnum(
     "Kind",
-    "STOP OPENING CLOSING QUOTE JOINER ARTICLE OF GRAMMAR NUMBER CAPITAL UPPER FOREIGN PAST PLURAL ORDINARY",
+    "STOP OPENING CLOSING QUOTE JOINER ARTICLE OF GRAMMAR "
+    "NUMBER CAPITAL UPPER FOREIGN PAST PLURAL ORDINARY",
     start=0,
 )
 """No span holds a kind before `JOINER`, and none begins or ends with one before `NUMBER`."""
+_KIND_NAMES = [kind.name.lower() for kind in Kind]
+_STATE_NAMES = "unlinked", "another's", "the term's"
+_PLACE_NAMES = "whole", "end of a compound", "start of a compound", "within a compound"
 _GRAMMAR = {HELPER: Kind.ARTICLE, FUNCTION: Kind.GRAMMAR, MARK: Kind.STOP}
-_MARKS = {"([": Kind.OPENING, ")]": Kind.CLOSING, "\"'“”‘’": Kind.QUOTE, "-&/": Kind.JOINER}
-_NAMED = {"of": Kind.OF, "no": Kind.OF} | {
-    mark: kind for marks, kind in _MARKS.items() for mark in marks
+_NAMED = {
+    **dict.fromkeys(("of", "no"), Kind.OF),
+    **dict.fromkeys("([", Kind.OPENING),
+    **dict.fromkeys(")]", Kind.CLOSING),
+    **dict.fromkeys("\"'“”‘’", Kind.QUOTE),
+    **dict.fromkeys("-&/", Kind.JOINER),
 }
 
 
@@ -41,8 +48,10 @@ def _kind(written: str, grammar: str) -> Kind:
         return Kind.UPPER
     if grammar in _GRAMMAR:
         return _GRAMMAR[grammar]
-    if written[0].isdigit() or written[0].isupper():
-        return Kind.NUMBER if written[0].isdigit() else Kind.CAPITAL
+    if written[0].isdigit():
+        return Kind.NUMBER
+    if written[0].isupper():
+        return Kind.CAPITAL
     lemma, is_ordinary = english_lemma(written)
     if lemma != written and written.endswith(("ed", "s")):
         return Kind.PAST if written.endswith("ed") else Kind.PLURAL
@@ -55,55 +64,38 @@ def english_kinds(pieces: Sequence[str]) -> np.ndarray:
 
 
 class Spans(NamedTuple):
-    """The English words from `first` to `last`, for the term with the number `term`. A term's spans
-    stand together.
+    """N spans of English words. Those of one term stand together.
 
     Attributes:
-        own: How many of its content words are linked to the term.
-        taken: How many are linked only to other words.
-        free: How many have no link.
-        missed: How many content words outside it are linked to the term.
-        covered: How many of the term's words have a link into it.
-        states: `[N, 4]` for the word before it, its first, its last and the one after it: 2 if that
-            is linked to the term, 1 if only to other words, and else 0.
+        places: `[3, N]` the number of each one's term, its first word and its last.
     """
 
-    term: np.ndarray
-    first: np.ndarray
-    last: np.ndarray
-    own: np.ndarray
-    taken: np.ndarray
-    free: np.ndarray
-    missed: np.ndarray
-    covered: np.ndarray
-    states: np.ndarray
+    places: np.ndarray
+    numbers: Features
+    choices: list[OneOf]
 
-
-def _linked_words(ja: Ragged, en: Ragged, links: Ragged) -> tuple[Ragged, np.ndarray]:
-    """The English words that each Japanese word is linked to, and whether each English word has a
-    link.
-    """
-    i, j = link_places(ja, en, links)
-    targets = Ragged.with_lengths(
-        j[np.argsort(i, kind="stable")], np.bincount(i, minlength=len(ja.values))
-    )
-    return targets, np.bincount(j, minlength=len(en.values)) > 0
+    def probabilities(self, model: LinearModel) -> np.ndarray:
+        """`[N]` a softmax over each term's spans and the choice of none, whose logit is 0."""
+        term = self.places[0]
+        odds = np.exp(model.logits(self.numbers, *self.choices))
+        return odds / (1 + np.bincount(term, odds)[term])
 
 
 @njit(cache=True, nogil=True)
 def _spans(
     bounds: np.ndarray, targets: Ragged, has_link: np.ndarray, kinds: np.ndarray
 ) -> np.ndarray:
-    """`[N, 12]`, the columns of `Spans`.
+    """`[N, 12]`, with the columns that `find_spans` names.
 
-    `bounds` has each term's first and last word, and its English's range.
+    `bounds` has each term's first and last word, and the range of its English sentence. `targets`
+    has the English words that each Japanese word is linked to.
     """
-    rows = np.empty((16 * len(bounds), 12), np.int32)
-    count = 0
+    rows = []
     # For each English word, a bit for each of the term's words that it is linked to.
-    bits = np.zeros(len(kinds), np.int32)
-    for term in range(len(bounds)):
-        first, last, start, end = bounds[term]
+    bits = np.zeros(len(kinds), np.int64)
+    # And its place in `_STATE_NAMES`.
+    state = has_link.astype(np.int64)
+    for term, (first, last, start, end) in enumerate(bounds):
         low = end
         high = start
         total = 0
@@ -112,122 +104,81 @@ def _spans(
                 if kinds[j] >= Kind.NUMBER:
                     low = min(low, j)
                     high = max(high, j)
-                    total = total + (bits[j] == 0)
+                    total += bits[j] == 0
                     bits[j] |= 1 << (word - first)
-        for a in range(max(start, low - _MOST_UNLINKED_AT_AN_EDGE), high + 1 if total else 0):
-            own = taken = free = seen = since = 0
-            for b in range(a, min(end, a + _LONGEST) if kinds[a] >= Kind.NUMBER else a):
+                    state[j] = 2
+        if not total:
+            continue
+        for a in range(max(start, low - _MOST_UNLINKED_AT_AN_EDGE), high + 1):
+            if kinds[a] < Kind.NUMBER:
+                continue
+            linked = taken = free = seen = since = 0
+            for b in range(a, min(end, a + _LONGEST)):
                 since = 0 if bits[b] else since + 1
-                if kinds[b] < Kind.JOINER or (not own and since > _MOST_UNLINKED_AT_AN_EDGE):
+                is_far = since > _MOST_UNLINKED_AT_AN_EDGE
+                if kinds[b] < Kind.JOINER or (is_far and not linked):
                     break
                 if kinds[b] < Kind.NUMBER:
                     continue
-                own = own + (bits[b] != 0)
-                seen = seen | bits[b]
-                taken = taken + (has_link[b] and not bits[b])
-                free = free + (not has_link[b])
-                if not own or since > _MOST_UNLINKED_AT_AN_EDGE or taken > 1 or 2 * own < total - 1:
+                seen |= bits[b]
+                if bits[b]:
+                    linked += 1
+                elif has_link[b]:
+                    taken += 1
+                else:
+                    free += 1
+                if is_far or taken > 1 or 2 * linked < max(total - 1, 1):
                     continue
-                if count == len(rows):
-                    rows = np.concatenate((rows, rows))
                 covered = 0
                 for place in range(last + 1 - first):
                     covered += seen >> place & 1
-                for column, value in enumerate(
-                    (term, a, b, own, taken, free, total - own, covered)
-                ):
-                    rows[count, column] = value
-                for column, j in enumerate((a - 1, a, b, b + 1), 8):
-                    rows[count, column] = (2 if bits[j] else has_link[j]) if start <= j < end else 0
-                count += 1
+                before = state[a - 1] if a > start else 0
+                after = state[b + 1] if b + 1 < end else 0
+                counts = linked, taken, free, total - linked, covered
+                rows.append((term, a, b) + counts + (before, state[a], state[b], after))  # noqa: RUF005
         bits[low : high + 1] = 0
-    return rows[:count]
+        state[low : high + 1] = has_link[low : high + 1]
+    return np.array(rows, np.int32)
 
 
-def find_spans(terms: Terms, ja: Ragged, en: Ragged, links: Ragged, kinds: np.ndarray) -> Spans:
-    """Those that hold about half of the term's links or more, and at most one content word that is
-    another's.
+def _crossed(question: str, *parts: tuple[Sequence[str], np.ndarray]) -> OneOf:
+    """A feature for each way of answering all the `parts`, which each have names and answers."""
+    names, answers = zip(*parts, strict=True)
+    ways = [f"{question}: {', '.join(way)}" for way in product(*names)]
+    return OneOf(ways, np.asarray(np.ravel_multi_index(answers, list(map(len, names)))))
+
+
+def find_spans(
+    terms: Terms, ja: Ragged, en: Ragged, links: Ragged, kinds: np.ndarray, ends: list[np.ndarray]
+) -> Spans:
+    """Those with about half of a term's links or more, and at most one content word of another's.
+
+    For each side, `ends` counts the characters before each word of the batch, and before its end.
     """
-    line = np.searchsorted(ja.offsets, terms.first, side="right") - 1
-    bounds = np.stack([terms.first, terms.last, en.offsets[line], en.offsets[line + 1]], 1)
-    rows = _spans(bounds, *_linked_words(ja, en, links), kinds)
-    term, first, last, own, taken, free, missed, covered = np.ascontiguousarray(rows[:, :8].T)
-    return Spans(term, first, last, own, taken, free, missed, covered, rows[:, 8:])
-
-
-class Evidence(NamedTuple):
-    """What is known of spans.
-
-    Attributes:
-        numbers: Features with a value for each span.
-        choices: For each question, the names of its answers, and each span's answer. Every answer
-            has a weight.
-    """
-
-    numbers: Features
-    choices: Mapping[str, tuple[Sequence[str], np.ndarray]]
-
-    @property
-    def answers(self) -> dict[str, list[str]]:
-        """The names of each question's features."""
-        return {
-            question: [f"{question}: {one}" for one in own]
-            for question, (own, _) in self.choices.items()
-        }
-
-    def logits(self, model: LinearModel) -> np.ndarray:
-        answers = self.answers
-        check_features(model.weights, [*self.numbers, *chain(*answers.values())])
-        total = model.part(self.numbers.__contains__).logits(self.numbers)
-        for question, (_, given) in self.choices.items():
-            total += np.array([model.weights[name] for name in answers[question]])[given]
-        return total
-
-
-_KIND_NAMES = [kind.name.lower() for kind in Kind]
-_STATES = "unlinked", "another's", "the term's"
-
-
-def _both(
-    first: Sequence[str], a: np.ndarray, second: Sequence[str], b: np.ndarray
-) -> tuple[list[str], np.ndarray]:
-    return [f"{x}, {y}" for x in first for y in second], a.astype(np.int16) * len(second) + b
-
-
-def weigh(
-    spans: Spans,
-    terms: Terms,
-    en: Ragged,
-    kinds: np.ndarray,
-    ja_ends: np.ndarray,
-    en_ends: np.ndarray,
-) -> Evidence:
-    """`ja_ends` and `en_ends` count the characters before each word of the batch, and before its
-    end.
-    """
-    before = np.roll(kinds, 1)
-    after = np.roll(kinds, -1)
-    filled = en.lengths > 0
-    before[en.offsets[:-1][filled]] = after[en.offsets[1:][filled] - 1] = Kind.STOP
-    first = spans.first
-    last = spans.last
-    term = spans.term
+    i, j = link_places(ja, en, links)
+    targets = Ragged.with_lengths(j[np.argsort(i)], np.bincount(i, minlength=len(ja.values)))
+    has_link = np.bincount(j, minlength=len(kinds)) > 0
+    line = ja.offsets.searchsorted(terms.first, "right")
+    bounds = np.stack([terms.first, terms.last, en.offsets[line - 1], en.offsets[line]], 1)
+    columns = _spans(bounds, targets, has_link, kinds).T.copy()
+    # The content words that are linked to the term, only to others, or to none; those outside the
+    # span that are linked to the term; and the term's words that have a link into the span.
+    term, first, last, linked, taken, free, missed, covered, *states = columns
     words = (terms.last - terms.first + 1 - terms.joined)[term]
     size = last - first + 1
-    characters = np.log(ja_ends[terms.last + 1] - ja_ends[terms.first])[term]
-    ratio = np.log(en_ends[last + 1] - en_ends[first]) - characters - 1.5
+    characters = np.log(ends[0][terms.last + 1] - ends[0][terms.first])[term]
+    ratio = np.log(ends[1][last + 1] - ends[1][first]) - characters - 1.5
     numbers = {
-        "any": np.ones(len(term), np.int8),
-        "own words": spans.own,
-        "another's words": spans.taken,
-        "unlinked words": spans.free,
-        "function words": size - spans.own - spans.taken - spans.free,
-        "missed words": spans.missed,
-        "misses any": spans.missed > 0,
-        "share of the term covered": spans.covered / words,
-        "covers the term": spans.covered >= words,
+        "any": np.ones(len(term)),
+        "the term's words": linked,
+        "another's words": taken,
+        "unlinked words": free,
+        "function words": size - linked - taken - free,
+        "missed words": missed,
+        "misses any": missed > 0,
+        "share of the term covered": covered / words,
+        "covers the term": covered >= words,
         "more words than the term": np.maximum(size - words, 0),
-        "fewer words than the term": np.maximum(words - size, 0),
         "log ratio of characters": ratio,
         "its square": ratio**2,
         "term joined": terms.joined[term],
@@ -235,26 +186,20 @@ def weigh(
         "term is one character": characters == 0,
         "term is a name": terms.is_name[term],
     }
-    choices = {"first and last": _both(_KIND_NAMES, kinds[first], _KIND_NAMES, kinds[last])}
-    edges = (
-        ("first", "before", kinds[first], before[first], 1, 0),
-        ("last", "after", kinds[last], after[last], 2, 3),
-    )
-    inside = (~terms.opens + 2 * ~terms.closes)[term]
-    places = ["whole", "end of a compound", "start of a compound", "within a compound"]
-    choices["term"] = places, inside
-    choices["name and last"] = _both(
-        ("no name", "name"), terms.is_name[term], _KIND_NAMES, kinds[last]
-    )
-    for edge, side, inner, outer, own, other in edges:
-        choices[f"{edge} and {side}"] = _both(_KIND_NAMES, inner, _KIND_NAMES, outer)
-        choices[edge] = _both(_KIND_NAMES, inner, _STATES, spans.states[:, own])
-        choices[side] = _both(_KIND_NAMES, outer, _STATES, spans.states[:, other])
-        choices[f"term and {side}"] = _both(places, inside, _KIND_NAMES, outer)
-    return Evidence(numbers, choices)
-
-
-def chances(spans: Spans, logits: np.ndarray) -> np.ndarray:
-    """A softmax over each term's spans and the choice of none, whose logit is 0."""
-    odds = np.exp(logits)
-    return odds / (1 + np.bincount(spans.term, odds)[spans.term])
+    is_first = np.isin(np.arange(len(kinds) + 1), en.offsets)
+    before = np.where(is_first[first], Kind.STOP, kinds[first - 1])
+    after = np.where(is_first[last + 1], Kind.STOP, kinds.take(last + 1, mode="clip"))
+    around = {"before": before, "first": kinds[first], "last": kinds[last], "after": after}
+    kind = {word: (_KIND_NAMES, answers) for word, answers in around.items()}
+    place = _PLACE_NAMES, (~terms.opens + 2 * ~terms.closes)[term]
+    choices = [
+        _crossed("term", place),
+        _crossed("term and before", place, kind["before"]),
+        _crossed("term and after", place, kind["after"]),
+        _crossed("name and last", (("no name", "name"), terms.is_name[term]), kind["last"]),
+    ]
+    for one, other in (("first", "last"), ("first", "before"), ("last", "after")):
+        choices.append(_crossed(f"{one} and {other}", kind[one], kind[other]))
+    for word, state in zip(kind, states, strict=True):
+        choices.append(_crossed(word, kind[word], (_STATE_NAMES, state)))
+    return Spans(columns[:3], numbers, choices)

@@ -10,7 +10,7 @@ import numpy as np
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.language.scripts import KANJI
 from taiyaku.language.word_kinds import Role, WordClass
-from taiyaku.phrases.filters import ALPHANUMERIC, JAPANESE, SYMBOL, word_class
+from taiyaku.phrases.filters import ALPHANUMERIC, SYMBOL, word_class
 from taiyaku.phrases.grammar import Words, neighbours
 
 _LONGEST = 7
@@ -29,14 +29,7 @@ _SHAPES = {
     Shape.KANJI: KANJI,
     Shape.NOUN: re.compile("[^ぁ-ゖ]+"),
 }
-_AFTER_A_NOUN = (
-    WordClass.WO,
-    WordClass.GA,
-    WordClass.NO,
-    WordClass.TO,
-    WordClass.NOUN,
-    WordClass.SUFFIX,
-)
+_AFTER_A_NOUN = [WordClass[name] for name in ("WO", "GA", "NO", "TO", "NOUN", "SUFFIX")]
 
 
 class Terms(NamedTuple):
@@ -63,14 +56,12 @@ def _shape(word: str) -> Shape:
     if word in ("の", "・"):
         return Shape.JOINER
     kind = word_class(word.replace("・", "") or word)
-    if kind != JAPANESE:
-        return {
-            SYMBOL: Shape.MARK,
-            ALPHANUMERIC: Shape.FIGURE if word.isdecimal() else Shape.LATIN,
-        }[kind]
-    return next(
-        (shape for shape, pattern in _SHAPES.items() if pattern.fullmatch(word)), Shape.OTHER
-    )
+    if kind == SYMBOL:
+        return Shape.MARK
+    if kind == ALPHANUMERIC:
+        return Shape.FIGURE if word.isdecimal() else Shape.LATIN
+    shapes = (shape for shape, pattern in _SHAPES.items() if pattern.fullmatch(word))
+    return next(shapes, Shape.OTHER)
 
 
 def word_shapes(vocabulary: Sequence[str]) -> np.ndarray:
@@ -78,9 +69,7 @@ def word_shapes(vocabulary: Sequence[str]) -> np.ndarray:
 
 
 def _numbering(shapes: np.ndarray, is_counter: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The words of dates, amounts and ordinals, such as 5月3日 and 第八章, and the figures of
-    labels, such as 図4.
-    """
+    """The words of dates, amounts and ordinals, as 第八章, and the figures of labels, as 図4."""
     is_figure = shapes == Shape.FIGURE
     is_ordinal = shapes == Shape.ORDINAL
     can_count = is_counter | (shapes == Shape.KANJI) | (shapes == Shape.NUMERAL)
@@ -88,9 +77,8 @@ def _numbering(shapes: np.ndarray, is_counter: np.ndarray) -> tuple[np.ndarray, 
     # MeCab gives 第二十三章 a word for each character.
     for _ in range(_LONGEST):
         is_number |= np.roll(is_number, 1) & (shapes == Shape.NUMERAL)
-    is_label = (
-        is_figure & np.roll((shapes >= Shape.STEM) & ~is_ordinal, 1) & ~np.roll(can_count, -1)
-    )
+    follows_a_word = np.roll((shapes >= Shape.STEM) & ~is_ordinal, 1)
+    is_label = is_figure & follows_a_word & ~np.roll(can_count, -1)
     return is_number | (np.roll(is_number, 1) & can_count), is_label
 
 
@@ -113,26 +101,22 @@ def find_terms(sentences: Ragged, words: Words, shapes: np.ndarray) -> Terms:
 
     line_end = np.repeat(sentences.offsets[1:], sentences.lengths)
     runs_on = is_noun & np.roll(is_noun, -1) & (np.arange(len(is_noun)) + 1 < line_end)
-    first = np.flatnonzero(is_noun & ~is_suffix)
-    joiners = np.zeros(len(first), np.int8)
-    meaningful = np.zeros(len(first), bool)
-    found = []
-    for extra in range(_LONGEST):
-        last = np.minimum(first + extra, len(is_noun) - 1)
-        joiners = joiners + (shapes[last] == Shape.JOINER)
-        meaningful = meaningful | has_meaning[last]
-        alive = (
-            (first + extra < line_end[first])
-            & (is_noun[last] | joins[last])
-            & (joiners < 2)
-            & ~is_label[last]
-        )
-        first, last, joiners, meaningful = (
-            column[alive] for column in (first, last, joiners, meaningful)
-        )
-        found.append([column[can_end[last] & meaningful] for column in (first, last, joiners > 0)])
-    first, last, joined = map(np.concatenate, zip(*found, strict=True))
-    is_verb = after[last] == WordClass.SURU
+    # `[LONGEST, F]`: each word that can begin a term, and the words after it.
+    starts = np.flatnonzero(is_noun & ~is_suffix)
+    runs = starts + np.arange(_LONGEST)[:, None]
+    is_in_line = runs < line_end[starts]
+    runs *= is_in_line
+    joiners = joins[runs].cumsum(0)
+    goes_on = is_in_line & ((is_noun | joins) & ~is_label)[runs] & (joiners < 2)
+    is_term = goes_on.cumprod(0, bool) & can_end[runs] & has_meaning[runs].cumsum(0, bool)
+    first = starts[is_term.nonzero()[1]]
+    last = runs[is_term]
     return Terms(
-        first, last, ~runs_on[first - 1], ~runs_on[last], joined, is_verb, words.is_name[last]
+        first,
+        last,
+        opens=~runs_on[first - 1],
+        closes=~runs_on[last],
+        joined=joiners[is_term] > 0,
+        is_verb=after[last] == WordClass.SURU,
+        is_name=words.is_name[last],
     )

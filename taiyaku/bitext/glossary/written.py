@@ -1,10 +1,9 @@
-"""The stage that has each word of the sentences as the corpus writes it: in its own case, and after
-its own space.
-"""
+"""The stage that has each word as the corpus writes it: in its case, and after its space."""
 
 import re
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import pyarrow as pa
@@ -33,8 +32,9 @@ _SCHEMA = pa.schema({"ja": NUMBERS, "en": NUMBERS, "line": pa.int64()})
 
 def _stored_words(sentences: Path, language: str) -> Iterator[list[str]]:
     words = read_words(sentences, language)
-    for numbers in chain.from_iterable(batch.lists() for batch in read_side(sentences, language)):
-        yield [words[number] for number in numbers]
+    for batch in read_side(sentences, language):
+        for numbers in batch.lists():
+            yield [words[number] for number in numbers]
 
 
 def _cut(text: str, searched: str, words: list[str]) -> list[str]:
@@ -45,49 +45,44 @@ def _cut(text: str, searched: str, words: list[str]) -> list[str]:
 
 def _pieces(
     pair: SentencePair, ja: list[str], en: list[str], splitting: Splitting
-) -> list[list[str]]:
+) -> tuple[list[str], list[str]]:
     """Each word with the gap before it.
 
     The words are nearly always the text, which spares tokenising it again.
     """
     lower = pair.en.lower()
-    if len(lower) == len(pair.en) and ("".join(ja), "".join(en)) == (
-        pair.ja.replace(" ", ""),
-        lower.replace(" ", ""),
-    ):
-        pieces = [_cut(pair.ja, pair.ja, ja) if " " in pair.ja else ja, _cut(pair.en, lower, en)]
+    is_the_text = "".join(ja) == pair.ja.replace(" ", "") and "".join(en) == lower.replace(" ", "")
+    if is_the_text and len(lower) == len(pair.en):
+        ja_pieces = _cut(pair.ja, pair.ja, ja) if " " in pair.ja else ja
+        en_pieces = _cut(pair.en, lower, en)
     else:
         located = locate_pair(pair, splitting)
-        pieces = [
-            [text[start:end] for start, end in pairwise([0, *(end for _, end in offsets)])]
+        ja_pieces, en_pieces = (
+            [text[start:end] for (_, start), (_, end) in pairwise([(0, 0), *offsets])]
             for text, offsets in ((pair.ja, located.ja_offsets), (pair.en, located.en_offsets))
-        ]
+        )
     # Moses leaves a sentence's full stop on a word that could be an abbreviation, as in "R&D.".
-    pieces[1][-1] = _ONLY_STOP.sub(r"\1", pieces[1][-1])
-    return [ja, pieces[1]] if splitting.tokenized else pieces
-
-
-def _tidy(piece: str) -> str:
-    """Any gap before the word becomes one space."""
-    return _GAP.sub(" ", piece)
+    en_pieces[-1] = _ONLY_STOP.sub(r"\1", en_pieces[-1])
+    return ja if splitting.tokenized else ja_pieces, en_pieces
 
 
 def write_written(folder: Path, corpus: ParallelCorpus, sentences: Path) -> Counts:
     """Laid out as the stage of `sentences` is, word for word, with each record's line."""
-    ja_pieces = Vocabulary()
-    en_pieces = Vocabulary()
+    ja_forms = Vocabulary()
+    en_forms = Vocabulary()
     splitting = corpus.splitting
-    records = zip(
-        corpus, _stored_words(sentences, "ja"), _stored_words(sentences, "en"), strict=True
-    )
+    stored = _stored_words(sentences, "ja"), _stored_words(sentences, "en")
+    records = progress("Locating words", "pairs", zip(corpus, *stored, strict=True), corpus.size)
     with pq.ParquetWriter(folder / SENTENCES_FILE, _SCHEMA, compression="zstd") as writer:
-        for block in blocks_of(
-            progress("Locating words", "pairs", records, corpus.size), ROWS_IN_A_BATCH
-        ):
+        for block in blocks_of(records, ROWS_IN_A_BATCH):
             rows = []
             for pair, ja, en in block:
-                ja, en = _pieces(pair, ja, en, splitting) if ja else (ja, en)
-                rows.append((ja_pieces.numbers(ja), en_pieces.numbers(en), pair.line))
-            writer.write_table(pa.table(list(map(list, zip(*rows, strict=True))), schema=_SCHEMA))
-    write_words(folder, ja=map(_tidy, ja_pieces), en=map(_tidy, en_pieces))
-    return {"Japanese forms": len(ja_pieces), "English forms": len(en_pieces)}
+                if ja:
+                    ja, en = _pieces(pair, ja, en, splitting)
+                rows.append(
+                    {"ja": ja_forms.numbers(ja), "en": en_forms.numbers(en), "line": pair.line}
+                )
+            writer.write_table(pa.Table.from_pylist(rows, _SCHEMA))
+    with_one_space = partial(_GAP.sub, " ")
+    write_words(folder, ja=map(with_one_space, ja_forms), en=map(with_one_space, en_forms))
+    return {"Japanese forms": len(ja_forms), "English forms": len(en_forms)}

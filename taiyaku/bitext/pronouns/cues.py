@@ -1,12 +1,10 @@
 """Signs that an English pronoun is, or is not, an argument that a Japanese predicate leaves out."""
 
-import math
 import re
 from typing import Any
 
 from taiyaku.cohesion.targets import find_roles, head_index
 from taiyaku.language.documents import BasePhrase, Document
-from taiyaku.shipped.linear import LinearModel
 
 LEAST_CONFIDENCE = 0.7
 
@@ -18,7 +16,6 @@ _PERSONS = {
     "they": "they them themselves",
     "it": "it itself",
 }
-_PERSON_OF = {word: person for person, words in _PERSONS.items() for word in words.split()}
 _FIRST = "私|わたし|わたくし|あたし|僕|ぼく|俺|おれ|自分|我々|われわれ|我ら|弊社|当社"
 WRITTEN = {
     "I": re.compile(_FIRST),
@@ -31,37 +28,11 @@ WRITTEN = {
 }
 """The Japanese pronouns of each person."""
 # These take as their subject what English has as its object, or have no subject that is a person.
-_STATIVE = {
-    *(
-        "好きだ",
-        "大好きだ",
-        "嫌いだ",
-        "欲しい",
-        "ほしい",
-        "必要だ",
-        "要る",
-        "いる",
-        "ある",
-        "ない",
-        "ございます",
-    ),
-    *(
-        "分かる",
-        "わかる",
-        "解る",
-        "できる",
-        "出来る",
-        "見える",
-        "聞こえる",
-        "良い",
-        "よい",
-        "いい",
-        "得意だ",
-        "上手だ",
-    ),
-}
+_STATIVE = re.compile(
+    "大?好きだ|嫌いだ|欲しい|ほしい|必要だ|要る|いる|ある|ない|ございます|分かる|わかる|解る"
+    "|できる|出来る|見える|聞こえる|良い|よい|いい|得意だ|上手だ"
+)
 _RECEIVING = re.compile("(て|で|[ごお].+)(いただ|頂|もら|貰|ほし|欲し)")
-_SET_PHRASE = re.compile("ありがと|すみま|すいま|ごめん|申し訳|お疲れ|失礼|よろしく|お世話")
 _LIGHT = re.compile(
     "has|have|had|having|'ve|get|gets|got|getting|need|needs|see|know|mean|guess|thank"
 )
@@ -69,7 +40,8 @@ _LIGHT = re.compile(
 
 def person_of(pronoun: str) -> str:
     """I, we, you, he, they, it, or for any other pronoun, this."""
-    return _PERSON_OF.get(pronoun.lower(), "this")
+    persons = (person for person, words in _PERSONS.items() if pronoun.lower() in words.split())
+    return next(persons, "this")
 
 
 def _particle(phrase: BasePhrase) -> str:
@@ -93,8 +65,9 @@ def cues(
     subject = role == "subject"
     head = phrase.morphemes[head_index(phrase)]
     on_it = particles_on(document, predicate)
-    before = "".join(other.text for other in document.phrases[:predicate])
+    earlier = document.phrases[:predicate]
     relations = {child.dep_ for child in verb.children}
+    has_a_clause = bool(relations & {"ccomp", "xcomp", "advcl"})
     passive = any(word.lemma in ("れる", "られる") for word in phrase.morphemes)
     return {
         "bias": True,
@@ -104,28 +77,20 @@ def cues(
         "no predicate": not find_roles(document)[predicate].verbal,
         "noun": head.pos not in ("動詞", "形容詞") and head.subpos != "サ変名詞",
         "adjective for a person": head.pos == "形容詞" and person in ("I", "we", "you"),
-        "stative": head.lemma in _STATIVE,
+        "stative": bool(_STATIVE.fullmatch(head.lemma)),
         "becoming": head.lemma == "なる",
         "receiving": bool(_RECEIVING.search(phrase.text)),
-        "set phrase": bool(_SET_PHRASE.search(phrase.text)),
         "has a subject": subject and "が" in on_it,
         "has an object": role == "object" and "を" in on_it,
         "takes an object": subject and "を" in on_it,
         "has a topic": subject and bool(on_it & {"は", "も"}),
-        "after a topic": subject
-        and any(_particle(other) == "は" for other in document.phrases[:predicate]),
-        "written before": bool(WRITTEN[person].search(before)),
+        "after a topic": subject and "は" in map(_particle, earlier),
+        "written before": bool(WRITTEN[person].search("".join(other.text for other in earlier))),
         "voices differ": passive != ("auxpass" in relations),
         "last": predicate + 1 == len(document.phrases),
         "be": verb.pos_ == "AUX",
         "light verb": bool(_LIGHT.fullmatch(verb.text.lower())),
         "aside": verb.dep_ in ("parataxis", "intj"),
-        "may be a dummy": person == "it"
-        and subject
-        and bool(relations & {"ccomp", "xcomp", "advcl"}),
+        "may be a dummy": person == "it" and subject and has_a_clause,
         "long": len(token.doc) > 20,
     }
-
-
-def confidence(found: dict[str, bool]) -> float:
-    return round(1 / (1 + math.exp(-LinearModel.shipped("bitext/pronouns").logits(found))), 3)

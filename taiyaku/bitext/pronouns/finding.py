@@ -1,13 +1,13 @@
-"""Likely zero pronouns: English pronouns with no Japanese counterpart, and the predicates that
-leave them out.
-"""
+"""Likely zero pronouns: English pronouns that the Japanese lacks, and their predicates."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
-from taiyaku.bitext.pronouns.cues import confidence, cues
+from taiyaku.bitext.pronouns.cues import cues
 from taiyaku.corpora.parallel.links import Link
 from taiyaku.corpora.parallel.pairs import SentencePair
 from taiyaku.corpora.parallel.tokenized import TokenizedPair
@@ -17,6 +17,7 @@ from taiyaku.language.parts_of_speech import Tag, tag_words
 from taiyaku.language.segmentation import SegmentedText
 from taiyaku.language.tokenizers import INNER_SPACE
 from taiyaku.language.word_kinds import WordClass, is_bound, is_ending, word_class
+from taiyaku.shipped.linear import LinearModel
 from taiyaku.transfer.pronouns import is_pronoun
 
 _ROLES = {
@@ -51,22 +52,13 @@ class ZeroPronoun:
 
     @property
     def confidence(self) -> float:
-        return confidence(self.cues)
+        logit = LinearModel.shipped("bitext/pronouns").logits(self.cues)
+        return round(1 / (1 + math.exp(-logit)), 3)
 
 
-def _is_independent(tags: list[Tag], kinds: tuple[str, ...]) -> bool:
-    return bool(tags) and tags[0].pos in kinds and not is_bound(tags[0])
-
-
-def _predicate(index: int, words: list[str], tags: list[list[Tag]]) -> str:
-    """The word with its する and inflection."""
-    end = index + 1
-    while end < len(words) and tags[end]:
-        tag = tags[end][0]
-        if not (is_ending(tag) or word_class(tag) is WordClass.TE or tag.text == "ば"):
-            break
-        end += 1
-    return "".join(words[index:end])
+def _continues_a_predicate(tags: list[Tag]) -> bool:
+    """Whether a word is する or an inflection."""
+    return any(is_ending(t) or word_class(t) is WordClass.TE or t.text == "ば" for t in tags[:1])
 
 
 def find_zero_pronouns(
@@ -75,7 +67,7 @@ def find_zero_pronouns(
     """A pronoun has a counterpart if it is linked to a noun or a demonstrative."""
     spans = locate([word.replace(INNER_SPACE, " ") for word in pair.en], parsed.text)
     tags = tag_words(pair.ja)
-
+    parts_of_speech = [word[0].pos if word and not is_bound(word[0]) else "" for word in tags]
     text = SegmentedText.of("".join(pair.ja))
     starts = [words[0].start for words in text.words]
 
@@ -83,43 +75,36 @@ def find_zero_pronouns(
         return next((j for j, (_, end) in enumerate(spans) if end > token.idx), -1)
 
     def linked(token: Any, *kinds: str) -> list[int]:
-        return sorted(i for i, j in links if j == place(token) and _is_independent(tags[i], kinds))
+        return sorted(i for i, j in links if j == place(token) and parts_of_speech[i] in kinds)
 
-    for token in parsed:
-        if not is_pronoun(token) or token.dep_ not in _ROLES or linked(token, "名詞", "連体詞"):
+    for token in filter(is_pronoun, parsed):
+        role = _ROLES.get(token.dep_)
+        verb = token.head.head if role == "oblique" else token.head
+        if not role or verb.pos_ not in ("VERB", "AUX") or linked(token, "名詞", "連体詞"):
             continue
-        verb = token.head.head if token.dep_ == "pobj" else token.head
         # Japanese has the complement of "be" as its predicate.
-        heads = [
-            *(
-                child
-                for child in verb.children
-                if child.dep_ in ("acomp", "attr") and verb.pos_ == "AUX"
-            ),
-            verb,
-        ]
-        found = [i for head in heads for i in linked(head, "動詞", "形容詞", "名詞")]
-        if found and starts and verb.pos_ in ("VERB", "AUX"):
-            role = _ROLES[token.dep_]
-            phrase = max(bisect_right(starts, sum(map(len, pair.ja[: found[0]]))) - 1, 0)
-            words = (
-                token.text,
-                role,
-                verb.text,
-                _predicate(found[0], pair.ja, tags),
-                place(token),
-                found[0],
-            )
-            holding = cues(
-                token, verb, role, any(j == place(token) for _, j in links), text.document, phrase
-            )
-            yield ZeroPronoun(
-                pair.line,
-                *words,
-                record.ja,
-                parsed.text,
-                record.document,
-                text.document,
-                phrase,
-                holding,
-            )
+        complements = [child for child in verb.children if child.dep_ in ("acomp", "attr")]
+        heads = [*complements, verb] if verb.pos_ == "AUX" else [verb]
+        predicates = [i for head in heads for i in linked(head, "動詞", "形容詞", "名詞")]
+        if not (predicates and starts):
+            continue
+        index = predicates[0]
+        endings = list(takewhile(_continues_a_predicate, tags[index + 1 :]))
+        predicate = "".join(pair.ja[index : index + 1 + len(endings)])
+        phrase = max(bisect_right(starts, len("".join(pair.ja[:index]))) - 1, 0)
+        has_link = any(j == place(token) for _, j in links)
+        yield ZeroPronoun(
+            pair.line,
+            token.text,
+            role,
+            verb.text,
+            predicate,
+            place(token),
+            index,
+            record.ja,
+            parsed.text,
+            record.document,
+            text.document,
+            phrase,
+            cues(token, verb, role, has_link, text.document, phrase),
+        )

@@ -34,31 +34,26 @@ def write_zero_pronouns(
     devices: int,
 ) -> None:
     """The rows whose confidence is at `least` this."""
-    check_output(
-        output, [*corpus.files, *([links] if isinstance(links, Path) and links.exists() else [])]
-    )
+    link_files = [links] if isinstance(links, Path) and links.exists() else []
+    check_output(output, [*corpus.files, *link_files])
     skipped = Skipped(corpus.name, corpus.options.strict)
     kept = 0
     doubtful = 0
-    with (
-        finished_parts(PronounSearch(corpus, links), output, devices) as parts,
-        text_output(output) as file,
-    ):
+    search = PronounSearch(corpus, links)
+    with finished_parts(search, output, devices) as parts, text_output(output) as file:
         if format == "tsv":
             print(*COLUMNS, sep="\t", file=file)
-        for row in (
-            json.loads(line) for part in parts.read(skipped.add) for line in part.splitlines()
-        ):
-            if row["confidence"] < least:
-                doubtful += 1
-                continue
-            file.write(
-                "\t".join(map(_cell, row.values())) + "\n" if format == "tsv" else json_line(row)
-            )
-            kept += 1
-    counts = (f"{count:,}" for count in (kept, corpus.size, doubtful))
+        for part in parts.read(skipped.add):
+            for row in map(json.loads, part.splitlines()):
+                if row["confidence"] < least:
+                    doubtful += 1
+                    continue
+                kept += 1
+                if format == "tsv":
+                    print(*map(_cell, row.values()), sep="\t", file=file)
+                else:
+                    file.write(json_line(row))
     log.info(
-        "Found %s likely zero pronouns in %s pairs, and left out %s doubtful ones; %s.",
-        *counts,
-        skipped,
+        f"Found {kept:,} likely zero pronouns in {corpus.size:,} pairs, "
+        f"and left out {doubtful:,} doubtful ones; {skipped}."
     )

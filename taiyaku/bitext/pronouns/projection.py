@@ -1,9 +1,8 @@
-"""Labels for cohesion analysis from a translation: a dropped I or we is 著者, and a dropped you is
-読者.
-"""
+"""Labels for cohesion analysis from a translation: a dropped I or we is 著者, and you is 読者."""
 
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby, islice
@@ -16,88 +15,51 @@ from taiyaku.cohesion.targets import head_index
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.pairs import SentencePair, Skipped
 from taiyaku.errors import TaiyakuError
-from taiyaku.language.documents import AUTHOR, READER, Answer, Document, Referent
+from taiyaku.language.documents import AUTHOR, READER, Answer, Document
 from taiyaku.storage.cache import cached_records, entry_path
 from taiyaku.transfer.tagger import tagger_version
 
 log = logging.getLogger(__name__)
 
-REFERENTS = {"I": AUTHOR, "we": AUTHOR, "you": READER}
+_REFERENTS = {"I": AUTHOR, "we": AUTHOR, "you": READER}
 _PERSONAL = re.compile(r"\b(i|me|we|us|you|let ?['’]s)\b", re.IGNORECASE)
 # With these the pronoun may be an argument, but not of the case that its English role suggests.
 _OTHER_CASE = {"no predicate", "stative", "receiving", "has a subject", "voices differ", "oblique"}
 # English has these verbs' ニ as a direct object.
-_TAKING_NI = {
-    *(
-        "会う",
-        "あう",
-        "逢う",
-        "電話",
-        "連絡",
-        "メール",
-        "言う",
-        "いう",
-        "話す",
-        "教える",
-        "伝える",
-        "知らせる",
-        "聞く",
-    ),
-    *(
-        "尋ねる",
-        "頼む",
-        "答える",
-        "感謝",
-        "約束",
-        "見せる",
-        "貸す",
-        "送る",
-        "くれる",
-        "あげる",
-        "質問",
-        "相談",
-    ),
-}
+_TAKING_NI = re.compile(
+    "会う|あう|逢う|電話|連絡|メール|言う|いう|話す|教える|伝える|知らせる|聞く"
+    "|尋ねる|頼む|答える|感謝|約束|見せる|貸す|送る|くれる|あげる|質問|相談"
+)
 
 
-def label_of(zero: ZeroPronoun) -> tuple[str, Referent] | None:
-    """The case and the referent, if the pronoun is one to learn from."""
-    referent = REFERENTS.get(person_of(zero.pronoun))
-    if (
-        referent is None
-        or zero.confidence < LEAST_CONFIDENCE
-        or any(zero.cues[name] for name in _OTHER_CASE)
-    ):
-        return None
+def _case(zero: ZeroPronoun) -> str:
     if zero.role == "subject":
-        return "ガ", referent
+        return "ガ"
     phrase = zero.sentence.phrases[zero.phrase]
-    to_someone = phrase.morphemes[head_index(phrase)].lemma in _TAKING_NI
-    return "ニ" if to_someone or "を" in particles_on(
-        zero.sentence, zero.phrase
-    ) else "ヲ", referent
+    to_someone = _TAKING_NI.fullmatch(phrase.morphemes[head_index(phrase)].lemma)
+    return "ニ" if to_someone or "を" in particles_on(zero.sentence, zero.phrase) else "ヲ"
 
 
-def may_drop_a_person(pair: SentencePair) -> bool:
-    """A sentence that names the speaker or the listener has that word as the antecedent, so it is
-    passed over.
-    """
-    return bool(_PERSONAL.search(pair.en)) and not any(
-        WRITTEN[person].search(pair.ja) for person in REFERENTS
-    )
+def _may_drop_a_person(pair: SentencePair) -> bool:
+    """A sentence that names the speaker or the listener has that word as the antecedent."""
+    names_one = any(WRITTEN[person].search(pair.ja) for person in _REFERENTS)
+    return bool(_PERSONAL.search(pair.en)) and not names_one
 
 
-def _documents(found: Iterable[ZeroPronoun]) -> Iterator[Document]:
-    for line, group in groupby(found, lambda zero: zero.line):
-        zeros = list(group)
-        claims = dict[tuple[int, str], set[Referent]]()
+def _documents(pronouns: Iterable[ZeroPronoun]) -> Iterator[Document]:
+    """An argument that two pronouns claim for different people gets no label."""
+    for line, zeros in groupby(pronouns, lambda zero: zero.line):
+        claims = defaultdict(set)
         for zero in zeros:
-            if label := label_of(zero):
-                claims.setdefault((zero.phrase, label[0]), set()).add(label[1])
-        if relations := {
-            key: Answer((*one,), (*one,)) for key, one in claims.items() if len(one) == 1
-        }:
-            yield replace(zeros[0].sentence, id=str(line), relations=relations)
+            referent = _REFERENTS.get(person_of(zero.pronoun))
+            is_sure = zero.confidence >= LEAST_CONFIDENCE and not any(
+                map(zero.cues.get, _OTHER_CASE)
+            )
+            if referent is not None and is_sure:
+                claims[zero.phrase, _case(zero)].add(referent)
+        relations = {key: Answer((*one,), (*one,)) for key, one in claims.items() if len(one) == 1}
+        if relations:
+            yield replace(zero.sentence, id=str(line), relations=relations)
 
 
 def projected_documents(
@@ -111,17 +73,13 @@ def projected_documents(
 
     def records() -> Iterator[list]:
         skipped = Skipped(corpus.name, corpus.options.strict)
-        found = PronounSearch(corpus, settings, may_drop_a_person).in_order(skipped)
-        yield from map(Document.to_record, islice(_documents(found), most))
+        pronouns = PronounSearch(corpus, settings, _may_drop_a_person).in_order(skipped)
+        yield from map(Document.to_record, islice(_documents(pronouns), most))
         log.info("Aligned %s; %s.", corpus.name, skipped)
 
-    entry = entry_path(
-        cache_dir, "pronouns", (tagger_version(), settings.identity, corpus.fingerprint, most)
-    )
-    documents = [
-        replace(Document.from_record(record), partial=True)
-        for record in cached_records(entry, records)
-    ]
+    identity = tagger_version(), settings.identity, corpus.fingerprint, most
+    stored = cached_records(entry_path(cache_dir, "pronouns", identity), records)
+    documents = [replace(Document.from_record(record), partial=True) for record in stored]
     if not documents:
         raise TaiyakuError(
             f"{corpus.name} has no English I, we or you that its Japanese drops. Dialogue has many."

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import torch
@@ -22,7 +21,7 @@ from taiyaku.corpora.parallel.pairs import TOO_LONG, SentencePair, Skipped
 from taiyaku.corpora.parallel.tokenized import TokenizedPair, tokenize_pair
 from taiyaku.corpora.text import json_line
 from taiyaku.encoders.hardware import choose_device
-from taiyaku.jobs.parts import Notes, TextResult
+from taiyaku.jobs.parts import Notes
 from taiyaku.jobs.runner import Job
 from taiyaku.language.characters import without_controls
 from taiyaku.progress import progress
@@ -30,7 +29,9 @@ from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.transfer.pronouns import may_hold_pronoun, parse
 from taiyaku.transfer.tagger import tagger_version
 
-COLUMNS = "line pronoun role verb predicate pronoun_index predicate_index ja en document confidence".split()  # noqa: SIM905
+COLUMNS = (  # noqa: SIM905
+    "line pronoun role verb predicate pronoun_index predicate_index ja en document confidence"
+).split()
 
 
 @dataclass
@@ -46,8 +47,18 @@ Block = tuple[int, int, list[_Candidate]]
 """Its number, how many records it has, and those of them that are wanted or bad."""
 
 
-def _may_hold_one(record: SentencePair) -> bool:
-    return may_hold_pronoun(record.en)
+@dataclass(frozen=True)
+class _Findings:
+    """The result of a block."""
+
+    index: int
+    size: int
+    skipped: Notes
+    pronouns: list[ZeroPronoun]
+
+    def render(self, format: str) -> bytes:
+        rows = ({name: getattr(zero, name) for name in COLUMNS} for zero in self.pronouns)
+        return "".join(map(json_line, rows)).encode()
 
 
 class PronounSearch(Job):
@@ -60,7 +71,7 @@ class PronounSearch(Job):
         self,
         corpus: ParallelCorpus,
         links: AlignerSettings | Path,
-        wanted: Callable[[SentencePair], bool] = _may_hold_one,
+        wanted: Callable[[SentencePair], bool] = lambda record: may_hold_pronoun(record.en),
     ) -> None:
         corpus.require_japanese("Finding zero pronouns")
         tagger = tagger_version()
@@ -85,75 +96,57 @@ class PronounSearch(Job):
     def blocks(self, size: int, indices: Sequence[int], device: torch.device) -> Iterator[Block]:
         path = self.links if isinstance(self.links, Path) else None
         splitting = self.corpus.splitting
-        stored = read_links(path) if path else iter(())
-        read = 0
+        chosen = set(indices)
+        lines = enumerate(read_links(path) if path else ())
+        stored = ((n + 1, links) for n, links in lines if n // size in chosen)
         for index, records in self.corpus.blocks(size, indices):
-            first = index * size
             candidates = []
-            lines = list(islice(stored, first - read, first - read + size))
-            read = first + size
-            for n, record in enumerate(records):
+            for record in records:
+                line, links = next(stored, (0, None))
                 if not (record.problem or self.wanted(record)):
                     continue
-                if path:
-                    words = linked_words(record, lines[n], splitting, path, first + n + 1)
-                    if not words.problem:
-                        check_link_range(
-                            lines[n], (len(words.ja), len(words.en)), path, first + n + 1
-                        )
-                    candidates.append(_Candidate(record, words, lines[n].possible))
-                else:
+                if not path or links is None:
                     candidates.append(_Candidate(record, tokenize_pair(record, splitting)))
+                    continue
+                words = linked_words(record, links, splitting, path, line)
+                if not words.problem:
+                    check_link_range(links, (len(words.ja), len(words.en)), path, line)
+                candidates.append(_Candidate(record, words, links.possible))
             yield index, len(records), candidates
 
-    def _finder(
-        self, device: torch.device
-    ) -> Callable[[list[_Candidate]], tuple[list[ZeroPronoun], Notes]]:
-        loaded = (
-            None
-            if isinstance(self.links, Path)
-            else (self.links.block_maker(), self.links.load(device))
-        )
+    def start(self, device: torch.device) -> Callable[[Block], _Findings]:
+        aligner = None
+        if not isinstance(self.links, Path):
+            make_block = self.links.block_maker()
+            aligner = self.links.load(device)
 
-        def find(candidates: list[_Candidate]) -> tuple[list[ZeroPronoun], Notes]:
+        def search(block: Block) -> _Findings:
+            index, size, candidates = block
             usable = [one for one in candidates if not one.words.problem]
-            if loaded and usable:
-                block = loaded[0]([(one.words.ja, one.words.en) for one in usable])
-                for n, links in enumerate(loaded[1](block)):
-                    usable[n].links = None if n in block.too_long else links
-            found = [
+            if aligner and usable:
+                subwords = make_block([(one.words.ja, one.words.en) for one in usable])
+                for n, links in enumerate(aligner(subwords)):
+                    usable[n].links = None if n in subwords.too_long else links
+            english = parse([without_controls(one.record.en) for one in usable])
+            pronouns = [
                 zero
-                for one, parsed in zip(
-                    usable, parse([without_controls(one.record.en) for one in usable]), strict=True
-                )
+                for one, parsed in zip(usable, english, strict=True)
                 for zero in find_zero_pronouns(one.record, one.words, parsed, one.links or ())
             ]
             bad = (one.words for one in candidates if one.words.problem or one.links is None)
-            return found, [(words.line, words.problem or TOO_LONG) for words in bad]
+            skipped = [(words.line, words.problem or TOO_LONG) for words in bad]
+            return _Findings(index, size, skipped, pronouns)
 
-        return find
-
-    def start(self, device: torch.device) -> Callable[[Block], TextResult]:
-        find = self._finder(device)
-
-        def rows(block: Block) -> TextResult:
-            found, notes = find(block[2])
-            text = "".join(
-                json_line({name: getattr(zero, name) for name in COLUMNS}) for zero in found
-            )
-            return TextResult(*block[:2], text, notes)
-
-        return rows
+        return search
 
     def in_order(self, skipped: Skipped) -> Iterator[ZeroPronoun]:
         """The pronouns themselves, for a caller that may stop early. Nothing is stored."""
         device = choose_device(self.device)
-        find = self._finder(device)
         size = self.block_size(device.type)
+        blocks = self.blocks(size, range(self.size // size + 1), device)
         with progress("Searching", "pairs", total=self.size) as bar:
-            for _, count, candidates in self.blocks(size, range(self.size), device):
-                found, notes = find(candidates)
-                for note in notes:
+            for findings in map(self.start(device), blocks):
+                for note in findings.skipped:
                     skipped.add(*note)
-                yield from found
-                bar.update(count)
+                yield from findings.pronouns
+                bar.update(findings.size)

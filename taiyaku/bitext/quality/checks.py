@@ -1,6 +1,4 @@
-"""Faults that links cannot show, since a wrong address or a copied word is linked as well as a
-right one.
-"""
+"""Faults that links cannot show: a wrong address or a copied word is linked as a right one is."""
 
 import re
 import unicodedata
@@ -15,6 +13,7 @@ from taiyaku.corpora.segments.inline import (
     placeholder_codes,
     placeholders_of_formats,
 )
+from taiyaku.corpora.segments.units import edited
 from taiyaku.language.characters import JAPANESE
 from taiyaku.language.lemmas import english_lemma
 from taiyaku.language.scripts import KANJI, is_japanese, is_latin
@@ -29,14 +28,21 @@ _PLAIN_WORD = re.compile(r"(?<![\w./:@<{%$-])[a-z]{2,}(?![\w/@>}=(-])", re.ASCII
 _CAPITALS = re.compile("(?<![A-Za-z])[A-Z]+(?![A-Za-z])")
 _LONGEST_WITH_NAMES = 80
 _OTHER_SCRIPT = re.compile("[\u0400-\u052f\u0590-\u0e7f\uac00-\ud7af]")
-_THRICE = (
-    re.compile(r"(\b\w.{1,60}?\b[\s,]+)\1\1"),
-    re.compile(r"((?!(.)\2)[^\W\d]{2}.{2,40}?)\1\1"),
-)
-_TWICE = re.compile(r"(\b\w+\b)(?:\W+\w+){0,6}?\W+\1\b"), re.compile(r"(\w{2,}).?\1")
+_WORDS_THRICE = re.compile(r"(\b\w.{1,60}?\b[\s,]+)\1\1")
+_WORD_TWICE = re.compile(r"(\b\w+\b)(\W+\w+){0,6}?\W+\1\b")
+# Figures, and a letter that is drawn out, are no repetition.
+_LETTERS_THRICE = re.compile(r"((?!(.)\2)[^\W\d]{2}.{2,40}?)\1\1")
+_LETTERS_TWICE = re.compile(r"(\w{2,}).?\1")
 # Japanese in Latin letters is taken for many a rarer one.
 _LATIN_LANGUAGES = "cs da de es fi fr hu id it ms nl no pl pt ro sv tr vi".split()  # noqa: SIM905
 _LEAST_OTHER_LANGUAGE = 0.25
+
+
+def _without_tags(text: str) -> str:
+    if "</" not in text and "/>" not in text:
+        return text
+    codes = html_codes(text)
+    return edited(text, [(c.start, c.end, " " * (c.role in ("lone", "value"))) for c in codes])
 
 
 def running_text(ja: str, en: str) -> tuple[str, str]:
@@ -44,44 +50,33 @@ def running_text(ja: str, en: str) -> tuple[str, str]:
     if _ACCESS_KEY.search(ja) or re.match(r"[_~&][A-Z][a-z]", en):
         ja = _ACCESS_KEY.sub("", ja)
         en = re.sub(r"[_~&](?=\w)", "", en, count=1)
-    sides = []
-    for text in (ja, en):
-        for code in reversed(html_codes(text) if "</" in text or "/>" in text else ()):
-            text = text[: code.start] + " " * (code.role in ("lone", "value")) + text[code.end :]
-        sides.append(text)
-    return (sides[0], sides[1]) if all(map(str.strip, sides)) else (ja, en)
+    untagged = _without_tags(ja), _without_tags(en)
+    return untagged if all(map(str.strip, untagged)) else (ja, en)
+
+
+def _is_english(word: str) -> bool:
+    return english_lemma(word.lower())[1]
 
 
 def is_kept_as_it_is(ja: str, en: str) -> bool:
     """Whether both sides are one name or sign, such as Wi-Fi, that needs no translation."""
-    words = re.findall("[A-Za-z]+", PLACEHOLDER.sub("", _ADDRESS.sub("", en)))
-    ordinary = [
-        word
-        for word in words
-        if len(word) > 2 and not word.isupper() and english_lemma(word.lower())[1]
-    ]
-    is_same = (
-        unicodedata.normalize("NFKC", ja).casefold().split()
-        == unicodedata.normalize("NFKC", en).casefold().split()
-    )
-    return is_same and not JAPANESE.search(en) and (len(ordinary) < 2 or " " not in en.strip())
+    first, second = (unicodedata.normalize("NFKC", text).casefold().split() for text in (ja, en))
+    if first != second or JAPANESE.search(en):
+        return False
+    words = re.findall("[A-Za-z]{3,}", PLACEHOLDER.sub("", _ADDRESS.sub("", en)))
+    return len(second) < 2 or sum(not word.isupper() and _is_english(word) for word in words) < 2
 
 
 def is_untranslated(ja: str, en: str) -> bool:
-    """Whether the English is mostly Japanese, or the Japanese is the English or mostly four of its
-    plain words.
-    """
-    if (
-        2 * len(JAPANESE.findall(en)) > len(re.findall("[A-Za-z]", en))
-        or ja.casefold().split() == en.casefold().split()
-    ):
+    """Whether the English is mostly Japanese, or the Japanese is mostly copied from the English."""
+    if 2 * len(JAPANESE.findall(en)) > len(re.findall("[A-Za-z]", en)):
+        return True
+    if ja.casefold().split() == en.casefold().split():
         return True
     english = set(_PLAIN_WORD.findall(en))
     copied = [word for word in _PLAIN_WORD.findall(ja) if word in english]
     japanese = len(JAPANESE.findall(ja))
-    return (len(copied) >= 4 and len("".join(copied)) > japanese) or (
-        len(copied) > 1 and not japanese
-    )
+    return len(copied) >= (4 if japanese else 2) and len("".join(copied)) > japanese
 
 
 @cache
@@ -92,20 +87,15 @@ def _identifier() -> Any:
 
 
 def is_wrong_language(ja: str, en: str) -> bool:
-    """Names look foreign, so the identifier is asked only about English that has other words which
-    are not English.
-    """
+    """Names look foreign, so the identifier is asked only if other words are not English."""
     if any(2 * len(_OTHER_SCRIPT.findall(text)) > sum(map(str.isalpha, text)) for text in (ja, en)):
         return True
     if len(KANJI.findall(ja)) > 3 and not is_japanese(ja, among_chinese=False) and "。" in ja:
         return True
     words = [word for word in re.findall(r"[^\W\d_]{2,}", en) if word not in ja]
-    strange = [word for word in words if not english_lemma(word.lower())[1]]
-    if (
-        not is_latin(en)
-        or 3 * len(strange) < len(words)
-        or not any(word[0].islower() for word in strange)
-    ):
+    strange = [word for word in words if not _is_english(word)]
+    is_strange = 3 * len(strange) >= len(words) and any(word[0].islower() for word in strange)
+    if not (is_strange and is_latin(en)):
         return False
     language, probability = _identifier().classify(" ".join(words))
     return language in _LATIN_LANGUAGES and probability > _LEAST_OTHER_LANGUAGE
@@ -123,9 +113,7 @@ def _unclosed_tags(text: str) -> Counter[str]:
 
 
 def codes_differ(ja: str, en: str) -> bool:
-    """A translator may number the placeholders, write a date in another way, and add or drop a pair
-    of tags.
-    """
+    """A translator may number the placeholders, reorder a date, and add or drop a pair of tags."""
     differing = _arguments(ja, PLACEHOLDER) ^ _arguments(en, PLACEHOLDER)
     # The %s of "%sBuilt" shows only to printf's own rules.
     if _DATE_FORMAT.search(f"{ja} {en}") or _arguments(ja, _PRINTF) == _arguments(en, _PRINTF):
@@ -145,25 +133,23 @@ def addresses_differ(ja: str, en: str) -> bool:
     return bool(a - b and b - a)
 
 
+def _lone_names(text: str, other: str) -> set[str]:
+    names = set(map(str.lower, _CAPITALS.findall(text)))
+    return names.difference(re.findall("[a-z]+", other.lower()))
+
+
 def names_differ(ja: str, en: str) -> bool:
-    """Whether a short pair has a name in capitals on each side that the other lacks, as X軸 and "Y
-    axis" have.
-    """
-    sides = [unicodedata.normalize("NFKC", PLACEHOLDER.sub(" ", text)) for text in (ja, en)]
-    a, b = ({name.lower() for name in _CAPITALS.findall(side)} for side in sides)
-    a_words, b_words = (set(re.findall("[a-z]+", side.lower())) for side in sides)
-    is_shouted = JAPANESE.search(ja) and en.isupper()
-    return (
-        len(en) <= _LONGEST_WITH_NAMES
-        and not is_shouted
-        and bool(a - b_words and b - a_words - {"a", "i", "ok"})
-    )
+    """Whether each side of a short pair has a name in capitals that the other lacks, as X or Y."""
+    if len(en) > _LONGEST_WITH_NAMES:
+        return False
+    ja, en = (unicodedata.normalize("NFKC", PLACEHOLDER.sub(" ", text)) for text in (ja, en))
+    return bool(_lone_names(ja, en) and _lone_names(en, ja) - {"a", "i", "ok"})
 
 
 def is_repeated(ja: str, en: str) -> bool:
     """Whether one side says something three times in a row, and the other says nothing twice."""
+    ja = ja[:2000]
     en = re.sub(r"\W*$", " ", en[:2000].lower(), count=1)
-    return any(
-        _THRICE[n].search(own) and not _TWICE[1 - n].search(other)
-        for n, (own, other) in enumerate(((en, ja[:2000]), (ja[:2000], en)))
-    )
+    if _WORDS_THRICE.search(en) and not _LETTERS_TWICE.search(ja):
+        return True
+    return bool(_LETTERS_THRICE.search(ja)) and not _WORD_TWICE.search(en)

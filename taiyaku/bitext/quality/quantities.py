@@ -3,17 +3,16 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import NamedTuple
 
 from taiyaku.corpora.segments.inline import PLACEHOLDER
 from taiyaku.language.numerals import Number, english_numbers, japanese_numbers
 
 _ALSO = [
-    (re.compile(pattern.replace("#", "\0")), factor, term)
-    for pattern, factor, term in (
+    (re.compile(text.replace("#", "\0")), factor, term)
+    for text, factor, term in (
         ("令和#", 1, 2018),
         ("平成#", 1, 1988),
         ("昭和#", 1, 1925),
@@ -22,15 +21,15 @@ _ALSO = [
         ("#世紀", 100, -100),
         ("#時(?!間)|#:[0-9]", 1, 12),
         ("#時(?!間)|#:[0-9]", 1, -12),
-        ("# (?:minutes )?(?:to|before) [0-9]", -1, 60),
-        ("(?:[05]|quarter|minutes) (?:to|before) #", 1, -1),
+        ("# (minutes )?(to|before) [0-9]", -1, 60),
+        ("([05]|quarter|minutes) (to|before) #", 1, -1),
         ("#[^0-9]{0,2}半|# [a-z]+ and a half", 1, 0.5),
-        ("half (?:a )?#", 0.5, 0),
+        ("half (a )?#", 0.5, 0),
         ("quarter of #", 0.25, 0),
         ("more than #", 1, 1),
         ("[-−▲△]#", -1, 0),
         ("#割", 10, 0),
-        ("#(?: dozen|ダース)", 12, 0),
+        ("#( dozen|ダース)", 12, 0),
         ("# ?k(?![a-z])", 1e3, 0),
         ("# ?m(?![a-z])", 1e6, 0),
         ("#b(?![a-z])", 1e9, 0),
@@ -40,7 +39,7 @@ _ALSO = [
 # Each number is compared with every other.
 _MOST_NUMBERS = 200
 _MONTHS = "January February March April May June July August September October November December"
-_HINTS = {
+_HINTS: dict[float, str] = {
     1: r"first|\bone|once|single|元年|初",
     2: "second|twice|double|both|couple|pair|両",
     3: "triple|thrice",
@@ -52,31 +51,31 @@ _HINTS = {
 """Words that may stand for a number."""
 _UNITS = """
     time 0.001 ミリ秒|ms|millisecond
-    time 1 秒|sec(?:ond)?
-    time 60 分|min(?:ute)?
-    time 3600 時間|h(?:ou)?r
+    time 1 秒|second|sec
+    time 60 分|minute|min
+    time 3600 時間|hour|hr
     time 86400 日|day
     time 604800 週|week
     time 2629800 [かヶカケヵ箇]?月|month
     time 31557600 年|歳|year
     time 315576000 decade
-    time 3155760000 世紀|centur(?:y|ie)
-    length 0.001 ミリ|mm|millimet(?:er|re)
-    length 0.01 センチ|cm|centimet(?:er|re)
-    length 0.0254 インチ|inch(?:e)?
+    time 3155760000 世紀|centur(y|ie)
+    length 0.001 ミリ|mm|millimet(er|re)
+    length 0.01 センチ|cm|centimet(er|re)
+    length 0.0254 インチ|inche?
     length 0.3048 フィート|f[oe]{2}t|ft
     length 0.9144 ヤード|yard
-    length 1 メートル|m|met(?:er|re)
-    length 1000 キロ(?!グ|バ)|km|kilo(?:met(?:er|re))?
+    length 1 メートル|m|met(er|re)
+    length 1000 キロ(?!グ|バ)|km|kilo(met(er|re))?
     length 1609 マイル|mile|mph
     mass 0.001 ミリ|mg|milligram
     mass 1 グラム|g|gram
     mass 28.35 オンス|ounce|oz
     mass 453.6 ポンド|pound|lb
-    mass 1000 キロ(?!メ|バ)|kg|kilo(?:gram)?
-    mass 1e6 トン|ton(?:ne)?
-    volume 1 ミリ|ml|cc|millilit(?:er|re)
-    volume 1000 リットル|l|lit(?:er|re)
+    mass 1000 キロ(?!メ|バ)|kg|kilo(gram)?
+    mass 1e6 トン|tonne|ton
+    volume 1 ミリ|ml|cc|millilit(er|re)
+    volume 1000 リットル|l|lit(er|re)
     volume 3785 ガロン|gallon
     data 1 バイト|byte
     data 1e3 キロバイト|ki?b|kilobyte
@@ -85,108 +84,96 @@ _UNITS = """
     data 1e12 テラ|ti?b|terabyte
     money 1 円|yen|¥
     money 1.5 セント|cent
-    money 150 米?ドル|(?:us )?dollar|buck|[$]
+    money 150 米?ドル|(us )?dollar|buck|[$]
     money 151 ユーロ|euro|€
     money 180 ポンド|pound|£
 """
 """Each unit's dimension, size and names. A rate of exchange is only a rough one."""
 
 
-class Unit(NamedTuple):
-    dimension: str
-    size: float
-
-
-_NO_UNIT = Unit("", 1)
+Unit = tuple[str, float]
+"""A dimension and a size."""
 _NAMED_UNITS = [
-    (re.compile(rf"[ -]?(?:{names})(?:(?<![a-z])|s?(?![a-z]))"), Unit(dimension, float(size)))
+    (re.compile(rf"[ -]?({names})((?<![a-z])|s?(?![a-z]))"), (dimension, float(size)))
     for dimension, size, names in (line.split(maxsplit=2) for line in _UNITS.strip().splitlines())
 ]
 # A translator converts these by rules that the table lacks.
 _CONVERTED = re.compile(
-    r"[ -]?(?:[里尺寸丈間町坪畳貫匁石升]|平方|年生|°? ?f\b|degrees f|square|acre|\w\w grade)"
-)
-_HEDGED = re.compile(
-    "(?:about|around|nearly|almost|over|than|some|roughly|approximately|約|およそ) ?[$]?$"
+    r"[ -]?([里尺寸丈間町坪畳貫匁石升]|平方|年生|°? ?f\b|degrees f|square|acre|\w\w grade)"
 )
 _MINUS = re.compile(
-    r"(?:(?:^|[はがでをの、(:=]|[a-z,] )[-−]|マイナス|氷点下|零下|(?<![0-9] )(?:minus|negative) )$"
+    "((^|[はがでをの、(:=]|[a-z,] )[-−]"  # A sign, and not the hyphen of a range or a name.
+    "|マイナス|氷点下|零下|(?<![0-9] )(minus|negative) )$"
 )
+_BELOW_ZERO = re.compile("[^.,0-9]*below (zero|freez)")
+_BARE_COUNTER = re.compile("(^|[はがをにの、])(文字|[個件円回枚歳])(以[上下内]|まで|です)")
 
 
 @dataclass(frozen=True)
 class Quantity:
-    """It may have any of its `values` on the other side, to within its `step`, in any of its
-    `units`.
+    """On the other side it may have any of its `values`, to within a `step`, in any of its `units`.
 
     One that `is_loose` may lack its counterpart.
     """
 
     values: set[float]
     step: float = 0
-    units: tuple[Unit, ...] = ()
+    units: Sequence[Unit] = ()
     is_loose: bool = True
     is_year_of_era: bool = False
 
     def matches(self, other: "Quantity") -> bool:
-        units = (
-            product(self.units, other.units)
-            if self.units and other.units
-            else [(_NO_UNIT, _NO_UNIT)]
-        )
+        """Units count only if both have them."""
+        units = list(product(self.units, other.units)) or [(("", 1),) * 2]
         return any(
             _are_equal(
-                a, unit, b, other_unit, max(self.step * unit.size, other.step * other_unit.size)
+                a, b, size, other_size, dimension, max(self.step * size, other.step * other_size)
             )
-            for unit, other_unit in units
+            for (dimension, size), (other_dimension, other_size) in units
+            if dimension == other_dimension
             for a, b in product(self.values, other.values)
         )
 
 
-def _are_equal(a: float, unit: Unit, b: float, other: Unit, step: float) -> bool:
-    """A conversion by a round factor is exact, and any other is rough."""
-    if unit.dimension != other.dimension or (a == b and unit != other):
-        return False
-    factor = max(unit.size, other.size) / min(unit.size, other.size)
-    amounts = a * unit.size, b * other.size
-    if unit != other and unit.dimension == "money":
-        return math.isclose(*amounts, rel_tol=0.7)
-    is_rough = round(factor, 6) % 1 != 0 or (unit != other and unit.dimension == "data")
-    return math.isclose(*amounts, rel_tol=0.1) and (
-        is_rough or math.isclose(*amounts, abs_tol=0.51 * step)
-    )
+def _are_equal(
+    a: float, b: float, a_size: float, b_size: float, dimension: str, step: float
+) -> bool:
+    """Of `a` and `b` units of these sizes. A conversion is exact only if its factor is round."""
+    amounts = a * a_size, b * b_size
+    if a_size != b_size:
+        if a == b:
+            return False
+        if dimension == "money":
+            return math.isclose(*amounts, rel_tol=0.7)
+        if dimension == "data" or round(max(a_size / b_size, b_size / a_size), 6) % 1:
+            return math.isclose(*amounts, rel_tol=0.1)
+    return math.isclose(*amounts, rel_tol=0.1) and math.isclose(*amounts, abs_tol=0.51 * step)
 
 
-def _other_values(number: Number) -> set[float]:
-    """What else the other side may call it."""
-    value, _, before, after, _ = number
-    values = {
-        value * factor + term
-        for pattern, factor, term in _ALSO
-        if pattern.search(f"{before}\0{after}")
-    }
+def _values(number: Number) -> set[float]:
+    """All that the other side may call it."""
+    value, step, before, after, _ = number
+    if _MINUS.search(before) or _BELOW_ZERO.match(after):
+        return {-value}
+    context = f"{before}\0{after}"
+    values = {value * factor + term for text, factor, term in _ALSO if text.search(context)}
+    # 1980年代 is the '80s.
     if after.startswith(("年", "s", "'s")) and value > 1000:
         values.add(value % 100)
-    if fraction := re.match("分の([0-9]{1,9})", after):
-        values.add(round(100 * int(fraction[1]) / (value or 1)))
-    if spoken_year := re.match(r" ([0-9]{2})\b", after):
-        values.add(100 * value + int(spoken_year[1]))
+    # The 2 of 2〜3万 is 20,000.
     if range_end := re.match("[〜~-][0-9.,]+([百千万億兆]+)", after):
         values.update(value * scale.value for scale in japanese_numbers(f"1{range_end[1]}"))
-    if number.step == 0.01 and value < 24:
+    # 13.30 is 13:30.
+    if step == 0.01 and value < 24:
         values.update(divmod(round(100 * value), 100))
-    return values
+    return {value, *values}
 
 
 def _quantity(number: Number) -> Quantity:
     value, step, before, after, is_sure = number
-    values = {value, *_other_values(number)}
-    if _MINUS.search(before) or re.match(r"[^.,0-9]*below (?:zero|freez)", after):
-        values = {-value}
-    if _HEDGED.search(before) and value >= 10:
-        step = max(step, value / 5)
-    names = before[-1:] if before.endswith(tuple("$¥€£")) else after
-    units = tuple(unit for pattern, unit in _NAMED_UNITS if pattern.match(names))
+    values = _values(number)
+    names = before[-1] if before.endswith(tuple("$¥€£")) else after
+    units = [unit for pattern, unit in _NAMED_UNITS if pattern.match(names)]
     is_loose = not (is_sure and value) or bool(_CONVERTED.match(after))
     return Quantity(values, step, units, is_loose, max(values) < 65 and after.startswith("年"))
 
@@ -206,18 +193,12 @@ def _quantities(text: str, numbers: Iterator[Number]) -> list[Quantity]:
                 last.values.add(total / last_size)
                 quantity.values.add(total / size)
         quantities.append(quantity)
-    return [
-        *quantities,
-        Quantity({value for value, words in _HINTS.items() if re.search(words, text.lower())}),
-    ]
+    hinted = {value for value, words in _HINTS.items() if re.search(words, text.lower())}
+    return [*quantities, Quantity(hinted)]
 
 
 def _unmatched(quantities: list[Quantity], others: list[Quantity]) -> list[Quantity]:
-    return [
-        quantity
-        for quantity in quantities
-        if not (quantity.is_loose or any(map(quantity.matches, others)))
-    ]
+    return [one for one in quantities if not (one.is_loose or any(map(one.matches, others)))]
 
 
 def numbers_differ(ja: str, en: str) -> bool:
@@ -228,19 +209,15 @@ def numbers_differ(ja: str, en: str) -> bool:
     """
     ja, en = (unicodedata.normalize("NFKC", PLACEHOLDER.sub(" ", text)) for text in (ja, en))
     for month, name in enumerate(_MONTHS.split(), 1):
-        en = re.sub(rf"\b(?:{name}|{name[:3]})\b(?! (?:I|we|you)\b)", f"{month}月", en)
-    en = re.sub(r"\ban? (?=(?:minute|hour|day|week|month|year|decade|century)\b)", "1 ", en)
+        en = re.sub(rf"\b({name}|{name[:3]})\b(?! (I|we|you)\b)", f"{month}月", en)
+    en = re.sub(r"\ban? (?=(minute|hour|day|week|month|year|decade|century)\b)", "1 ", en)
     japanese = _quantities(ja, japanese_numbers(ja))
     english = _quantities(en, english_numbers(en))
-    if re.search(r"(?i)\ban?\b", en):
-        english.append(Quantity({1}, units=(_NO_UNIT,)))
     if max(len(japanese), len(english)) > _MOST_NUMBERS:
         return False
     only_japanese = _unmatched(japanese, english)
     only_english = _unmatched(english, japanese)
-    if only_english and re.search(
-        "(?:^|[はがをにの、])(?:文字|[個件円回枚歳])(?:以[上下内]|まで|です)", ja
-    ):
+    if only_english and _BARE_COUNTER.search(ja):
         return True
     # The year of an era that is not in the table cannot be compared with a Western one.
     return any(

@@ -4,10 +4,9 @@ import math
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from itertools import repeat
 
 import numpy as np
-from scipy.special import expit, logsumexp
 
 from taiyaku.bitext.grids import Grids, WordGrid
 from taiyaku.bitext.quality import checks
@@ -18,31 +17,16 @@ from taiyaku.bitext.quality.signals import signals, unmatched_words
 from taiyaku.corpora.parallel.pairs import TOO_LONG, SentencePair, Splitting
 from taiyaku.corpora.parallel.tokenized import LocatedPair, locate_pair
 from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
-from taiyaku.shipped.linear import Features, LinearModel
+from taiyaku.shipped.linear import LinearModel
 from taiyaku.shipped.models import FAST_ALIGNER
 
 UNRELATED = "not a translation"
 PARTIAL = "partly translated"
-UNTRANSLATED = "untranslated"
-CODES = "placeholders or tags differ"
-NAMES = "names differ"
-REVERSED = "meaning reversed"
-_CHECKS = {
-    UNTRANSLATED: (checks.is_untranslated, 0.02),
-    "wrong language": (checks.is_wrong_language, 0.02),
-    CODES: (checks.codes_differ, 0.1),
-    "addresses differ": (checks.addresses_differ, 0.2),
-    "repeated": (checks.is_repeated, 0.2),
-    "numbers differ": (numbers_differ, 0.3),
-    NAMES: (checks.names_differ, 0.4),
-    REVERSED: (has_opposite, 0.4),
-}
-"""What each finds, the surest first, and the factor by which that lowers the score."""
-FAULTS = UNRELATED, PARTIAL, *_CHECKS
 GOOD = 0.5
 
 
-class _Fit(NamedTuple):
+@dataclass(frozen=True)
+class _Fit:
     """What was fitted to one aligner.
 
     Attributes:
@@ -55,8 +39,8 @@ class _Fit(NamedTuple):
     floor: float
 
 
-_DEFAULT = _Fit("bitext/pairs", 0.55, 0.55)
-_FAST = _Fit("bitext/pairs_fast", 0.35, 0.15)
+_DEFAULT = _Fit("bitext/pairs", alike=0.55, floor=0.55)
+_FAST = _Fit("bitext/pairs_fast", alike=0.35, floor=0.15)
 
 
 @dataclass(frozen=True)
@@ -78,7 +62,7 @@ class PairScore:
 
     @property
     def is_scored(self) -> bool:
-        return self.reason is None or self.reason in FAULTS
+        return self.reason is None or bool(self.faults)
 
     def passes(self, threshold: float) -> bool:
         return self.is_scored and self.score >= threshold
@@ -89,10 +73,10 @@ def _stretches(text: str, offsets: Sequence[tuple[int, int]], flags: np.ndarray)
     return tuple(text[offsets[first][0] : offsets[after - 1][1]] for first, after in runs)
 
 
-def _odds(model: LinearModel, prefix: str, evidence: Features) -> float:
-    """The log-odds of one fault against a good pair."""
-    own = model.part(lambda name: name.startswith(prefix))
-    return own.logits({prefix + name: values for name, values in evidence.items()})[0]
+def _odds(model: LinearModel, fault: str, evidence: dict[str, float]) -> float:
+    """The odds of one fault against a good pair."""
+    features = {f"{fault}: {name}": value for name, value in evidence.items()}
+    return math.exp(model.part(features.__contains__).logits(features))
 
 
 def _links_two_names(words: LocatedPair, grid: WordGrid) -> bool:
@@ -107,46 +91,51 @@ def _links_two_names(words: LocatedPair, grid: WordGrid) -> bool:
     )
 
 
-def _scored(
-    given: SentencePair,
-    record: SentencePair,
-    words: LocatedPair,
-    grid: WordGrid,
-    fit: _Fit,
-) -> PairScore:
-    if checks.is_kept_as_it_is(record.ja, record.en) and not checks.codes_differ(
-        given.ja, given.en
-    ):
-        return PairScore(1.0, None)
-    evidence = signals(words, grid)
-    model = LinearModel.shipped(fit.weights)
-    odds = {fault: _odds(model, f"{fault}: ", evidence) for fault in (UNRELATED, PARTIAL)}
-    sides = {
-        fault: (given.ja, given.en) if fault == CODES else (record.ja, record.en)
-        for fault in _CHECKS
-    }
-    factors = {fault: factor for fault, (check, factor) in _CHECKS.items() if check(*sides[fault])}
-    if NAMES in factors and not _links_two_names(words, grid):
-        del factors[NAMES]
-    if is_denied(words, grid, fit.floor):
-        factors[REVERSED] = _CHECKS[REVERSED][1]
-    whole = float(expit(-logsumexp(list(odds.values()))))
-    score = round(whole * math.prod(factors.values()), 6)
-    likeliest = max(odds, key=odds.__getitem__)
-    if score >= GOOD:
-        return PairScore(score, None)
-    faults = [*factors, *[likeliest] * (whole < GOOD)]
-    # Two sides that say different things have other numbers too.
-    if likeliest == UNRELATED and whole < 0.25 and min(factors.values(), default=1) > 0.2:
-        faults = [UNRELATED]
-    ja = _stretches(record.ja, words.ja_offsets, unmatched_words(words.ja, True, grid, fit.alike))
-    en = _stretches(record.en, words.en_offsets, unmatched_words(words.en, False, grid, fit.alike))
-    return PairScore(score, faults[0], tuple(faults), (ja, en))
-
-
 def as_running_text(record: SentencePair) -> SentencePair:
+    if max(len(record.ja), len(record.en)) > MAX_SENTENCE_CHARACTERS:
+        return record
     ja, en = checks.running_text(record.ja, record.en)
     return replace(record, ja=ja, en=en)
+
+
+def _scored(
+    record: SentencePair, text: SentencePair, words: LocatedPair, grid: WordGrid | None, fit: _Fit
+) -> PairScore:
+    """`text` is the `record` as running text, and `words` are those of that."""
+    if words.problem or not grid:
+        return PairScore(0.0, words.problem or TOO_LONG)
+    codes_differ = checks.codes_differ(record.ja, record.en)
+    sides = text.ja, text.en
+    if checks.is_kept_as_it_is(*sides) and not codes_differ:
+        return PairScore(1.0, None)
+    # Each fault, the surest first, with the factor by which it lowers the score.
+    checked = (
+        ("untranslated", 0.02, checks.is_untranslated(*sides)),
+        ("wrong language", 0.02, checks.is_wrong_language(*sides)),
+        ("placeholders or tags differ", 0.1, codes_differ),
+        ("addresses differ", 0.2, checks.addresses_differ(*sides)),
+        ("repeated", 0.2, checks.is_repeated(*sides)),
+        ("numbers differ", 0.3, numbers_differ(*sides)),
+        ("names differ", 0.4, checks.names_differ(*sides) and _links_two_names(words, grid)),
+        ("meaning reversed", 0.4, has_opposite(*sides) or is_denied(words, grid, fit.floor)),
+    )
+    factors = {fault: factor for fault, factor, holds in checked if holds}
+    evidence = signals(words, grid)
+    model = LinearModel.shipped(fit.weights)
+    unrelated, partial = (_odds(model, fault, evidence) for fault in (UNRELATED, PARTIAL))
+    whole = 1 / (1 + unrelated + partial)
+    score = round(whole * math.prod(factors.values()), 6)
+    if score >= GOOD:
+        return PairScore(score, None)
+    faults = list(factors)
+    # Two sides that say different things have other numbers too.
+    if unrelated >= partial and whole < 0.25 and min(factors.values(), default=1) > 0.2:
+        faults.clear()
+    if whole < GOOD:
+        faults.append(UNRELATED if unrelated >= partial else PARTIAL)
+    ja = _stretches(text.ja, words.ja_offsets, unmatched_words(words.ja, True, grid, fit.alike))
+    en = _stretches(text.en, words.en_offsets, unmatched_words(words.en, False, grid, fit.alike))
+    return PairScore(score, faults[0], tuple(faults), (ja, en))
 
 
 def score_records(
@@ -154,16 +143,7 @@ def score_records(
 ) -> list[PairScore]:
     """The fast aligner has weights of its own, and any other gets the default's."""
     fit = _FAST if encoder == FAST_ALIGNER else _DEFAULT
-    plain = [
-        own if max(len(own.ja), len(own.en)) > MAX_SENTENCE_CHARACTERS else as_running_text(own)
-        for own in records
-    ]
-    pairs = [locate_pair(record, splitting) for record in plain]
-    return [
-        _scored(given, record, pair, grid, fit)
-        if grid and not pair.problem
-        else PairScore(0.0, pair.problem or TOO_LONG)
-        for given, record, pair, grid in zip(
-            records, plain, pairs, grids([(own.ja, own.en) for own in pairs]), strict=True
-        )
-    ]
+    texts = list(map(as_running_text, records))
+    words = [locate_pair(text, splitting) for text in texts]
+    aligned = grids([(pair.ja, pair.en) for pair in words])
+    return list(map(_scored, records, texts, words, aligned, repeat(fit)))

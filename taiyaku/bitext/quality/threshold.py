@@ -1,20 +1,15 @@
 """Which records of a corpus pass a threshold, for the commands that build or train on it."""
 
-import json
+from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 import torch
 
 from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.bitext.quality.files import scored_corpus
-from taiyaku.bitext.quality.scorer import PairScore
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.text import json_line
 from taiyaku.errors import TaiyakuError
-from taiyaku.storage.cache import cached_folder, entry_path
-
-_SCORES = "scores.jsonl"
+from taiyaku.storage.cache import cached_records, entry_path
 
 
 # Loading an aligner draws random numbers. Training must get the same ones with a threshold and
@@ -39,17 +34,13 @@ def passing_records(
     corpus = corpus.with_tokenizer("protected")
     entry = entry_path(cache_dir, "pair-scores", (corpus.fingerprint, size, settings.identity))
 
-    def build(folder: Path) -> None:
-        with (
-            scored_corpus(corpus, settings, entry.with_suffix(".jsonl"), devices, size) as scores,
-            (folder / _SCORES).open("w", encoding="utf-8") as file,
-        ):
-            file.writelines(
-                json_line([result.score, result.reason]) for _, result in islice(scores, size)
-            )
+    def scores() -> Iterator[float]:
+        """A record that cannot be scored gets -1, which passes no threshold."""
+        with scored_corpus(corpus, settings, entry.with_suffix(".jsonl"), devices, size) as results:
+            for _, result in islice(results, size):
+                yield result.score if result.is_scored else -1
 
-    with (cached_folder(entry, build) / _SCORES).open(encoding="utf-8") as file:
-        passing = bytes(PairScore(*json.loads(line)).passes(threshold) for line in file)
+    passing = bytes(score >= threshold for score in cached_records(entry, scores))
     if not any(passing):
         raise TaiyakuError(
             f"No pair of {corpus.name} scores {threshold} or more. `score-pairs` shows the scores."

@@ -9,6 +9,7 @@ from operator import attrgetter
 
 from taiyaku.corpora.segments import icu
 from taiyaku.corpora.segments.marked import Marked, Span
+from taiyaku.corpora.segments.units import edited
 
 _LIKE_A_CODE = re.compile(r"%[!-~]|[{$]|<[^\s<>]|&lt;\S")
 
@@ -43,9 +44,7 @@ class MarkedPair:
         return spans, present
 
     def _lookalikes(self) -> set[str]:
-        """The first signs of what is like a code, and is in the translation's text alone, as
-        `<なし>` and `%Y` are.
-        """
+        """The first signs of text that is like a code, as `<なし>` is, in the translation alone."""
         source, target = (
             Counter(_LIKE_A_CODE.findall(unicodedata.normalize("NFKC", side.plain)))
             for side in (self.source, self.target)
@@ -73,11 +72,8 @@ class MarkedPair:
         for span in self.missing():
             if span.is_value and span.opening in self.target.raw:
                 return f"it has {span.opening} already, though less often than its source"
-            if (
-                (span.is_value or self.is_written_back)
-                and span.opening[:1] in signs
-                and " id=" not in span.opening
-            ):
+            may_be_mistaken = (span.is_value or self.is_written_back) and " id=" not in span.opening
+            if may_be_mistaken and span.opening[:1] in signs:
                 return f"it may have {span.opening} in another form"
         return None
 
@@ -91,28 +87,21 @@ class MarkedPair:
         if self.parse is None or len(sources) == len(targets) == 1:
             yield 0, len(self.target.raw), self
             return
-        for place, (start, end) in targets.items():
-            if theirs := icu.counterpart(
-                place if len(targets) > 1 else ("0", "other", "0"), sources
-            ):
-                beside = (
-                    own
-                    for other, own in targets.items()
-                    if other != place and other[:-1] == place[:-1]
-                )
-                spare = {
-                    code.identity
-                    for first, last in beside
-                    for code in self.target.codes
-                    if first <= code.start < last
-                }
-                source = self.parse(self.source.raw[slice(*sources[theirs])])
-                target = self.parse(self.target.raw[start:end])
-                yield (
-                    start,
-                    end,
-                    replace(self, source=source, target=target, elsewhere=self.elsewhere | spare),
-                )
+        for branch, (start, end) in targets.items():
+            theirs = icu.counterpart(branch if len(targets) > 1 else ("0", "other", "0"), sources)
+            if not theirs:
+                continue
+            # A code may have moved to the other side of an inner choice in the same branch.
+            spare = self.elsewhere | {
+                code.identity
+                for other, (first, last) in targets.items()
+                if other != branch and other[:-1] == branch[:-1]
+                for code in self.target.codes
+                if first <= code.start < last
+            }
+            source = self.parse(self.source.raw[slice(*sources[theirs])])
+            target = self.parse(self.target.raw[start:end])
+            yield start, end, replace(self, source=source, target=target, elsewhere=spare)
 
 
 def _value_or_self(span: Span) -> object:
@@ -131,47 +120,42 @@ def _unmatched(spans: list[Span], others: list[Span], key: Callable[[Span], obje
     return kept
 
 
-def in_groups(spans: Sequence[Span], source: Marked) -> list[tuple[Span, list[Span]]]:
-    """Codes with no text among them move as one, such as a link round a value.
+def bare_text(side: Marked) -> str:
+    """Its text without its codes."""
+    return edited(side.raw, [(code.start, code.end, "") for code in side.codes])
 
-    Each span comes with its members.
+
+def bare_spans(side: Marked) -> list[Span]:
+    """Its spans, with their places in the `bare_text`."""
+
+    def moved(place: int) -> int:
+        return place - sum(code.end - code.start for code in side.codes if code.end <= place)
+
+    return [replace(span, start=moved(span.start), end=moved(span.end)) for span in side.spans]
+
+
+def in_groups(spans: Sequence[Span], source: Marked) -> dict[Span, list[Span]]:
+    """The spans to place, outer ones first, each with those of the `spans` that it stands for.
+
+    Codes with no text among them move as one lone tag, such as a link round a value.
     """
-    groups: list[tuple[Span, list[Span]]] = []
+    groups: dict[Span, list[Span]] = {}
     wanted = set(spans)
-    for span in spans:
-        last = groups[-1][0] if groups else None
-        inside = [own for own in source.spans if span.holds(own)] if span.closing else [span]
-        written = sum(len(own.opening) + len(own.closing) for own in inside)
-        is_bare = bool(span.opening) and wanted.issuperset(inside) and not span.unpaired
-        is_bare &= written == span.end - span.start
-        if last and not last.closing and last.opening and last.holds(span):
-            groups[-1][1].append(span)
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+        last = next(reversed(groups), None)
+        lone = last if last and last.opening and not last.closing else None
+        if lone and lone.holds(span):
+            groups[lone].append(span)
             continue
-        if is_bare:
-            code = next((own.code for own in inside if own.is_value), span.code)
-            joins = (
-                last
-                and last.opening
-                and not last.closing
-                and not last.unpaired
-                and last.end == span.start
-            )
-            first, members = groups.pop() if joins else (span, [])
-            code = first.code if first.is_value else code
-            kind = code and replace(code, role="value" if code.role == "value" else "lone")
-            groups.append(
-                (
-                    Span(
-                        first.start,
-                        span.end,
-                        first.label,
-                        source.raw[first.start : span.end],
-                        "",
-                        kind,
-                    ),
-                    [*members, span],
-                )
-            )
-        else:
-            groups.append((span, [span]))
+        inside = list(filter(span.holds, source.spans)) if span.closing else [span]
+        has_text = sum(len(one.opening + one.closing) for one in inside) != span.end - span.start
+        if has_text or span.unpaired or not (span.code and wanted.issuperset(inside)):
+            groups[span] = [span]
+            continue
+        first = lone if lone and lone.end == span.start and not lone.unpaired else span
+        values = [one.code for one in (first, *inside) if one.code and one.is_value]
+        code = values[0] if values else replace(span.code, role="lone")
+        tags = source.raw[first.start : span.end]
+        members = groups.pop(first, [])
+        groups[Span(first.start, span.end, first.label, tags, "", code)] = [*members, span]
     return groups

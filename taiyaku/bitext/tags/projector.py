@@ -1,27 +1,24 @@
 """Moving the spans of sentences to their translations."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from taiyaku.bitext.grids import Grids, WordGrid
 from taiyaku.bitext.tags.checking import OUT_OF_ORDER, fault_in
-from taiyaku.bitext.tags.pairs import MarkedPair, in_groups
-from taiyaku.bitext.tags.placement import place_spans
+from taiyaku.bitext.tags.pairs import MarkedPair, bare_spans, bare_text, in_groups
+from taiyaku.bitext.tags.placement import places_of, widen
+from taiyaku.bitext.tags.search import best_ranges
 from taiyaku.bitext.tags.words import Words, split_side
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG
 from taiyaku.corpora.segments.marked import Span, insert_tags
 from taiyaku.corpora.segments.units import edited
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
-from taiyaku.shipped.linear import LinearModel
 
 Brackets = Literal["inside", "outside"]
 """Where brackets go that only the translation has."""
 
-UNSURE = "unsure of the place"
-NO_ROOM = "no words found"
-UNPAIRED = "no partner tag"
 _LEAST_CONFIDENCE = 0.8
 _MOST_SPANS = 200
 
@@ -67,118 +64,93 @@ class Projector:
     grids: Grids
     subwords: Subwords
     brackets: Brackets = "inside"
-    model: LinearModel = field(default_factory=lambda: LinearModel.shipped("bitext/tags"))
 
-    def split(self, pair: MarkedPair) -> tuple[Words, Words]:
-        source, target = (
-            split_side(side, japanese, tokenized, self.subwords)
-            for side, japanese, tokenized in zip(
-                (pair.source, pair.target), pair.japanese, pair.tokenized, strict=True
-            )
-        )
-        return source, target
+    def aligned(self, pairs: Sequence[MarkedPair]) -> list[tuple[Words, Words, WordGrid | None]]:
+        """Each pair's pieces of both sides, and the grid between them."""
+        sides = [
+            [
+                split_side(side, pair.japanese[n], pair.tokenized[n], self.subwords)
+                for n, side in enumerate((pair.source, pair.target))
+            ]
+            for pair in pairs
+        ]
+        grids = self.grids([(source.texts, target.texts) for source, target in sides])
+        return [(source, target, grid) for (source, target), grid in zip(sides, grids, strict=True)]
 
     def __call__(self, pairs: Sequence[MarkedPair]) -> list[Projection]:
         stretches = [list(pair.stretches()) for pair in pairs]
-        found = iter(self._each([own for parts in stretches for *_, own in parts]))
+        projections = self._each([part for parts in stretches for *_, part in parts])
         results = []
         for pair, parts in zip(pairs, stretches, strict=True):
-            own = [(start, end, next(found)) for start, end, _ in parts]
-            spans = [
-                replace(one, start=one.start + at, end=one.end + at)
-                for at, _, part in own
-                for one in part.spans
-            ]
-            text = edited(pair.target.raw, [(start, end, part.text) for start, end, part in own])
-            fault = next((part.fault for *_, part in own if part.fault), None)
-            results.append(
-                Projection(pair.target.raw, [], fault) if fault else Projection(text, spans)
-            )
+            edits = []
+            spans = []
+            fault = None
+            for (start, end, _), part in zip(parts, projections, strict=False):
+                edits.append((start, end, part.text))
+                spans += [replace(s, start=start + s.start, end=start + s.end) for s in part.spans]
+                fault = fault or part.fault
+            if fault:
+                results.append(Projection(pair.target.raw, [], fault))
+            else:
+                results.append(Projection(edited(pair.target.raw, edits), spans))
         return results
 
     def _each(self, pairs: Sequence[MarkedPair]) -> Iterator[Projection]:
         """Only pairs with something to move are aligned."""
         missing = [pair.missing() for pair in pairs]
-        words = {
-            n: self.split(pair)
+        wanted = {
+            n: pair
             for n, pair in enumerate(pairs)
             if 0 < len(missing[n]) <= _MOST_SPANS
             and max(len(pair.source.raw), len(pair.target.raw)) <= MAX_SENTENCE_CHARACTERS
         }
-        grids = dict(
-            zip(words, self.grids([(s.texts, t.texts) for s, t in words.values()]), strict=True)
-        )
+        aligned = dict(zip(wanted, self.aligned(list(wanted.values())), strict=True))
         for n, (pair, spans) in enumerate(zip(pairs, missing, strict=True)):
-            grid = grids.get(n)
-            if spans and (copied := _as_in_source(pair, spans)):
-                result = copied
-            elif grid and len(words[n][1]):
-                result = self._placed(spans, *words[n], grid)
+            source, target, grid = aligned.get(n, (None, None, None))
+            if not spans:
+                yield Projection(pair.target.raw, [])
+                continue
+            if _is_a_copy(pair, spans):
+                moved = bare_spans(pair.source)
+                placed = [ProjectedSpan(s.label, s.start, s.end, 1.0, None) for s in moved]
+                result = Projection(pair.source.raw, placed)
+            elif grid and source is not None and target:
+                result = self._placed(spans, source, target, grid)
             else:
                 result = _appended(spans, pair.target.raw, EMPTY_SIDE if grid else TOO_LONG)
-            edges = {
-                edge
-                for span in spans
-                for edge in (span.start, span.end - len(span.closing or span.opening))
-            }
-            added = [code for code in pair.source.codes if code.start in edges]
-            fault = (
-                pair.parse
-                and spans
-                and (
-                    pair.doubt()
-                    or _swapped_arguments(spans, result)
-                    or fault_in(result.text, pair.source, pair.target, added, pair.parse)
-                )
-            )
-            yield Projection(pair.target.raw, [], fault) if fault else result
+            yield replace(result, fault=_fault(pair, spans, result))
 
     def _placed(
         self, spans: list[Span], source: Words, target: Words, grid: WordGrid
     ) -> Projection:
-        groups = in_groups(sorted(spans, key=lambda span: (span.start, -span.end)), source.side)
-        nested = [span for span, _ in groups]
-        found = place_spans(nested, source, target, grid, self.model, self.brackets == "inside")
-        results: dict[Span, ProjectedSpan] = {}
-        for (span, members), ((start, end), confidence) in zip(groups, found, strict=True):
-            emptied = start == end and bool(source.within(span.start, span.end))
-            unsure = UNSURE if confidence < _LEAST_CONFIDENCE else None
+        groups = in_groups(spans, source.side)
+        nested = list(groups)
+        ranges, confidences = best_ranges(nested, source, target, grid)
+        widen(ranges, nested, source, target, self.brackets == "inside")
+        places = places_of(ranges, nested, source, target)
+        results = {}
+        for span, (start, end), confidence in zip(nested, places, confidences, strict=True):
+            doubt = None
             # In XLIFF a pair may lie across two segments.
-            is_lost = span.unpaired and span.code and not span.code.key.startswith("#")
-            doubt = UNPAIRED if is_lost else NO_ROOM if emptied else unsure
-            results |= {
-                own: ProjectedSpan(own.label, start, end, round(confidence, 3), doubt)
-                for own in members
-            }
+            if span.unpaired and span.code and not span.code.key.startswith("#"):
+                doubt = "no partner tag"
+            elif start == end and source.within(span.start, span.end):
+                doubt = "no words found"
+            elif confidence < _LEAST_CONFIDENCE:
+                doubt = "unsure of the place"
+            for one in groups[span]:
+                results[one] = ProjectedSpan(one.label, start, end, round(confidence, 3), doubt)
         text = target.side.raw
         if any(span.opening for span in spans):
-            text = insert_tags(text, nested, [place for place, _ in found])
+            text = insert_tags(text, nested, places)
         return Projection(text, [results[span] for span in spans])
 
 
-def _swapped_arguments(spans: list[Span], result: Projection) -> str | None:
-    """Two of `%s` look the same in either order."""
-    both = zip(spans, result.spans, strict=True)
-    places = [placed.start for span, placed in both if span.code and span.code.is_unnumbered]
-    return None if places == sorted(places) else OUT_OF_ORDER
-
-
-def _as_in_source(pair: MarkedPair, spans: list[Span]) -> Projection | None:
-    """A translation that is its source's own text, as one of marks alone is, takes the codes in the
-    same places.
-    """
+def _is_a_copy(pair: MarkedPair, missing: list[Span]) -> bool:
+    """Whether the translation is its source without the codes, as one of marks alone is."""
     source = pair.source
-    cuts = [(code.start, code.end, "") for code in pair.source.codes]
-    if not cuts or len(spans) < len(source.spans) or edited(source.raw, cuts) != pair.target.raw:
-        return None
-
-    def moved(place: int) -> int:
-        return place - sum(end - start for start, end, _ in cuts if end <= place)
-
-    return Projection(
-        source.raw,
-        [ProjectedSpan(own.label, moved(own.start), moved(own.end), 1.0, None) for own in spans],
-    )
+    lacks_all = bool(source.codes) and len(missing) == len(source.spans)
+    return lacks_all and bare_text(source) == pair.target.raw
 
 
 def _appended(spans: list[Span], text: str, cause: str) -> Projection:
@@ -186,3 +158,21 @@ def _appended(spans: list[Span], text: str, cause: str) -> Projection:
     end = len(text)
     tagged = insert_tags(text, spans, [(end, end)] * len(spans))
     return Projection(tagged, [ProjectedSpan(span.label, end, end, 0.0, cause) for span in spans])
+
+
+def _fault(pair: MarkedPair, spans: list[Span], result: Projection) -> str | None:
+    """Why the `result` of adding these `spans` must not replace the translation."""
+    if not pair.parse:
+        return None
+    if doubt := pair.doubt():
+        return doubt
+    # Two of `%s` look the same in either order, so the text alone does not show a swap.
+    both = zip(spans, result.spans, strict=True)
+    places = [placed.start for span, placed in both if span.code and span.code.is_unnumbered]
+    if places != sorted(places):
+        return OUT_OF_ORDER
+    starts = {
+        n for span in spans for n in (span.start, span.end - len(span.closing or span.opening))
+    }
+    added = [code for code in pair.source.codes if code.start in starts]
+    return fault_in(result.text, pair.source, pair.target, added, pair.parse)

@@ -18,11 +18,12 @@ from taiyaku.language.word_kinds import word_kinds
 _REFERENCE = re.compile(r"&#?\w+;", re.ASCII)
 _KATAKANA = re.compile("[ァ-ヺー]{5,40}")
 _CANNOT_BEGIN = "ァィゥェォッャュョンー"
-# MeCab joins runs of punctuation, and the items of a menu path run together when their tags are
-# taken out.
+# MeCab joins runs of punctuation.
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~、-〟！-／：-？［］]+")
 _JOINT = re.compile(
-    r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=-[A-Za-z])|(?<=[A-Za-z]{2}-)(?=[A-Za-z])"
+    r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})"  # The items of a menu path run together without their tags.
+    r"|(?<=[A-Za-z]{2})(?=-[A-Za-z])"  # Before a hyphen,
+    r"|(?<=[A-Za-z]{2}-)(?=[A-Za-z])"  # and after it.
 )
 
 
@@ -37,7 +38,6 @@ class Words:
         starts: `[W]` where each begins in the text.
         ends: `[W]` where each ends.
         kinds: `[W]` the kind of the word that each is from.
-        continues: `[W]` the pieces that are not the first of their word.
     """
 
     side: Marked
@@ -46,15 +46,21 @@ class Words:
     starts: np.ndarray
     ends: np.ndarray
     kinds: np.ndarray
-    continues: np.ndarray
 
     def __len__(self) -> int:
         return len(self.texts)
 
+    @property
+    def language(self) -> str:
+        return "ja" if self.japanese else "en"
+
+    @property
+    def gaps(self) -> np.ndarray:
+        """`[2, W + 1]` the empty ranges of pieces."""
+        return np.tile(np.arange(len(self) + 1), (2, 1))
+
     def within(self, start: int, end: int) -> range:
-        return range(
-            int(np.searchsorted(self.starts, start)), int(np.searchsorted(self.ends, end, "right"))
-        )
+        return range(self.starts.searchsorted(start), self.ends.searchsorted(end, "right"))
 
     def gap(self, index: int) -> Offsets:
         """What lies before piece `index`, or after the last."""
@@ -64,8 +70,8 @@ class Words:
 
 def word_places(text: str, japanese: bool, tokenized: bool) -> list[Offsets]:
     """The words of `text`, which are never white space."""
-    found = locate_side(text, japanese, tokenized)[1]
-    return [(start, end) for start, end in found if text[start:end].strip()]
+    _, places = locate_side(text, japanese, tokenized)
+    return [(start, end) for start, end in places if text[start:end].strip()]
 
 
 def _compound_cuts(word: str, subwords: Subwords) -> list[int]:
@@ -73,16 +79,16 @@ def _compound_cuts(word: str, subwords: Subwords) -> list[int]:
 
     It is cut where that costs the encoder no more subwords.
     """
+
+    def cost(*parts: str) -> int:
+        return sum(map(len, subwords.of_words(parts)))
+
     cuts = [cut for cut in range(2, len(word) - 1) if word[cut] not in _CANNOT_BEGIN]
-    costs = {cut: sum(map(len, subwords.of_words([word[:cut], word[cut:]]))) for cut in cuts}
-    cut = min(costs, key=costs.__getitem__, default=0)
-    if not cut or costs[cut] > len(subwords.of_words([word])[0]):
+    least, cut = min(((cost(word[:cut], word[cut:]), cut) for cut in cuts), default=(0, 0))
+    if not cut or least > cost(word):
         return []
-    return [
-        *_compound_cuts(word[:cut], subwords),
-        cut,
-        *(cut + n for n in _compound_cuts(word[cut:], subwords)),
-    ]
+    later = [cut + n for n in _compound_cuts(word[cut:], subwords)]
+    return [*_compound_cuts(word[:cut], subwords), cut, *later]
 
 
 def _cuts(word: str, subwords: Subwords) -> Iterable[int]:
@@ -90,11 +96,9 @@ def _cuts(word: str, subwords: Subwords) -> Iterable[int]:
         return _compound_cuts(word, subwords)
     if _PUNCTUATION.fullmatch(word):
         return range(1, len(word))
-    return (
-        [joint.start() for joint in _JOINT.finditer(word)]
-        if word.replace("-", "").isalpha()
-        else ()
-    )
+    if word.replace("-", "").isalpha():
+        return [joint.start() for joint in _JOINT.finditer(word)]
+    return ()
 
 
 def split_side(side: Marked, japanese: bool, tokenized: bool, subwords: Subwords) -> Words:
@@ -102,20 +106,17 @@ def split_side(side: Marked, japanese: bool, tokenized: bool, subwords: Subwords
     text = side.plain
     words = word_places(text, japanese, tokenized)
     edges = {edge for span in side.spans for edge in (span.start, span.end)}
-    referred = {
-        n
-        for reference in _REFERENCE.finditer(text)
-        for n in range(reference.start() + 1, reference.end())
-    }
+    referred = {n for match in _REFERENCE.finditer(text) for n in range(*match.span())[1:]}
     kinds = word_kinds([html.unescape(text[start:end]) for start, end in words], japanese)
     pieces: list[tuple[int, int, int]] = []
     for n, (start, end) in enumerate(words):
         cuts = {start, end, *edges.intersection(range(start, end))}
-        cuts.update(() if tokenized else (start + cut for cut in _cuts(text[start:end], subwords)))
+        if not tokenized:
+            cuts.update(start + cut for cut in _cuts(text[start:end], subwords))
         for first, last in pairwise(sorted(cuts)):
-            pieces.append((pieces.pop()[0] if first in referred and pieces else first, last, n))
+            if first in referred and pieces:
+                first = pieces.pop()[0]
+            pieces.append((first, last, n))
     starts, ends, owners = np.array(pieces, np.int64).reshape(-1, 3).T
     texts = [compose_kana(html.unescape(text[start:end])) for start, end, _ in pieces]
-    return Words(
-        side, japanese, texts, starts, ends, kinds[owners], np.diff(owners, prepend=-1) == 0
-    )
+    return Words(side, japanese, texts, starts, ends, kinds[owners])
