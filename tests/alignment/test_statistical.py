@@ -1,4 +1,5 @@
 from collections import defaultdict
+from copy import deepcopy
 from itertools import pairwise, product
 
 import numpy as np
@@ -7,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from nltk.translate import AlignedSent, IBMModel1
 
-from taiyaku.alignment.statistical import files, training
-from taiyaku.alignment.statistical.expectation import pair_batches
+from taiyaku.alignment.statistical import candidates, files, training
+from taiyaku.alignment.statistical.candidates import Candidates
 from taiyaku.alignment.statistical.hmm import NEAR, NULL_PROBABILITY, REACH, hmm_posteriors
-from taiyaku.alignment.statistical.lexicon import entries, partner_counts, partners
+from taiyaku.alignment.statistical.lexicon import entries
 from taiyaku.alignment.statistical.spelling import shared_numbers, shared_words, twins
 from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS, symmetrize
-from taiyaku.alignment.statistical.training import Schedule, initial_parameters, train
+from taiyaku.alignment.statistical.training import SCHEDULES, Schedule, train
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.workers import OneMachine
 
@@ -23,32 +24,64 @@ def corpora(unique):
     return st.lists(st.tuples(sentence, sentence), min_size=1, max_size=8)
 
 
+def block_of(pairs):
+    return tuple(map(Ragged.of, zip(*pairs, strict=True)))
+
+
 def iterations(pairs, schedule):
-    source, target = (Ragged.of(side) for side in zip(*pairs, strict=True))
-    lexicon = partners(source, target, partner_counts(source, target, 6, 6), 6)
-    return list(
-        train(
-            initial_parameters(lexicon, 6), [pair_batches(source, target)], schedule, OneMachine(2)
-        )
-    )
+    """The model before training, and after each iteration."""
+    blocks = [block_of(pairs)]
+    first = Candidates([6, 6], 10**6, 1).first_model(blocks, OneMachine(1))
+    return [deepcopy(first), *map(deepcopy, train(first, [blocks], schedule, OneMachine(2)))]
 
 
-@given(corpora(unique=False), st.sampled_from(list(training.SCHEDULES.values())))
+@pytest.fixture(scope="module")
+def tokenized(quiet_cli, kyoto, tmp_path_factory):
+    """The first 2,000 rows of kyoto-wikipedia."""
+    folder = tmp_path_factory.mktemp("tokenized")
+    (folder / "raw.tsv").write_text("".join(kyoto[:2000]))
+    quiet_cli("tokenize", folder / "raw.tsv", "--output", folder / "words.txt")
+    return [f"{line}\n" for line in (folder / "words.txt").read_text().split("\n")[:-1]]
+
+
+@given(corpora(unique=False), st.sampled_from(list(SCHEDULES.values())))
 @settings(max_examples=20)
 def test_the_counts_are_the_same_to_the_bit_however_the_corpus_is_shared(pairs, schedule):
-    *_, (model, _) = iterations(pairs, schedule)
-    batches = [pair_batches(Ragged.of([a]), Ragged.of([b]))[0] for a, b in pairs]
+    model = iterations(pairs, schedule)[-1]
+    blocks = [block_of([pair]) for pair in pairs]
     whole, *parts = (
-        training._expected(model, schedule.agreement, 1, own)[:-1]
-        for own in (batches, batches[1::2], batches[::2])
+        training._expected(model, schedule.agreement, 1, share)
+        for share in (blocks, blocks[1::2], blocks[::2])
     )
     assert all(np.array_equal(total, a + b) for total, a, b in zip(whole, *parts, strict=True))
 
 
+def log_likelihoods(model, pairs):
+    """Brown et al.'s Σ_j log Σ_i t(f_j | e_i) a(i | j, S), in each direction."""
+    sources, targets, probabilities = entries(model.lexicon)
+    table = np.zeros((6, 6, 2))
+    table[sources, targets] = probabilities
+    totals = np.zeros(2)
+    for source, target in pairs:
+        cells = table[source][:, target]
+        forward = np.c_[cells[..., 0].T, model.null_target[target]]
+        backward = np.c_[cells[..., 1], model.null_source[source]]
+        for direction, t in enumerate((forward, backward)):
+            words, choices = t.shape
+            a = 1 / choices
+            if model.positions.size:
+                a = model.positions[direction, choices - 1, :words, :choices]
+            totals[direction] += np.log((t * a).sum(1)).sum()
+    return totals
+
+
 @given(corpora(unique=False))
+@settings(max_examples=30)
 @pytest.mark.slow
 def test_em_never_lowers_the_likelihood_of_models_1_and_2(pairs):
-    likelihoods = [both for _, both in iterations(pairs, Schedule(5, ibm2=5))]
+    # The last iteration also prunes the lexicon.
+    models = iterations(pairs, SCHEDULES["ibm2"])[:-1]
+    likelihoods = [log_likelihoods(model, pairs) for model in models]
     assert all((later >= earlier - 1e-4).all() for earlier, later in pairwise(likelihoods))
     assert (likelihoods[-1] > likelihoods[0] - 1e-4).all()
 
@@ -56,7 +89,7 @@ def test_em_never_lowers_the_likelihood_of_models_1_and_2(pairs):
 @given(corpora(unique=True))
 def test_model_1_has_nltks_probabilities_in_both_directions(pairs):
     # NLTK counts a word that is repeated in a sentence only once, so these sentences have none.
-    sources, targets, probabilities = entries(iterations(pairs, Schedule(3))[-1][0].lexicon)
+    sources, targets, probabilities = entries(iterations(pairs, Schedule(["ibm1"] * 3))[-1].lexicon)
     forward = IBMModel1([AlignedSent(b, a) for a, b in pairs], 3).translation_table
     backward = IBMModel1([AlignedSent(a, b) for a, b in pairs], 3).translation_table
     expected = [(forward[b][a], backward[a][b]) for a, b in zip(sources, targets, strict=True)]
@@ -65,8 +98,11 @@ def test_model_1_has_nltks_probabilities_in_both_directions(pairs):
 
 def test_model_2_learns_positions_that_model_1_cannot():
     pairs = [([0], [0]), ([1], [1]), ([0, 1], [1, 0]), ([1, 0], [0, 1]), ([2, 3], [2, 3])]
-    for schedule, least, most in ((Schedule(10), 0.49, 0.51), (Schedule(5, ibm2=5), 0.9, 1)):
-        sources, targets, probabilities = entries(iterations(pairs, schedule)[-1][0].lexicon)
+    for schedule, least, most in (
+        (Schedule(["ibm1"] * 10), 0.49, 0.51),
+        (SCHEDULES["ibm2"], 0.9, 1),
+    ):
+        sources, targets, probabilities = entries(iterations(pairs, schedule)[-1].lexicon)
         assert least <= probabilities[(sources == 2) & (targets == 3), 0].item() <= most
 
 
@@ -99,7 +135,7 @@ def test_forward_backward_equals_a_sum_over_every_path(steps, states):
         for j, i in enumerate(path):
             links[j, i] += float(weight)
     counts = np.zeros((2, NEAR + 1))
-    assert hmm_posteriors(cells, null, jumps, counts) == pytest.approx(np.log(total), abs=1e-4)
+    hmm_posteriors(cells, null, jumps, counts)
     expected = (
         np.array([[links[j, i] for i in (*range(states), None)] for j in range(steps)]) / total
     )
@@ -149,27 +185,21 @@ def test_growing_starts_from_the_intersection_and_stops_only_when_nothing_can_be
 
 @pytest.mark.parametrize("model", ["ibm2", "hmm"])
 def test_links_are_the_same_on_any_threads_and_from_the_saved_model(
-    cli, kyoto, write, tmp_path, model
+    cli, tokenized, write, tmp_path, monkeypatch, model
 ):
-    corpus = write("corpus.tsv", "".join(kyoto[:2500]))
+    monkeypatch.setattr(files, "_PAIRS_IN_A_BLOCK", 800)
+    corpus = write("corpus.txt", "".join(tokenized[:1000]))
     saved = tmp_path / "model"
-    links = cli(
-        "align-statistical", corpus, "--model", model, "--threads", 1, "--save-model", saved
-    ).lines
-    assert sum(map(bool, links)) > 2400
-    assert cli("align-statistical", corpus, "--model", model, "--threads", 3).lines == links
-    assert (
-        cli(
-            "align-statistical", write("part.tsv", "".join(kyoto[900:1000])), "--load-model", saved
-        ).lines
-        == links[900:1000]
-    )
-    (new,) = cli(
-        "align-statistical",
-        write("new.txt", "未見語 京都 ||| Kyoto unseen\n"),
-        "--load-model",
-        saved,
-    ).lines
+    command = ("align-statistical", corpus, "--model", model)
+    links = cli(*command, "--threads", 1, "--save-model", saved).lines
+    assert sum(map(bool, links)) > 960
+    assert cli(*command, "--threads", 3).lines == links
+
+    def applied(text):
+        return cli("align-statistical", write("new.txt", text), "--load-model", saved).lines
+
+    assert applied("".join(tokenized[900:1000])) == links[900:1000]
+    (new,) = applied("未見語 京都 ||| Kyoto unseen\n")
     assert "1-0" in new.split()
     (saved / "words.json").write_text('{"source": [], "target": []}')
     assert "damaged" in cli.error("align-statistical", corpus, "--load-model", saved)
@@ -177,12 +207,7 @@ def test_links_are_the_same_on_any_threads_and_from_the_saved_model(
 
 def test_bad_lines_keep_their_places(cli, inputs):
     result = cli(
-        "align-statistical",
-        inputs / "awkward-pairs.txt",
-        "--symmetrize",
-        "union",
-        "--model",
-        "ibm2",
+        "align-statistical", inputs / "awkward-pairs.txt", "--symmetrize=union", "--model=ibm2"
     )
     assert [number for number, line in enumerate(result.lines, 1) if not line] == [2, 3, 8]
     assert len(result.lines) == 11
@@ -197,45 +222,44 @@ def test_a_users_folder_is_not_taken_for_a_model(cli, inputs, write):
 
 
 def test_the_default_reaches_eflomals_accuracy_on_kftt(cli, data, kyoto, write):
+    # eflomal's F is from five times as many rows.
     sides = (
         (data / f"kftt-gold/test.{side}").read_text().split("\n")[:-1] for side in ("ja", "en")
     )
     test = "".join(f"{ja} ||| {en}\n" for ja, en in zip(*sides, strict=True))
     corpus = write(
-        "corpus.txt", test + cli("tokenize", write("quarter.tsv", "".join(kyoto[::4]))).out
+        "corpus.txt", test + cli("tokenize", write("rows.tsv", "".join(kyoto[::20]))).out
     )
     links = write("links", "\n".join(cli("align-statistical", corpus).lines[:582]) + "\n")
     assert cli("score-links", data / "kftt-gold/test.align", links, "--json").json["f1"] >= 0.49
 
 
 def test_a_model_that_outgrows_the_memory_is_cut_down_and_keeps_its_links(
-    cli, kyoto, write, monkeypatch
+    cli, tokenized, write, monkeypatch
 ):
-    corpus = write("corpus.tsv", "".join(kyoto[:6000]))
+    corpus = write("corpus.txt", "".join(tokenized))
     sizes = []
-    start = training.initial_parameters
 
-    def measured(lexicon, target_words):
-        sizes.append(len(entries(lexicon)[0]))
-        return start(lexicon, target_words)
+    def measured(sources, *rest):
+        sizes.append(len(sources))
+        return training.initial_parameters(sources, *rest)
 
     monkeypatch.setattr(files, "_PAIRS_IN_A_BLOCK", 256)
-    for module in ("candidates", "model"):
-        monkeypatch.setattr(f"taiyaku.alignment.statistical.{module}.initial_parameters", measured)
+    monkeypatch.setattr(candidates, "initial_parameters", measured)
     whole, bounded = (
         {
             (n, link)
             for n, line in enumerate(cli("align-statistical", corpus, *limit).lines)
             for link in line.split()
         }
-        for limit in ((), ("--memory", "30MB"))
+        for limit in ((), ("--memory", "12MB"))
     )
-    assert 45 * max(sizes[1:]) <= 30e6 < 45 * sizes[0]
+    assert 45 * max(sizes[1:]) <= 12e6 < 45 * sizes[0]
     assert 2 * len(whole & bounded) / (len(whole) + len(bounded)) > 0.85
 
 
-def test_training_repeats_to_the_last_bit_wherever_its_arrays_lie(cli, kyoto, write, tmp_path):
-    corpus = write("corpus.tsv", "".join(kyoto[:1500]))
+def test_training_repeats_to_the_last_bit_wherever_its_arrays_lie(cli, tokenized, write, tmp_path):
+    corpus = write("corpus.txt", "".join(tokenized[:600]))
     models = set()
     for _ in range(4):
         cli("align-statistical", corpus, "--threads", 2, "--save-model", tmp_path / "model")
@@ -271,6 +295,16 @@ WORDS = ["a", "on", "7", "nhk", "。", "寺", "x2"]
 def test_shared_words_are_the_same_by_number_as_by_spelling(pairs):
     source = WORDS[:-1]
     target = WORDS[:0:-1]
-    expected = [shared_words([source[n] for n in a], [target[n] for n in b]) for a, b in pairs]
-    found = shared_numbers(*map(Ragged.of, zip(*pairs, strict=True)), twins(source, target))
-    assert list(map(sorted, found.lists())) == list(map(sorted, expected))
+    spelled = [([source[n] for n in a], [target[n] for n in b]) for a, b in pairs]
+    expected = [
+        [
+            i << 16 | j
+            for i, word in enumerate(ja)
+            for j, other in enumerate(en)
+            if word == other in ("7", "nhk") and ja.count(word) == en.count(word) == 1
+        ]
+        for ja, en in spelled
+    ]
+    by_number = shared_numbers(*block_of(pairs), twins(source, target))
+    assert list(map(sorted, by_number.lists())) == expected
+    assert [sorted(shared_words(*pair)) for pair in spelled] == expected

@@ -1,22 +1,15 @@
-"""The pairs of words that training starts from: all that meet, or the promising ones if memory
-cannot hold all.
-"""
+"""The pairs of words that training starts from: all that meet, or as many as memory holds."""
 
 import logging
 from collections.abc import Iterable, Iterator
-from functools import partial
+from dataclasses import dataclass
 from itertools import chain, islice
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
-from taiyaku.alignment.statistical.expectation import Sides, pair_batches
-from taiyaku.alignment.statistical.lexicon import (
-    Lexicon,
-    entries,
-    from_entries,
-    partner_counts,
-    partners,
-)
+from taiyaku.alignment.statistical.expectation import Parameters, Sides
+from taiyaku.alignment.statistical.lexicon import entries
 from taiyaku.alignment.statistical.training import Schedule, initial_parameters, train
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.progress import progress
@@ -29,107 +22,90 @@ log = logging.getLogger(__name__)
 _BYTES_A_WORD = 100
 _BYTES_A_PAIR = 45
 _BYTES_A_KEPT_PAIR = 100
-_SCREENING = Schedule(2, agreement=True)
+# Pairs are counted for one in so many source words at a time, since they may not all fit.
+_SLICES = 16
+_SCREENING = Schedule(["ibm1"] * 2, agreement=True)
+Shard = list[Sides]
 
 
-def _runs(corpus: Iterable[Sides], most_words: int) -> Iterator[list[Sides]]:
-    run = list[Sides]()
-    words = 0
-    for block in corpus:
-        if run and words > most_words:
-            yield run
-            run = []
-            words = 0
-        run.append(block)
-        words += sum(len(side.values) for side in block)
-    yield run
+@dataclass(frozen=True)
+class Candidates:
+    """For vocabularies of these two `sizes`, and training that takes about `memory` bytes."""
 
+    sizes: list[int]
+    memory: int
+    threads: int
 
-def _joined(blocks: list[Sides]) -> Sides:
-    source, target = map(Ragged.joined, zip(*blocks, strict=True))
-    return source, target
-
-
-def _shards(
-    blocks: list[Sides], sizes: tuple[int, int], most_pairs: int
-) -> Iterator[tuple[list[Sides], np.ndarray]]:
-    """The blocks in runs whose pairs of words fit, each with its `partner_counts`."""
-    counts = partner_counts(*_joined(blocks), *sizes)
-    if counts.sum() <= most_pairs or len(blocks) == 1:
-        yield blocks, counts
-    else:
-        for half in (blocks[: len(blocks) // 2], blocks[len(blocks) // 2 :]):
-            yield from _shards(half, sizes, most_pairs)
-
-
-def _screened(
-    sides: Sides, counts: np.ndarray, sizes: tuple[int, int], threads: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs that Model 1 finds a use for, each as one number, and their probabilities in the
-    likelier direction.
-    """
-    start = initial_parameters(partners(*sides, counts, sizes[1]), sizes[1])
-    *_, (model, _) = train(start, [pair_batches(*sides)], _SCREENING, OneMachine(threads))
-    sources, targets, probabilities = entries(model.lexicon)
-    return sources.astype(np.int64) * sizes[1] + targets, probabilities.max(1)
-
-
-def _promising(
-    sizes: tuple[int, int], memory: int, threads: int, run: list[Sides]
-) -> tuple[np.ndarray, np.ndarray]:
-    shards = _shards(run, sizes, memory // _BYTES_A_PAIR)
-    return _merged(
-        (_screened(_joined(blocks), counts, sizes, threads) for blocks, counts in shards), memory
-    )
-
-
-def _merged(
-    found: Iterable[tuple[np.ndarray, np.ndarray]], memory: int
-) -> tuple[np.ndarray, np.ndarray]:
-    kept = np.zeros(0, np.int64)
-    scores = np.zeros(0, np.float32)
-    for own in found:
-        kept, scores = _best(
-            np.r_[kept, own[0]], np.r_[scores, own[1]], memory // _BYTES_A_KEPT_PAIR
+    def first_model(self, corpus: Iterable[Sides], cluster: Cluster) -> Parameters:
+        shards = self._shards(corpus)
+        opening = list(islice(shards, 2))
+        if len(opening) == 1 and self._fits(opening[0]):
+            return self._all_that_meet(opening.pop())
+        log.info(
+            "The pairs of words do not all fit in --memory, so the promising ones are chosen "
+            "shard by shard."
         )
-    return kept, scores
+        tables = cluster.stream(self._promising, chain(iter(opening), shards))
+        del opening
+        pairs = self._likeliest(progress("Choosing pairs of words", "runs", tables)).nonzero()
+        return initial_parameters(pairs[0], pairs[1], self.sizes)
 
+    def _shards(self, corpus: Iterable[Sides]) -> Iterator[Shard]:
+        """Runs of blocks whose words fit."""
+        shard: Shard = []
+        words = 0
+        for block in corpus:
+            if words > self.memory // _BYTES_A_WORD:
+                yield shard
+                shard = []
+                words = 0
+            shard.append(block)
+            words += sum(len(side.values) for side in block)
+        yield shard
 
-def candidate_pairs(
-    corpus: Iterable[Sides], sizes: tuple[int, int], memory: int, cluster: Cluster
-) -> Lexicon:
-    """A lexicon without probabilities, on which training takes about `memory` bytes at most.
+    def _occurrences(self, shard: Shard) -> tuple[csr_matrix, csr_matrix]:
+        """`[source words, pairs]` and `[pairs, target words]`. Their product is who meets whom."""
+        sides = map(Ragged.joined, zip(*shard, strict=True))
+        source, target = (
+            csr_matrix((np.ones_like(side.values, bool), *side), (len(side.lengths), size))
+            for side, size in zip(sides, self.sizes, strict=True)
+        )
+        return source.T.tocsr(), target
 
-    `sizes` are those of the two vocabularies.
-    """
-    runs = _runs(corpus, memory // _BYTES_A_WORD)
-    opening = list(islice(runs, 2))
-    if len(opening) == 1:
-        counts = partner_counts(*_joined(opening[0]), *sizes)
-        if counts.sum() <= memory // _BYTES_A_PAIR or len(opening[0]) == 1:
-            return partners(*_joined(opening.pop()), counts, sizes[1])
-    log.info(
-        "The pairs of words do not all fit in --memory, so the promising ones are chosen shard by shard."
-    )
-    found = cluster.stream(
-        partial(_promising, sizes, memory, cluster.threads), chain(iter(opening), runs)
-    )
-    del opening
-    kept, _ = _merged(progress("Choosing pairs of words", "runs", found), memory)
-    sources, targets = (part.astype(np.int32) for part in np.divmod(kept, sizes[1]))
-    return from_entries(sources, targets, np.zeros((len(kept), 2), np.float32), sizes[0])
+    def _fits(self, shard: Shard) -> bool:
+        source, target = self._occurrences(shard)
+        pairs = sum((source[n::_SLICES] @ target).nnz for n in range(_SLICES))
+        return pairs <= self.memory // _BYTES_A_PAIR or len(shard) == 1
 
+    def _all_that_meet(self, shard: Shard) -> Parameters:
+        source, target = self._occurrences(shard)
+        sources, targets = (source @ target).nonzero()
+        # A row of the product ends with the words that were met first, which are the commonest.
+        return initial_parameters(sources[::-1], targets[::-1], self.sizes)
 
-def _best(pairs: np.ndarray, scores: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each pair once, with its highest score, and only the `most` with the highest."""
-    order = np.argsort(pairs, kind="stable")
-    pairs = pairs[order]
-    scores = scores[order]
-    del order
-    firsts = np.flatnonzero(np.r_[True, pairs[1:] != pairs[:-1]][: len(pairs)])
-    pairs = pairs[firsts]
-    scores = np.maximum.reduceat(scores, firsts)
-    if len(pairs) <= most:
-        return pairs, scores
-    wanted = scores > np.partition(scores, -most - 1)[-most - 1]
-    return pairs[wanted], scores[wanted]
+    def _screened(self, shard: Shard) -> Iterator[csr_matrix]:
+        """For each part of the shard that fits, Model 1's probability in the likelier direction."""
+        if self._fits(shard):
+            *_, model = train(
+                self._all_that_meet(shard), [shard], _SCREENING, OneMachine(self.threads)
+            )
+            sources, targets, probabilities = entries(model.lexicon)
+            yield csr_matrix((probabilities.max(1), (sources, targets)), self.sizes)
+        else:
+            middle = len(shard) // 2
+            yield from self._screened(shard[:middle])
+            yield from self._screened(shard[middle:])
+
+    def _promising(self, shard: Shard) -> csr_matrix:
+        return self._likeliest(self._screened(shard))
+
+    def _likeliest(self, tables: Iterable[csr_matrix]) -> csr_matrix:
+        """Each pair's highest probability, for as many of the highest as may be kept."""
+        most = self.memory // _BYTES_A_KEPT_PAIR
+        kept = csr_matrix(tuple(self.sizes), dtype=np.float32)
+        for table in tables:
+            kept = kept.maximum(table)
+            if (surplus := kept.nnz - most) > 0:
+                kept.data *= kept.data > np.partition(kept.data, surplus - 1)[surplus - 1]
+                kept.eliminate_zeros()
+        return kept

@@ -1,21 +1,16 @@
-"""What a statistical run keeps so that it can go on after a kill: its numbered corpus and its last
-iteration.
-"""
+"""What a statistical run keeps to go on after a kill: its numbered corpus and last iteration."""
 
 import json
 import logging
 import time
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 from taiyaku.alignment.statistical.expectation import Parameters
 from taiyaku.alignment.statistical.lexicon import Lexicon
-from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.storage.atomic import remove_drafts, replacing
 from taiyaku.storage.permissions import open_like_folder
 
@@ -33,34 +28,19 @@ class Checkpoint:
         self.saved_at = time.monotonic()
         remove_drafts(folder)
 
-    def save(self, name: str, arrays: dict[str, np.ndarray], record: object) -> None:
+    def save(self, name: str, arrays: dict[str, np.ndarray], record: object = None) -> None:
         text = np.frombuffer(json.dumps(record).encode(), np.uint8)
         with replacing(self.folder / name) as draft:
-            save_file({**arrays, "record": text}, draft)
+            save_file(arrays | {"record": text}, draft)
             open_like_folder([draft])
         self.saved_at = time.monotonic()
 
-    def load(self, name: str) -> tuple[dict[str, np.ndarray], Any] | None:
+    def load(self, name: str) -> tuple[dict[str, np.ndarray], Any]:
+        """What was saved, or else no arrays and no record."""
         if not (self.folder / name).is_file():
-            return None
-        with safe_open(self.folder / name, "np") as file:
-            arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+            return {}, None
+        arrays = load_file(self.folder / name)
         return arrays, json.loads(arrays.pop("record").tobytes())
-
-    def save_block(self, number: int, block: Sequence[Ragged]) -> None:
-        arrays = {
-            f"{name}{n}": array
-            for n, side in enumerate(block)
-            for name, array in side._asdict().items()
-        }
-        self.save(f"block-{number}", arrays, None)
-
-    def blocks(self, numbers: range) -> Iterator[list[Ragged]]:
-        for number in numbers:
-            arrays = load_file(self.folder / f"block-{number}")
-            yield [
-                Ragged(arrays[f"values{n}"], arrays[f"offsets{n}"]) for n in range(len(arrays) // 2)
-            ]
 
     def save_iteration(self, name: str, parameters: Parameters, number: int) -> None:
         if time.monotonic() - self.saved_at >= SECONDS_BETWEEN:
@@ -68,9 +48,9 @@ class Checkpoint:
             self.save(name, arrays.pop("lexicon")._asdict() | arrays, number)
 
     def load_iteration(self, name: str) -> tuple[Parameters, int] | None:
-        if not (saved := self.load(name)):
+        arrays, number = self.load(name)
+        if not arrays:
             return None
-        arrays, number = saved
         log.info(
             "Going on with the pairs of words and the %d iterations of an earlier run.", number
         )

@@ -1,7 +1,9 @@
 """Aligning a corpus statistically, from its files to a file of links."""
 
 import logging
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
+from operator import itemgetter
 from pathlib import Path
 
 from taiyaku.alignment.statistical.checkpoint import Checkpoint
@@ -20,17 +22,17 @@ from taiyaku.workers import OneMachine, blocks_of
 
 log = logging.getLogger(__name__)
 
-MAX_WORDS = 1000
+_MOST_WORDS = 1000
 _FEWEST_PAIRS = 1000
 _PAIRS_IN_A_BLOCK = 2048
 Numbering = Callable[[list[str]], list[int]]
+Block = list[Ragged]
+"""Consecutive pairs: their source words, their target words, and the links of `shared_words`."""
 
 
 def _known_words(words: list[str]) -> Numbering:
     """A saved model may know a word only in the width in which it was written."""
-    numbers = {fold(word): number for number, word in enumerate(words)} | {
-        word: n for n, word in enumerate(words)
-    }
+    numbers = {spell(word): n for spell in (fold, str) for n, word in enumerate(words)}
     return lambda sentence: [
         numbers.get(word.lower(), numbers.get(fold(word), len(words))) for word in sentence
     ]
@@ -41,21 +43,15 @@ def _new_words(vocabulary: Vocabulary) -> Numbering:
 
 
 def _read(
-    corpus: ParallelCorpus, numberings: list[Numbering], skipped: Skipped, threads: int
-) -> Iterator[list[Ragged]]:
-    """Blocks of both sides and the links of `shared_words`.
+    corpus: ParallelCorpus, skipped: Skipped, threads: int, source: Numbering, target: Numbering
+) -> Iterator[Block]:
+    """A bad pair keeps its place, with no words."""
 
-    A bad pair keeps its place, with no words.
-    """
-
-    def numbered(pair: TokenizedPair) -> tuple[list[int], ...]:
-        problem = pair.problem or (
-            TOO_LONG if max(len(pair.ja), len(pair.en)) > MAX_WORDS else None
-        )
-        if problem:
-            skipped.add(pair.line, problem)
-        ja, en = ([], []) if problem else (pair.ja, pair.en)
-        return numberings[0](ja), numberings[1](en), shared_words(ja, en)
+    def numbered(pair: TokenizedPair) -> Sequence[list[int]]:
+        if pair.problem or max(len(pair.ja), len(pair.en)) > _MOST_WORDS:
+            skipped.add(pair.line, pair.problem or TOO_LONG)
+            return [], [], []
+        return source(pair.ja), target(pair.en), shared_words(pair.ja, pair.en)
 
     for rows in blocks_of(map(numbered, tokenize_corpus(corpus, threads)), _PAIRS_IN_A_BLOCK):
         if skipped.counts.total() == corpus.size:
@@ -64,21 +60,25 @@ def _read(
 
 
 def _store(
-    corpus: ParallelCorpus, checkpoint: Checkpoint, threads: int
-) -> tuple[list[list[str]], str]:
-    """Keep what `_read` gives. Returns both sides' words, and the summary of skipped lines."""
-    if saved := checkpoint.load("words"):
+    corpus: ParallelCorpus, skipped: Skipped, threads: int, checkpoint: Checkpoint
+) -> tuple[list[list[str]], object]:
+    """Keep the corpus's blocks. Gives both sides' words, and the summary of skipped lines."""
+    if record := checkpoint.load("words")[1]:
         log.info("Going on with the words that an earlier run read.")
-        return saved[1]
-    skipped = Skipped(corpus.name, corpus.options.strict)
-    vocabularies = (Vocabulary(), Vocabulary())
-    for number, block in enumerate(
-        _read(corpus, list(map(_new_words, vocabularies)), skipped, threads)
-    ):
-        checkpoint.save_block(number, block)
-    record = [list(vocabulary) for vocabulary in vocabularies], str(skipped)
+        return record
+    vocabularies = Vocabulary(), Vocabulary()
+    for number, block in enumerate(_read(corpus, skipped, threads, *map(_new_words, vocabularies))):
+        arrays = {f"{n}.{k}": block[n][k] for n in range(3) for k in range(2)}
+        checkpoint.save(f"block-{number}", arrays)
+    record = list(map(list, vocabularies)), str(skipped)
     checkpoint.save("words", {}, record)
     return record
+
+
+def _stored(checkpoint: Checkpoint, numbers: range) -> Iterator[Block]:
+    for number in numbers:
+        arrays, _ = checkpoint.load(f"block-{number}")
+        yield [Ragged(arrays[f"{n}.0"], arrays[f"{n}.1"]) for n in range(3)]
 
 
 def write_statistical_links(
@@ -97,34 +97,32 @@ def write_statistical_links(
         if output and output.resolve().is_relative_to(save_to.resolve()):
             raise TaiyakuError(f"The model replaces all of {save_to}. Put --output outside it.")
     size = corpus.size
-    summary: str | Skipped
+    skipped = Skipped(corpus.name, corpus.options.strict)
+    summary: object = skipped
     with WorkFolder(output) as work:
         if isinstance(model, str):
             if size < _FEWEST_PAIRS:
                 log.warning(
-                    "A corpus of %s pairs is too small for a statistical aligner, which learns from it alone: expect "
-                    "missing and wrong links. Name a larger corpus after it, or use `predict --config align`.",
-                    f"{size:,}",
+                    "A corpus of %d pairs is too small for a statistical aligner, which learns "
+                    "from it alone: expect missing and wrong links. Name a larger corpus after "
+                    "it, or use `predict --config align`.",
+                    size,
                 )
             checkpoint = Checkpoint(work.folder_for(corpus.fingerprint, model))
-            words, summary = _store(corpus, checkpoint, threads)
-            numbers = range(-(-size // _PAIRS_IN_A_BLOCK))
+            words, summary = _store(corpus, skipped, threads, checkpoint)
+            numbers = range(math.ceil(size / _PAIRS_IN_A_BLOCK))
             stored = StoredCorpus(
-                lambda own: ((source, target) for source, target, _ in checkpoint.blocks(own)),
-                numbers,
+                lambda share: map(itemgetter(0, 1), _stored(checkpoint, share)), numbers
             )
-            model = StatisticalAligner.train(
-                model, stored, words, memory, OneMachine(threads), checkpoint
-            )
-            blocks = checkpoint.blocks(numbers)
+            cluster = OneMachine(threads)
+            model = StatisticalAligner.train(model, stored, words, memory, cluster, checkpoint)
+            blocks = _stored(checkpoint, numbers)
         else:
-            summary = skipped = Skipped(corpus.name, corpus.options.strict)
-            numberings = [_known_words(model.source_words), _known_words(model.target_words)]
-            blocks = _read(corpus, numberings, skipped, threads)
+            blocks = _read(corpus, skipped, threads, *map(_known_words, model.words))
         with text_output(output) as file:
             for source, target, shared in blocks:
                 for links in model.links((source, target), shared.lists(), symmetrization, threads):
-                    file.write(f"{pharaoh(unpack_links(links))}\n")
+                    file.write(pharaoh(unpack_links(links)) + "\n")
         if save_to:
             remove_drafts(save_to.resolve().parent, save_to.name)
             model.save(save_to)

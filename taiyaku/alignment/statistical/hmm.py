@@ -1,114 +1,132 @@
 """The HMM of Vogel, Ney and Tillmann (1996) on one sentence pair, in one direction.
 
-The null word remembers the position before it (Och and Ney 2003). Jumps of up to `REACH` words have
-a weight each and all longer ones share one, so a step costs S × REACH and not S².
+T words are generated from S others. A step goes from position i to i' with probability
+`share[i]` × the weight of the jump i' − i, or stays with the null word, which remembers the
+position before it (Och and Ney 2003). Jumps of up to `REACH` words have a weight each and all
+longer ones share one, so a step costs S × REACH and not S².
 """
 
 import numpy as np
-from numba import njit
 
-from taiyaku.alignment.statistical.summation import quick_sum
+from taiyaku.alignment.statistical.kernels import compiled, inlined, quick_sum
 
 REACH = 7
 NEAR = 2 * REACH + 1
 """Jump d has weight `jumps[REACH + d]`, and `jumps[NEAR]` is that of a longer one."""
-NULL_PROBABILITY = 0.2
+NULL_PROBABILITY = np.float32(0.2)
+_LEAVING = 1 - NULL_PROBABILITY
 
 
 def initial_jumps() -> np.ndarray:
-    return np.append(1 + 4 * 0.5 ** np.abs(np.arange(NEAR) - REACH - 1), 1).astype(np.float32)
+    return np.append(1 + 4 * 0.5 ** abs(np.arange(NEAR) - REACH - 1), 1).astype(np.float32)
 
 
-@njit(cache=True, nogil=True, inline="always")
-def _spread(padded: np.ndarray, extra: np.ndarray, base: float, out: np.ndarray) -> None:
-    for i in range(len(out)):
-        total = base
+@inlined
+def _jump(padded: np.ndarray, excess: np.ndarray, far: float, sums: np.ndarray) -> None:
+    """`sums[i]` = Σ_i' weight(i' − i) x[i'], where x `[S]` is `padded` with `REACH` zeros a side.
+
+    Each weight is `far`, and a near one has its `excess` `[NEAR]` besides.
+    """
+    everywhere = far * quick_sum(padded[REACH:-REACH])
+    for i in range(len(sums)):
+        total = everywhere
         for d in range(NEAR):
-            total += padded[i + d] * extra[d]
-        out[i] = total
+            total += padded[i + d] * excess[d]
+        sums[i] = total
 
 
-@njit(cache=True, nogil=True)
-def hmm_posteriors(
-    cells: np.ndarray, null: np.ndarray, jumps: np.ndarray, jump_counts: np.ndarray
-) -> float:
-    """Forward-backward. Turns translation probabilities `[T, S]` and the null word's `[T]` into
-    posteriors.
+@inlined
+def _forward(
+    cells: np.ndarray, null: np.ndarray, share: np.ndarray, excess: np.ndarray, far: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """α `[T + 1, S]`, its part `[T, S]` that is not the null word's, and the `[T]` scales.
 
-    `jump_counts[0]` gains the expected jumps, and `jump_counts[1]` the chances that there were to
-    make them.
+    `alpha[j]` is the position before word j, scaled to a sum of 1.
     """
     steps, states = cells.shape
-    far = jumps[NEAR]
-    leave = np.float32(1 - NULL_PROBABILITY)
-    stay = np.float32(NULL_PROBABILITY)
-    extra = jumps[:NEAR] - far
-    mirrored = extra[::-1].copy()
+    mirrored = excess[::-1].copy()
     padded = np.zeros(states + 2 * REACH, np.float32)
-    inner = padded[REACH : REACH + states]
-    moved = np.empty(states, np.float32)
-    inner[:] = 1
-    _spread(padded, extra, far * np.float32(states), moved)
-    share = leave / moved
-
-    # at[j] is the position before word j; real[j] is the part of at[j + 1] that comes from a real
-    # word.
-    at = np.empty((steps + 1, states), np.float32)
-    real = np.empty((steps, states), np.float32)
-    at[0] = 1 / states
-    scales = np.empty(steps, np.float32)
-    likelihood = 0.0
+    alpha = np.full((steps + 1, states), 1 / states, np.float32)
+    linked = np.empty_like(cells)
+    scales = np.empty_like(null)
     for j in range(steps):
-        before = at[j]
-        after = at[j + 1]
-        row = cells[j]
-        own = real[j]
         for i in range(states):
-            inner[i] = before[i] * share[i]
-        _spread(padded, mirrored, far * quick_sum(inner), moved)
-        empty = stay * null[j]
+            padded[REACH + i] = alpha[j, i] * share[i]
+        row = linked[j]
+        _jump(padded, mirrored, far, row)
         for i in range(states):
-            own[i] = moved[i] * row[i]
-        total = empty + quick_sum(own)
-        scales[j] = scale = np.float32(1) / total
-        likelihood += np.log(total)
+            row[i] *= cells[j, i]
+        empty = NULL_PROBABILITY * null[j]
+        scales[j] = scale = np.float32(1) / (empty + quick_sum(row))
         for i in range(states):
-            own[i] *= scale
-            after[i] = own[i] + before[i] * empty * scale
+            row[i] *= scale
+            alpha[j + 1, i] = row[i] + alpha[j, i] * empty * scale
+    return alpha, linked, scales
 
-    rest = np.ones(states, np.float32)
-    departures = np.zeros(states, np.float32)
+
+@inlined
+def _backward(
+    cells: np.ndarray, null: np.ndarray, share: np.ndarray, excess: np.ndarray, far: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """β, from the last word to the first. The posteriors α β replace `cells` and `null`.
+
+    Gives the expected near jumps `[NEAR]` but for their weights, and the jumps from each of `[S]`.
+    """
+    alpha, linked, scales = _forward(cells, null, share, excess, far)
+    steps, states = cells.shape
+    padded = np.zeros(states + 2 * REACH, np.float32)
+    beta = np.ones_like(share)
+    onward = np.empty_like(share)
+    departures = np.zeros_like(share)
     near = np.zeros(NEAR, np.float32)
     for j in range(steps - 1, -1, -1):
-        before = at[j]
         row = cells[j]
-        own = real[j]
         scale = scales[j]
         for i in range(states):
-            inner[i] = rest[i] * row[i] * scale
-            row[i] = own[i] * rest[i]
-        _spread(padded, extra, far * quick_sum(inner), moved)
-        empty = stay * null[j] * scale
+            padded[REACH + i] = beta[i] * row[i] * scale
+            row[i] = linked[j, i] * beta[i]
+        _jump(padded, excess, far, onward)
+        empty = NULL_PROBABILITY * null[j] * scale
         for i in range(states):
-            weight = before[i] * share[i]
+            leaving = alpha[j, i] * share[i]
             for d in range(NEAR):
-                near[d] += weight * padded[i + d]
-            departures[i] += weight * moved[i]
-            rest[i] = share[i] * moved[i] + empty * rest[i]
+                near[d] += leaving * padded[i + d]
+            departures[i] += leaving * onward[i]
+            beta[i] = share[i] * onward[i] + empty * beta[i]
         null[j] = max(1 - quick_sum(row), 0)
+    return near, departures
 
-    jump_counts[0, :NEAR] += near * jumps[:NEAR]
-    jump_counts[0, NEAR] += departures.sum() - (near * jumps[:NEAR]).sum()
+
+@compiled
+def hmm_posteriors(
+    cells: np.ndarray, null: np.ndarray, jumps: np.ndarray, counts: np.ndarray
+) -> None:
+    """Forward-backward. p(a_j = i) replaces t(f_j | e_i) in `cells` `[T, S]` and `null` `[T]`.
+
+    `counts[0]` gains the expected jumps, and `counts[1]` the occasions that there were for them.
+    """
+    states = cells.shape[1]
+    far = jumps[NEAR]
+    excess = jumps[:NEAR] - far
+    padded = np.zeros(states + 2 * REACH, np.float32)
+    padded[REACH:-REACH] = 1
+    totals = np.empty(states, np.float32)
+    _jump(padded, excess, far, totals)
+    share = _LEAVING / totals
+
+    near, departures = _backward(cells, null, share, excess, far)
+    near *= jumps[:NEAR]
+    counts[0, :NEAR] += near
+    counts[0, NEAR] += departures.sum() - near.sum()
     for i in range(states):
         low = max(REACH - i, 0)
         high = min(REACH + states - i, NEAR)
-        chance = departures[i] * share[i] / leave
-        jump_counts[1, low:high] += chance
-        jump_counts[1, NEAR] += chance * (states - (high - low))
-    return likelihood
+        occasions = departures[i] * share[i] / _LEAVING
+        counts[1, low:high] += occasions
+        counts[1, NEAR] += occasions * (states - (high - low))
 
 
-def reestimate_jumps(jump_counts: np.ndarray) -> np.ndarray:
-    """Jumps made over chances to make them. No near jump is less likely than a far one."""
-    rates = (jump_counts[0].clip(0) + 1e-3) / (jump_counts[1] + 1e-1)
-    return np.maximum(rates / rates[NEAR], 1).astype(np.float32)
+def reestimate_jumps(counts: np.ndarray) -> np.ndarray:
+    """Jumps made over the occasions for them. No near jump is less likely than a far one."""
+    rates = (counts[0].clip(0) + 1e-3) / (counts[1] + 1e-1)
+    return np.maximum(rates / rates[NEAR], 1)

@@ -5,29 +5,26 @@ a(i | j, S). Model 1 is the case of a table with no rows.
 """
 
 import numpy as np
-from numba import njit
 
-from taiyaku.alignment.statistical.summation import exact, quick_sum
+from taiyaku.alignment.statistical.kernels import compiled, exact, quick_sum
 
 POSITIONS = 100
 """Longer sentences, and later words, have Model 1's uniform positions."""
 
 
 def uniform_positions() -> np.ndarray:
-    """`[S, j, i]`, where `i = S` is the null word."""
-    sizes = np.arange(POSITIONS + 1)[:, None, None]
-    return ((np.arange(POSITIONS + 1) <= sizes) / (sizes + 1) * np.ones((1, POSITIONS, 1))).astype(
-        np.float32
-    )
+    """a(i | j, S) = 1 / (S + 1), as `[S, j, i]`. The null word is `i = S`."""
+    allowed = np.tri(POSITIONS + 1, dtype=np.float32)[:, None].repeat(POSITIONS, 1)
+    return allowed / allowed.sum(2, keepdims=True)
 
 
-@njit(cache=True, nogil=True)
-def ibm_posteriors(cells: np.ndarray, null: np.ndarray, positions: np.ndarray) -> float:
-    """Turn translation probabilities `[T, S]` and the null word's `[T]` into posteriors; give the
-    log-likelihood.
+@compiled
+def ibm_posteriors(cells: np.ndarray, null: np.ndarray, positions: np.ndarray) -> None:
+    """p(a_j = i) ∝ t(f_j | e_i) a(i | j, S).
+
+    The posteriors replace t in `cells` `[T, S]`, and in `null` `[T]` for the null word.
     """
     steps, states = cells.shape
-    likelihood = 0.0
     for j in range(steps):
         row = cells[j]
         if states < len(positions) and j < POSITIONS:
@@ -35,19 +32,15 @@ def ibm_posteriors(cells: np.ndarray, null: np.ndarray, positions: np.ndarray) -
             for i in range(states):
                 row[i] *= prior[i]
             null[j] *= prior[states]
-        else:
-            likelihood -= np.log(states + 1)
-        total = null[j] + 1e-30 + quick_sum(row)
-        likelihood += np.log(total)
-        scale = np.float32(1 / total)
+        scale = np.float32(1 / (null[j] + 1e-30 + quick_sum(row)))
         for i in range(states):
             row[i] *= scale
         null[j] *= scale
-    return likelihood
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def count_positions(cells: np.ndarray, null: np.ndarray, counts: np.ndarray) -> None:
+    """c(i | j, S) gains p(a_j = i)."""
     steps, states = cells.shape
     if states < len(counts):
         for j in range(min(steps, POSITIONS)):
@@ -57,6 +50,6 @@ def count_positions(cells: np.ndarray, null: np.ndarray, counts: np.ndarray) -> 
 
 
 def reestimate_positions(positions: np.ndarray, counts: np.ndarray) -> None:
-    """Lengths that the corpus lacks keep their uniform row, for new text."""
+    """a(i | j, S) ∝ c(i | j, S). Lengths that the corpus lacks stay uniform, for new text."""
     totals = counts.sum(-1, keepdims=True)
-    np.divide(counts, totals, out=positions, where=totals > 0, casting="same_kind")
+    np.divide(counts, totals, out=positions, where=totals > 0)

@@ -11,10 +11,9 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from taiyaku.alignment.statistical.candidates import candidate_pairs
+from taiyaku.alignment.statistical.candidates import Candidates
 from taiyaku.alignment.statistical.checkpoint import Checkpoint
 from taiyaku.alignment.statistical.expectation import (
-    PairBatch,
     Parameters,
     Sides,
     StoredCorpus,
@@ -26,8 +25,7 @@ from taiyaku.alignment.statistical.ibm import POSITIONS
 from taiyaku.alignment.statistical.lexicon import entries, from_entries
 from taiyaku.alignment.statistical.spelling import with_shared
 from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS, decode
-from taiyaku.alignment.statistical.training import SCHEDULES, initial_parameters, train
-from taiyaku.corpora.parallel.indexed import Ragged
+from taiyaku.alignment.statistical.training import SCHEDULES, train
 from taiyaku.errors import TaiyakuError
 from taiyaku.progress import progress
 from taiyaku.storage.manifest import MANIFEST, read_manifest
@@ -37,6 +35,7 @@ from taiyaku.workers import Cluster
 KIND = "statistical_aligner"
 _WORDS_FILE = "words.json"
 _WEIGHTS_FILE = "model.safetensors"
+_ENTRIES = "sources", "targets", "probabilities"
 
 
 def default_symmetrization(model: str) -> str:
@@ -58,14 +57,13 @@ def model_output(folder: Path) -> OwnedFolder:
 
 @dataclass(frozen=True)
 class StatisticalAligner:
-    """Sentences are numbers into the word lists.
+    """Sentences are numbers into the two lists of `words`.
 
     The number after a list's last stands for unknown words.
     """
 
     model: str
-    source_words: list[str]
-    target_words: list[str]
+    words: Sequence[list[str]]
     parameters: Parameters
 
     @classmethod
@@ -78,57 +76,46 @@ class StatisticalAligner:
         cluster: Cluster,
         checkpoint: Checkpoint,
     ) -> "StatisticalAligner":
-        """`words` has the two word lists, and `memory` is in bytes."""
+        """`memory` is in bytes."""
         schedule = SCHEDULES[model]
-        sizes = (len(words[0]) + 1, len(words[1]) + 1)
         name = f"iteration-{memory}"
+        candidates = Candidates([len(side) + 1 for side in words], memory, cluster.threads)
         parameters, done = checkpoint.load_iteration(name) or (
-            initial_parameters(candidate_pairs(corpus.blocks(), sizes, memory, cluster), sizes[1]),
+            candidates.first_model(corpus, cluster),
             0,
         )
         checkpoint.save_iteration(name, parameters, done)
         iterations = train(parameters, corpus.shares(cluster.size), schedule, cluster, done)
-        for parameters, _ in progress(
-            f"Training {model}", "iterations", iterations, len(schedule.steps), done
-        ):
+        bar = progress(f"Training {model}", "iterations", iterations, len(schedule.steps), done)
+        for parameters in bar:
             done += 1
             checkpoint.save_iteration(name, parameters, done)
-        return cls(model, words[0], words[1], parameters)
+        return cls(model, words, parameters)
 
     def links(
         self, sides: Sides, shared: Iterable[list[int]], symmetrization: str | None, threads: int
     ) -> Iterator[list[int]]:
         """Each pair's packed links.
 
-        The HMM adds its `shared_words`; Models 1 and 2 stay as the paper has them.
+        The HMM adds the `shared_words`. Models 1 and 2 stay as the paper has them.
         """
         method = SYMMETRIZATIONS.index(symmetrization or default_symmetrization(self.model))
 
-        def align(batch: PairBatch) -> Ragged:
-            return Ragged.with_lengths(*decode(batch, posteriors(batch, self.parameters), method))
+        def align(batch: Sides) -> list[list[int]]:
+            return decode(posteriors(self.parameters, batch)[0], method)
 
         with ThreadPoolExecutor(threads) as pool:
-            found = chain.from_iterable(
-                batch.lists() for batch in pool.map(align, pair_batches(*sides))
-            )
-            yield from map(with_shared, found, shared) if self.model == "hmm" else found
+            links = chain.from_iterable(pool.map(align, pair_batches([sides])))
+            yield from map(with_shared, links, shared) if self.model == "hmm" else links
 
     def save(self, folder: Path) -> None:
-        tables = dict(
-            zip(
-                ("sources", "targets", "probabilities"),
-                entries(self.parameters.lexicon),
-                strict=True,
-            )
-        )
-        tables |= {name: getattr(self.parameters, name) for name in Parameters._fields[1:]}
+        tables = self.parameters._asdict()
+        tables |= zip(_ENTRIES, entries(tables.pop("lexicon")), strict=True)
+        text = json.dumps({"source": self.words[0], "target": self.words[1]}, ensure_ascii=False)
 
-        def write(draft: Path) -> dict[str, object]:
+        def write(draft: Path) -> dict:
             save_file(tables, draft / _WEIGHTS_FILE)
-            words = {"source": self.source_words, "target": self.target_words}
-            (draft / _WORDS_FILE).write_text(
-                json.dumps(words, ensure_ascii=False), encoding="utf-8"
-            )
+            (draft / _WORDS_FILE).write_bytes(text.encode())
             return {}
 
         model_output(folder).rewrite(KIND, {"model": self.model}, write)
@@ -137,37 +124,29 @@ class StatisticalAligner:
     def load(cls, folder: Path) -> "StatisticalAligner":
         manifest = read_manifest(folder, KIND)
         try:
-            words = json.loads((folder / _WORDS_FILE).read_text(encoding="utf-8"))
+            sides = json.loads((folder / _WORDS_FILE).read_bytes())
+            words = sides["source"], sides["target"]
             tables = load_file(folder / _WEIGHTS_FILE)
-            _check_tables(tables, len(words["source"]) + 1, len(words["target"]) + 1)
-            lexicon = from_entries(
-                tables["sources"],
-                tables["targets"],
-                tables["probabilities"],
-                len(words["source"]) + 1,
-            )
-            parameters = Parameters(lexicon, *(tables[name] for name in Parameters._fields[1:]))
-            return cls(manifest["settings"]["model"], words["source"], words["target"], parameters)
+            return cls(manifest["settings"]["model"], words, _parameters(tables, words))
         except (SafetensorError, ValueError, KeyError, TypeError) as error:
             raise TaiyakuError(
                 f"{folder} is damaged ({error}). Copy or train the model again."
             ) from None
 
 
-def _check_tables(tables: dict[str, np.ndarray], source_words: int, target_words: int) -> None:
+def _parameters(tables: dict[str, np.ndarray], words: Sequence[list[str]]) -> Parameters:
     """Compiled code does not check its indices, so the tables must agree with each other."""
-    size = len(tables["sources"])
-    shapes: dict[str, list[tuple[int, ...]]] = {
-        "targets": [(size,)],
-        "probabilities": [(size, 2)],
-        "null_source": [(source_words,)],
-        "null_target": [(target_words,)],
-        "positions": [(2, rows, POSITIONS, POSITIONS + 1) for rows in (0, POSITIONS + 1)],
-        "jumps": [(2, 0), (2, NEAR + 1)],
-    }
-    in_range = all(
-        np.all((tables[name] >= 0) & (tables[name] < words))
-        for name, words in (("sources", source_words), ("targets", target_words))
-    )
-    if not in_range or any(tables[name].shape not in allowed for name, allowed in shapes.items()):
+    source_words, target_words = (len(side) + 1 for side in words)
+    sources, targets, probabilities = map(tables.pop, _ENTRIES)
+    if not (
+        probabilities.shape == (*sources.shape, 2) == (*targets.shape, 2)
+        and np.all((sources >= 0) & (sources < source_words))
+        and np.all((targets >= 0) & (targets < target_words))
+        and tables["null_source"].shape == (source_words,)
+        and tables["null_target"].shape == (target_words,)
+        and tables["positions"].shape
+        in [(2, rows, POSITIONS, POSITIONS + 1) for rows in (0, POSITIONS + 1)]
+        and tables["jumps"].shape in [(2, 0), (2, NEAR + 1)]
+    ):
         raise ValueError("its tables do not match its words")
+    return Parameters(from_entries(sources, targets, probabilities, source_words), **tables)

@@ -1,7 +1,10 @@
-"""Sums that come out the same on every run."""
+"""How the aligner's loops are compiled, and sums that come out the same on every run."""
 
 import numpy as np
 from numba import njit
+
+compiled = njit(cache=True, nogil=True)
+inlined = njit(cache=True, nogil=True, inline="always")
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -17,9 +20,7 @@ def quick_sum(values: np.ndarray) -> np.float32:
     return total
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inlined
 def exact(count: float) -> float:
-    """The nearest multiple of 2⁻²⁶. Such counts add up without rounding, so their order and sharing
-    do not matter.
-    """
+    """The nearest multiple of 2⁻²⁶. Such counts add up without rounding, in any order."""
     return (np.float64(count) + 2.0**26) - 2.0**26
