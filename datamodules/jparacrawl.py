@@ -1,7 +1,7 @@
 """A parallel corpus of any size, such as JParaCrawl, streamed for alignment."""
 
+import math
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from torch.utils.data import DataLoader
@@ -44,8 +44,8 @@ class JParaCrawlDataModule(RecordedDataModule):
             raise TaiyakuError(
                 "data.buffer_size must be at least 1, and data.num_workers at least 0."
             )
-        options = ReadOptions(**reading)
-        self.corpus = ParallelCorpus(corpus, options, reader)
+        self.corpus = ParallelCorpus(corpus, ReadOptions(**reading), reader)
+        self.files = self.corpus.files
         self.buffer_size = buffer_size
         self.num_workers = num_workers
         self.finished: frozenset[int] = frozenset()
@@ -56,9 +56,7 @@ class JParaCrawlDataModule(RecordedDataModule):
         self._maker = collator()
 
     def plan_predictions(self, finished: frozenset[int], format: str) -> None:
-        """Leave out the blocks that an earlier run `finished`, and the words if the `format` has
-        none.
-        """
+        """Leave out the `finished` blocks, and the words if the `format` has none."""
         self.finished = finished
         self.with_words = format != "pharaoh"
 
@@ -75,10 +73,6 @@ class JParaCrawlDataModule(RecordedDataModule):
         return self.buffer_size or default_buffer_size(self._device_type)
 
     @property
-    def files(self) -> list[Path]:
-        return self.corpus.files
-
-    @property
     def identity(self) -> object:
         """Everything here that the predictions depend on."""
         return self.corpus.fingerprint, self.size, self.block_size
@@ -91,9 +85,8 @@ class JParaCrawlDataModule(RecordedDataModule):
         workers = self.num_workers
         if workers is None:
             workers = default_workers(self._device_type, cores_of_this_rank())
-        waiting = [
-            index for index in range(-(-self.size // self.block_size)) if index not in self.finished
-        ]
-        own = waiting[trainer.global_rank :: trainer.world_size]
-        stream = BlockStream(self.corpus, self._maker, self.block_size, own, self.with_words)
+        blocks = range(math.ceil(self.size / self.block_size))
+        waiting = [index for index in blocks if index not in self.finished]
+        indices = waiting[trainer.global_rank :: trainer.world_size]
+        stream = BlockStream(self.corpus, self._maker, self.block_size, indices, self.with_words)
         return stream.loader(workers, trainer.strategy.root_device)

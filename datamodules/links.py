@@ -49,12 +49,13 @@ class LabelledPairs:
 class LinksDataModule(SteppedDataModule):
     """Subclasses give the labelled pairs, of which a share is kept back for validation."""
 
-    path: str | list[str]
     one_based = False
 
     def __init__(
         self,
+        corpus: str | list[str],
         encoder: str,
+        links: str | None,
         held_out: float = 0.1,
         split_seed: int = 0,
         batch_size: int = 8,
@@ -78,6 +79,8 @@ class LinksDataModule(SteppedDataModule):
         super().__init__(batch_size, num_workers)
         if not 0 <= held_out < 1:
             raise TaiyakuError("data.held_out is a share from 0 to below 1.")
+        self.path = corpus
+        self.links = Path(links).expanduser() if links else None
         self.options = ReadOptions(**reading)
         self.reader = reader
         self.maker = BlockMaker(load_subwords(encoder), max_length(load_config(encoder)), "all")
@@ -107,7 +110,7 @@ class LinksDataModule(SteppedDataModule):
     def _usable(self, labelled: Iterable[LabelledPair], skipped: Skipped) -> list[LabelledPair]:
         pairs = []
         for block in blocks_of(labelled, 1024):
-            fitting = set(self.maker([(pair.source, pair.target) for pair in block]).pairs.tolist())
+            fitting = set(self.maker([(pair.source, pair.target) for pair in block]).pairs)
             for number, pair in enumerate(block):
                 if pair.problem or number not in fitting:
                     skipped.add(pair.line, pair.problem or TOO_LONG)
@@ -115,10 +118,11 @@ class LinksDataModule(SteppedDataModule):
                     pairs.append(pair)
         return pairs
 
-    def test_pairs(self) -> list[LabelledPair]:
+    def _test_pairs(self) -> list[LabelledPair]:
         if self.test_corpus is None:
             log.info(
-                "These are the validation pairs, which chose the best epoch. Name others with --data.test_corpus."
+                "These are the validation pairs, which chose the best epoch. Name others with "
+                "--data.test_corpus."
             )
             return self.splits["val"]
         corpus = ParallelCorpus(self.test_corpus, self.options, self.reader)
@@ -136,9 +140,8 @@ class LinksDataModule(SteppedDataModule):
         if not any(pair.labels for pair in pairs):
             raise TaiyakuError(f"{self.files[-1]} holds no links to learn from.")
         # Repeats of a pair stay on one side of the split.
-        rows = split_by_document(
-            [" ".join(pair.source) for pair in pairs], (self.held_out, 0), self.split_seed
-        )
+        texts = [" ".join(pair.source) for pair in pairs]
+        rows = split_by_document(texts, (self.held_out, 0), self.split_seed)
         self.splits = {split: [pairs[row] for row in members] for split, members in rows.items()}
         if sum(japanese_side(pair.source, pair.target) == 0 for pair in pairs) > 0.8 * len(pairs):
             self.scope = "japanese"
@@ -150,7 +153,7 @@ class LinksDataModule(SteppedDataModule):
         self._collator = collator
 
     def examples(self, split: str) -> LabelledPairs:
-        pairs = self.test_pairs() if split == "test" else self.splits[split]
+        pairs = self._test_pairs() if split == "test" else self.splits[split]
         return LabelledPairs(pairs, self._collator(self.scope))
 
 
@@ -171,17 +174,12 @@ class GoldLinksDataModule(LinksDataModule):
             links: The file of gold links; null is the corpus's name with `.align`.
             one_based: Whether the links count words from 1.
         """
-        super().__init__(encoder, **kwargs)
-        self.path = corpus
-        self.links = links
+        super().__init__(corpus, encoder, links, **kwargs)
         self.one_based = one_based
 
     @property
     def files(self) -> list[Path]:
-        return [
-            *self.corpus.files,
-            Path(self.links).expanduser() if self.links else links_beside(self.corpus),
-        ]
+        return [*self.corpus.files, self.links or links_beside(self.corpus)]
 
     def labelled(self) -> Iterable[LabelledPair]:
         return read_gold(self.corpus, self.files[-1], self.one_based)
@@ -209,27 +207,22 @@ class TeacherLinksDataModule(LinksDataModule):
             max_pairs: The most pairs that the teacher labels, spread evenly over the corpus.
             cache_dir: Where its links are kept; null is $TAIYAKU_CACHE or ~/.cache/taiyaku.
         """
-        super().__init__(encoder, **kwargs)
+        super().__init__(corpus, encoder, links, **kwargs)
         if max_pairs < 1:
             raise TaiyakuError("data.max_pairs must be at least 1.")
-        self.path = corpus
-        self.links = links
         self.teachers = list(map(str, teacher if isinstance(teacher, list) else [teacher]))
         self.max_pairs = max_pairs
         self.cache_dir = cache_dir
 
     @property
     def files(self) -> list[Path]:
-        return [Path(self.links).expanduser()] if self.links else self.corpus.files
+        return [self.links] if self.links else self.corpus.files
 
     @property
     def identity(self) -> object:
-        teachers = (
-            [None]
-            if self.links
-            else [AlignerSettings(teacher).identity for teacher in self.teachers]
-        )
-        return super().identity, *teachers
+        if self.links:
+            return super().identity, None
+        return super().identity, *(AlignerSettings(name).identity for name in self.teachers)
 
     @cached_property
     def _predicted(self) -> list[Path]:

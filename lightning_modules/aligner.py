@@ -54,9 +54,7 @@ class AlignerModule(LightningModule):
             compute_path: Compute as suits a CPU or a GPU; null follows the device.
         """
         super().__init__()
-        self.save_hyperparameters(
-            ignore=[] if method is None or isinstance(method, str) else ["method"]
-        )
+        self.save_hyperparameters(ignore=[] if isinstance(method, str | None) else ["method"])
         self.settings = AlignerSettings(
             str(encoder), method, layer, threshold, batch_tokens, int8 is not False, compute_path
         )
@@ -71,25 +69,21 @@ class AlignerModule(LightningModule):
         return self.settings.block_maker()
 
     def _loaded(self) -> NeuralAligner:
-        """The encoder is arranged for one device and number format, so it is loaded only once those
-        are known.
-        """
+        """The encoder is arranged for one device and number format, so it waits to know those."""
         dtype = fastest_dtype(self.device)
         if self._trainer:
-            dtype = _DTYPES.get(str(self.trainer.precision).split("-")[0], torch.float32)
-        if not self._aligner or (self._aligner.encoder.device, self._aligner.encoder.dtype) != (
-            self.device,
-            dtype,
-        ):
-            self._aligner = self.settings.load(self.device, dtype)
-        return self._aligner
+            dtype = _DTYPES.get(self.trainer.precision.split("-")[0], torch.float32)
+        aligner = self._aligner
+        if not aligner or (aligner.device, aligner.encoder.dtype) != (self.device, dtype):
+            self._aligner = aligner = self.settings.load(self.device, dtype)
+        return aligner
 
     def configure_callbacks(self) -> list[Callback]:
         return [Introduction(self.collator)]
 
     def setup(self, stage: str) -> None:
         refuse_sharding(self.trainer.strategy)
-        if str(self.trainer.precision).startswith("64"):
+        if self.trainer.precision.startswith("64"):
             raise TaiyakuError(
                 "The aligner computes in at most 32 bits. Use the precision 32-true."
             )

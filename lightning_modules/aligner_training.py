@@ -5,10 +5,8 @@ import warnings
 from pathlib import Path
 from typing import Any, Literal
 
-import torch
 from torch import Tensor, nn
 
-from taiyaku.alignment.associations import shipped_associations
 from taiyaku.alignment.neural.batching import BlockMaker
 from taiyaku.alignment.neural.decoder import (
     DECODER_FILE,
@@ -19,7 +17,6 @@ from taiyaku.alignment.neural.decoder import (
 )
 from taiyaku.alignment.neural.languages import Scope
 from taiyaku.alignment.neural.settings import choose_layer, decoder_for
-from taiyaku.alignment.neural.sides import real_cells
 from taiyaku.alignment.neural.supervised import (
     LinkAccuracy,
     LinkBatch,
@@ -50,10 +47,10 @@ _SHIPPED_DESIGNS: dict[str, Design] = {ALIGNER: "accurate", FAST_ALIGNER: "bulk"
 
 
 class AlignerTrainingModule(TrainedModule):
-    """An encoder's lower layers and a convolutional decoder, with binary cross-entropy on every
-    pair of words.
+    """An encoder's lower layers and a convolutional decoder, which learn from pairs with links.
 
-    Its batch is a `LinkBatch`, which `collator()` makes of `LabelledPair`s.
+    The loss is the binary cross-entropy of every pair of words. Its batch is a `LinkBatch`, which
+    `collator()` makes of `LabelledPair`s.
     """
 
     kind = KIND
@@ -101,11 +98,7 @@ class AlignerTrainingModule(TrainedModule):
                 ALIGNER,
                 encoder,
             )
-        depth = (
-            choose_layer(encoder, None)
-            if encoder == FAST_ALIGNER
-            else load_config(encoder).num_hidden_layers
-        )
+        depth = load_config(encoder).num_hidden_layers
         top = choose_layer(encoder, layer and min(layer, depth))
         transformer = load_transformer(encoder, top)
         super().__init__(encoder, transformer, optimizer, compute_path)
@@ -113,11 +106,7 @@ class AlignerTrainingModule(TrainedModule):
         shape = DecoderShape(transformer.config.hidden_size, layers, **_DESIGNS[design])
         decoder = None if new_decoder else decoder_for(encoder, top)
         if not decoder or not (decoder.shape == shape or manifest_if(encoder, KIND)):
-            decoder = (
-                LinkDecoder.reading(shipped_associations(), shape)
-                if associations
-                else LinkDecoder(shape)
-            )
+            decoder = LinkDecoder.with_associations(shape) if associations else LinkDecoder(shape)
         decoder.dropout = dropout
         self.freeze_unused(transformer, lambda tokens: encode(transformer, tokens, layers))
         if not encoder_dropout:
@@ -133,35 +122,29 @@ class AlignerTrainingModule(TrainedModule):
         return self.model.decoder
 
     def collator(self, scope: Scope = "all") -> LinkCollator:
-        """With the `scope` of `japanese`, the trained decoder leaves pairs in other languages to
-        PMI.
-        """
+        """With the `scope` of `japanese`, the trained decoder leaves other languages to PMI."""
         limit = max_length(self.model.transformer.config)
         shape = self.model.decoder.shape
-        return LinkCollator(
-            BlockMaker(self.subwords, limit, "all", shape.joint, whole_words=shape.whole_words),
-            scope,
-        )
+        maker = BlockMaker(self.subwords, limit, "all", shape.joint, whole_words=shape.whole_words)
+        return LinkCollator(maker, scope)
 
     def forward(self, batch: LinkBatch) -> Tensor:
         """The probability of a link between each two words, `[B, S, T]` as `batch.labels`."""
-        source, target = self.model.padded_words(batch.block)
-        found = link_probabilities(self.model.logits(source, target)) * real_cells(source, target)
-        pairs = torch.arange(len(found), device=found.device)[:, None, None]
-        cells = pairs, source.words[:, :, None], target.words[:, None, :]
-        return found.new_zeros(batch.labels.shape).index_put(cells, found, accumulate=True)
+        words = self.model.padded_words(batch.block)
+        padded = link_probabilities(self.model.logits(words)) * words.real()
+        return padded.new_zeros(batch.labels.shape).index_put(
+            words.places(), padded, accumulate=True
+        )
 
     def training_step(self, batch: LinkBatch) -> Tensor:
         self.model.decoder.scope = batch.scope
-        logits, labels = self.model(batch)
-        loss = link_loss(logits, labels) * batch.weight
+        loss = link_loss(*self.model(batch)) * batch.weight
         self.log_losses(loss=loss)
         return loss
 
     def validation_step(self, batch: LinkBatch) -> None:
         if batch.weight:
-            logits, labels = self.model(batch)
-            self.accuracy.update(logits, labels, batch.labels)
+            self.accuracy.update(*self.model(batch), batch.labels)
 
     test_step = validation_step
 
@@ -173,15 +156,18 @@ class AlignerTrainingModule(TrainedModule):
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         super().on_save_checkpoint(checkpoint)
-        checkpoint["taiyaku_scope"] = self.model.decoder.scope
-        checkpoint["taiyaku_whole_words"] = self.model.decoder.shape.whole_words
-        checkpoint["taiyaku_channels"] = self.model.decoder.shape.channels
+        decoder = self.model.decoder
+        checkpoint.update(
+            taiyaku_scope=decoder.scope,
+            taiyaku_whole_words=decoder.shape.whole_words,
+            taiyaku_channels=decoder.shape.channels,
+        )
 
     def _become_the_earlier_fast_aligner(self, checkpoint: dict[str, Any]) -> None:
         """It had six layers, and later four that were narrowed."""
         whole_words = checkpoint.get("taiyaku_whole_words")
         saved = checkpoint["state_dict"]
-        earlier = AlignerTrainingModule(
+        self.model = AlignerTrainingModule(
             base_encoder(self.encoder),
             layer=4 if whole_words else 6,
             freeze_encoder=self.model.frozen,
@@ -191,8 +177,7 @@ class AlignerTrainingModule(TrainedModule):
             compute_path=self.compute_path,
             associations=True,
             encoder_dropout=self.model.transformer.training,
-        )
-        self.model = earlier.model
+        ).model
         shapes = {
             weight: saved[name].shape for name, weight in self.named_parameters() if name in saved
         }
@@ -200,17 +185,17 @@ class AlignerTrainingModule(TrainedModule):
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         if self.encoder in _SHIPPED_DESIGNS and "taiyaku_channels" not in checkpoint:
-            # Those names were other models. The checkpoint holds every weight, so it is exported
-            # whole.
+            # Those names were other models. The checkpoint has all weights, and is exported whole.
             self.base = None
             if self.encoder == FAST_ALIGNER:
                 self._become_the_earlier_fast_aligner(checkpoint)
         super().on_load_checkpoint(checkpoint)
-        if checkpoint.get("taiyaku_whole_words", False) != self.model.decoder.shape.whole_words:
+        decoder = self.model.decoder
+        if checkpoint.get("taiyaku_whole_words", False) != decoder.shape.whole_words:
             raise TaiyakuError(
                 "The checkpoint is of another design. Use the config.yaml of the run that made it."
             )
-        self.model.decoder.scope = checkpoint.get("taiyaku_scope", self.model.decoder.scope)
+        decoder.scope = checkpoint.get("taiyaku_scope", decoder.scope)
 
     def save_weights(self, folder: Path) -> dict[str, Any]:
         transformer = self.model.transformer
@@ -218,6 +203,5 @@ class AlignerTrainingModule(TrainedModule):
         if not self.base:
             without_adapters(transformer).save_pretrained(folder)
             return {}
-        return save_adapters(transformer, self.base, folder) | {
-            "layers": transformer.config.num_hidden_layers
-        }
+        layers = transformer.config.num_hidden_layers
+        return save_adapters(transformer, self.base, folder) | {"layers": layers}

@@ -1,20 +1,19 @@
-"""Write the untrained start of the fast aligner: an encoder's first layers with fewer heads and
-feed-forward units.
+"""The fast aligner's untrained start: an encoder's first layers, with fewer heads and units.
 
 A channel is worth the spread of its activation on some pairs, times the length of the column that
 reads it. The units and heads that are worth least are taken out, and their mean goes into the bias.
 """
 
-import argparse
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import torch
+from jsonargparse import auto_cli
 from torch import Tensor
 
-from taiyaku.alignment.associations import shipped_associations
 from taiyaku.alignment.neural.decoder import LinkDecoder
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.options import ReadOptions
@@ -33,60 +32,54 @@ _PAIRS = 300
 @torch.no_grad()
 def narrowing(transformer: Any, tokens: Packed, heads: int, units: int) -> dict[str, Tensor]:
     blocks = blocks_of_encoder(transformer)
-    inner = {}
+    inputs = {}
+    with ExitStack() as hooks:
+        for block in blocks.values():
+            hooks.enter_context(block.outlet.register_forward_pre_hook(inputs.__setitem__))
+        encode(transformer.eval(), tokens, path="gpu")
     pruning = {}
-    hooks = [
-        block.outlet.register_forward_pre_hook(
-            lambda outlet, given: inner.update({outlet: given[0]})
-        )
-        for block in blocks.values()
-    ]
-    encode(transformer.eval(), tokens, path="gpu")
-    for hook in hooks:
-        hook.remove()
     for name, block in blocks.items():
-        states = inner[block.outlet]
         outlet = block.outlet
-        worth = states.std(0) * outlet.weight.norm(dim=0)
-        count, width = (
-            (units, 1) if name.endswith("feed_forward") else (heads, head_size(transformer.config))
-        )
-        worth = worth.view(-1, width).sum(1)
-        gains = (
-            torch.zeros_like(worth)
-            .index_fill(0, worth.topk(count).indices, 1)
-            .repeat_interleave(width)
-        )
+        (states,) = inputs[outlet]
+        count, width = (heads, head_size(transformer.config)) if "attention" in name else (units, 1)
+        worth = (states.std(0) * outlet.weight.norm(dim=0)).view(-1, width).sum(1)
+        kept = torch.zeros_like(worth).index_fill(0, worth.topk(count).indices, 1)
+        gains = kept.repeat_interleave(width)
         pruning[f"{name}.gains"] = gains.half()
         pruning[f"{name}.bias"] = outlet.bias + outlet.weight @ ((1 - gains) * states.mean(0))
     return pruning
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pairs", help="tokenised pairs")
-    parser.add_argument("output", type=Path)
-    parser.add_argument(
-        "--encoder", default="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-    )
-    parser.add_argument("--layers", type=int, default=3)
-    parser.add_argument("--heads", type=int, default=6, help="of each layer")
-    parser.add_argument("--units", type=int, default=384, help="of each feed-forward network")
-    parser.add_argument("--channels", type=int, default=16, help="of the decoder")
-    parser.add_argument("--rank", type=int, default=128, help="of the adapters")
-    given = parser.parse_args()
+def main(
+    pairs: str,
+    output: Path,
+    encoder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    layers: int = 3,
+    heads: int = 6,
+    units: int = 384,
+    channels: int = 16,
+    rank: int = 128,
+) -> None:
+    """Write it as a model folder.
+
+    Args:
+        pairs: Tokenised pairs.
+        heads: Of each layer.
+        units: Of each feed-forward network.
+        channels: Of the decoder.
+        rank: Of the adapters.
+    """
     torch.manual_seed(0)
-    module = AlignerTrainingModule(given.encoder, given.layers, design="bulk")
-    shape = replace(module.model.decoder.shape, channels=given.channels)
-    module.model.decoder = LinkDecoder.reading(shipped_associations(), shape)
-    corpus = ParallelCorpus(given.pairs, ReadOptions(tokenized=True))
-    transformer = module.model.transformer
-    pairs = [tokenize_pair(record, corpus.splitting) for record in islice(corpus, _PAIRS)]
-    tokens = module.collator().maker([(pair.ja, pair.en) for pair in pairs]).tokens
-    prune(transformer, narrowing(transformer, tokens, given.heads, given.units))
-    module.base = adapt(transformer, given.encoder, Adapters(given.rank))
-    module.export(given.output)
+    module = AlignerTrainingModule(encoder, layers, design="bulk")
+    model = module.model
+    model.decoder = LinkDecoder.with_associations(replace(model.decoder.shape, channels=channels))
+    corpus = ParallelCorpus(pairs, ReadOptions(tokenized=True))
+    sample = [tokenize_pair(record, corpus.splitting) for record in islice(corpus, _PAIRS)]
+    tokens = module.collator().maker([(pair.ja, pair.en) for pair in sample]).tokens
+    prune(model.transformer, narrowing(model.transformer, tokens, heads, units))
+    module.base = adapt(model.transformer, encoder, Adapters(rank))
+    module.export(output)
 
 
 if __name__ == "__main__":
-    main()
+    auto_cli(main)

@@ -1,55 +1,46 @@
-"""Write the table of words that are often linked, from kyoto-wikipedia, Tanaka and AMI."""
+"""The table of words that are often linked, from kyoto-wikipedia, Tanaka and AMI."""
 
-import argparse
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from jsonargparse import auto_cli
 from safetensors.torch import save_file
 
-from taiyaku.alignment.associations import Associations
-from taiyaku.commands.main import run_command
+from taiyaku.alignment.associations import count_associations
+from taiyaku.api.links import align_statistical
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.labelled import read_linked
 from taiyaku.corpora.parallel.lines import barred_line
-from taiyaku.corpora.parallel.tokenized import tokenize_pair
+from taiyaku.corpora.parallel.tokenized import tokenize_corpus
 
 
 def lines(longest: int, *paths: Path) -> Iterator[str]:
-    corpus = ParallelCorpus(list(map(str, paths)))
-    for pair in (tokenize_pair(record, corpus.splitting) for record in corpus):
+    for pair in tokenize_corpus(ParallelCorpus(paths)):
         if not pair.problem and max(len(pair.ja), len(pair.en)) <= longest:
             yield f"{barred_line(pair.ja, pair.en)}\n"
 
 
-def table(data: Path, work: Path) -> Associations:
-    """The encyclopaedia and the everyday text get an HMM each."""
-    texts = {
-        work / "kyoto.txt": [*lines(100, data / "kyoto-wikipedia.tsv.xz")],
-        work / "everyday.txt": [
-            *lines(1000, data / "ami/dev.json", data / "ami/test.json"),
-            *lines(1000, data / "tanaka/train"),
-        ],
-    }
-    for path, text in texts.items():
-        path.write_text("".join(text), encoding="utf-8")
-        run_command("align-statistical", [str(path), "--output", str(path.with_suffix(".links"))])
-    linked = (
-        item
-        for path in texts
-        for item in read_linked(ParallelCorpus(path), path.with_suffix(".links"))
-    )
-    return Associations.count((pair.ja, pair.en, links.sure) for pair, links in linked)
+def linked(*texts: Iterable[str]) -> Iterator[tuple]:
+    """Each text gets an HMM of its own."""
+    for text in texts:
+        with TemporaryDirectory() as work:
+            corpus = Path(work, "corpus.txt")
+            links = Path(work, "links")
+            corpus.write_text("".join(text), "utf-8")
+            align_statistical(corpus, links)
+            for pair, line in read_linked(ParallelCorpus(corpus), links):
+                yield pair.ja, pair.en, line.sure
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of the corpora")
-    parser.add_argument("output", type=Path)
-    given = parser.parse_args()
-    with TemporaryDirectory() as work:
-        save_file(table(given.data, Path(work)).state_dict(), given.output)
+def main(data: Path, output: Path) -> None:
+    """Write the table to `output`, given the folder `data` of the corpora."""
+    encyclopaedia = lines(100, data / "kyoto-wikipedia.tsv.xz")
+    meetings = lines(1000, data / "ami/dev.json", data / "ami/test.json")
+    everyday = chain(meetings, lines(1000, data / "tanaka/train"))
+    save_file(count_associations(linked(encyclopaedia, everyday)), output)
 
 
 if __name__ == "__main__":
-    main()
+    auto_cli(main)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 from taiyaku.corpora.parallel.links import SentenceLinks, read_links
 from taiyaku.corpora.text import AUTO
@@ -28,7 +29,7 @@ class Accuracy:
 
 @dataclass(frozen=True)
 class LinkScores:
-    """Scores with all links pooled, and `per_sentence` as the paraphrase paper's Table 1 has them."""
+    """Scores with all links pooled, and `per_sentence` as in the paraphrase paper's Table 1."""
 
     sentences: int
     links: int
@@ -44,44 +45,45 @@ def _ratio(part: float, whole: float) -> float:
     return part / whole if whole else 0.0
 
 
-def score_links(gold: Sequence[SentenceLinks], predicted: Sequence[SentenceLinks]) -> LinkScores:
-    """Precision counts possible links as right; recall asks for the sure ones (Och and Ney).
+class LinkCounts(NamedTuple):
+    """The predicted `links`, the `right` ones, and how many of the `sure` gold ones were `found`.
 
-    Per sentence, precision and recall are averaged over the sentences that have gold links, and F
-    is that of the two averages.
+    A possible link is right, but need not be found (Och and Ney).
     """
-    counts = [
-        (
-            len(ours.possible),
-            len(ours.possible & theirs.possible),
-            len(theirs.sure),
-            len(ours.possible & theirs.sure),
-        )
-        for theirs, ours in zip(gold, predicted, strict=True)
-    ]
-    links, right, sure, found = (sum(column) for column in zip(*counts, strict=True))
-    pooled = Accuracy.of(_ratio(right, links), _ratio(found, sure))
-    per_sentence = Accuracy.of(
-        fmean(
-            [
-                _ratio(row[1], row[0])
-                for row, theirs in zip(counts, gold, strict=True)
-                if theirs.possible
-            ]
-            or [0]
-        ),
-        fmean([row[3] / row[2] for row in counts if row[2]] or [0]),
-    )
-    aer = 1 - _ratio(right + found, links + sure)
+
+    links: int
+    right: int
+    found: int
+    sure: int
+
+    def accuracy(self) -> Accuracy:
+        return Accuracy.of(_ratio(self.right, self.links), _ratio(self.found, self.sure))
+
+
+def score_links(gold: Sequence[SentenceLinks], predicted: Sequence[SentenceLinks]) -> LinkScores:
+    """Per sentence, F is that of the mean precision and recall of the lines with gold links."""
+    counts = []
+    precisions = []
+    recalls = []
+    for truth, line in zip(gold, predicted, strict=True):
+        links = line.possible
+        sets = links, links & truth.possible, links & truth.sure, truth.sure
+        counts.append(LinkCounts(*map(len, sets)))
+        accuracy = counts[-1].accuracy()
+        if truth.possible:
+            precisions.append(accuracy.precision)
+        if truth.sure:
+            recalls.append(accuracy.recall)
+    total = LinkCounts(*map(sum, zip(*counts, strict=True)))
     digest = fingerprint([(sorted(line.sure), sorted(line.possible)) for line in gold])[:8]
-    made = signature(
-        gold=digest,
-        pairs=len(gold),
-        sure=sure,
-        possible=sum(len(line.possible) for line in gold) - sure,
-    )
+    possible = sum(len(line.possible) for line in gold) - total.sure
     return LinkScores(
-        len(counts), links, pooled.precision, pooled.recall, pooled.f1, aer, per_sentence, made
+        len(gold),
+        total.links,
+        **vars(total.accuracy()),
+        aer=1 - _ratio(total.right + total.found, total.links + total.sure),
+        per_sentence=Accuracy.of(fmean(precisions or [0]), fmean(recalls or [0])),
+        signature=signature(gold=digest, pairs=len(gold), sure=total.sure, possible=possible),
     )
 
 
@@ -94,17 +96,13 @@ def score_files(
     if not any(line.possible for line in gold):
         raise TaiyakuError(f"{gold_path} holds no links.")
     shared = min(len(gold), len(predicted))
-    # Editors leave empty lines at the end, but a line with links and no partner means a shifted
-    # file.
+    # Editors leave empty lines at the end, but links without a partner mean a shifted file.
     if any(line.possible for line in gold[shared:] + predicted[shared:]):
         raise TaiyakuError(
             f"{gold_path} has {len(gold)} lines but {links_path} has {len(predicted)}. "
             "Both need one line for each sentence pair."
         )
-    if (
-        not one_based
-        and shared >= 20
-        and not any(0 in link for line in gold for link in line.possible)
-    ):
+    has_word_0 = any(0 in link for line in gold for link in line.possible)
+    if shared >= 20 and not (one_based or has_word_0):
         log.warning("%s never links a word 0. If it counts from 1, add --one-based.", gold_path)
     return score_links(gold[:shared], predicted[:shared])

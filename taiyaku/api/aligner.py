@@ -1,7 +1,7 @@
 """Word alignment of sentence pairs in memory."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -39,6 +39,8 @@ if TYPE_CHECKING:
     from taiyaku.bitext.glossary.entries import Term
 
 Side = str | Sequence[str] | None
+Pairs = Iterable[tuple[Side, Side]]
+Spans = Sequence[Sequence[object]]
 _MOST_CELLS = 10**8
 
 
@@ -70,9 +72,8 @@ class Alignment:
 
     def _repr_html_(self) -> str:
         links = dict(zip(self.links, self.probabilities, strict=True))
-        return fragment(
-            grids_section([Grid(None, self.source, self.target, links, None, self.skipped)])
-        )
+        grid = Grid(None, self.source, self.target, links, None, self.skipped)
+        return fragment(grids_section([grid]))
 
 
 def _words(
@@ -92,44 +93,46 @@ def _words(
     return locate_side(side, japanese, tokenized=False)
 
 
-def _sides(pair: tuple[Side, Side], method: str) -> tuple[Sequence[str], Sequence[str]]:
-    if isinstance(pair, str) or len(pair) != 2:
-        raise TypeError(f"{method} takes a list of pairs, such as [(japanese, english)]")
-    first, second = ("" if side is None else side for side in pair)
-    return first, second
+def _sides(pairs: Pairs, method: str) -> Iterator[WordPair]:
+    for pair in pairs:
+        if isinstance(pair, str) or len(pair) != 2:
+            raise TypeError(f"{method} takes a list of pairs, such as [(japanese, english)]")
+        first, second = ("" if side is None else side for side in pair)
+        yield first, second
 
 
-def _texts(pair: tuple[Side, Side], method: str) -> tuple[str, str]:
-    first, second = (
-        side if isinstance(side, str) else " ".join(side) for side in _sides(pair, method)
-    )
-    return first, second
+def _text(side: Sequence[str]) -> str:
+    return side if isinstance(side, str) else " ".join(side)
 
 
-def _marked(
-    number: int, pair: tuple[Side, Side], spans: Sequence[Sequence[object]] | None, markup: Markup
-) -> MarkedPair:
-    texts = _texts(pair, "project")
+def _japanese_first(pairs: Pairs, method: str) -> Iterator[tuple[str, str]]:
+    for pair in _sides(pairs, method):
+        first, second = map(_text, pair)
+        yield (second, first) if is_japanese_side(second, first) else (first, second)
+
+
+def _marked(pairs: Pairs, spans: Spans | None, markup: Markup) -> Iterator[MarkedPair]:
     parse = partial(of_text, markup=markup)
-    if spans is None:
-        source, target = map(parse, texts)
-    else:
-        try:
-            source = with_spans(texts[0], spans[number])
-            target = Marked(texts[1], texts[1])
-        except ValueError as error:
-            raise TaiyakuError(f"spans[{number}]: {error}.") from None
-    japanese = (
-        is_japanese_side(source.plain, target.plain),
-        is_japanese_side(target.plain, source.plain),
-    )
-    first, second = (not isinstance(side, str) for side in _sides(pair, "project"))
-    return MarkedPair(source, target, japanese, (first, second), parse if spans is None else None)
+    for number, pair in enumerate(_sides(pairs, "project")):
+        first, second = map(_text, pair)
+        if spans is None:
+            source, target = map(parse, (first, second))
+        else:
+            try:
+                source = with_spans(first, spans[number])
+            except ValueError as error:
+                raise TaiyakuError(f"spans[{number}]: {error}.") from None
+            target = Marked(second, second)
+        japanese = (
+            is_japanese_side(source.plain, target.plain),
+            is_japanese_side(target.plain, source.plain),
+        )
+        tokenized = not isinstance(pair[0], str), not isinstance(pair[1], str)
+        yield MarkedPair(source, target, japanese, tokenized, parse if spans is None else None)
 
 
 class Aligner:
-    """Links the words of sentence pairs. A side is raw text or a list of words, and None is an
-    empty one.
+    """Links the words of sentence pairs. A side is raw text, a list of words, or None if empty.
 
     >>> aligner = Aligner.load()
     >>> (pair,) = aligner.align([("猫が寝る。", "The cat sleeps.")])
@@ -143,15 +146,12 @@ class Aligner:
         self._settings = settings
         self._make_block = settings.block_maker()
         self._aligner = settings.load()
-        self._block_size = default_buffer_size(self._aligner.encoder.device.type)
+        self._grids = GridMaker(self._make_block, self._aligner)
+        self._blocks = partial(blocks_of, size=default_buffer_size(self._aligner.device.type))
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle names the model and holds no weights.
-
-        Its `identity` makes `datasets` notice a changed model.
-        """
-        settings = {key.name: getattr(self._settings, key.name) for key in fields(self._settings)}
-        return {"settings": settings, "identity": self._settings.identity}
+        """A pickle holds no weights. Its `identity` makes `datasets` notice a changed model."""
+        return {"settings": asdict(self._settings), "identity": self._settings.identity}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Aligner.__init__(self, AlignerSettings(**state["settings"]))
@@ -166,63 +166,58 @@ class Aligner:
         threshold: float | None = None,
         device: str | None = None,
     ) -> "Aligner":
-        """The aligner of `align.yaml`, whose options these are. `encoder` may be a trained
-        `RUN/model`.
+        """The aligner of `align.yaml`, whose options these are.
 
-        That of `align_fast.yaml` is `taiyaku:fast-aligner`.
+        `encoder` may be a trained `RUN/model`. That of `align_fast.yaml` is `taiyaku:fast-aligner`.
         """
         if method not in (None, *METHODS):
             raise TaiyakuError(f"The method is {', '.join(METHODS)} or None, not {method!r}.")
         return cls(AlignerSettings(str(encoder), method, layer, threshold, device=device))
 
-    def align(
-        self, pairs: Iterable[tuple[Side, Side]], *, matrices: bool = False
-    ) -> list[Alignment]:
-        """One result for each pair. Raw Japanese is split by MeCab, Chinese into characters, and
-        the rest by Moses.
+    def align(self, pairs: Pairs, *, matrices: bool = False) -> list[Alignment]:
+        """One result for each pair.
 
-        With `matrices`, each result also has the probability of a link between every two of its
-        words.
+        Raw Japanese is split by MeCab, Chinese into characters, and the rest by Moses. With
+        `matrices`, each result also has the probability of a link between every two of its words.
         """
-        blocks = blocks_of((_sides(pair, "align") for pair in pairs), self._block_size)
+        blocks = self._blocks(_sides(pairs, "align"))
         return [result for block in blocks for result in self._aligned(block, matrices)]
 
     def _aligned(self, block: Sequence[WordPair], matrices: bool) -> Iterator[Alignment]:
-        among_chinese = has_chinese_side(block)
-        sides = [
-            (_words(first, second, among_chinese), _words(second, first, among_chinese))
-            for first, second in block
-        ]
-        words = [(source[0], target[0]) for source, target in sides]
-        if matrices and any(len(source) * len(target) > _MOST_CELLS for source, target in words):
-            raise TaiyakuError(
-                f"A pair's matrix would have over {_MOST_CELLS:,} cells. Split it, or leave matrices out."
-            )
+        chinese = has_chinese_side(block)
+        words = []
+        offsets = []
+        for first, second in block:
+            source, source_offsets = _words(first, second, chinese)
+            target, target_offsets = _words(second, first, chinese)
+            if matrices and len(source) * len(target) > _MOST_CELLS:
+                raise TaiyakuError(
+                    f"A pair's matrix would have over {_MOST_CELLS:,} cells. Split it, or leave "
+                    "matrices out."
+                )
+            words.append((source, target))
+            offsets.append((source_offsets, target_offsets))
         subwords = self._make_block(words)
         cells = empty_cells(words) if matrices else []
-        found = (
-            self._aligner.links(subwords, partial(fill, cells))
-            if matrices
-            else self._aligner.links(subwords)
-        )
-        for n, (links, (source, target)) in enumerate(zip(found.by_pair(), sides, strict=True)):
-            too_long = n in subwords.too_long or max(map(len, block[n])) > MAX_LINE_CHARACTERS
-            skipped = TOO_LONG if too_long else None if source[0] and target[0] else EMPTY_SIDE
+        watch = partial(fill, cells) if matrices else None
+        for n, links in enumerate(self._aligner.links(subwords, watch).by_pair()):
+            skipped = None if all(words[n]) else EMPTY_SIDE
+            if n in subwords.too_long or max(map(len, block[n])) > MAX_LINE_CHARACTERS:
+                skipped = TOO_LONG
             matrix = cells[n][0].copy() if matrices else None
             yield Alignment(
-                *words[n], list(links), list(links.values()), source[1], target[1], skipped, matrix
+                *words[n], list(links), list(links.values()), *offsets[n], skipped, matrix
             )
 
     def project(
         self,
-        pairs: Iterable[tuple[Side, Side]],
+        pairs: Pairs,
         *,
-        spans: Sequence[Sequence[object]] | None = None,
+        spans: Spans | None = None,
         brackets: Brackets = "inside",
         markup: Markup = "html",
     ) -> list[Projection]:
-        """Move each first side's inline tags to the second side, in whichever order the languages
-        are.
+        """Move each first side's inline tags to the second side, whichever is Japanese.
 
         `spans` takes the place of tags. It has for each pair a list of `(start, end, label)`, or
         BIO labels of the first side's words. Offsets in a list of words count those words joined by
@@ -235,31 +230,25 @@ class Aligner:
         pairs = list(pairs)
         if spans is not None and len(spans) != len(pairs):
             raise TaiyakuError(
-                f"There are {len(pairs)} pairs but {len(spans)} lists of spans. Give one for each pair."
+                f"There are {len(pairs)} pairs but {len(spans)} lists of spans. Give one for each "
+                "pair."
             )
-        projector = Projector(
-            GridMaker(self._make_block, self._aligner), self._make_block.subwords, brackets
-        )
-        marked = (_marked(number, pair, spans, markup) for number, pair in enumerate(pairs))
-        return [
-            result for block in blocks_of(marked, self._block_size) for result in projector(block)
-        ]
+        projector = Projector(self._grids, self._make_block.subwords, brackets)
+        blocks = self._blocks(_marked(pairs, spans, markup))
+        return [result for block in blocks for result in projector(block)]
 
     def score_pairs(self, pairs: Iterable[tuple[str, str]]) -> list[PairScore]:
-        """How surely each pair of raw Japanese and English, in either order, is a whole and right
-        translation.
+        """How surely each pair is a whole and right translation.
+
+        The sides are raw Japanese and English, in either order.
         """
-        grids = GridMaker(self._make_block, self._aligner)
-        results = []
-        for block in blocks_of((_texts(pair, "score_pairs") for pair in pairs), self._block_size):
-            records = [
-                SentencePair.of(0, *(pair[::-1] if is_japanese_side(*pair[::-1]) else pair))
-                for pair in block
-            ]
-            results += score_records(
-                records, Splitting(tokenized=False), grids, self._settings.encoder
-            )
-        return results
+        records = (SentencePair.of(0, *pair) for pair in _japanese_first(pairs, "score_pairs"))
+        raw = Splitting(tokenized=False)
+        return [
+            score
+            for block in self._blocks(records)
+            for score in score_records(block, raw, self._grids, self._settings.encoder)
+        ]
 
     def filter(
         self, pairs: Iterable[tuple[str, str]], threshold: float = 0.5
@@ -267,11 +256,12 @@ class Aligner:
         """The pairs that can be scored, and score at least `threshold`."""
         if not 0 <= threshold <= 1:
             raise TaiyakuError(f"The threshold is a score from 0 to 1, not {threshold}.")
-        blocks = blocks_of(pairs, self._block_size)
-        scored = (
-            item for block in blocks for item in zip(block, self.score_pairs(block), strict=True)
-        )
-        return [pair for pair, result in scored if result.passes(threshold)]
+        return [
+            pair
+            for block in self._blocks(pairs)
+            for pair, score in zip(block, self.score_pairs(block), strict=True)
+            if score.passes(threshold)
+        ]
 
     def glossary(
         self,
@@ -282,9 +272,7 @@ class Aligner:
         top: int = 5,
         threshold: float | None = None,
     ) -> list["Term"]:
-        """The rows that `glossary` would write for pairs of raw Japanese and English, in either
-        order.
-        """
+        """The rows that `glossary` would write for raw Japanese and English, in either order."""
         from taiyaku.bitext.glossary.files import Selection
         from taiyaku.bitext.glossary.in_memory import glossary_of
 
@@ -292,7 +280,7 @@ class Aligner:
             raise TaiyakuError(
                 "min_count and top are at least 1, and the threshold is a score from 0 to 1."
             )
-        texts = (_texts(pair, "glossary") for pair in pairs)
-        ordered = (pair[::-1] if is_japanese_side(*pair[::-1]) else pair for pair in texts)
         link = (lambda words: [result.links for result in self.align(words)]) if neural else None
-        return glossary_of(ordered, link, Selection(min_count, top, threshold))
+        return glossary_of(
+            _japanese_first(pairs, "glossary"), link, Selection(min_count, top, threshold)
+        )

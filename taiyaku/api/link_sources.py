@@ -1,7 +1,5 @@
 """From a build's options to where its links come from."""
 
-from dataclasses import replace
-
 from taiyaku.api.options import File, path_of, refuse_unused
 from taiyaku.phrases.stages.aligners import LinkFile, LinkSource, NeuralLinks, StatisticalLinks
 
@@ -39,7 +37,5 @@ def neural_source(
     if links:
         refuse_unused("beside --neural-links", **options)
         return {"neural": LinkFile(path_of(links))}
-    chosen = replace(
-        default, encoder=str(encoder or default.encoder), method=method or default.method
-    )
-    return {"neural": replace(chosen, device=device, devices=devices)}
+    name = str(encoder or default.encoder)
+    return {"neural": NeuralLinks(name, method or default.method, device, devices)}

@@ -37,9 +37,8 @@ def tokenize(
     Args:
         lowercase: Write every word in lower case.
     """
-    write_tokenized(
-        ParallelCorpus(corpus, ReadOptions(**reading)), path_of(output), lowercase, threads
-    )
+    pairs = ParallelCorpus(corpus, ReadOptions(**reading))
+    write_tokenized(pairs, path_of(output), lowercase, threads)
 
 
 @checked
@@ -70,11 +69,9 @@ def align_corpus(
     path = path_of(output)
     check_output(path, pairs.files)
     settings = AlignerSettings(str(encoder), method, threshold=threshold, device=device)
-    job = AlignmentJob(
-        pairs, settings, format or ("jsonl" if asks_for_json_lines(path) else "pharaoh")
-    )
+    format = format or ("jsonl" if asks_for_json_lines(path) else "pharaoh")
     skipped = Skipped(pairs.name, pairs.options.strict)
-    with finished_parts(job, path, devices) as parts:
+    with finished_parts(AlignmentJob(pairs, settings, format), path, devices) as parts:
         parts.join(path, on_note=skipped.add)
     log.info("Wrote %s pairs to %s; %s.", f"{pairs.size:,}", path or "stdout", skipped)
 

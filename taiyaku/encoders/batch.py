@@ -1,21 +1,13 @@
 """Moving batches to a device without waiting for it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor
-
-
-def _is_plain_tensor(value: object) -> bool:
-    return (
-        isinstance(value, Tensor)
-        and value.is_cpu
-        and not value.requires_grad
-        and value.dtype != torch.bfloat16
-    )
 
 
 @dataclass
@@ -41,27 +33,26 @@ class Batch:
     def pin_memory(self) -> Self:
         return self._changed(lambda value: value.pin_memory())
 
-    def __getstate__(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        """A worker sends arrays through its pipe.
+    def __getstate__(self) -> tuple[dict, dict]:
+        """A worker sends arrays through its pipe. Tensors would hang once /dev/shm is full."""
+        rest = dict(vars(self))
+        arrays = {}
+        for name, value in vars(self).items():
+            if isinstance(value, Tensor):
+                # NumPy takes neither gradients, nor bfloat16, nor a GPU's memory.
+                with suppress(RuntimeError, TypeError):
+                    arrays[name] = value.numpy()
+                    del rest[name]
+        return rest, arrays
 
-        Tensors would go through /dev/shm, and hang once that is full.
-        """
-        arrays = {
-            name: value.numpy() for name, value in vars(self).items() if _is_plain_tensor(value)
-        }
-        return {name: value for name, value in vars(self).items() if name not in arrays}, arrays
-
-    def __setstate__(self, state: tuple[dict[str, Any], dict[str, np.ndarray]]) -> None:
-        vars(self).update(
-            state[0], **{name: torch.from_numpy(array) for name, array in state[1].items()}
-        )
+    def __setstate__(self, state: tuple[dict, dict]) -> None:
+        rest, arrays = state
+        vars(self).update(rest, **{name: torch.from_numpy(arrays[name]) for name in arrays})
 
 
 def to_device(array: np.ndarray, device: torch.device) -> Tensor:
-    """A copy to CUDA from ordinary memory would first wait for all the work that is queued there."""
+    """A copy to CUDA from ordinary memory would first wait for all the work that is queued."""
     tensor = torch.from_numpy(array)
-    return (
-        tensor.pin_memory().to(device, non_blocking=True)
-        if device.type == "cuda"
-        else tensor.to(device)
-    )
+    if device.type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)

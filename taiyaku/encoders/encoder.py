@@ -2,9 +2,8 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -12,13 +11,12 @@ from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 
 from taiyaku.encoders.attention import (
-    AttentionByLength,
-    PaddedAttention,
+    attention_by_length,
     dropout,
     kernels_without_plans,
+    padded_attention,
 )
 from taiyaku.encoders.families import (
-    DropoutRates,
     LayerModules,
     dropout_rates,
     first_position,
@@ -27,14 +25,12 @@ from taiyaku.encoders.families import (
     layer_modules,
 )
 from taiyaku.encoders.hardware import ComputePath, takes_gpu_path
-from taiyaku.encoders.linear import Function, merged_linear, merged_weight, training_linear
+from taiyaku.encoders.linear import Function, fused, merged_linear, training_linear
 from taiyaku.encoders.packed import NO_SUBWORD, Packed, Padding
 
 
-@dataclass(frozen=True)
-class Layer:
-    """One of BERT's layers as functions of `[T, ...]`, so that training and inference share a
-    forward pass.
+class Layer(NamedTuple):
+    """One of BERT's layers as functions of `[T, ...]`, so that training and inference share a pass.
 
     `project` gives the queries, keys and values, and `expand` includes the activation. A
     `recomputed` layer keeps only its input for the backward pass, and runs again there.
@@ -48,42 +44,28 @@ class Layer:
     output_norm: Function
     recomputed: bool = False
 
-    @classmethod
-    def trainable(cls, modules: LayerModules, gpu_path: bool) -> "Layer":
-        quickest = merged_linear if gpu_path else training_linear
-        merge, widen, contract = map(quickest, (modules.merge, modules.expand, modules.contract))
 
-        def project(states: Tensor) -> Sequence[Tensor]:
-            if gpu_path:
-                return F.linear(states, *fused(modules.projections)).chunk(3, dim=1)
-            return [training_linear(projection)(states) for projection in modules.projections]
+def _trainable(modules: LayerModules, gpu_path: bool) -> Layer:
+    linear = merged_linear if gpu_path else training_linear
 
-        def expand(states: Tensor) -> Tensor:
-            return modules.activation(widen(states))
+    def project(states: Tensor) -> Sequence[Tensor]:
+        if gpu_path:
+            return F.linear(states, *fused(modules.projections)).chunk(3, 1)
+        return [linear(projection)(states) for projection in modules.projections]
 
-        return cls(
-            project,
-            merge,
-            modules.attention_norm,
-            expand,
-            contract,
-            modules.output_norm,
-            modules.recomputed,
-        )
-
-
-def fused(linears: Sequence[torch.nn.Linear]) -> tuple[Tensor, Tensor]:
-    """The weight and bias of one linear layer that gives the outputs of all."""
-    return torch.cat(list(map(merged_weight, linears))), torch.cat(
-        [linear.bias for linear in linears]
+    return Layer(
+        project,
+        linear(modules.merge),
+        modules.attention_norm,
+        lambda states: modules.activation(linear(modules.expand)(states)),
+        linear(modules.contract),
+        modules.output_norm,
+        modules.recomputed,
     )
 
 
 def token_vectors(table: torch.nn.Embedding, ids: Tensor) -> Tensor:
-    """`Packed.ids` to `[T, E]`.
-
-    A whole word is the sum of its subwords, scaled to the usual length of one.
-    """
+    """`Packed.ids` to `[T, E]`. A whole word is the sum of its n subwords over √n."""
     if ids.ndim == 1:
         return table(ids)
     real = (ids != NO_SUBWORD).to(table.weight.dtype)
@@ -95,53 +77,45 @@ def embed(config: Any, tables: Any, batch: Packed, words: Tensor) -> Tensor:
     """BERT's input layer before dropout: word vectors `[T, H]` to `[T, H]`."""
     if hasattr(tables, "token_type_embeddings"):
         words = words + tables.token_type_embeddings.weight[0]
-    return tables.LayerNorm(
-        words + tables.position_embeddings(batch.positions + first_position(config))
-    )
-
-
-def _residual(states: Tensor, update: Tensor) -> Tensor:
-    return (
-        update.add_(states)
-        if update.dtype == states.dtype and not update.requires_grad
-        else states + update
-    )
+    positions = tables.position_embeddings(batch.positions + first_position(config))
+    return tables.LayerNorm(words + positions)
 
 
 def bert_states(
-    layers: Sequence[Layer],
+    config: Any,
+    stack: Sequence[Layer],
     inputs: Tensor,
     batch: Packed,
-    head_width: int,
-    rates: DropoutRates,
     gpu_path: bool,
+    training: bool = False,
 ) -> list[Tensor]:
     """BERT's forward pass: the states `[T, H]` before the first layer, and after each."""
-    attend = (PaddedAttention if gpu_path else AttentionByLength)(
-        batch, head_width, rates.attention
-    )
+    hidden_rate, attention_rate, merge_rate = dropout_rates(config) if training else (0, 0, 0)
+    attention = padded_attention if gpu_path else attention_by_length
+    attend = attention(batch, head_size(config), attention_rate)
+
+    def residual(states: Tensor, update: Tensor, rate: float) -> Tensor:
+        update = dropout(update, rate, gpu_path)
+        if update.requires_grad or update.dtype != states.dtype:
+            return states + update
+        return update.add_(states)
 
     def through(layer: Layer, states: Tensor) -> Tensor:
         update = layer.merge(attend(*layer.project(states)))
-        states = layer.attention_norm(
-            _residual(states, dropout(update, rates.after_attention, gpu_path))
-        )
+        states = layer.attention_norm(residual(states, update, merge_rate))
         update = layer.contract(layer.expand(states))
-        return layer.output_norm(_residual(states, dropout(update, rates.hidden, gpu_path)))
+        return layer.output_norm(residual(states, update, hidden_rate))
 
-    found = [dropout(inputs, rates.hidden, gpu_path)]
-    for layer in layers:
+    states = [dropout(inputs, hidden_rate, gpu_path)]
+    for layer in stack:
         run = partial(checkpoint, through, use_reentrant=False) if layer.recomputed else through
-        found.append(run(layer, found[-1]))
-    return found
+        states.append(run(layer, states[-1]))
+    return states
 
 
 def chosen_layers(states: Sequence[Tensor], layers: Sequence[int]) -> Tensor:
-    return (
-        states[layers[0]]
-        if len(layers) == 1
-        else torch.cat([states[layer] for layer in layers], -1)
-    )
+    chosen = [states[layer] for layer in layers]
+    return torch.cat(chosen, -1) if len(chosen) > 1 else chosen[0]
 
 
 def encode(
@@ -151,8 +125,7 @@ def encode(
     words: Tensor | None = None,
     path: ComputePath | None = None,
 ) -> Tensor:
-    """The hidden states of K `layers` side by side, `[T, K × H]`, as the model's own forward gives
-    them.
+    """The states of K `layers` side by side, `[T, K × H]`, as the model's own forward gives them.
 
     Layer 0 is the input's. `words` `[T, E]` replaces the embeddings of `batch.ids`. BERT's layers
     are run here, and other models run their own forward: once on the GPU path, and once for each
@@ -163,40 +136,25 @@ def encode(
     if words is None:
         words = token_vectors(transformer.get_input_embeddings(), batch.ids)
     if has_bert_layers(config):
-        stack = [Layer.trainable(modules, gpu_path) for modules in layer_modules(transformer)]
+        stack = [_trainable(modules, gpu_path) for modules in layer_modules(transformer)]
         inputs = embed(config, transformer.embeddings, batch, words)
-        rates = dropout_rates(transformer)
-        return chosen_layers(
-            bert_states(stack, inputs, batch, head_size(config), rates, gpu_path), layers
-        )
+        states = bert_states(config, stack, inputs, batch, gpu_path, transformer.training)
+        return chosen_layers(states, layers)
+
+    def forward(words: Tensor, positions: Tensor, mask: Tensor) -> Tensor:
+        """`[B, L, E]` and two `[B, L]` to `[B, L, K × H]`."""
+        inputs = {"inputs_embeds": words, "attention_mask": mask}
+        if "position_ids" in inspect.signature(transformer.forward).parameters:
+            inputs["position_ids"] = positions
+        output = transformer(**inputs, output_hidden_states=True)
+        return chosen_layers([*output.hidden_states, output.last_hidden_state], layers)
+
     positions = batch.positions + first_position(config)
     if gpu_path:
         padding = Padding.of(batch)
         with kernels_without_plans():
-            states = _own_forward(
-                transformer, padding.pad(words), padding.pad(positions), padding.real.long(), layers
-            )
-        return padding.unpad(states)
+            padded = forward(padding.pad(words), padding.pad(positions), padding.real.long())
+        return padded.flatten(0, 1).index_select(0, padding.slots)
     # Without a mask, transformers takes a jump in positions for the start of another sequence.
-    runs = zip(
-        batch.by_run(words),
-        batch.by_run(positions),
-        batch.by_run(torch.ones_like(positions)),
-        strict=True,
-    )
-    return torch.cat([_own_forward(transformer, *run, layers).flatten(0, 1) for run in runs])
-
-
-def _own_forward(
-    transformer: Any, words: Tensor, positions: Tensor, mask: Tensor, layers: Sequence[int]
-) -> Tensor:
-    """`[B, L, E]` and two `[B, L]` to `[B, L, K × H]`."""
-    extra = (
-        {"position_ids": positions}
-        if "position_ids" in inspect.signature(transformer.forward).parameters
-        else {}
-    )
-    output = transformer(
-        inputs_embeds=words, attention_mask=mask, output_hidden_states=True, **extra
-    )
-    return chosen_layers([*output.hidden_states, output.last_hidden_state], layers)
+    runs = map(batch.by_run, (words, positions, torch.ones_like(positions)))
+    return torch.cat([output.flatten(0, 1) for output in map(forward, *runs)])

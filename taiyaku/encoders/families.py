@@ -1,48 +1,75 @@
 """Where each family of Hugging Face encoders keeps its parts, and how it counts positions."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
 
-from torch import Tensor, nn
+from torch import nn
 
 _COUNT_FROM_PADDING = {"camembert", "roberta", "xlm-roberta", "xlm-roberta-xl", "mpnet", "luke"}
 _BERT_LAYERS = {"bert", "camembert", "distilbert", "roberta", "xlm-roberta"}
 
 
-@dataclass(frozen=True)
-class LayerModules:
+class LayerModules(NamedTuple):
     """The modules of one of BERT's layers. `expand` and `contract` are its feed-forward network.
 
     A `recomputed` layer has transformers' gradient checkpointing turned on.
     """
 
-    projections: tuple[nn.Linear, nn.Linear, nn.Linear]
+    projections: Sequence[nn.Linear]
     merge: nn.Linear
     attention_norm: nn.LayerNorm
     expand: nn.Linear
-    activation: Callable[[Tensor], Tensor]
+    activation: nn.Module
     contract: nn.Linear
     output_norm: nn.LayerNorm
     recomputed: bool
 
 
-@dataclass(frozen=True)
-class DropoutRates:
-    hidden: float = 0.0
-    attention: float = 0.0
-    after_attention: float = 0.0
+# The three projections, and then the other fields of `LayerModules`.
+_BERT_PARTS = attrgetter(
+    "attention.self.query",
+    "attention.self.key",
+    "attention.self.value",
+    "attention.output.dense",
+    "attention.output.LayerNorm",
+    "intermediate.dense",
+    "intermediate.intermediate_act_fn",
+    "output.dense",
+    "output.LayerNorm",
+    "gradient_checkpointing",
+)
+_DISTILBERT_PARTS = attrgetter(
+    "attention.q_lin",
+    "attention.k_lin",
+    "attention.v_lin",
+    "attention.out_lin",
+    "sa_layer_norm",
+    "ffn.lin1",
+    "ffn.activation",
+    "ffn.lin2",
+    "output_layer_norm",
+    "gradient_checkpointing",
+)
+
+
+def layer_modules(transformer: Any) -> list[LayerModules]:
+    if transformer.config.model_type == "distilbert":
+        layers = map(_DISTILBERT_PARTS, transformer.transformer.layer)
+    else:
+        layers = map(_BERT_PARTS, transformer.encoder.layer)
+    return [LayerModules(parts[:3], *parts[3:]) for parts in layers]
 
 
 def has_bert_layers(config: Any) -> bool:
-    return (
-        config.model_type in _BERT_LAYERS
-        and getattr(config, "position_embedding_type", "absolute") == "absolute"
-    )
+    positions = getattr(config, "position_embedding_type", "absolute")
+    return config.model_type in _BERT_LAYERS and positions == "absolute"
 
 
-def has_exact_gelu(config: Any) -> bool:
-    return (config.activation if config.model_type == "distilbert" else config.hidden_act) == "gelu"
+def has_fusable_layers(config: Any) -> bool:
+    """Whether they are BERT's with the exact GELU, which can run inside a multiplication."""
+    name = "activation" if config.model_type == "distilbert" else "hidden_act"
+    return has_bert_layers(config) and getattr(config, name) == "gelu"
 
 
 def head_size(config: Any) -> int:
@@ -50,10 +77,7 @@ def head_size(config: Any) -> int:
 
 
 def first_position(config: Any) -> int:
-    """The row of the position table for a sequence's first token.
-
-    RoBERTa's start after the padding id.
-    """
+    """The position table's row for a first token. RoBERTa's rows start after the padding id."""
     return config.pad_token_id + 1 if config.model_type in _COUNT_FROM_PADDING else 0
 
 
@@ -62,42 +86,9 @@ def max_length(config: Any) -> int:
     return config.max_position_embeddings - first_position(config)
 
 
-def layer_modules(transformer: Any) -> list[LayerModules]:
-    if transformer.config.model_type == "distilbert":
-        return [
-            LayerModules(
-                (layer.attention.q_lin, layer.attention.k_lin, layer.attention.v_lin),
-                layer.attention.out_lin,
-                layer.sa_layer_norm,
-                layer.ffn.lin1,
-                layer.ffn.activation,
-                layer.ffn.lin2,
-                layer.output_layer_norm,
-                layer.gradient_checkpointing,
-            )
-            for layer in transformer.transformer.layer
-        ]
-    return [
-        LayerModules(
-            (layer.attention.self.query, layer.attention.self.key, layer.attention.self.value),
-            layer.attention.output.dense,
-            layer.attention.output.LayerNorm,
-            layer.intermediate.dense,
-            layer.intermediate.intermediate_act_fn,
-            layer.output.dense,
-            layer.output.LayerNorm,
-            layer.gradient_checkpointing,
-        )
-        for layer in transformer.encoder.layer
-    ]
-
-
-def dropout_rates(transformer: Any) -> DropoutRates:
-    config = transformer.config
-    if not transformer.training:
-        return DropoutRates()
+def dropout_rates(config: Any) -> Sequence[float]:
+    """Those of the hidden states, of attention's weights and of attention's output."""
     if config.model_type == "distilbert":
-        return DropoutRates(config.dropout, config.attention_dropout)
-    return DropoutRates(
-        config.hidden_dropout_prob, config.attention_probs_dropout_prob, config.hidden_dropout_prob
-    )
+        return config.dropout, config.attention_dropout, 0
+    hidden = config.hidden_dropout_prob
+    return hidden, config.attention_probs_dropout_prob, hidden

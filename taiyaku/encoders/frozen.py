@@ -1,6 +1,4 @@
-"""An encoder arranged for inference: cut at one layer, cast once, with fused and prepacked
-matrices.
-"""
+"""An encoder arranged for inference: cut at one layer, cast once, fused and prepacked."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -15,23 +13,8 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from taiyaku.encoders.encoder import (
-    Layer,
-    bert_states,
-    chosen_layers,
-    embed,
-    encode,
-    fused,
-    token_vectors,
-)
-from taiyaku.encoders.families import (
-    DropoutRates,
-    LayerModules,
-    has_bert_layers,
-    has_exact_gelu,
-    head_size,
-    layer_modules,
-)
+from taiyaku.encoders.encoder import Layer, bert_states, chosen_layers, embed, encode, token_vectors
+from taiyaku.encoders.families import LayerModules, has_fusable_layers, layer_modules
 from taiyaku.encoders.hardware import (
     ComputePath,
     cpu_has,
@@ -39,7 +22,7 @@ from taiyaku.encoders.hardware import (
     takes_gpu_path,
     without_autocast,
 )
-from taiyaku.encoders.linear import Function, constant_linear
+from taiyaku.encoders.linear import Function, constant_linear, fused
 from taiyaku.encoders.packed import Packed
 from taiyaku.encoders.threads import threads_limited
 from taiyaku.storage.cache import cached_folder, entry_path
@@ -48,13 +31,13 @@ from taiyaku.storage.permissions import open_like_folder
 log = logging.getLogger(__name__)
 
 LinearMaker = Callable[[str, Sequence[nn.Linear]], Function]
-"""Makes one function of linear layers that read the same input, given the name of their place, such
-as `3.expand`.
-"""
+"""Makes one function of the linear layers that share an input at a place, such as `3.expand`."""
+Integers = dict[str, Tensor]
+"""The tables of every 8-bit layer, under names such as `3.expand.gain`."""
 
+INTEGERS_FILE = "int8.safetensors"
 # At this mean cosine to the floating-point vectors, F begins to fall.
 _LEAST_INT8_COSINE = 0.99
-_INT8_FILE = "int8.safetensors"
 
 
 @dataclass(frozen=True)
@@ -67,6 +50,13 @@ class Calibration:
     tokens: Packed
     identity: object
     file: Path | None = None
+
+
+def _integer_linear(integers: Integers, place: str, _: object) -> Function:
+    from taiyaku.encoders.int8 import int8_linear
+
+    tables = {name.removeprefix(f"{place}."): integers[name] for name in integers}
+    return int8_linear(tables, "expand" in place)
 
 
 class FrozenEncoder:
@@ -91,119 +81,104 @@ class FrozenEncoder:
         self.path = path
         self.config = transformer.config
         self.gpu_path = takes_gpu_path(path, device)
-        self.width: int = self.config.hidden_size
-        self.output_width = self.width * len(layers)
-        self._own_forward = None
         self.word_vectors = transformer.get_input_embeddings()
         transformer.requires_grad_(False).eval()
-        if not (has_bert_layers(self.config) and has_exact_gelu(self.config)):
-            self._own_forward = transformer.to(device, dtype)
+        self._transformer = None
+        if not has_fusable_layers(self.config):
+            self._transformer = transformer.to(device, dtype)
             return
         # On a CPU the tables stay mapped from the model's file, so only the rows that are used are
         # ever read.
         self._tables = transformer.embeddings.to(device)
         modules = layer_modules(transformer)[: max(layers)]
+        linear: LinearMaker = self._floating_linear
         if calibration and has_x86_kernels(device):
             if integers := self._cached_integers(modules, calibration):
-                self._stack = self._arranged(modules, partial(self._integer_linear, integers))
-                return
-            log.info("8-bit integers are too coarse for this encoder, so it multiplies in floats.")
-        self._stack = self._arranged(modules, self._floating_linear)
+                linear = partial(_integer_linear, integers)
+            else:
+                log.info(
+                    "8-bit integers are too coarse for this encoder, so it multiplies in floats."
+                )
+        self._stack = self._arranged(modules, linear)
 
-    def _arranged(self, modules: Sequence[LayerModules], linear: LinearMaker) -> list[Layer]:
-        def arrange(number: int, own: LayerModules) -> Layer:
-            project = linear(f"{number}.project", own.projections)
-            merge = linear(f"{number}.merge", [own.merge])
-            # At a sentence's length, a CPU's attention kernel is faster in float32 than in
-            # bfloat16.
-            attention_dtype = torch.float32 if self.device.type == "cpu" else self.dtype
+    @torch.inference_mode()
+    def __call__(self, batch: Packed, words: Tensor | None = None) -> Tensor:
+        """`[T, K × H]` on this encoder's device. `words` `[T, E]` replaces the `word_vectors`."""
+        batch = batch.to(self.device)
+        with without_autocast(self.device):
+            if self._transformer is not None:
+                return encode(self._transformer, batch, self.layers, words, self.path)
+            states = self._states(self._stack, batch, words, self.gpu_path)
+            return chosen_layers(states, self.layers)
+
+    def _states(
+        self, stack: list[Layer], batch: Packed, words: Tensor | None = None, gpu_path: bool = False
+    ) -> list[Tensor]:
+        if words is None:
+            words = token_vectors(self.word_vectors, batch.ids)
+        inputs = embed(self.config, self._tables, batch, words).to(self.dtype)
+        return bert_states(self.config, stack, inputs, batch, gpu_path)
+
+    def _arranged(self, modules: list[LayerModules], linear: LinearMaker) -> list[Layer]:
+        dtype = self.dtype
+        # At a sentence's length, a CPU's attention kernel is faster in float32 than in bfloat16.
+        attention_dtype = torch.float32 if self.device.type == "cpu" else dtype
+
+        def arrange(number: int, layer: LayerModules) -> Layer:
+            project = linear(f"{number}.project", layer.projections)
+            merge = linear(f"{number}.merge", [layer.merge])
             return Layer(
-                lambda states: project(states).to(attention_dtype).chunk(3, dim=1),
-                lambda context: merge(context.to(self.dtype)),
-                own.attention_norm.to(self.device, self.dtype),
-                linear(f"{number}.expand", [own.expand]),
-                linear(f"{number}.contract", [own.contract]),
-                own.output_norm.to(self.device, self.dtype),
+                lambda states: project(states).to(attention_dtype).chunk(3, 1),
+                lambda context: merge(context.to(dtype)),
+                layer.attention_norm.to(self.device, dtype),
+                linear(f"{number}.expand", [layer.expand]),
+                linear(f"{number}.contract", [layer.contract]),
+                layer.output_norm.to(self.device, dtype),
             )
 
-        return [arrange(number, own) for number, own in enumerate(modules)]
+        return [arrange(number, layer) for number, layer in enumerate(modules)]
 
     def _floating_linear(self, place: str, linears: Sequence[nn.Linear]) -> Function:
         weight, bias = (part.to(self.device, self.dtype) for part in fused(linears))
-        return constant_linear(weight, bias, gelu=place.endswith("expand"))
+        return constant_linear(weight, bias, "expand" in place)
 
-    def _integer_linear(
-        self, integers: dict[str, Tensor], place: str, _: Sequence[nn.Linear]
-    ) -> Function:
-        from taiyaku.encoders.int8 import Int8Linear
-
-        own = {
-            name.rpartition(".")[2]: value
-            for name, value in integers.items()
-            if name.startswith(f"{place}.")
-        }
-        return Int8Linear(own, gelu=place.endswith("expand"))
-
-    def _integers(self, modules: Sequence[LayerModules], tokens: Packed) -> dict[str, Tensor]:
-        """The tables of every 8-bit linear layer, or none if they are too coarse."""
+    def _integers(self, modules: list[LayerModules], tokens: Packed) -> Integers:
+        """There are none if they would be too coarse."""
         from taiyaku.encoders.int8 import quantized
 
-        integers: dict[str, Tensor] = {}
+        integers = {}
 
-        def observed(place: str, linears: Sequence[nn.Linear], states: Tensor) -> Tensor:
-            tables = quantized(*fused(linears), states, after_gelu=place.endswith("contract"))
-            integers.update(
-                {f"{place}.{name}": value.contiguous() for name, value in tables.items()}
-            )
-            return self._floating_linear(place, linears)(states)
+        def observing(place: str, linears: Sequence[nn.Linear]) -> Function:
+            def linear(states: Tensor) -> Tensor:
+                for name, table in quantized(*fused(linears), states, "contract" in place).items():
+                    integers[f"{place}.{name}"] = table.contiguous()
+                return self._floating_linear(place, linears)(states)
+
+            return linear
 
         # Sums depend on the number of threads, and every rank must find the same ranges.
         with threads_limited(1), torch.no_grad(), without_autocast(self.device):
-            floats = self._states(
-                self._arranged(modules, lambda *place: partial(observed, *place)), tokens, False
+            floats, rounded = (
+                self._states(self._arranged(modules, linear), tokens)[-1].float()
+                for linear in (observing, partial(_integer_linear, integers))
             )
-            rounded = self._states(
-                self._arranged(modules, partial(self._integer_linear, integers)), tokens, False
-            )
-        cosine = F.cosine_similarity(floats[-1].float(), rounded[-1].float()).mean()
+        cosine = F.cosine_similarity(floats, rounded).mean()
         return integers if cosine >= _LEAST_INT8_COSINE else {}
 
-    def _cached_integers(
-        self, modules: Sequence[LayerModules], calibration: Calibration
-    ) -> dict[str, Tensor]:
-        def build(folder: Path) -> None:
-            save_file(self._integers(modules, calibration.tokens), folder / _INT8_FILE)
-            open_like_folder(folder.iterdir())
+    def _cached_integers(self, modules: list[LayerModules], calibration: Calibration) -> Integers:
+        def save(path: Path) -> None:
+            save_file(self._integers(modules, calibration.tokens), path)
+            open_like_folder([path])
 
         if calibration.file:
             if not calibration.file.exists():
-                save_file(self._integers(modules, calibration.tokens), calibration.file)
+                save(calibration.file)
             return load_file(calibration.file)
         settings = len(modules), self.dtype, cpu_has("avx512_vnni"), calibration.tokens.ids.tolist()
         try:
             entry = entry_path(None, "int8", (calibration.identity, settings))
-            return load_file(cached_folder(entry, build) / _INT8_FILE)
+            cached_folder(entry, lambda folder: save(folder / INTEGERS_FILE))
+            return load_file(entry / INTEGERS_FILE)
         except (OSError, SafetensorError):
             # The cache only saves time, and a cluster's home folder may be full or read-only.
             return self._integers(modules, calibration.tokens)
-
-    def _states(
-        self, stack: Sequence[Layer], batch: Packed, gpu_path: bool, words: Tensor | None = None
-    ) -> list[Tensor]:
-        words = token_vectors(self.word_vectors, batch.ids) if words is None else words
-        inputs = embed(self.config, self._tables, batch, words).to(self.dtype)
-        return bert_states(stack, inputs, batch, head_size(self.config), DropoutRates(), gpu_path)
-
-    @torch.inference_mode()
-    def __call__(self, batch: Packed, words: Tensor | None = None) -> Tensor:
-        """`[T, K × H]` on this encoder's device.
-
-        `words` `[T, E]` replaces the `word_vectors` of `batch.ids`.
-        """
-        batch = batch.to(self.device)
-        with without_autocast(self.device):
-            if self._own_forward is not None:
-                return encode(self._own_forward, batch, self.layers, words, self.path)
-            return chosen_layers(
-                self._states(self._stack, batch, self.gpu_path, words), self.layers
-            )

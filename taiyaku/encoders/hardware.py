@@ -1,7 +1,8 @@
 """Choosing a device, a number format and a compute path from the hardware."""
 
 import re
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
+from operator import attrgetter
 from typing import Literal
 
 import torch
@@ -9,11 +10,15 @@ import torch
 from taiyaku.errors import TaiyakuError
 
 ComputePath = Literal["cpu", "gpu"]
-"""The CPU path does the least arithmetic.
-
-The GPU path issues the fewest operations, and never waits for a result.
-"""
+"""The CPU path does the least arithmetic. The GPU path issues the fewest operations, and never
+waits for a result."""
 _FIRST_WITH_BFLOAT16 = (8, 0)
+_PRIVATE_OPERATORS = attrgetter(
+    "mkldnn._reorder_linear_weight",
+    "mkldnn._linear_pointwise",
+    "onednn.qlinear_prepack",
+    "onednn.qlinear_pointwise",
+)
 
 
 def takes_gpu_path(forced: ComputePath | None, device: torch.device) -> bool:
@@ -21,15 +26,10 @@ def takes_gpu_path(forced: ComputePath | None, device: torch.device) -> bool:
 
 
 def cpu_has(feature: Literal["avx512_bf16", "avx512_vnni"]) -> bool:
-    """Older versions of torch tell this only privately.
-
-    If neither way is there, the feature is not used.
-    """
+    """Older versions of torch tell this only privately. Without either way, the answer is no."""
     if hasattr(torch.cpu, "get_capabilities"):
         return bool(torch.cpu.get_capabilities().get(feature))
-    private = {"avx512_bf16": "_is_avx512_bf16_supported", "avx512_vnni": "_is_vnni_supported"}[
-        feature
-    ]
+    private = "_is_vnni_supported" if "vnni" in feature else "_is_avx512_bf16_supported"
     return getattr(torch.cpu, private, bool)()
 
 
@@ -54,49 +54,32 @@ def has_x86_kernels(device: torch.device) -> bool:
 
     They are private to torch; `F.linear` stands in.
     """
-    vectors = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-    operators = {
-        "mkldnn": ("_reorder_linear_weight", "_linear_pointwise"),
-        "onednn": ("qlinear_prepack", "qlinear_pointwise"),
-    }
-    present = all(
-        hasattr(getattr(torch.ops, group), name)
-        for group, names in operators.items()
-        for name in names
-    )
-    return device.type == "cpu" and vectors and torch.backends.mkldnn.is_available() and present
+    if device.type == "cpu" and torch.backends.mkldnn.is_available():
+        with suppress(AttributeError):
+            _PRIVATE_OPERATORS(torch.ops)
+            return torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    return False
 
 
-def check_kernels(device: torch.device) -> None:
-    """Refuse a GPU that this build of torch has no code for.
-
-    It would fail at its first operation, or much later.
-    """
-    if device.type != "cuda":
-        return
-    own = torch.cuda.get_device_capability(device)
-    names = " ".join(torch.cuda.get_arch_list())
-    built = [
-        (kind, (int(major), int(minor)))
-        for kind, major, minor in re.findall(r"([a-z]+)_(\d+)(\d)", names)
+def _check_kernels(gpu: torch.device) -> None:
+    """Refuse a GPU that torch has no code for. It would fail at its first operation, or later."""
+    major, minor = capability = torch.cuda.get_device_capability(gpu)
+    # Machine code runs on later GPUs of its own generation, and intermediate code on all of them.
+    usable = [
+        divmod(int(number), 10) <= capability and (kind == "compute" or int(number) // 10 == major)
+        for kind, number in re.findall("([a-z]+)_([0-9]+)", " ".join(torch.cuda.get_arch_list()))
     ]
-    # Machine code runs on later GPUs of its own generation, and intermediate code on every later
-    # one.
-    if built and not any(
-        version <= own and (kind == "compute" or version[0] == own[0]) for kind, version in built
-    ):
+    if usable and not any(usable):
         raise TaiyakuError(
-            f"This build of torch has no kernels for the GPU, whose compute capability is {own[0]}.{own[1]}. Install "
-            "one that has from https://pytorch.org/get-started/locally/, such as the CUDA 12.6 build for a V100, or "
-            "use the CPU with --device cpu or --trainer.accelerator cpu."
+            "This build of torch has no kernels for the GPU, whose compute capability is "
+            f"{major}.{minor}. Install one that has from https://pytorch.org/get-started/locally/, "
+            "such as the CUDA 12.6 build for a V100, or use the CPU with --device cpu or "
+            "--trainer.accelerator cpu."
         )
 
 
 def choose_device(name: str | torch.device | None = None) -> torch.device:
-    """The device of this `name`, once it is known to work.
-
-    Without a name it is a GPU, if there is one.
-    """
+    """The device of this `name`, once it is known to work. By default a GPU, if any."""
     try:
         device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
     except RuntimeError:
@@ -109,13 +92,12 @@ def choose_device(name: str | torch.device | None = None) -> torch.device:
         raise TaiyakuError(
             f"There is no device {device}: torch finds {count} of that kind. Name another."
         )
-    check_kernels(device)
+    if device.type == "cuda":
+        _check_kernels(device)
     return device
 
 
 def without_autocast(device: torch.device) -> AbstractContextManager:
-    return (
-        torch.autocast(device.type, enabled=False)
-        if torch.amp.is_autocast_available(device.type)
-        else nullcontext()
-    )
+    if torch.amp.is_autocast_available(device.type):
+        return torch.autocast(device.type, enabled=False)
+    return nullcontext()

@@ -6,10 +6,11 @@ weights (SmoothQuant, Xiao et al.). Ranges do not depend on the batch, so neithe
 rounding.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import njit
 from torch import Tensor
 
 from taiyaku.encoders.hardware import cpu_has
@@ -22,14 +23,6 @@ _LEAST_GELU_RANGE = 2.0
 _OUTLIERS = 32
 
 
-@intrinsic
-def _float_of_bits(context, bits):  # type: ignore[no-untyped-def]
-    def generate(context, builder, signature, arguments):  # type: ignore[no-untyped-def]
-        return builder.bitcast(arguments[0], context.get_value_type(types.float32))
-
-    return types.float32(types.int32), generate
-
-
 @njit(cache=True, nogil=True, fastmath=True)
 def _to_bytes(bits: np.ndarray, shift: int, gain: np.ndarray, offset: np.ndarray) -> np.ndarray:
     """`[T, I]` floats to bytes in one pass, ten times as fast as torch's four.
@@ -39,17 +32,14 @@ def _to_bytes(bits: np.ndarray, shift: int, gain: np.ndarray, offset: np.ndarray
     whole = np.empty(bits.shape, np.uint8)
     for row in range(bits.shape[0]):
         for column in range(bits.shape[1]):
-            value: float = _float_of_bits(np.int32(np.int32(bits[row, column]) << shift))  # type: ignore[call-arg]
+            value = np.int32(np.int32(bits[row, column]) << shift).view(np.float32)
             value = value * gain[column] + offset[column]
             whole[row, column] = np.int32(min(max(value, np.float32(0)), np.float32(255)))
     return whole
 
 
 def channel_steps(radius: Tensor, weight: Tensor) -> Tensor:
-    """`[I]`, up to a factor.
-
-    The square root shares a channel's excess evenly between the input and the weights.
-    """
+    """`[I]`, up to a factor. The root shares a channel's excess between input and weights."""
     sizes = weight.norm(dim=0)
     return (radius / sizes.clamp(min=0.1 * float(sizes.mean()) + 1e-9)).sqrt()
 
@@ -62,9 +52,7 @@ def whole_weights(weight: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def quantized(weight: Tensor, bias: Tensor, inputs: Tensor, after_gelu: bool) -> dict[str, Tensor]:
-    """The tables of an `Int8Linear` for `weight` `[O, I]`, given typical `inputs` `[T, I]` of the
-    type it will get.
-    """
+    """The tables of an `int8_linear` for `weight` `[O, I]`, given typical `inputs` `[T, I]`."""
     tables = {}
     dtype = inputs.dtype
     inputs = inputs.float()
@@ -81,7 +69,7 @@ def quantized(weight: Tensor, bias: Tensor, inputs: Tensor, after_gelu: bool) ->
     step *= (radius / step).max() / 127
     # Most of GELU's outputs are zero, which must stay exact.
     centre = (128 - (-_LOWEST_GELU / step).ceil()) * step if after_gelu else (low + high) / 2
-    (whole, scales) = whole_weights(weight * step)
+    whole, scales = whole_weights(weight * step)
     mean = inputs.mean(0)
     return tables | {
         "gain": 1 / step,
@@ -93,40 +81,32 @@ def quantized(weight: Tensor, bias: Tensor, inputs: Tensor, after_gelu: bool) ->
     }
 
 
-class Int8Linear:
+def integer_product(
+    weight: Tensor, scales: Tensor, bias: Tensor | None = None, gelu: bool = False
+) -> Callable[[np.ndarray, torch.dtype], Tensor]:
+    """From bytes `[T, I]` about 128 to `[T, O]`, by `whole_weights` and their units."""
+    packed = torch.ops.onednn.qlinear_prepack(weight.contiguous(), None)
+    layer = packed, scales, torch.zeros_like(scales).long(), bias
+    activation = "gelu" if gelu else "none"
+    return lambda states, dtype: torch.ops.onednn.qlinear_pointwise(
+        torch.from_numpy(states), 1.0, 128, *layer, 1.0, 0, dtype, activation, [], "none"
+    )
+
+
+def int8_linear(tables: dict[str, Tensor], gelu: bool) -> Callable[[Tensor], Tensor]:
     """A linear layer from the `tables` of `quantized`. Its output has its input's type."""
+    multiply = integer_product(tables["weight"], tables["scales"], tables["bias"], gelu)
+    gain = tables["gain"].numpy()
+    offset = tables["offset"].numpy()
+    outliers = tables.get("outliers")
+    outlier_weight = tables.get("outlier_weight")
 
-    def __init__(self, tables: dict[str, Tensor], gelu: bool) -> None:
-        self.gain = tables["gain"].numpy()
-        self.offset = tables["offset"].numpy()
-        self.weight = torch.ops.onednn.qlinear_prepack(tables["weight"], None)
-        self.scales = tables["scales"]
-        self.bias = tables["bias"]
-        self.zeros = torch.zeros(len(self.scales), dtype=torch.long)
-        self.outliers = tables.get("outliers")
-        self.outlier_weight = tables.get("outlier_weight")
-        self.activation: tuple[str, list, str] = ("gelu", [], "none") if gelu else ("none", [], "")
-
-    def __call__(self, states: Tensor) -> Tensor:
+    def linear(states: Tensor) -> Tensor:
         kind, shift = (torch.int16, 16) if states.dtype == torch.bfloat16 else (torch.int32, 0)
-        whole = torch.from_numpy(
-            _to_bytes(states.contiguous().view(kind).numpy(), shift, self.gain, self.offset)
-        )
-        output = torch.ops.onednn.qlinear_pointwise(
-            whole,
-            1.0,
-            128,
-            self.weight,
-            self.scales,
-            self.zeros,
-            self.bias,
-            1.0,
-            0,
-            states.dtype,
-            *self.activation,
-        )
-        return (
-            output
-            if self.outliers is None
-            else output.addmm_(states[:, self.outliers], self.outlier_weight)
-        )
+        bits = states.contiguous().view(kind).numpy()
+        output = multiply(_to_bytes(bits, shift, gain, offset), states.dtype)
+        if outlier_weight is None:
+            return output
+        return output.addmm_(states[:, outliers], outlier_weight)
+
+    return linear

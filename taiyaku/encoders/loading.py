@@ -9,7 +9,7 @@ import pickle
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,10 +37,17 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_HUB_NAME = re.compile(
+    r"\w[\w.-]*"  # the owner, or a model without one
+    r"(/[\w.-]+)?"  # the model
+    r"(@[\w.-]+)?"  # the revision
+)
+
 
 def _manifest(name: str) -> dict[str, Any]:
     """Nothing for a model that is not ours."""
-    return (check_model_folder(model_path(name)) if model_path(name).is_dir() else None) or {}
+    folder = model_path(name)
+    return (folder.is_dir() and check_model_folder(folder)) or {}
 
 
 def base_encoder(name: str) -> str:
@@ -52,93 +59,69 @@ def base_encoder(name: str) -> str:
     return "@".join(filter(None, (manifest.get("base", name), manifest.get("revision"))))
 
 
-@contextmanager
-def _opening(name: str) -> Iterator[Any]:
-    """Gives transformers, which takes seconds to import and which a prepared encoder does not need."""
+def cached_file(name: str, *files: str) -> Path | None:
+    """The first of `files` that an earlier download of the Hub's model `name` left."""
+    name, revision = name_and_revision(name)
+    # Not every string is a name that the Hub allows.
+    with suppress(ValueError):
+        for file in files:
+            if isinstance(path := try_to_load_from_cache(name, file, revision=revision), str):
+                return Path(path)
+    return None
+
+
+def _from_pretrained(kind: str, name: str, *needs: str, **options: object) -> Any:
+    """The Hub is not asked about a model of which the cache has one of the files that it `needs`.
+
+    That is quicker, and on a node with no network each question would wait for a time-out.
+    """
+    # It takes seconds to import, and a prepared encoder does not need it.
     import transformers
 
-    if not Path(name).is_dir() and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?(@[\w.-]+)?", name):
+    name = base_encoder(name)
+    if not Path(name).is_dir() and not _HUB_NAME.fullmatch(name):
         raise TaiyakuError(f"The model folder {name} does not exist.")
+    source, revision = name_and_revision(name)
+    if revision:
+        options["revision"] = revision
+    load = partial(getattr(transformers, kind).from_pretrained, trust_remote_code=False, **options)
     verbosity = transformers.logging.get_verbosity()
+    telemetry_disabled = constants.HF_HUB_DISABLE_TELEMETRY
     # The load report lists every head and layer that we leave out on purpose.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     # For a model without safetensors, transformers would ask a service of the Hub to convert it.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     try:
-        yield transformers
+        if not Path(name).is_dir() and cached_file(name, *needs):
+            # To fill in its reports, the Hub's client fetches a list even for a local file.
+            constants.HF_HUB_DISABLE_TELEMETRY = True
+            # With peft, a model's loader also looks for adapters, and does not pass the switch on.
+            adapters = {"adapter_kwargs": {"local_files_only": True}} if "config" in options else {}
+            with suppress(OSError):
+                return load(source, local_files_only=True, **adapters)
+        return load(source)
     except ImportError as error:
-        raise TaiyakuError(
-            f"The encoder {name} needs another package. {' '.join(str(error).split())}"
-        ) from None
+        cause = " ".join(str(error).split())
+        raise TaiyakuError(f"The encoder {name} needs another package. {cause}") from None
     except (OSError, ValueError, SafetensorError, pickle.UnpicklingError) as error:
         raise TaiyakuError(
-            f"Cannot open the encoder {name}: give a model folder, or a Hugging Face name while online. "
-            f"({str(error).splitlines()[0]})"
+            f"Cannot open the encoder {name}: give a model folder, or a Hugging Face name while "
+            f"online. ({str(error).splitlines()[0]})"
         ) from None
     finally:
         transformers.logging.set_verbosity(verbosity)
-
-
-def _cached_file(name: str, *files: str) -> Path | None:
-    """The first of `files` that an earlier download of the Hub's model `name` left."""
-    name, revision = name_and_revision(name)
-    with suppress(ValueError):
-        found = (try_to_load_from_cache(name, file, revision=revision) for file in files)
-        return next((Path(path) for path in found if isinstance(path, str)), None)
-    return None
-
-
-def weights_file(name: str) -> Path | None:
-    """Where the public encoder under `name`, or a whole model, has its weights in one file of
-    safetensors.
-    """
-    base = base_encoder(name)
-    file = "model.safetensors"
-    path = model_path(base) / file if model_path(base).is_dir() else _cached_file(base, file)
-    return path if path and path.is_file() else None
-
-
-@contextmanager
-def _without_telemetry() -> Iterator[None]:
-    """To fill in its reports, the Hub's client fetches a list even for a file that it is told not
-    to fetch.
-    """
-    before = constants.HF_HUB_DISABLE_TELEMETRY
-    constants.HF_HUB_DISABLE_TELEMETRY = True
-    try:
-        yield
-    finally:
-        constants.HF_HUB_DISABLE_TELEMETRY = before
-
-
-def _from_pretrained(kind: str, name: str, needs: tuple[str, ...], **options: object) -> Any:
-    """The Hub is not asked about a model of which the cache has one of the files that it `needs`.
-
-    That is quicker, and on a node with no network each question would wait for a time-out.
-    """
-    with _opening(name := base_encoder(name)) as transformers:
-        loader = getattr(transformers, kind)
-        (source, revision) = name_and_revision(name)
-        options |= {"trust_remote_code": False} | ({"revision": revision} if revision else {})
-        if not Path(name).is_dir() and _cached_file(name, *needs):
-            # With peft installed, a model's loader also looks for adapters, and does not pass the
-            # switch on.
-            local = {"local_files_only": True}
-            offline = local | ({"adapter_kwargs": local} if "config" in options else {})
-            with suppress(OSError), _without_telemetry():
-                return loader.from_pretrained(source, **offline, **options)
-        return loader.from_pretrained(source, **options)
+        constants.HF_HUB_DISABLE_TELEMETRY = telemetry_disabled
 
 
 def load_config(name: str) -> Any:
-    return _from_pretrained("AutoConfig", name, ("config.json",))
+    return _from_pretrained("AutoConfig", name, "config.json")
 
 
 @lru_cache(maxsize=2)
 def _cached_tokenizer(name: str, _: object) -> Any:
     tokenizer = _from_pretrained(
-        "AutoTokenizer", name, ("tokenizer.json", "vocab.txt", "spiece.model")
+        "AutoTokenizer", name, "tokenizer.json", "vocab.txt", "spiece.model"
     )
     if tokenizer.vocab_size <= len(tokenizer.all_special_ids):
         raise TaiyakuError(f"{name} has no tokeniser files. Save the tokeniser beside the model.")
@@ -147,52 +130,53 @@ def _cached_tokenizer(name: str, _: object) -> Any:
 
 def load_tokenizer(name: str) -> Any:
     """The tokeniser, shared between the model and its data because building one takes seconds."""
-    return _cached_tokenizer(base_encoder(name), model_identity(base_encoder(name)))
+    base = base_encoder(name)
+    return _cached_tokenizer(base, model_identity(base))
 
 
 def load_subwords(name: str) -> Subwords:
     """A model that we trained keeps the special tokens that it was trained with."""
     tokenizer = load_tokenizer(name)
     if manifest := _manifest(name):
-        first, last = manifest.get("frame", (tokenizer.cls_token_id, tokenizer.sep_token_id))
-        return Subwords(tokenizer, (first, last))
+        frame = manifest.get("frame", (tokenizer.cls_token_id, tokenizer.sep_token_id))
+        return Subwords(tokenizer, frame)
     return Subwords(tokenizer)
 
 
 def _revision(name: str) -> str | None:
     """The commit of the Hub's model `name` that is loaded."""
-    if not _cached_file(name, "config.json"):
+    if not cached_file(name, "config.json"):
         load_config(name)
-    config = _cached_file(name, "config.json")
+    config = cached_file(name, "config.json")
     return config.parent.name if config else None
 
 
 def model_identity(name: str) -> object:
-    """What tells one model from another: a folder's files by size and time, or the Hub's revision."""
+    """What tells models apart: a folder's files by size and time, or the Hub's revision."""
     if model_path(name).is_dir():
         return name, folder_identity(model_path(name))
     return name_and_revision(name)[0], _revision(name)
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[Path]:
+def reading(path: Path) -> Iterator[Path]:
+    """Names the file of weights that the block cannot make sense of."""
     try:
         yield path
-    except (SafetensorError, RuntimeError, FileNotFoundError):
+    except (SafetensorError, RuntimeError, ValueError, KeyError, TypeError, FileNotFoundError):
         raise TaiyakuError(f"{path} is missing or damaged. Copy the folder again.") from None
 
 
 def _tensors(name: str, file: str) -> dict[str, torch.Tensor]:
-    with _reading(model_path(name) / file) as path:
+    with reading(model_path(name) / file) as path:
         return load_file(path)
 
 
 def adapt(transformer: Any, name: str, adapters: Adapters) -> str | None:
-    """Give adapters to the encoder that was loaded from `name`. Its own go on learning, if they
-    have that shape.
+    """Give adapters to the encoder that was loaded from `name`.
 
-    Gives the public encoder that differs from it by the adapters alone, if there is one, as
-    `NAME@REVISION`.
+    Those that it came with go on learning, if they have that shape. Gives the public encoder that
+    differs from it by the adapters alone, if there is one, as `NAME@REVISION`.
     """
     add_adapters(transformer, adapters)
     if not model_path(name).is_dir():
@@ -202,17 +186,20 @@ def adapt(transformer: Any, name: str, adapters: Adapters) -> str | None:
 
 
 def _load(kind: str, name: str, config: Any) -> tuple["PreTrainedModel", list[str]]:
-    weights = ("model.safetensors", "pytorch_model.bin", "model.safetensors.index.json")
-    # With kernels on, transformers fetches one from the Hub as soon as a model on CUDA changes its
-    # mode.
-    options = {
-        "config": config,
-        "dtype": torch.float32,
-        "use_kernels": False,
-        "output_loading_info": True,
-    }
-    model, report = _from_pretrained(kind, name, weights, **options)
-    if getattr(model.base_model, "pooler", None) is not None:
+    """The model, and the weights that its files lack."""
+    model, report = _from_pretrained(
+        kind,
+        name,
+        "model.safetensors",
+        "pytorch_model.bin",
+        "model.safetensors.index.json",
+        config=config,
+        dtype=torch.float32,
+        # With kernels, transformers fetches one from the Hub when a model on CUDA changes its mode.
+        use_kernels=False,
+        output_loading_info=True,
+    )
+    if hasattr(model.base_model, "pooler"):
         # DDP waits for the gradient of every parameter, and nothing here uses the pooler.
         model.base_model.pooler = None
     missing = [key for key in report["missing_keys"] if "pooler" not in key]
@@ -256,5 +243,5 @@ def load_masked_lm(name: str, trained: bool = False) -> "PreTrainedModel":
 
 def load_weights(module: torch.nn.Module, path: Path) -> None:
     """Fill the layers that a model folder keeps beside its encoder."""
-    with _reading(path):
+    with reading(path):
         module.load_state_dict(load_file(path))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,14 +15,18 @@ from taiyaku.encoders.batch import Batch, to_device
 NO_SUBWORD = -1
 
 
-def runs_of(lengths: Sequence[int]) -> tuple[tuple[int, int], ...]:
-    return tuple((len(list(run)), length) for length, run in groupby(lengths))
+def runs_of(lengths: np.ndarray) -> tuple[tuple[int, int], ...]:
+    return tuple((len(list(run)), length) for length, run in groupby(lengths.tolist()))
+
+
+def positions_in(lengths: np.ndarray) -> np.ndarray:
+    """0, 1, 2 and so on for each sequence, end to end."""
+    return np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
 
 
 @dataclass
 class Packed(Batch):
-    """T tokens of B sequences. On a CPU, neighbours of equal length attend in one call, so sort
-    them.
+    """T tokens of B sequences. Sort them: on a CPU, neighbours of one length attend together.
 
     Attributes:
         ids: `[T]` subword ids. Where a token is a whole word they are `[T, K]`: its subwords, and
@@ -38,16 +43,16 @@ class Packed(Batch):
     def of(
         cls, sequences: Sequence[np.ndarray], positions: Sequence[np.ndarray] | None = None
     ) -> "Packed":
-        lengths = [len(sequence) for sequence in sequences]
-        if positions is None:
-            flat = np.arange(sum(lengths)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-        else:
-            flat = np.concatenate(positions)
-        return cls(
-            torch.from_numpy(np.concatenate(sequences)).long(),
-            torch.from_numpy(flat).long(),
-            runs_of(lengths),
-        )
+        lengths = np.array(list(map(len, sequences)))
+        ids = torch.from_numpy(np.concatenate(sequences))
+        places = positions_in(lengths) if positions is None else np.concatenate(positions)
+        return cls(ids.long(), torch.from_numpy(places).long(), runs_of(lengths))
+
+    @property
+    def lengths(self) -> np.ndarray:
+        """`[B]`."""
+        counts, lengths = np.array(self.runs).T
+        return lengths.repeat(counts)
 
     def by_run(self, values: Tensor) -> list[Tensor]:
         """`[T, ...]` as one `[count, length, ...]` view for each run."""
@@ -55,8 +60,7 @@ class Packed(Batch):
         return [part.unflatten(0, run) for part, run in zip(parts, self.runs, strict=True)]
 
 
-@dataclass(frozen=True)
-class Padding:
+class Padding(NamedTuple):
     """Where T packed tokens lie in B rows of L slots.
 
     Attributes:
@@ -72,20 +76,11 @@ class Padding:
     @classmethod
     def of(cls, batch: Packed, multiple: int = 1) -> "Padding":
         """L is the longest sequence's length, rounded up to a `multiple`."""
-        counts, lengths = np.array(batch.runs).T
-        lengths, width = np.repeat(lengths, counts), math.ceil(lengths.max() / multiple) * multiple
-        real = np.arange(width) < lengths[:, None]
-        return cls(
-            *(
-                to_device(array, batch.ids.device)
-                for array in (real.cumsum() - 1, np.flatnonzero(real), real)
-            )
-        )
+        lengths = batch.lengths[:, None]
+        real = np.arange(math.ceil(lengths.max() / multiple) * multiple) < lengths
+        arrays = real.cumsum() - 1, np.flatnonzero(real), real
+        return cls(*(to_device(array, batch.ids.device) for array in arrays))
 
     def pad(self, values: Tensor) -> Tensor:
         """`[T, ...]` to `[B, L, ...]`."""
         return values.index_select(0, self.tokens).unflatten(0, self.real.shape)
-
-    def unpad(self, values: Tensor) -> Tensor:
-        """`[B, L, ...]` to `[T, ...]`."""
-        return values.flatten(0, 1).index_select(0, self.slots)

@@ -1,7 +1,5 @@
 """Text to subword ids, where a special token's spelling is ordinary text."""
 
-import hashlib
-import json
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -10,38 +8,38 @@ from itertools import accumulate
 from typing import Any
 
 from taiyaku.errors import TaiyakuError
+from taiyaku.storage.fingerprint import fingerprint
 
 _CACHED_WORDS = 200_000
 _WORD = re.compile(r"['’]?\w+|\S")
 _PARTICLES = "のはをにがと"
-Frame = tuple[int, int]
-"""The ids that open and close a sequence."""
 
 
-def template_frame(tokenizer: Any) -> Frame:
-    """The tokens of the tokeniser's own template, which need not be the ones that it calls class
-    and separator.
-    """
+def _template_frame(tokenizer: Any) -> Sequence[int]:
+    """The ids that the template puts round a text. They need not be the class and separator."""
     bare, framed = (tokenizer.encode("a", add_special_tokens=add) for add in (False, True))
     start = next(n for n in range(len(framed) + 1) if framed[n : n + len(bare)] == bare)
-    before = framed[:start] or [tokenizer.cls_token_id]
-    after = framed[start + len(bare) :] or [tokenizer.sep_token_id]
-    if len(before + after) != 2 or None in before + after:
+    frame = framed[:start] or [tokenizer.cls_token_id]
+    frame += framed[start + len(bare) :] or [tokenizer.sep_token_id]
+    if len(frame) != 2 or None in frame:
         raise TaiyakuError(
-            f"{tokenizer.name_or_path} cannot be used: its tokeniser must put one special token before a text and one "
-            "after it, as BERT's does."
+            f"{tokenizer.name_or_path} cannot be used: its tokeniser must put one special token "
+            "before a text and one after it, as BERT's does."
         )
-    return before[0], after[0]
+    return frame
 
 
 class Subwords:
-    """A Hugging Face tokeniser, used without truncation and without special tokens in the text."""
+    """A Hugging Face tokeniser, used without truncation and without special tokens in the text.
 
-    def __init__(self, tokenizer: Any, frame: Frame | None = None) -> None:
+    `frame` has the ids that open and close a sequence.
+    """
+
+    def __init__(self, tokenizer: Any, frame: Sequence[int] | None = None) -> None:
         self.tokenizer = tokenizer
         # Tokenisers that are written in Python, such as BertJapaneseTokenizer, have no backend.
         self._backend = getattr(tokenizer, "backend_tokenizer", None)
-        self.cls, self.sep = frame or template_frame(tokenizer)
+        self.cls, self.sep = frame or _template_frame(tokenizer)
         if self._backend:
             self._backend.no_truncation()
             self._backend.no_padding()
@@ -62,14 +60,12 @@ class Subwords:
     @cached_property
     def fingerprint(self) -> str:
         if self._backend:
-            return hashlib.sha256(self._backend.to_str().encode()).hexdigest()
-        parts = self.tokenizer.get_vocab(), self.tokenizer.init_kwargs
-        return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
+            return fingerprint(self._backend.to_str())
+        return fingerprint(self.tokenizer.get_vocab(), self.tokenizer.init_kwargs)
 
     @cached_property
     def expects_spaced_japanese(self) -> bool:
-        """Whether it learnt Japanese with a space before each word, as Waseda's and Kyoto
-        University's encoders did.
+        """Whether it learnt Japanese with a space before each word, as Waseda's encoders did.
 
         SentencePiece numbers its pieces from the most frequent, and there a particle most often
         follows a space.
@@ -85,10 +81,9 @@ class Subwords:
         return bool(self._backend) and not self.expects_spaced_japanese
 
     def of_running_words(self, words: Sequence[str], anchor: int) -> list[tuple[int, ...]]:
-        """The ids of words that stand together in the middle of a text, each with the word in which
-        it begins.
+        """The ids of words that stand together in the middle of a text.
 
-        One that reaches into the word at `anchor` from the left goes with that word.
+        A subword goes with the word in which it begins, unless it reaches into word `anchor`.
         """
         # A text's first subword would be marked as following a space, so a mark that joins nothing
         # takes its place.
@@ -120,9 +115,7 @@ class Subwords:
         return [letter for piece in pieces for letter in self._as_text(piece)]
 
     def _as_text(self, piece: int) -> list[int]:
-        """SentencePiece still finds `</s>` and `<mask>` among its own pieces: those are spelled
-        out.
-        """
+        """Spells out `</s>` and `<mask>`, which SentencePiece finds among its own pieces."""
         if piece not in self.special or piece == self.unk:
             return [piece]
         letters = map(self._id, self.tokenizer.convert_ids_to_tokens(piece))
@@ -142,14 +135,11 @@ class Subwords:
             groups = list(zip(map(self._as_text, encoding.ids), encoding.offsets, strict=True))
         else:
             groups = [(self._of_text(word[0]), word.span()) for word in _WORD.finditer(text)]
-        return [piece for pieces, _ in groups for piece in pieces], [
-            span for pieces, span in groups for _ in pieces
-        ]
+        ids = [piece for pieces, _ in groups for piece in pieces]
+        return ids, [span for pieces, span in groups for _ in pieces]
 
     def without_lone_start(self, word: tuple[int, ...]) -> tuple[int, ...]:
-        """Pretraining saw no spaces between Japanese words, so SentencePiece has a lone ▁ before
-        most of them.
-        """
+        """SentencePiece puts a lone ▁ before most Japanese words, having seen no spaces there."""
         return word[1:] if word[:1] == (self.word_start,) else word
 
     def of_words(self, words: Sequence[str]) -> list[tuple[int, ...]]:

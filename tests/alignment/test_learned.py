@@ -13,7 +13,7 @@ from transformers import AutoModel
 from taiyaku import sample
 from taiyaku.alignment.neural.batching import BlockMaker
 from taiyaku.alignment.neural.decoder import DecoderShape, LinkDecoder, decoder_file
-from taiyaku.alignment.neural.sides import PaddedSide
+from taiyaku.alignment.neural.sides import PaddedSide, Sides
 from taiyaku.alignment.neural.supervised import link_loss
 from taiyaku.corpora.parallel.labelled import POSSIBLE
 from taiyaku.datamodules.links import TeacherLinksDataModule
@@ -33,12 +33,11 @@ def test_padding_does_not_change_a_pairs_logits(sizes):
     real = torch.arange(6) < torch.tensor(sizes).T[..., None]
     spellings = torch.randint(3, real.shape)
     padded = [PaddedSide(vectors[side], None, real[side], spellings[side]) for side in (0, 1)]
-    together = decoder(*padded, gpu_path=True)
+    together = decoder(Sides(*padded), gpu_path=True)
     for n, size in enumerate(sizes):
-        own = [(side, [n], slice(size[side])) for side in (0, 1)]
-        alone = decoder(
-            *(PaddedSide(vectors[at], None, real[at], spellings[at]) for at in own), gpu_path=False
-        )
+        places = [(side, [n], slice(size[side])) for side in (0, 1)]
+        sides = (PaddedSide(vectors[at], None, real[at], spellings[at]) for at in places)
+        alone = decoder(Sides(*sides), gpu_path=False)
         torch.testing.assert_close(
             together[n, : size[0], : size[1]], alone[0], atol=1e-4, rtol=1e-4
         )
@@ -121,23 +120,17 @@ def gold(quiet_cli, tmp_path_factory):
 
 
 def learning(encoder):
-    rates = (
-        "--optimizer.learning_rate",
-        3e-3,
-        "--optimizer.new_layer_learning_rate",
-        3e-3,
-        "--model.dropout",
-        0,
+    return (
+        f"--model.encoder={encoder}",
+        "--model.layer=2",
+        "--model.dropout=0",
+        "--data.held_out=0",
+        "--optimizer.learning_rate=0.003",
+        "--optimizer.new_layer_learning_rate=0.003",
+        "--optimizer.effective_batch_size=4",
+        "--trainer.max_epochs=40",
+        "--trainer.enable_checkpointing=false",
     )
-    schedule = (
-        "--trainer.max_epochs",
-        40,
-        "--optimizer.effective_batch_size",
-        4,
-        "--trainer.enable_checkpointing",
-        "false",
-    )
-    return "--model.encoder", encoder, "--model.layer", 2, "--data.held_out", 0, *rates, *schedule
 
 
 @pytest.fixture(scope="module")

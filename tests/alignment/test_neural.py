@@ -141,11 +141,11 @@ def test_every_job_halves_the_vectors_that_it_holds_until_they_fit(
         "a.tsv",
         "".join(f"{'猫が寝る' * n}。\tThe <b>cat</b> {'sleeps ' * n}.\n" for n in range(1, 9)),
     )
-    own = {
+    options = {
         "predict": ("--data.corpus", corpus, "--model.encoder"),
         "project": (corpus, "--from=en", "--encoder"),
     }
-    command = (*job, *own.get(job[0], (corpus, "--encoder")), tiny_bert)
+    command = (*job, *options.get(job[0], (corpus, "--encoder")), tiny_bert)
     expected = cli(*command)
     vectors = NeuralAligner._vectors
 

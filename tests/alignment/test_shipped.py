@@ -68,15 +68,8 @@ def test_the_decoder_takes_only_japanese_beside_latin_script(source, target, sid
 @pytest.mark.parametrize(("others", "learned"), [("猫 が 寝る 。", True), ("我们 走 吧 。", False)])
 def test_the_corpus_decides_the_language_of_a_few_kanji(cli, write, others, learned):
     corpus = write("a.txt", "目的 ||| purpose\n" + f"{others} ||| Let us go .\n" * 3)
-    predict = (
-        "predict",
-        "--config",
-        "align_fast",
-        "--data.corpus",
-        corpus,
-        "--format=jsonl",
-        "--data.buffer_size=1",
-    )
+    options = ("--data.corpus", corpus, "--data.buffer_size=1", "--format=jsonl")
+    predict = ("predict", "--config", "align_fast", *options)
     default, pmi = (
         json.loads(cli(*predict, *more).lines[0]) for more in ((), ("--model.method=pmi",))
     )

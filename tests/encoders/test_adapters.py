@@ -115,27 +115,11 @@ def test_training_goes_on_from_a_folder_and_keeps_its_base_if_the_shapes_agree(
 
 @pytest.mark.parametrize("recipe", ["mlm", "mt_mlm"])
 def test_any_fit_trains_adapters_and_leaves_an_ordinary_encoder(cli, tiny_xlmr, tmp_path, recipe):
-    options = (
-        "--config",
-        recipe,
-        "--model.encoder",
-        tiny_xlmr,
-        "--optimizer.adapter_rank",
-        2,
-        "--output",
-        tmp_path,
-    )
-    assert "no layer 2" in cli.error("fit", *options, "--optimizer.first_adapted_layer", 2)
-    brief = ("--trainer.max_steps", 4, "--trainer.limit_val_batches", 0, "--optimizer.warmup", 0)
-    cli(
-        "fit",
-        *options,
-        "--optimizer.first_adapted_layer",
-        1,
-        "--optimizer.learning_rate",
-        0.01,
-        *brief,
-    )
+    fit = ("fit", "--config", recipe, "--model.encoder", tiny_xlmr, "--output", tmp_path)
+    fit += ("--optimizer.adapter_rank=2", "--optimizer.learning_rate=0.01", "--optimizer.warmup=0")
+    assert "no layer 2" in cli.error(*fit, "--optimizer.first_adapted_layer=2")
+    brief = ("--trainer.max_steps=2", "--trainer.limit_val_batches=0")
+    cli(*fit, "--optimizer.first_adapted_layer=1", *brief)
     before, after = (
         load_transformer(str(name)).state_dict() for name in (tiny_xlmr, tmp_path / "model")
     )

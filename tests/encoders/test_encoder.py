@@ -10,7 +10,7 @@ from taiyaku.encoders.attention import dropout
 from taiyaku.encoders.encoder import encode
 from taiyaku.encoders.frozen import FrozenEncoder
 from taiyaku.encoders.hardware import has_x86_kernels
-from taiyaku.encoders.int8 import Int8Linear, quantized
+from taiyaku.encoders.int8 import int8_linear, quantized
 from taiyaku.encoders.loading import load_masked_lm, load_transformer
 from taiyaku.encoders.packed import Packed
 
@@ -112,7 +112,7 @@ def test_8_bit_layers_stay_close_to_floats_though_a_channel_is_huge(dtype):
     bias = torch.randn(48)
     inputs = torch.randn(600, 64)
     inputs[:, 3] += 500
-    layer = Int8Linear(
+    layer = int8_linear(
         quantized(weight, bias, inputs[:500].to(dtype), after_gelu=False), gelu=False
     )
     exact = inputs[500:].to(dtype).float() @ weight.T + bias

@@ -123,7 +123,7 @@ def test_every_trained_parameter_gets_a_gradient_and_the_export_opens(
 def test_a_tokeniser_in_python_goes_through_mlm_cohesion_analyze_and_align(
     cli, encoders, write, tmp_path
 ):
-    briefly = ("--trainer.max_epochs", 1, "--output")
+    briefly = ("--trainer.max_steps=2", "--trainer.limit_val_batches=1", "--output")
     cli("fit", "--config", "mlm", "--model.encoder", encoders["tohoku"], *briefly, tmp_path / "mlm")
     cli(
         "fit",
@@ -134,10 +134,8 @@ def test_a_tokeniser_in_python_goes_through_mlm_cohesion_analyze_and_align(
         *briefly,
         tmp_path / "ca",
     )
-    assert (
-        "\n  行く"
-        in cli("analyze", tmp_path / "ca/model", write("text.txt", "気が向いたら行くよ。\n")).out
-    )
+    text = write("text.txt", "気が向いたら行くよ。\n")
+    assert "\n  行く" in cli("analyze", tmp_path / "ca/model", text).out
     assert all(cli("predict", "--config", "align", "--model.encoder", tmp_path / "mlm/model").lines)
 
 

@@ -15,7 +15,7 @@ SEQUENCES = torch.randint(5, 50, (2, 7), generator=torch.Generator().manual_seed
 PACKED = Packed.of(list(SEQUENCES.numpy()))
 
 
-def own_states(model):
+def stock_states(model):
     return model(SEQUENCES).last_hidden_state.flatten(0, 1)
 
 
@@ -71,15 +71,15 @@ def test_it_equals_the_whole_encoder_with_its_inner_channels_scaled(
             outlet.bias.data = pruning[f"{number}.{block}.bias"]
             outlet.register_forward_pre_hook(lambda _, inputs, gains=gains: inputs[0] * gains)
     assert pruned.encoder.layer[0].attention.self.key.weight.shape == (16, 32)
-    torch.testing.assert_close(encode(pruned, PACKED, path=path), own_states(whole))
+    torch.testing.assert_close(encode(pruned, PACKED, path=path), stock_states(whole))
     frozen = FrozenEncoder(pruned, [2], torch.device("cpu"), torch.float32, path=path)
-    torch.testing.assert_close(frozen(PACKED), own_states(whole))
+    torch.testing.assert_close(frozen(PACKED), stock_states(whole))
 
 
 def test_a_stored_one_opens_whole_or_cut_and_goes_on_training(pruned, stored, tiny_xlmr):
     again = load_transformer(str(stored))
     assert adapt(again, str(stored), Adapters(2)) == tiny_xlmr
-    torch.testing.assert_close(encode(again, PACKED), own_states(pruned), atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(encode(again, PACKED), stock_states(pruned), atol=1e-4, rtol=1e-4)
     first = encode(load_transformer(str(stored), layers=1), PACKED)
     torch.testing.assert_close(first, encode(pruned, PACKED, [1]), atol=1e-4, rtol=1e-4)
 
@@ -88,7 +88,7 @@ def test_saved_whole_it_is_an_ordinary_model_with_the_same_states(stored, tmp_pa
     merged = load_transformer(str(stored))
     without_adapters(merged).save_pretrained(tmp_path / "whole")
     torch.testing.assert_close(
-        own_states(AutoModel.from_pretrained(tmp_path / "whole")), encode(merged, PACKED)
+        stock_states(AutoModel.from_pretrained(tmp_path / "whole")), encode(merged, PACKED)
     )
 
 
@@ -106,13 +106,10 @@ def test_a_lost_pruning_is_named(stored, harm):
 )
 def test_any_fit_takes_one_as_its_encoder(cli, stored, tmp_path, recipe):
     still = (
-        "--trainer.max_steps",
-        1,
-        "--trainer.limit_val_batches",
-        0,
-        "--optimizer.learning_rate",
-        0,
+        "--trainer.max_steps=1",
+        "--trainer.limit_val_batches=0",
+        "--optimizer.learning_rate=0",
     )
     cli("fit", "--config", recipe, "--model.encoder", stored, *still, "--output", tmp_path / "run")
     trained = AutoModel.from_pretrained(tmp_path / "run/model")
-    torch.testing.assert_close(own_states(trained), encode(load_transformer(str(stored)), PACKED))
+    torch.testing.assert_close(stock_states(trained), encode(load_transformer(str(stored)), PACKED))

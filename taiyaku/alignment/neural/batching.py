@@ -1,22 +1,24 @@
 """A block of sentence pairs, laid out for the encoder and for link extraction."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from taiyaku.alignment.associations import spelling
 from taiyaku.alignment.block_links import WORD_BITS
 from taiyaku.alignment.neural.languages import Scope, japanese_side
-from taiyaku.alignment.neural.sides import PaddedSide
+from taiyaku.alignment.neural.sides import PaddedSide, Sides
 from taiyaku.alignment.sentences.paragraphs import pieces_of
-from taiyaku.encoders.batch import Batch
-from taiyaku.encoders.packed import NO_SUBWORD, Packed, runs_of
+from taiyaku.encoders.batch import Batch, to_device
+from taiyaku.encoders.packed import NO_SUBWORD, Packed, positions_in, runs_of
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.language.scripts import has_chinese_side
 
@@ -50,12 +52,10 @@ def _as_one_token(word: tuple[int, ...]) -> _Tokens:
 
 @dataclass
 class SubwordBlock(Batch):
-    """N pairs that can be aligned. Their sentences lie end to end in T tokens, the shortest
-    sequence first.
+    """N pairs that can be aligned, end to end in T tokens, with the shortest sequence first.
 
-    A sequence is a sentence. For a `joint` decoder it is a pair, if that is within the encoder's
-    length. Positions begin again at the second sentence. Each piece of a paragraph counts as one of
-    the N pairs.
+    A sequence is a sentence, or a `joined` pair, whose positions begin again at its second
+    sentence. Each piece of a paragraph counts as one of the N pairs.
 
     Attributes:
         size: How many pairs were given, the ones that cannot be aligned included.
@@ -66,6 +66,7 @@ class SubwordBlock(Batch):
         starts: `[N, 2]` where each side's tokens begin among the T.
         lengths: `[N, 2]` how many there are.
         word_counts: `[N, 2]` how many words they come from.
+        joined: `[N]` the pairs that are one sequence.
         learned: Whether the pairs are for the learned decoder, and so in lower case.
         swapped: `[N]` the pairs whose sides changed places, so that Japanese is first.
         too_long: The given pairs with more tokens than the encoder takes, even in pieces.
@@ -80,6 +81,7 @@ class SubwordBlock(Batch):
     starts: np.ndarray
     lengths: np.ndarray
     word_counts: np.ndarray
+    joined: np.ndarray
     learned: bool
     swapped: np.ndarray
     too_long: Sequence[int] = ()
@@ -93,40 +95,47 @@ class SubwordBlock(Batch):
     def share(self, number: int, count: int) -> "SubwordBlock":
         """Every `count`-th of the N pairs from that `number` on, without the `others`."""
         rows = slice(number, None, count)
-        kept = np.zeros(len(self.words), bool)
-        for start, length in zip(self.starts[rows].flat, self.lengths[rows].flat, strict=True):
-            kept[start - 1 : start + length + 1] = True
-        counts, lengths = np.array(self.tokens.runs).T
-        ends = np.repeat(lengths, counts).cumsum()
-        places = kept.cumsum()
-        mask = torch.from_numpy(kept).to(self.words.device)
-        sequences = np.diff(places[ends - 1], prepend=0)
+        joined = self.joined[rows, None]
+        sizes = self.lengths[rows] + 2
+        sequences = np.where(joined, sizes.sum(1, keepdims=True), sizes)
+        order = sequences.argsort(None, kind="stable")
+        opens_sequence = ~(joined & [False, True]).take(order)
+        sizes = sizes.take(order)
+        positions = positions_in(sizes)
+        device = self.words.device
+        tokens = to_device(self.starts[rows].take(order).repeat(sizes) - 1 + positions, device)
+        starts = np.empty_like(sequences)
+        starts.put(order, sizes.cumsum() - sizes + 1)
+        runs = runs_of(sequences.take(order[opens_sequence]))
         return SubwordBlock(
             self.size,
             self.pairs[rows],
-            Packed(
-                self.tokens.ids[mask],
-                self.tokens.positions[mask],
-                runs_of(sequences[sequences > 0].tolist()),
-            ),
-            self.words[mask],
-            self.spellings[mask],
-            places[self.starts[rows]] - 1,
+            Packed(self.tokens.ids[tokens], to_device(positions, device), runs),
+            self.words[tokens],
+            self.spellings[tokens],
+            starts,
             self.lengths[rows],
             self.word_counts[rows],
+            self.joined[rows],
             self.learned,
             self.swapped[rows],
         )
 
-    def sides(
-        self, vectors: Tensor, rows: np.ndarray, width: int | None = None
-    ) -> tuple[PaddedSide, PaddedSide]:
-        """The tokens of some of the N pairs, given their `vectors` `[T, D]`."""
-        source, target = (
-            PaddedSide.of_subwords(vectors, self.words, self.spellings, starts, lengths, width)
-            for starts, lengths in zip(self.starts[rows].T, self.lengths[rows].T, strict=True)
-        )
-        return source, target
+    def sides(self, vectors: Tensor, rows: np.ndarray, width: int | None = None) -> Sides:
+        """The tokens of some of the N pairs, given all `vectors` `[T, D]`.
+
+        They are padded to `width`, or else to each side's longest sentence.
+        """
+
+        def side(starts: np.ndarray, lengths: np.ndarray) -> PaddedSide:
+            steps = torch.arange(width or lengths.max(), device=vectors.device)
+            first, count = to_device(np.stack([starts, lengths]), vectors.device)[:, :, None]
+            real = steps < count
+            tokens = (first + steps) * real
+            padded = F.embedding(tokens, vectors).float()
+            return PaddedSide(padded, self.words[tokens] * real, real, self.spellings[tokens])
+
+        return Sides(*map(side, self.starts[rows].T, self.lengths[rows].T))
 
 
 @dataclass(frozen=True)
@@ -137,7 +146,7 @@ class BlockMaker:
         subwords: The encoder's tokeniser.
         max_length: The most tokens in a sequence.
         scope: The pairs that are for the learned decoder.
-        joint: Whether such a pair is one sequence.
+        joint: Whether such a pair is one sequence, if the encoder takes that.
         longest_whole: A pair with more tokens on a side is cut into pieces, if it has several
             sentences.
         whole_words: Whether each word of such a pair is one token.
@@ -154,144 +163,121 @@ class BlockMaker:
     among_chinese: bool | None = None
 
     def __call__(self, pairs: Sequence[WordPair]) -> SubwordBlock:
-        learned = list[_Piece]()
-        others = list[_Piece]()
+        learned: list[_Piece] = []
+        plain: list[_Piece] = []
         too_long = []
-        for index, (pair, first) in enumerate(zip(pairs, self._first_sides(pairs), strict=True)):
-            if first is None:
-                pieces = self._pieces(pair, [self.subwords.of_words(side) for side in pair])
-            else:
-                pair = (
-                    [word.lower() for word in pair[first]],
-                    [word.lower() for word in pair[1 - first]],
-                )
-                pieces = self._pieces(pair, list(map(self._learned_tokens, pair)))
+        for index, first in enumerate(self._first_sides(pairs)):
+            pieces = self._pieces(pairs[index], first)
             if any(side.size + 2 > self.max_length for piece in pieces for side in piece):
                 too_long.append(index)
-            else:
-                filled = (
-                    _Piece(index, first == 1, piece)
-                    for piece in pieces
-                    if piece[0].size and piece[1].size
-                )
-                (others if first is None else learned).extend(filled)
-        plain = self._block(len(pairs), others, learned=False) if others or not learned else None
-        if plain and not learned:
-            return replace(plain, too_long=too_long)
-        return replace(
-            self._block(len(pairs), learned, learned=True), too_long=too_long, others=plain
-        )
+                continue
+            for source, target in pieces:
+                if source.size and target.size:
+                    kind = plain if first is None else learned
+                    kind.append(_Piece(index, first == 1, [source, target]))
+        block = self._block(len(pairs), learned or plain, bool(learned))
+        block.too_long = too_long
+        if learned and plain:
+            block.others = self._block(len(pairs), plain, False)
+        return block
 
     def _first_sides(self, pairs: Sequence[WordPair]) -> list[int | None]:
-        """For each pair, the side that the decoder reads first, or None if it does not take the
-        pair.
-        """
+        """For each pair, the side that the decoder reads first, or None if it does not take it."""
         if self.scope != "japanese":
             return [0 if self.scope == "all" else None] * len(pairs)
-        among_chinese = (
-            has_chinese_side(pairs) if self.among_chinese is None else self.among_chinese
-        )
-        return [japanese_side(*pair, among_chinese) for pair in pairs]
+        chinese = has_chinese_side(pairs) if self.among_chinese is None else self.among_chinese
+        return [japanese_side(*pair, chinese) for pair in pairs]
 
     def _learned_tokens(self, words: Sequence[str]) -> list[_Tokens]:
         subwords = map(self.subwords.without_lone_start, self.subwords.of_words(words))
         return list(map(_as_one_token, subwords) if self.whole_words else subwords)
 
-    def _pieces(self, pair: WordPair, sides: list[list[_Tokens]]) -> list[list[_Sentence]]:
-        whole = [
-            _Sentence(0, words, own, sum(map(len, own)))
-            for words, own in zip(pair, sides, strict=True)
-        ]
-        (shorter, longer) = sorted(side.size for side in whole)
+    def _pieces(self, pair: Sequence[Sequence[str]], first: int | None) -> list[list[_Sentence]]:
+        """The pair's two sentences, or those of each piece of a paragraph."""
+        if first is None:
+            tokens = list(map(self.subwords.of_words, pair))
+        else:
+            pair = [list(map(str.lower, pair[side])) for side in (first, 1 - first)]
+            tokens = list(map(self._learned_tokens, pair))
+        sizes = [list(map(len, side)) for side in tokens]
+        shorter, longer = sorted(map(sum, sizes))
         limit = self.max_length - 2
-        if self.longest_whole is None or not shorter or longer <= min(self.longest_whole, limit):
-            return [whole]
-        if max(map(len, pair)) >= 2**WORD_BITS:
-            return [whole]
-        sizes = [list(map(len, side)) for side in sides]
+        is_long = self.longest_whole and longer > min(self.longest_whole, limit)
+        spans = [(slice(0, None), slice(0, None))]
+        if is_long and shorter and max(map(len, pair)) < 2**WORD_BITS:
+            spans = pieces_of(pair, sizes, limit)
         return [
             [
-                _Sentence(span.start, pair[n][span], sides[n][span], sum(sizes[n][span]))
+                _Sentence(span.start, pair[n][span], tokens[n][span], sum(sizes[n][span]))
                 for n, span in enumerate(piece)
             ]
-            for piece in pieces_of(pair, sizes, limit)
+            for piece in spans
         ]
 
     def _block(self, size: int, pieces: list[_Piece], learned: bool) -> SubwordBlock:
-        sentences = [side for piece in pieces for side in piece.sides]
+        """The pieces are laid end to end as they come, and `share` then sorts them."""
         whole_words = learned and self.whole_words
-        lengths = np.array([sentence.size for sentence in sentences], dtype=np.int64)
-        pair_lengths = np.repeat((lengths + 2).reshape(-1, 2).sum(1), 2)
-        joined = (pair_lengths <= self.max_length) & (learned and self.joint)
-        order = np.argsort(np.where(joined, pair_lengths, lengths + 2), kind="stable")
-        ordered = [sentences[index] for index in order]
-        marks = ((self.subwords.cls,), (self.subwords.sep,))
+        marks = (self.subwords.cls,), (self.subwords.sep,)
         opening, closing = map(_as_one_token, marks) if whole_words else marks
-        framed = [word for own in ordered for word in (opening, *own.tokens, closing)]
+        framed: list[_Tokens] = []
+        numbers: list[int] = []
+        spellings: list[int] = []
+        counts: list[int] = []
+        for piece in pieces:
+            for start, words, tokens, length in piece.sides:
+                framed += opening, *tokens, closing
+                numbers += range(start - 1, start + len(words) + 1)
+                spellings += 0, *map(spelling, words), 0
+                counts += length, sum(map(bool, tokens))
         ids = np.fromiter(
             chain.from_iterable(framed), (np.int64, _WORD_WIDTH) if whole_words else np.int64
         )
-        counts = np.fromiter(map(len, framed), np.int64)
-        numbers = chain.from_iterable(
-            range(own.start - 1, own.start + len(own.words) + 1) for own in ordered
-        )
-        spellings = chain.from_iterable((0, *map(spelling, own.words), 0) for own in ordered)
-        ends = np.cumsum(lengths[order] + 2)
-        starts = np.empty_like(lengths)
-        starts[order] = ends - lengths[order] - 1
-        sequence_ends = ends[~joined[order] | (order % 2 == 1)]
-        positions = np.arange(len(ids)) - np.repeat(starts[order] - 1, lengths[order] + 2)
+        repeats = np.fromiter(map(len, framed), int)
+        lengths, word_counts = np.array(counts, np.int64).reshape(-1, 2, 2).transpose(2, 0, 1)
         return SubwordBlock(
             size,
             np.array([piece.pair for piece in pieces], np.int64),
-            Packed.of(np.split(ids, sequence_ends[:-1]), [positions]),
-            torch.from_numpy(np.fromiter(numbers, np.int64).repeat(counts)),
-            torch.from_numpy(np.fromiter(spellings, np.int64).repeat(counts)),
-            starts.reshape(-1, 2),
-            lengths.reshape(-1, 2),
-            np.array([sum(map(bool, sentence.tokens)) for sentence in sentences], np.int64).reshape(
-                -1, 2
-            ),
+            Packed.of([ids]),
+            torch.from_numpy(np.array(numbers, np.int64).repeat(repeats)),
+            torch.from_numpy(np.array(spellings, np.int64).repeat(repeats)),
+            np.cumsum(lengths + 2).reshape(-1, 2) - lengths - 1,
+            lengths,
+            word_counts,
+            (lengths.sum(1) + 4 <= self.max_length) & (learned and self.joint),
             learned,
             np.array([piece.swapped for piece in pieces], bool),
-        )
+        ).share(0, 1)
 
 
-def token_batches(tokens: Packed, budget: int, padded: bool = False) -> Iterator[Packed]:
-    """`tokens` in consecutive pieces of whole sequences, each within `budget` unless one sequence
-    is not.
+def _cuts(lengths: np.ndarray, budget: int, padded: bool) -> list[int]:
+    """Where to cut rising `lengths`, so that each part is within `budget` or has only one.
 
-    A piece that will be `padded` counts each of its sequences as its last and longest.
+    In a part that is `padded`, each counts as the last and longest.
     """
-    start = end = 0
-    runs: list[tuple[int, int]] = []
-    for count, length in tokens.runs:
-        while count:
-            room = (
-                budget - (length * sum(run[0] for run in runs) if padded else end - start)
-            ) // length
-            if room < 1 and runs:
-                yield Packed(tokens.ids[start:end], tokens.positions[start:end], tuple(runs))
-                start = end
-                runs = []
-                continue
-            taken = min(count, max(room, 1))
-            runs.append((taken, length))
-            end += taken * length
-            count -= taken
-    yield Packed(tokens.ids[start:end], tokens.positions[start:end], tuple(runs))
+    cuts = []
+    end = 0
+    while end < len(lengths):
+        rest = lengths[end : end + budget]
+        costs = rest * np.arange(1, len(rest) + 1) if padded else rest.cumsum()
+        end += max(bisect_right(costs, budget), 1)
+        cuts.append(end)
+    return cuts[:-1]
 
 
-def pair_batches(lengths: np.ndarray, budget: int) -> Iterator[np.ndarray]:
+def token_batches(tokens: Packed, budget: int, padded: bool = False) -> list[Packed]:
+    """`tokens`, which are sorted by length, in pieces of whole sequences within `budget`."""
+    parts = np.split(tokens.lengths, _cuts(tokens.lengths, budget, padded))
+    sizes = [part.sum() for part in parts]
+    return list(
+        map(Packed, tokens.ids.split(sizes), tokens.positions.split(sizes), map(runs_of, parts))
+    )
+
+
+def pair_batches(lengths: np.ndarray, budget: int) -> list[np.ndarray]:
     """Indices of pairs of like size, whose sides take about `budget` tokens when padded."""
-    order = np.argsort(longest := lengths.max(1), kind="stable")
-    start = 0
-    for end, length in enumerate(longest[order].tolist()):
-        if end > start and (end - start + 1) * 2 * length > budget:
-            yield order[start:end]
-            start = end
-    if len(order):
-        yield order[start:]
+    longest = lengths.max(1)
+    order = longest.argsort(kind="stable")
+    return np.split(order, _cuts(2 * longest[order], budget, padded=True))
 
 
 def padded_width(length: np.ndarray) -> np.ndarray:

@@ -40,10 +40,15 @@ class AlignmentJob(Job):
         return lambda block: AlignedBlock.of(block, aligner.links(block.subwords))
 
 
-def cached_links(corpus: ParallelCorpus, settings: AlignerSettings, cache_dir: str | None) -> Path:
-    """A file of Pharaoh lines. Aligning that was stopped goes on from its finished blocks."""
-    job = AlignmentJob(corpus, settings, "pharaoh")
-    entry = entry_path(cache_dir, "links", job.identity)
+def cached_links(
+    corpus: ParallelCorpus,
+    settings: AlignerSettings,
+    cache_dir: str | None,
+    format: str = "pharaoh",
+) -> Path:
+    """A file of links. Aligning that was stopped goes on from its finished blocks."""
+    job = AlignmentJob(corpus, settings, format)
+    entry = entry_path(cache_dir, "links", (job.identity, format))
 
     def build(folder: Path) -> None:
         with finished_parts(job, entry.with_suffix(".txt")) as parts:

@@ -5,7 +5,7 @@ marks the cells that are not padding. Each method gives one or two `[B, S, T]` m
 cells; two words are linked when every mask joins a subword of one to a subword of the other.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Literal, Protocol
 
 import torch
@@ -22,23 +22,22 @@ class LinkMethod(Protocol):
     def choose(self, cosine: Tensor, real: Tensor) -> Sequence[Tensor]: ...
 
 
-def _best_each_way(scores: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
+def _best(scores: Tensor, allowed: Tensor) -> list[Tensor]:
     """The best allowed cell of each row, and of each column."""
     scores = scores.masked_fill(~allowed, -torch.inf)
-    rows, columns = (
+    return [
         torch.zeros_like(allowed).scatter_(axis, scores.argmax(axis, keepdim=True), True) & allowed
         for axis in (2, 1)
-    )
-    return rows, columns
+    ]
 
 
-def argmax(cosine: Tensor, real: Tensor) -> tuple[Tensor, ...]:
+def argmax(cosine: Tensor, real: Tensor) -> list[Tensor]:
     """Subwords that are each other's best."""
-    rows, columns = _best_each_way(cosine, real)
-    return (rows & columns,)
+    rows, columns = _best(cosine, real)
+    return [rows & columns]
 
 
-def itermax(cosine: Tensor, real: Tensor) -> tuple[Tensor, ...]:
+def itermax(cosine: Tensor, real: Tensor) -> list[Tensor]:
     """Argmax, and a second round among the cells whose row or column is still free.
 
     As in SimAlign, a pair has no second round if a side has under three subwords or none free.
@@ -52,28 +51,30 @@ def itermax(cosine: Tensor, real: Tensor) -> tuple[Tensor, ...]:
     again = long_enough & free_rows.any(1, keepdim=True) & free_columns.any(2, keepdim=True)
     scores = (cosine + 1) / 2 * torch.where(free_rows & free_columns, 1.0, _HALF_LINKED_DISCOUNT)
     (second,) = argmax(scores, real & again & (free_rows | free_columns))
-    return (first | second,)
+    return [first | second]
 
 
-def match(cosine: Tensor, real: Tensor) -> tuple[Tensor, ...]:
+def match(cosine: Tensor, real: Tensor) -> list[Tensor]:
     """A maximum-weight matching. The assignment problem is sequential, so the CPU solves it."""
     from scipy.optimize import linear_sum_assignment
 
     chosen = torch.zeros(real.shape, dtype=torch.bool)
-    sizes = zip(real[:, :, 0].sum(1).tolist(), real[:, 0].sum(1).tolist(), strict=True)
-    for cells, scores, (rows, columns) in zip(
-        chosen.numpy(), cosine.cpu().numpy(), sizes, strict=True
-    ):
-        cells[linear_sum_assignment(scores[:rows, :columns], maximize=True)] = True
-    return (chosen.to(real.device),)
+    rows = real[:, :, 0].sum(1).tolist()
+    columns = real[:, 0].sum(1).tolist()
+    for n, scores in enumerate(cosine.cpu().numpy()):
+        best = linear_sum_assignment(scores[: rows[n], : columns[n]], maximize=True)
+        chosen.numpy()[n][best] = True
+    return [chosen.to(real.device)]
 
 
-def pmi(cosine: Tensor, real: Tensor) -> tuple[Tensor, ...]:
-    """The best pointwise mutual information in each direction, which discounts subwords like
-    everything.
+def pmi(cosine: Tensor, real: Tensor) -> list[Tensor]:
+    """The best p(s, t) / (p(s) p(t)) in each direction, where p is one softmax over all cells.
+
+    That discounts the subwords that are like everything.
     """
     joint = cosine.masked_fill(~real, -torch.inf).flatten(1).softmax(1).view_as(cosine)
-    return _best_each_way(joint / (joint.sum(2, keepdim=True) * joint.sum(1, keepdim=True)), real)
+    independent = joint.sum(2, keepdim=True) * joint.sum(1, keepdim=True)
+    return _best(joint / independent, real)
 
 
 def confidence(cosine: Tensor, real: Tensor) -> Tensor:
@@ -85,9 +86,4 @@ def confidence(cosine: Tensor, real: Tensor) -> Tensor:
     return (sharp.softmax(1) * sharp.softmax(2)).sqrt()
 
 
-METHODS: dict[Method, Callable[[Tensor, Tensor], tuple[Tensor, ...]]] = {
-    "argmax": argmax,
-    "itermax": itermax,
-    "match": match,
-    "pmi": pmi,
-}
+METHODS = {"argmax": argmax, "itermax": itermax, "match": match, "pmi": pmi}

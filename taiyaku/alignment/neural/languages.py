@@ -15,7 +15,7 @@ Scope = Literal["none", "japanese", "all"]
 def japanese_side(
     source: Sequence[str], target: Sequence[str], among_chinese: bool = False
 ) -> int | None:
-    """0 or 1 if that side is Japanese, and the other is mostly in Latin script or has no letters."""
+    """0 or 1 if that side is Japanese, and the other is mostly Latin script or has no letters."""
     texts = "".join(source), "".join(target)
     for side, other in enumerate(texts[::-1]):
         if is_japanese(texts[side], among_chinese) and (

@@ -1,6 +1,6 @@
 """What a user asks of a neural aligner, settled against the encoder and any decoder that it has."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -33,17 +33,15 @@ _LONGEST_WHOLE = 40
 _SHIPPED = ALIGNER, FAST_ALIGNER
 
 
-def choose_layer(encoder: str, layer: int | None, option: str = "--model.layer") -> int:
-    """`layer`, or else a trained aligner's last, or two thirds of the way up, where SimAlign found
-    alignment best.
-    """
+def choose_layer(encoder: str, layer: int | None) -> int:
+    """By default a trained aligner's last, or two thirds of the way up, as SimAlign found best."""
     depth = load_config(encoder).num_hidden_layers
     if layer is None:
         manifest = manifest_if(encoder, KIND)
         return manifest.get("layers", depth) if manifest else max(1, round(depth * 2 / 3))
     if not 0 <= layer <= depth:
         raise TaiyakuError(
-            f"{encoder} has layers 0 to {depth}, and no layer {layer}. Set {option}."
+            f"{encoder} has layers 0 to {depth}, and no layer {layer}. Set --model.layer."
         )
     return layer
 
@@ -57,8 +55,7 @@ def decoder_for(encoder: str, layer: int) -> LinkDecoder | None:
 
 @dataclass
 class AlignerSettings:
-    """Without a `method`, the encoder's decoder is used if it has one, and PMI for the pairs that
-    it does not take.
+    """Without a `method`, the encoder's decoder links the pairs that it takes, and PMI the others.
 
     A shipped aligner's adapters serve its decoder alone. All else is left to the untouched encoder
     under them.
@@ -96,50 +93,49 @@ class AlignerSettings:
     @property
     def identity(self) -> str:
         """Changes whenever the links could."""
-        files = [
-            SHIPPED_TABLE,
-            *(path for path in (decoder_file(self.encoder),) if path and self.decoder),
+        files = [SHIPPED_TABLE, decoder_file(self.encoder) if self.decoder else None]
+        method = (
+            self.method if isinstance(self.method, str | None) else object_identity(self.method)
+        )
+        values = [
+            self.encoder,
+            method,
+            self.layer,
+            self.threshold,
+            self.batch_tokens,
+            self.int8,
+            self.compute_path,
         ]
-        settings = {
-            key.name: getattr(self, key.name) for key in fields(self) if key.name != "device"
-        }
-        if not isinstance(self.method, str | None):
-            settings["method"] = object_identity(self.method)
-        return fingerprint(model_identity(self.encoder), list(settings.values()), files=files)
+        return fingerprint(model_identity(self.encoder), values, files=filter(None, files))
 
     def block_maker(self) -> BlockMaker:
         subwords = load_subwords(self.encoder)
         limit = max_length(load_config(self.encoder))
         # A named method follows its paper wherever the encoder allows.
         longest_whole = limit if self.method else _LONGEST_WHOLE
-        if self.decoder:
-            shape = self.decoder.shape
-            return BlockMaker(
-                subwords, limit, self.decoder.scope, shape.joint, longest_whole, shape.whole_words
-            )
-        return BlockMaker(subwords, limit, longest_whole=longest_whole)
+        if not self.decoder:
+            return BlockMaker(subwords, limit, longest_whole=longest_whole)
+        shape = self.decoder.shape
+        scope = self.decoder.scope
+        return BlockMaker(subwords, limit, scope, shape.joint, longest_whole, shape.whole_words)
 
     def _calibration(self) -> Calibration:
-        sides = (line.split("\t") for line in _CALIBRATION.read_text(encoding="utf-8").splitlines())
+        lines = _CALIBRATION.read_text("utf-8").splitlines()
+        pairs = [(ja.split(), en.split()) for ja, en in (line.split("\t") for line in lines)]
         maker = replace(self.block_maker(), longest_whole=None)
-        tokens = maker([(ja.split(), en.split()) for ja, en in sides]).tokens
-        return Calibration(tokens, model_identity(self.encoder))
+        return Calibration(maker(pairs).tokens, model_identity(self.encoder))
 
     def _encoder(
         self, device: torch.device, dtype: torch.dtype, sibling: FrozenEncoder | None = None
     ) -> FrozenEncoder:
-        transformer = load_transformer(
-            self.encoder, self.top if has_bert_layers(load_config(self.encoder)) else None
-        )
+        depth = self.top if has_bert_layers(load_config(self.encoder)) else None
+        transformer = load_transformer(self.encoder, depth)
         if sibling:
             # The subword table is most of an encoder, and a device needs it only once.
             transformer.set_input_embeddings(sibling.word_vectors)
-        layers = self.decoder.shape.layers if self.decoder else (self.top,)
-        calibration = (
-            self._calibration()
-            if self.int8 and device.type == "cpu" and dtype != torch.float16
-            else None
-        )
+        layers = self.decoder.shape.layers if self.decoder else [self.top]
+        in_integers = self.int8 and device.type == "cpu" and dtype != torch.float16
+        calibration = self._calibration() if in_integers else None
         return FrozenEncoder(transformer, layers, device, dtype, calibration, self.compute_path)
 
     def load(
@@ -151,16 +147,14 @@ class AlignerSettings:
         encoder = self._encoder(device, dtype)
 
         def load_untouched() -> FrozenEncoder:
-            return replace(self, encoder=base_encoder(self.encoder), layer=None)._encoder(
-                device, dtype, encoder
-            )
+            untouched = replace(self, encoder=base_encoder(self.encoder), layer=None)
+            return untouched._encoder(device, dtype, encoder)
 
-        load_plain = load_untouched if self.encoder in _SHIPPED else None
         return NeuralAligner(
             encoder,
             self.method or "pmi",
             self.batch_tokens,
             self.decoder,
             self.threshold,
-            load_plain,
+            load_untouched if self.encoder in _SHIPPED else None,
         )

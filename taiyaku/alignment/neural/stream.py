@@ -24,13 +24,10 @@ def default_buffer_size(device_type: str) -> int:
 
 
 def default_workers(device_type: str, cores: int | None = None) -> int:
-    """Tokenising processes for a device that has so many `cores`.
-
-    One keeps up with a CPU; a GPU needs many.
-    """
-    return (
-        1 if device_type == "cpu" else max(min((cores or available_cores()) - 1, _MOST_WORKERS), 1)
-    )
+    """Tokenising processes for a device with so many `cores`. One keeps up with a CPU."""
+    if device_type == "cpu":
+        return 1
+    return max(min((cores or available_cores()) - 1, _MOST_WORKERS), 1)
 
 
 @dataclass
@@ -64,10 +61,7 @@ class BlockStream(IterableDataset[CorpusBlock]):
             if hasattr(signal, "SIGUSR1"):
                 signal.signal(signal.SIGUSR1, signal.SIG_IGN)
             indices = indices[info.id :: info.num_workers]
+        split = locate_pair if self.with_words else tokenize_pair
         for index, pairs in self.corpus.blocks(self.buffer_size, indices):
-            split = locate_pair if self.with_words else tokenize_pair
-            yield CorpusBlock.of(
-                index,
-                [split(pair, self.corpus.splitting, MAX_LINE_CHARACTERS) for pair in pairs],
-                maker,
-            )
+            records = [split(pair, self.corpus.splitting, MAX_LINE_CHARACTERS) for pair in pairs]
+            yield CorpusBlock.of(index, records, maker)

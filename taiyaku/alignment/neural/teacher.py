@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from taiyaku.alignment.neural.bulk import AlignmentJob
+from taiyaku.alignment.neural.bulk import cached_links
 from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.labelled import LabelledPair
@@ -15,7 +15,6 @@ from taiyaku.corpora.parallel.links import Link
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.parallel.pairs import Skipped
 from taiyaku.corpora.parallel.tokenized import tokenize_pair
-from taiyaku.jobs.runner import finished_parts
 from taiyaku.storage.atomic import text_output
 from taiyaku.storage.cache import cached_folder, entry_path
 
@@ -28,38 +27,27 @@ _LOWEST_PROBABILITY = 0.02
 def teacher_links(
     corpus: ParallelCorpus, teacher: str, max_pairs: int, cache_dir: str | None, device: str | None
 ) -> Path:
-    """JSON Lines as `predict` writes them.
+    """JSON Lines as `predict` writes them, for pairs that are spread evenly over the corpus."""
 
-    Labelling that was stopped goes on from its finished blocks.
-    """
-    settings = AlignerSettings(teacher, threshold=_LOWEST_PROBABILITY, device=device)
-    entry = entry_path(cache_dir, "teacher", (corpus.fingerprint, settings.identity, max_pairs))
-
-    def build(folder: Path) -> None:
-        path = folder / "sample.txt"
+    def write_sample(folder: Path) -> None:
         size = corpus.size
         skipped = Skipped(corpus.name, corpus.options.strict)
-        with text_output(path) as sample:
+        with text_output(folder / "sample.txt") as sample:
             for number, record in enumerate(corpus):
                 if number * max_pairs % size < max_pairs:
                     pair = tokenize_pair(record, corpus.splitting)
                     if pair.problem:
                         skipped.add(pair.line, pair.problem)
                     else:
-                        sample.write(f"{barred_line(pair.ja, pair.en)}\n")
-        log.info(
-            "The teacher labels %s pairs; %s.",
-            f"{min(size, max_pairs) - skipped.counts.total():,}",
-            skipped,
-        )
-        job = AlignmentJob(
-            ParallelCorpus(path, ReadOptions("utf-8", tokenized=True)), settings, "jsonl"
-        )
-        with finished_parts(job, entry.with_suffix(".jsonl")) as parts:
-            parts.join(folder / "links.jsonl")
-        path.unlink()
+                        sample.write(barred_line(pair.ja, pair.en) + "\n")
+        count = min(size, max_pairs) - skipped.counts.total()
+        log.info("The teacher labels %s pairs; %s.", f"{count:,}", skipped)
 
-    return cached_folder(entry, build) / "links.jsonl"
+    settings = AlignerSettings(teacher, threshold=_LOWEST_PROBABILITY, device=device)
+    entry = entry_path(cache_dir, "sample", (corpus.fingerprint, max_pairs))
+    path = cached_folder(entry, write_sample) / "sample.txt"
+    sample = ParallelCorpus(path, ReadOptions("utf-8", tokenized=True))
+    return cached_links(sample, settings, cache_dir, "jsonl")
 
 
 def mean_of_teachers(answers: Sequence[LabelledPair]) -> LabelledPair:
