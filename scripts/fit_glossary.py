@@ -49,9 +49,8 @@ def lexicon_half(tuning: bool) -> Lexicon:
     """Each term's translations, as `plain` has them. What a side holds in brackets is dropped."""
     half = defaultdict(set)
     for line in (DATA / "kyoto-lexicon.tsv").read_text("utf-8").splitlines():
-        term, english = (
-            re.sub("[(（][^()（）]*[)）]", "", side).strip() for side in line.split("\t")
-        )
+        sides = line.split("\t")
+        term, english = (re.sub("[(（][^()（）]*[)）]", "", side).strip() for side in sides)
         if term and hashlib.sha256(term.encode()).digest()[0] % 2 != tuning:
             half[term].add(plain(english))
     return half

@@ -1,4 +1,5 @@
 import json
+import math
 import re
 from itertools import compress, cycle
 
@@ -8,10 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from taiyaku import Aligner, sample
+from taiyaku.bitext.grids import WordGrid
 from taiyaku.bitext.quality.checks import codes_differ, is_untranslated, names_differ
 from taiyaku.bitext.quality.quantities import numbers_differ
 from taiyaku.bitext.quality.rows import RowCopier
+from taiyaku.bitext.quality.scorer import score_records
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.pairs import SentencePair, Splitting
+from taiyaku.shipped.linear import LinearModel
 
 
 @pytest.mark.parametrize(
@@ -157,8 +162,27 @@ def test_each_record_has_the_score_of_the_method_and_a_skipped_one_has_zero(cli,
     ]
     assert [row["reason"] for row in found[1:]] == ["empty side", "untranslated", "too long"]
     assert (found[1]["score"], found[3]["score"]) == (0, 0)
+    assert 0 < found[2]["score"] <= 0.02
     expected = [result.score for result in Aligner.load(tiny_bert).score_pairs(pairs)]
     np.testing.assert_allclose([row["score"] for row in found], expected, atol=1e-4)
+
+
+def test_a_score_is_the_probability_of_no_fault_times_the_factors_of_the_checks(monkeypatch):
+    def grids(pairs):
+        return [WordGrid(*np.ones((2, len(ja), len(en)))) for ja, en in pairs]
+
+    weights = dict.fromkeys(LinearModel.shipped("bitext/pairs").weights, 0)
+    weights["not a translation: bias"] = math.log(0.05)
+    weights["partly translated: bias"] = math.log(0.2)
+    monkeypatch.setattr(LinearModel, "shipped", lambda _: LinearModel(weights))
+    english = "I bought 3 books.", "I bought 8 books.", "I bought 8 books for %s."
+    records = [SentencePair.of(0, "本を3冊買った。", en) for en in english]
+    results = score_records(records, Splitting(tokenized=False), grids, "taiyaku:aligner")
+    assert [(result.score, result.faults) for result in results] == [
+        (0.8, ()),
+        (0.24, ("numbers differ",)),
+        (0.024, ("placeholders or tags differ", "numbers differ")),
+    ]
 
 
 @pytest.mark.slow
@@ -228,7 +252,8 @@ def test_filter_leaves_a_unit_that_has_one_segment_which_must_stay(filtered):
 
 
 def test_filter_leaves_unfinished_and_obsolete_entries_of_po_with_their_comments(filtered):
-    before = '#, fuzzy\nmsgid "dog"\nmsgstr "猫"\n\n#, fuzzy\n#~ msgid "old"\n#~ msgstr "古い"\n\n# Part 2'
+    before = '#, fuzzy\nmsgid "dog"\nmsgstr "猫"\n\n'
+    before += '#, fuzzy\n#~ msgid "old"\n#~ msgstr "古い"\n\n# Part 2'
     removed = '\n\n# 注\n#: a.c:1\nmsgid "cat"\nmsgstr ""\n"猫"'
     after = (
         '\n\n#~| msgid "a"\n#~ msgid "b"\n#~ msgstr "c"\n\n#, read-only\nmsgid "big"\nmsgstr "鳥"\n'

@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 
 from taiyaku import Aligner, TaiyakuError
 from taiyaku.bitext.grids import GridMaker, WordGrid
+from taiyaku.bitext.tags.features import candidates
 from taiyaku.bitext.tags.pairs import MarkedPair
 from taiyaku.bitext.tags.projector import Projector
 from taiyaku.corpora.segments.inline import of_text
 from taiyaku.encoders.loading import load_subwords
+from taiyaku.shipped.linear import LinearModel
 
 LEXICON = {
     ("Save", "保存"),
@@ -59,6 +61,20 @@ def test_tags_follow_the_links_and_leave_particles_out(tiny_bert, source, bracke
     pair = MarkedPair(of_text(source), of_text(re.sub("<.*?>", "", expected)), (False, True))
     (result,) = Projector(lexicon_grids, load_subwords(tiny_bert), brackets)([pair])
     assert result.text == expected
+
+
+def test_every_weight_belongs_to_a_feature_of_some_kind_of_tag(tiny_bert):
+    sides = [of_text(text, "placeholders") for text in ("<b>cat</b><br>%d", "<b>猫</b><br>%d")]
+    pairs = [MarkedPair(*sides, (False, True)), MarkedPair(*sides[::-1], (True, False))]
+    names = {
+        name
+        for source, target, grid in Projector(lexicon_grids, load_subwords(tiny_bert)).aligned(
+            pairs
+        )
+        for span in source.side.spans
+        for name in candidates(span, source, target, grid)[1]
+    }
+    assert names == set(LinearModel.shipped("bitext/tags").weights)
 
 
 def test_a_grid_does_not_depend_on_the_order_of_the_sides_and_keeps_invisible_words_places(aligner):
@@ -164,15 +180,19 @@ XLIFF_1 = """<?xml version="1.0" encoding="{encoding}"?>\r
 <xliff version="1.2"><file source-language="en-US"><body><!-- 注 -->
 <trans-unit id="1"><source><bpt id="1">&lt;b&gt;</bpt>cat<ept id="1">&lt;/b&gt;</ept></source>
 <target state='a>b'>{0}猫{1}</target><alt-trans><target>ねこ</target></alt-trans></trans-unit>
-<trans-unit id="2"><source>x</source><seg-source><mrk mtype="seg" mid="1"><g id="2">dog</g></mrk></seg-source>
+<trans-unit id="2"><source>x</source><seg-source>\
+<mrk mtype="seg" mid="1"><g id="2">dog</g></mrk></seg-source>
 <target><mrk mtype="seg" mid="1">{2}犬{3}</mrk></target></trans-unit>
-<trans-unit id="3" translate="no"><source><g id="3">bird</g></source><target>鳥</target></trans-unit>
+<trans-unit id="3" translate="no">\
+<source><g id="3">bird</g></source><target>鳥</target></trans-unit>
 <trans-unit id="4"><source><g id="4">bird</g></source><target/></trans-unit>
 </body></file></xliff>
 """
-XLIFF_2 = """<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" version="2.0" srcLang="en"><file id="f"><unit id="1">
+XLIFF_2 = """<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" version="2.0" srcLang="en">\
+<file id="f"><unit id="1">
 <segment><source><pc id="1">and</pc></source><target>{0}&amp;{1}</target></segment>
-<segment><source><sc id="2"/>dog<ec startRef="2"/></source><target>{2}犬{3}</target></segment></unit></file></xliff>"""
+<segment><source><sc id="2"/>dog<ec startRef="2"/></source><target>{2}犬{3}</target>\
+</segment></unit></file></xliff>"""
 
 
 @pytest.mark.parametrize("encoding", ["UTF-8", "UTF-16"])

@@ -77,7 +77,8 @@ def test_links_that_count_other_words_than_the_default_ones_find_the_same_predic
 def test_a_dummy_it_is_left_out_unless_doubtful_rows_are_asked_for(cli, write):
     corpus = write(
         "corpus.tsv",
-        "document\tja\ten\n007\t逃げるのは難しい。\tIt is hard to escape.\nb\t本を読んだ。\tI read a book.\n",
+        "document\tja\ten\n007\t逃げるのは難しい。\tIt is hard to escape.\n"
+        "b\t本を読んだ。\tI read a book.\n",
     )
     files = corpus, "--links", write("links", "3-2\n2-1\n"), "--format", "jsonl"
     dummy, real = map(json.loads, cli("zero-pronouns", *files, *ALL).lines)

@@ -100,9 +100,8 @@ def japanese_rivals(terms: Iterable[list[Translation]]) -> Iterator[list[Transla
         kept: list[Translation] = []
         for term in sorted(candidates, key=lambda term: -term.count):
             others = [other.ja for other in kept]
-            in_use = (
-                term.is_in_use(kept[0].count if kept else 0) and term.score >= _LEAST_LATER_SCORE
-            )
+            most = kept[0].count if kept else 0
+            in_use = term.is_in_use(most) and term.score >= _LEAST_LATER_SCORE
             is_respelt = any(term.ja.replace("ー", "") == ja.replace("ー", "") for ja in others)
             if is_respelt or (in_use and not _overlaps(term.ja, others)):
                 kept.append(term)

@@ -90,7 +90,7 @@ def _spans(
     `bounds` has each term's first and last word, and the range of its English sentence. `targets`
     has the English words that each Japanese word is linked to.
     """
-    rows = []
+    cells: list[int] = []
     # For each English word, a bit for each of the term's words that it is linked to.
     bits = np.zeros(len(kinds), np.int64)
     # And its place in `_STATE_NAMES`.
@@ -134,18 +134,17 @@ def _spans(
                     covered += seen >> place & 1
                 before = state[a - 1] if a > start else 0
                 after = state[b + 1] if b + 1 < end else 0
-                counts = linked, taken, free, total - linked, covered
-                rows.append((term, a, b) + counts + (before, state[a], state[b], after))  # noqa: RUF005
+                cells.extend((term, a, b, linked, taken, free, total - linked, covered))
+                cells.extend((before, state[a], state[b], after))
         bits[low : high + 1] = 0
         state[low : high + 1] = has_link[low : high + 1]
-    return np.array(rows, np.int32)
+    return np.array(cells, np.int32).reshape(-1, 12)
 
 
-def _crossed(question: str, *parts: tuple[Sequence[str], np.ndarray]) -> OneOf:
-    """A feature for each way of answering all the `parts`, which each have names and answers."""
-    names, answers = zip(*parts, strict=True)
-    ways = [f"{question}: {', '.join(way)}" for way in product(*names)]
-    return OneOf(ways, np.asarray(np.ravel_multi_index(answers, list(map(len, names)))))
+def _crossed(question: str, first: OneOf, second: OneOf) -> OneOf:
+    """A feature for each way of answering both."""
+    names = [f"{question}: {a}, {b}" for a, b in product(first.names, second.names)]
+    return OneOf(names, first.chosen.astype(np.int16) * len(second.names) + second.chosen)
 
 
 def find_spans(
@@ -165,7 +164,6 @@ def find_spans(
     # span that are linked to the term; and the term's words that have a link into the span.
     term, first, last, linked, taken, free, missed, covered, *states = columns
     words = (terms.last - terms.first + 1 - terms.joined)[term]
-    size = last - first + 1
     characters = np.log(ends[0][terms.last + 1] - ends[0][terms.first])[term]
     ratio = np.log(ends[1][last + 1] - ends[1][first]) - characters - 1.5
     numbers = {
@@ -173,33 +171,33 @@ def find_spans(
         "the term's words": linked,
         "another's words": taken,
         "unlinked words": free,
-        "function words": size - linked - taken - free,
+        "function words": last + 1 - first - linked - taken - free,
         "missed words": missed,
         "misses any": missed > 0,
         "share of the term covered": covered / words,
         "covers the term": covered >= words,
-        "more words than the term": np.maximum(size - words, 0),
         "log ratio of characters": ratio,
         "its square": ratio**2,
         "term joined": terms.joined[term],
         "term is a verb": terms.is_verb[term],
         "term is one character": characters == 0,
-        "term is a name": terms.is_name[term],
     }
-    is_first = np.isin(np.arange(len(kinds) + 1), en.offsets)
-    before = np.where(is_first[first], Kind.STOP, kinds[first - 1])
-    after = np.where(is_first[last + 1], Kind.STOP, kinds.take(last + 1, mode="clip"))
-    around = {"before": before, "first": kinds[first], "last": kinds[last], "after": after}
-    kind = {word: (_KIND_NAMES, answers) for word, answers in around.items()}
-    place = _PLACE_NAMES, (~terms.opens + 2 * ~terms.closes)[term]
+    # A stop stands before each sentence, and after it.
+    is_edge = np.isin(np.arange(len(kinds) + 1), en.offsets)
+    before = OneOf(_KIND_NAMES, np.where(is_edge, Kind.STOP, np.append(0, kinds))[first])
+    after = OneOf(_KIND_NAMES, np.where(is_edge, Kind.STOP, np.append(kinds, 0))[last + 1])
+    opening = OneOf(_KIND_NAMES, kinds[first])
+    closing = OneOf(_KIND_NAMES, kinds[last])
+    place = OneOf(_PLACE_NAMES, (~terms.opens + 2 * ~terms.closes)[term])
     choices = [
-        _crossed("term", place),
-        _crossed("term and before", place, kind["before"]),
-        _crossed("term and after", place, kind["after"]),
-        _crossed("name and last", (("no name", "name"), terms.is_name[term]), kind["last"]),
+        _crossed("first and last", opening, closing),
+        _crossed("first and before", opening, before),
+        _crossed("last and after", closing, after),
+        _crossed("term and before", place, before),
+        _crossed("term and after", place, after),
+        _crossed("name and last", OneOf(("no name", "name"), terms.is_name[term]), closing),
     ]
-    for one, other in (("first", "last"), ("first", "before"), ("last", "after")):
-        choices.append(_crossed(f"{one} and {other}", kind[one], kind[other]))
-    for word, state in zip(kind, states, strict=True):
-        choices.append(_crossed(word, kind[word], (_STATE_NAMES, state)))
+    around = {"before": before, "first": opening, "last": closing, "after": after}
+    for (word, kind), state in zip(around.items(), states, strict=True):
+        choices.append(_crossed(word, kind, OneOf(_STATE_NAMES, state)))
     return Spans(columns[:3], numbers, choices)

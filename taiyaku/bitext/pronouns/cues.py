@@ -44,6 +44,10 @@ def person_of(pronoun: str) -> str:
     return next(persons, "this")
 
 
+def head_lemma(phrase: BasePhrase) -> str:
+    return phrase.morphemes[head_index(phrase)].lemma
+
+
 def _particle(phrase: BasePhrase) -> str:
     return next((word.text for word in reversed(phrase.morphemes) if word.pos != "特殊"), "")
 
@@ -63,7 +67,6 @@ def cues(
     phrase = document.phrases[predicate]
     person = person_of(token.text)
     subject = role == "subject"
-    head = phrase.morphemes[head_index(phrase)]
     on_it = particles_on(document, predicate)
     earlier = document.phrases[:predicate]
     relations = {child.dep_ for child in verb.children}
@@ -75,10 +78,7 @@ def cues(
         **{name: name == role for name in ("subject", "object", "oblique")},
         "linked": linked,
         "no predicate": not find_roles(document)[predicate].verbal,
-        "noun": head.pos not in ("動詞", "形容詞") and head.subpos != "サ変名詞",
-        "adjective for a person": head.pos == "形容詞" and person in ("I", "we", "you"),
-        "stative": bool(_STATIVE.fullmatch(head.lemma)),
-        "becoming": head.lemma == "なる",
+        "stative": bool(_STATIVE.fullmatch(head_lemma(phrase))),
         "receiving": bool(_RECEIVING.search(phrase.text)),
         "has a subject": subject and "が" in on_it,
         "has an object": role == "object" and "を" in on_it,
@@ -90,7 +90,6 @@ def cues(
         "last": predicate + 1 == len(document.phrases),
         "be": verb.pos_ == "AUX",
         "light verb": bool(_LIGHT.fullmatch(verb.text.lower())),
-        "aside": verb.dep_ in ("parataxis", "intj"),
         "may be a dummy": person == "it" and subject and has_a_clause,
         "long": len(token.doc) > 20,
     }

@@ -8,10 +8,15 @@ from dataclasses import replace
 from itertools import groupby, islice
 
 from taiyaku.alignment.neural.settings import AlignerSettings
-from taiyaku.bitext.pronouns.cues import LEAST_CONFIDENCE, WRITTEN, particles_on, person_of
+from taiyaku.bitext.pronouns.cues import (
+    LEAST_CONFIDENCE,
+    WRITTEN,
+    head_lemma,
+    particles_on,
+    person_of,
+)
 from taiyaku.bitext.pronouns.finding import ZeroPronoun
 from taiyaku.bitext.pronouns.search import PronounSearch
-from taiyaku.cohesion.targets import head_index
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.pairs import SentencePair, Skipped
 from taiyaku.errors import TaiyakuError
@@ -35,8 +40,7 @@ _TAKING_NI = re.compile(
 def _case(zero: ZeroPronoun) -> str:
     if zero.role == "subject":
         return "ガ"
-    phrase = zero.sentence.phrases[zero.phrase]
-    to_someone = _TAKING_NI.fullmatch(phrase.morphemes[head_index(phrase)].lemma)
+    to_someone = _TAKING_NI.fullmatch(head_lemma(zero.sentence.phrases[zero.phrase]))
     return "ニ" if to_someone or "を" in particles_on(zero.sentence, zero.phrase) else "ヲ"
 
 

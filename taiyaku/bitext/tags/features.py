@@ -14,7 +14,7 @@ from taiyaku.bitext.grids import WordGrid
 from taiyaku.bitext.tags.brackets import enclosed, unbalanced, without_brackets
 from taiyaku.bitext.tags.words import Words
 from taiyaku.corpora.segments.marked import Span
-from taiyaku.language.word_kinds import FUNCTION, HELPER, KINDS, MARK, is_content
+from taiyaku.language.word_kinds import FUNCTION, HELPER, KINDS, MARK, NOUN, is_content
 from taiyaku.shipped.linear import Features
 
 _EDGE = "edge"
@@ -120,14 +120,12 @@ def _shape_features(pieces: range, source: Words, target: Words, ranges: np.ndar
     start, end = offsets[ranges]
     ratio = (_sums(_sizes(target), ranges) + 2) / (_sizes(source)[pieces].sum() + 2)
     is_word = target.kinds != MARK
-    source_marks = source.kinds == MARK
-    is_whole = np.delete(source_marks, pieces).all()
+    is_whole = np.delete(source.kinds == MARK, pieces).all()
     was_unbalanced = unbalanced(source.texts, np.array([pieces.start, pieces.stop]))
     return {
         "longer": np.log(ratio).clip(0),
         "copied": begins_a_copy[ranges[0]] & (end - start == len(text)),
         "both whole": (_sums(is_word, ranges) == is_word.sum()) & is_whole,
-        "marks differ": abs(_sums(~is_word, ranges) - source_marks[pieces].sum()),
         "in brackets": enclosed(target.texts, ranges),
         "unbalanced": unbalanced(target.texts, ranges) & ~was_unbalanced,
     }
@@ -161,15 +159,17 @@ def _gap_features(
     before_grammar = ~is_content(behind) & ~is_end
     in_parentheses = (np.array(texts[:-1]) == "(") & before_grammar
     needs_a_space = ~(is_start | before_no_word | target.japanese)
+    # The links of the source's words on each side of the tag, up to each gap.
+    left, right = (np.append(0, rows.sum(0)).cumsum() for rows in np.split(grid.links, [gap]))
     features = {
+        "crossings": (left[-1] - left + right) / (left[-1] + right[-1] + 0.05),
         "both at the start": is_start & (gap == 0),
         "both at the end": is_end & (gap == len(source)),
         "lacks a noun": np.array([_lacks_noun(*two) for two in pairwise(texts)]),
         "spare space": spaces > needs_a_space,
         "two spaces": spaces > 1,
         "in brackets": enclosed(target.texts, target.gaps) | in_parentheses,
-        f"{target.language} before a mark": behind == MARK,
-        f"{target.language} before a helper": behind == HELPER,
+        **{f"{target.language} before a {kind}": behind == kind for kind in (MARK, HELPER, NOUN)},
         f"{target.language} between words": ~(after_no_word | before_no_word),
         f"{target.language} grammar after content": is_content(before) & before_grammar,
     }
@@ -195,5 +195,6 @@ def _gap_features(
         "at the start": is_start,
         "at a spaced start": is_start & (spaces > 0),
         "at a spaced end": is_end & (spaces > 0),
+        "before a mark or the end, after a space": before_no_word & (spaces > 0),
     }
     return {f"value: {name}": values for name, values in features.items()}
