@@ -62,7 +62,7 @@ def _frozen(linear: nn.Linear, states: Tensor) -> Tensor:
 
 
 def training_linear(module: Any) -> Function:
-    """A linear layer, with any adapter. A CPU trains through a frozen one a quarter faster so."""
+    """A linear layer with any adapter. If it is frozen, a CPU trains a quarter faster this way."""
     if module.weight.requires_grad or not module.weight.is_cpu or not torch.is_grad_enabled():
         return module
 

@@ -125,10 +125,10 @@ def learning(encoder):
         "--model.layer=2",
         "--model.dropout=0",
         "--data.held_out=0",
-        "--optimizer.learning_rate=0.003",
-        "--optimizer.new_layer_learning_rate=0.003",
+        "--optimizer.learning_rate=0.005",
+        "--optimizer.new_layer_learning_rate=0.005",
         "--optimizer.effective_batch_size=4",
-        "--trainer.max_epochs=40",
+        "--trainer.max_epochs=24",
         "--trainer.enable_checkpointing=false",
     )
 

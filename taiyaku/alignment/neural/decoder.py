@@ -147,7 +147,7 @@ class _Member(nn.Module):
 
 
 class LinkDecoder(nn.Module):
-    """Networks that learn side by side and vote: on a few hundred pairs, each overfits its way."""
+    """Networks that learn side by side and vote: on a few hundred pairs, each errs differently."""
 
     def __init__(self, shape: DecoderShape) -> None:
         super().__init__()

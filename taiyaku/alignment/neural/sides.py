@@ -57,7 +57,7 @@ class Sides(NamedTuple):
 
     def places(self) -> tuple[Tensor, ...]:
         """Each cell's pair and two words, as an index into `[B, source words, target words]`."""
-        source, target = self.source.words, self.target.words
+        source, target = (side.words for side in self)
         pairs = torch.arange(len(source), device=source.device)
         return pairs[:, None, None], source[:, :, None], target[:, None]
 

@@ -111,7 +111,7 @@ class TrainedAligner(nn.Module):
         logits = self.logits(words).masked_fill(padding[..., None], -1e4)
         return logits.flatten(0, 2), labels[words.places()].masked_fill(padding, POSSIBLE).flatten()
 
-    def forward(self, batch: LinkBatch) -> tuple[Tensor, ...]:
+    def forward(self, batch: LinkBatch) -> tuple[Tensor, Tensor]:
         """The members' logits `[N, M]` and the labels `[N]` of pairs of words.
 
         The CPU path decodes pair by pair, unpadded. The GPU path's padding is never a link, and
@@ -120,7 +120,8 @@ class TrainedAligner(nn.Module):
         if takes_gpu_path(self.path, batch.labels.device):
             return self._cells(self.padded_words(batch.block), batch.labels)
         pairs = map(self._cells, self._pair_by_pair(batch), batch.labels[:, None])
-        return tuple(map(torch.cat, zip(*pairs, strict=True)))
+        logits, labels = map(torch.cat, zip(*pairs, strict=True))
+        return logits, labels
 
 
 def link_loss(logits: Tensor, labels: Tensor) -> Tensor:

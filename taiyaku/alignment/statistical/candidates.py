@@ -47,8 +47,10 @@ class Candidates:
         )
         tables = cluster.stream(self._promising, chain(iter(opening), shards))
         del opening
-        pairs = self._likeliest(progress("Choosing pairs of words", "runs", tables)).nonzero()
-        return initial_parameters(pairs[0], pairs[1], self.sizes)
+        kept = self._likeliest(progress("Choosing pairs of words", "runs", tables))
+        sources, targets = kept.nonzero()
+        del kept
+        return initial_parameters(sources, targets, self.sizes)
 
     def _shards(self, corpus: Iterable[Sides]) -> Iterator[Shard]:
         """Runs of blocks whose words fit."""

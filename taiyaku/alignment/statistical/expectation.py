@@ -66,7 +66,7 @@ def pair_batches(blocks: Iterable[Sides]) -> Iterator[Sides]:
 
 @dataclass(frozen=True)
 class StoredCorpus:
-    """A corpus that is read from disk, a block at a time, whenever its batches are wanted."""
+    """A corpus that is read from disk, a block at a time, whenever it is wanted."""
 
     read: Callable[[range], Iterable[Sides]]
     numbers: range

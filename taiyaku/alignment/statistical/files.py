@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
 from pathlib import Path
 
+from safetensors.numpy import load_file
+
 from taiyaku.alignment.statistical.checkpoint import Checkpoint
 from taiyaku.alignment.statistical.expectation import StoredCorpus
 from taiyaku.alignment.statistical.model import StatisticalAligner, model_output
@@ -68,7 +70,11 @@ def _store(
         return record
     vocabularies = Vocabulary(), Vocabulary()
     for number, block in enumerate(_read(corpus, skipped, threads, *map(_new_words, vocabularies))):
-        arrays = {f"{n}.{k}": block[n][k] for n in range(3) for k in range(2)}
+        arrays = {
+            f"{name}{n}": array
+            for n, column in enumerate(block)
+            for name, array in column._asdict().items()
+        }
         checkpoint.save(f"block-{number}", arrays)
     record = list(map(list, vocabularies)), str(skipped)
     checkpoint.save("words", {}, record)
@@ -77,8 +83,8 @@ def _store(
 
 def _stored(checkpoint: Checkpoint, numbers: range) -> Iterator[Block]:
     for number in numbers:
-        arrays, _ = checkpoint.load(f"block-{number}")
-        yield [Ragged(arrays[f"{n}.0"], arrays[f"{n}.1"]) for n in range(3)]
+        arrays = load_file(checkpoint.folder / f"block-{number}")
+        yield [Ragged(arrays[f"values{n}"], arrays[f"offsets{n}"]) for n in range(3)]
 
 
 def write_statistical_links(
