@@ -34,7 +34,7 @@ def _options(
         # A tag round nothing but a placeholder goes round the same placeholder.
         for match in re.finditer(re.escape(text), target.side.plain):
             same = target.within(*match.span())
-            logits[((same.start, same.stop) == ranges.T).all(1)] -= _EMPTY
+            logits[(ranges[0] == same.start) & (ranges[1] == same.stop)] -= _EMPTY
     best = np.argsort(-logits, kind="stable")[: max(_MOST_OPTIONS, len(target) + 1)]
     ranges = np.hstack([ranges[:, best], target.gaps])
     scores = np.append(log_softmax(logits)[best], [_EMPTY] * (len(target) + 1))
