@@ -144,7 +144,8 @@ class AlignerTrainingModule(TrainedModule):
 
     def validation_step(self, batch: LinkBatch) -> None:
         if batch.weight:
-            self.accuracy.update(*self.model(batch), batch.labels)
+            logits, labels = self.model(batch)
+            self.accuracy.update(logits, labels, batch.labels)
 
     test_step = validation_step
 
