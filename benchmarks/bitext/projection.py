@@ -67,7 +67,7 @@ def angular(projector: Projector) -> Row:
     """Every second translation that has codes loses them."""
     table = TranslationFile(TextFile(DATA / "tagged/angular.xlf"), XLIFF)
     ((_, records),) = TranslatedFile(table, "en", None).blocks(10**6, [0])
-    pairs = [pair for record in records for _, pair in record.pairs if pair.target.codes][::2]
+    pairs = [pair for record in records for pair in record.pairs if pair.target.codes][::2]
     results = projector(
         [replace(pair, target=pair.parse(bare_text(pair.target))) for pair in pairs]
     )
