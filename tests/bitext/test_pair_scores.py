@@ -45,6 +45,13 @@ from taiyaku.shipped.linear import LinearModel
         ("1万円です。", "It is about 70 dollars.", False),
         ("100ドルです。", "It is $900.", True),
         ("100円です。", "It is 100 dollars.", True),
+        ("参加者は97人だった。", "There were about 100 participants.", False),
+        ("参加者は57人だった。", "There were about 100 participants.", True),
+        ("約30分かかる。", "It takes 28 minutes.", False),
+        ("住民の4分の1が反対した。", "25 percent of the residents objected.", False),
+        ("住民の4分の1が反対した。", "75 percent of the residents objected.", True),
+        ("1995年に生まれた。", "I was born in nineteen ninety-five.", False),
+        ("1冊の本を借りた。", "I borrowed a book on Apollo 13.", False),
     ],
 )
 def test_numbers_are_compared_by_value(ja, en, differ):
@@ -59,6 +66,7 @@ def test_numbers_are_compared_by_value(ja, en, differ):
         ("ＰＤＦで保存", "Save as PDF", False),
         ("NHKを見た。", "I watched the national broadcaster.", False),
         ("Tシャツ", "A T-shirt", False),
+        ("TVを消す", "TURN OFF THE TELEVISION", False),
     ],
 )
 def test_names_in_capitals_are_compared(ja, en, differ):

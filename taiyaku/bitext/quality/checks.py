@@ -140,7 +140,8 @@ def _lone_names(text: str, other: str) -> set[str]:
 
 def names_differ(ja: str, en: str) -> bool:
     """Whether each side of a short pair has a name in capitals that the other lacks, as X or Y."""
-    if len(en) > _LONGEST_WITH_NAMES:
+    is_shouted = JAPANESE.search(ja) and en.isupper()
+    if is_shouted or len(en) > _LONGEST_WITH_NAMES:
         return False
     ja, en = (unicodedata.normalize("NFKC", PLACEHOLDER.sub(" ", text)) for text in (ja, en))
     return bool(_lone_names(ja, en) and _lone_names(en, ja) - {"a", "i", "ok"})

@@ -93,6 +93,7 @@ _UNITS = """
 
 Unit = tuple[str, float]
 """A dimension and a size."""
+_NO_UNIT: Unit = "", 1
 _NAMED_UNITS = [
     (re.compile(rf"[ -]?({names})((?<![a-z])|s?(?![a-z]))"), (dimension, float(size)))
     for dimension, size, names in (line.split(maxsplit=2) for line in _UNITS.strip().splitlines())
@@ -100,6 +101,9 @@ _NAMED_UNITS = [
 # A translator converts these by rules that the table lacks.
 _CONVERTED = re.compile(
     r"[ -]?([里尺寸丈間町坪畳貫匁石升]|平方|年生|°? ?f\b|degrees f|square|acre|\w\w grade)"
+)
+_HEDGED = re.compile(
+    "(about|around|nearly|almost|over|than|some|roughly|approximately|約|およそ) ?[$]?$"
 )
 _MINUS = re.compile(
     "((^|[はがでをの、(:=]|[a-z,] )[-−]"  # A sign, and not the hyphen of a range or a name.
@@ -124,7 +128,7 @@ class Quantity:
 
     def matches(self, other: "Quantity") -> bool:
         """Units count only if both have them."""
-        units = list(product(self.units, other.units)) or [(("", 1),) * 2]
+        units = list(product(self.units, other.units)) or [(_NO_UNIT, _NO_UNIT)]
         return any(
             _are_equal(
                 a, b, size, other_size, dimension, max(self.step * size, other.step * other_size)
@@ -160,6 +164,12 @@ def _values(number: Number) -> set[float]:
     # 1980年代 is the '80s.
     if after.startswith(("年", "s", "'s")) and value > 1000:
         values.add(value % 100)
+    # 4分の1 is 25%.
+    if fraction := re.match("分の([0-9]{1,9})", after):
+        values.add(round(100 * int(fraction[1]) / (value or 1)))
+    # Nineteen ninety-five is 1995.
+    if spoken_year := re.match(r" ([0-9]{2})\b", after):
+        values.add(100 * value + int(spoken_year[1]))
     # The 2 of 2〜3万 is 20,000.
     if range_end := re.match("[〜~-][0-9.,]+([百千万億兆]+)", after):
         values.update(value * scale.value for scale in japanese_numbers(f"1{range_end[1]}"))
@@ -172,6 +182,8 @@ def _values(number: Number) -> set[float]:
 def _quantity(number: Number) -> Quantity:
     value, step, before, after, is_sure = number
     values = _values(number)
+    if _HEDGED.search(before) and value >= 10:
+        step = max(step, value / 5)
     names = before[-1] if before.endswith(tuple("$¥€£")) else after
     units = [unit for pattern, unit in _NAMED_UNITS if pattern.match(names)]
     is_loose = not (is_sure and value) or bool(_CONVERTED.match(after))
@@ -213,6 +225,8 @@ def numbers_differ(ja: str, en: str) -> bool:
     en = re.sub(r"\ban? (?=(minute|hour|day|week|month|year|decade|century)\b)", "1 ", en)
     japanese = _quantities(ja, japanese_numbers(ja))
     english = _quantities(en, english_numbers(en))
+    if re.search(r"(?i)\ban?\b", en):
+        english.append(Quantity({1}, units=[_NO_UNIT]))
     if max(len(japanese), len(english)) > _MOST_NUMBERS:
         return False
     only_japanese = _unmatched(japanese, english)
