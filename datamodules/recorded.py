@@ -28,14 +28,9 @@ class RecordedDataModule(LightningDataModule):
 
     @property
     def hparams_initial(self) -> Any:
-        """What loggers get.
-
-        The module logs the encoder and the design, and Lightning refuses a second value.
-        """
-        settings = {
-            name: value for name, value in self.hparams.items() if name not in ("encoder", "design")
-        }
-        return settings | {"seed": global_seed()}
+        """What loggers get. The module logs the encoder and design, and Lightning refuses two."""
+        settings = {**self.hparams, "seed": global_seed()}
+        return {name: settings[name] for name in settings if name not in ("encoder", "design")}
 
     @property
     def stage(self) -> str:

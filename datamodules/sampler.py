@@ -28,8 +28,9 @@ class Microbatch:
 
 @dataclass(eq=False)
 class StepSampler(DistributedSampler, SequentialSampler):
-    """The same examples make up each step on any number of ranks, and without weights none is
-    repeated or dropped.
+    """The same examples make up each step on any number of ranks.
+
+    Without weights, none is repeated or dropped.
 
     It is a DistributedSampler so that Lightning does not split its batches among the ranks a second
     time, and a SequentialSampler so that `overfit_batches` does not replace it.
@@ -61,9 +62,8 @@ class StepSampler(DistributedSampler, SequentialSampler):
     @property
     def accumulation(self) -> int:
         """Forward passes on each rank for one optimiser step."""
-        return math.ceil(
-            min(self.step_size, len(self.targets)) / (self.num_replicas * self.batch_size)
-        )
+        largest_step = min(self.step_size, len(self.targets))
+        return math.ceil(largest_step / (self.num_replicas * self.batch_size))
 
     def __len__(self) -> int:
         return math.ceil(len(self.targets) / self.step_size) * self.accumulation
@@ -83,7 +83,7 @@ class StepSampler(DistributedSampler, SequentialSampler):
         return random.permutation(np.searchsorted(ends[:-1], points, side="right"))
 
     def __iter__(self) -> Iterator[Microbatch]:  # type: ignore[override]
-        (epoch, done) = self.position() if self.position else (self.epoch, 0)
+        epoch, done = self.position() if self.position else (self.epoch, 0)
         count = len(self.targets)
         if self.shuffle_seed is None:
             epoch = 0
@@ -92,11 +92,11 @@ class StepSampler(DistributedSampler, SequentialSampler):
             order = self._shuffled(np.random.default_rng([self.shuffle_seed, epoch]))
         passes = self.num_replicas * self.accumulation
         for start in range(done * self.step_size, count, self.step_size):
-            step = order[start : start + self.step_size]
+            step = order[start : start + self.step_size].tolist()
             weight = passes / max(int(self.targets[step].sum()), 1)
             draw = () if self.weights is None else (start,)
             for indices in np.array_split(step, passes)[self.rank :: self.num_replicas]:
-                chosen = indices.tolist() or [int(step[0])]
-                yield Microbatch(
-                    chosen, epoch, weight if len(indices) else 0.0, step.tolist(), draw
-                )
+                if indices.size:
+                    yield Microbatch(indices.tolist(), epoch, weight, step, draw)
+                else:
+                    yield Microbatch(step[:1], epoch, 0.0, step, draw)

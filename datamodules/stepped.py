@@ -1,6 +1,4 @@
-"""What the training DataModules share: loaders that hold the effective batch on any number of
-devices.
-"""
+"""What the training DataModules share: loaders that hold the effective batch on any devices."""
 
 import os
 import signal
@@ -54,24 +52,24 @@ def _leave_sigterm_to_the_trainer(worker: int) -> None:
 class SteppedDataModule(RecordedDataModule):
     """Subclasses give `examples` for `train`, `val` and `test`."""
 
+    step_size = _DEFAULT_STEP
+    resumed = (0, 0)
+    """The epoch, and the steps within it, that a checkpoint had reached."""
+    finished: frozenset[int] = frozenset()
+    _device: str | None = None
+
     def __init__(self, batch_size: int, num_workers: int | None) -> None:
         super().__init__()
         if batch_size < 1 or (num_workers or 0) < 0:
             raise TaiyakuError(
                 "data.batch_size must be at least 1, and data.num_workers at least 0."
             )
-        self.step_size = _DEFAULT_STEP
         self.batch_size = batch_size
         self.num_workers = num_workers
-        self.resumed = (0, 0)
-        self.finished: frozenset[int] = frozenset()
-        self._device: str | None = None
 
     @property
     def device(self) -> str | None:
-        """Where a teacher or an aligner labels the data: the Trainer's device, or before that the
-        one that was set.
-        """
+        """Where a teacher labels the data: the Trainer's device, or before that the one set."""
         return str(self.trainer.strategy.root_device) if self.trainer else self._device
 
     @device.setter
@@ -79,10 +77,7 @@ class SteppedDataModule(RecordedDataModule):
         self._device = name
 
     def state_dict(self) -> dict[str, int]:
-        """The next step to take.
-
-        It is in steps, not batches, so that it holds on any number of devices.
-        """
+        """The next step to take. Unlike a count of batches, it holds on any number of devices."""
         trainer: Any = self.trainer
         batches = trainer.fit_loop.epoch_loop.batch_progress.current.ready
         if batches >= trainer.num_training_batches:
@@ -111,9 +106,8 @@ class SteppedDataModule(RecordedDataModule):
         examples: Any = self.examples(split)
         trainer = self.trainer
         rank, ranks = self.rank_and_count
-        if not len(examples.targets) and not (
-            trainer and trainer.state.fn == "fit" and split == "val"
-        ):
+        may_be_empty = split == "val" and trainer and trainer.state.fn == "fit"
+        if not (len(examples.targets) or may_be_empty):
             raise TaiyakuError(f"The corpus has no documents in its {split} split.")
         sampler = StepSampler(
             examples.targets, self.batch_size * ranks, self.batch_size, rank, ranks

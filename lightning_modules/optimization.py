@@ -1,18 +1,23 @@
 """The optimiser, its schedule, and the one place where the effective batch size is made to hold."""
 
-import importlib
 import inspect
+import math
+import pkgutil
 import warnings
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import torch
 from lightning.pytorch import Trainer
 from torch import nn
+from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler, ReduceLROnPlateau
 from transformers import get_linear_schedule_with_warmup
 
 from taiyaku.errors import TaiyakuError
+
+_LEAST = {"effective_batch_size": 1, "adapter_rank": 1, "first_adapted_layer": 0}
 
 
 @dataclass
@@ -70,28 +75,20 @@ class Optimization:
             raise TaiyakuError(
                 "optimizer.learning_rate must not be negative, and optimizer.warmup is from 0 to 1."
             )
-        if self.effective_batch_size is not None and self.effective_batch_size < 1:
-            raise TaiyakuError("optimizer.effective_batch_size must be at least 1.")
-        if (
-            self.adapter_rank is not None and self.adapter_rank < 1
-        ) or self.first_adapted_layer < 0:
-            raise TaiyakuError(
-                "optimizer.adapter_rank must be at least 1, and first_adapted_layer at least 0."
-            )
+        for name, least in _LEAST.items():
+            value = getattr(self, name)
+            if value is not None and value < least:
+                raise TaiyakuError(f"optimizer.{name} must be at least {least}.")
         if (self.first_adapted_layer or self.int8) and not self.adapter_rank:
             raise TaiyakuError(
                 "optimizer.first_adapted_layer and optimizer.int8 need an optimizer.adapter_rank."
             )
         self.optimizer_class()
         if (named := self.lr_scheduler) is not None:
-            if "class_path" not in named or named.keys() - {
-                "class_path",
-                "init_args",
-                "interval",
-                "monitor",
-            }:
+            if named.keys() - {"init_args", "interval", "monitor"} != {"class_path"}:
                 raise TaiyakuError(
-                    "lr_scheduler has a class_path, and may have init_args, an interval and a monitor."
+                    "lr_scheduler has a class_path, and may have init_args, an interval and a "
+                    "monitor."
                 )
             if named.get("interval", "epoch") not in ("epoch", "step"):
                 raise TaiyakuError(
@@ -99,24 +96,91 @@ class Optimization:
                 )
             _named_class(named["class_path"], LRScheduler)
 
-    def optimizer_class(self) -> Any:
-        return _named_class(self.class_path or "AdamW", torch.optim.Optimizer)
+    def optimizer_class(self) -> type:
+        return _named_class(self.class_path or "AdamW", Optimizer)
+
+    def optimizer(self, model: nn.Module, new_layers: nn.Module, trainer: Trainer) -> Optimizer:
+        """Its groups are the pretrained matrices and vectors, and then those of `new_layers`."""
+        kind = self.optimizer_class()
+        arguments: dict[str, Any] = {"lr": self.learning_rate}
+        # A setting that was left alone goes only to an optimiser that has it. Any other is refused
+        # by one that has not.
+        chosen = {"weight_decay": self.weight_decay, "betas": tuple(self.betas), "eps": self.eps}
+        for name, value in chosen.items():
+            if value != getattr(Optimization, name):
+                arguments[name] = value
+        if "weight_decay" in inspect.signature(kind).parameters:
+            arguments["weight_decay"] = self.weight_decay
+        if kind is torch.optim.AdamW:
+            # Lightning refuses to clip the gradients of a fused optimiser under mixed precision.
+            device = trainer.strategy.root_device.type
+            arguments["fused"] = device in ("cpu", "cuda") and not trainer.gradient_clip_val
+        new = set(new_layers.parameters())
+        groups = []
+        for is_new, is_matrix in product((False, True), (True, False)):
+            members = [
+                weight
+                for weight in model.parameters()
+                if weight.requires_grad and (weight in new, weight.ndim > 1) == (is_new, is_matrix)
+            ]
+            group: dict[str, Any] = {"params": members}
+            if is_new and self.new_layer_learning_rate is not None:
+                group["lr"] = self.new_layer_learning_rate
+            if not is_matrix:
+                group["weight_decay"] = 0.0
+            groups.append(group)
+        return _made(kind, groups, arguments | (self.init_args or {}))
+
+    def schedule(self, optimizer: Optimizer, trainer: Trainer) -> dict[str, Any]:
+        """The scheduler and its interval, as `configure_optimizers` gives them."""
+        if named := self.lr_scheduler:
+            kind = _named_class(named["class_path"], LRScheduler)
+            scheduler = _made(kind, optimizer, named.get("init_args") or {})
+            return {
+                "scheduler": scheduler,
+                "interval": named.get("interval", "epoch"),
+                "monitor": named.get("monitor") or getattr(scheduler, "monitor", None),
+            }
+        steps = trainer.estimated_stepping_batches
+        if steps in (-1, math.inf):
+            raise TaiyakuError(
+                "The learning rate decays to an end: set --trainer.max_epochs or "
+                "--trainer.max_steps."
+            )
+        scheduler = get_linear_schedule_with_warmup(optimizer, int(self.warmup * steps), steps)
+        return {"scheduler": scheduler, "interval": "step"}
+
+    def impose(self, model: nn.Module, new_layers: nn.Module, trainer: Trainer) -> None:
+        """Give the Trainer's optimiser these settings, and keep its state.
+
+        The new schedule is run up to this step, as if the run had always had it.
+        """
+        (optimizer,) = trainer.optimizers
+        planned = self.optimizer(model, new_layers, trainer).param_groups
+        for group, plan in zip(optimizer.param_groups, planned, strict=True):
+            group.pop("initial_lr", None)
+            group.update(plan)
+        (config,) = trainer.lr_scheduler_configs
+        config.scheduler = scheduler = self.schedule(optimizer, trainer)["scheduler"]
+        done = trainer.global_step if config.interval == "step" else trainer.current_epoch
+        if not isinstance(scheduler, ReduceLROnPlateau):
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                for _ in range(done):
+                    scheduler.step()
 
 
-def _named_class(path: str, kind: type) -> Any:
+def _named_class(path: str, base: type) -> type:
     """A bare name is one of torch's own."""
-    module, _, name = path.rpartition(".")
+    home = "torch.optim" if base is Optimizer else base.__module__
     try:
-        found = getattr(
-            importlib.import_module(module or kind.__module__.removesuffix(".optimizer")), name
-        )
-    except (ImportError, AttributeError) as error:
+        kind = pkgutil.resolve_name(path if "." in path else f"{home}.{path}")
+    except (ImportError, AttributeError, ValueError) as error:
         raise TaiyakuError(
             f"Cannot import {path}: {error}. Check the class_path and PYTHONPATH."
         ) from None
-    if not (isinstance(found, type) and issubclass(found, kind)):
-        raise TaiyakuError(f"{path} is not a subclass of torch's {kind.__name__}.")
-    return found
+    if base not in getattr(kind, "__mro__", ()):
+        raise TaiyakuError(f"{path} is not a subclass of torch's {base.__name__}.")
+    return kind
 
 
 def _made(kind: type, first: object, arguments: dict[str, Any]) -> Any:
@@ -126,125 +190,37 @@ def _made(kind: type, first: object, arguments: dict[str, Any]) -> Any:
         raise TaiyakuError(f"Cannot make {kind.__name__}: {error}. Check its init_args.") from None
 
 
-def _accumulation(trainer: Trainer, size: int | None) -> int | None:
-    """The batches on each device that make a step of `size` examples, or None if that is left to
-    the user.
-    """
-    loader: Any = trainer.train_dataloader
-    sampler = getattr(loader, "sampler", None)
-    if sampler is not None and hasattr(sampler, "accumulation"):
-        if sampler.num_replicas != trainer.world_size or size not in (None, sampler.step_size):
-            raise TaiyakuError(
-                "This loader is for other devices or another step. Give fit the DataModule itself."
-            )
-        return sampler.accumulation
-    if size is None:
-        return None
-    each = getattr(loader, "batch_size", None) or getattr(
-        getattr(loader, "batch_sampler", None), "batch_size", None
-    )
-    if not each or size % (each * trainer.world_size):
-        raise TaiyakuError(
-            f"The effective batch size, {size}, is no multiple of the loader's batch size, {each}, on "
-            f"{trainer.world_size} devices. Change one of them, or leave the effective batch size as None."
-        )
-    return size // (each * trainer.world_size)
-
-
 def set_accumulation(trainer: Trainer, size: int | None) -> None:
     """Set `accumulate_grad_batches` so that a step has `size` examples.
 
-    Nothing else on a Trainer is ever changed.
+    With a user's loader and no `size`, that is left to the user. Nothing else on a Trainer is ever
+    changed.
     """
     trainer.fit_loop.setup_data()
-    if (needed := _accumulation(trainer, size)) is None:
+    loader = trainer.train_dataloader
+    devices = trainer.world_size
+    sampler: Any = getattr(loader, "sampler", None)
+    if hasattr(sampler, "accumulation"):
+        if sampler.num_replicas != devices or size not in (None, sampler.step_size):
+            raise TaiyakuError(
+                "This loader is for other devices or another step. Give fit the DataModule itself."
+            )
+        needed = sampler.accumulation
+    elif size:
+        batch_size = getattr(getattr(loader, "batch_sampler", loader), "batch_size", None)
+        if not batch_size or size % (batch_size * devices):
+            raise TaiyakuError(
+                f"The effective batch size, {size}, is no multiple of the loader's batch size, "
+                f"{batch_size}, on {devices} devices. Change one of them, or leave the effective "
+                "batch size as None."
+            )
+        needed = size // (batch_size * devices)
+    else:
         return
     if trainer.accumulate_grad_batches not in (1, needed):
         raise TaiyakuError(
-            f"accumulate_grad_batches is {trainer.accumulate_grad_batches}, but the effective batch size needs "
-            f"{needed}. Leave it out, and set the optimiser's effective_batch_size."
+            f"accumulate_grad_batches is {trainer.accumulate_grad_batches}, but the effective "
+            f"batch size needs {needed}. Leave it out, and set the optimiser's "
+            "effective_batch_size."
         )
     trainer.accumulate_grad_batches = needed
-
-
-def _optimizer(
-    model: nn.Module, new_layers: nn.Module, settings: Optimization, trainer: Trainer
-) -> Any:
-    kind = settings.optimizer_class()
-    new = set(new_layers.parameters())
-    new_rate = settings.new_layer_learning_rate
-    arguments: dict[str, Any] = {"lr": settings.learning_rate}
-    # A setting that was left alone goes only to an optimiser that has it. Any other is refused by
-    # one that has not.
-    for name in ("weight_decay", "betas", "eps"):
-        value = getattr(settings, name)
-        has_it = name in inspect.signature(kind).parameters
-        value = tuple(value) if name == "betas" else value
-        if value != getattr(Optimization, name) or (has_it and name == "weight_decay"):
-            arguments[name] = value
-    if kind is torch.optim.AdamW:
-        # Lightning refuses to clip the gradients of a fused optimiser under mixed precision.
-        arguments["fused"] = (
-            trainer.strategy.root_device.type in ("cpu", "cuda") and not trainer.gradient_clip_val
-        )
-    arguments |= settings.init_args or {}
-    trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    groups = [
-        {"params": [p for p in trained if (p in new, p.ndim > 1) == (is_new, decays)]}
-        | ({"lr": new_rate} if is_new and new_rate is not None else {})
-        | ({} if decays else {"weight_decay": 0.0})
-        for is_new in (False, True)
-        for decays in (True, False)
-    ]
-    return _made(kind, groups, arguments)
-
-
-def _schedule(optimizer: Any, settings: Optimization, trainer: Trainer) -> dict[str, Any]:
-    if named := settings.lr_scheduler:
-        scheduler = _made(
-            _named_class(named["class_path"], LRScheduler), optimizer, named.get("init_args") or {}
-        )
-        monitor = named.get("monitor") or getattr(scheduler, "monitor", None)
-        return {
-            "scheduler": scheduler,
-            "interval": named.get("interval", "epoch"),
-            "monitor": monitor,
-        }
-    steps = trainer.estimated_stepping_batches
-    if steps in (-1, float("inf")):
-        raise TaiyakuError(
-            "The learning rate decays to an end: set --trainer.max_epochs or --trainer.max_steps."
-        )
-    scheduler = get_linear_schedule_with_warmup(optimizer, int(settings.warmup * steps), int(steps))
-    return {"scheduler": scheduler, "interval": "step"}
-
-
-def scheduled_optimizer(
-    model: nn.Module, new_layers: nn.Module, settings: Optimization, trainer: Trainer
-) -> dict[str, Any]:
-    """What `configure_optimizers` returns."""
-    optimizer = _optimizer(model, new_layers, settings, trainer)
-    return {"optimizer": optimizer, "lr_scheduler": _schedule(optimizer, settings, trainer)}
-
-
-def follow_new_settings(
-    model: nn.Module, new_layers: nn.Module, settings: Optimization, trainer: Trainer
-) -> None:
-    """Give the Trainer's optimiser these `settings` in place of a checkpoint's or a tuner's, and
-    keep its state.
-
-    The new schedule is then run up to this step, as if the run had always had it.
-    """
-    (optimizer,) = trainer.optimizers
-    planned = _optimizer(model, new_layers, settings, trainer).param_groups
-    for group, plan in zip(optimizer.param_groups, planned, strict=True):
-        group.pop("initial_lr", None)
-        group.update(plan)
-    (schedule,) = trainer.lr_scheduler_configs
-    schedule.scheduler = _schedule(optimizer, settings, trainer)["scheduler"]
-    if not isinstance(schedule.scheduler, ReduceLROnPlateau):
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            for _ in range(
-                trainer.global_step if schedule.interval == "step" else trainer.current_epoch
-            ):
-                schedule.scheduler.step()

@@ -24,17 +24,10 @@ from taiyaku.encoders.packed import Packed
 from taiyaku.errors import TaiyakuError
 from taiyaku.lightning_modules.callbacks.introduction import Introduction
 from taiyaku.lightning_modules.cluster import refuse_mixed_precisions, refuse_sharding
-from taiyaku.lightning_modules.optimization import (
-    Optimization,
-    follow_new_settings,
-    scheduled_optimizer,
-    set_accumulation,
-)
+from taiyaku.lightning_modules.optimization import Optimization, set_accumulation
 from taiyaku.storage.manifest import FORMAT_VERSIONS, check_version
 from taiyaku.storage.model_folder import write_model_folder
 from taiyaku.workers import global_seed
-
-__all__ = ["Optimization", "TrainedModule"]
 
 
 def _parameters_behind(output: Tensor) -> set[Tensor]:
@@ -47,10 +40,12 @@ def _parameters_behind(output: Tensor) -> set[Tensor]:
     return {node.variable for node in seen if hasattr(node, "variable")}
 
 
-def _with_own_random_numbers(training_step: Callable[..., Any]) -> Callable[..., Any]:
-    """The step draws from its batch's seed, and leaves torch's generators as they were for everyone
-    else.
-    """
+def _shapes(weights: dict[str, Tensor]) -> dict[str, torch.Size]:
+    return {name: weight.shape for name, weight in weights.items()}
+
+
+def _seeded(training_step: Callable[..., Any]) -> Callable[..., Any]:
+    """The step draws from its batch's seed, and leaves torch's generators as they were."""
 
     @wraps(training_step)
     def seeded_step(module: "TrainedModule", *arguments: Any, **options: Any) -> Any:
@@ -74,15 +69,17 @@ class TrainedModule(LightningModule):
     headline: tuple[str, ...] = ()
     """The endings of the validation metrics that are printed while it trains."""
     monitor: str | None = None
-    """The validation metric, higher being better, that picks the exported weights.
-
-    None picks the last.
-    """
+    """The validation metric whose highest value picks the exported weights. None picks the last."""
+    base: str | None = None
+    """The public encoder that only adapters change, if there is one."""
+    _dropout_seed: int | None = None
+    _configured_with: Optimization | None = None
+    _differs_from_checkpoint = False
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         if "training_step" in vars(cls):
-            cls.training_step = _with_own_random_numbers(cls.training_step)  # type: ignore[method-assign]
+            cls.training_step = _seeded(cls.training_step)  # type: ignore[method-assign]
 
     def __init__(
         self,
@@ -96,53 +93,40 @@ class TrainedModule(LightningModule):
         self.compute_path = compute_path
         self.subwords = load_subwords(self.encoder)
         self.tokenizer = self.subwords.tokenizer
-        self.optimization = (
-            Optimization(**optimizer)
-            if isinstance(optimizer, dict)
-            else optimizer or Optimization()
-        )
-        transformer.get_input_embeddings().requires_grad_(not self.optimization.freeze_embeddings)
-        self.base: str | None = None
-        """The public encoder that only adapters change, if there is one."""
-        if rank := self.optimization.adapter_rank:
-            self.base = adapt(
-                transformer, self.encoder, Adapters(rank, self.optimization.first_adapted_layer)
-            )
-        if self.optimization.int8:
+        if isinstance(optimizer, dict):
+            optimizer = Optimization(**optimizer)
+        self.optimization = settings = optimizer or Optimization()
+        transformer.get_input_embeddings().requires_grad_(not settings.freeze_embeddings)
+        if settings.adapter_rank:
+            adapters = Adapters(settings.adapter_rank, settings.first_adapted_layer)
+            self.base = adapt(transformer, self.encoder, adapters)
+        if settings.int8:
             train_in_integers(transformer.base_model)
-        if self.optimization.gradient_checkpointing:
+        if settings.gradient_checkpointing:
             if not transformer.supports_gradient_checkpointing:
                 raise TaiyakuError(
                     f"{encoder} has no gradient checkpointing. Lower data.batch_size instead."
                 )
             # Newer releases of transformers have renamed it.
-            getattr(
-                transformer,
-                "activation_checkpointing_enable",
-                transformer.gradient_checkpointing_enable,
-            )()
+            enable = transformer.gradient_checkpointing_enable
+            getattr(transformer, "activation_checkpointing_enable", enable)()
             # It would send gradients through the layers below the adapters, which the checkpoints
             # do not need.
             transformer.disable_input_require_grads()
         self._losses_of_step: dict[str, list[Tensor]] = defaultdict(list)
-        self._dropout_seed: int | None = None
-        self._configured_with: Optimization | None = None
-        self._has_new_settings = False
-        self.save_hyperparameters(ignore=["transformer"])
+        self.save_hyperparameters(ignore="transformer")
         # A checkpoint holds plain values only, so that opening one runs no code.
-        self.save_hyperparameters({"encoder": self.encoder, "optimizer": asdict(self.optimization)})
+        self.save_hyperparameters({"encoder": self.encoder, "optimizer": asdict(settings)})
 
     def freeze_unused(self, transformer: PreTrainedModel, run: Callable[[Packed], Tensor]) -> None:
-        """Freeze what `run` does not reach, such as LUKE's entity layers: DDP would wait for their
-        gradients.
-        """
-        if not has_bert_layers(transformer.config):
-            with torch.enable_grad():
-                used = _parameters_behind(
-                    run(Packed.of([np.array([self.subwords.cls, self.subwords.sep])]))
-                )
-            for parameter in transformer.parameters():
-                parameter.requires_grad_(parameter in used)
+        """Freeze what `run` does not reach, such as LUKE's entity layers: DDP would wait for it."""
+        if has_bert_layers(transformer.config):
+            return
+        empty_text = Packed.of([np.array([self.subwords.cls, self.subwords.sep])])
+        with torch.enable_grad():
+            used = _parameters_behind(run(empty_text))
+        for parameter in transformer.parameters():
+            parameter.requires_grad_(parameter in used)
 
     @property
     def new_layers(self) -> torch.nn.Module:
@@ -156,12 +140,11 @@ class TrainedModule(LightningModule):
 
     @learning_rate.setter
     def learning_rate(self, rate: float) -> None:
-        own = {
-            name: value
-            for name, value in (self.optimization.init_args or {}).items()
-            if name != "lr"
-        }
-        self.optimization = replace(self.optimization, learning_rate=rate, init_args=own or None)
+        arguments = dict(self.optimization.init_args or {})
+        arguments.pop("lr", None)
+        self.optimization = replace(
+            self.optimization, learning_rate=rate, init_args=arguments or None
+        )
         self.hparams["optimizer"] = asdict(self.optimization)
 
     def collator(self) -> Any:
@@ -177,29 +160,27 @@ class TrainedModule(LightningModule):
             refuse_mixed_precisions(self.trainer)
         if self._compiler_ctx:
             raise TaiyakuError(
-                "torch.compile would compile again for nearly every batch, since sequences are packed without "
-                "padding. Give the Trainer the module itself."
+                "torch.compile would compile again for nearly every batch, since sequences are "
+                "packed without padding. Give the Trainer the module itself."
             )
 
     def configure_optimizers(self) -> Any:
-        set_accumulation(self.trainer, self.optimization.effective_batch_size)
-        self._configured_with = self.optimization
-        return scheduled_optimizer(self, self.new_layers, self.optimization, self.trainer)
+        self._configured_with = settings = self.optimization
+        set_accumulation(self.trainer, settings.effective_batch_size)
+        optimizer = settings.optimizer(self, self.new_layers, self.trainer)
+        return {"optimizer": optimizer, "lr_scheduler": settings.schedule(optimizer, self.trainer)}
 
     def _follow_new_settings(self) -> None:
-        """They may differ from a checkpoint's, and a LearningRateFinder sets the rate after the
-        optimiser is made.
-        """
-        if self._has_new_settings or self._configured_with not in (None, self.optimization):
-            follow_new_settings(self, self.new_layers, self.optimization, self.trainer)
-            self._has_new_settings, self._configured_with = False, self.optimization
+        """A checkpoint restores its own, and a LearningRateFinder changes the rate later still."""
+        if self._differs_from_checkpoint or self._configured_with not in (None, self.optimization):
+            self.optimization.impose(self, self.new_layers, self.trainer)
+            self._configured_with = self.optimization
+            self._differs_from_checkpoint = False
 
     on_train_start = on_train_epoch_start = _follow_new_settings
 
     def on_train_batch_start(self, batch: object, batch_idx: int) -> None:
-        """Dropout follows from the seed and the batch's place, so a resumed run draws what an
-        unbroken one does.
-        """
+        """Dropout is seeded by the batch's place, so a resumed run draws as an unbroken one."""
         microbatch = batch_idx % self.trainer.accumulate_grad_batches
         place = global_seed(), self.global_step, microbatch, self.global_rank
         self._dropout_seed = int(np.random.SeedSequence(place).generate_state(1)[0])
@@ -207,22 +188,15 @@ class TrainedModule(LightningModule):
             self._losses_of_step.clear()
 
     def log_losses(self, **losses: Tensor) -> None:
-        """Note a batch's weighted losses.
-
-        Their mean over a step's batches and ranks is logged as the step's.
-        """
+        """Note a batch's weighted losses. Their mean over a step's batches and ranks is logged."""
         for name, loss in losses.items():
             self._losses_of_step[name].append(loss.detach())
 
     def on_before_optimizer_step(self, optimizer: Any) -> None:
         means = {name: torch.stack(losses).mean() for name, losses in self._losses_of_step.items()}
         # Lightning reads a progress bar's values after every batch, which would stall a GPU.
-        self.log_dict(
-            means,
-            prog_bar=not takes_gpu_path(self.compute_path, self.device),
-            batch_size=1,
-            sync_dist=True,
-        )
+        on_gpu = takes_gpu_path(self.compute_path, self.device)
+        self.log_dict(means, prog_bar=not on_gpu, batch_size=1, sync_dist=True)
 
     def log_scores(self, stage: str, metric: Metric | MetricCollection) -> None:
         """Log an epoch's scores, which every rank gathers alike, and start the metric afresh."""
@@ -235,8 +209,7 @@ class TrainedModule(LightningModule):
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         check_version("The checkpoint", "checkpoint", checkpoint.get("taiyaku_format_version", 1))
-        shapes = {name: weight.shape for name, weight in checkpoint["state_dict"].items()}
-        if shapes != {name: weight.shape for name, weight in self.state_dict().items()}:
+        if _shapes(checkpoint["state_dict"]) != _shapes(self.state_dict()):
             raise TaiyakuError(
                 "The checkpoint is of another model. Use the config.yaml of the run that made it."
             )
@@ -244,29 +217,25 @@ class TrainedModule(LightningModule):
             self._prepare_to_go_on(checkpoint)
 
     def _prepare_to_go_on(self, checkpoint: dict[str, Any]) -> None:
-        """A checkpoint holds the optimiser's settings beside its state, and Lightning would restore
-        both.
-        """
+        """Lightning would restore the optimiser's settings along with its state."""
         if "optimizer_states" not in checkpoint:
             raise TaiyakuError(
-                "This checkpoint holds weights alone, as best.ckpt does. Go on from last.ckpt, or start from the "
-                "run's model with --model.encoder RUN/model."
+                "This checkpoint holds weights alone, as best.ckpt does. Go on from last.ckpt, or "
+                "start from the run's model with --model.encoder RUN/model."
             )
-        saved = checkpoint.get("hyper_parameters", {}).get("optimizer")
-        earlier = Optimization(**saved or {})
-        now = self.optimization
-        counts = [
-            sum(len(group["params"]) for group in state["param_groups"])
-            for state in checkpoint["optimizer_states"]
-        ]
-        trained = sum(parameter.requires_grad for parameter in self.parameters())
-        if earlier.optimizer_class() is not now.optimizer_class() or counts != [trained]:
+        saved = checkpoint.get("hyper_parameters", {}).get("optimizer") or {}
+        groups = checkpoint["optimizer_states"][0]["param_groups"]
+        trained_then = sum(len(group["params"]) for group in groups)
+        trained_now = sum(parameter.requires_grad for parameter in self.parameters())
+        kind = Optimization(**saved).optimizer_class()
+        if kind is not self.optimization.optimizer_class() or trained_then != trained_now:
             raise TaiyakuError(
-                "The checkpoint is of another optimiser, or of a run that froze other weights. Keep those settings, or "
-                "start from that run's model with --model.encoder RUN/model."
+                "The checkpoint is of another optimiser, or of a run that froze other weights. "
+                "Keep those settings, or start from that run's model with --model.encoder "
+                "RUN/model."
             )
-        if saved != asdict(now):
-            self._has_new_settings = True
+        if saved != asdict(self.optimization):
+            self._differs_from_checkpoint = True
             checkpoint["lr_schedulers"] = []
 
     def save_weights(self, folder: Path) -> dict[str, Any]:
@@ -274,9 +243,7 @@ class TrainedModule(LightningModule):
         raise NotImplementedError
 
     def export(self, folder: str | Path, settings: dict[str, Any] | None = None) -> None:
-        """Write a model folder that any later stage takes as its encoder, with the run's `settings`
-        as a record.
-        """
+        """Write a model folder that any later stage takes as its encoder. It records `settings`."""
 
         def write(draft: Path) -> dict[str, Any]:
             records = self.save_weights(draft)

@@ -4,8 +4,8 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 _SECONDS_TO_EXIT = 20
@@ -21,20 +21,26 @@ class Stopped(BaseException):
     """Not a KeyboardInterrupt, which Lightning answers with its own message and exit status."""
 
 
-def _while_stopping(unraisable: Any) -> None:
-    """Half-made objects complain as they are deleted.
+def _after(seconds: float, action: Callable[[], object]) -> None:
+    timer = threading.Timer(seconds, action)
+    timer.daemon = True
+    timer.start()
 
-    And Python drops a `Stopped` that is raised in a finaliser.
-    """
+
+def _while_stopping(unraisable: Any) -> None:
+    """Silences half-made objects, and repeats a `Stopped` that Python dropped in a finaliser."""
     if not received:
         sys.__unraisablehook__(unraisable)
     elif unraisable.exc_type is Stopped:
-        again = threading.Timer(0.1, os.kill, (os.getpid(), received[0]))
-        again.daemon = True
-        again.start()
+        _after(0.1, lambda: os.kill(os.getpid(), received[0]))
 
 
-def _handle(number: int) -> None:
+def _can_handle_signals() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+def stop_on(number: int) -> None:
+    """Raise `Stopped` on this signal, unless the process was told to ignore it."""
     owner = os.getpid()
 
     def stop(*_: object) -> None:
@@ -49,48 +55,32 @@ def _handle(number: int) -> None:
         sys.unraisablehook = _while_stopping
         raise Stopped
 
-    if (
-        threading.current_thread() is threading.main_thread()
-        and signal.getsignal(number) != signal.SIG_IGN
-    ):
+    if _can_handle_signals() and signal.getsignal(number) != signal.SIG_IGN:
         signal.signal(number, stop)
 
 
 def exit_soon(status: int) -> None:
-    """`Stopped` can land just as a lock is taken, and a DataLoader's finaliser would then wait for
-    it for ever.
-    """
-    timer = threading.Timer(_SECONDS_TO_EXIT, os._exit, (status,))
-    timer.daemon = True
-    timer.start()
-
-
-def stop_on_sigterm() -> None:
-    _handle(signal.SIGTERM)
+    """If `Stopped` lands just as a lock is taken, a DataLoader's finaliser waits for ever."""
+    _after(_SECONDS_TO_EXIT, lambda: os._exit(status))
 
 
 @contextmanager
 def stopping_cleanly() -> Iterator[None]:
     received.clear()
-    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
-    for number in before:
-        _handle(number)
-    try:
+    with ExitStack() as afterwards:
+        for number in (signal.SIGINT, signal.SIGTERM) if _can_handle_signals() else ():
+            afterwards.callback(signal.signal, number, signal.getsignal(number))
+            stop_on(number)
         yield
-    finally:
-        for number, handler in before.items():
-            if signal.getsignal(number) != handler:
-                signal.signal(number, handler)
 
 
 @contextmanager
 def ctrl_c_held_back() -> Iterator[None]:
-    """Processes that start in this block never get Ctrl-C, and this one gets it only once they have
-    started.
+    """Keep Ctrl-C from processes that start in this block, which would each print a traceback.
 
-    Otherwise each would print a traceback.
+    This process gets it once they have started.
     """
-    if threading.current_thread() is not threading.main_thread():
+    if not _can_handle_signals():
         yield
         return
     pressed = []

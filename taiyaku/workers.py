@@ -22,26 +22,26 @@ Result = TypeVar("Result")
 # Starting a process takes about a second, which a short stream does not earn back.
 _FEWEST_FOR_PROCESSES = 8
 
+_ranks = 1
+_function: Callable
+"""A worker's function, which is sent once and so keeps what it has loaded."""
+
 
 def allowed_cores() -> set[int]:
     """The cores that this process may use, which a scheduler can set below the machine's."""
-    return (
-        os.sched_getaffinity(0)
-        if hasattr(os, "sched_getaffinity")
-        else set(range(os.cpu_count() or 1))
-    )
-
-
-_machine = {"ranks": 1}
+    if hasattr(os, "sched_getaffinity"):
+        return os.sched_getaffinity(0)
+    return set(range(os.cpu_count() or 1))
 
 
 def share_cores_among(ranks: int) -> None:
     """For a process that is one of so many on this machine."""
-    _machine["ranks"] = ranks
+    global _ranks
+    _ranks = ranks
 
 
 def available_cores() -> int:
-    return max(len(allowed_cores()) // _machine["ranks"], 1)
+    return max(len(allowed_cores()) // _ranks, 1)
 
 
 def global_seed() -> int:
@@ -50,9 +50,7 @@ def global_seed() -> int:
 
 
 def exit_with(parent: int) -> None:
-    """End this process when its `parent` has ended, so that a killed run leaves nothing that works
-    on.
-    """
+    """End this process after its `parent`, so that nothing of a killed run works on."""
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -64,9 +62,7 @@ def exit_with(parent: int) -> None:
 
 @contextmanager
 def without_the_callers_script() -> Iterator[None]:
-    """A process that is spawned in this block does not run the user's script again, so that needs
-    no main guard.
-    """
+    """A process that is spawned in this block does not run the user's script again."""
     script = sys.modules["__main__"]
     sys.modules["__main__"] = ModuleType("__main__")
     try:
@@ -85,22 +81,19 @@ def blocks_of(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 def blocks_of_rank(
     items: Iterable[Item], size: int, finished: Container[int], rank: int, ranks: int
 ) -> Iterator[tuple[int, list[Item]]]:
-    """The numbered blocks of one rank, when the ranks take those that are not `finished` in turn."""
+    """One rank's numbered blocks, when the ranks take those that are not `finished` in turn."""
     remaining = (block for block in enumerate(blocks_of(items, size)) if block[0] not in finished)
     return islice(remaining, rank, None, ranks)
 
 
-_own: dict[str, Callable] = {}
-"""A worker's function, which is sent once and so keeps what it has loaded."""
-
-
 def _start(parent: int, function: Callable) -> None:
+    global _function
+    _function = function
     exit_with(parent)
-    _own["function"] = function
 
 
 def _apply(item: object) -> Any:
-    return _own["function"](item)
+    return _function(item)
 
 
 def ordered_map(
@@ -114,9 +107,8 @@ def ordered_map(
         yield from map(function, chain(first, stream))
         return
     pending: deque[Future[Result]] = deque()
-    with ProcessPoolExecutor(
-        workers, multiprocessing.get_context("spawn"), _start, (os.getpid(), function)
-    ) as pool:
+    spawning = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(workers, spawning, _start, (os.getpid(), function)) as pool:
         for item in chain(first, stream):
             with ctrl_c_held_back(), without_the_callers_script():
                 pending.append(pool.submit(_apply, item))

@@ -1,19 +1,17 @@
-"""Checkpoints that are written whole, opened safely, and taken by time and when a run is told to
-stop.
-"""
+"""Checkpoints that are written whole, opened safely, and taken by time or on a signal."""
 
-import math
 import pickle
 import signal
 import time
 import zipfile
 import zlib
-from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
-from lightning.pytorch import Callback, LightningModule, Trainer
+from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 
@@ -32,29 +30,8 @@ def is_whole(path: Path) -> bool:
         return False
 
 
-def load_checkpoint(path: Path) -> dict[str, Any]:
-    """Tensors and plain values only."""
-    try:
-        if not is_whole(path):
-            raise ValueError("a checksum is wrong")
-        checkpoint = torch.load(path, "cpu", weights_only=True)
-        check_version(path, "checkpoint", checkpoint["taiyaku_format_version"])
-    except pickle.UnpicklingError:
-        raise TaiyakuError(
-            f"The checkpoint {path} holds more than tensors and plain values, so it is not opened."
-        ) from None
-    except (OSError, EOFError, RuntimeError, ValueError, LookupError, TypeError):
-        raise TaiyakuError(
-            f"The checkpoint {path} is missing or damaged, or is not Taiyaku's. Restore it from a copy, name another "
-            "with --ckpt_path, or start again with --overwrite."
-        ) from None
-    return checkpoint
-
-
 class WholeCheckpoints(TorchCheckpointIO):
-    """Lightning's own writer goes through the temporary folder, from where a move to another disk
-    is not atomic.
-    """
+    """Lightning's writer is not atomic across disks, and its reader does not notice damage."""
 
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
@@ -63,135 +40,129 @@ class WholeCheckpoints(TorchCheckpointIO):
             torch.save(checkpoint, file)
 
     def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:
-        return load_checkpoint(Path(path))
+        """Tensors and plain values only."""
+        try:
+            if not is_whole(path):
+                raise ValueError("a checksum is wrong")
+            checkpoint = torch.load(path, "cpu", weights_only=True)
+            check_version(path, "checkpoint", checkpoint["taiyaku_format_version"])
+        except pickle.UnpicklingError:
+            raise TaiyakuError(
+                f"The checkpoint {path} holds more than tensors and plain values, so it is not "
+                "opened."
+            ) from None
+        except (OSError, EOFError, RuntimeError, ValueError, LookupError, TypeError):
+            raise TaiyakuError(
+                f"The checkpoint {path} is missing or damaged, or is not Taiyaku's. Restore it "
+                "from a copy, name another with --ckpt_path, or start again with --overwrite."
+            ) from None
+        return checkpoint
 
 
-class EpochCheckpoint(ModelCheckpoint):
-    """Saves to `path` after each epoch, or with a `monitor` saves the weights whenever that is at
-    its best.
+class _Need(IntEnum):
+    """Why a rank wants a checkpoint. All ranks act on the highest need that any has."""
 
-    It has its own class because a Trainer refuses two like ModelCheckpoints, and one may be the
-    user's. Lightning also ends an epoch that was `cut_short`, which is not saved as a whole one.
-    """
-
-    def __init__(
-        self,
-        path: Path,
-        cut_short: Callable[[], bool],
-        monitor: str | None = None,
-        mode: str = "max",
-    ) -> None:
-        when: dict[str, Any] = (
-            {"mode": mode, "save_weights_only": True}
-            if monitor
-            else {"save_on_train_epoch_end": True}
-        )
-        super().__init__(path.parent, path.stem, monitor, enable_version_counter=False, **when)
-        self.cut_short = cut_short
-
-    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if not self.cut_short():
-            super().on_train_epoch_end(trainer, pl_module)
-
-    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if not self.cut_short():
-            super().on_validation_end(trainer, pl_module)
-
-    def on_load_checkpoint(
-        self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]
-    ) -> None:
-        """The first release kept the best score under the name of Lightning's class."""
-        states = checkpoint.get("callbacks", {})
-        earlier = self.state_key.replace(type(self).__name__, "ModelCheckpoint")
-        if self.state_key not in states and earlier in states:
-            self.load_state_dict(states[earlier])
+    NONE = 0
+    DUE = 1
+    OUT_OF_TIME = 2
+    SIGTERM = 3
+    REQUEUE = 4
 
 
-class _Vote(NamedTuple):
-    terminated: bool
-    warned: bool
-    late: bool
-    due: bool
-
-
+@dataclass(eq=False)
 class WithinEpochCheckpoint(Callback):
-    """Saves to `path` every so many `minutes`, and ends the run after saving on a signal or after
-    `most_seconds`.
+    """Saves to `path` every so many `minutes`, and before it ends the run.
 
-    It saves only between optimiser steps, since accumulated gradients are not part of a checkpoint.
+    It ends the run on a signal or after `most_seconds`. It saves only between optimiser steps,
+    since accumulated gradients are not part of a checkpoint.
     """
 
-    def __init__(
-        self, path: str | Path, minutes: float = 15, most_seconds: float | None = None
-    ) -> None:
-        self.path = Path(path)
-        self.seconds = 60 * minutes
-        self.most_seconds = math.inf if most_seconds is None else most_seconds
-        self.terminated = self.warned = self.out_of_time = self._within_an_epoch = False
+    path: Path
+    minutes: float
+    most_seconds: float | None
+    signalled = _Need.NONE
+    out_of_time = False
+    cut_an_epoch_short = False
 
-    def cut_an_epoch_short(self) -> bool:
-        return self._within_an_epoch
+    def _on_signal(self, number: int, _: object) -> None:
+        need = _Need.SIGTERM if number == signal.SIGTERM else _Need.REQUEUE
+        self.signalled = max(self.signalled, need)
 
-    def on_train_start(self, trainer: Any, pl_module: LightningModule) -> None:
+    def on_train_start(self, trainer: Any, *_: object) -> None:
         # Lightning's handlers act in the middle of a step, and save nothing that we could go on
         # from.
-        signal.signal(signal.SIGTERM, lambda *_: setattr(self, "terminated", True))
+        signal.signal(signal.SIGTERM, self._on_signal)
         if warning := requeue_signal(trainer):
-            signal.signal(warning, lambda *_: setattr(self, "warned", True))
+            signal.signal(warning, self._on_signal)
         self.started_at = self.saved_at = time.monotonic()
         self.first_step = trainer.global_step
-        if steps := getattr(trainer.datamodule, "resumed", (0, 0))[1]:
+        _epoch, steps = getattr(trainer.datamodule, "resumed", (0, 0))
+        if steps:
             # With other devices, the same steps are another number of batches.
             batches = trainer.fit_loop.epoch_loop.batch_progress.current
             batches.increment_by(steps * trainer.accumulate_grad_batches - batches.ready)
 
-    def _agreed(self, trainer: Trainer) -> _Vote:
-        """What any rank has found.
-
-        Lightning's own broadcast before each batch has already waited for the device.
-        """
+    def _need(self, trainer: Trainer) -> int:
+        """Lightning's own broadcast before each batch has already waited for the device."""
         now = time.monotonic()
-        may_stop = trainer.current_epoch >= (trainer.min_epochs or 0) and trainer.global_step >= (
-            trainer.min_steps or 0
-        )
-        late = may_stop and now - self.started_at >= self.most_seconds
-        flags = [self.terminated, self.warned, late, now - self.saved_at >= self.seconds]
-        if trainer.world_size > 1:
-            votes = torch.tensor(flags, dtype=torch.float32, device=trainer.strategy.root_device)
-            flags = trainer.strategy.reduce(votes, reduce_op="sum").bool().tolist()
-        return _Vote(*flags)
+        need = _Need.DUE if now - self.saved_at >= 60 * self.minutes else _Need.NONE
+        is_late = self.most_seconds is not None and now - self.started_at >= self.most_seconds
+        # That is so once `min_epochs` and `min_steps` are met.
+        if is_late and trainer.fit_loop._can_stop_early:
+            need = _Need.OUT_OF_TIME
+        need = max(need, self.signalled)
+        if trainer.world_size == 1:
+            return need
+        vote = torch.tensor(float(need), device=trainer.strategy.root_device)
+        return int(trainer.strategy.reduce(vote, reduce_op="max"))
 
-    def _obey_signals(self, trainer: Trainer, vote: _Vote) -> None:
-        if vote.warned and trainer.is_global_zero:
-            requeue()
-        if vote.terminated or vote.warned:
-            cause = "SLURM's warning" if vote.warned else "SIGTERM"
+    def _obey_signals(self, trainer: Trainer, need: int) -> None:
+        if need == _Need.REQUEUE:
+            requeue(trainer)
+        if need >= _Need.SIGTERM:
+            cause = "SIGTERM" if need == _Need.SIGTERM else "SLURM's warning"
             raise Terminated(
-                f"Stopped by {cause}, and saved step {trainer.global_step}. Run the same command to go on."
+                f"Stopped by {cause}, and saved step {trainer.global_step}. Run the same command "
+                "to go on."
             )
 
     def on_train_batch_end(
-        self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, batch_idx: int
+        self, trainer: Trainer, pl_module: object, outputs: object, batch: object, batch_idx: int
     ) -> None:
-        ends = trainer.is_last_batch or trainer.global_step == trainer.max_steps
-        if ends or (batch_idx + 1) % trainer.accumulate_grad_batches:
+        is_last = trainer.is_last_batch or trainer.global_step == trainer.max_steps
+        if is_last or (batch_idx + 1) % trainer.accumulate_grad_batches:
             return
-        if any(vote := self._agreed(trainer)):
+        if need := self._need(trainer):
             trainer.save_checkpoint(self.path, weights_only=False)
             self.saved_at = time.monotonic()
-        self._obey_signals(trainer, vote)
-        if vote.late:
-            trainer.should_stop = self.out_of_time = self._within_an_epoch = True
+        self._obey_signals(trainer, need)
+        if need == _Need.OUT_OF_TIME:
+            trainer.should_stop = self.out_of_time = self.cut_an_epoch_short = True
 
-    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        ends = (
-            trainer.current_epoch + 1 == trainer.max_epochs
+    def on_train_epoch_end(self, trainer: Trainer, *_: object) -> None:
+        ends_anyway = (
+            trainer.should_stop
+            or trainer.current_epoch + 1 == trainer.max_epochs
             or trainer.global_step == trainer.max_steps
         )
-        if not (ends or trainer.should_stop) and self._agreed(trainer).late:
+        if not ends_anyway and self._need(trainer) == _Need.OUT_OF_TIME:
             trainer.should_stop = self.out_of_time = True
 
-    def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+    def on_train_epoch_start(self, trainer: Trainer, *_: object) -> None:
         """The epoch before has just been saved."""
         if trainer.global_step > self.first_step:
-            self._obey_signals(trainer, self._agreed(trainer))
+            self._obey_signals(trainer, self._need(trainer))
+
+
+class EpochCheckpoint(ModelCheckpoint):
+    """Saves to `path`, but not after an epoch that `timed` cut short.
+
+    A Trainer would refuse two like ModelCheckpoints of one class, and one may be the user's.
+    """
+
+    def __init__(self, path: Path, timed: WithinEpochCheckpoint, **when: Any) -> None:
+        super().__init__(path.parent, path.stem, enable_version_counter=False, **when)
+        self.timed = timed
+
+    def _should_skip_saving_checkpoint(self, trainer: Trainer) -> bool:
+        return self.timed.cut_an_epoch_short or super()._should_skip_saving_checkpoint(trainer)

@@ -1,21 +1,13 @@
 """The one place where a module and a DataModule learn something of each other."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, runtime_checkable
+from dataclasses import dataclass
+from typing import Any
 
-from lightning.pytorch import Callback, LightningModule
-
-
-@runtime_checkable
-class Serving(Protocol):
-    def serve(self, collator: Callable[..., Any], step_size: int | None) -> None: ...
+from lightning.pytorch import Callback
 
 
-@runtime_checkable
-class WithVocabulary(Protocol):
-    def english_vocabulary(self) -> list[int]: ...
-
-
+@dataclass(eq=False)
 class Introduction(Callback):
     """Tells one of our DataModules how batches are made, and how many examples a step has.
 
@@ -23,24 +15,14 @@ class Introduction(Callback):
     brings one.
     """
 
-    def __init__(
-        self,
-        collator: Callable[..., Any],
-        step_size: int | None = None,
-        set_vocabulary: Callable[[Sequence[int]], None] | None = None,
-    ) -> None:
-        self.collator = collator
-        self.step_size = step_size
-        self.set_vocabulary = set_vocabulary
+    collator: Callable[..., Any]
+    step_size: int | None = None
+    set_vocabulary: Callable[[Sequence[int]], None] | None = None
 
-    def setup(self, trainer: Any, pl_module: LightningModule, stage: str) -> None:
+    def setup(self, trainer: Any, pl_module: object, stage: str) -> None:
         data = trainer.datamodule
-        if isinstance(data, Serving):
+        if hasattr(data, "serve"):
             data.serve(self.collator, self.step_size)
-        if (
-            self.set_vocabulary
-            and isinstance(data, WithVocabulary)
-            and stage != "predict"
-            and not trainer.ckpt_path
-        ):
+        is_new = stage != "predict" and not trainer.ckpt_path
+        if self.set_vocabulary and is_new and hasattr(data, "english_vocabulary"):
             self.set_vocabulary(data.english_vocabulary())

@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, starmap
 
 from taiyaku.api.text_analysis import Anaphor, Argument, Entity, Span, TextAnalysis
 from taiyaku.cohesion.reading import EntityKey, Reading
 from taiyaku.cohesion.scores import ZERO_KINDS, kind_of
 from taiyaku.cohesion.targets import find_roles, head_index
 from taiyaku.language.documents import CASES
-from taiyaku.language.juman import Word
 
 
 class Description:
@@ -18,108 +17,96 @@ class Description:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
         self._prose = reading.passage.prose
-        self._numbers = dict[EntityKey, int]()
+        self._document = reading.segmented.document
+        self._words = reading.segmented.words
         self._roles = find_roles(reading.analysis.document)
-        self._shift = self._end = 0
-        self._used: dict[EntityKey, None] = {}
+        self._numbers: dict[EntityKey, int] = {}
+
+    def part(self, phrases: range, start: int, end: int) -> TextAnalysis:
+        """That of `phrases`, which are written in `source[start:end]`."""
+        self._shift = start
+        self._used: dict[int, EntityKey] = {}
+        predicates: dict[int, list[Argument]] = defaultdict(list)
+        mentions: dict[int, list[Argument]] = defaultdict(list)
+        for index in phrases:
+            roles = self._roles[index]
+            for case in roles.relations:
+                arguments = list(self._arguments(index, case))
+                if case in CASES and (arguments or roles.verbal):
+                    predicates[index] += arguments
+                elif arguments:
+                    mentions[index] += arguments
+            key = self._reading.entity(index, index)
+            if len(self._reading.chains[key]) > 1:
+                self._number(key)
+        sentences = groupby(phrases, lambda index: self._document.phrases[index].sentence)
+        return TextAnalysis(
+            self._prose.source[start:end],
+            tuple(self._covering(*members) for _, members in sentences),
+            tuple(map(self._covering, phrases)),
+            tuple(self._span(word.start, word.end) for n in phrases for word in self._words[n]),
+            tuple(starmap(self._anaphor, predicates.items())),
+            tuple(starmap(self._anaphor, mentions.items())),
+            tuple(self._entity(number, end - start) for number in sorted(self._used)),
+        )
 
     def _span(self, start: int, end: int) -> Span:
         start, end = self._prose.written(start, end)
         return Span(self._prose.source[start:end], start - self._shift, end - self._shift)
 
-    def _of_words(self, words: list[Word]) -> Span:
-        return self._span(words[0].start, words[-1].end)
-
-    def _core(self, index: int) -> Span:
-        """A base phrase without the particles and punctuation at its ends."""
-        words = self._reading.segmented.words[index]
-        head = head_index(self._reading.segmented.document.phrases[index])
-        return self._of_words(
-            [w for n, w in enumerate(words) if n == head or w.morpheme.pos not in ("助詞", "特殊")]
-        )
+    def _covering(self, *phrases: int) -> Span:
+        return self._span(self._words[phrases[0]][0].start, self._words[phrases[-1]][-1].end)
 
     def _number(self, key: EntityKey) -> int:
-        self._used[key] = None
-        return self._numbers.setdefault(key, len(self._numbers))
+        """The entity's number. It is noted as one of this part."""
+        number = self._numbers.setdefault(key, len(self._numbers))
+        self._used[number] = key
+        return number
 
     def _arguments(self, index: int, case: str) -> Iterator[Argument]:
         reading = self._reading
         referent, probability = reading.analysis.choices[index, case]
         if referent is None:
             return
-        kind = kind_of(reading.segmented.document, index, case, referent)
+        kind = kind_of(self._document, index, case, referent)
         relation = kind, case in CASES and kind in ZERO_KINDS, round(probability, 4)
         if referent < 0:
             key = reading.entity(index, referent)
-            yield Argument(
-                case, str(key), None, None, *relation, None, self._number(key), reading.name(key)
-            )
+            entity = self._number(key)
+            yield Argument(case, str(key), None, None, *relation, None, entity, reading.name(key))
             return
-        for noun in (
-            reading.nouns.listed_with(referent, index)
-            if case in CASES
-            else [reading.nouns.ending_at(referent, index)]
-        ):
+        if case in CASES:
+            nouns = reading.nouns.listed_with(referent, index)
+        else:
+            nouns = [reading.nouns.ending_at(referent, index)]
+        for noun in nouns:
             span = self._span(*noun.span)
-            key = reading.entity(index, noun.last)
             start, end = (span.start, span.end) if span.start >= 0 else (None, None)
-            name = (
-                reading.name(key)
-                if len(reading.chains[key]) > 1 or isinstance(key, str)
-                else noun.text
-            )
+            key = reading.entity(index, noun.last)
+            has_other_names = len(reading.chains[key]) > 1 or isinstance(key, str)
+            name = reading.name(key) if has_other_names else noun.text
             yield Argument(
                 case, span.text, start, end, *relation, noun.head, self._number(key), name
             )
 
-    def _entity(self, key: EntityKey) -> Entity:
-        spans = (self._span(*noun.span) for noun in self._reading.mentions(key))
-        inside = tuple(
-            span for span in spans if span.start >= 0 and span.end <= self._end - self._shift
-        )
-        return Entity(self._numbers[key], self._reading.name(key), inside)
+    def _anaphor(self, index: int, arguments: list[Argument]) -> Anaphor:
+        """Its text is the base phrase without the particles and punctuation at its ends."""
+        head = head_index(self._document.phrases[index])
+        core = [
+            word
+            for place, word in enumerate(self._words[index])
+            if place == head or word.morpheme.pos not in ("助詞", "特殊")
+        ]
+        return Anaphor(**vars(self._span(core[0].start, core[-1].end)), arguments=tuple(arguments))
 
-    def part(self, phrases: range, start: int, end: int) -> TextAnalysis:
-        """That of `phrases`, which are written in `source[start:end]`."""
-        self._shift = start
-        self._end = end
-        self._used = {}
-        groups = self._reading.segmented.words
-        document = self._reading.segmented.document
-        found: dict[bool, dict[int, list[Argument]]] = {
-            True: defaultdict(list),
-            False: defaultdict(list),
-        }
-        for index in phrases:
-            for case in self._roles[index].relations:
-                arguments = list(self._arguments(index, case))
-                if arguments or (case in CASES and self._roles[index].verbal):
-                    found[case in CASES][index] += arguments
-            if len(self._reading.chains[key := self._reading.entity(index, index)]) > 1:
-                self._number(key)
-        predicates, mentions = (
-            tuple(
-                Anaphor(**vars(self._core(n)), arguments=tuple(own))
-                for n, own in found[kind].items()
-            )
-            for kind in (True, False)
-        )
-        sentences = groupby(phrases, lambda index: document.phrases[index].sentence)
-        return TextAnalysis(
-            self._prose.source[start:end],
-            tuple(
-                self._of_words([word for index in members for word in groups[index]])
-                for _, members in sentences
-            ),
-            tuple(self._of_words(groups[index]) for index in phrases),
-            tuple(self._of_words([word]) for index in phrases for word in groups[index]),
-            predicates,
-            mentions,
-            tuple(map(self._entity, sorted(self._used, key=self._numbers.__getitem__))),
-        )
+    def _entity(self, number: int, length: int) -> Entity:
+        """With those of its mentions that are within the part, which has this `length`."""
+        key = self._used[number]
+        spans = (self._span(*noun.span) for noun in self._reading.mentions(key))
+        inside = tuple(span for span in spans if span.start >= 0 and span.end <= length)
+        return Entity(number, self._reading.name(key), inside)
 
 
 def describe(reading: Reading) -> TextAnalysis:
-    return Description(reading).part(
-        range(len(reading.segmented.words)), 0, len(reading.passage.prose.source)
-    )
+    phrases = range(len(reading.segmented.words))
+    return Description(reading).part(phrases, 0, len(reading.passage.prose.source))

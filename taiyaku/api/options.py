@@ -48,8 +48,8 @@ def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result
             fault = error.errors()[0]
             place = fault["loc"][0]
             name = place if isinstance(place, str) else f"argument {place + 1}"
-            given = "" if fault["type"].startswith("missing") else f", not {fault['input']!r}"
-            raise TaiyakuError(f"{name}: {fault['msg'].lower()}{given}.") from None
+            value = "" if fault["type"].startswith("missing") else f", not {fault['input']!r}"
+            raise TaiyakuError(f"{name}: {fault['msg'].lower()}{value}.") from None
 
     return call
 
@@ -71,7 +71,6 @@ def paths_of(names: Files) -> list[Path]:
 
 def refuse_unused(reason: str, **options: object) -> None:
     """An option that would have no effect is refused. One that was left out is None or False."""
-    if given := [
-        name for name, value in options.items() if value is not None and value is not False
-    ]:
-        raise TaiyakuError(f"--{given[0].replace('_', '-')} has no effect {reason}. Leave it out.")
+    for name, value in options.items():
+        if value is not None and value is not False:
+            raise TaiyakuError(f"--{name.replace('_', '-')} has no effect {reason}. Leave it out.")

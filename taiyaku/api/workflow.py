@@ -1,12 +1,9 @@
-"""Jobs around the others: fetching a corpus, running a grid of experiments, and making a page of
-results.
-"""
+"""Jobs around the others: fetching a corpus, running experiments, and making a page of results."""
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 from taiyaku.api.options import (
     Count,
@@ -28,8 +25,7 @@ log = logging.getLogger(__name__)
 
 @checked
 def download(name: str, output: File | None = None, *, mirror: str | None = None) -> Path:
-    """Fetch and unpack a public corpus, show its licence, and give the path that other commands
-    take.
+    """Fetch and unpack a public corpus, show its licence, and give the path for other commands.
 
     Args:
         name: kwdlc, wikipedia, kftt, kftt-gold or jparacrawl. For yomiuri and kc, it says how to
@@ -56,8 +52,7 @@ def run_experiment(
     report_only: bool = False,
     **reading: Unpack[Reading],
 ) -> list[str]:
-    """Run a grid of intermediate task × setting × seed, going on from what is finished, and report
-    on it.
+    """Run what is unfinished of a grid of intermediate task × setting × seed, and report on it.
 
     Args:
         config: An experiment's YAML file, or a packaged one's name.
@@ -72,49 +67,44 @@ def run_experiment(
         report_only: Report on what has finished.
     """
     from taiyaku.configs import find_config
-    from taiyaku.experiments.jobs import CellJob, plan_jobs, run_jobs
+    from taiyaku.experiments.jobs import plan_jobs, run_jobs
     from taiyaku.experiments.plan import read_plan
-    from taiyaku.experiments.report import report_folder, write_report
 
     if dry_run + bool(job) + report_only > 1:
         raise TaiyakuError("Give at most one of --dry-run, --job and --report-only.")
     path = find_config(str(config), "experiments")
-    corpora = dict[str, Any]()
-    if parallel_corpus:
-        corpora["parallel_corpus"] = str(parallel_corpus)
-    if cohesion_corpus:
-        corpora["cohesion_corpus"] = list(map(str, cohesion_corpus))
-    if test_corpus:
-        corpora["test_corpus"] = list(map(str, test_corpus))
-    if label_share is not None:
-        corpora["label_shares"] = [{"share": label_share}]
-    plan = read_plan(path, corpora)
-    folder = path_of(output or Path("runs", path.stem))
-    options = {
-        f"data.{key}": value for key, value in reading.items() if value != getattr(ReadOptions, key)
+    overrides = {
+        "parallel_corpus": parallel_corpus and str(parallel_corpus),
+        "cohesion_corpus": list(map(str, cohesion_corpus or ())),
+        "test_corpus": list(map(str, test_corpus or ())),
+        "label_shares": label_share is not None and [{"share": label_share}],
     }
-    plan = replace(plan, intermediate_options=plan.intermediate_options | options)
+    plan = read_plan(path, {key: value for key, value in overrides.items() if value})
+    for key, value in reading.items():
+        if value != getattr(ReadOptions, key):
+            plan.intermediate_options[f"data.{key}"] = value
     if SAMPLE in (plan.parallel_corpus, *plan.cohesion_corpus):
         log.info(
-            "Using the bundled, model-written sample. Select real corpora with --parallel-corpus and --cohesion-corpus."
+            "Using the bundled, model-written sample. Select real corpora with --parallel-corpus "
+            "and --cohesion-corpus."
         )
-    jobs = {own.name: own for own in plan_jobs(plan, folder)}
+    folder = path_of(output or Path("runs", path.stem))
+    jobs = plan_jobs(plan, folder)
     if job:
         if job not in jobs:
             raise TaiyakuError(f"There is no job {job}. The jobs are {', '.join(jobs)}.")
         jobs[job].run()
     elif not dry_run:
-        report_folder(folder, plan)
-        failed = [] if report_only else run_jobs(list(jobs.values()))
-        print(
-            write_report(plan, [own for own in jobs.values() if isinstance(own, CellJob)], folder),
-            end="",
-        )
+        from taiyaku.experiments.report import Report
+
+        report = Report(plan, folder)
+        failed = [] if report_only else run_jobs(jobs.values())
+        print(report.write(jobs.values()), end="")
         if failed:
             raise TaiyakuError(
                 f"{', '.join(failed)} failed. Run the same command to try those again."
             )
-    return [name for name, own in jobs.items() if own.result is None]
+    return [name for name in jobs if not jobs[name].result]
 
 
 @checked
@@ -129,8 +119,7 @@ def write_report(
     examples: bool = False,
     **reading: Unpack[Reading],
 ) -> Path:
-    """Make one self-contained HTML page of runs, links, analyses or dictionaries, and give its
-    path.
+    """Make a self-contained HTML page of runs, links, analyses or dictionaries, and give its path.
 
     Args:
         paths: Folders of fit, experiment or paraphrase build, and files of predict or analyze.
@@ -140,19 +129,20 @@ def write_report(
         corpus: The text of Pharaoh links. Repeat the option for each file.
         examples: Show sentences of a dictionary's corpus.
     """
-    from taiyaku.reports.sources import Extras, write_page
+    from taiyaku.corpora.parallel.corpus import ParallelCorpus
+    from taiyaku.reports.sources import PageMaker
 
+    sources = paths_of(paths)
     if not gold:
         refuse_unused("without --gold", one_based=one_based)
     if not corpus:
-        refuse_unused(
-            "without --corpus",
-            **{name: value for name, value in reading.items() if name != "encoding"},
-        )
-    if all(path.is_dir() for path in paths_of(paths)):
+        # The encoding is also that of gold KNP.
+        refuse_unused("without --corpus", **{**reading, "encoding": None})
+    if all(map(Path.is_dir, sources)):
         refuse_unused("on a folder", gold=gold, corpus=corpus)
-    if not any(manifest_if(str(path), "dictionary") for path in paths_of(paths)):
+    if not any(manifest_if(str(path), "dictionary") for path in sources):
         refuse_unused("without a dictionary", examples=examples)
-    texts = paths_of(corpus) if corpus else None
-    extras = Extras(path_of(gold), one_based, texts, ReadOptions(**reading), limit, examples)
-    return write_page(paths_of(paths), extras, path_of(output))
+    options = ReadOptions(**reading)
+    pairs = ParallelCorpus(paths_of(corpus), options) if corpus else None
+    maker = PageMaker(path_of(gold), one_based, options.encoding, pairs, limit, examples)
+    return maker.write(sources, path_of(output))

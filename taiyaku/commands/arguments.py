@@ -1,8 +1,8 @@
 """A command's options, made from the arguments and the docstring of its function."""
 
 import argparse
-import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from inspect import Parameter, getfullargspec, signature, unwrap
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, NoReturn, Union, get_args, get_origin, get_type_hints
@@ -30,21 +30,13 @@ Args:
 """
 
 
-def _helps(*docstrings: str | None) -> dict[str, str]:
-    parameters = (
-        one for text in docstrings for one in parse(text or "", DocstringStyle.GOOGLE).params
-    )
-    return {one.arg_name: " ".join((one.description or "").split()) for one in parameters}
-
-
-def _members(hint: Any) -> Iterator[Any]:
+def _members(hint: Any) -> list[Any]:
     """The types in a union, and those of a sequence's items after `Sequence` itself."""
     origin = get_origin(hint)
-    if origin in (Union, UnionType, Sequence):
-        yield from [Sequence] * (origin is Sequence)
-        yield from (member for inner in get_args(hint) for member in _members(inner))
-    else:
-        yield hint
+    if origin not in (Union, UnionType, Sequence):
+        return [hint]
+    members = [member for inner in get_args(hint) for member in _members(inner)]
+    return [Sequence, *members] if origin is Sequence else members
 
 
 def _text(argument: str) -> str:
@@ -52,70 +44,63 @@ def _text(argument: str) -> str:
     return argument.encode(errors="surrogateescape").decode()
 
 
-def _settings(hint: Any, default: object, positional: bool) -> dict[str, Any]:
-    members = list(_members(hint))
+def _how_to_read(hint: Any, default: object, is_positional: bool) -> dict[str, Any]:
+    """argparse's settings for an argument of this type."""
+    members = _members(hint)
+    first = members[0]
     if bool in members:
         return {"action": "store_true" if default is False else argparse.BooleanOptionalAction}
-    settings: dict[str, Any] = {
-        "type": str if Path in members else _text if str in members else members[0]
-    }
-    if get_origin(members[0]) is Literal:
-        settings = {"choices": get_args(members[0])}
-    if Sequence in members and not positional and members[0] is not Sequence:
-        return settings | {"action": "append"}
     if Sequence in members:
-        return {"type": float if float in members else str, "nargs": "+"}
-    return settings | (
-        {"nargs": "?"} if positional and default is not inspect.Parameter.empty else {}
-    )
+        if is_positional or first is Sequence:
+            return {"type": float if float in members else str, "nargs": "+"}
+        return {"action": "append"}
+    if get_origin(first) is Literal:
+        return {"choices": get_args(first)}
+    if Path in members:
+        return {}
+    return {"type": _text if str in members else first}
 
 
 class Parser(argparse.ArgumentParser):
     """What is not given is left out of the result, so that the function's own default holds."""
 
-    def __init__(self, command: str, description: str | None) -> None:
+    def __init__(self, command: str, description: str) -> None:
         super().__init__(f"taiyaku {command}", description=description, allow_abbrev=False)
 
     def error(self, message: str) -> NoReturn:
         raise TaiyakuError(f"{message}. See `{self.prog} --help`.")
 
-    @classmethod
-    def of(
-        cls, command: str, function: Callable[..., object], first: Sequence[str] = ()
-    ) -> "Parser":
-        """Arguments before the `*` are positional, but for `output`.
 
-        So are those that come `first`.
-        """
-        parser = cls(command, (function.__doc__ or "").partition("\n")[0])
-        helps = _helps(_SHARED, ReadOptions.__doc__, function.__doc__)
-        parameters = inspect.signature(function).parameters
-        hints = get_type_hints(function)
-        if hints.pop("reading", None):
-            hints |= get_type_hints(Reading)
-        del hints["return"]
-        for name in dict.fromkeys([*first, *hints]):
-            own = parameters.get(name)
-            default = own.default if own else getattr(ReadOptions, name)
-            positional = name in first or bool(
-                own and own.kind is own.POSITIONAL_OR_KEYWORD and name != "output"
-            )
-            settings = _settings(hints[name], default, positional)
-            required = default is inspect.Parameter.empty
-            shown = f" Default: {default}." * (
-                not required and default is not None and not isinstance(default, bool)
-            )
-            settings |= {
-                "default": argparse.SUPPRESS,
-                "help": (helps.get(name, "") + shown).replace("%", "%%"),
-            }
-            if positional:
-                parser.add_argument(name, **settings)
-            else:
-                parser.add_argument(
-                    f"--{name.rstrip('_').replace('_', '-')}",
-                    dest=name,
-                    required=required,
-                    **settings,
-                )
-        return parser
+def summary(function: Callable[..., object]) -> str:
+    return str(function.__doc__).partition("\n")[0]
+
+
+def parser_for(command: str, function: Callable[..., object], first: list[str]) -> Parser:
+    """Those that come `first` are positional, as are all before the `*` but `output`."""
+    parser = Parser(command, summary(function))
+    helps = {
+        entry.arg_name: entry.description
+        for text in (_SHARED, ReadOptions.__doc__, function.__doc__)
+        for entry in parse(text, DocstringStyle.GOOGLE).params
+    }
+    parameters = signature(ReadOptions).parameters | signature(function).parameters
+    positional = {*first, *getfullargspec(unwrap(function)).args} - {"output"}
+    hints = get_type_hints(function)
+    if hints.pop("reading", None):
+        hints |= get_type_hints(Reading)
+    del hints["return"]
+    for name in dict.fromkeys([*first, *hints]):
+        default = parameters[name].default
+        is_required = default is Parameter.empty
+        help = helps.get(name, "")
+        if not (is_required or isinstance(default, bool | None)):
+            help = f"{help} Default: {default}."
+        settings = _how_to_read(hints[name], default, name in positional)
+        settings.update(default=argparse.SUPPRESS, help=str(help).replace("%", "%%"))
+        if name in positional:
+            settings.setdefault("nargs", None if is_required else "?")
+            parser.add_argument(name, **settings)
+        else:
+            flag = name.rstrip("_").replace("_", "-")
+            parser.add_argument(f"--{flag}", dest=name, required=is_required, **settings)
+    return parser

@@ -18,9 +18,12 @@ _LOST_PEER = (
 _NO_MEMORY = ("can't allocate memory", "out of memory")
 _LESS_MEMORY = {
     "fit": "Lower --data.batch_size, set --optimizer.gradient_checkpointing true",
-    **dict.fromkeys(("validate", "test"), "Lower --data.batch_size"),
+    "validate": "Lower --data.batch_size",
+    "test": "Lower --data.batch_size",
     "predict": "Lower the recipe's --data.batch_size or --data.buffer_size",
-    **dict.fromkeys(("paraphrase", "glossary", "align-statistical"), "Lower --memory"),
+    "paraphrase": "Lower --memory",
+    "glossary": "Lower --memory",
+    "align-statistical": "Lower --memory",
 }
 
 
@@ -39,14 +42,19 @@ def _chain(error: BaseException | None) -> list[BaseException]:
 def explain(error: Exception, command: str) -> str | None:
     """None for a fault of ours, whose traceback should be seen."""
     text = " ".join(str(link) for link in _chain(error) if not isinstance(link, TaiyakuError))
-    if cause := next((cause for cause in _NO_ROOM if cause in text), None):
-        return f"The disk is full ({cause}). Make room beside the output and in the cache. {_GO_ON}"
+    for cause in _NO_ROOM:
+        if cause in text:
+            remedy = "Make room beside the output and in the cache"
+            return f"The disk is full ({cause}). {remedy}. {_GO_ON}"
     if isinstance(error, TaiyakuError):
         return str(error)
     if type(error).__name__ == "BrokenProcessPool" or any(sign in text for sign in _LOST_PEER):
         return DEAD_RANK
     if isinstance(error, MemoryError) or any(sign in text for sign in _NO_MEMORY):
-        return f"Out of memory. {_LESS_MEMORY.get(command, 'Free some')}, or use a larger machine. {_GO_ON}"
-    if isinstance(error, OSError) and error.filename and error.strerror:
+        remedy = _LESS_MEMORY.get(command, "Free some")
+        return f"Out of memory. {remedy}, or use a larger machine. {_GO_ON}"
+    if not isinstance(error, OSError):
+        return None
+    if error.filename and error.strerror:
         return f"Cannot use {error.filename}: {error.strerror}. Check the path and its permissions."
-    return str(error) if isinstance(error, OSError) else None
+    return str(error)

@@ -9,10 +9,12 @@ from typing import Any
 import taiyaku
 from taiyaku.api.options import path_of
 from taiyaku.commands import printing
-from taiyaku.commands.arguments import Parser
+from taiyaku.commands.arguments import Parser, parser_for, summary
+from taiyaku.commands.demo import demo
 from taiyaku.shipped.models import model_path
 
-FUNCTIONS = {
+# A name is looked up in `taiyaku`, which imports only what that command needs.
+FUNCTIONS: dict[str, str | Callable[..., None]] = {
     "analyze": "analyze_file",
     "prune": "prune_analyzer",
     "experiment": "run_experiment",
@@ -27,7 +29,7 @@ FUNCTIONS = {
     "score-links": "score_links",
     "score-cohesion": "score_cohesion",
     "paraphrase build": "build_dictionary",
-    "paraphrase lookup": "",
+    "paraphrase lookup": printing.lookup,
     "paraphrase adapt": "adapt_dictionary",
     "paraphrase export": "export_dictionary",
     "paraphrase import": "import_dictionary",
@@ -36,8 +38,8 @@ FUNCTIONS = {
     "paraphrase ratings": "score_ratings",
     "report": "write_report",
     "download": "download",
+    "demo": demo,
 }
-"""A lookup is a method of the dictionary."""
 _OPTIONAL_FIRST = {"analyze": ["model"], "paraphrase lookup": ["dictionary"]}
 _SCORES = {
     "score-links": printing.link_scores,
@@ -48,22 +50,20 @@ _SCORES = {
 
 
 def _function(command: str) -> Callable[..., Any]:
-    return getattr(taiyaku, FUNCTIONS[command]) if FUNCTIONS[command] else printing.lookup
+    function = FUNCTIONS[command]
+    return getattr(taiyaku, function) if isinstance(function, str) else function
 
 
 def _paraphrase_command(arguments: list[str]) -> str:
     parser = Parser(
         "paraphrase", "Build, search, evaluate and export a Japanese paraphrase dictionary."
     )
-    choices = parser.add_subparsers(
+    actions = parser.add_subparsers(
         dest="action", required=True, parser_class=argparse.ArgumentParser
     )
-    for command in (command for command in FUNCTIONS if command.startswith("paraphrase")):
-        choices.add_parser(
-            command.split()[1],
-            help=str(_function(command).__doc__).partition("\n")[0],
-            add_help=False,
-        )
+    for command in FUNCTIONS:
+        if command.startswith("paraphrase"):
+            actions.add_parser(command.split()[1], help=summary(_function(command)))
     return f"paraphrase {parser.parse_args(arguments[:1]).action}"
 
 
@@ -72,30 +72,23 @@ def run(command: str, arguments: list[str]) -> None:
         command = _paraphrase_command(arguments)
         arguments = arguments[1:]
     function = _function(command)
-    parser = Parser.of(command, function, _OPTIONAL_FIRST.get(command, []))
+    parser = parser_for(command, function, _OPTIONAL_FIRST.get(command, []))
     if command in _SCORES:
         parser.add_argument("--json", action="store_true", help="Print JSON.")
-    given = vars(parser.parse_intermixed_args(arguments))
-    given = {name: value for name, value in given.items() if value != argparse.SUPPRESS}
-    show = _SCORES.get(command) and (printing.print_json if given.pop("json") else _SCORES[command])
-    if command == "analyze" and given.keys() & {"model", "file"} == {"model"}:
-        name = given.pop("model")
-        given["model" if model_path(str(path_of(name))).is_dir() else "file"] = name
-    result = function(**given)
-    if show:
-        show(result)
-    elif isinstance(result, Path):
+    parsed = vars(parser.parse_intermixed_args(arguments))
+    options = {name: value for name, value in parsed.items() if value != argparse.SUPPRESS}
+    if command in _SCORES:
+        show = printing.print_json if options.pop("json") else _SCORES[command]
+        show(function(**options))
+        return
+    # The one name after `analyze` is a model if it is a folder, and else the text's file.
+    is_lone_name = command == "analyze" and "model" in options and "file" not in options
+    if is_lone_name and not model_path(str(path_of(options["model"]))).is_dir():
+        options["file"] = options.pop("model")
+    result = function(**options)
+    if isinstance(result, Path):
         print(result)
-    elif given.get("dry_run"):
+    elif "dry_run" in options:
+        words = [word for word in arguments if word != "--dry-run"]
         for job in result:
-            print(
-                shlex.join(
-                    [
-                        "taiyaku",
-                        command,
-                        *(word for word in arguments if word != "--dry-run"),
-                        "--job",
-                        job,
-                    ]
-                )
-            )
+            print(shlex.join(["taiyaku", command, *words, "--job", job]))

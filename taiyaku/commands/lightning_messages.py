@@ -25,16 +25,20 @@ _IRRELEVANT_WARNINGS = (
     "The dirpath has changed",
     "callbacks used to create the checkpoint",
 )
+_EXPLAINED_STATUSES = (NeverLearned.EXIT_STATUS, Terminated.EXIT_STATUS, 128 + signal.SIGINT)
+_TYPES_THAT_WERE_TRIED = (
+    "Does not validate against .*",
+    "Subtypes: .*",
+    "Errors:",
+    "- Expected a <class 'NoneType'>",
+    "Given value.*",
+)
 
 
 def _tell_of_a_dead_rank(record: logging.LogRecord) -> bool:
     """Lightning logs this just before it kills the other ranks."""
-    status = re.search(r"terminated with code (-?\d+)", record.getMessage())
-    if status and int(status[1]) not in (
-        NeverLearned.EXIT_STATUS,
-        Terminated.EXIT_STATUS,
-        128 + signal.SIGINT,
-    ):
+    status = re.search("terminated with code (-?[0-9]+)", record.getMessage())
+    if status and int(status[1]) not in _EXPLAINED_STATUSES:
         print(f"\nerror: {DEAD_RANK}", file=sys.stderr, flush=True)
     return False
 
@@ -51,8 +55,10 @@ def quieten_lightning() -> None:
 
 def plain_message(report: str) -> str:
     """jsonargparse's report of a bad value, without its account of the types that it tried."""
-    noise = r"Does not validate against .*|Subtypes: .*|Errors:|- Expected a <class 'NoneType'>|Given value.*"
-    message = " ".join(re.sub(noise, "", report).split())
+    message = " ".join(re.sub("|".join(_TYPES_THAT_WERE_TRIED), "", report).split())
     if "does not implement protocol" in message:
-        return f"{message}. Give it the method that docs/extending.md shows, with the same names for its arguments."
+        message += (
+            ". Give it the method that docs/extending.md shows, with the same names for its "
+            "arguments."
+        )
     return message

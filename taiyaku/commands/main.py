@@ -8,6 +8,7 @@ import logging
 import os
 import signal
 import sys
+from functools import cache
 from types import ModuleType
 from typing import NoReturn
 
@@ -40,38 +41,31 @@ COMMANDS = {
     "download": "Fetch a public corpus",
     "demo": "Run both papers' pipelines on the bundled sample",
 }
-_MODULES = dict.fromkeys(("fit", "validate", "test", "predict"), "trainer") | {"demo": "demo"}
+_TRAINER_COMMANDS = ("fit", "validate", "test", "predict")
 _PARENT = "TAIYAKU_PARENT"
-_SIGNAL_NAMES: dict[int, str] = {signal.SIGINT: "Ctrl-C", signal.SIGTERM: "SIGTERM"}
 
 
 def _usage() -> str:
     commands = "".join(f"  {name:<19}{summary}\n" for name, summary in COMMANDS.items())
-    return f"usage: taiyaku COMMAND [options]\n\n{commands}\nRun `taiyaku COMMAND --help` for a command's options."
-
-
-def _set_up_logging() -> None:
-    """Logs go to stderr, and only the first rank reports progress."""
-    is_first = all(
-        os.environ.get(name, "0") == "0" for name in ("RANK", "SLURM_PROCID", "LOCAL_RANK")
+    return (
+        f"usage: taiyaku COMMAND [options]\n\n{commands}\n"
+        "Run `taiyaku COMMAND --help` for a command's options."
     )
-    logger = logging.getLogger("taiyaku")
-    logger.handlers = [logging.StreamHandler()]
-    logger.propagate = False
-    logger.setLevel(logging.INFO if is_first else logging.ERROR)
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run a command, and turn whatever stops it into one line and an exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    if name in ("-h", "--help", "--version"):
-        print(__version__ if name == "--version" else _usage())
+    command, *options = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if command in ("-h", "--help", "--version"):
+        print(__version__ if command == "--version" else _usage())
         return
-    if name not in COMMANDS:
-        sys.exit(f"error: there is no command {name!r}. The commands are {', '.join(COMMANDS)}.")
+    if command not in COMMANDS:
+        sys.exit(f"error: there is no command {command!r}. The commands are {', '.join(COMMANDS)}.")
     # Ranks and jobs that this program starts are this program again.
-    if started_by_us := os.environ.get(_PARENT) == str(os.getppid()):
+    started_by_us = os.environ.get(_PARENT) == str(os.getppid())
+    if started_by_us:
         exit_with(os.getppid())
     os.environ[_PARENT] = str(os.getpid())
     # Python's last collections would spend seconds on the objects of PyTorch and Lightning.
@@ -79,36 +73,44 @@ def main(arguments: list[str] | None = None) -> None:
     atexit.register(gc.freeze)
     try:
         with signals.stopping_cleanly():
-            run_command(name, rest)
+            run_command(command, options)
             sys.stdout.flush()
     except BaseException as error:
-        if signals.received:
-            if not started_by_us:
-                print(f"\nStopped by {_SIGNAL_NAMES[signals.received[0]]}.", file=sys.stderr)
-            if arguments is None:
-                signals.exit_soon(128 + signals.received[0])
-            sys.exit(128 + signals.received[0])
-        _exit_for(error, name)
+        if not signals.received:
+            _exit_for(error, command)
+        number = signals.received[0]
+        if not started_by_us:
+            name = "Ctrl-C" if number == signal.SIGINT else "SIGTERM"
+            print(f"\nStopped by {name}.", file=sys.stderr)
+        if arguments is None:
+            signals.exit_soon(128 + number)
+        sys.exit(128 + number)
 
 
-def run_command(name: str, arguments: list[str]) -> None:
+def run_command(command: str, arguments: list[str]) -> None:
     _set_up_logging()
-    _command(name).run(name, arguments)
+    module = "trainer" if command in _TRAINER_COMMANDS else "jobs"
+    _import_quickly(f"taiyaku.commands.{module}").run(command, arguments)
 
 
-def _command(name: str) -> ModuleType:
-    """Libraries make a million objects while they are imported, and no garbage, so none is looked
-    for.
-    """
-    module = f"taiyaku.commands.{_MODULES.get(name, 'jobs')}"
-    if module not in sys.modules:
-        gc.disable()
-        try:
-            importlib.import_module(module)
-        finally:
-            gc.freeze()
-            gc.enable()
-    return sys.modules[module]
+def _set_up_logging() -> None:
+    """Logs go to stderr, and only the first rank reports progress."""
+    ranks = {os.environ.get(name, "0") for name in ("RANK", "SLURM_PROCID", "LOCAL_RANK")}
+    logger = logging.getLogger("taiyaku")
+    logger.handlers = [logging.StreamHandler()]
+    logger.propagate = False
+    logger.setLevel("INFO" if ranks == {"0"} else "ERROR")
+
+
+@cache
+def _import_quickly(name: str) -> ModuleType:
+    """Libraries make a million objects as they load, and no garbage, so none is looked for."""
+    gc.disable()
+    try:
+        return importlib.import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _exit_for(error: BaseException, command: str) -> NoReturn:
@@ -119,6 +121,6 @@ def _exit_for(error: BaseException, command: str) -> NoReturn:
     if isinstance(error, NeverLearned | Terminated):
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.EXIT_STATUS)
-    if isinstance(error, Exception) and (message := explain(error, command)) is not None:
+    if isinstance(error, Exception) and (message := explain(error, command)):
         sys.exit(f"error: {message}")
     raise error

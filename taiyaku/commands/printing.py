@@ -18,39 +18,36 @@ def print_json(result: object) -> None:
 
 
 def link_scores(scores: Scores) -> None:
-    print(f"{scores['links']:,} links in {scores['sentences']:,} pairs; AER {scores['aer']:.3f}")
-    for name, row in (("pooled", scores), ("per sentence", scores["per_sentence"])):
-        print(
-            f"{name:<14}precision {row['precision']:.3f}  recall {row['recall']:.3f}  F {row['f1']:.3f}"
-        )
-    print(f"signature: {scores['signature']}")
+    print("{links:,} links in {sentences:,} pairs; AER {aer:.3f}".format_map(scores))
+    line = "{:<14}precision {precision:.3f}  recall {recall:.3f}  F {f1:.3f}"
+    print(line.format("pooled", **scores))
+    print(line.format("per sentence", **scores["per_sentence"]))
+    print("signature:", scores["signature"])
 
 
 def cohesion_scores(scores: Scores) -> None:
     print(
-        f"{scores['documents']:,} of {scores['gold_documents']:,} documents; targets from {scores['targets']}"
+        "{documents:,} of {gold_documents:,} documents; targets from {targets}".format_map(scores)
     )
-    print(f"{'':<12}precision  recall       F     gold")
+    print("            precision  recall       F     gold")
+    line = "{:<12}{precision:9.3f}{recall:8.3f}{f1:8.3f}{gold:9,}  {}"
     for task, parts in scores["details"].items():
         for part, row in parts.items():
-            figures = f"{row['precision']:9.3f}{row['recall']:8.3f}{row['f1']:8.3f}{row['gold']:9,}"
-            print(f"{task if part == 'all' else '':<12}{figures}  {part}")
-    print(f"signature: {scores['signature']}")
+            print(line.format(task if part == "all" else "", part, **row))
+    print("signature:", scores["signature"])
 
 
 def dictionary_scores(scores: Scores) -> None:
-    for name, row in [("all", scores), *scores["by_domain"].items()]:
-        print(
-            f"recall@10 {row['recall_at_10']:.3f}  MRR {row['mrr']:.3f}  {row['references']:>7,} references  {name}"
-        )
-    print(f"signature: {scores['signature']}")
+    line = "recall@10 {recall_at_10:.3f}  MRR {mrr:.3f}  {references:>7,} references  {}"
+    for domain, row in [("all", scores), *scores["by_domain"].items()]:
+        print(line.format(domain, **row))
+    print("signature:", scores["signature"])
 
 
 def rating_scores(scores: Scores) -> None:
+    line = "precision {precision:.3f}  recall@10 {recall_at_10:.3f}  F {f1:.3f}  {}"
     for name, row in scores["dictionaries"].items():
-        print(
-            f"precision {row['precision']:.3f}  recall@10 {row['recall_at_10']:.3f}  F {row['f1']:.3f}  {name}"
-        )
+        print(line.format(name, **row))
     for row in scores["weighted_kappa"]:
         kappa = "undefined" if row["kappa"] is None else f"{row['kappa']:.3f}"
         print(f"weighted kappa {kappa}  {' and '.join(row['sheets'])}")
@@ -86,28 +83,22 @@ def lookup(
     opened = ParaphraseDictionary.open(path_of(dictionary))
     hits = opened.lookup(phrase, top, context=context, encoder=str(encoder or CONTEXT_ENCODER))
     if json:
-        fields = (WITH_EXAMPLES if opened.entries.has_evidence else opened.entries.schema).names[1:]
-        print_json([{name: getattr(hit, name) for name in (*fields, "sense")} for hit in hits])
+        schema = WITH_EXAMPLES if opened.entries.has_evidence else opened.entries.schema
+        fields = [*schema.names[1:], "sense"]
+        print_json([{name: getattr(hit, name) for name in fields} for hit in hits])
         return
     if not hits:
         log.info("%s has no paraphrase of %s.", dictionary, phrase)
     for hit in hits if context else by_sense(hits):
         cells = [hit.paraphrase, f"{hit.score:.4g}", ", ".join(hit.pivots)]
         if hit.count is not None:
-            cells.append(
-                f"seen {hit.count:,}"
-                + (f", shared {hit.shared_count:,}" if hit.shared_count else "")
-            )
+            shared = f", shared {hit.shared_count:,}" if hit.shared_count else ""
+            cells.append(f"seen {hit.count:,}{shared}")
         if hit.variant:
             cells.append("(spelling variant)")
         if hit.sense:
             cells.append(f"sense: {hit.sense}")
         print(*cells, sep="\t")
         if examples and hit.example_ja:
-            print(
-                *(
-                    f"    {without_controls(str(side))}"
-                    for side in (hit.example_ja, hit.example_en)
-                ),
-                sep="\n",
-            )
+            for side in (hit.example_ja, hit.example_en):
+                print("   ", without_controls(str(side)))

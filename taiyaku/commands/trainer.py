@@ -8,7 +8,7 @@ import zipfile
 from contextlib import redirect_stdout
 from itertools import pairwise
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import yaml
 from jsonargparse import set_parsing_settings
@@ -24,23 +24,18 @@ from taiyaku.corpora.parallel.reader import CorpusReader
 from taiyaku.encoders.allocator import keep_freed_memory
 from taiyaku.encoders.hardware import choose_device
 from taiyaku.errors import TaiyakuError
+from taiyaku.lightning_modules import cluster
 from taiyaku.lightning_modules.callbacks.run_folder import (
     RunFolder,
     as_list,
+    of_kind,
     with_whole_checkpoints,
 )
 from taiyaku.lightning_modules.callbacks.writer import OrderedWriter
-from taiyaku.lightning_modules.cluster import (
-    accelerator_for,
-    default_precision,
-    own_device,
-    refuse_sharding,
-    slurm_options,
-)
 from taiyaku.lightning_modules.optimization import Optimization
 from taiyaku.sample import SAMPLE
 from taiyaku.storage.atomic import check_output, text_output
-from taiyaku.storage.run_files import RunFiles
+from taiyaku.storage.run_files import RunFiles, RunStamp, numbered_folder
 from taiyaku.transfer.masking import Masking
 
 log = logging.getLogger(__name__)
@@ -51,8 +46,8 @@ _TRAINER_DEFAULTS = {
     "num_sanity_val_steps": 0,
     "log_every_n_steps": 10,
 }
-_CONFIG_OPTIONS = ("--config", "-c")
-_NOT_SETTINGS = (
+# A run's config.yaml leaves these out.
+_NOT_SAVED = (
     "output",
     "overwrite",
     "ckpt_path",
@@ -64,43 +59,57 @@ _NOT_SETTINGS = (
 
 
 class TaiyakuCLI(LightningCLI):
+    """Making one runs the command: its methods stand in the order in which Lightning calls them.
+
+    Attributes:
+        configs: The files that `--config` names. They come first, so that none undoes an option.
+        words: The rest of the command line.
+        earlier_run: The run whose config.yaml is among the `configs`, if there is one.
+        settings: All of these, parsed.
+    """
+
     model: Any
     datamodule: Any
 
-    def __init__(self, command: str, arguments: list[str], stdout: IO[str]) -> None:
+    def __init__(self, command: str, arguments: list[str]) -> None:
         self.command = command
-        self.arguments = arguments
-        self.stdout = stdout
-        super().__init__(
-            subclass_mode_model=True,
-            subclass_mode_data=True,
-            save_config_callback=None,
-            trainer_defaults=_TRAINER_DEFAULTS,
-            seed_everything_default=0,
-            parser_kwargs={
-                "prog": "taiyaku",
-                "exit_on_error": False,
-                command: {"exit_on_error": False},
-            },
-            auto_configure_optimizers=False,
-            load_from_checkpoint_support=False,
+        self.configs, self.words = _configs_and_options(arguments)
+        self.earlier_run = None
+        for config in self.configs:
+            run = RunFiles(config.resolve().parent)
+            # A copy of a run may lack its hidden files.
+            if config.resolve() == run.config and (run.has_results or run.read_stamp()):
+                self.earlier_run = run
+        # Only results and help go to stdout.
+        self.stdout = sys.stdout
+        prints_help = any(
+            word.split("=")[0].endswith(("-h", "help", "print_config")) for word in arguments
         )
+        raising = {"exit_on_error": False}
+        with redirect_stdout(sys.stdout if prints_help else sys.stderr):
+            super().__init__(
+                save_config_callback=None,
+                trainer_defaults=_TRAINER_DEFAULTS,
+                seed_everything_default=0,
+                parser_kwargs={"prog": "taiyaku", **raising, command: raising},
+                auto_configure_optimizers=False,
+                load_from_checkpoint_support=False,
+            )
+
+    def subcommands(self) -> dict[str, set[str]]:  # type: ignore[override]
+        """Each parser takes a moment to build, so only this command's is."""
+        return {self.command: LightningCLI.subcommands()[self.command]}
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
-        parser.add_argument(
-            "--output", type=str | None, help="The run's folder for fit; else the file to write."
-        )
+        add = parser.add_argument
+        add("--output", type=str | None, help="The run's folder for fit; else the file to write.")
         if self.command == "fit":
-            parser.add_argument(
-                "--overwrite", action="store_true", help="Replace the run that --output holds."
-            )
-            parser.add_argument(
+            add("--overwrite", action="store_true", help="Replace the run that --output holds.")
+            add(
                 "--checkpoint_minutes", type=float, default=15, help="The time between checkpoints."
             )
         if self.command == "predict":
-            parser.add_argument(
-                "--format", type=str | None, help="jsonl, or the recipe's plain format."
-            )
+            add("--format", type=str | None, help="jsonl, or the recipe's plain format.")
         # Otherwise its `class_path`, which names an optimiser, would have to name these settings'
         # own class.
         set_parsing_settings(subclasses_enabled=[Optimization])
@@ -108,132 +117,97 @@ class TaiyakuCLI(LightningCLI):
         for method in (Masking.choose, LinkMethod.choose, CorpusReader.read):
             method.__annotations__ = {}
         parser.add_class_arguments(Optimization, "optimizer")
-        parser.add_argument(
-            "--lr_scheduler", type=dict | None, help="Lightning's name for optimizer.lr_scheduler."
-        )
+        add("--lr_scheduler", type=dict | None, help="Lightning's name for optimizer.lr_scheduler.")
         parser.link_arguments("model.init_args.encoder", "data.init_args.encoder")
         parser.link_arguments("model.init_args.design", "data.init_args.design")
         parser.link_arguments("optimizer", "model.init_args.optimizer", apply_on="instantiate")
 
-    def _parse(self, parser: LightningArgumentParser, arguments: list[str]) -> None:
-        try:
-            self.config = parser.parse_args([self.command, *arguments])
-        except argparse.ArgumentError as error:
-            raise TaiyakuError(plain_message(str(error))) from None
-        self.given = self.config[self.command]
-
-    def _take_the_trained_model(self, parser: LightningArgumentParser) -> None:
-        """A run's config.yaml says how its training began.
-
-        It now stands for the result, unless an option follows.
-        """
-        for place, (option, value) in enumerate(pairwise(self.arguments)):
-            run = RunFiles(Path(value).resolve().parent) if option in _CONFIG_OPTIONS else None
-            if run and Path(value).resolve() == run.config and run.is_a_run:
-                before = self.arguments[: place + 2]
-                after = self.arguments[place + 2 :]
-                self._parse(parser, [*before, f"--model.encoder={run.model}", *after])
-                if self.given["model.init_args.encoder"] == str(run.model):
-                    if not run.model.is_dir():
-                        raise TaiyakuError(
-                            f"{run.path} has no model yet. Finish its fit, or give --ckpt_path last."
-                        )
-                    log.info("Using the run's model, %s.", run.model)
-        if self.given.get("model.init_args.new_decoder"):
-            self.given["model.init_args.new_decoder"] = False
-
     def parse_arguments(self, parser: LightningArgumentParser, args: object) -> None:
-        self._parse(parser, self.arguments)
-        if self.command != "fit" and not self.given.ckpt_path:
-            self._take_the_trained_model(parser)
-        links_replace_it = self.given.get("data.init_args.teacher") and self.given.get(
-            "data.init_args.links"
-        )
-        if SAMPLE in str(self.given.get("data.init_args.corpus")) and not links_replace_it:
-            log.info(
-                "Using the bundled, model-written sample. Select a real corpus with --data.corpus PATH."
-            )
-        if self.given.get("data") is None:
+        self._parse()
+        if self.command != "fit" and not self.settings.ckpt_path:
+            self._take_the_trained_model()
+        settings = self.settings
+        if settings.get("data") is None:
             raise TaiyakuError(
                 "The config has no data section. Start from a recipe, such as configs/tlm_pr.yaml."
             )
-        self.output = Path(self.given.output).expanduser() if self.given.output else None
-        self._refuse_what_cannot_be_honoured(self.given.trainer)
-        self.given.ckpt_path = self._checkpoint(self.given.ckpt_path)
-        if (
-            self.given.trainer.precision is not None
-            and self.given.get("model.init_args.int8", False) is None
-        ):
-            self.given["model.init_args.int8"] = False
-        if scheduler := self.given.pop("lr_scheduler"):
-            self.given["optimizer.lr_scheduler"] = scheduler
+        data = settings.data.get("init_args", {})
+        links_replace_it = data.get("teacher") and data.get("links")
+        if SAMPLE in str(data.get("corpus")) and not links_replace_it:
+            log.info(
+                "Using the bundled, model-written sample. Select a real corpus with "
+                "--data.corpus PATH."
+            )
+        self.output = Path(settings.output).expanduser() if settings.output else None
+        self._refuse_what_cannot_be_honoured(settings.trainer)
+        if settings.trainer.precision and settings.get("model.init_args.int8", False) is None:
+            settings["model.init_args.int8"] = False
+        if scheduler := settings.pop("lr_scheduler"):
+            settings["optimizer.lr_scheduler"] = scheduler
+
+    def _parse(self, trained: RunFiles | None = None) -> None:
+        """The config.yaml of a `trained` run stands for its model, unless an option follows."""
+        words = [self.command]
+        for config in self.configs:
+            words.append(f"--config={config}")
+            if trained and config.resolve() == trained.config:
+                words.append(f"--model.encoder={trained.model}")
+        self.config = self.parser.parse_args(words + self.words)
+        self.settings = self.config[self.command]
+
+    def _take_the_trained_model(self) -> None:
+        """A config says how training begins, but the other commands want its result."""
+        if run := self.earlier_run:
+            self._parse(run)
+            if self.settings["model.init_args.encoder"] == str(run.model):
+                if not run.model.is_dir():
+                    raise TaiyakuError(
+                        f"{run.path} has no model yet. Finish its fit, or give --ckpt_path last."
+                    )
+                log.info("Using the run's model, %s.", run.model)
+        if self.settings.get("model.init_args.new_decoder"):
+            self.settings["model.init_args.new_decoder"] = False
 
     def _is_on_the_command_line(self, option: str) -> bool:
         """A config may be someone else's, so it cannot ask for a run to be replaced."""
-        return any(
-            len(word) > 3 and option.startswith(word.split("=")[0]) for word in self.arguments
-        )
+        return any(len(word) > 3 and option.startswith(word.split("=")[0]) for word in self.words)
 
     def _refuse_what_cannot_be_honoured(self, trainer: Any) -> None:
-        refuse_sharding(getattr(trainer.strategy, "class_path", trainer.strategy))
-        no_batches = (
-            trainer.get(f"limit_{'val' if self.command == 'validate' else self.command}_batches")
-            == 0
-        )
-        faults = {
-            "Accumulation follows from --optimizer.effective_batch_size: set that instead.": (
-                trainer.accumulate_grad_batches != 1
-            ),
-            "A config cannot set overwrite. Remove it there, and give --overwrite on the command line.": (
-                self.given.get("overwrite") and not self._is_on_the_command_line("--overwrite")
-            ),
-            "Each rank runs this command for itself, so use the strategy ddp.": (
-                any(kind in str(trainer.strategy) for kind in ("spawn", "fork", "notebook"))
-            ),
-            "Give the run's folder as --output, or its parent as --trainer.default_root_dir, and not both.": (
-                self.command == "fit" and self.output and trainer.default_root_dir
-            ),
-            "Models are not uploaded, so leave trainer.model_registry out.": trainer.model_registry,
-            f"The Trainer's limit leaves {self.command} no batches. Set it to 1.0.": no_batches,
-        }
-        if message := next((message for message, holds in faults.items() if holds), None):
-            raise TaiyakuError(message)
-
-    def _checkpoint(self, name: str | None) -> str | None:
-        """`last` and `best` are those of the run in --output, or of the run whose config.yaml is
-        given.
-        """
-        if name in ("last", "best") and not Path(name).is_file():
-            folders = [Path(str(config)).parent for config in self.given.config or ()]
-            runs = map(
-                RunFiles, [self.output] if self.command == "fit" and self.output else folders
+        cluster.refuse_sharding(getattr(trainer.strategy, "class_path", trainer.strategy))
+        if any(kind in str(trainer.strategy) for kind in ("spawn", "fork", "notebook")):
+            raise TaiyakuError("Each rank runs this command for itself, so use the strategy ddp.")
+        if trainer.accumulate_grad_batches != 1:
+            raise TaiyakuError(
+                "Accumulation follows from --optimizer.effective_batch_size: set that instead."
             )
-            found = next((path for run in runs if (path := getattr(run, name)).is_file()), None)
-            # As in Lightning, a job script can ask for the last checkpoint before there is one.
-            if not found and (self.command, name) != ("fit", "last"):
-                raise TaiyakuError(
-                    f"There is no {name} checkpoint. Give a path, or --config RUN/config.yaml of a run that has "
-                    f"checkpoints/{name}.ckpt."
-                )
-            return str(found) if found else None
-        if name and not zipfile.is_zipfile(name):
-            raise TaiyakuError(f"The checkpoint {name} is missing or damaged.")
-        return name
+        if trainer.model_registry:
+            raise TaiyakuError("Models are not uploaded, so leave trainer.model_registry out.")
+        if trainer.get(f"limit_{self.command.replace('validate', 'val')}_batches") == 0:
+            raise TaiyakuError(
+                f"The Trainer's limit leaves {self.command} no batches. Set it to 1.0."
+            )
 
     def _parse_ckpt_path(self) -> None:
-        """Lightning would let a checkpoint's settings override the command line.
+        """`last` and `best` are those of the run in --output, or else of the `earlier_run`.
 
-        The config decides here.
+        Lightning would also let the checkpoint's settings override the command line.
         """
-
-    def instantiate_classes(self) -> None:
-        try:
-            super().instantiate_classes()
-        except ValueError as error:
-            # jsonargparse wraps what a constructor raises in a report about the class's type.
-            if isinstance(error.__cause__, TaiyakuError | OSError):
-                raise error.__cause__ from None
-            raise
+        name = self.settings.ckpt_path
+        if name in ("last", "best") and not Path(name).is_file():
+            fits = self.command == "fit"
+            run = RunFiles(self.output) if fits and self.output else self.earlier_run
+            if run and getattr(run, name).is_file():
+                self.settings.ckpt_path = str(getattr(run, name))
+            elif fits and name == "last":
+                # As in Lightning, a job script can ask for the last one before there is any.
+                self.settings.ckpt_path = None
+            else:
+                raise TaiyakuError(
+                    f"There is no {name} checkpoint. Give a path, or --config RUN/config.yaml of a "
+                    f"run that has checkpoints/{name}.ckpt."
+                )
+        elif name and not zipfile.is_zipfile(name):
+            raise TaiyakuError(f"The checkpoint {name} is missing or damaged.")
 
     def instantiate_trainer(self, **kwargs: Any) -> Trainer:
         commands = getattr(self.model, "commands", ())
@@ -241,88 +215,88 @@ class TaiyakuCLI(LightningCLI):
             raise TaiyakuError(
                 f"This recipe has no {self.command}. It is run with {' or '.join(commands)}."
             )
-        options = self.config_init[self.command].trainer.as_dict() | kwargs
-        options["accelerator"] = accelerator_for(options)
-        device = choose_device(own_device(options))
-        # The corpus is read, and labelled by any teacher, before there is a Trainer.
-        self.datamodule.device = str(device)
-        options["precision"] = options["precision"] or default_precision(
-            options, self.command == "fit"
-        )
-        options |= slurm_options(options, as_list(options["plugins"]))
+        fits = self.command == "fit"
+        options = self.config_init[self.command].trainer.as_dict()
+        options["accelerator"] = cluster.accelerator_for(options)
+        # The corpus is read, and labelled by any teacher, before the Trainer has the DataModule.
+        self.datamodule.device = str(choose_device(cluster.device_of_this_rank(options)))
+        options["precision"] = options["precision"] or cluster.default_precision(options, fits)
+        options["plugins"] = with_whole_checkpoints(options["plugins"])
+        cluster.choose_launcher(options)
         try:
-            return super().instantiate_trainer(
-                **(self._to_fit if self.command == "fit" else self._to_use)(options)
+            return Trainer(
+                **self._options_to_fit(options) if fits else self._options_to_use(options)
             )
         except ValueError as error:
             raise TaiyakuError(str(error)) from None
 
-    def _to_fit(self, options: dict[str, Any]) -> dict[str, Any]:
-        given = self.given
-        data = getattr(self.datamodule, "identity", None)
-        settings = yaml.safe_load(self._parser("fit").dump(given, skip_unset=False))
-        settings = {key: value for key, value in settings.items() if key not in _NOT_SETTINGS}
-        name = Path(str(given.config[0])).stem if given.config else "run"
-        path = self.output or RunFolder.default_path(
-            name, settings, data, given.ckpt_path, options["default_root_dir"] or "runs"
-        )
-        self.run = RunFolder(path, settings, data, given.overwrite, given.ckpt_path)
-        if self.run.replaces and not (
-            given.overwrite or self._is_on_the_command_line("--ckpt_path")
-        ):
+    def _options_to_fit(self, options: dict[str, Any]) -> dict[str, Any]:
+        settings = self.settings
+        root = options["default_root_dir"]
+        if self.output and root:
             raise TaiyakuError(
-                f"The config's ckpt_path would replace the run in {path}. Give it on the command line."
+                "Give the run's folder as --output, or its parent as --trainer.default_root_dir, "
+                "and not both."
+            )
+        if settings.overwrite and not self._is_on_the_command_line("--overwrite"):
+            raise TaiyakuError(
+                "A config cannot set overwrite. Remove it there, and give --overwrite on the "
+                "command line."
+            )
+        dumped = yaml.safe_load(self._parser("fit").dump(settings, skip_unset=False))
+        saved = {key: value for key, value in dumped.items() if key not in _NOT_SAVED}
+        data = getattr(self.datamodule, "identity", None)
+        start = settings.ckpt_path
+        name = self.configs[0].stem if self.configs else "run"
+        path = self.output or numbered_folder(
+            Path(root or "runs", name), RunStamp.of(saved, data, start)
+        )
+        self.run = run = RunFolder(path, saved, data, settings.overwrite, start)
+        replaces = run.work is not run.home or run.home.model.exists()
+        if replaces and not (settings.overwrite or self._is_on_the_command_line("--ckpt_path")):
+            raise TaiyakuError(
+                f"The config's ckpt_path would replace the run in {path}. Give it on the command "
+                "line."
             )
         monitor = None if options["limit_val_batches"] == 0 else self.model.monitor
-        return self.run.trainer_options(monitor, given.checkpoint_minutes, **options)
+        return run.trainer_options(monitor, settings.checkpoint_minutes, **options)
 
-    def _to_use(self, options: dict[str, Any]) -> dict[str, Any]:
+    def _options_to_use(self, options: dict[str, Any]) -> dict[str, Any]:
         # A run's config.yaml names the callbacks that saved it.
         callbacks = [
-            callback
-            for callback in as_list(options["callbacks"])
-            if not isinstance(callback, Checkpoint)
+            one for one in as_list(options["callbacks"]) if not isinstance(one, Checkpoint)
         ]
-        plugins = with_whole_checkpoints(options["plugins"])
         if self.command == "predict":
-            self.writer = OrderedWriter(
-                self.output,
-                self.given.format,
-                self.stdout,
-                options["enable_progress_bar"] is not False,
-            )
+            bar = options["enable_progress_bar"] is not False
+            self.writer = OrderedWriter(self.output, self.settings.format, self.stdout, bar)
             callbacks.append(self.writer)
-        bar = any(isinstance(callback, ProgressBar) for callback in callbacks)
-        quiet = {
+        return options | {
+            "callbacks": callbacks,
             "logger": options["logger"] or False,
             "enable_checkpointing": False,
-            "enable_progress_bar": bar,
+            "enable_progress_bar": bool(of_kind(ProgressBar, callbacks)),
         }
-        return options | quiet | {"callbacks": callbacks, "plugins": plugins}
 
-    def _prepare(self) -> None:
-        """Read the corpus before other ranks start: a fault is then told once, and no rank times
-        out.
-        """
-        trainer = self.trainer
-        device = self.trainer.strategy.root_device.type
+    def after_instantiate_classes(self) -> None:
+        """Read the corpus before other ranks start, so a fault is told once and none times out."""
         self.datamodule.setup(self.command)
+        trainer = self.trainer
+        device = trainer.strategy.root_device.type
         if device == "cpu":
             keep_freed_memory()
         log.info("%d × %s, precision %s", trainer.world_size, device, trainer.precision)
 
-    def fit(self, **kwargs: Any) -> None:
-        self._prepare()
+    def fit(self, **_: Any) -> None:
         if self.trainer.is_global_zero:
             self.run.open()
-        self.trainer.fit(**{**kwargs, "ckpt_path": self.run.checkpoint, "weights_only": True})
+        self.trainer.fit(
+            self.model, self.datamodule, ckpt_path=self.run.checkpoint, weights_only=True
+        )
 
     def _score(self, **kwargs: Any) -> None:
-        self._prepare()
         check_output(self.output, self.datamodule.files)
-        (scores,) = getattr(self.trainer, self.command)(
-            **{**kwargs, "verbose": False, "weights_only": True}
-        )
+        kwargs.update(verbose=False, weights_only=True)
+        (scores,) = getattr(self.trainer, self.command)(**kwargs)
         if self.trainer.is_global_zero:
             with text_output(self.output, self.stdout) as output:
                 print(json.dumps(scores, ensure_ascii=False, indent=2), file=output)
@@ -330,44 +304,40 @@ class TaiyakuCLI(LightningCLI):
     validate = test = _score
 
     def predict(self, **kwargs: Any) -> None:
-        self._prepare()
         self.writer.open(self.model, self.datamodule, self.trainer.is_global_zero)
-        self.trainer.predict(**{**kwargs, "return_predictions": False, "weights_only": True})
+        kwargs.update(return_predictions=False, weights_only=True)
+        self.trainer.predict(**kwargs)
 
 
-def _with_names_resolved(arguments: list[str]) -> list[str]:
-    """`--config tlm_pr` is the packaged recipe of that name, unless there is a file of that name.
-
-    Configs come first, so that none undoes an option. A corpus whose name would be read as a
-    mapping of YAML is put in a list.
-    """
-    words = [
-        part
-        for word in arguments
-        for part in (
-            word.split("=", 1) if word.startswith(("--config=", "--data.corpus=")) else [word]
-        )
-    ]
-    configs = list[str]()
-    options = list[str]()
+def _configs_and_options(arguments: list[str]) -> tuple[list[Path], list[str]]:
+    """`--config tlm_pr` is the packaged recipe of that name, unless there is such a file."""
+    words = []
+    for word in arguments:
+        words += word.split("=", 1) if word.startswith(("--config=", "--data.corpus=")) else [word]
+    configs = []
+    options: list[str] = []
     for before, word in pairwise(["", *words]):
-        if before in _CONFIG_OPTIONS:
-            configs += options.pop(), str(find_config(word))
+        if before in ("--config", "-c"):
+            options.pop()
+            configs.append(find_config(word))
+        elif before.endswith(".corpus") and ": " in word and not word.startswith("["):
+            # YAML would take this name for a mapping.
+            options.append(json.dumps([word]))
         else:
-            is_misread = before.endswith(".corpus") and ": " in word and not word.startswith("[")
-            options.append(json.dumps([word]) if is_misread else word)
-    return configs + options
+            options.append(word)
+    return configs, options
 
 
 def run(command: str, arguments: list[str]) -> None:
     quieten_lightning()
-    arguments = _with_names_resolved(arguments)
-    stdout = sys.stdout
-    prints_itself = any(
-        word.split("=")[0].endswith(("-h", "help", "print_config")) for word in arguments
-    )
     try:
-        with redirect_stdout(stdout if prints_itself else sys.stderr):
-            TaiyakuCLI(command, arguments, stdout)
+        TaiyakuCLI(command, arguments)
+    except argparse.ArgumentError as error:
+        raise TaiyakuError(plain_message(str(error))) from None
     except MisconfigurationException as error:
         raise TaiyakuError(str(error).splitlines()[0]) from None
+    except ValueError as error:
+        # jsonargparse wraps what a constructor raises in a report about the class's type.
+        if isinstance(error.__cause__, TaiyakuError | OSError):
+            raise error.__cause__ from None
+        raise

@@ -2,13 +2,13 @@
 
 import re
 import reprlib
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import yaml
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from pydantic import BaseModel, Field, ValidationError
 
 from taiyaku.configs import find_config
 from taiyaku.errors import TaiyakuError
@@ -20,9 +20,7 @@ Options = dict[str, Any]
 
 @dataclass(frozen=True)
 class Row:
-    """An intermediate task, which is a config's name, with one value of each varied setting and a
-    share of labels.
-    """
+    """An intermediate task's config, a value of each varied setting, and a share of the labels."""
 
     task: str
     setting: tuple[tuple[str, Any], ...] = ()
@@ -30,45 +28,37 @@ class Row:
 
     @property
     def name(self) -> str:
-        parts = [
-            Path(self.task).stem,
-            *(f"{key.split('.')[-1]}={value}" for key, value in self.setting),
-        ]
+        parts = [Path(self.task).stem]
+        parts += (f"{key.split('.')[-1]}={value}" for key, value in self.setting)
         if self.share < 1:
             parts.append(f"labels={self.share}")
         return re.sub(r"[^\w.=,-]", "_", ",".join(parts))
 
 
-@with_config(ConfigDict(extra="forbid"))
-@dataclass(frozen=True)
-class LabelShare:
-    """CAModel learns this `share` of the training documents, for some `tasks` or for all, with
-    further `options`.
-    """
+class LabelShare(BaseModel, extra="forbid"):
+    """CAModel learns this `share` of the documents, for some `tasks` or all, with `options`."""
 
-    share: Annotated[float, Field(gt=0, le=1)]
+    share: float = Field(gt=0, le=1)
     tasks: list[str] | None = None
-    options: Options = field(default_factory=dict)
+    options: Options = {}
 
 
-@with_config(ConfigDict(extra="forbid"))
-@dataclass(frozen=True)
-class Plan:
+class Plan(BaseModel, extra="forbid"):
     """The keys of an experiment's YAML file; docs/experiments.md explains them."""
 
     tasks: list[str]
     seeds: list[int]
     encoder: str
     parallel_corpus: str = SAMPLE
-    cohesion_corpus: list[str] = field(default_factory=lambda: [SAMPLE])
-    test_corpus: list[str] = field(default_factory=list)
-    partly_labelled: list[str] = field(default_factory=list)
-    label_shares: list[LabelShare] = field(default_factory=lambda: [LabelShare(1.0)])
-    settings: dict[str, list[Any]] = field(default_factory=dict)
-    overlays: list[str] = field(default_factory=list)
-    intermediate_options: Options = field(default_factory=dict)
-    task_options: dict[str, Options] = field(default_factory=dict)
-    cohesion_options: Options = field(default_factory=dict)
+    cohesion_corpus: list[str] = [SAMPLE]
+    test_corpus: list[str] = []
+    partly_labelled: list[str] = []
+    label_shares: list[LabelShare] = [LabelShare(share=1)]
+    settings: dict[str, list[Any]] = {}
+    overlays: list[str] = []
+    intermediate_options: Options = {}
+    task_options: dict[str, Options] = {}
+    cohesion_options: Options = {}
     encoder_per_seed: bool = False
 
     @property
@@ -77,10 +67,8 @@ class Plan:
 
     @property
     def rows(self) -> list[Row]:
-        settings = [
-            tuple(zip(self.settings, values, strict=True))
-            for values in product(*self.settings.values())
-        ]
+        choices = ([(key, value) for value in values] for key, values in self.settings.items())
+        settings = list(product(*choices))
         return [
             Row(task, setting, labels.share)
             for labels in self.label_shares
@@ -89,13 +77,9 @@ class Plan:
         ]
 
     def options_of_cells(self, row: Row) -> Options:
-        """A tenth of the labels is every tenth document, and so the same ones for every task and
-        seed.
-        """
+        """A tenth of the labels is every tenth document: the same ones for every task and seed."""
         (labels,) = (labels for labels in self.label_shares if labels.share == row.share)
-        options: Options = (
-            self.cohesion_options | labels.options | {"data.corpus": self.cohesion_corpus}
-        )
+        options = {**self.cohesion_options, **labels.options, "data.corpus": self.cohesion_corpus}
         if row.share < 1:
             repeats = options.get("data.repeats") or [1] * len(self.cohesion_corpus)
             options["data.repeats"] = [row.share * times for times in repeats]
@@ -104,32 +88,30 @@ class Plan:
 
 def read_plan(path: Path, overrides: Options) -> Plan:
     try:
-        given = yaml.safe_load(path.read_bytes())
+        written = yaml.safe_load(path.read_bytes())
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise TaiyakuError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    given = {**(given if isinstance(given, dict) else {}), **overrides}
-    if missing := [key for key in ("tasks", "seeds", "encoder") if not given.get(key)]:
+    keys = written if isinstance(written, dict) else {}
+    if missing := [key for key in ("tasks", "seeds", "encoder") if not keys.get(key)]:
         raise TaiyakuError(f"{path} is not an experiment: it needs {' and '.join(missing)}.")
     try:
-        plan = TypeAdapter(Plan).validate_python(given)
+        plan = Plan.model_validate(keys | overrides)
     except ValidationError as error:
         fault = error.errors()[0]
-        keys = [key.name for key in fields(Plan)]
-        if (key := fault["loc"][0]) not in keys:
-            raise TaiyakuError(
-                f"{path}: there is no key {key!r}. The keys are {', '.join(keys)}."
-            ) from None
-        raise TaiyakuError(
-            f"{path}: {key}: {fault['msg'].lower()}, not {reprlib.repr(fault['input'])}."
-        ) from None
+        key = fault["loc"][0]
+        cause = f"{key}: {fault['msg'].lower()}, not {reprlib.repr(fault['input'])}"
+        if key not in Plan.model_fields:
+            cause = f"there is no key {key!r}. The keys are {', '.join(Plan.model_fields)}"
+        raise TaiyakuError(f"{path}: {cause}.") from None
     for name in {*plan.tasks, *plan.overlays} - {BASELINE}:
         find_config(name)
-    names = [(row.name, seed) for row in plan.rows for seed in plan.seeds]
-    shares = {labels.share for labels in plan.label_shares}
-    if not names or len(set(names)) < len(names) or len(shares) < len(plan.label_shares):
-        raise TaiyakuError(f"{path}: tasks, seeds, settings and label_shares need distinct values.")
-    if not all(plan.settings.values()):
-        raise TaiyakuError(f"{path}: each of the settings needs one or more distinct values.")
+    names = [row.name for row in plan.rows]
+    shares = [labels.share for labels in plan.label_shares]
+    repeats = any(len(set(values)) < len(values) for values in (names, plan.seeds, shares))
+    if repeats or not all([shares, *plan.settings.values()]):
+        raise TaiyakuError(
+            f"{path}: tasks, seeds, label_shares and each setting need one or more distinct values."
+        )
     if unlisted := {*plan.task_options, *(row.task for row in plan.rows)} - set(plan.tasks):
         raise TaiyakuError(f"{path}: {min(unlisted)} is not among the tasks.")
     return plan

@@ -1,68 +1,35 @@
 """The paper's tables from a grid's finished cells, as Markdown, CSV and LaTeX."""
 
 import csv
+import io
 from collections import defaultdict
-from dataclasses import astuple, fields
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from taiyaku.cohesion.scores import ZERO_KINDS
 from taiyaku.corpora.delimited import as_text
-from taiyaku.experiments.figure import draw_differences, draw_setting_curve
-from taiyaku.experiments.jobs import CellJob
+from taiyaku.experiments.figure import differences, setting_curve
+from taiyaku.experiments.jobs import CellJob, Job
 from taiyaku.experiments.plan import BASELINE, Plan, Row
-from taiyaku.experiments.statistics import Estimate, f_scores, paired_interval
-from taiyaku.storage.owned import LEDGER, OwnedFolder
+from taiyaku.experiments.statistics import Estimate, paired_interval, points
+from taiyaku.storage.owned import OwnedFolder
+from taiyaku.workers import blocks_of
 
-_TITLE = "# Zero-anaphora F on the test splits"
+_INTRODUCTION = """# Zero-anaphora F on the test splits
+
+Mean ± standard deviation over seeds. Intervals cover the choice of documents and, with more than \
+one, of seeds."""
 _DIFFERENCES = "differences.png"
 _KINDS = ("all", *ZERO_KINDS)
 _LATEX = str.maketrans(
     {c: f"\\{c}" for c in "_&%#${}"} | {"±": r"$\pm$", "\\": "/", "^": r"\^{}", "~": r"\~{}"}
 )
 
-
-def _counts_by_row(plan: Plan, cells: list[CellJob]) -> dict[tuple[str, Row], np.ndarray]:
-    """For each corpus and row, `[seeds, documents, kinds, 3]`."""
-    runs = defaultdict(list)
-    for cell in cells:
-        for corpus, documents in (cell.result or {}).get("counts", {}).items():
-            counts = np.array([documents[name] for name in sorted(documents)])
-            if corpus in plan.partly_labelled:
-                # An answer without a label may be right. With as many answers as labels, F is
-                # recall.
-                counts[..., 1] = counts[..., 2]
-            runs[corpus, cell.row].append(
-                np.concatenate([counts.sum(1, keepdims=True), counts], axis=1)
-            )
-    return {key: np.array(seeds) for key, seeds in runs.items()}
-
-
-def _estimates(plan: Plan, cells: list[CellJob]) -> list[Estimate]:
-    runs = _counts_by_row(plan, cells)
-    estimates = []
-    for (corpus, row), by_kind in runs.items():
-        baseline = (
-            None if row.task == BASELINE else runs.get((corpus, Row(BASELINE, share=row.share)))
-        )
-        for number, kind in enumerate(_KINDS):
-            counts = by_kind[:, :, number]
-            scores = 100 * f_scores(counts.sum(1))
-            compared = []
-            if baseline is not None:
-                difference = scores.mean() - 100 * f_scores(baseline[:, :, number].sum(1)).mean()
-                compared = [
-                    difference,
-                    *(100 * end for end in paired_interval(counts, baseline[:, :, number])),
-                ]
-            estimates.append(
-                Estimate(
-                    corpus, row.name, kind, len(scores), scores.mean(), _spread(scores), *compared
-                )
-            )
-    return estimates
+Table = list[list[str]]
 
 
 def _spread(scores: np.ndarray) -> float | None:
@@ -73,40 +40,20 @@ def _mean_and_spread(mean: float, spread: float | None) -> str:
     return f"{mean:.1f}" if spread is None else f"{mean:.1f} ± {spread:.1f}"
 
 
-def _validation_table(cells: list[CellJob]) -> list[list[str]]:
-    by_row = defaultdict(list)
-    for cell in cells:
-        if (score := (cell.result or {}).get("validation")) is not None:
-            by_row[cell.row.name].append(100 * score)
-    return [
-        [row, _mean_and_spread(fmean(scores), _spread(np.array(scores)))]
-        for row, scores in by_row.items()
-    ]
+def _verdict(estimate: Estimate) -> str:
+    *_, difference, low, high = estimate
+    if low is None or high is None:
+        return ""
+    finding = "gain" if low > 0 else "loss" if high < 0 else "no gain shown"
+    return f"{difference:+.1f} ({low:+.1f} to {high:+.1f}): {finding}"
 
 
-def _table(estimates: list[Estimate]) -> list[list[str]]:
-    table = [["Task", "Seeds", *_KINDS, "Difference in all (95% interval)"]]
-    for row in dict.fromkeys(estimate.row for estimate in estimates):
-        own = [estimate for estimate in estimates if estimate.row == row]
-        overall = own[0]
-        verdict = ""
-        if overall.low is not None and overall.high is not None:
-            finding = "gain" if overall.low > 0 else "loss" if overall.high < 0 else "no gain shown"
-            verdict = (
-                f"{overall.difference:+.1f} ({overall.low:+.1f} to {overall.high:+.1f}): {finding}"
-            )
-        scores = [_mean_and_spread(estimate.mean, estimate.spread) for estimate in own]
-        table.append([row, str(overall.seeds), *scores, verdict])
-    return table
+def _markdown(table: Table) -> str:
+    header, *rows = table
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
-def _markdown(table: list[list[str]]) -> str:
-    return "\n".join(
-        f"| {' | '.join(row)} |" for row in [table[0], ["---"] * len(table[0]), *table[1:]]
-    )
-
-
-def _latex(corpus: str, table: list[list[str]]) -> str:
+def _latex(corpus: str, table: Table) -> str:
     header, *rows = (" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in table)
     opening = [
         rf"\begin{{table}}\caption{{{corpus.translate(_LATEX)}}}",
@@ -115,77 +62,122 @@ def _latex(corpus: str, table: list[list[str]]) -> str:
     return "\n".join([*opening, rf"{header} \hline", *rows, r"\hline\end{tabular}\end{table}", ""])
 
 
-def report_folder(folder: Path, plan: Plan) -> OwnedFolder:
-    """Refuses a `folder` in which a user's file has the name of one of the report's."""
-    markdown = folder / "report.md"
-    # The first release kept no ledger.
-    unlisted = (
-        not (folder / LEDGER).exists()
-        and markdown.is_file()
-        and markdown.read_bytes().startswith(_TITLE.encode())
-    )
-    owned = OwnedFolder(folder, recognised=lambda _: unlisted)
-    figures = (f"figure-{number + 1}.png" for number in range(len(plan.scored_corpora)))
-    owned.check("report.md", "report.tex", "report.csv", _DIFFERENCES, *figures)
-    return owned
+def _csv(estimates: list[Estimate]) -> str:
+    text = io.StringIO()
+    rows = ([as_text(corpus), as_text(row), *rest] for corpus, row, *rest in estimates)
+    csv.writer(text, lineterminator="\n").writerows([Estimate._fields, *rows])
+    return text.getvalue()
 
 
-def write_report(plan: Plan, cells: list[CellJob], folder: Path) -> str:
-    """Write `report.md`, `.csv` and `.tex`, and the plots. Gives the Markdown."""
-    estimates = _estimates(plan, cells)
-    owned = report_folder(folder, plan)
-    corpora = dict.fromkeys(estimate.corpus for estimate in estimates)
-    tables = {
-        corpus: _table([estimate for estimate in estimates if estimate.corpus == corpus])
-        for corpus in corpora
-    }
-    parts = [
-        _TITLE,
-        "Mean ± standard deviation over seeds. Intervals cover the choice of documents and, with more than one, of "
-        "seeds.",
-    ]
-    if compared := [
-        estimate for estimate in estimates if estimate.kind == "all" and estimate.low is not None
-    ]:
-        draw_differences(compared, owned, _DIFFERENCES)
-        parts.append(f"![Each row's difference from the baseline]({_DIFFERENCES})")
-    for number, (corpus, table) in enumerate(tables.items(), 1):
-        parts += [f"## {corpus}" + " (recall)" * (corpus in plan.partly_labelled), _markdown(table)]
-        means = {
-            estimate.row: estimate.mean
-            for estimate in estimates
-            if (estimate.corpus, estimate.kind) == (corpus, "all")
-        }
-        if caption := draw_setting_curve(plan, cells, means, owned, f"figure-{number}.png"):
-            parts += [f"![Accuracy and F against the setting](figure-{number}.png)", caption]
-    if validation := _validation_table(cells):
-        parts += [
-            "## Validation splits, by which to choose a task",
-            _markdown([["Task", "all"], *validation]),
-        ]
+def _estimates(cells: list[CellJob], partly_labelled: list[str]) -> Iterator[Estimate]:
+    """One for each row, corpus and kind."""
+    runs = defaultdict(list)
     for cell in cells:
-        if cell.result is None:
-            parts.append(f"`{cell.name}` has not finished, and is left out.")
-        elif discarded := cell.result["discarded_seeds"]:
-            parts.append(
-                f"`{cell.name}` was repeated with a new seed: {discarded} never started to learn."
-            )
-    markdown = "\n\n".join(parts) + "\n"
-    for suffix, text in (
-        ("md", markdown),
-        ("tex", "".join(_latex(*item) for item in tables.items())),
-    ):
-        with owned.replacing(f"report.{suffix}") as draft:
-            draft.write_bytes(text.encode())
-    with (
-        owned.replacing("report.csv") as draft,
-        draft.open("w", encoding="utf-8", newline="") as file,
-    ):
+        for corpus, documents in cell.result.get("counts", {}).items():
+            by_kind = np.array([documents[name] for name in sorted(documents)]).swapaxes(0, 1)
+            if corpus in partly_labelled:
+                # An answer without a label may be right. With as many answers as labels, F is
+                # recall.
+                by_kind[..., 1] = by_kind[..., 2]
+            for kind, counts in zip(_KINDS, (by_kind.sum(0), *by_kind), strict=True):
+                runs[corpus, cell.row, kind].append(counts)
+    for (corpus, row, kind), seeds in runs.items():
+        system = np.array(seeds)
+        scores = points(system)
+        compared = []
+        baseline = np.array(runs.get((corpus, Row(BASELINE, share=row.share), kind), []))
+        if baseline.size and row.task != BASELINE:
+            low, high = paired_interval(system, baseline)
+            compared = [scores.mean() - points(baseline).mean(), 100 * low, 100 * high]
+        yield Estimate(
+            corpus, row.name, kind, len(seeds), scores.mean(), _spread(scores), *compared
+        )
+
+
+def _table(estimates: Iterable[Estimate]) -> Table:
+    """Of one corpus."""
+    table = [["Task", "Seeds", *_KINDS, "Difference in all (95% interval)"]]
+    for kinds in blocks_of(estimates, len(_KINDS)):
+        overall = kinds[0]
+        scores = (_mean_and_spread(kind.mean, kind.spread) for kind in kinds)
+        table.append([overall.row, str(overall.seeds), *scores, _verdict(overall)])
+    return table
+
+
+def _points_by_row(scores: Iterable[tuple[Row, float | None]]) -> dict[Row, np.ndarray]:
+    """Each row's scores in points, without those that are missing."""
+    by_row = defaultdict(list)
+    for row, score in scores:
+        if score is not None:
+            by_row[row].append(score)
+    return {row: 100 * np.array(seeds) for row, seeds in by_row.items()}
+
+
+class Report:
+    """Making one refuses a `folder` in which a user's file has the name of one of the report's."""
+
+    def __init__(self, plan: Plan, folder: Path) -> None:
+        self.plan = plan
+        self.folder = OwnedFolder(folder)
+        plots = (f"figure-{number + 1}.png" for number in range(len(plan.scored_corpora)))
+        self.folder.check("report.md", "report.tex", "report.csv", _DIFFERENCES, *plots)
+
+    def write(self, jobs: Iterable[Job]) -> str:
+        """Write `report.md`, `.csv` and `.tex`, and the plots. Gives the Markdown."""
+        plan = self.plan
+        cells = [job for job in jobs if isinstance(job, CellJob)]
+        estimates = list(_estimates(cells, plan.partly_labelled))
+        latex = ""
+        parts = [_INTRODUCTION]
+        if compared := [one for one in estimates if one.kind == "all" and one.low is not None]:
+            self._save(differences(compared), _DIFFERENCES)
+            parts.append(f"![Each row's difference from the baseline]({_DIFFERENCES})")
+        for number, corpus in enumerate(dict.fromkeys(one.corpus for one in estimates), 1):
+            of_corpus = [one for one in estimates if one.corpus == corpus]
+            table = _table(of_corpus)
+            latex += _latex(corpus, table)
+            heading = f"{corpus} (recall)" if corpus in plan.partly_labelled else corpus
+            parts += [f"## {heading}", _markdown(table)]
+            parts += self._setting_curve(cells, of_corpus, f"figure-{number}.png")
+        markdown = "\n\n".join([*parts, *_remarks(cells)]) + "\n"
+        for suffix, text in {"md": markdown, "tex": latex, "csv": _csv(estimates)}.items():
+            with self.folder.replacing(f"report.{suffix}") as draft:
+                draft.write_bytes(text.encode())
+        return markdown
+
+    def _setting_curve(
+        self, cells: list[CellJob], estimates: list[Estimate], name: str
+    ) -> Iterator[str]:
+        """The paper's Figure 3, if one setting was varied and two of its values are done."""
+        accuracies = _points_by_row(
+            (cell.row, cell.encoder.result.get("scores", {}).get("test/en_accuracy"))
+            for cell in cells
+            if cell.encoder and cell.result
+        )
+        if len(self.plan.settings) == len(self.plan.label_shares) == 1 and len(accuracies) > 1:
+            means = {one.row: one.mean for one in estimates if one.kind == "all"}
+            scores = {row: (fmean(seeds), means[row.name]) for row, seeds in accuracies.items()}
+            plot, caption = setting_curve(min(self.plan.settings), scores)
+            self._save(plot, name)
+            yield f"![Accuracy and F against the setting]({name})\n\n{caption}."
+
+    def _save(self, plot: Figure, name: str) -> None:
+        with self.folder.replacing(name) as draft:
+            plot.savefig(draft, dpi=150)
+
+
+def _remarks(cells: list[CellJob]) -> Iterator[str]:
+    """The scores on the validation splits, and the cells that did not go as planned."""
+    validation = _points_by_row((cell.row, cell.result.get("validation")) for cell in cells)
+    if validation:
         rows = (
-            [as_text(value) if isinstance(value, str) else value for value in astuple(estimate)]
-            for estimate in estimates
+            [row.name, _mean_and_spread(fmean(scores), _spread(scores))]
+            for row, scores in validation.items()
         )
-        csv.writer(file, lineterminator="\n").writerows(
-            [[column.name for column in fields(Estimate)], *rows]
-        )
-    return markdown
+        yield "## Validation splits, by which to choose a task"
+        yield _markdown([["Task", "all"], *rows])
+    for cell in cells:
+        if not cell.result:
+            yield f"`{cell.name}` has not finished, and is left out."
+        elif discarded := cell.result["discarded_seeds"]:
+            yield f"`{cell.name}` was repeated with a new seed: {discarded} never started to learn."

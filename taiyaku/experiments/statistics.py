@@ -3,15 +3,14 @@
 Counts are `[seeds, documents, 3]`: the right, predicted and gold answers of each seed's model.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 RESAMPLES = 10_000
 
 
-@dataclass(frozen=True)
-class Estimate:
+class Estimate(NamedTuple):
     """Zero-anaphora F in points.
 
     `spread` is the standard deviation over seeds; the rest is against the baseline.
@@ -33,22 +32,25 @@ def f_scores(totals: np.ndarray) -> np.ndarray:
     return 2 * totals[..., 0] / np.maximum(totals[..., 1] + totals[..., 2], 1)
 
 
+def points(counts: np.ndarray) -> np.ndarray:
+    """Each seed's F, from 0 to 100."""
+    return 100 * f_scores(counts.sum(1))
+
+
 def _errors_from_seeds(
     system: np.ndarray, baseline: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
-    """Draws of the error in a difference of means, by Student's t with the two rows' pooled
-    variance.
+    """Draws of the error in a difference of means, by Student's t with the rows' pooled variance.
 
     Resampling three seeds would make their spread look far smaller than it is.
     """
     rows = [f_scores(counts.sum(1)) for counts in (system, baseline)]
-    freedom = sum(len(scores) - 1 for scores in rows)
+    freedom = len(system) + len(baseline) - 2
     if not freedom:
         return np.zeros(RESAMPLES)
     variance = sum(len(scores) * scores.var() for scores in rows) / freedom
-    return np.sqrt(variance * sum(1 / len(scores) for scores in rows)) * random.standard_t(
-        freedom, RESAMPLES
-    )
+    standard_error = np.sqrt(variance * (1 / len(system) + 1 / len(baseline)))
+    return standard_error * random.standard_t(freedom, RESAMPLES)
 
 
 def paired_interval(system: np.ndarray, baseline: np.ndarray) -> tuple[float, float]:
@@ -58,11 +60,9 @@ def paired_interval(system: np.ndarray, baseline: np.ndarray) -> tuple[float, fl
     """
     random = np.random.default_rng(0)
     documents = system.shape[1]
-    weights = random.multinomial(documents, np.full(documents, 1 / documents), RESAMPLES).astype(
-        float
-    )
+    times_drawn = random.multinomial(documents, [1 / documents] * documents, RESAMPLES)
+    weights = times_drawn.astype(float)
     ours, theirs = (f_scores(weights @ counts).mean(0) for counts in (system, baseline))
-    low, high = np.percentile(
-        ours - theirs + _errors_from_seeds(system, baseline, random), [2.5, 97.5]
-    )
-    return float(low), float(high)
+    differences = ours - theirs + _errors_from_seeds(system, baseline, random)
+    low, high = np.percentile(differences, [2.5, 97.5]).tolist()
+    return low, high

@@ -4,13 +4,13 @@ import multiprocessing
 import os
 from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
-from typing import Any
+from multiprocessing.queues import SimpleQueue
 
 import torch
 from lightning.fabric import Fabric
 from lightning.fabric.plugins.environments import LightningEnvironment
 from lightning.fabric.strategies import DDPStrategy
-from torch.multiprocessing.spawn import ProcessException
+from torch.multiprocessing.spawn import ProcessExitedException, ProcessRaisedException
 
 from taiyaku.errors import TaiyakuError
 from taiyaku.workers import exit_with, share_cores_among, without_the_callers_script
@@ -26,10 +26,10 @@ class _SideBySide(DDPStrategy):
         self.accelerator.setup_device(self.root_device)
 
 
-def _rank(fabric: Fabric, work: Work, ranks: int, threads: int, failures: Any) -> None:
+def _rank(fabric: Fabric, work: Work, ranks: int, threads: int, failures: SimpleQueue) -> None:
     exit_with(os.getppid())
     share_cores_among(ranks)
-    torch.set_num_threads(threads)
+    torch.set_num_threads(max(threads // ranks, 1))
     try:
         work(fabric.local_rank, fabric.device)
     except (TaiyakuError, OSError, MemoryError) as error:
@@ -38,25 +38,21 @@ def _rank(fabric: Fabric, work: Work, ranks: int, threads: int, failures: Any) -
 
 
 def on_each_device(work: Work, kind: str, count: int) -> None:
-    """Call `work` with each rank and its device.
-
-    The first failure stops them all, and is raised here.
-    """
+    """Call `work` with each rank and its device. A failure stops them all, and is raised here."""
+    strategy = _SideBySide(start_method="spawn")
     fabric = Fabric(
-        accelerator=kind,
-        strategy=_SideBySide(start_method="spawn"),
-        devices=count,
-        plugins=LightningEnvironment(),
+        accelerator=kind, strategy=strategy, devices=count, plugins=LightningEnvironment()
     )
     failures = multiprocessing.get_context("spawn").SimpleQueue()
-    others = set(multiprocessing.active_children())
+    others = multiprocessing.active_children()
     try:
         with without_the_callers_script():
-            fabric.launch(_rank, work, count, max(torch.get_num_threads() // count, 1), failures)  # type: ignore[arg-type]
-    except ProcessException as error:
-        if not failures.empty():
-            raise failures.get() from None
-        raise (BrokenProcessPool() if hasattr(error, "exit_code") else error) from None
+            fabric.launch(_rank, work, count, torch.get_num_threads(), failures)  # type: ignore[arg-type]
+    except ProcessExitedException:
+        raise BrokenProcessPool from None
+    except ProcessRaisedException as error:
+        raise (error if failures.empty() else failures.get()) from None
     finally:
-        for process in set(multiprocessing.active_children()) - others:
-            process.kill()
+        for process in multiprocessing.active_children():
+            if process not in others:
+                process.kill()

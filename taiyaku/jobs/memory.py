@@ -23,22 +23,22 @@ class Budget:
     halvings: int = 0
 
     def within(self, work: Callable[[], Result]) -> Result:
-        """Whenever the device runs out of memory, the size is halved for good, and `work` starts
-        again.
-        """
+        """Do `work`. Whenever memory runs out, the size is halved for good and it starts again."""
         while True:
             try:
                 return work()
+            except torch.OutOfMemoryError:
+                pass
             except RuntimeError as error:
-                if not isinstance(
-                    error, torch.OutOfMemoryError
-                ) and "can't allocate memory" not in str(error):
+                # A CPU's allocator has no exception of its own.
+                if "can't allocate memory" not in str(error):
                     raise
             if self.size == 1:
                 raise TaiyakuError(
                     "The device is out of memory, even for one sentence. Free it, or use another."
                 )
-            self.size, self.halvings = self.size // 2, self.halvings + 1
+            self.size //= 2
+            self.halvings += 1
             log.warning(
                 "The device is out of memory. Going on with %d %s at a time.", self.size, self.unit
             )

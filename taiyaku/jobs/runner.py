@@ -1,9 +1,13 @@
-"""Running a job's blocks: in order, under a lock, on any number of devices, and from where a
-stopped run ended.
+"""Running a job's blocks: in order, under a lock, on many devices, and from where a run stopped.
+
+`finished_parts` runs a `Job`. When a Trainer makes and computes the blocks, `OrderedWriter` takes
+the same steps around its loop: `WorkFolder`, `open_parts` and `storing`.
 """
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -13,17 +17,21 @@ import torch
 
 from taiyaku.encoders.hardware import choose_device
 from taiyaku.errors import TaiyakuError
-from taiyaku.jobs.parts import BlockWriter, Parts, Result
+from taiyaku.jobs.parts import Parts, Result
+from taiyaku.progress import progress
 from taiyaku.storage.watch import Watch
 from taiyaku.storage.work_folder import WorkFolder
 from taiyaku.workers import blocks_of
+
+log = logging.getLogger(__name__)
 
 Record = TypeVar("Record")
 
 
 class Job(ABC):
-    """Work on numbered blocks of records. It is pickled for other processes, and holds no model
-    until it starts.
+    """Work on numbered blocks of records.
+
+    It is pickled for other processes, and holds no model until it starts.
 
     Attributes:
         size: The number of records.
@@ -63,42 +71,74 @@ def chosen_blocks(
                 yield index, block
 
 
+def open_parts(work: WorkFolder, identity: object, size: int, block_size: int, unit: str) -> Parts:
+    """The parts of the job with this `identity`, of which earlier runs may have finished some."""
+    parts = Parts(work.folder_for(identity, size, block_size), size, block_size, unit)
+    if parts.done:
+        log.info(f"Going on after the {parts.done:,} {unit} that an earlier run finished.")
+    return parts
+
+
+@contextmanager
+def storing(
+    parts: Parts, format: str, ranks: int, shown: bool
+) -> Iterator[Callable[[Result], None]]:
+    """Gives a function that stores a result while the next is computed.
+
+    Of several `ranks`, only one should have its progress `shown`.
+    """
+    with (
+        progress("Predicting", parts.unit, None, parts.size, parts.done, shown) as bar,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        writing = thread.submit(lambda: None)
+
+        def store(result: Result) -> None:
+            nonlocal writing
+            writing.result()
+            writing = thread.submit(parts.write, result, format)
+            # Ranks take blocks in turn, so the others are about as far on.
+            bar.update(min(parts.block_size * ranks, parts.size - bar.n))
+
+        yield store
+        writing.result()
+        bar.update(parts.size - bar.n)
+
+
 def _work(
-    job: Job, parts: Parts, waiting: Sequence[int], ranks: int, rank: int, device: torch.device
+    job: Job, parts: Parts, waiting: list[int], ranks: int, rank: int, device: torch.device
 ) -> None:
-    work = job.start(device)
-    with BlockWriter(parts, job.format, ranks, shown=rank == 0) as writer:
+    compute = job.start(device)
+    with storing(parts, job.format, ranks, shown=rank == 0) as store:
         for block in job.blocks(parts.block_size, waiting[rank::ranks], device):
-            writer.add(work(block))
+            store(compute(block))
 
 
 @contextmanager
 def finished_parts(job: Job, output: Path | None, devices: int = 1) -> Iterator[Parts]:
     """Do the blocks that no earlier run for `output` has finished.
 
-    The parts are kept unless the block succeeds.
+    The parts are kept unless the `with` block succeeds.
     """
     device = choose_device(job.device)
+    kind = device.type
     if devices > 1 and device.index is not None:
         raise TaiyakuError(
-            f"{device} is one device. Leave its number out, and choose GPUs by CUDA_VISIBLE_DEVICES."
+            f"{device} is one device. Leave its number out, and choose GPUs by "
+            "CUDA_VISIBLE_DEVICES."
         )
-    if devices > 1 and device.type != "cpu":
-        choose_device(f"{device.type}:{devices - 1}")
+    if devices > 1 and kind != "cpu":
+        choose_device(f"{kind}:{devices - 1}")
     with WorkFolder(output) as work:
-        parts = Parts.open(
-            work,
-            (job.identity, job.format, device.type),
-            job.size,
-            job.block_size(device.type),
-            job.unit,
-        )
+        identity = job.identity, job.format, kind
+        parts = open_parts(work, identity, job.size, job.block_size(kind), job.unit)
         waiting = sorted(set(parts.indices) - parts.finished())
         ranks = min(devices, len(waiting))
+        work_of_rank = partial(_work, job, parts, waiting, ranks)
         if ranks > 1:
             from taiyaku.jobs.devices import on_each_device
 
-            on_each_device(partial(_work, job, parts, waiting, ranks), device.type, ranks)
+            on_each_device(work_of_rank, kind, ranks)
         elif ranks:
-            _work(job, parts, waiting, 1, 0, device)
+            work_of_rank(0, device)
         yield parts

@@ -1,6 +1,6 @@
-"""Analyses of raw text: a row for each base phrase, and an arc from each anaphor to its referent."""
+"""Analyses of raw text: a row for each base phrase, and arcs from anaphors to their referents."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from typing import Any
 
 from markupsafe import Markup
@@ -18,11 +18,10 @@ def _drawn(analysis: dict[str, Any]) -> dict[str, Any]:
     arcs = []
     for anaphor in (*analysis["predicates"], *analysis["mentions"]):
         row = bisect_right(starts, anaphor["start"]) - 1
-        rows[row]["arguments"] += anaphor["arguments"]
-        in_text = (argument for argument in anaphor["arguments"] if argument["start"] is not None)
-        arcs += [
-            (row, bisect_right(starts, argument["end"] - 1) - 1, argument) for argument in in_text
-        ]
+        for argument in anaphor["arguments"]:
+            rows[row]["arguments"].append(argument)
+            if argument["start"] is not None:
+                arcs.append((row, bisect_left(starts, argument["end"]) - 1, argument))
     return {"rows": rows, "arcs": arcs}
 
 

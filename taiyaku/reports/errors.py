@@ -1,8 +1,8 @@
 """Cohesion scores against gold KNP, and the zero-anaphora errors by kind."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from itertools import product
 
 from markupsafe import Markup
 
@@ -12,53 +12,44 @@ from taiyaku.corpora.knp.corpus import KnpCorpus
 from taiyaku.language.documents import CASES, EXOPHORA, Answer, Document, Referent
 from taiyaku.reports.page import section
 
+_NO_ANSWER = Answer((), ())
 
-def _name(document: Document, referents: tuple[Referent, ...]) -> str:
-    return (
-        " / ".join(
-            EXOPHORA.get(referent) or document.phrases[referent].text for referent in referents
-        )
-        or "none"
-    )
+Group = tuple[str, str]
+"""The kind of the gold argument, or without one of the predicted, and the fault."""
 
 
-def _errors(
-    gold: Document, predicted: Document
-) -> Iterator[tuple[tuple[str, str], dict[str, Any]]]:
-    """Each has the kind of its gold argument, or without one, of the predicted."""
-    for index, roles in enumerate(scored_roles(gold)):
-        for case in CASES if roles.verbal else ():
-            labelled, accepted = gold.relations.get((index, case), Answer((), ()))
-            answer = predicted.relations.get((index, case), Answer((), ())).labelled[:1]
-            if (answer and answer[0] in accepted) or not (answer or labelled):
-                continue
-            kind = kind_of(gold, index, case, (labelled or answer)[0])
-            if kind in ZERO_KINDS:
-                texts = [phrase.text for phrase in gold.phrases]
-                context = (
-                    "".join(texts[:index])[-120:],
-                    texts[index],
-                    "".join(texts[index + 1 :])[:40],
-                )
-                names = {"gold": _name(gold, labelled), "predicted": _name(gold, answer)}
-                fault = (
-                    "wrong referent" if answer and labelled else "spurious" if answer else "missed"
-                )
-                yield (
-                    (kind, fault),
-                    {"document": gold.id, "context": context, "case": case, **names},
-                )
+def _errors(gold: Document, predicted: Document) -> Iterator[tuple[Group, dict[str, object]]]:
+    texts = [phrase.text for phrase in gold.phrases]
+
+    def named(referents: tuple[Referent, ...]) -> str:
+        return " / ".join(EXOPHORA.get(one) or texts[one] for one in referents) or "none"
+
+    verbal = (index for index, roles in enumerate(scored_roles(gold)) if roles.verbal)
+    for index, case in product(verbal, CASES):
+        labelled, accepted = gold.relations.get((index, case), _NO_ANSWER)
+        answer = predicted.relations.get((index, case), _NO_ANSWER).labelled[:1]
+        is_right = answer[0] in accepted if answer else not labelled
+        kind = None if is_right else kind_of(gold, index, case, (labelled or answer)[0])
+        if kind not in ZERO_KINDS:
+            continue
+        fault = "wrong referent" if answer and labelled else "spurious" if answer else "missed"
+        context = "".join(texts[:index])[-120:], texts[index], "".join(texts[index + 1 :])[:40]
+        error: dict[str, object] = {
+            "document": gold.id,
+            "context": context,
+            "case": case,
+            "gold": named(labelled),
+            "predicted": named(answer),
+        }
+        yield (kind, fault), error
 
 
 def errors_section(gold: KnpCorpus, predicted: KnpCorpus, limit: int) -> Markup:
-    counts: Counter[tuple[str, str]] = Counter()
-    examples = defaultdict(list)
+    by_group = defaultdict(list)
     for pair in filter(None, paired_documents(gold, predicted)):
         for group, error in _errors(*pair):
-            counts[group] += 1
-            if counts[group] <= limit:
-                examples[group].append(error)
-    groups = [(*group, count, examples[group]) for group, count in counts.most_common()]
-    return section(
-        "errors", name=predicted.path.name, result=score_corpora(gold, predicted), groups=groups
-    )
+            by_group[group].append(error)
+    commonest_first = sorted(by_group.items(), key=lambda item: -len(item[1]))
+    groups = [(*group, len(errors), errors[:limit]) for group, errors in commonest_first]
+    result = score_corpora(gold, predicted)
+    return section("errors", name=predicted.path.name, result=result, groups=groups)

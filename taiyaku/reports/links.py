@@ -1,7 +1,7 @@
 """Word links as grids, beside gold links if there are any."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from taiyaku.corpora.parallel.links import Link, SentenceLinks, read_links
 from taiyaku.reports.page import section
 
 
-@dataclass(frozen=True)
+@dataclass
 class Grid:
     line: int | None
     source: list[str]
@@ -37,10 +37,10 @@ def grids_section(
 
 def _grids(path: Path, corpus: ParallelCorpus | None) -> Iterator[Grid]:
     if corpus is None:
-        yield from (
-            Grid(pair.line, pair.source, pair.target, pair.labels, None, pair.problem)
-            for pair in read_predicted(path)
-        )
+        for record in read_predicted(path):
+            yield Grid(
+                record.line, record.source, record.target, record.labels, None, record.problem
+            )
         return
     for pair, links in read_linked(corpus, path):
         probabilities = {link: links.probabilities.get(link, 1.0) for link in links.possible}
@@ -55,14 +55,9 @@ def links_section(
     if gold is None:
         return grids_section(grids, path.name)
     scores = score_files(gold, path, one_based)
-    for number, links in zip(range(len(grids)), read_links(gold, one_based), strict=False):
-        grid = grids[number] = replace(grids[number], gold=links)
+    for line, (grid, links) in enumerate(zip(grids, read_links(gold, one_based), strict=False), 1):
+        grid.gold = links
         if not grid.skipped:
-            check_link_range(
-                links,
-                (len(grid.source), len(grid.target)),
-                gold,
-                number + 1,
-                " Or add --one-based.",
-            )
+            lengths = len(grid.source), len(grid.target)
+            check_link_range(links, lengths, gold, line, " Or add --one-based.")
     return grids_section(grids, path.name, scores)

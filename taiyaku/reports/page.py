@@ -5,28 +5,22 @@ Everything that goes into a template is escaped.
 
 import re
 from collections.abc import Sequence
-from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 GENERATOR = '<meta name="generator" content="Taiyaku">'
-
-
-@cache
-def _templates() -> Environment:
-    loader = PackageLoader("taiyaku.reports")
-    return Environment(
-        loader=loader,
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+_TEMPLATES = Environment(
+    loader=PackageLoader("taiyaku.reports"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
 def section(template: str, **values: object) -> Markup:
-    return Markup(_templates().get_template(f"{template}.html").render(values))
+    return Markup(_TEMPLATES.get_template(f"{template}.html").render(values))
 
 
 def fragment(*sections: Markup) -> str:

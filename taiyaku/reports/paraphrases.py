@@ -28,9 +28,8 @@ def _merits(rows: pa.Table, starts: np.ndarray, has_evidence: bool) -> np.ndarra
     if not has_evidence:
         # Without counts, a long list is the only sign of a frequent phrase.
         return np.diff(starts, append=len(rows)) + np.maximum.reduceat(scores, starts)
-    return np.maximum.reduceat(
-        scores**3 * np.log1p(rows["shared_count"].fill_null(0).to_numpy()), starts
-    )
+    counts = rows["shared_count"].fill_null(0).to_numpy()
+    return np.maximum.reduceat(scores**3 * np.log1p(counts), starts)
 
 
 def _best_phrases(entries: Entries) -> tuple[list[str], int]:
@@ -40,10 +39,10 @@ def _best_phrases(entries: Entries) -> tuple[list[str], int]:
     for rows in entries.groups():
         runs = pc.run_end_encode(rows["phrase"].combine_chunks())
         merits = _merits(rows, np.array([0, *runs.run_ends.to_pylist()[:-1]]), entries.has_evidence)
-        for item in zip(merits.tolist(), runs.values.to_pylist(), strict=True):
-            (heapq.heappush if len(best) < _PHRASES else heapq.heappushpop)(best, item)
+        best += zip(merits.tolist(), runs.values.to_pylist(), strict=True)
+        best = heapq.nlargest(_PHRASES, best)
         total += len(merits)
-    return [phrase for _, phrase in sorted(best, reverse=True)], total
+    return [phrase for _, phrase in best], total
 
 
 def dictionary_section(folder: Path, examples: bool) -> Markup:

@@ -1,7 +1,9 @@
 """A corpus's doubtful pairs, the worst first, with their untranslated words marked."""
 
 import heapq
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import Any
 
 from markupsafe import Markup
@@ -14,33 +16,28 @@ _MOST_SHOWN = 5000
 
 def _marked(text: str, stretches: Sequence[str]) -> Markup:
     """A stretch was found in the text without its tags, so one that a tag cuts stays unmarked."""
-    pieces = []
+    marked = Markup()
     done = 0
     plain = of_text(text).plain
     for stretch in stretches:
         if (start := plain.find(stretch, done)) >= 0:
-            pieces.append(
-                Markup("{}<mark>{}</mark>").format(
-                    text[done:start], text[start : start + len(stretch)]
-                )
-            )
-            done = start + len(stretch)
-    return Markup().join([*pieces, text[done:]])
+            end = start + len(stretch)
+            marked += Markup("{}<mark>{}</mark>").format(text[done:start], text[start:end])
+            done = end
+    return marked + text[done:]
 
 
 def review_section(name: str, rows: Iterable[dict[str, Any]]) -> Markup:
     """`rows` are as `score-pairs --json` writes them."""
-    counts = {"pairs": 0, "doubtful": 0}
+    counts = Counter[bool]()
 
-    def doubtful() -> Iterator[dict[str, Any]]:
-        for row in rows:
-            counts["pairs"] += 1
-            counts["doubtful"] += bool(row["faults"])
-            yield from [row] * bool(row["faults"])
+    def is_doubtful(row: dict[str, Any]) -> bool:
+        counts[bool(row["faults"])] += 1
+        return row["faults"]
 
-    worst = heapq.nsmallest(_MOST_SHOWN, doubtful(), key=lambda row: row["score"])
+    worst = heapq.nsmallest(_MOST_SHOWN, filter(is_doubtful, rows), key=itemgetter("score"))
     shown = [
-        row | {side: _marked(row[side], own) for side, own in row["untranslated"].items()}
+        row | {side: _marked(row[side], words) for side, words in row["untranslated"].items()}
         for row in worst
     ]
-    return section("review", name=name, rows=shown, **counts)
+    return section("review", name=name, rows=shown, pairs=counts.total(), doubtful=counts[True])

@@ -21,10 +21,9 @@ def read_curves(run: Path) -> dict[str, Curve]:
     for path in sorted(run.glob("logs/*/metrics.csv"), key=lambda path: (len(str(path)), path)):
         try:
             for row in csv.DictReader(read_lines(path)):
-                for name in (
-                    name for name, value in row.items() if value and name not in ("epoch", "step")
-                ):
-                    curves[name][int(row["step"]) + 1] = float(row[name])
+                for name, value in row.items():
+                    if value and name not in ("epoch", "step"):
+                        curves[name][int(row["step"]) + 1] = float(value)
         except (ValueError, KeyError, TypeError, csv.Error):
             raise TaiyakuError(f"{path} is not the log that fit wrote.") from None
     return curves
@@ -36,8 +35,9 @@ def _plot(curves: dict[str, Curve], label: str) -> str:
     figure = Figure(figsize=(5.2, 3.4), layout="constrained")
     axes = figure.add_subplot(xlabel="step", ylabel=label)
     for name, curve in curves.items():
+        steps = sorted(curve)
         axes.plot(
-            *zip(*sorted(curve.items()), strict=True), "o-" if len(curve) < 30 else "-", label=name
+            steps, [curve[step] for step in steps], "o-" if len(curve) < 30 else "-", label=name
         )
     axes.legend(fontsize="small")
     image = io.BytesIO()
@@ -47,24 +47,19 @@ def _plot(curves: dict[str, Curve], label: str) -> str:
 
 def run_section(run: Path) -> Markup:
     curves = read_curves(run)
-    losses = {name: curve for name, curve in curves.items() if name.endswith("loss")}
-    # A corpus's own scores have its name in them, which may need fonts that matplotlib lacks. They
-    # are in the table.
-    scores = {
-        name: curve for name, curve in curves.items() if name not in losses and name.count("/") == 1
-    }
-    plots = {
-        label: _plot(group, label)
-        for label, group in (("loss", losses), ("score", scores))
-        if group
-    }
-    validated = {
-        name[4:]: curve for name, curve in sorted(curves.items()) if name.startswith("val/")
-    }
+    plotted: dict[str, dict[str, Curve]] = {"loss": {}, "score": {}}
+    for name, curve in curves.items():
+        if name.endswith("loss"):
+            plotted["loss"][name] = curve
+        # A corpus's own scores have its name in them, which may need fonts that matplotlib lacks.
+        # They are in the table.
+        elif name.count("/") == 1:
+            plotted["score"][name] = curve
+    plots = {label: _plot(group, label) for label, group in plotted.items() if group}
     shown = {
-        name: curve
-        for name, curve in validated.items()
-        if not name.endswith(("/precision", "/recall"))
+        name.removeprefix("val/"): curves[name]
+        for name in sorted(curves)
+        if name.startswith("val/") and not name[4:].endswith(("/precision", "/recall"))
     }
     steps = sorted({step for curve in shown.values() for step in curve})[-12:]
     config = "\n".join(read_lines(run / "config.yaml"))

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from taiyaku.shipped import SHIPPED
-from taiyaku.storage.manifest import MANIFEST, read_manifest
+from taiyaku.storage.manifest import find_manifest
 
 ANALYZER = "taiyaku:analyzer"
 LARGE_ANALYZER = "taiyaku:analyzer-large"
@@ -36,6 +36,5 @@ def name_and_revision(name: str) -> tuple[str, str | None]:
 
 def manifest_if(name: str, kind: str) -> dict[str, Any] | None:
     """The manifest of `name` if it is a model folder of this `kind`, and not just any encoder."""
-    folder = model_path(name)
-    manifest = read_manifest(folder) if (folder / MANIFEST).is_file() else None
-    return manifest if manifest and manifest["kind"] == kind else None
+    manifest = find_manifest(model_path(name))
+    return manifest if manifest.get("kind") == kind else None

@@ -9,8 +9,8 @@ from typing import Any
 
 from filelock import FileLock
 
-from taiyaku.storage.atomic import remove_drafts, replacing
-from taiyaku.storage.fingerprint import digests, work_key
+from taiyaku.storage.atomic import files_at, remove_drafts, replacing
+from taiyaku.storage.fingerprint import digests, is_intact, work_key
 
 log = logging.getLogger(__name__)
 
@@ -26,8 +26,7 @@ def entry_path(root: str | None, kind: str, identity: object) -> Path:
 
 def _is_whole(folder: Path) -> bool:
     try:
-        recorded = json.loads((folder / _CONTENTS).read_bytes())
-        return recorded == digests(folder, map(folder.joinpath, recorded))
+        return is_intact(folder, json.loads((folder / _CONTENTS).read_bytes()))
     except (OSError, ValueError, TypeError):
         return False
 
@@ -37,18 +36,20 @@ def cached_folder(folder: Path, build: Callable[[Path], None]) -> Path:
 
     Other processes wait for the builder.
     """
-    if not _is_whole(folder):
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
-            if not _is_whole(folder):
-                if folder.exists():
-                    log.warning("%s is damaged, and is made again.", folder)
-                remove_drafts(folder.parent, folder.name)
-                with replacing(folder) as draft:
-                    draft.mkdir()
-                    build(draft)
-                    contents = digests(draft, filter(Path.is_file, draft.rglob("*")))
-                    (draft / _CONTENTS).write_text(json.dumps(contents), encoding="utf-8")
+    if _is_whole(folder):
+        return folder
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        if _is_whole(folder):
+            return folder
+        if folder.exists():
+            log.warning("%s is damaged, and is made again.", folder)
+        remove_drafts(folder.parent, folder.name)
+        with replacing(folder) as draft:
+            draft.mkdir()
+            build(draft)
+            contents = json.dumps(digests(draft, files_at(draft)))
+            (draft / _CONTENTS).write_text(contents, encoding="utf-8")
     return folder
 
 

@@ -19,10 +19,7 @@ def fingerprint(*settings: object, files: Iterable[Path] = ()) -> str:
 
 
 def work_key(*identity: object) -> str:
-    """The key of any work that is kept for later.
-
-    It also covers the code that does it, and the small scorers.
-    """
+    """The key of any work that is kept for later. It covers our code and the small scorers too."""
     return fingerprint(our_revision(), identity)
 
 
@@ -30,10 +27,13 @@ def digests(folder: Path, files: Iterable[Path]) -> dict[str, str]:
     return {str(path.relative_to(folder)): fingerprint(files=[path]) for path in files}
 
 
+def is_intact(folder: Path, recorded: dict[str, str]) -> bool:
+    """The one check of stored work: whether each file still has its `recorded` digest."""
+    return recorded == digests(folder, filter(Path.is_file, map(folder.joinpath, recorded)))
+
+
 def folder_identity(folder: Path) -> object:
-    """The names, sizes and times of a folder's files, for models that are too large to read
-    through.
-    """
+    """The names, sizes and times of a folder's files, for models too large to read through."""
     return tuple(
         (file.name, file.stat().st_size, file.stat().st_mtime_ns)
         for file in sorted(folder.iterdir())
@@ -41,9 +41,7 @@ def folder_identity(folder: Path) -> object:
 
 
 def _state(value: object) -> object:
-    """JSON for an attribute that is the same in every process, as a default `repr` or a set's order
-    would not be.
-    """
+    """JSON that is the same in every process, as a default `repr` or a set's order would not be."""
     if isinstance(value, set | frozenset):
         return sorted(map(repr, value))
     if inspect.isroutine(value) or inspect.isclass(value):
@@ -54,9 +52,7 @@ def _state(value: object) -> object:
     return repr(value)
 
 
-def object_identity(given: object) -> str:
-    """A digest of a user's reader, masking rule or link method: its class, its attributes and its
-    code.
-    """
-    state = json.dumps(getattr(given, "__dict__", given), default=_state, skipkeys=True)
-    return fingerprint(type(given).__qualname__, state, class_revision(type(given)))
+def object_identity(strategy: object) -> str:
+    """A digest of a user's reader, masking rule or link method: its class, attributes and code."""
+    state = json.dumps(getattr(strategy, "__dict__", strategy), default=_state, skipkeys=True)
+    return fingerprint(type(strategy).__qualname__, state, class_revision(type(strategy)))

@@ -22,7 +22,7 @@ FORMAT_VERSIONS = {
 
 def check_version(source: object, kind: str, version: int) -> None:
     """Refuse what a later release stored."""
-    if kind not in FORMAT_VERSIONS or version > FORMAT_VERSIONS[kind]:
+    if version > FORMAT_VERSIONS.get(kind, 0):
         raise TaiyakuError(
             f"{source} is in version {version} of the {kind} format, which Taiyaku {__version__} "
             "does not know. Upgrade Taiyaku."
@@ -30,26 +30,18 @@ def check_version(source: object, kind: str, version: int) -> None:
 
 
 def manifest_text(kind: str, settings: dict[str, Any], **records: object) -> str:
-    manifest = {"format_version": FORMAT_VERSIONS[kind], "kind": kind, "taiyaku": __version__}
-    return (
-        json.dumps({**manifest, "settings": settings, **records}, ensure_ascii=False, indent=2)
-        + "\n"
-    )
+    header = {"format_version": FORMAT_VERSIONS[kind], "kind": kind, "taiyaku": __version__}
+    manifest = {**header, "settings": settings, **records}
+    return json.dumps(manifest, ensure_ascii=False, indent=2) + "\n"
 
 
-def write_manifest(folder: Path, kind: str, settings: dict[str, Any], **records: object) -> None:
-    (folder / MANIFEST).write_text(manifest_text(kind, settings, **records), encoding="utf-8")
-
-
-def read_manifest(folder: Path, kind: str | None = None) -> dict[str, Any]:
-    """The manifest of `folder`, which must be of `kind` if one is given."""
+def find_manifest(folder: Path) -> dict[str, Any]:
+    """The manifest of `folder`, which is empty if there is none."""
     path = folder / MANIFEST
     if not path.is_file():
-        raise TaiyakuError(
-            f"{folder} is not a Taiyaku {kind or 'model'} folder: it has no {MANIFEST}."
-        )
+        return {}
     try:
-        manifest = json.loads(path.read_text(encoding="utf-8-sig"))
+        manifest = json.loads(path.read_bytes())
         check_version(folder, manifest["kind"], manifest["format_version"])
         if not isinstance(manifest["settings"], dict):
             raise TypeError("its settings are not a mapping")
@@ -57,6 +49,16 @@ def read_manifest(folder: Path, kind: str | None = None) -> dict[str, Any]:
         raise TaiyakuError(
             f"{path} is damaged ({error!r}). Copy or build the folder again."
         ) from None
+    return manifest
+
+
+def read_manifest(folder: Path, kind: str | None = None) -> dict[str, Any]:
+    """The manifest of `folder`, which must be there, and of `kind` if one is given."""
+    manifest = find_manifest(folder)
+    if not manifest:
+        raise TaiyakuError(
+            f"{folder} is not a Taiyaku {kind or 'model'} folder: it has no {MANIFEST}."
+        )
     if kind and manifest["kind"] != kind:
         raise TaiyakuError(f"{folder} holds a {manifest['kind']}, but a {kind} is needed here.")
     return manifest

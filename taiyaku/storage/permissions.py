@@ -6,9 +6,9 @@ from pathlib import Path
 
 
 def open_like_folder(files: Iterable[Path]) -> None:
-    """safetensors writes for the owner alone.
+    """Give `files` the permissions that the umask allowed their folder.
 
-    A folder that we made has the permissions that the umask allows.
+    safetensors writes for the owner alone.
     """
     for file in files:
         # Some network disks keep no permissions.

@@ -10,9 +10,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from taiyaku.storage.atomic import text_output
+from taiyaku.storage.atomic import write_text
 
-_PACKAGE = Path(__file__).parents[1]
 # They call the code that makes stored work, or show its results.
 _OUTER_FOLDERS = ("commands", "configs", "experiments", "reports")
 _LIBRARIES = {"taiyaku", "torch", "lightning", *sys.stdlib_module_names}
@@ -37,12 +36,12 @@ def _digest(contents: Iterable[bytes]) -> str:
 
 
 def package_revision(package: Path) -> str:
-    """Parsing every file takes a second, so the answer is kept beside Python's own compiled files."""
-    folders = [
-        path for path in package.iterdir() if path.is_dir() and path.name not in _OUTER_FOLDERS
-    ]
-    sources = [path for folder in folders for path in folder.rglob("*.py")]
-    files = sorted([*package.glob("*.py"), *sources, *package.glob("shipped/**/*.json")])
+    """Parsing every file takes a second, so the answer is kept beside Python's compiled files."""
+    files = [*package.glob("*.py"), *package.glob("shipped/**/*.json")]
+    for folder in package.iterdir():
+        if folder.name not in _OUTER_FOLDERS:
+            files += folder.rglob("*.py")
+    files.sort()
     exact = _digest(map(Path.read_bytes, files))
     note = package / "__pycache__" / f"revision.{sys.implementation.cache_tag}.txt"
     with suppress(OSError, ValueError):
@@ -50,27 +49,27 @@ def package_revision(package: Path) -> str:
         if noted == exact:
             return revision
     revision = _digest(map(_logic, files))
-    with suppress(OSError), text_output(note) as file:
-        print(exact, revision, file=file)
+    with suppress(OSError):
+        write_text(note, f"{exact} {revision}")
     return revision
 
 
 @cache
 def our_revision() -> str:
     """Of the code that makes stored work, and of the small scorers."""
-    return package_revision(_PACKAGE)
+    return package_revision(Path(__file__).parents[1])
 
 
 def class_revision(kind: type) -> list[str]:
     """Of the files that define a user's class and its parents. A library's class has none."""
     return [
-        _own_revision(parent)
+        _source_revision(parent)
         for parent in kind.__mro__
         if parent.__module__.split(".")[0] not in _LIBRARIES
     ]
 
 
-def _own_revision(kind: type) -> str:
+def _source_revision(kind: type) -> str:
     try:
         return _digest([_logic(Path(inspect.getfile(kind)))])
     except (TypeError, OSError):

@@ -8,9 +8,10 @@ from taiyaku.errors import TaiyakuError
 
 def _state(path: Path) -> tuple[int, int] | None:
     try:
-        return (status := path.stat()).st_size, status.st_mtime_ns
+        status = path.stat()
     except FileNotFoundError:
         return None
+    return status.st_size, status.st_mtime_ns
 
 
 class Watch:
@@ -30,6 +31,6 @@ class Watch:
         pass
 
     def __exit__(self, kind: type | None, *_: object) -> None:
-        """Reading in a `with` block is checked afterwards, also if the change has made it fail."""
+        """Reading in a `with` block is checked afterwards, also if the change made it fail."""
         if kind is None or issubclass(kind, Exception):
             self.check()
