@@ -13,6 +13,7 @@ import sys
 import tarfile
 import threading
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache, partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -23,6 +24,7 @@ from hypothesis import settings
 
 from taiyaku import sample
 from taiyaku.commands.main import main
+from tests.forking import forking
 
 ROOT = Path(__file__).parents[1]
 MBERT = "google-bert/bert-base-multilingual-cased"
@@ -35,9 +37,7 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_finish():
-    """Keeps the imported libraries out of later garbage collections, which would each take a
-    second.
-    """
+    """Keeps the libraries out of later garbage collections, which would each take a second."""
     gc.collect()
     gc.freeze()
 
@@ -225,9 +225,17 @@ class CommandLine:
                 ]
             launcher = ["-m", "torch.distributed.run", "--nproc_per_node", "2", *address]
         command = [sys.executable, *launcher, str(ROOT / "cli.py"), *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
+        with forking() if arguments[0] in ("fit", "validate", "test", "predict") else nullcontext():
+            done = subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
         assert done.returncode == 0, done.stderr
         return Result(done.stdout, done.stderr)
+
+
+@pytest.fixture
+def forked():
+    """The Python processes that the test starts have torch and Lightning imported already."""
+    with forking():
+        yield
 
 
 @pytest.fixture

@@ -5,25 +5,28 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+
+from tests.forking import SERVER_NAME
+
+
+def _limit(limits):
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    for kind, value in limits.items():
+        resource.setrlimit(kind, (value, value))
 
 
 @contextmanager
 def started(*arguments, limits=None):
     """The running program, with stderr as a pipe. `limits` maps resources to their caps."""
-
-    def limit():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        for kind, value in (limits or {}).items():
-            resource.setrlimit(kind, (value, value))
-
     command = [sys.executable, str(Path(__file__).parents[1] / "cli.py"), *map(str, arguments)]
     with subprocess.Popen(
         command,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=limit,
+        preexec_fn=partial(_limit, limits or {}),
         process_group=0,
     ) as process:
         try:
@@ -48,9 +51,11 @@ def failure(*arguments, limits=None):
 
 def descendants(pid):
     """The id and the command line of every process below `pid`."""
-    found = {}
+    below = {}
     for children in Path(f"/proc/{pid}/task").glob("*/children"):
         with suppress(OSError):
             for child in map(int, children.read_text().split()):
-                found |= {child: Path(f"/proc/{child}/cmdline").read_text(), **descendants(child)}
-    return found
+                if Path(f"/proc/{child}/comm").read_text().strip() != SERVER_NAME:
+                    below[child] = Path(f"/proc/{child}/cmdline").read_text()
+                    below |= descendants(child)
+    return below

@@ -123,7 +123,11 @@ def test_a_checkpoint_that_started_from_an_earlier_fast_aligner_opens_whole(
     module.on_load_checkpoint(checkpoint)
     module.load_state_dict(checkpoint["state_dict"])
     module.export(tmp_path / "model")
+    assert "base" not in json.loads((tmp_path / "model/taiyaku.json").read_text())
+    assert json.loads((tmp_path / "model/config.json").read_text())["num_hidden_layers"] == layers
     batch = [LabelledPair(1, ["猫", "が", "寝転がる"], ["the", "cat", "lounges"], {})]
     expected = earlier.eval()(earlier.collator()(batch))
-    for own in (module, AlignerTrainingModule(tmp_path / "model")):
-        torch.testing.assert_close(own.eval()(own.collator()(batch)), expected, atol=1e-4, rtol=0)
+    assert expected.std() > 1e-3
+    for opened in (module, AlignerTrainingModule(tmp_path / "model")):
+        probabilities = opened.eval()(opened.collator()(batch))
+        torch.testing.assert_close(probabilities, expected, atol=1e-4, rtol=0)

@@ -1,6 +1,4 @@
-"""What surrounds a GPU: SLURM by its environment variables, a small /dev/shm, a silent network and
-an old card.
-"""
+"""What surrounds a GPU: SLURM's variables, a small /dev/shm, a silent network and an old card."""
 
 import os
 import signal
@@ -22,7 +20,7 @@ from taiyaku.encoders.hardware import choose_device
 from taiyaku.encoders.loading import load_transformer
 from taiyaku.errors import TaiyakuError
 from taiyaku.jobs.devices import on_each_device
-from taiyaku.lightning_modules.cluster import accelerator_for, default_precision, slurm_options
+from taiyaku.lightning_modules.cluster import accelerator_for, choose_launcher, default_precision
 from tests.commands.runs import after_step, weights
 
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -61,8 +59,10 @@ def trainer_with(devices, strategy="ddp", num_nodes=1):
         "devices": devices,
         "strategy": strategy,
         "num_nodes": num_nodes,
+        "plugins": [],
     }
-    return Trainer(**options | slurm_options(options, []), logger=False)
+    choose_launcher(options)
+    return Trainer(**options, logger=False)
 
 
 @pytest.mark.slow
@@ -203,7 +203,7 @@ def test_a_cached_model_asks_nothing_of_a_hub_that_never_answers():
             "HF_ENDPOINT": f"http://127.0.0.1:{hub.getsockname()[1]}",
             "no_proxy": "127.0.0.1",
         }
-        script = f"from taiyaku.encoders.loading import load_transformer; load_transformer({MINILM!r}, 1)"
+        script = f"from taiyaku.encoders import loading; loading.load_transformer({MINILM!r}, 1)"
         root = Path(__file__).parents[2]
         subprocess.run(
             [sys.executable, "-c", script],
@@ -268,7 +268,7 @@ def note_workers(folder, rank, device):
 
 
 @pytest.mark.slow
-def test_the_ranks_of_a_command_share_the_cores_among_their_workers(tmp_path):
+def test_the_ranks_of_a_command_share_the_cores_among_their_workers(forked, tmp_path):
     on_each_device(partial(note_workers, tmp_path), "cpu", 2)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["5", "5"]
 

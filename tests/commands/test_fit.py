@@ -235,7 +235,8 @@ def test_a_users_logger_plugin_and_callbacks_are_added_to_ours(
       plugins: [{{class_path: lightning.pytorch.plugins.environments.LightningEnvironment}}]
       callbacks:
         - class_path: RichProgressBar
-        - {{class_path: ModelCheckpoint, init_args: {{dirpath: {tmp_path}/kept, monitor: val/zero_f1, mode: max}}}}
+        - class_path: ModelCheckpoint
+          init_args: {{dirpath: {tmp_path}/kept, monitor: val/zero_f1, mode: max}}
     """
     writers = []
     monkeypatch.setattr(
@@ -280,19 +281,16 @@ def test_the_same_command_goes_on_however_the_folder_was_chosen(
     assert not list(run.glob(".replacement*"))
 
 
-def test_an_unfinished_run_of_the_first_release_goes_on(cli, fit, tmp_path, monkeypatch):
+def test_an_unfinished_run_of_the_first_release_goes_on_from_its_checkpoint(
+    cli, fit, tmp_path, monkeypatch
+):
     with monkeypatch.context() as patch:
         after_step(patch, 6, crash)
         cli.error(*fit("mlm", tmp_path))
     (tmp_path / ".fingerprint").write_text("0123456789abcdef01234567")
-    config = (tmp_path / "config.yaml").read_text()
-    (tmp_path / "config.yaml").write_text(
-        config.replace("    compute_path: null\n", "").replace(
-            ": auto\n    ja_", ": utf-8\n    ja_"
-        )
-    )
-    assert "other settings" in cli.error(*fit("mlm", tmp_path, "--optimizer.warmup", 0.5))
-    assert "Going on from" in cli(*fit("mlm", tmp_path)).err
+    assert "--ckpt_path last" in cli.error(*fit("mlm", tmp_path))
+    assert "Going on from" in cli(*fit("mlm", tmp_path, "--ckpt_path", "last")).err
+    assert len(logged(tmp_path, "train/loss")) == 2
 
 
 def test_an_option_before_a_config_is_not_undone_by_it(cli, tiny_bert, tmp_path):

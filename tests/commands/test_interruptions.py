@@ -9,7 +9,7 @@ import torch
 
 from benchmarks.kills import COMMANDS, arguments_of, outputs_after_kills
 from taiyaku.alignment.statistical import checkpoint, training
-from taiyaku.storage.atomic import claim
+from taiyaku.storage.atomic import holding
 from taiyaku.storage.work_folder import WorkFolder
 from tests.processes import descendants, failure, read_until, started
 
@@ -18,7 +18,7 @@ TWO_RANKS = ("--config", "ddp", "--trainer.devices", 2, "--trainer.accelerator",
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_killed_runs_end_with_the_output_of_an_unbroken_one(
-    cli, kyoto, tiny_bert, write, tmp_path, name
+    cli, forked, kyoto, tiny_bert, write, tmp_path, name
 ):
     # The first run compiles, which would make the unbroken one far longer than the others.
     cli(*arguments_of(name, "taiyaku:sample", tiny_bert), tmp_path / "warm")
@@ -58,7 +58,7 @@ def test_statistical_training_goes_on_from_an_iteration_unless_the_corpus_has_ch
 
 
 def test_a_dead_rank_gives_one_message_and_one_rank_finishes_the_work(
-    cli, kyoto, tiny_bert, write, tmp_path
+    cli, forked, kyoto, tiny_bert, write, tmp_path
 ):
     corpus = write("corpus.tsv", "".join(kyoto[:3000]))
     predict = (
@@ -77,7 +77,7 @@ def test_a_dead_rank_gives_one_message_and_one_rank_finishes_the_work(
         while not list(tmp_path.glob(".links.parts/*/1")):
             assert process.poll() is None
             time.sleep(0.01)
-        (rank,) = (pid for pid, line in descendants(process.pid).items() if "predict" in line)
+        (rank,) = descendants(process.pid)
         os.kill(rank, signal.SIGKILL)
         log = process.stderr.read()
         assert process.wait() != 0
@@ -92,8 +92,10 @@ def test_a_dead_rank_gives_one_message_and_one_rank_finishes_the_work(
     [("predict", signal.SIGINT), ("predict", signal.SIGTERM), ("align-statistical", signal.SIGINT)],
 )
 def test_a_signal_gives_one_line_and_leaves_no_temporary_files(
-    kyoto, tiny_bert, write, tmp_path, monkeypatch, name, number
+    kyoto, tiny_bert, write, tmp_path, monkeypatch, request, name, number
 ):
+    if name == "predict":
+        request.getfixturevalue("forked")
     (tmp_path / "tmp").mkdir()
     # Commands that ran in this process have marked its children as their ranks, which stop without
     # a word.
@@ -121,7 +123,7 @@ def test_a_signal_gives_one_line_and_leaves_no_temporary_files(
 )
 @pytest.mark.slow
 def test_training_with_workers_ends_on_a_signal_to_all_its_processes(
-    tiny_bert, tmp_path, monkeypatch, number, last
+    forked, tiny_bert, tmp_path, monkeypatch, number, last
 ):
     monkeypatch.delenv("TAIYAKU_PARENT", raising=False)
     options = (
@@ -148,7 +150,7 @@ def test_training_with_workers_ends_on_a_signal_to_all_its_processes(
 
 
 @pytest.mark.slow
-def test_a_full_disk_keeps_predicts_finished_blocks(cli, tiny_bert, tmp_path):
+def test_a_full_disk_keeps_predicts_finished_blocks(cli, forked, tiny_bert, tmp_path):
     options = (
         "--model.encoder",
         tiny_bert,
@@ -168,7 +170,7 @@ def test_a_full_disk_keeps_predicts_finished_blocks(cli, tiny_bert, tmp_path):
 @pytest.mark.parametrize("name", ["fit", *COMMANDS[1:]])
 @pytest.mark.slow
 def test_a_full_disk_gives_one_message_and_the_same_command_then_ends(
-    cli, tiny_bert, tmp_path, name
+    cli, forked, tiny_bert, tmp_path, name
 ):
     fit = (
         "fit",
@@ -196,7 +198,7 @@ def test_an_unwritable_or_busy_output_is_refused(cli, tiny_bert, write, tmp_path
     command = arguments_of(name, "taiyaku:sample", tiny_bert)
     assert "Check the path and its permissions" in cli.error(*command, write("file", "") / "out")
     other = (
-        claim(tmp_path / "out/stages")
+        holding(tmp_path / "out/stages")
         if name == "paraphrase build"
         else WorkFolder(tmp_path / "out")
     )
@@ -205,7 +207,7 @@ def test_an_unwritable_or_busy_output_is_refused(cli, tiny_bert, write, tmp_path
 
 
 @pytest.mark.slow
-def test_a_missing_model_when_offline_gets_one_message(monkeypatch, tmp_path):
+def test_a_missing_model_when_offline_gets_one_message(forked, monkeypatch, tmp_path):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
     assert "while online" in failure("predict", "--config", "align")

@@ -11,7 +11,10 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_help_loads_no_heavy_library():
-    code = "import sys, taiyaku.commands.main as m; m.main(['--help']); print({'torch', 'numpy'} & {*sys.modules})"
+    code = (
+        "import sys, taiyaku.commands.main as m; m.main(['--help']);"
+        "print({'torch', 'numpy'} & {*sys.modules})"
+    )
     lines = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.splitlines()

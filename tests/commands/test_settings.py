@@ -136,7 +136,8 @@ def test_a_config_names_an_optimiser_and_a_scheduler_and_the_run_goes_on_with_th
     own = write(
         "own.yaml",
         "optimizer: {class_path: torch.optim.SGD, init_args: {lr: 0.4, momentum: 0.7}}\n"
-        "lr_scheduler: {class_path: torch.optim.lr_scheduler.ExponentialLR, init_args: {gamma: 0.5}}\n",
+        "lr_scheduler: {class_path: torch.optim.lr_scheduler.ExponentialLR, "
+        "init_args: {gamma: 0.5}}\n",
     )
     with monkeypatch.context() as patch:
         after_step(patch, 5, crash)

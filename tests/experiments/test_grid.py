@@ -54,7 +54,7 @@ def job_names(result):
 
 @pytest.mark.slow
 def test_a_grid_goes_on_after_an_interruption_and_past_a_failure(
-    cli, experiment, calls, monkeypatch, tmp_path
+    cli, forked, experiment, calls, monkeypatch, tmp_path
 ):
     arguments = experiment(tasks=["mlm", "tlm"], task_options={"mlm": {"data.ja_mask_ratio": 7}})
     recorded = Job._call
@@ -98,7 +98,7 @@ def test_a_grid_goes_on_after_an_interruption_and_past_a_failure(
 
 
 @pytest.mark.slow
-def test_a_seed_that_never_learns_is_repeated_and_reported(cli, experiment, monkeypatch):
+def test_a_seed_that_never_learns_is_repeated_and_reported(cli, forked, experiment, monkeypatch):
     call = Job._call
 
     def first_seed_cannot_learn(job, command, options):
@@ -167,7 +167,7 @@ def test_the_report_gives_means_spreads_intervals_and_the_correlation(cli, exper
     right = {None: 4, 0.1: 8, 0.2: 4, 0.3: 1}
     accuracy = {0.1: 0.6, 0.2: 0.5, 0.3: 0.2}
     # Made-up results, in which every document has 10 gold and 10 predicted answers of each kind.
-    for job in plan_jobs(read_plan(arguments[2], {}), arguments[4]):
+    for job in plan_jobs(read_plan(arguments[2], {}), arguments[4]).values():
         if isinstance(job, CellJob):
             counts = [
                 [right[dict(job.row.setting).get("data.en_mask_ratio")] + job.seed, 10, 10]
@@ -228,10 +228,8 @@ def test_a_job_is_new_when_its_weights_or_its_own_corpus_have_changed(
     experiment, tiny_bert, write, tmp_path
 ):
     def folders(**keys):
-        return {
-            job.name: job.folder
-            for job in plan_jobs(read_plan(experiment(**keys)[2], {}), tmp_path)
-        }
+        jobs = plan_jobs(read_plan(experiment(**keys)[2], {}), tmp_path)
+        return {name: job.folder for name, job in jobs.items()}
 
     encoder = str(shutil.copytree(tiny_bert, tmp_path / "encoder"))
     corpus = write("own.tsv", "猫が寝る。\tThe cat sleeps.\n")
@@ -283,7 +281,7 @@ def test_a_share_of_the_labels_is_set_against_its_own_baseline_on_every_corpus(
         label_shares=shares, test_corpus=[str(knp_corpus)], partly_labelled=["Web"]
     )
     right = {"baseline,labels=0.5": 2, "tlm,labels=0.5": 5, "baseline": 7, "tlm": 8}
-    jobs = {job.name: job for job in plan_jobs(read_plan(arguments[2], {}), arguments[4])}
+    jobs = plan_jobs(read_plan(arguments[2], {}), arguments[4])
     half = jobs["cells/tlm,labels=0.5/0"]
     assert (half.options["data.repeats"], half.options["trainer.max_epochs"]) == ([0.5], 3)
     assert (half.options["data.corpus"], [corpus.name for corpus in half.scored]) == (

@@ -57,7 +57,7 @@ def stop_at_block(patch, index, action=None):
 @pytest.mark.parametrize("devices", [1, pytest.param(2, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("job", JOBS)
 def test_a_stopped_job_goes_on_to_the_output_of_an_unbroken_one(
-    cli, command, tmp_path, monkeypatch, job, devices
+    cli, forked, command, tmp_path, monkeypatch, job, devices
 ):
     arguments = (*command(job), "--output", tmp_path / "out")
     with monkeypatch.context() as patch:
@@ -70,17 +70,16 @@ def test_a_stopped_job_goes_on_to_the_output_of_an_unbroken_one(
 
 
 @pytest.mark.slow
-def test_a_killed_process_gives_one_message_and_the_job_goes_on(cli, tiny_bert, write, tmp_path):
+def test_a_killed_process_gives_one_message_and_the_job_goes_on(
+    cli, forked, tiny_bert, write, tmp_path
+):
     corpus = write("corpus.tsv", "".join(f"{ja}\t{en}\n" for ja, en in ROWS * 15))
     arguments = "score-pairs", corpus, "--encoder", tiny_bert
     with started(*arguments, "--devices", 2, "--output", tmp_path / "out") as process:
         while not list(tmp_path.glob(".out.parts/*/0")):
             assert process.poll() is None
             time.sleep(0.005)
-        os.kill(
-            max(pid for pid, line in descendants(process.pid).items() if "spawn_main" in line),
-            signal.SIGKILL,
-        )
+        os.kill(max(descendants(process.pid)), signal.SIGKILL)
         log = process.stderr.read()
     assert "error: Another process of this run has died" in log
     assert "Traceback" not in log

@@ -26,6 +26,7 @@ from taiyaku.lightning_modules.tlm import TLMModule
 from taiyaku.lightning_modules.training import Optimization
 from taiyaku.shipped.models import ALIGNER, model_path
 from taiyaku.transfer.masking import RandomMasking
+from tests.forking import forking
 from tests.lightning_modules import train_each
 from tests.lightning_modules.test_gpu_path import PAIRS, WORDS, module_and_batch
 
@@ -42,11 +43,9 @@ PAGE = (Path(__file__).parents[2] / "docs/extending.md").read_text()
 def runs(tiny_bert, tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs")
     train_each.train_each(tiny_bert, folder / "1", 1)
-    done = subprocess.run(
-        [sys.executable, train_each.__file__, tiny_bert, folder / "2", "2"],
-        capture_output=True,
-        text=True,
-    )
+    command = [sys.executable, train_each.__file__, tiny_bert, folder / "2", "2"]
+    with forking():
+        done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return folder
 

@@ -16,7 +16,8 @@ const input = document.querySelector("input");
 input.value = "自動車";
 input.dispatchEvent(new Event("input"));
 document.title = JSON.stringify({
-  shown: [...input.parentElement.querySelectorAll("table[lang] tbody tr:not([hidden]) th")].map(h => h.innerText),
+  shown: [...input.parentElement.querySelectorAll("table[lang] tbody tr:not([hidden]) th")]
+    .map(h => h.innerText),
   injected: document.querySelectorAll("#injected, img[src=x]").length,
   fits: document.documentElement.scrollWidth <= window.innerWidth,
   fetched: performance.getEntriesByType("resource").length,

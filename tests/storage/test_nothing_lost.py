@@ -45,7 +45,8 @@ COMMANDS = [
     "tokenize taiyaku:sample --output {mine}",
     "paraphrase build taiyaku:sample --no-neural --output {mine}",
     f"paraphrase adapt {STORED}/dictionary {{mine}}/text.txt --output {{mine}}",
-    f"paraphrase sample {STORED}/dictionary --references {{mine}}/../references.tsv --output {{mine}}/sheet.csv",
+    f"paraphrase sample {STORED}/dictionary --references {{mine}}/../references.tsv "
+    "--output {mine}/sheet.csv",
     "report {mine}",
     "demo --output {mine}",
 ]
