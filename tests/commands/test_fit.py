@@ -289,7 +289,8 @@ def test_an_unfinished_run_of_the_first_release_goes_on_from_its_checkpoint(
         cli.error(*fit("mlm", tmp_path))
     (tmp_path / ".fingerprint").write_text("0123456789abcdef01234567")
     assert "--ckpt_path last" in cli.error(*fit("mlm", tmp_path))
-    assert "Going on from" in cli(*fit("mlm", tmp_path, "--ckpt_path", "last")).err
+    log = cli(*fit("mlm", tmp_path, "--ckpt_path", "last")).err
+    assert ("Epoch 1," in log, "Epoch 2, step 8" in log) == (False, True)
     assert len(logged(tmp_path, "train/loss")) == 2
 
 

@@ -22,7 +22,8 @@ def test_killed_runs_end_with_the_output_of_an_unbroken_one(
 ):
     # The first run compiles, which would make the unbroken one far longer than the others.
     cli(*arguments_of(name, "taiyaku:sample", tiny_bert), tmp_path / "warm")
-    arguments = arguments_of(name, write("corpus.tsv", "".join(kyoto[:1500])), tiny_bert)
+    rows = kyoto[: 400 if name == "predict" else 800]
+    arguments = arguments_of(name, write("corpus.tsv", "".join(rows)), tiny_bert)
     expected, seen = outputs_after_kills(arguments, tmp_path, 2)
     assert len(expected) > 10_000
     assert set(seen) - {None} == {expected}
@@ -60,7 +61,7 @@ def test_statistical_training_goes_on_from_an_iteration_unless_the_corpus_has_ch
 def test_a_dead_rank_gives_one_message_and_one_rank_finishes_the_work(
     cli, forked, kyoto, tiny_bert, write, tmp_path
 ):
-    corpus = write("corpus.tsv", "".join(kyoto[:3000]))
+    corpus = write("corpus.tsv", "".join(kyoto[:1000]))
     predict = (
         "predict",
         "--config",
@@ -69,8 +70,8 @@ def test_a_dead_rank_gives_one_message_and_one_rank_finishes_the_work(
         tiny_bert,
         "--data.corpus",
         corpus,
-        "--data.num_workers",
-        0,
+        "--data.num_workers=0",
+        "--data.buffer_size=50",
     )
     with started(*predict, *TWO_RANKS, "--output", tmp_path / "links") as process:
         read_until(process, "2 × cpu")
