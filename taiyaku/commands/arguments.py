@@ -72,7 +72,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def summary(function: Callable[..., object]) -> str:
-    return str(function.__doc__).partition("\n")[0]
+    return str(function.__doc__).partition("\n\n")[0]
 
 
 def parser_for(command: str, function: Callable[..., object], first: list[str]) -> Parser:

@@ -15,7 +15,7 @@ from taiyaku.corpora.delimited import as_text
 from taiyaku.experiments.figure import differences, setting_curve
 from taiyaku.experiments.jobs import CellJob, Job
 from taiyaku.experiments.plan import BASELINE, Plan, Row
-from taiyaku.experiments.statistics import Estimate, paired_interval, points
+from taiyaku.experiments.statistics import Estimate, f_scores, paired_interval
 from taiyaku.storage.owned import OwnedFolder
 from taiyaku.workers import blocks_of
 
@@ -83,12 +83,13 @@ def _estimates(cells: list[CellJob], partly_labelled: list[str]) -> Iterator[Est
                 runs[corpus, cell.row, kind].append(counts)
     for (corpus, row, kind), seeds in runs.items():
         system = np.array(seeds)
-        scores = points(system)
+        scores = 100 * f_scores(system.sum(1))
         compared = []
         baseline = np.array(runs.get((corpus, Row(BASELINE, share=row.share), kind), []))
         if baseline.size and row.task != BASELINE:
             low, high = paired_interval(system, baseline)
-            compared = [scores.mean() - points(baseline).mean(), 100 * low, 100 * high]
+            difference = scores.mean() - 100 * f_scores(baseline.sum(1)).mean()
+            compared = [difference, 100 * low, 100 * high]
         yield Estimate(
             corpus, row.name, kind, len(seeds), scores.mean(), _spread(scores), *compared
         )

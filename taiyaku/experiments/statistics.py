@@ -32,11 +32,6 @@ def f_scores(totals: np.ndarray) -> np.ndarray:
     return 2 * totals[..., 0] / np.maximum(totals[..., 1] + totals[..., 2], 1)
 
 
-def points(counts: np.ndarray) -> np.ndarray:
-    """Each seed's F, from 0 to 100."""
-    return 100 * f_scores(counts.sum(1))
-
-
 def _errors_from_seeds(
     system: np.ndarray, baseline: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
