@@ -24,9 +24,9 @@ from taiyaku.datamodules.stepped import Examples, SteppedDataModule
 from taiyaku.encoders.families import max_length
 from taiyaku.encoders.loading import load_config, load_subwords, model_identity
 from taiyaku.errors import TaiyakuError
+from taiyaku.jobs.runner import chosen_blocks
 from taiyaku.language.documents import Document
 from taiyaku.storage.fingerprint import fingerprint
-from taiyaku.workers import blocks_of_rank
 
 Splits = dict[str, list[Document]]
 Numbered = list[tuple[int, Document]]
@@ -244,8 +244,7 @@ class CohesionDataModule(DocumentsDataModule):
     def predict_dataloader(self) -> Iterator[DocumentBlock]:
         wanted = self._wanted.items()
         sources = (source for corpus, ids in wanted for source in corpus if source.id in ids)
-        for index, block in blocks_of_rank(
-            sources, self.block_size, self.finished, *self.rank_and_count
-        ):
+        indices = self.blocks_of_this_rank(self.size, self.block_size)
+        for index, block in chosen_blocks(sources, self.block_size, indices):
             windows = [self.collator.windows(read_phrases(source)) for source in block]
             yield DocumentBlock(windows, [], self.names, self.batch_size, index, block)

@@ -1,6 +1,5 @@
 """A parallel corpus of any size, such as JParaCrawl, streamed for alignment."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -48,17 +47,10 @@ class JParaCrawlDataModule(RecordedDataModule):
         self.files = self.corpus.files
         self.buffer_size = buffer_size
         self.num_workers = num_workers
-        self.finished: frozenset[int] = frozenset()
-        self.with_words = True
         self.record(reader=reader)
 
     def serve(self, collator: Callable[[], BlockMaker], step_size: int | None) -> None:
         self._maker = collator()
-
-    def plan_predictions(self, finished: frozenset[int], format: str) -> None:
-        """Leave out the `finished` blocks, and the words if the `format` has none."""
-        self.finished = finished
-        self.with_words = format != "pharaoh"
 
     @property
     def _device_type(self) -> str:
@@ -85,8 +77,7 @@ class JParaCrawlDataModule(RecordedDataModule):
         workers = self.num_workers
         if workers is None:
             workers = default_workers(self._device_type, cores_of_this_rank())
-        blocks = range(math.ceil(self.size / self.block_size))
-        waiting = [index for index in blocks if index not in self.finished]
-        indices = waiting[trainer.global_rank :: trainer.world_size]
-        stream = BlockStream(self.corpus, self._maker, self.block_size, indices, self.with_words)
+        indices = self.blocks_of_this_rank(self.size, self.block_size)
+        with_words = self.format != "pharaoh"
+        stream = BlockStream(self.corpus, self._maker, self.block_size, indices, with_words)
         return stream.loader(workers, trainer.strategy.root_device)

@@ -1,6 +1,7 @@
-"""A DataModule's settings as hyperparameters, for loggers and checkpoints."""
+"""What every DataModule has: its settings as hyperparameters, and its rank's share of the work."""
 
 import json
+import math
 import os
 from typing import Any
 
@@ -14,6 +15,9 @@ def _plain(value: object) -> str:
 
 
 class RecordedDataModule(LightningDataModule):
+    finished: frozenset[int] = frozenset()
+    format = ""
+
     def __init__(self) -> None:
         super().__init__()
         self.save_hyperparameters(ignore=["names", "masking", "reader"])
@@ -36,3 +40,17 @@ class RecordedDataModule(LightningDataModule):
     def stage(self) -> str:
         """What `setup` will be given, which Lightning does not tell `prepare_data`."""
         return (self.trainer and self.trainer.state.fn) or "fit"
+
+    @property
+    def rank_and_count(self) -> tuple[int, int]:
+        return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
+
+    def plan_predictions(self, finished: frozenset[int], format: str) -> None:
+        """Leave out the blocks that an earlier run `finished`."""
+        self.finished = finished
+        self.format = format
+
+    def blocks_of_this_rank(self, size: int, block_size: int) -> list[int]:
+        """The ranks take the unfinished blocks of `size` records in turn."""
+        rank, ranks = self.rank_and_count
+        return sorted(set(range(math.ceil(size / block_size))) - self.finished)[rank::ranks]

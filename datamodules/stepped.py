@@ -55,7 +55,6 @@ class SteppedDataModule(RecordedDataModule):
     step_size = _DEFAULT_STEP
     resumed = (0, 0)
     """The epoch, and the steps within it, that a checkpoint had reached."""
-    finished: frozenset[int] = frozenset()
     _device: str | None = None
 
     def __init__(self, batch_size: int, num_workers: int | None) -> None:
@@ -87,20 +86,12 @@ class SteppedDataModule(RecordedDataModule):
     def load_state_dict(self, state_dict: dict[str, int]) -> None:
         self.resumed = state_dict["epoch"], state_dict["steps"]
 
-    def plan_predictions(self, finished: frozenset[int], format: str) -> None:
-        """Leave out the blocks that an earlier run `finished`."""
-        self.finished = finished
-
     def serve(self, collator: Callable[..., Any], step_size: int | None) -> None:
         """The module's optimiser owns the size of a step."""
         self.step_size = step_size or _DEFAULT_STEP
 
     def examples(self, split: str) -> Examples:
         raise NotImplementedError
-
-    @property
-    def rank_and_count(self) -> tuple[int, int]:
-        return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
 
     def _loader(self, split: str) -> DataLoader:
         examples: Any = self.examples(split)

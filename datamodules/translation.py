@@ -14,9 +14,9 @@ from taiyaku.corpora.parallel.pairs import TOO_LONG, Skipped
 from taiyaku.datamodules.sampler import Microbatch
 from taiyaku.datamodules.yomiuri import MaskedChunks, YomiuriDataModule
 from taiyaku.errors import TaiyakuError
+from taiyaku.jobs.runner import chosen_blocks
 from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.transfer.translation import SentenceBlock, TranslationBatch
-from taiyaku.workers import blocks_of_rank
 
 
 @dataclass
@@ -87,10 +87,9 @@ class TranslationDataModule(YomiuriDataModule):
         return Skipped(self.path, self.options.strict)
 
     def predict_dataloader(self) -> Iterator[SentenceBlock]:
-        for index, pairs in blocks_of_rank(
-            self.sentences or (), self.block_size, self.finished, *self.rank_and_count
-        ):
-            block = SentenceBlock(index, len(pairs), self.batch_size, {}, [], [""] * len(pairs))
+        indices = self.blocks_of_this_rank(self.size, self.block_size)
+        for index, pairs in chosen_blocks(self.sentences or (), self.block_size, indices):
+            block = SentenceBlock(index, self.batch_size, {}, [], [""] * len(pairs))
             for place, pair in enumerate(pairs):
                 ids = self.subwords.of_japanese(pair.ja)
                 if pair.problem or len(ids) + 2 > self.limit:

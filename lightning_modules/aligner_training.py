@@ -179,10 +179,7 @@ class AlignerTrainingModule(TrainedModule):
             associations=True,
             encoder_dropout=self.model.transformer.training,
         ).model
-        shapes = {
-            weight: saved[name].shape for name, weight in self.named_parameters() if name in saved
-        }
-        take_widths(self.model.transformer, shapes)
+        take_widths(self.model.transformer, self, saved)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         if self.encoder in _SHIPPED_DESIGNS and "taiyaku_channels" not in checkpoint:

@@ -110,9 +110,7 @@ class CohesionModule(TrainedModule):
         # A checkpoint holds every weight, so it outlives the pruning of the shipped analyser that
         # its run began with.
         model = self.model
-        saved = checkpoint["state_dict"]
-        shapes = {weight: saved.get(name, weight).shape for name, weight in self.named_parameters()}
-        if take_widths(model.transformer, shapes):
+        if take_widths(model.transformer, self, checkpoint["state_dict"]):
             self.base = None
         super().on_load_checkpoint(checkpoint)
         model.trained = True
@@ -143,7 +141,7 @@ class CohesionModule(TrainedModule):
     def predict_step(self, batch: CohesionBatch | DocumentBlock) -> AnalysedBlock:
         block = _documents(batch)
         analyses = analyze(self.model, block.windows, block.batch_size)
-        return AnalysedBlock(block.index, len(analyses), block.sources, analyses)
+        return AnalysedBlock(block.index, block.sources, analyses)
 
     def validation_step(self, batch: CohesionBatch | DocumentBlock) -> None:
         block = _documents(batch)

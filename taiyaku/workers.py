@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -76,14 +76,6 @@ def blocks_of(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     stream = iter(items)
     while block := list(islice(stream, size)):
         yield block
-
-
-def blocks_of_rank(
-    items: Iterable[Item], size: int, finished: Container[int], rank: int, ranks: int
-) -> Iterator[tuple[int, list[Item]]]:
-    """One rank's numbered blocks, when the ranks take those that are not `finished` in turn."""
-    remaining = (block for block in enumerate(blocks_of(items, size)) if block[0] not in finished)
-    return islice(remaining, rank, None, ranks)
 
 
 def _start(parent: int, function: Callable) -> None:

@@ -107,7 +107,8 @@ def _tiny_vocabulary():
         + sample.KNP.read_text()
         + (ROOT / "tests/inputs/documents.tsv").read_text()
     )
-    text += "猫犬鳥寝走侍著読者不特定人 the small cat sleeps here a big dog runs very fast that is one old bird today"
+    text += "猫犬鳥寝走侍著読者不特定人 the small cat sleeps here a big dog runs very fast"
+    text += " that is one old bird today"
     letters = {*map(chr, (*range(0x21, 0x7F), *range(0x3001, 0x3100))), *"".join(text.split())}
     japanese = {
         word for line in text.splitlines() for word in japanese_words(line) if not word.isascii()

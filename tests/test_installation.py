@@ -22,9 +22,7 @@ def readme_commands(name):
 def test_the_readmes_commands_run(
     cli, data, mirror, knp_corpus, tiny_bert, write, tmp_path, monkeypatch
 ):
-    """As they are printed, but training has a tiny encoder and one epoch, and downloads a local
-    server.
-    """
+    """As printed, but with a tiny encoder, one epoch and a local server for downloads."""
     monkeypatch.chdir(tmp_path)
     Path("configs").symlink_to(ROOT / "configs")
     shutil.copy(sample.PARALLEL, "corpus.tsv")
@@ -56,12 +54,10 @@ def test_the_readmes_commands_run(
     assert "<h2>Dictionary: dict" in Path("report.html").read_text()
 
 
-@pytest.mark.parametrize(
-    "page",
-    sorted(
-        str(path.relative_to(ROOT)) for path in (*ROOT.glob("README*.md"), *ROOT.glob("docs/**/*.md"))
-    ),
-)
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("taiyaku/shipped/*.md")]
+
+
+@pytest.mark.parametrize("page", sorted(str(path.relative_to(ROOT)) for path in PAGES))
 def test_the_manuals_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", (ROOT / page).read_text()):
         target = (ROOT / page).parent / name if name else ROOT / page

@@ -162,7 +162,7 @@ class AnalysisJob(Job):
             readings = read_passages(analyzer, map(self._passage, documents))
             text = "".join(chain(*map(self._rendered, documents, readings)))
             skipped = [(record.line, _NO_TEXT) for record in chain(*documents) if record.skipped]
-            return TextResult(index, len(documents), text, skipped)
+            return TextResult(index, text, skipped)
 
         return work
 

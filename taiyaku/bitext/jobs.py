@@ -53,6 +53,6 @@ class GridJob(Job):
 
         def work_on(block: Block) -> TextResult:
             index, records = block
-            return TextResult(index, len(records), *self.work(grids, records, *self.options))
+            return TextResult(index, *self.work(grids, records, *self.options))
 
         return work_on

@@ -54,7 +54,6 @@ class AnalysedBlock(Batch):
     """Consecutive documents of the input, numbered `index`."""
 
     index: int
-    size: int
     sources: Sequence[KnpDocument]
     analyses: list[Analysis]
     skipped = ()

@@ -180,6 +180,10 @@ class TaiyakuCLI(LightningCLI):
             raise TaiyakuError(
                 "Accumulation follows from --optimizer.effective_batch_size: set that instead."
             )
+        if self.settings.weights_only is False:
+            raise TaiyakuError("A checkpoint may run no code, so leave --weights_only out.")
+        if self.settings.get("return_predictions"):
+            raise TaiyakuError("Predictions go to --output, so leave --return_predictions out.")
         if trainer.model_registry:
             raise TaiyakuError("Models are not uploaded, so leave trainer.model_registry out.")
         if trainer.get(f"limit_{self.command.replace('validate', 'val')}_batches") == 0:

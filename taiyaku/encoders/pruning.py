@@ -78,14 +78,15 @@ def pruning_of(transformer: Any) -> dict[str, Tensor]:
     return vars(transformer.base_model).setdefault("pruning", {})
 
 
-def take_widths(transformer: Any, shapes: Mapping[Any, torch.Size]) -> bool:
-    """Make room for the weights of another pruning, given the `shapes` that will replace its own.
+def take_widths(transformer: Any, owner: nn.Module, saved: Mapping[str, Tensor]) -> bool:
+    """Make room for the `saved` weights of the transformer's `owner`, if they are pruned otherwise.
 
-    Says if any differed.
+    Says if any width differed.
     """
+    shapes = {weight: saved.get(name, weight).shape for name, weight in owner.named_parameters()}
     differed = False
     for name, block in blocks_of_encoder(transformer).items():
-        width = shapes.get(block.outlet.weight, block.outlet.weight.shape)[1]
+        width = shapes[block.outlet.weight][1]
         if width != block.width:
             # Only the whole number of gains matters from now on, which `widen` needs.
             pruning_of(transformer).setdefault(f"{name}.gains", torch.ones(block.width))

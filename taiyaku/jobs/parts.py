@@ -34,7 +34,6 @@ class TextResult:
     """A `Result` that is in its format already."""
 
     index: int
-    size: int
     text: str
     skipped: Notes
 

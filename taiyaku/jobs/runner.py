@@ -60,10 +60,11 @@ class Job(ABC):
 
 
 def chosen_blocks(
-    records: Iterable[Record], size: int, indices: Iterable[int], watch: Watch
+    records: Iterable[Record], size: int, indices: Iterable[int], watch: Watch | None = None
 ) -> Iterator[tuple[int, list[Record]]]:
     """For an input that cannot seek: all its records are read, and other blocks are passed over."""
     wanted = set(indices)
+    watch = watch or Watch([])
     with watch:
         for index, block in enumerate(blocks_of(records, size)):
             if index in wanted:

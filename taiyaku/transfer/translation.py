@@ -150,7 +150,6 @@ class SentenceBlock(Batch):
     """
 
     index: int
-    size: int
     batch_size: int
     sentences: dict[int, list[int]]
     skipped: list[tuple[int, str]]

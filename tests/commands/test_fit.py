@@ -201,6 +201,7 @@ def test_a_corpus_of_one_document_trains_without_validation(cli, fit, write, tmp
         (["--data.task", "nsp"], "nsp"),
         (["--data.en_mask_ratio", 15], "from 0 to 1"),
         (["--trainer.accumulate_grad_batches", 4], "effective_batch_size"),
+        (["--weights_only", "false"], "leave --weights_only out"),
         (["--ckpt_path", __file__], "missing or damaged"),
     ],
 )

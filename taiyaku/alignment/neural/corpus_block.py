@@ -59,14 +59,13 @@ class AlignedBlock(Batch):
     """What `AlignerModule.predict_step` gives."""
 
     index: int
-    size: int
     skipped: list[tuple[int, str]]
     template: bytes
     arrays: BlockLinks
 
     @classmethod
     def of(cls, block: CorpusBlock, links: BlockLinks) -> "AlignedBlock":
-        return cls(block.index, links.size, block.skipped, block.template, links)
+        return cls(block.index, block.skipped, block.template, links)
 
     @property
     def links(self) -> list[Links]:

@@ -37,7 +37,6 @@ Block = tuple[int, list[str]]
 @dataclass(frozen=True)
 class _Vectors:
     index: int
-    size: int
     skipped: Notes
     vectors: np.ndarray
 
@@ -85,11 +84,11 @@ class DocumentsJob(Job):
     def blocks(self, size: int, indices: Sequence[int], device: torch.device) -> Iterator[Block]:
         texts = (text for ja, en in map(self._read, self.partners) for text in ja.texts + en.texts)
         # Each pair of files is watched as it is read. To check all for each block is quadratic.
-        return chosen_blocks(texts, size, indices, Watch([]))
+        return chosen_blocks(texts, size, indices)
 
     def start(self, device: torch.device) -> Callable[[Block], _Vectors]:
         encode = SentenceEncoder(device)
-        return lambda block: _Vectors(block[0], len(block[1]), [], encode(block[1]))
+        return lambda block: _Vectors(block[0], [], encode(block[1]))
 
     def rows(self, parts: Parts, threshold: float, counts: Counter[str]) -> Iterator[Row]:
         """Aligns each two documents by the vectors in the finished `parts`."""

@@ -11,7 +11,7 @@ from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.phrases.engine import Counts
 from taiyaku.phrases.glosses import WordList
 from taiyaku.storage.atomic import replacing
-from taiyaku.storage.fingerprint import digests, work_key
+from taiyaku.storage.fingerprint import digests, is_intact, work_key
 from taiyaku.storage.owned import OwnedFolder
 
 log = logging.getLogger(__name__)
@@ -66,7 +66,7 @@ class Workspace:
         folder = self.folder / name
         record = _read_record(folder)
         note = "unchanged"
-        if record.get("key") != key or record["files"] != _digests(folder):
+        if record.get("key") != key or not is_intact(folder, record["files"]):
             log.info("[%s]", name)
             record = _make(folder, key, write)
             note = f"{record['seconds']} s"
@@ -94,7 +94,8 @@ def _make(folder: Path, key: str, write: Callable[[Path], Counts]) -> dict:
         draft.mkdir()
         counts = write(draft)
         seconds = round(time.monotonic() - start, 1)
-        record = {"key": key, "counts": counts, "seconds": seconds, "files": _digests(draft)}
+        files = digests(draft, _files(draft))
+        record = {"key": key, "counts": counts, "seconds": seconds, "files": files}
         (draft / _RECORD).write_text(json.dumps(record))
     return record
 
@@ -112,7 +113,3 @@ def _files(folder: Path) -> list[Path]:
     """Spark adds checksums and a mark to each table, and file managers add hidden files."""
     paths = folder.rglob("[!.]*")
     return [path for path in paths if not path.is_dir() and path.name not in (_RECORD, "_SUCCESS")]
-
-
-def _digests(folder: Path) -> dict[str, str]:
-    return digests(folder, _files(folder))
