@@ -83,7 +83,9 @@ def take_widths(transformer: Any, owner: nn.Module, saved: Mapping[str, Tensor])
 
     Says if any width differed.
     """
-    shapes = {weight: saved.get(name, weight).shape for name, weight in owner.named_parameters()}
+    shapes: dict[Tensor, torch.Size] = {
+        weight: saved.get(name, weight).shape for name, weight in owner.named_parameters()
+    }
     differed = False
     for name, block in blocks_of_encoder(transformer).items():
         width = shapes[block.outlet.weight][1]
