@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 def inputs_with_links(quiet_cli, kyoto, tmp_path_factory):
     """Enough pairs for two tasks of extraction, with links that are dense and sparse."""
     folder = tmp_path_factory.mktemp("spark")
-    (folder / "corpus.tsv").write_text("".join([row for row in kyoto if len(row) < 70][:4200]))
+    (folder / "corpus.tsv").write_text("".join([row for row in kyoto if len(row) < 90][:4200]))
     for name, method in (("dense", "union"), ("sparse", "grow-diag")):
         options = "--symmetrize", method, "--output", folder / name
         quiet_cli("align-statistical", folder / "corpus.tsv", *options)

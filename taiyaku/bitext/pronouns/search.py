@@ -61,6 +61,10 @@ class _Findings:
         return "".join(map(json_line, rows)).encode()
 
 
+def _has_english_pronoun(record: SentencePair) -> bool:
+    return may_hold_pronoun(record.en)
+
+
 class PronounSearch(Job):
     """Only the `wanted` pairs are parsed, and `links` is their aligner or a file.
 
@@ -71,7 +75,7 @@ class PronounSearch(Job):
         self,
         corpus: ParallelCorpus,
         links: AlignerSettings | Path,
-        wanted: Callable[[SentencePair], bool] = lambda record: may_hold_pronoun(record.en),
+        wanted: Callable[[SentencePair], bool] = _has_english_pronoun,
     ) -> None:
         corpus.require_japanese("Finding zero pronouns")
         tagger = tagger_version()
