@@ -187,5 +187,11 @@ def endings(last: np.ndarray, role: np.ndarray, words: Words, lemmas: list[str])
         (Role.NOUN, Role.ADVERB): lambda lemma: lemma + "に",
         (Role.ADJECTIVE, Role.ADVERB): lambda lemma: lemma[:-1] + "く",
     }
-    rows = np.c_[words.lemma[last], words.role[last], role].tolist()
-    return pa.array([forms.get((was, cited), str)(lemmas[n]) for n, was, cited in rows])
+    columns = words.lemma[last], words.role[last], role
+    # A lemma's number also fixes the role that it had.
+    _, firsts, kinds = np.unique(
+        columns[0] * len(Role) + role, return_index=True, return_inverse=True
+    )
+    rows = np.column_stack(columns)[firsts].tolist()
+    texts = [forms.get((was, cited), str)(lemmas[n]) for n, was, cited in rows]
+    return pa.array(texts, pa.string()).take(kinds)

@@ -59,15 +59,6 @@ def pivot_mark(role: Role) -> str:
     return {Role.VERB: "v", Role.ADJECTIVE: "a"}.get(role, "n")
 
 
-def tight_spans(
-    ja: Ragged, en: Ragged, i: np.ndarray, j: np.ndarray, max_length: int
-) -> np.ndarray:
-    """Those of `consistent_spans` whose four edge words all have a link."""
-    spans = consistent_spans(ja, en, i, j, max_length)
-    edges = spans - [0, 1, 0, 1]
-    return spans[(np.isin(edges[:, :2], i) & np.isin(edges[:, 2:], j)).all(1)]
-
-
 def _votes(rows: np.ndarray) -> np.ndarray:
     """The distinct `rows`, whose last column turns from an aligner into a count of aligners."""
     *keys, aligner = names = list(map(str, range(rows.shape[1])))
@@ -155,7 +146,7 @@ class TightExtraction:
         takes_suffix = []
         for aligner, stage in enumerate(self.links):
             i, j = link_places(ja, en, read_stage_links(stage, batches))
-            spans = tight_spans(ja, en, i, j, self.max_length)
+            spans = consistent_spans(ja, en, i, j, self.max_length, tight=True)
             extracted.append(np.insert(spans, 4, aligner, axis=1))
             # A suffix without an English content word of its own stays with its phrase.
             translated = i[known.is_content[en.values[j]]]

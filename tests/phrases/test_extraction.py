@@ -11,17 +11,16 @@ from nltk.translate.phrase_based import phrase_extraction
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.phrases.extraction import consistent_spans
 from taiyaku.phrases.filters import passes_symbol_filter, word_class
-from taiyaku.phrases.tight_extraction import tight_spans
 from taiyaku.phrases.word2phrase import find_phrases
 
 LINKS = st.sets(st.tuples(st.integers(0, 5), st.integers(0, 6)), max_size=8)
 
 
-def spans(links, max_length, extract=consistent_spans):
+def spans(links, max_length, tight=False):
     """The pair stands between two without links, into which no span may reach."""
     ja, en = (Ragged.of([[0], range(size), [0]]) for size in (6, 7))
     i, j = np.array(list(links), np.int64).reshape(-1, 2).T + 1
-    return sorted(map(tuple, (extract(ja, en, i, j, max_length) - 1).tolist()))
+    return sorted(map(tuple, (consistent_spans(ja, en, i, j, max_length, tight) - 1).tolist()))
 
 
 @given(LINKS, st.integers(1, 7))
@@ -38,7 +37,7 @@ def test_extraction_equals_trying_every_pair_of_spans(links, max_length):
     assert spans(links, max_length) == expected
     ja = {i for i, _ in links}
     en = {j for _, j in links}
-    assert spans(links, max_length, tight_spans) == [
+    assert spans(links, max_length, tight=True) == [
         (a, b, c, d) for a, b, c, d in expected if {a, b - 1} <= ja and {c, d - 1} <= en
     ]
 

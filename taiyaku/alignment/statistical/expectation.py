@@ -89,7 +89,8 @@ def _looked_up(source: np.ndarray, target: np.ndarray, model: Parameters) -> Pai
     starts, targets, probabilities = model.lexicon
     slots = np.empty((len(source), len(target)), np.int64)
     for i, word in enumerate(source):
-        start, end = starts[word : word + 2]
+        start = starts[word]
+        end = starts[word + 1]
         for j in range(len(target)):
             slots[i, j] = probe(targets, start, end, target[j])
     forward = np.empty(slots.T.shape, np.float32)
@@ -135,18 +136,19 @@ def count_links(pairs: Iterable[Pair], counts: np.ndarray, thread: int, threads:
     `counts` with one column trains by agreement (Liang, Taskar and Klein 2006): both directions
     count the product of their posteriors.
     """
-    for slots, forward, backward in pairs:
-        for i, word in enumerate(backward.words):
+    for slots, (_, forward, _), (words, backward, _) in pairs:
+        for i, word in enumerate(words):
             if word % threads != thread:
                 continue
-            for j, slot in enumerate(slots[i]):
-                there = forward.cells[j, i]
-                back = backward.cells[i, j]
-                if counts.shape[1] == 2:
-                    counts[slot, 0] += exact(there)
-                    counts[slot, 1] += exact(back)
-                elif there * back > _NEGLIGIBLE:
-                    counts[slot, 0] += exact(there * back)
+            if counts.shape[1] == 2:
+                for j in range(len(forward)):
+                    counts[slots[i, j], 0] += exact(forward[j, i])
+                    counts[slots[i, j], 1] += exact(backward[i, j])
+            else:
+                for j in range(len(forward)):
+                    agreed = forward[j, i] * backward[i, j]
+                    if agreed > _NEGLIGIBLE:
+                        counts[slots[i, j], 0] += exact(agreed)
 
 
 @compiled

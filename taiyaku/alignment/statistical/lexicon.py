@@ -48,10 +48,10 @@ def from_entries(
     keys = np.full(starts[-1], _FREE, np.int32)
     values = np.zeros((len(keys), 2), np.float32)
     for n, source in enumerate(sources):
-        start, end = starts[source : source + 2]
-        slot = probe(keys, start, end, targets[n])
+        slot = probe(keys, starts[source], starts[source + 1], targets[n])
         keys[slot] = targets[n]
-        values[slot, 0], values[slot, 1] = probabilities[n]
+        values[slot, 0] = probabilities[n, 0]
+        values[slot, 1] = probabilities[n, 1]
     return Lexicon(starts, keys, values)
 
 
