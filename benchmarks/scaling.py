@@ -42,7 +42,7 @@ def write_inputs(times: int, kwdlc: KnpCorpus) -> Path:
     for size in (5000, 400):
         kyoto_rows(folder / f"{size}.tsv", every=4, limit=size * times)
     (folder / "40.knp").write_bytes(b"".join(map(Path.read_bytes, kwdlc.files[: 40 * times])))
-    rows = (folder / "400.tsv").read_text("utf-8").split("\n")[: 100 * times]
+    rows = (folder / "400.tsv").read_text("utf-8").rstrip().split("\n")[: 100 * times]
     (folder / "100.txt").write_text("\n".join(row.split("\t")[1] for row in rows), "utf-8")
     return folder
 

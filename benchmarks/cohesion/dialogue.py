@@ -55,7 +55,8 @@ def main(model: str = ANALYZER, beside: str | None = None, split: Split = "test"
         speaker, listener = (persons * right).sum(1) / persons.sum(1)
         sampled.append(((draws * right) @ persons.T / (draws @ persons.T)).mean(1))
         interval = np.percentile(sampled[-1], INTERVAL)
-        yield {"Model": name, "Speaker": speaker, "Listener": listener, "Interval": interval}
+        shares = {"Speaker": speaker, "Listener": listener, "Mean": (speaker + listener) / 2}
+        yield {"Model": name, **shares, "Interval": interval}
     if beside:
         yield {"The difference": np.percentile(sampled[0] - sampled[1], INTERVAL)}
 
