@@ -6,6 +6,7 @@ no label counts as wrong, and is listed so that it can be labelled.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 
@@ -22,6 +23,8 @@ def of_word(dictionary: ParaphraseDictionary, query: str, field: str) -> Answers
     hits = dictionary.lookup(query)
     yield "top three", hits[:3]
     yield f"top three in {field}", hits[:3]
+    for low, high in pairwise((0.25, 0.5, 0.75, 1.01)):
+        yield f"top three from {low}", [hit for hit in hits[:3] if low <= hit.score < high]
     yield "0.75 or more", [hit for hit in hits if hit.score >= 0.75]
 
 
