@@ -1,12 +1,12 @@
 """Fit the corrections to raw text's segmentation on the training splits of KNP corpora."""
 
+import argparse
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import accumulate, groupby
 from pathlib import Path
 
-from jsonargparse import auto_cli
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
@@ -90,14 +90,16 @@ def fit(documents: Iterable[Document]) -> Corrections:
     return Corrections(tags, {cue: joining[cue]["joined"] for cue in joining})
 
 
-def main(output: Path, *corpora: str) -> None:
-    """Fit the corrections on the training splits of KNP `corpora`, and write them to `output`."""
-    weights = fit(
-        document for name in corpora for document in KnpCorpus(name).splits(None)["train"]
-    )
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("output", type=Path)
+    parser.add_argument("corpora", type=KnpCorpus, nargs="+")
+    options = parser.parse_args()
+    splits = (corpus.splits(None)["train"] for corpus in options.corpora)
+    weights = fit(document for split in splits for document in split)
     text = json.dumps(vars(weights), ensure_ascii=False, separators=(",", ":"))
-    output.write_text(text + "\n", encoding="utf-8")
+    options.output.write_text(text + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
-    auto_cli(main)
+    main()
