@@ -48,7 +48,7 @@ def from_entries(
     keys = np.full(starts[-1], _FREE, np.int32)
     values = np.zeros((len(keys), 2), np.float32)
     for n, source in enumerate(sources):
-        slot = probe(keys, starts[source], starts[source + 1], targets[n])
+        slot = probe(keys, int(starts[source]), int(starts[source + 1]), targets[n])
         keys[slot] = targets[n]
         values[slot, 0] = probabilities[n, 0]
         values[slot, 1] = probabilities[n, 1]
