@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from taiyaku.bitext.quality.lunar import without_converted_dates
 from taiyaku.corpora.segments.inline import PLACEHOLDER
 from taiyaku.language.numerals import Number, english_numbers, japanese_numbers
 
@@ -110,12 +111,6 @@ _MINUS = re.compile(
     "|マイナス|氷点下|零下|(?<![0-9] )(minus|negative) )$"
 )
 _BELOW_ZERO = re.compile("[^.,0-9]*below (zero|freez)")
-_BEFORE_1873 = "(?<![0-9])([5-9][0-9]{2}|1[0-7][0-9]{2}|18[0-6][0-9]|187[0-2])"
-_OLD_CALENDAR = re.compile(
-    f"旧暦|{_BEFORE_1873}年|月([ ,]*[0-9]{{1,2}})?[ ,]+{_BEFORE_1873}(?![0-9])"
-)
-_NUMERAL = "[0-9一二三四五六七八九十]{1,3}"
-_DATE = re.compile(f"(?P<month>{_NUMERAL}月)( ?{_NUMERAL}(?![0-9]))?")
 _BARE_COUNTER = re.compile("(^|[はがをにの、])(文字|[個件円回枚歳])(以[上下内]|まで|です)")
 
 
@@ -219,17 +214,6 @@ def _unmatched(quantities: list[Quantity], others: list[Quantity]) -> list[Quant
     return [one for one in quantities if not (one.is_loose or any(map(one.matches, others)))]
 
 
-def _has_converted_date(ja: str, en: str) -> bool:
-    """Japan's months were lunar until 1873, so an English date may be one or two months later."""
-    if not _OLD_CALENDAR.search(f"{ja} {en}"):
-        return False
-    lunar, solar = (
-        [month.value for date in _DATE.finditer(text) for month in japanese_numbers(date["month"])]
-        for text in (ja.replace("正月", "1月"), en)
-    )
-    return any((later - earlier) % 12 in (1, 2) for earlier, later in product(lunar, solar))
-
-
 def numbers_differ(ja: str, en: str) -> bool:
     """Whether each side has a number that the other lacks, or gives with another sign or unit.
 
@@ -240,9 +224,7 @@ def numbers_differ(ja: str, en: str) -> bool:
     for month, name in enumerate(_MONTHS.split(), 1):
         en = re.sub(rf"\b({name}|{name[:3]})\b(?! (I|we|you)\b)", f"{month}月", en)
     en = re.sub(r"\ban? (?=(minute|hour|day|week|month|year|decade|century)\b)", "1 ", en)
-    if _has_converted_date(ja, en):
-        ja = _DATE.sub(" ", ja)
-        en = _DATE.sub(" ", en)
+    ja, en = without_converted_dates(ja, en)
     japanese = _quantities(ja, japanese_numbers(ja))
     english = _quantities(en, english_numbers(en))
     if re.search(r"(?i)\ban?\b", en):
