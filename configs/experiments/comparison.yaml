@@ -11,7 +11,7 @@ label_shares:
   - share: 0.1
     options: {trainer.max_epochs: 5, trainer.check_val_every_n_epoch: 5}
   - share: 1
-    tasks: [baseline]
+    tasks: [baseline, tlm]
     options: {trainer.max_epochs: 1}
 intermediate_options:
   optimizer.learning_rate: 3.0e-5
@@ -24,8 +24,13 @@ intermediate_options:
 # Chunks differ in length. With these sizes, each task sends about 1,100 tokens a step through the encoder.
 task_options:
   mlm: {optimizer.effective_batch_size: 62}
+  # A new decoder needs more steps. In the first half it learns alone, which costs a third as much,
+  # and the encoder's rate has fallen to that of the other tasks when the encoder joins in.
   mt_mlm:
-    optimizer.effective_batch_size: 62
+    trainer.max_steps: 1050
+    model.frozen_share: 0.5
+    optimizer.effective_batch_size: 32
+    optimizer.learning_rate: 5.4e-5
     optimizer.new_layer_learning_rate: 2.0e-3
     model.decoder_layers: 2
     model.decoder_width: 256

@@ -1,5 +1,6 @@
 """A Transformer decoder that writes English from the encoder's states, with a cache of keys."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -102,6 +103,17 @@ class Decoder(nn.Module):
             nn.init.normal_(table, std=0.25 * width**-0.5)
         self.layers = nn.ModuleList(_Layer(width, size.encoder_width) for _ in range(size.layers))
         self.norm = nn.LayerNorm(width)
+
+    @torch.no_grad()
+    def take_words(self, subwords: Sequence[int], vectors: Tensor) -> None:
+        """Start from the encoder's `vectors` of all subwords, so that like words are alike.
+
+        A random projection to this width keeps the angles between them. Longer ones learn slower.
+        """
+        self.subwords.copy_(torch.tensor(subwords))
+        chosen = vectors[subwords].float().cpu()
+        projected = (chosen - chosen.mean(0)) @ torch.randn(chosen.shape[1], self.size.width)
+        self.words.weight.copy_(0.5 * F.normalize(projected))
 
     def start(self, source: Tensor, real: Tensor) -> DecoderState:
         """The state before any word, for the encoder's `[B, S, H]`, of which `[B, S]` are real."""

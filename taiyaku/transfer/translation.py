@@ -96,10 +96,11 @@ class Translator(nn.Module):
         subwords = self.subwords
         unknown = subwords.cls if subwords.unk is None else subwords.unk
         words = [subwords.sep, unknown, *(piece for piece in vocabulary if piece != unknown)]
+        vectors = self.encoder.transformer.get_input_embeddings().weight
         encoder_width = self.encoder.transformer.config.hidden_size
         size = DecoderSize(layers, width or encoder_width, len(words), encoder_width)
         self.decoder = Decoder(size, self.dropout_rate)
-        self.decoder.subwords = torch.tensor(words)
+        self.decoder.take_words(words, vectors)
 
     def _start(self, tokens: Packed, states: Tensor) -> DecoderState:
         padding = Padding.of(tokens)

@@ -57,3 +57,19 @@ def test_a_beam_that_holds_everything_finds_the_best_of_all_translations(seed):
         ]
         expected.append(options[torch.stack(scores).argmax()])
     assert beam_search(decoder, decoder.start(source, real), 40, torch.tensor(LIMITS)) == expected
+
+
+def test_a_new_decoder_starts_with_the_angles_between_the_encoders_words():
+    torch.manual_seed(0)
+    # Pretrained vectors share a large part, which says nothing of any word.
+    vectors = 5 + torch.randn(100, 4) @ torch.randn(4, 96)
+    subwords = list(range(90, 10, -2))
+    decoder = Decoder(DecoderSize(layers=1, width=512, vocabulary=40, encoder_width=96), 0.1)
+    decoder.take_words(subwords, vectors)
+    expected = vectors[subwords] - vectors[subwords].mean(0)
+    ours, theirs = (
+        torch.cosine_similarity(table[:, None], table, dim=2)
+        for table in (decoder.words.weight, expected)
+    )
+    assert decoder.subwords.tolist() == subwords
+    assert (ours - theirs).abs().max() < 0.2
