@@ -60,6 +60,9 @@ _IMPERSONAL = re.compile("^[な無よ良][いかく]|^いい")
 # The subject of 返金してほしい or お送りいただく is who gains by it, but in front of them it reads
 # as who does it.
 _RECEIVING = re.compile("(?<!せ)[てで](?:もら|貰|いただ|頂|ほし|欲し)|[^てで](?:いただ|頂)")
+# With a clause of background, a story often turns to its teller unannounced, as in
+# 立っていたので転んだ. The model keeps the last subject that was named.
+_BACKGROUND = re.compile("[ただ]のに|[てで]い?(?:るのに|(?:まし)?た(?:ので|けれ?ど|が|から|ら))")
 _QUESTION = re.compile("[?？]\\W*$|か。$")
 
 Edit = tuple[int, int, str]
@@ -155,7 +158,11 @@ def _likely_arguments(
         referent = reading.analysis.choices[index, case].referent
         if referent is None or is_absent.get(referent) or case not in restoring.cases:
             continue
-        if referent == AUTHOR and _QUESTION.search(sentences[document.phrases[index].sentence]):
+        phrase = document.phrases[index]
+        if referent == AUTHOR and _QUESTION.search(sentences[phrase.sentence]):
+            continue
+        may_be_the_writer = case == "ガ" and not (is_absent[AUTHOR] or "くれ" in phrase.text)
+        if referent >= 0 and may_be_the_writer and _BACKGROUND.search(sentences[phrase.sentence]):
             continue
         if (
             is_omitted(document, index, referent)

@@ -288,6 +288,20 @@ def test_restoring_turns_no_sentence_round_and_adds_no_half_of_a_bracket(analyze
     ]
 
 
+def test_what_the_writer_was_doing_is_not_given_to_the_last_subject(analyzer):
+    texts = [
+        "バスの運転手が停留所を通過しました。手を挙げていたのに止まってくれませんでした。",
+        "受付の女性は電話中でした。ずっと立っていたけど、気づいてくれませんでした。",
+        "業者が先月工事をしました。代金を振り込んだのに領収書を送ってきません。",
+        "運転手が急に発車しました。まだ立っていたので転んでしまいました。",
+    ]
+    driver, receptionist, builder, fall = restore(analyzer, texts)
+    assert driver.endswith("手を挙げていたのに[運転手が]止まってくれませんでした。")
+    assert "[女性が]ずっと" not in receptionist
+    assert "[業者が]代金" not in builder
+    assert "[運転手が]" not in fall
+
+
 def test_the_sender_is_not_also_the_receiver(analyzer):
     sent = analyzer.analyze("佐藤: 資料を送りました。\n鈴木: もう読みました。")
     assert [one.text for one in arguments(sent, "送りました", "ガ")] == ["佐藤"]
