@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Literal, TextIO, cast
 
 from taiyaku.api.options import Count, File, Score, checked, path_of
-from taiyaku.corpora.delimited import without_formula
+from taiyaku.corpora.delimited import ALIGNED_COLUMNS, without_formula
 from taiyaku.corpora.text import AUTO, format_suffix, json_line
 from taiyaku.errors import TaiyakuError
 from taiyaku.storage.atomic import check_output, text_output
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_COLUMNS = "document", "ja", "en", "score"
 _TABLES = "", ".tsv", ".txt", ".jsonl"
 _SUMMARY = (
     "From {documents:,} of {named:,} pairs of documents: {pairs:,} pairs. "
@@ -29,7 +28,7 @@ _SUMMARY = (
 
 def _write(rows: Iterable["Row"], file: IO[str], suffix: str) -> None:
     if suffix == ".jsonl":
-        file.writelines(json_line(dict(zip(_COLUMNS, row, strict=False))) for row in rows)
+        file.writelines(json_line(dict(zip(ALIGNED_COLUMNS, row, strict=False))) for row in rows)
     elif suffix == ".tmx":
         from taiyaku.alignment.sentences.tmx import write_tmx
 
@@ -40,7 +39,7 @@ def _write(rows: Iterable["Row"], file: IO[str], suffix: str) -> None:
         file.write(page([section("documents", rows=rows)]))
     else:
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-        writer.writerow(_COLUMNS)
+        writer.writerow(ALIGNED_COLUMNS)
         writer.writerows([*map(without_formula, row[:3]), row.score] for row in rows)
 
 

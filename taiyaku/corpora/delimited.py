@@ -3,6 +3,7 @@
 import csv
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice, tee
@@ -20,9 +21,11 @@ Lines = Iterable[tuple[int, str]]
 Parser = Callable[[Lines], Rows]
 
 HEAD_ROWS = 200
+ALIGNED_COLUMNS = ["document", "ja", "en", "score"]
+"""The header of `align-documents`, whose cells are `without_formula`."""
 _FORMULA = re.compile(r"[=+\-@'\t\r]|[0-9.,:/%eE+-]+$")
 _NUMBER = "[+-]?[0-9.]+(?:e[+-]?[0-9]+)?"
-_LIVE = re.compile(rf"\s*(?!{_NUMBER}\Z)[=+\-@]")
+_LIVE = re.compile(rf"'*\s*(?!{_NUMBER}\Z)[=+\-@]")
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 _TABBED_CELL = re.compile(rf"\t({_QUOTED_CELL.pattern}|[^\t\n]*)(?=\t|\Z)")
 _OPEN_CELL = re.compile(r'(?:^|\t)"(?:[^"\t]|"")*+\Z')
@@ -118,19 +121,22 @@ def _tab_parser(head: list[str]) -> Parser:
 
 
 def find_delimiter(head: list[str], suffix: str) -> str:
-    """The one that gives the most rows one width above 1.
+    """The one that gives the most rows one width above 1, or at a tie that of the suffix.
 
-    The first line may be a title, so a tie goes to one that splits the second, then to the suffix.
+    Titles come first and may hold another, so a row counts for more the later it is.
     """
-    filled = [re.sub("[\r\n]", " ", line[:10_000]) for line in head if line.strip()]
-
-    def agreement(delimiter: str) -> tuple[int, bool]:
-        widths = [len(next(csv.reader([line], delimiter=delimiter))) for line in filled]
-        alike = max(map(widths.count, set(widths) - {1}), default=0)
-        return alike, 1 not in widths[1:2]
-
+    filled = [line for line in head if line.strip()]
     if suffix != ".csv" and 2 * sum("\t" in line for line in head) >= len(filled):
         return "\t"
+    rows = _QUOTED_CELL.sub("", "\n".join(filled)).split("\n")
+
+    def agreement(delimiter: str) -> tuple[int, int]:
+        places = defaultdict(list)
+        for place, row in enumerate(rows):
+            places[row.count(delimiter)].append(place)
+        places[0] = []
+        return max((sum(alike), len(alike)) for alike in places.values())
+
     return max(",\t;|" if suffix == ".csv" else "\t,;|", key=agreement)
 
 
@@ -159,3 +165,8 @@ def as_text(cell: str) -> str:
 def without_formula(cell: str) -> str:
     """A cell that a spreadsheet will not run. A number stays a number."""
     return f"'{cell}" if _LIVE.match(unicodedata.normalize("NFKC", cell)) else cell
+
+
+def as_it_was(cell: str) -> str:
+    """Undoes `without_formula`."""
+    return cell[1:] if cell and without_formula(cell[1:]) == cell else cell

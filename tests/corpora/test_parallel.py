@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from xopen import xopen
 
 from taiyaku import TaiyakuError
+from taiyaku.corpora.delimited import without_formula
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.text import read_lines
@@ -72,6 +73,10 @@ def test_a_table_as_people_save_it_gives_the_clean_rows(write, name, text):
     [
         (
             "対訳, 第1版\nja;en\n猫だ。;Yes, a cat.\n犬だ。;No, a dog.\n",
+            ["Yes, a cat.", "No, a dog."],
+        ),
+        (
+            "対訳, 第1版\n2024年, 編集部\nja;en\n猫だ。;Yes, a cat.\n犬だ。;No, a dog.\n",
             ["Yes, a cat.", "No, a dog."],
         ),
         ("Pets, v1\n\nja;en;score\n猫だ。;A cat.;0,9\n犬だ。;A dog.;0,8\n", ["A cat.", "A dog."]),
@@ -276,3 +281,17 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, middles):
     path = tmp_path_factory.getbasetemp() / "round-trip.csv"
     path.write_bytes(text.getvalue().encode())
     assert pairs(path) == expected
+
+
+@pytest.mark.parametrize("text", ["-v is added.", "=1+1 is two.", "'-' is a dash.", "'Tis a cat."])
+def test_a_table_of_aligned_documents_is_read_as_it_was_before_it_was_made_safe(write, text):
+    cell = without_formula(text)
+    path = write("pairs.tsv", f"document\tja\ten\tscore\na\t猫だ。\t{cell}\t0.9\n")
+    assert pairs(path) == [("猫だ。", text)]
+
+
+def test_a_broken_line_of_json_has_no_id(write):
+    path = write(
+        "a.jsonl", '{"id": "a", "ja": "猫だ。", "en": "A cat."}\n' * 2 + '{"id": "b", "j\n'
+    )
+    assert [pair.id for pair in ParallelCorpus(path)] == ["a", "a", None]

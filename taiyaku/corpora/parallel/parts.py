@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from itertools import count, islice, starmap
 from pathlib import Path
 
-from taiyaku.corpora.delimited import HEAD_ROWS, Cells, is_blank
+from taiyaku.corpora.delimited import ALIGNED_COLUMNS, HEAD_ROWS, Cells, as_it_was, is_blank
 from taiyaku.corpora.parallel.columns import Columns
-from taiyaku.corpora.parallel.formats.table import Table, numbered_slices
+from taiyaku.corpora.parallel.formats.table import UNREADABLE, Table, numbered_slices
 from taiyaku.corpora.parallel.frame import is_later_header
 from taiyaku.corpora.parallel.headers import role_of
 from taiyaku.corpora.parallel.pairs import (
@@ -202,8 +202,10 @@ class TablePart(Part):
         columns = self.columns
         if is_blank(cells):
             return SentencePair(line, problem=EMPTY_LINE)
+        if columns.names == ALIGNED_COLUMNS:
+            cells = list(map(as_it_was, cells))
         record_id = None
-        if columns.id and columns.id.number < len(cells):
+        if columns.id and columns.id.number < len(cells) and cells != UNREADABLE:
             record_id = cells[columns.id.number] or None
         if len(cells) != columns.width and self._is_malformed(cells):
             return SentencePair(line, problem=MALFORMED, id=record_id)
