@@ -142,7 +142,7 @@ def test_seeds_share_an_encoder_unless_told_otherwise(cli, experiment):
 
 @pytest.mark.parametrize(
     ("name", "jobs"),
-    [("tables", 5 + 18), ("figure_3", 5 + 18), ("laptop", 4 + 5), ("comparison", 5 + 21)],
+    [("tables", 5 + 18), ("figure_3", 5 + 18), ("laptop", 4 + 5), ("comparison", 5 + 24)],
 )
 def test_the_packaged_grids_list_their_jobs(cli, name, jobs, tmp_path):
     assert len(cli("experiment", "--config", name, "--output", tmp_path, "--dry-run").lines) == jobs
