@@ -32,8 +32,8 @@ class JParaCrawlDataModule(RecordedDataModule):
         """
         Args:
             corpus: Files, a folder or a prefix.
-            buffer_size: Pairs that are sorted by length together; null is 128 on a CPU and 8,192 on
-                a GPU.
+            buffer_size: Pairs that are sorted by length together; null is 8,192 on a GPU, and on a
+                CPU 128, or 1,024 for the fast aligner.
             num_workers: Processes that tokenise for each device; null is 1 on a CPU and up to 16
                 for a GPU.
             reader: A reader of your own, for a format that docs/formats.md does not have.
@@ -62,7 +62,7 @@ class JParaCrawlDataModule(RecordedDataModule):
 
     @property
     def block_size(self) -> int:
-        return self.buffer_size or default_buffer_size(self._device_type)
+        return self.buffer_size or default_buffer_size(self._device_type, self._maker)
 
     @property
     def identity(self) -> object:

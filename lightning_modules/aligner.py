@@ -47,8 +47,8 @@ class AlignerModule(LightningModule):
             layer: The layer whose vectors are compared; null is two thirds of the way up, 8 of 12.
             threshold: The lowest probability of a link; null is 0.4 for a learned decoder, and else
                 none.
-            batch_tokens: Tokens in one pass of the encoder; null is 512 on a CPU and 65,536 on a
-                GPU.
+            batch_tokens: Tokens in one pass of the encoder; null is 65,536 on a GPU, and on a CPU
+                512, or 1,024 for a narrow encoder.
             int8: Multiply in 8-bit integers on an x86 CPU; null does unless `--trainer.precision`
                 is given.
             compute_path: Compute as suits a CPU or a GPU; null follows the device.

@@ -43,7 +43,7 @@ def peer(device: torch.device) -> Align:
 def ours(settings: AlignerSettings) -> Align:
     maker = settings.block_maker()
     aligner = settings.load(CPU)
-    size = default_buffer_size("cpu")
+    size = default_buffer_size("cpu", maker)
     return lambda pairs: [
         links for block in blocks_of(pairs, size) for links in aligner(maker(block))
     ]

@@ -13,6 +13,7 @@ from taiyaku.corpora.text import asks_for_json_lines
 from taiyaku.errors import TaiyakuError
 from taiyaku.jobs.parts import Result
 from taiyaku.jobs.runner import open_parts, storing
+from taiyaku.lightning_modules.callbacks.introduction import Introduction
 from taiyaku.lightning_modules.cluster import patient_barrier, requeue, requeue_signal
 from taiyaku.signals import stop_on
 from taiyaku.storage.atomic import check_output
@@ -82,6 +83,10 @@ class OrderedWriter(Callback):
                 "predict answers for every line of a DataModule. To try a part, give it a shorter "
                 "file."
             )
+        # A block's size may depend on the module, whose own callbacks are set up after this one.
+        for callback in trainer.callbacks:
+            if isinstance(callback, Introduction):
+                callback.setup(trainer, pl_module, stage)
         self.open(pl_module, source, trainer.is_global_zero)
         plan = None
         if self.work:

@@ -147,7 +147,8 @@ class Aligner:
         self._make_block = settings.block_maker()
         self._aligner = settings.load()
         self._grids = GridMaker(self._make_block, self._aligner)
-        self._blocks = partial(blocks_of, size=default_buffer_size(self._aligner.device.type))
+        block_size = default_buffer_size(self._aligner.device.type, self._make_block)
+        self._blocks = partial(blocks_of, size=block_size)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds no weights. Its `identity` makes `datasets` notice a changed model."""

@@ -43,7 +43,7 @@ class GridJob(Job):
         self.identity = records.fingerprint, settings.identity, work.__qualname__, options
 
     def block_size(self, device_type: str) -> int:
-        return default_buffer_size(device_type)
+        return default_buffer_size(device_type, self.settings.block_maker())
 
     def blocks(self, size: int, indices: Sequence[int], device: torch.device) -> Iterable[Block]:
         return self.records.blocks(size, indices)

@@ -165,6 +165,18 @@ def test_every_job_halves_the_vectors_that_it_holds_until_they_fit(
     assert "out of memory" in found.err
 
 
+def test_a_block_of_many_tokens_is_encoded_in_shares_with_the_same_links(tiny_bert):
+    settings = AlignerSettings(tiny_bert, batch_tokens=100)
+    aligner = settings.load(torch.device("cpu"), torch.float32)
+    pairs = [(list("猫が寝る"), ["the", "cat", "sleeps"]), (list("犬が走る"), ["a", "dog", "runs"])]
+    expected = list(map(list, aligner(settings.block_maker()(pairs))))
+    shares = set()
+    block = settings.block_maker()(pairs * 1000)
+    links = aligner.links(block, lambda group: shares.add(len(group.block.words))).by_pair()
+    assert list(map(list, links)) == expected * 1000
+    assert max(shares) <= 128 * 100 < len(block.words)
+
+
 @pytest.mark.parametrize("threads", [2, 8])
 def test_batches_side_by_side_give_one_threads_links_and_leave_the_threads_as_they_were(
     tiny_bert, threads

@@ -1,5 +1,6 @@
 """Word alignment from a multilingual encoder's subword vectors."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import starmap
@@ -27,6 +28,9 @@ from taiyaku.encoders.threads import side_by_side
 from taiyaku.jobs.memory import Budget
 
 Result = TypeVar("Result")
+_NARROW = 384
+# A block of long paragraphs has more, and is worked on in shares.
+_MOST_BATCHES = 128
 
 
 class Group(NamedTuple):
@@ -119,7 +123,8 @@ class NeuralAligner:
         self.choose = METHODS[method] if isinstance(method, str) else method.choose
         self.decoder = decoder and decoder.to(self.device).eval()
         # A CPU is fastest while a batch stays in its cache; a GPU needs far more to be kept busy.
-        usual = 512 if self.device.type == "cpu" else 65_536
+        in_cache = 512 if encoder.config.hidden_size > _NARROW else 1024
+        usual = in_cache if self.device.type == "cpu" else 65_536
         self.budget = Budget(batch_tokens or usual, "tokens")
 
     def __call__(self, block: SubwordBlock) -> list[Links]:
@@ -167,7 +172,8 @@ class NeuralAligner:
         results = []
         for part in block.parts:
             encoder = self.encoder if part.learned else self._plain()
-            count = min(2**self.budget.halvings, len(part.pairs))
+            needed = math.ceil(len(part.words) / self.budget.size / _MOST_BATCHES)
+            count = min(max(needed, 2**self.budget.halvings), len(part.pairs))
             for number in range(count):
                 share = part.share(number, count) if count > 1 else part
                 with torch.inference_mode(), without_autocast(self.device):

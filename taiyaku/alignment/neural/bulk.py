@@ -25,7 +25,7 @@ class AlignmentJob(Job):
         self.identity = (corpus.fingerprint, settings.identity)
 
     def block_size(self, device_type: str) -> int:
-        return default_buffer_size(device_type)
+        return default_buffer_size(device_type, self.settings.block_maker())
 
     def blocks(
         self, size: int, indices: Sequence[int], device: torch.device

@@ -18,9 +18,15 @@ from taiyaku.workers import available_cores, exit_with
 _MOST_WORKERS = 16
 
 
-def default_buffer_size(device_type: str) -> int:
-    """Pairs in a block: some seconds of work on two CPU cores, and about one on a GPU."""
-    return 128 if device_type == "cpu" else 8192
+def default_buffer_size(device_type: str, maker: BlockMaker | None = None) -> int:
+    """Pairs in a block: a second or a few of work, on two CPU cores or on a GPU.
+
+    An aligner of whole words is so fast that, in small blocks, a third of its time would go on
+    starting small operations.
+    """
+    if device_type != "cpu":
+        return 8192
+    return 1024 if maker and maker.whole_words else 128
 
 
 def default_workers(device_type: str, cores: int | None = None) -> int:
