@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from taiyaku.encoders.hardware import without_autocast
+from taiyaku.encoders.hardware import cpu_has, without_autocast
 from taiyaku.encoders.packed import Packed, Padding
 
 Attention = Callable[..., Tensor]
@@ -17,8 +17,8 @@ Attention = Callable[..., Tensor]
 
 # The memory-efficient kernel takes a mask without copying it only if its rows are aligned to this.
 _ALIGNMENT = 16
-# With heads as narrow as MiniLM's, a CPU's fused kernel takes twice as long as two plain
-# multiplications.
+# With heads as narrow as MiniLM's, the fused kernel of a CPU without AVX-512 takes twice as long
+# as two plain multiplications.
 _NARROW_HEAD = 32
 
 kernels_without_plans = partial(
@@ -40,10 +40,11 @@ def dropout(values: Tensor, rate: float, gpu_path: bool = False) -> Tensor:
 
 def attention_by_length(batch: Packed, head_size: int, rate: float) -> Attention:
     """The CPU path: one call for each run of sequences of one length, without padding or a mask."""
+    is_unfused = rate or (head_size <= _NARROW_HEAD and not cpu_has("avx512_vnni"))
 
     def attend_in_run(*run: Tensor) -> Tensor:
         q, k, v = (states.transpose(1, 2) for states in run)
-        if (rate or head_size <= _NARROW_HEAD) and q.is_cpu:
+        if is_unfused and q.is_cpu:
             with without_autocast(q.device):
                 weights = (q.float() * head_size**-0.5 @ k.float().mT).softmax(-1)
                 output = (dropout(weights, rate) @ v.float()).to(v.dtype)
