@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from benchmarks.measure import DATA, SCRATCH, TAIYAKU, Row, report, run
+from benchmarks.measure import DATA, SCRATCH, Row, report, taiyaku
 from taiyaku.alignment.scores import score_links
 from taiyaku.corpora.parallel.links import read_links
 
@@ -15,10 +15,10 @@ def main() -> Iterator[Row]:
     files = []
     for source in (*GOLD, "kyoto-wikipedia.tsv.xz", "tatoeba.tsv.xz"):
         files.append(SCRATCH / f"{len(files)}.txt")
-        run(*TAIYAKU, "tokenize", DATA / source, stdout=files[-1])
+        taiyaku("tokenize {} --output {}", DATA / source, files[-1])
     for limit in ("1GB", "4GB"):
-        options = "--tokenized", "--memory", limit, "--threads", 1, "--output", output
-        row: Row = {"--memory": limit, **vars(run(*TAIYAKU, "align-statistical", *files, *options))}
+        command = "align-statistical {} {} {} {} --tokenized --threads 1 --memory {} --output {}"
+        row: Row = {"--memory": limit, **vars(taiyaku(command, *files, limit, output))}
         links = read_links(output)
         for source in GOLD:
             gold = list(read_links(DATA / f"{source}.align"))

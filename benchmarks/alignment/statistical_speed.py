@@ -15,7 +15,6 @@ import numpy as np
 from benchmarks.measure import (
     DATA,
     SCRATCH,
-    TAIYAKU,
     Cost,
     Row,
     kftt_test,
@@ -71,7 +70,7 @@ def runs(fast_align: str | None) -> Iterator[tuple[str, Cost, Iterable[SentenceL
 def main(fast_align: str | None = None) -> Iterator[Row]:
     """`fast_align` is the path of that program, built with OpenMP."""
     raw = kyoto_rows(SCRATCH / "raw.tsv", every=4)
-    run(*TAIYAKU, "tokenize", raw, "--lowercase", stdout=CORPUS)
+    taiyaku("tokenize {} --lowercase --output {}", raw, CORPUS)
     lines = [barred_line(*pair).lower() for pair in kftt_test()]
     lines += filter(None, CORPUS.read_text("utf-8").split("\n"))
     CORPUS.write_text("\n".join(lines) + "\n", "utf-8")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.measure import DATA, TAIYAKU, Row, report, run
+from benchmarks.measure import DATA, Row, report, taiyaku
 from scripts.fit_glossary import lexicon_half, plain
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 
@@ -32,7 +32,7 @@ def frequent(terms: Collection[str]) -> list[str]:
 def main(tuning: bool = False) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "glossary.tsv")
-        run(*TAIYAKU, "glossary", CORPUS, "--no-neural", "--threads", 1, "--output", path)
+        taiyaku("glossary {} --no-neural --threads 1 --output {}", CORPUS, path)
         first = pd.read_table(path, na_filter=False).drop_duplicates("ja")
     lexicon = lexicon_half(tuning)
     terms = frequent(lexicon)
