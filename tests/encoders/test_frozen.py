@@ -58,7 +58,7 @@ def test_only_the_command_line_retunes_the_allocator(cli, tiny_bert, monkeypatch
     )
     Aligner.load(tiny_bert).align([("猫", "cat")])
     assert not asked
-    cli("predict", "--config", "align", "--model.encoder", tiny_bert)
+    cli("predict", "--config", "align", "--model.encoder", tiny_bert, "--trainer.accelerator=cpu")
     assert asked
 
 
