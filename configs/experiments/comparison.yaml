@@ -11,7 +11,7 @@ label_shares:
   - share: 0.1
     options: {trainer.max_epochs: 5, trainer.check_val_every_n_epoch: 5}
   - share: 1
-    tasks: [baseline, tlm]
+    tasks: [baseline, tlm_pr]
     options: {trainer.max_epochs: 1}
 intermediate_options:
   optimizer.learning_rate: 3.0e-5

@@ -352,10 +352,12 @@ def test_a_verbs_own_potential_and_causative_are_vetoed_and_its_spellings_are_no
     pairs = [
         ("話す", "話せる"),
         ("挿入させる", "挿入する"),
+        ("する必要がある", "される必要がある"),
         ("受取る", "受け取る"),
         ("合わす", "合わせる"),
+        ("改善する", "向上させる"),
     ]
-    assert [is_vetoed(*pair) for pair in pairs] == [True, True, False, False]
+    assert [is_vetoed(*pair) for pair in pairs] == [True] * 3 + [False] * 3
 
 
 def test_a_loanword_of_a_word_list_keeps_its_particle_too(cli, write, tmp_path):

@@ -16,6 +16,7 @@ _LIGHT_VERBS = {"する", "なる", "いる", "ある"}
 _LIGHT_PREDICATES = {*_LIGHT_VERBS, "できる", "出来る", "可能", "多い", "ない", "いい", "よい"}
 _NEGATIONS = {"ない", "無い", *NEGATIVE_PREFIXES}
 _PREDICATE_NOUNS = {"サ変接続", "形容動詞語幹", "ナイ形容詞語幹"}
+_VOICES = {"れる", "られる", "せる", "させる"}
 _JOINING_NOUNS = {"の", "と", "や", "か"}
 _cached = lru_cache(maxsize=200_000)
 _tags = _cached(tag_text)
@@ -98,6 +99,13 @@ def _is_other_voice(a: str, b: str) -> bool:
     return is_one_verb and lexeme_of(a).normalised != lexeme_of(b).normalised
 
 
+def _changes_who_acts(a: str, b: str) -> bool:
+    """As される必要がある does for する必要がある: they differ only in a passive or a causative."""
+    x, y = ([tag.lemma for tag in _tags(text)] for text in (a, b))
+    x_active, y_active = ([word for word in words if word not in _VOICES] for words in (x, y))
+    return x_active == y_active and len(x) != len(y)
+
+
 def _is_narrowed(a: str, b: str) -> bool:
     """Whether one is the other after a modifier, as その仕事 and とても忙しい are."""
     short, long = sorted((a, b), key=len)
@@ -133,7 +141,7 @@ def is_vetoed(a: str, b: str) -> bool:
         return True
     if are_contrasts(a, b) or _is_own_negative(a, b):
         return True
-    return _is_narrowed(a, b) or _is_other_voice(a, b)
+    return _is_narrowed(a, b) or _is_other_voice(a, b) or _changes_who_acts(a, b)
 
 
 def agree_with_better(pairs: Sequence[tuple[str, str]]) -> list[bool]:
