@@ -352,7 +352,7 @@ def test_a_verbs_own_potential_and_causative_are_vetoed_and_its_spellings_are_no
     pairs = [
         ("話す", "話せる"),
         ("挿入させる", "挿入する"),
-        ("する必要がある", "される必要がある"),
+        ("する場合がある", "される場合もある"),
         ("受取る", "受け取る"),
         ("合わす", "合わせる"),
         ("改善する", "向上させる"),

@@ -31,7 +31,7 @@ def test_another_sense_of_the_english_an_opposite_or_an_old_word_is_not_among_th
     wrong = """在庫:株式 請求書:ビル 扶養:サポート 申請:アプリケーション 処方箋:時効 見積もり:引用
     残業:延長戦 引数:議論 円安:円高 解約:契約 しなければならない:する必要がない ワクチン:痘苗
     クーポン:利札 認知症:ボケ スマホ:スマ 副作用:ジャケット クラウド:人だかり 住民票:住民
-    ことができる:できなくなる"""
+    ことができる:できなくなる する場合がある:される場合もある しやすい:されやすい"""
     dictionary = ParaphraseDictionary.open()
     for query, answer in (pair.split(":") for pair in wrong.split()):
         best = [hit.paraphrase for hit in dictionary.lookup(query, 3)]

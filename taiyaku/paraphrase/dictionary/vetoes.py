@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from os.path import commonprefix
 
 from taiyaku.language.lemmas import lexeme_of, plain_verb
@@ -100,10 +100,11 @@ def _is_other_voice(a: str, b: str) -> bool:
 
 
 def _changes_who_acts(a: str, b: str) -> bool:
-    """As される必要がある does for する必要がある: they differ only in a passive or a causative."""
-    x, y = ([tag.lemma for tag in _tags(text)] for text in (a, b))
-    x_active, y_active = ([word for word in words if word not in _VOICES] for words in (x, y))
-    return x_active == y_active and len(x) != len(y)
+    """Whether they first differ in a passive or a causative, as するとき and される場合 do."""
+    for x, y in zip_longest(*([tag.lemma for tag in _tags(text)] for text in (a, b))):
+        if x != y:
+            return x in _VOICES or y in _VOICES
+    return False
 
 
 def _is_narrowed(a: str, b: str) -> bool:
