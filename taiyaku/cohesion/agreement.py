@@ -23,6 +23,11 @@ _NEVER_THE_SUBJECT = {
 }
 
 
+def _weight(choices: Sequence[Choice]) -> float:
+    """The subject, which is first, counts twice: to change it is to change who acts."""
+    return choices[0].probability * math.prod(choice.probability for choice in choices)
+
+
 def make_cases_agree(
     analysis: Analysis, document: Document, entity: Callable[[int, Referent], Hashable]
 ) -> None:
@@ -58,8 +63,6 @@ def make_cases_agree(
                 starmap(Choice.of, (_LAST_RESORT | analysis.likeliest[question]).items())
                 for question in questions
             ]
-            ranked = sorted(
-                product(*options), key=lambda choices: -math.prod(share for _, share in choices)
-            )
+            ranked = sorted(product(*options), key=_weight, reverse=True)
             best = next(filterfalse(partial(clash, predicate), ranked))
             analysis.choices.update(zip(questions, best, strict=True))

@@ -29,6 +29,15 @@ def test_the_case_that_loses_least_gives_way():
     assert agreed("私は送った。", ガ=unsure, ニ=sure) == {"ガ": (READER, 0.4), "ニ": (AUTHOR, 0.9)}
 
 
+def test_a_near_tie_does_not_turn_the_sender_into_the_receiver():
+    sender = {AUTHOR: 0.84, READER: 0.16}
+    receiver = {AUTHOR: 0.77, NULL: 0.12, READER: 0.09}
+    assert agreed("私は送った。", ガ=sender, ニ=receiver) == {
+        "ガ": (AUTHOR, 0.84),
+        "ニ": (None, 0.12),
+    }
+
+
 def test_a_stated_subject_is_not_also_an_omitted_argument_by_another_name():
     assert agreed("私が送った。", ガ={0: 1.0}, ニ={AUTHOR: 0.7, NULL: 0.3}) == {
         "ガ": (0, 1.0),
