@@ -27,12 +27,19 @@ def _after(seconds: float, action: Callable[[], object]) -> None:
     timer.start()
 
 
+def _repeat_signal() -> None:
+    """Unless the command has ended meanwhile, when it would kill a process that is cleaning up."""
+    number = received[0]
+    if signal.getsignal(number) not in (signal.SIG_DFL, signal.default_int_handler):
+        os.kill(os.getpid(), number)
+
+
 def _while_stopping(unraisable: Any) -> None:
     """Silences half-made objects, and repeats a `Stopped` that Python dropped in a finaliser."""
     if not received:
         sys.__unraisablehook__(unraisable)
     elif unraisable.exc_type is Stopped:
-        _after(0.1, lambda: os.kill(os.getpid(), received[0]))
+        _after(0.1, _repeat_signal)
 
 
 def _can_handle_signals() -> bool:

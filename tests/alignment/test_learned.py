@@ -167,6 +167,7 @@ def test_gold_links_are_learnt_and_a_student_learns_the_teachers(
         "--data.teacher",
         tuned,
         *learning(tiny_bert),
+        "--trainer.max_epochs=40",
         "--output",
         tmp_path,
     )

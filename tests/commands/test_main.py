@@ -92,3 +92,24 @@ def test_a_stopped_command_ends_although_a_finaliser_waits_for_ever():
         subprocess.run([sys.executable, "-c", code, "predict"], timeout=60, check=False).returncode
         == 143
     )
+
+
+def test_a_signal_that_a_finaliser_dropped_does_not_kill_a_command_that_has_ended():
+    code = """if True:
+        import atexit, signal, time
+        from taiyaku.commands import main
+
+        class Loader:
+            def __del__(self):
+                signal.raise_signal(signal.SIGTERM)
+
+        def run_command(*_):
+            Loader()
+            raise RuntimeError("a worker has died")
+
+        atexit.register(time.sleep, 0.3)
+        main.run_command = run_command
+        main.main()
+    """
+    stopped = subprocess.run([sys.executable, "-c", code, "predict"], timeout=60, check=False)
+    assert stopped.returncode == 143
