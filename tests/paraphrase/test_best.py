@@ -360,6 +360,11 @@ def test_a_verbs_own_potential_and_causative_are_vetoed_and_its_spellings_are_no
     assert [is_vetoed(*pair) for pair in pairs] == [True] * 3 + [False] * 3
 
 
+def test_one_negation_is_an_opposite_and_two_cancel():
+    assert is_vetoed("行く必要がない", "行く必要がある")
+    assert not is_vetoed("行かなければならない", "行く必要がある")
+
+
 def test_a_loanword_of_a_word_list_keeps_its_particle_too(cli, write, tmp_path):
     words = write(
         "words.tsv",
