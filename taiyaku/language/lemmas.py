@@ -39,6 +39,8 @@ _CONJUGATIONS: list[tuple[str, str | tuple[str, ...], Conjugation]] = [
     ("助動詞-タイ", "い", Conjugation.I_ADJECTIVE),
     ("助動詞-レル", _VERB_ENDINGS, Conjugation.ICHIDAN),
 ]
+VOICES = {"れる", "られる", "せる", "させる"}
+"""The helpers that make a verb passive or causative."""
 # Sudachi refuses long input, and no phrase is this long.
 _MOST_CHARACTERS = 1000
 _per_thread = threading.local()
@@ -140,7 +142,7 @@ def lexeme_of(phrase: str) -> Lexeme:
 def plain_verb(phrase: str) -> str:
     """The same for a verb and its potential, passive and causative: 話す, 話せる and 話させる."""
     forms = [morpheme.normalized_form() for morpheme in _morphemes(phrase)]
-    while forms and forms[-1] in ("せる", "させる", "れる", "られる"):
+    while forms and forms[-1] in VOICES:
         forms.pop()
     return "".join(forms)
 

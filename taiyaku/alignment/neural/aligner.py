@@ -28,8 +28,9 @@ from taiyaku.encoders.threads import side_by_side
 from taiyaku.jobs.memory import Budget
 
 Result = TypeVar("Result")
+# With vectors of at most this width, twice as many tokens stay in a CPU's cache.
 _NARROW = 384
-# A block of long paragraphs has more, and is worked on in shares.
+# The vectors of so many batches are held at once. A block of long paragraphs goes in shares.
 _MOST_BATCHES = 128
 
 

@@ -21,7 +21,7 @@ _MOST_WORKERS = 16
 def default_buffer_size(device_type: str, maker: BlockMaker | None = None) -> int:
     """Pairs in a block: a second or a few of work, on two CPU cores or on a GPU.
 
-    An aligner of whole words is so fast that, in small blocks, a third of its time would go on
+    An aligner of whole words is so fast that, in small blocks, a quarter of its time would go on
     starting small operations.
     """
     if device_type != "cpu":

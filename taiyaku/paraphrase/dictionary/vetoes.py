@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise, zip_longest
 from os.path import commonprefix
 
-from taiyaku.language.lemmas import lexeme_of, plain_verb
+from taiyaku.language.lemmas import VOICES, lexeme_of, plain_verb
 from taiyaku.language.meanings import NEGATIVE_PREFIXES, are_contrasts
 from taiyaku.language.parts_of_speech import Tag, tag_text
 from taiyaku.language.word_kinds import Role, WordClass, is_bound, role_of, word_class
@@ -16,7 +16,6 @@ _LIGHT_VERBS = {"する", "なる", "いる", "ある"}
 _LIGHT_PREDICATES = {*_LIGHT_VERBS, "できる", "出来る", "可能", "多い", "ない", "いい", "よい"}
 _NEGATIONS = {"ない", "無い", *NEGATIVE_PREFIXES}
 _PREDICATE_NOUNS = {"サ変接続", "形容動詞語幹", "ナイ形容詞語幹"}
-_VOICES = {"れる", "られる", "せる", "させる"}
 _JOINING_NOUNS = {"の", "と", "や", "か"}
 _cached = lru_cache(maxsize=200_000)
 _tags = _cached(tag_text)
@@ -103,7 +102,7 @@ def _changes_who_acts(a: str, b: str) -> bool:
     """Whether they first differ in a passive or a causative, as するとき and される場合 do."""
     for x, y in zip_longest(*([tag.lemma for tag in _tags(text)] for text in (a, b))):
         if x != y:
-            return x in _VOICES or y in _VOICES
+            return x in VOICES or y in VOICES
     return False
 
 
