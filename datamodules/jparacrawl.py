@@ -70,7 +70,7 @@ class JParaCrawlDataModule(RecordedDataModule):
         return self.corpus.fingerprint, self.size, self.block_size
 
     def no_skips(self) -> Skipped:
-        return Skipped(self.corpus.name, self.corpus.options.strict)
+        return self.corpus.new_skipped()
 
     def predict_dataloader(self) -> DataLoader:
         trainer: Any = self.trainer

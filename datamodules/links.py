@@ -11,7 +11,7 @@ import numpy as np
 
 from taiyaku.alignment.neural.batching import BlockMaker, padded_width
 from taiyaku.alignment.neural.languages import Scope, japanese_side
-from taiyaku.alignment.neural.settings import DEFAULT_ENCODER, AlignerSettings
+from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.alignment.neural.supervised import LinkBatch, LinkCollator, pair_weight
 from taiyaku.alignment.neural.teacher import mean_of_teachers, teacher_links
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
@@ -25,6 +25,7 @@ from taiyaku.datamodules.stepped import SteppedDataModule
 from taiyaku.encoders.families import max_length
 from taiyaku.encoders.loading import load_config, load_subwords
 from taiyaku.errors import TaiyakuError
+from taiyaku.shipped.models import ALIGNER
 from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.workers import blocks_of
 
@@ -192,7 +193,7 @@ class TeacherLinksDataModule(LinksDataModule):
         self,
         corpus: str | list[str],
         encoder: str,
-        teacher: str | list[str] = DEFAULT_ENCODER,
+        teacher: str | list[str] = ALIGNER,
         links: str | None = None,
         max_pairs: int = 100_000,
         cache_dir: str | None = None,

@@ -10,11 +10,12 @@ from taiyaku.alignment.neural.aligner import NeuralAligner
 from taiyaku.alignment.neural.batching import BlockMaker, SubwordBlock
 from taiyaku.alignment.neural.corpus_block import AlignedBlock, CorpusBlock
 from taiyaku.alignment.neural.extraction import LinkMethod, Method
-from taiyaku.alignment.neural.settings import DEFAULT_ENCODER, AlignerSettings
+from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.encoders.hardware import ComputePath, fastest_dtype
 from taiyaku.errors import TaiyakuError
 from taiyaku.lightning_modules.callbacks.introduction import Introduction
 from taiyaku.lightning_modules.cluster import refuse_sharding
+from taiyaku.shipped.models import ALIGNER
 
 _DTYPES = {"bf16": torch.bfloat16, "16": torch.float16}
 
@@ -31,7 +32,7 @@ class AlignerModule(LightningModule):
 
     def __init__(
         self,
-        encoder: str = DEFAULT_ENCODER,
+        encoder: str = ALIGNER,
         method: Method | LinkMethod | None = None,
         layer: int | None = None,
         threshold: float | None = None,

@@ -19,12 +19,12 @@ from benchmarks.measure import (
     report,
     tokenized_pairs,
 )
-from taiyaku.alignment.neural.settings import DEFAULT_ENCODER, AlignerSettings
+from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.alignment.neural.stream import default_buffer_size
 from taiyaku.alignment.scores import score_links
 from taiyaku.corpora.parallel.links import SentenceLinks, read_links
 from taiyaku.encoders.allocator import keep_freed_memory
-from taiyaku.shipped.models import FAST_ALIGNER
+from taiyaku.shipped.models import ALIGNER, FAST_ALIGNER
 from taiyaku.workers import blocks_of
 
 CPU = torch.device("cpu")
@@ -73,7 +73,7 @@ def pud_f(align: Align) -> float:
     return score_links(list(read_links(PUD.with_suffix(".align"))), predicted).f1
 
 
-def main(encoder: str = DEFAULT_ENCODER) -> Iterator[Row]:
+def main(encoder: str = ALIGNER) -> Iterator[Row]:
     """`encoder` names an aligner to score in the place of `align`."""
     keep_freed_memory()
     gold = list(read_links(DATA / "kftt-gold/test.align"))

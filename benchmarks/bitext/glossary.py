@@ -1,15 +1,13 @@
 """A glossary of kyoto-wikipedia against the Kyoto lexicon's terms that are in 5 pairs or more."""
 
 import os
-import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import accumulate, pairwise, takewhile
-from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.measure import DATA, Row, report, taiyaku
+from benchmarks.measure import DATA, SCRATCH, Row, report, taiyaku
 from scripts.fit_glossary import lexicon_half, plain
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 
@@ -30,10 +28,9 @@ def frequent(terms: Collection[str]) -> list[str]:
 
 
 def main(tuning: bool = False) -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "glossary.tsv")
-        taiyaku("glossary {} --no-neural --threads 1 --output {}", CORPUS, path)
-        first = pd.read_table(path, na_filter=False).drop_duplicates("ja")
+    path = SCRATCH / "glossary.tsv"
+    taiyaku("glossary {} --no-neural --threads 1 --output {}", CORPUS, path)
+    first = pd.read_table(path, na_filter=False).drop_duplicates("ja")
     lexicon = lexicon_half(tuning)
     terms = frequent(lexicon)
     listed = first[first.ja.isin(terms)]

@@ -10,7 +10,7 @@ import numpy as np
 
 from taiyaku.alignment.neural.batching import WordPair
 from taiyaku.alignment.neural.extraction import METHODS, Method
-from taiyaku.alignment.neural.settings import DEFAULT_ENCODER, AlignerSettings
+from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.alignment.neural.stream import default_buffer_size
 from taiyaku.bitext.grids import GridMaker, empty_cells, fill
 from taiyaku.bitext.quality.scorer import PairScore, score_records
@@ -33,6 +33,7 @@ from taiyaku.language.scripts import (
 from taiyaku.language.tokenizers import locate_chinese, locate_side
 from taiyaku.reports.links import Grid, grids_section
 from taiyaku.reports.page import fragment
+from taiyaku.shipped.models import ALIGNER
 from taiyaku.workers import blocks_of
 
 if TYPE_CHECKING:
@@ -160,7 +161,7 @@ class Aligner:
     @classmethod
     def load(
         cls,
-        encoder: str | Path = DEFAULT_ENCODER,
+        encoder: str | Path = ALIGNER,
         *,
         method: Method | None = None,
         layer: int | None = None,

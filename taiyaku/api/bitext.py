@@ -117,7 +117,7 @@ def score_pairs(
     ):
         if json or asks_for_json_lines(path):
             file.writelines(map(json_line, rows))
-        elif format_suffix(path or Path()) == ".html":
+        elif format_suffix(path) == ".html":
             file.write(page([review_section(Path(pairs.name).name, rows)]))
         else:
             file.writelines(f"{row['score']:.6f}\n" for row in rows)
@@ -224,7 +224,7 @@ def build_glossary(
 
     source = neural_source(BULK if neural else None, neural_links, encoder, None, device, devices)
     path = path_of(output)
-    written = format or ("tbx" if format_suffix(path or Path()) == ".tbx" else "tsv")
+    written = format or ("tbx" if format_suffix(path) == ".tbx" else "tsv")
     write_glossary(
         ParallelCorpus(corpus, ReadOptions(**reading)),
         {"statistical": HMM, **source},

@@ -1,7 +1,6 @@
 """Jobs that analyse a text file, score analyses, and prune an analyser."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
@@ -53,7 +52,7 @@ def analyze_file(
     from taiyaku.corpora.prose.reading import markup_of
     from taiyaku.corpora.prose.records import TextRecords, holds_records
 
-    suffix = format_suffix(path_of(output) or Path())[1:]
+    suffix = format_suffix(path_of(output))[1:]
     written = format or (suffix if suffix in get_args(Format) else "text")
     if written != "restored":
         refuse_unused("but with --format restored", threshold=threshold, cases=cases, names=names)

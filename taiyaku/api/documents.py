@@ -5,14 +5,13 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from pathlib import Path
 from typing import IO, TYPE_CHECKING, Literal, TextIO, cast
 
 from taiyaku.api.options import Count, File, Score, checked, path_of
 from taiyaku.corpora.delimited import ALIGNED_COLUMNS, without_formula
 from taiyaku.corpora.text import AUTO, format_suffix, json_line
 from taiyaku.errors import TaiyakuError
-from taiyaku.storage.atomic import check_output, text_output
+from taiyaku.storage.atomic import check_apart, check_output, text_output
 
 if TYPE_CHECKING:
     from taiyaku.alignment.sentences.rows import Row
@@ -76,11 +75,10 @@ def align_documents(
     en = path_of(en)
     output = path_of(output)
     unpaired = path_of(unpaired)
-    suffix, unpaired_suffix = (format_suffix(path or Path()) for path in (output, unpaired))
-    if suffix not in (*_TABLES, ".tmx", ".html") or unpaired_suffix not in _TABLES:
+    suffix = format_suffix(output)
+    if suffix not in (*_TABLES, ".tmx", ".html") or format_suffix(unpaired) not in _TABLES:
         raise TaiyakuError("Name a .tsv or .jsonl file, or for --output also a .tmx or .html one.")
-    if output and unpaired and output.resolve() == unpaired.resolve():
-        raise TaiyakuError("--output and --unpaired name the same file. Give each its own.")
+    check_apart(output, unpaired, "--unpaired")
     partners, lone = find_partners(ja, en)
     for path in lone:
         log.warning("%s has no partner.", path)
@@ -103,6 +101,6 @@ def align_documents(
         _write(output_rows(), file, suffix)
         if unpaired:
             with text_output(unpaired) as unpaired_file:
-                _write(unpaired_rows, unpaired_file, unpaired_suffix)
+                _write(unpaired_rows, unpaired_file, format_suffix(unpaired))
     log.info(_SUMMARY.format(named=len(partners), **counts))
     return dict(counts)

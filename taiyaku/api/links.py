@@ -7,7 +7,6 @@ from typing import Any, Literal, Unpack
 from taiyaku.api.options import Count, File, Files, Reading, Score, checked, path_of, refuse_unused
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.options import ReadOptions
-from taiyaku.corpora.parallel.pairs import Skipped
 from taiyaku.corpora.parallel.tokenized import write_tokenized
 from taiyaku.corpora.text import AUTO, asks_for_json_lines
 from taiyaku.shipped.models import ALIGNER
@@ -70,7 +69,7 @@ def align_corpus(
     check_output(path, pairs.files)
     settings = AlignerSettings(str(encoder), method, threshold=threshold, device=device)
     format = format or ("jsonl" if asks_for_json_lines(path) else "pharaoh")
-    skipped = Skipped(pairs.name, pairs.options.strict)
+    skipped = pairs.new_skipped()
     with finished_parts(AlignmentJob(pairs, settings, format), path, devices) as parts:
         parts.join(path, on_note=skipped.add)
     log.info("Wrote %s pairs to %s; %s.", f"{pairs.size:,}", path or "stdout", skipped)

@@ -40,14 +40,14 @@ def without_compression(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
 
 
-def format_suffix(path: Path) -> str:
-    """The suffix that tells a file's format, in lower case: `.tsv` for `corpus.TSV.gz`."""
-    return without_compression(path).suffix.lower().replace(".tgz", ".tar")
+def format_suffix(path: Path | None) -> str:
+    """The suffix that tells a file's format: `.tsv` for `corpus.TSV.gz`, and none for stdout."""
+    return without_compression(path or Path()).suffix.lower().replace(".tgz", ".tar")
 
 
 def asks_for_json_lines(output: Path | None) -> bool:
     """Whether an output's name chooses JSON Lines over a command's plain format."""
-    return output is not None and format_suffix(output) == ".jsonl"
+    return format_suffix(output) == ".jsonl"
 
 
 def _open_stored(path: Path) -> IO[bytes]:

@@ -32,9 +32,8 @@ def _to_bytes(
         top = np.int32(0)
         for column in range(len(row)):
             top = max(top, np.int32(bits[column] & 0x7FFFFFFF))
-        units[token, 0] = unit = np.int32(top).view(np.float32) / np.float32(127) + np.float32(
-            1e-30
-        )
+        unit = np.int32(top).view(np.float32) / np.float32(127) + np.float32(1e-30)
+        units[token, 0] = unit
         inverse = np.float32(1) / unit
         for column in range(len(row)):
             whole[token, column] = np.int32(row[column] * inverse + np.float32(128.5))

@@ -21,7 +21,7 @@ INNER_SPACE = "␣"
 _BRACKETED = r"\([\w\-.%]*\)"
 URL = rf"(?:https?://|ftp://|www\.)(?:[\w\-.~:/?#@!$&*+,;=%]|{_BRACKETED})*(?:[\w/#=]|{_BRACKETED})"
 """A pattern for `re.ASCII`. It leaves out the punctuation that follows an address in a sentence."""
-_EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
+EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
 _ATTRIBUTE = r""" +[\w:.-]+ *= *(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+)"""
 _TAG = rf"</?[A-Za-z][\w:.-]*(?:{_ATTRIBUTE})* */?>|</?\d+/?>"
 _ENTITY = r"&(?:[A-Za-z]{2,8}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});"
@@ -29,7 +29,7 @@ _IN_BRACES = r"\{\{ ?[\w.]+ ?\}\}|[$%#]?\{[\w.]*(?:[:!,][\w.,<>^+#%-]*)?\}"
 _FLAGS = r"[-+0#]?\d*(?:\.\d+)?l{0,2}"
 _NAMED_PRINTF = rf"%(?:\d+\$|\(\w+\)){_FLAGS}[A-Za-z@]"
 _PRINTF = rf"(?<!\d)%(?:{_FLAGS}[sdifuxXcg@]|\d)(?![A-Za-z\d])"
-_MARKUP = "|".join([URL, _EMAIL, _TAG, _ENTITY, _IN_BRACES, _NAMED_PRINTF, _PRINTF])
+_MARKUP = "|".join([URL, EMAIL, _TAG, _ENTITY, _IN_BRACES, _NAMED_PRINTF, _PRINTF])
 _DIGIT = "[0-9０-９]"
 _GROUP_OR_FRACTION = rf"[,，]{_DIGIT}{{3}}(?!{_DIGIT})|[.．]{_DIGIT}++"
 # Moses keeps numbers whole by itself, but cuts French l'eau before the apostrophe.

@@ -1,7 +1,6 @@
 """One English pivot for all the inflections of a word."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 from taiyaku.language.lemmas import english_lemma
 from taiyaku.phrases.engine import Counts
@@ -11,21 +10,12 @@ from taiyaku.phrases.sentences import read_words, write_words
 _FUNCTION_WORDS = set("a an the be to of 's and that which in by as it".split())  # noqa: SIM905
 
 
-class EnglishLemmas(NamedTuple):
-    """The lemma of each word of the corpus's English word list."""
-
-    lemmas: list[str]
-
-
 def is_content(lemma: str) -> bool:
     return lemma not in _FUNCTION_WORDS and any(map(str.isalnum, lemma))
 
 
 def write_english_lemmas(folder: Path, sentences: Path) -> Counts:
+    """The lemma of each word of the corpus's English word list."""
     lemmas = [english_lemma(word)[0] for word in read_words(sentences, "en")]
     write_words(folder, en=lemmas)
     return {"English words": len(lemmas), "lemmas": len(set(lemmas))}
-
-
-def read_english_lemmas(stage: Path) -> EnglishLemmas:
-    return EnglishLemmas(read_words(stage, "en"))

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.indexed import Ragged, Vocabulary
-from taiyaku.corpora.parallel.pairs import LOW_SCORE, SentencePair, Skipped, Splitting
+from taiyaku.corpora.parallel.pairs import LOW_SCORE, SentencePair, Splitting
 from taiyaku.corpora.parallel.tokenized import tokenize_pair
 from taiyaku.errors import TaiyakuError
 from taiyaku.phrases.engine import Counts, table_of
@@ -122,7 +122,7 @@ def write_sentences(
     well attested.
     """
     vocabularies = {language: Vocabulary() for language in LANGUAGES}
-    skipped = Skipped(corpus.name, corpus.options.strict)
+    skipped = corpus.new_skipped()
     records = blocks_of(zip(corpus, passing or repeat(1), strict=False), ROWS_IN_A_BATCH)
     work = partial(_tokenised, splitting=corpus.splitting, max_words=max_words)
     seen = SeenPairs(0 if keep_repeats else corpus.size)

@@ -46,7 +46,7 @@ def _errors(gold: Document, predicted: Document) -> Iterator[tuple[Group, dict[s
 
 def errors_section(gold: KnpCorpus, predicted: KnpCorpus, limit: int) -> Markup:
     by_group = defaultdict(list)
-    for pair in filter(None, paired_documents(gold, predicted)):
+    for pair in paired_documents(gold, predicted):
         for group, error in _errors(*pair):
             by_group[group].append(error)
     commonest_first = sorted(by_group.items(), key=lambda item: -len(item[1]))

@@ -168,6 +168,12 @@ def check_output(path: Path | None, inputs: Collection[Path]) -> None:
             )
 
 
+def check_apart(output: Path | None, other: Path | None, option: str) -> None:
+    """Refuse an `other` output, named by this `option`, that would replace the first."""
+    if output and other and output.resolve() == other.resolve():
+        raise TaiyakuError(f"--output and {option} name the same file. Give each its own.")
+
+
 def holding(folder: Path) -> AcquireReturnProxy:
     """Take `folder` from other runs, until the `with` block or this process ends."""
     folder.mkdir(parents=True, exist_ok=True)

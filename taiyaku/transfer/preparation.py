@@ -10,7 +10,7 @@ import pyarrow as pa
 from pydantic import TypeAdapter
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, LOW_SCORE, TOO_LONG, SentencePair, Skipped
+from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, LOW_SCORE, TOO_LONG, SentencePair
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
@@ -69,7 +69,7 @@ class Chunking:
 
         `passing` says of each record whether it may be used.
         """
-        skipped = Skipped(corpus.name, corpus.options.strict)
+        skipped = corpus.new_skipped()
 
         def sentences(total: int) -> Iterator[Chunk | None]:
             # Documents are settled first, so that a threshold moves no pair to another one.

@@ -39,7 +39,8 @@ class CorpusBlock(Batch):
         lines = []
         too_long = set(subwords.too_long)
         for position, record in enumerate(records):
-            if problem := TOO_LONG if position in too_long else record.problem:
+            problem = TOO_LONG if position in too_long else record.problem
+            if problem:
                 skipped.append((record.line, problem))
             if isinstance(record, LocatedPair):
                 lines.append(_template(record, problem))

@@ -25,7 +25,6 @@ from taiyaku.errors import TaiyakuError
 from taiyaku.shipped.models import ALIGNER, FAST_ALIGNER, manifest_if
 from taiyaku.storage.fingerprint import fingerprint, object_identity
 
-DEFAULT_ENCODER = ALIGNER
 # Twelve model-written passages of one to five sentences, in both languages.
 _CALIBRATION = Path(__file__).with_name("calibration.tsv")
 # In subwords a side.
@@ -61,7 +60,7 @@ class AlignerSettings:
     under them.
     """
 
-    encoder: str = DEFAULT_ENCODER
+    encoder: str = ALIGNER
     method: Method | LinkMethod | None = None
     layer: int | None = None
     threshold: float | None = None

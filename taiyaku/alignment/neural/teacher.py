@@ -13,7 +13,6 @@ from taiyaku.corpora.parallel.labelled import LabelledPair
 from taiyaku.corpora.parallel.lines import barred_line
 from taiyaku.corpora.parallel.links import Link
 from taiyaku.corpora.parallel.options import ReadOptions
-from taiyaku.corpora.parallel.pairs import Skipped
 from taiyaku.corpora.parallel.tokenized import tokenize_pair
 from taiyaku.storage.atomic import text_output
 from taiyaku.storage.cache import cached_folder, entry_path
@@ -31,7 +30,7 @@ def teacher_links(
 
     def write_sample(folder: Path) -> None:
         size = corpus.size
-        skipped = Skipped(corpus.name, corpus.options.strict)
+        skipped = corpus.new_skipped()
         with text_output(folder / "sample.txt") as sample:
             for number, record in enumerate(corpus):
                 if number * max_pairs % size < max_pairs:

@@ -103,7 +103,7 @@ def write_statistical_links(
         if output and output.resolve().is_relative_to(save_to.resolve()):
             raise TaiyakuError(f"The model replaces all of {save_to}. Put --output outside it.")
     size = corpus.size
-    skipped = Skipped(corpus.name, corpus.options.strict)
+    skipped = corpus.new_skipped()
     summary: object = skipped
     with WorkFolder(output) as work:
         if isinstance(model, str):

@@ -22,7 +22,7 @@ from taiyaku.phrases.engine import parquet_path
 from taiyaku.phrases.stages.aligners import LinkSource, link_files
 from taiyaku.phrases.stages.linking import checked_corpus
 from taiyaku.phrases.stages.workspace import Workspace
-from taiyaku.storage.atomic import check_output, holding, text_output
+from taiyaku.storage.atomic import check_apart, check_output, holding, text_output
 from taiyaku.storage.work_folder import WorkFolder
 
 log = logging.getLogger(__name__)
@@ -63,10 +63,9 @@ class Outputs:
     def check(self, inputs: list[Path]) -> None:
         check_output(self.glossary, inputs)
         check_output(self.inconsistent, inputs)
-        files = [path.resolve() for path in (self.glossary, self.inconsistent) if path]
-        if len(set(files)) < len(files):
-            raise TaiyakuError("--output and --inconsistent name the same file. Give each its own.")
+        check_apart(self.glossary, self.inconsistent, "--inconsistent")
         if stages := self.stages:
+            files = [path.resolve() for path in (self.glossary, self.inconsistent) if path]
             if stages.is_file() or any(path.is_relative_to(stages.resolve()) for path in files):
                 raise TaiyakuError(
                     f"--stages {stages} must be a folder of its own, without the outputs."

@@ -2,12 +2,14 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from taiyaku.bitext.glossary.entries import Term
 from taiyaku.bitext.glossary.files import Selection
 from taiyaku.bitext.glossary.pipeline import scored_terms
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
+from taiyaku.corpora.parallel.links import pharaoh
 from taiyaku.corpora.parallel.options import ReadOptions
 from taiyaku.corpora.parallel.tokenized import tokenize_corpus
 from taiyaku.corpora.text import json_line
@@ -24,7 +26,7 @@ def _linked(corpus: ParallelCorpus, link: Linker, path: Path) -> LinkFile:
     with path.open("w", encoding="utf-8") as file:
         for block in blocks_of(tokenize_corpus(corpus, workers=1), _BLOCK):
             for links in link([(pair.ja, pair.en) for pair in block]):
-                print(*(f"{i}-{j}" for i, j in links), file=file)
+                print(pharaoh(links), file=file)
     return LinkFile(path)
 
 
@@ -53,4 +55,5 @@ def glossary_of(
             folder / "stages", corpus, aligners, selection.min_count, _MEMORY, threads
         )
         entries = selection.entries(stage)
-        return [Term(t.ja, t.en, t.score, t.count) for entry in entries for t in entry]
+        terms = chain.from_iterable(entries)
+        return [Term(term.ja, term.en, term.score, term.count) for term in terms]

@@ -15,7 +15,6 @@ from taiyaku.bitext.glossary.terms import find_terms, word_shapes
 from taiyaku.corpora.parallel.indexed import Ragged
 from taiyaku.language.characters import compose_kana
 from taiyaku.phrases.engine import ROWS, Counts, Engine, write_part
-from taiyaku.phrases.english_lemmas import read_english_lemmas
 from taiyaku.phrases.extraction import run_extraction
 from taiyaku.phrases.grammar import analyse
 from taiyaku.phrases.links import read_stage_links
@@ -40,7 +39,7 @@ class _Vocabularies:
     def __init__(self, task: "Sighting") -> None:
         self.ja = list(map(compose_kana, read_words(task.sentences, "ja")))
         self.shapes = word_shapes(self.ja)
-        lemmas = read_english_lemmas(task.lemmas).lemmas
+        lemmas = read_words(task.lemmas, "en")
         # Japanese spelling puts no space between words. Written words have theirs already.
         self.keys = Spelling.of([re.sub(r"[\W_]", "", lemma) for lemma in lemmas], "ja")
         self.is_inflected = np.array(list(map(ne, lemmas, read_words(task.sentences, "en"))))

@@ -8,7 +8,6 @@ from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.bitext.pronouns.search import COLUMNS, PronounSearch
 from taiyaku.corpora.delimited import as_text
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.parallel.pairs import Skipped
 from taiyaku.corpora.text import json_line
 from taiyaku.jobs.runner import finished_parts
 from taiyaku.language.characters import without_controls
@@ -36,7 +35,7 @@ def write_zero_pronouns(
     """The rows whose confidence is at `least` this."""
     link_files = [links] if isinstance(links, Path) and links.exists() else []
     check_output(output, [*corpus.files, *link_files])
-    skipped = Skipped(corpus.name, corpus.options.strict)
+    skipped = corpus.new_skipped()
     kept = 0
     doubtful = 0
     search = PronounSearch(corpus, links)

@@ -18,7 +18,7 @@ from taiyaku.bitext.pronouns.cues import (
 from taiyaku.bitext.pronouns.finding import ZeroPronoun
 from taiyaku.bitext.pronouns.search import PronounSearch
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
-from taiyaku.corpora.parallel.pairs import SentencePair, Skipped
+from taiyaku.corpora.parallel.pairs import SentencePair
 from taiyaku.errors import TaiyakuError
 from taiyaku.language.documents import AUTHOR, READER, Answer, Document
 from taiyaku.storage.cache import cached_records, entry_path
@@ -56,10 +56,8 @@ def _documents(pronouns: Iterable[ZeroPronoun]) -> Iterator[Document]:
         claims = defaultdict(set)
         for zero in zeros:
             referent = _REFERENTS.get(person_of(zero.pronoun))
-            is_sure = zero.confidence >= LEAST_CONFIDENCE and not any(
-                map(zero.cues.get, _OTHER_CASE)
-            )
-            if referent is not None and is_sure:
+            is_other_case = any(map(zero.cues.get, _OTHER_CASE))
+            if referent is not None and zero.confidence >= LEAST_CONFIDENCE and not is_other_case:
                 claims[zero.phrase, _case(zero)].add(referent)
         relations = {key: Answer((*one,), (*one,)) for key, one in claims.items() if len(one) == 1}
         if relations:
@@ -76,7 +74,7 @@ def projected_documents(
     settings = AlignerSettings(device=device)
 
     def records() -> Iterator[list]:
-        skipped = Skipped(corpus.name, corpus.options.strict)
+        skipped = corpus.new_skipped()
         pronouns = PronounSearch(corpus, settings, _may_drop_a_person).in_order(skipped)
         yield from map(Document.to_record, islice(_documents(pronouns), most))
         log.info("Aligned %s; %s.", corpus.name, skipped)

@@ -17,9 +17,9 @@ from taiyaku.corpora.segments.units import edited
 from taiyaku.language.characters import JAPANESE
 from taiyaku.language.lemmas import english_lemma
 from taiyaku.language.scripts import KANJI, is_japanese, is_latin
-from taiyaku.language.tokenizers import URL
+from taiyaku.language.tokenizers import EMAIL, URL
 
-_ADDRESS = re.compile(rf"{URL}|(?<![\w.+-])[\w.+-]{{1,64}}@[\w-]+(?:\.[\w-]+)+", re.ASCII)
+_ADDRESS = re.compile(f"{URL}|{EMAIL}", re.ASCII)
 _LANGUAGE_CODE = re.compile(r"(?<![a-z])(?:ja|jp|en|us|www|co|com)(?![a-z])|\W")
 _ACCESS_KEY = re.compile(r"\s*[(（][_~&][A-Za-z0-9][)）]")
 _PRINTF = placeholders_of_formats(["c-format"])

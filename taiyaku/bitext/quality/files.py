@@ -17,11 +17,10 @@ from taiyaku.bitext.quality.scorer import PairScore, score_records
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.pairs import SentencePair, Skipped, Splitting
 from taiyaku.corpora.text import json_line
-from taiyaku.errors import TaiyakuError
 from taiyaku.jobs.parts import Notes
 from taiyaku.jobs.runner import finished_parts
 from taiyaku.shipped.models import ALIGNER, FAST_ALIGNER
-from taiyaku.storage.atomic import check_output
+from taiyaku.storage.atomic import check_apart, check_output
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +63,7 @@ def reviewed_records(
 ) -> Iterator[Iterator[dict[str, Any]]]:
     """What `score-pairs` says of each record. One with a fault also has its texts."""
     check_output(output, corpus.files)
-    skipped = Skipped(corpus.name, corpus.options.strict)
+    skipped = corpus.new_skipped()
 
     def review(pair: SentencePair, result: PairScore) -> dict[str, Any]:
         if not result.is_scored:
@@ -90,8 +89,7 @@ def write_good_rows(
 ) -> None:
     copier = RowCopier(corpus, output)
     rejected_copier = rejected and RowCopier(corpus, rejected)
-    if output and rejected and output.resolve() == rejected.resolve():
-        raise TaiyakuError("--output and --rejected name the same file. Give each its own.")
+    check_apart(output, rejected, "--rejected")
     dropped = Skipped(corpus.name)
     spared = Skipped(corpus.name)
     verdicts = bytearray()

@@ -45,9 +45,8 @@ def without_converted_dates(ja: str, en: str) -> tuple[str, str]:
     most = _MOST_SHIFT + _MONTH * ("閏" in ja)
     for (month, day), (solar_month, solar_day) in product(_dates(ja), _dates(en)):
         shift = (solar_month - month) % 12 * _MONTH + solar_day - day
-        if _LEAST_SHIFT <= shift <= most and (
-            is_old or (month != solar_month and day != solar_day)
-        ):
+        have_both_moved = month != solar_month and day != solar_day
+        if _LEAST_SHIFT <= shift <= most and (is_old or have_both_moved):
             if solar_month < month:
                 for year in lunar_years:
                     if year + 1 not in lunar_years:

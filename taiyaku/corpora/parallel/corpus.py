@@ -131,6 +131,10 @@ class ParallelCorpus:
                     lines = pair.line
                     yield pair
 
+    def new_skipped(self) -> Skipped:
+        """For the records that a job cannot use. With the strict option, the first is an error."""
+        return Skipped(self.name, self.options.strict)
+
     def refuse_swapped_sides(self) -> None:
         """For a job that takes any two languages, but Japanese only as the first."""
         for part in self._parts:
@@ -161,7 +165,7 @@ class ParallelCorpus:
         Counting reads everything, so a fault shows now and not hours into a run.
         """
         size = 0
-        skipped = Skipped(self.name, self.options.strict)
+        skipped = self.new_skipped()
         names_by_layout = defaultdict(list)
         for part in self._parts:
             skipped.corpus = part.name

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from taiyaku.corpora.parallel.corpus import ParallelCorpus
 from taiyaku.corpora.parallel.lines import barred_line
-from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Skipped, Splitting
+from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG, SentencePair, Splitting
 from taiyaku.corpora.text import MAX_LINE_CHARACTERS
 from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
 from taiyaku.language.offsets import Offsets
@@ -92,7 +92,7 @@ def write_tokenized(
 ) -> None:
     """One `ja ||| en` line for each record, and an empty line for one that cannot be used."""
     check_output(path, corpus.files)
-    skipped = Skipped(corpus.name, corpus.options.strict)
+    skipped = corpus.new_skipped()
     with text_output(path) as output:
         for pair in tokenize_corpus(corpus, workers, MAX_LINE_CHARACTERS):
             if pair.problem:

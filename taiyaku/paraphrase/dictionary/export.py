@@ -145,9 +145,8 @@ def export_dictionary(
                     cautious_rules(phrase, hits, stored) if cautious and hits else [(phrase, hits)]
                 )
                 for key, answers in rules:
-                    if kept := [hit for hit in answers if hit.score and hit.score >= min_score][
-                        :top
-                    ]:
+                    likely = [hit for hit in answers if hit.score and hit.score >= min_score]
+                    if kept := likely[:top]:
                         written += len(kept)
                         yield key, kept
 

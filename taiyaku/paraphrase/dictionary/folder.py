@@ -44,7 +44,10 @@ def _is_left_over(path: Path) -> bool:
 def publish(
     folder: Path, write: Callable[[Path], object], settings: dict[str, Any], **records: object
 ) -> None:
-    """Replace the files, which `write` puts in the folder that it gets, and then the manifest."""
+    """Replace the files, which `write` puts in the folder that it gets, and then the manifest.
+
+    `OwnedFolder.rewrite` would copy the stages, which can be many times the corpus's size.
+    """
     with scratch_folder(folder) as made, replacing(folder / MANIFEST) as manifest:
         write(made)
         # Entries without evidence keep the first version, so that earlier releases can open them.
