@@ -53,4 +53,5 @@ class RecordedDataModule(LightningDataModule):
     def blocks_of_this_rank(self, size: int, block_size: int) -> list[int]:
         """The ranks take the unfinished blocks of `size` records in turn."""
         rank, ranks = self.rank_and_count
-        return sorted(set(range(math.ceil(size / block_size))) - self.finished)[rank::ranks]
+        blocks = set(range(math.ceil(size / block_size)))
+        return sorted(blocks - self.finished)[rank::ranks]

@@ -89,15 +89,12 @@ class AlignerTrainingModule(TrainedModule):
         """
         encoder = str(encoder)
         design = design or _SHIPPED_DESIGNS.get(encoder, "fast")
-        if encoder == ALIGNER and (
-            design != "accurate" or layer not in (None, choose_layer(encoder, None))
-        ):
-            encoder = base_encoder(encoder)
-            log.warning(
-                "%s has another design or depth, so training starts from untouched %s.",
-                ALIGNER,
-                encoder,
-            )
+        if encoder == ALIGNER:
+            has_its_depth = layer in (None, choose_layer(encoder, None))
+            if design != "accurate" or not has_its_depth:
+                encoder = base_encoder(encoder)
+                message = "%s has another design or depth, so training starts from untouched %s."
+                log.warning(message, ALIGNER, encoder)
         depth = load_config(encoder).num_hidden_layers
         top = choose_layer(encoder, layer and min(layer, depth))
         transformer = load_transformer(encoder, top)

@@ -30,9 +30,10 @@ class MadeDocument:
         for texts, japanese in zip(zip(*rows, strict=True), (True, False), strict=True):
             source = ""
             owners = []
+            space = "" if japanese else " "
             for number, text in enumerate(texts):
                 if text := " ".join(text.split()):
-                    text += ("" if japanese else " ") if ends_sentence(text) else "\n\n"
+                    text += space if ends_sentence(text) else "\n\n"
                 source += text
                 owners += [number] * len(text)
             side = Sentences.of(read_prose(source), japanese)

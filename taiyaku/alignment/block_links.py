@@ -21,7 +21,8 @@ def _spellings(pattern: str, count: int, divisor: int | None) -> np.ndarray:
 
 
 def _spelled(numbers: np.ndarray, pattern: str, divisor: int | None = None) -> np.ndarray:
-    return _spellings(pattern, 1 << int(numbers.max(initial=0)).bit_length(), divisor)[numbers]
+    power_of_two = 1 << int(numbers.max(initial=0)).bit_length()
+    return _spellings(pattern, power_of_two, divisor)[numbers]
 
 
 @dataclass(frozen=True)

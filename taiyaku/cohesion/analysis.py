@@ -109,9 +109,9 @@ def analyze(
         probabilities.append(scores.gather(1, columns).exp())
     asked = ((analysis, question) for window, analysis in work for question in window.questions)
     # Only here does the host wait for the device.
-    for (analysis, question), (referent, *others), (probability, *shares) in zip(
-        asked, torch.cat(referents).tolist(), torch.cat(probabilities).tolist(), strict=True
-    ):
+    answers = zip(torch.cat(referents).tolist(), torch.cat(probabilities).tolist(), strict=True)
+    for (analysis, question), answer in zip(asked, answers, strict=True):
+        (referent, *others), (probability, *shares) = answer
         if question[1] == DEPENDENCY:
             analysis.parents[question[0]] = referent
         else:

@@ -49,11 +49,12 @@ class Clauses:
         words = self._phrases[child].morphemes
         if words[0].pos in ("接続詞", "感動詞") or text in _OPENINGS or text.endswith("、"):
             return True
+        if modifies_noun(words):
+            return False
         last = last_word(words)
-        is_manner = last.text in ("と", "に", "ように") or (
-            last.pos == "形容詞" and "条件" not in last.form
-        )
-        return not modifies_noun(words) and (
+        is_plain_adjective = last.pos == "形容詞" and "条件" not in last.form
+        is_manner = is_plain_adjective or last.text in ("と", "に", "ように")
+        return (
             text.endswith(("」と", "」", "："))
             or (self._is_verbal[child] and not is_manner)
             or last.text == "は"
@@ -72,9 +73,8 @@ class Clauses:
         for child in reversed(self.children[predicate]):
             phrase = self._phrases[child]
             first = self._firsts[child]
-            is_part = (head.lemma in _LIGHT_VERBS and place == predicate) or (
-                head.pos == "名詞" and modifies_noun(phrase.morphemes)
-            )
+            completes_verb = head.lemma in _LIGHT_VERBS and place == predicate
+            is_part = completes_verb or (head.pos == "名詞" and modifies_noun(phrase.morphemes))
             would_claim = not is_part and any(map(self.takes_arguments, range(first, child + 1)))
             stays_before = phrase.ends_phrase and (would_claim or self._comes_first(child, case))
             if child + 1 != place or stays_before:

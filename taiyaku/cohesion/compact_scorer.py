@@ -31,7 +31,8 @@ def _pair_traits(candidates: Tensor, anaphors: Tensor) -> Tensor:
     special = referent < 0
     apart = referent - anaphors[:, 0]
     # 1, 2 and 3 are told apart, and longer distances ever more roughly.
-    steps = (2.2 * apart.abs().float().log1p()).long().clamp(max=_FARTHEST) * apart.sign()
+    roughly = 2.2 * apart.abs().float().log1p()
+    steps = roughly.long().clamp(max=_FARTHEST) * apart.sign()
     distance = torch.where(special, _DISTANCES + referent, _FARTHEST + steps)
     sentences = (anaphors[:, 1] - candidates[:, 1]).clamp(0, _MOST_SENTENCES - 1)
     sentences.masked_fill_(special, _MOST_SENTENCES)

@@ -29,10 +29,12 @@ class CohesionScores(Metric):
 
     def compute(self) -> dict[str, float]:
         counts = self.counts.cpu().numpy()
-        return {"zero_f1": summarize(counts.sum(0))["zero"]["all"].f1} | {
-            f"{corpus}/{task}/{part}/{measure}": getattr(score, measure)
-            for number, corpus in enumerate(self.corpora)
-            for task, parts in summarize(counts[number]).items()
-            for part, score in parts.items()
-            for measure in ("precision", "recall", "f1")
-        }
+        figures = {"zero_f1": summarize(counts.sum(0))["zero"]["all"].f1}
+        for corpus, corpus_counts in zip(self.corpora, counts, strict=True):
+            for task, parts in summarize(corpus_counts).items():
+                figures |= {
+                    f"{corpus}/{task}/{part}/{measure}": getattr(score, measure)
+                    for part, score in parts.items()
+                    for measure in ("precision", "recall", "f1")
+                }
+        return figures

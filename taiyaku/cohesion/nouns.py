@@ -121,11 +121,8 @@ class Nouns:
         """The end of the noun that follows this one in a list."""
         phrase = self._phrases[index]
         ending = self._endings[index]
-        is_listed = ending.text in _AND or (
-            phrase.text.endswith("、")
-            and _is_nominal(ending)
-            and ending.subpos not in ("時相名詞", "副詞的名詞")
-        )
+        is_thing = _is_nominal(ending) and ending.subpos not in ("時相名詞", "副詞的名詞")
+        is_listed = ending.text in _AND or (is_thing and phrase.text.endswith("、"))
         end = phrase.parent
         if end is None or phrase.text in _SOME or not is_listed:
             return None

@@ -69,9 +69,8 @@ class _TanhScores(torch.autograd.Function):
         to_w, to_u, to_v = map(torch.zeros_like, (w, u, v))
         parts = context.parts
         by_part = gradients[0].split([len(rows) for rows, _ in parts])
-        for (rows_w, rows_u), hidden, gradient in zip(
-            parts, _hidden(w, u, parts), by_part, strict=True
-        ):
+        layers = _hidden(w, u, parts)
+        for (rows_w, rows_u), hidden, gradient in zip(parts, layers, by_part, strict=True):
             to_v.addmv_(hidden.T, gradient)
             # tanh' = 1 - tanh². The factor -v is the same for every pair, so it comes at the end.
             inner = hidden.square_().sub_(1).mul_(gradient[:, None])

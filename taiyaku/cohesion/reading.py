@@ -39,9 +39,8 @@ def with_earlier_referents(by_turn: Analysis, whole: Analysis, turns: list[range
     for question, referent in whole.referents().items():
         alone = by_turn.choices[question]
         in_whole = whole.choices[question]
-        is_settled = alone.referent in (AUTHOR, READER) or (
-            alone.referent is not None and alone.probability > in_whole.probability
-        )
+        is_surer = alone.referent is not None and alone.probability > in_whole.probability
+        is_settled = is_surer or alone.referent in (AUTHOR, READER)
         if 0 <= referent < starts[question[0]] and not is_settled:
             by_turn.choices[question] = in_whole
             by_turn.likeliest[question] = whole.likeliest[question]

@@ -216,9 +216,8 @@ def edits(reading: Reading, restoring: Restoring) -> list[Edit]:
     """In the source's order. At one place, a later predicate's arguments come first."""
     changes = []
     groups = reading.segmented.words
-    for predicate, _, _, place, text in sorted(
-        insertions(reading, restoring), key=lambda insertion: -insertion.predicate
-    ):
+    later_first = sorted(insertions(reading, restoring), key=lambda found: -found.predicate)
+    for predicate, _, _, place, text in later_first:
         before = [word for group in groups[place:predicate] for word in group]
         marks = [word.morpheme.subpos for word in (*before, groups[predicate][0])]
         # It goes inside a quotation that is still open at its predicate.

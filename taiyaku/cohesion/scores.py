@@ -64,10 +64,11 @@ def count_document(
     """
     counts = np.zeros(COUNTS_SHAPE, np.int64)
     for index, roles in enumerate(scored_roles(gold)):
+        case_task = "verbal" if roles.verbal else "nominal"
         for relation in roles.relations:
             labelled, accepted = (expected or gold.relations).get((index, relation), ((), ()))
             answers, _ = predicted.get((index, relation), ((), ()))
-            task = relation if relation in _TASKS else "verbal" if roles.verbal else "nominal"
+            task = relation if relation in _TASKS else case_task
             if relation != COREFERENCE:
                 answers = list(islice(answers, 1))
             matches = (answer for answer in answers if answer in accepted)

@@ -252,9 +252,8 @@ class TaiyakuCLI(LightningCLI):
         data = getattr(self.datamodule, "identity", None)
         start = settings.ckpt_path
         name = self.configs[0].stem if self.configs else "run"
-        path = self.output or numbered_folder(
-            Path(root or "runs", name), RunStamp.of(saved, data, start)
-        )
+        by_default = Path(root or "runs", name)
+        path = self.output or numbered_folder(by_default, RunStamp.of(saved, data, start))
         self.run = run = RunFolder(path, saved, data, settings.overwrite, start)
         replaces = run.work is not run.home or run.home.model.exists()
         if replaces and not (settings.overwrite or self._is_on_the_command_line("--ckpt_path")):

@@ -126,7 +126,8 @@ def find_delimiter(head: list[str], suffix: str) -> str:
     Titles come first and may hold another, so a row counts for more the later it is.
     """
     filled = [line for line in head if line.strip()]
-    if suffix != ".csv" and 2 * sum("\t" in line for line in head) >= len(filled):
+    tabbed = sum("\t" in line for line in head)
+    if suffix != ".csv" and tabbed >= len(filled) / 2:
         return "\t"
     rows = _QUOTED_CELL.sub("", "\n".join(filled)).split("\n")
 

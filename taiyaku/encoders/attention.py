@@ -35,7 +35,8 @@ def dropout(values: Tensor, rate: float, gpu_path: bool = False) -> Tensor:
         return F.dropout(values, rate)
     bits = torch.empty(math.ceil(values.numel() / 4), dtype=torch.int64).random_(-(2**63), None)
     draws = bits.view(torch.int16)[: values.numel()].view_as(values)
-    return values * (draws >= round(rate * 2**16) - 2**15) / (1 - rate)
+    is_kept = draws >= round(rate * 2**16) - 2**15
+    return values * is_kept / (1 - rate)
 
 
 def attention_by_length(batch: Packed, head_size: int, rate: float) -> Attention:

@@ -41,7 +41,8 @@ def _to_bytes(bits: np.ndarray, shift: int, gain: np.ndarray, offset: np.ndarray
 def channel_steps(radius: Tensor, weight: Tensor) -> Tensor:
     """`[I]`, up to a factor. The root shares a channel's excess between input and weights."""
     sizes = weight.norm(dim=0)
-    return (radius / sizes.clamp(min=0.1 * float(sizes.mean()) + 1e-9)).sqrt()
+    least = 0.1 * float(sizes.mean()) + 1e-9
+    return (radius / sizes.clamp(min=least)).sqrt()
 
 
 def whole_weights(weight: Tensor) -> tuple[Tensor, Tensor]:

@@ -35,9 +35,12 @@ class Block:
     def resize(self, width: int) -> None:
         """Channels are cut off the end, or added there as zeros."""
         margins = 0, width - self.width
-        self._change(
-            lambda weight, axis: F.pad(weight, (0, 0) * (weight.ndim - 1 - axis) + margins)
-        )
+
+        def padded(weight: Tensor, axis: int) -> Tensor:
+            later_axes = weight.ndim - 1 - axis
+            return F.pad(weight, (0, 0) * later_axes + margins)
+
+        self._change(padded)
 
     def _change(self, change: Callable[[Tensor, int], Tensor]) -> None:
         """Replace each weight that has an axis of channels, an adapter's too."""

@@ -44,7 +44,8 @@ def _verdict(estimate: Estimate) -> str:
     *_, difference, low, high = estimate
     if low is None or high is None:
         return ""
-    finding = "gain" if low > 0 else "loss" if high < 0 else "no gain shown"
+    direction = "gain" if low > 0 else "loss"
+    finding = "no gain shown" if low <= 0 <= high else direction
     return f"{difference:+.1f} ({low:+.1f} to {high:+.1f}): {finding}"
 
 

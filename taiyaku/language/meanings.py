@@ -37,7 +37,8 @@ def meaning_of(phrase: str) -> Meaning:
     lines = mecab_lines(phrase)
     if not lines or not all(line.startswith("する\t") for line in lines[1:]):
         return Meaning()
-    notes = dict(note.partition(":")[::2] for note in lines[0].split(",")[-1].split(" "))
+    last_field = lines[0].split(",")[-1]
+    notes = dict(note.partition(":")[::2] for note in last_field.split(" "))
     opposites = _WORD.findall(f"{notes.get('反義', '')};{notes.get('自他動詞', '')}")
     return Meaning(notes.get("代表表記", ""), tuple(opposites), notes.get("カテゴリ", ""))
 

@@ -76,6 +76,13 @@ def _cut(run: str, following: str) -> list[str]:
     return words[:-1] if following.strip() else words
 
 
+def _stand_in(letter: str) -> str:
+    """One character for all that Moses treats alike after a full stop, so that cuts are cached."""
+    if letter.islower():
+        return "a"
+    return "0" if letter.isdecimal() else "A"
+
+
 def moses_words(text: str) -> list[str]:
     """The words of text without control characters.
 
@@ -85,7 +92,8 @@ def moses_words(text: str) -> list[str]:
     for run, following in pairwise([*text.split(), ""]):
         if run.isascii() and run.isalpha():
             words.append(run)
+        elif following:
+            words += _cut(run, " " + _stand_in(following[0]))
         else:
-            kind = "a" if following[:1].islower() else "0" if following[:1].isdecimal() else "A"
-            words += _cut(run, f" {kind}" if following else " " * text[-1].isspace())
+            words += _cut(run, " " * text[-1].isspace())
     return words

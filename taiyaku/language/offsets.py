@@ -18,11 +18,16 @@ CHARACTER = re.compile("|".join([*_VOICED, "."]), re.DOTALL)
 
 def _search(words: Sequence[str], text: str) -> list[Offsets]:
     """A word that the tokeniser has rewritten gets an empty span."""
+    offsets = []
     end = 0
-    return [
-        (end, end) if (start := text.find(word, end)) < 0 else (start, end := start + len(word))
-        for word in words
-    ]
+    for word in words:
+        start = text.find(word, end)
+        if start < 0:
+            start = end
+        else:
+            end = start + len(word)
+        offsets.append((start, end))
+    return offsets
 
 
 def locate(

@@ -69,12 +69,11 @@ def _running_heads(text: str) -> list[re.Match[str]]:
         margins += lines
     counts = Counter(_NUMBER.sub("", line[0]) for line in margins)
     least = max(_LEAST_PAGES_WITH_A_HEAD, text.count("\f") // 4)
-    return [
-        line
-        for line in margins
-        if _PAGE_NUMBER.fullmatch(line[0])
-        or (counts[_NUMBER.sub("", line[0])] >= least and not line[0].endswith(("。", ".")))
-    ]
+
+    def is_running_head(line: str) -> bool:
+        return counts[_NUMBER.sub("", line)] >= least and not line.endswith(("。", "."))
+
+    return [line for line in margins if _PAGE_NUMBER.fullmatch(line[0]) or is_running_head(line[0])]
 
 
 def _page_numbers(text: str) -> list[re.Match[str]]:

@@ -147,9 +147,9 @@ def sentence_bounds(words: Sequence[str]) -> list[int]:
     quoted = False
     for n, word in enumerate(words):
         quoted ^= word == '"'
-        is_last = _LAST_WORD.fullmatch(word) and not (
-            word in ".．" and 0 < n < len(words) - 1 and (words[n - 1] + words[n + 1]).isdigit()
-        )
+        is_inner_stop = word in ".．" and 0 < n < len(words) - 1
+        is_decimal_point = is_inner_stop and (words[n - 1] + words[n + 1]).isdigit()
+        is_last = _LAST_WORD.fullmatch(word) and not is_decimal_point
         if 0 < n == bounds[-1]:
             if is_last or _CLOSER.fullmatch(word) or (word == '"' and not quoted):
                 bounds[-1] += 1

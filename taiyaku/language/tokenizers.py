@@ -49,12 +49,16 @@ def depends_on_tokenizer(text: str, japanese: bool) -> bool:
     return bool((_JAPANESE_SIGN if japanese else _ENGLISH_SIGN).search(text))
 
 
+def _kind(character: str) -> str:
+    if character.isspace():
+        return " "
+    stands_alone = KANJI.match(character) or unicodedata.category(character)[0] in "PS"
+    return "." if stands_alone else "a"
+
+
 def _letter_runs(text: str) -> list[Offsets]:
     """Runs of letters, marks and digits. A Chinese character or a punctuation mark stands alone."""
-    kinds = "".join(
-        " " if c.isspace() else "." if KANJI.match(c) or unicodedata.category(c)[0] in "PS" else "a"
-        for c in text
-    )
+    kinds = "".join(map(_kind, text))
     return [match.span() for match in re.finditer(r"a+|\.", kinds)]
 
 

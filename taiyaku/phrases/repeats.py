@@ -10,7 +10,8 @@ from numba import njit
 def digest(ja: Sequence[str], en: Sequence[str]) -> int:
     """Above 0, and the same in every process."""
     text = f"{' '.join(ja)}\n{' '.join(en).lower()}"
-    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest()) >> 1 or 1
+    hashed = blake2b(text.encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(hashed) >> 1 or 1
 
 
 @njit(cache=True)

@@ -154,9 +154,8 @@ class TightExtraction:
         spans = np.concatenate(extracted)
         distinct = len(_votes(spans))
         spans[:, 1] += np.concatenate(takes_suffix)
-        first, last, role, en_first, en_last, votes = _votes(
-            known.pairs(ja, en, words, after, spans)
-        ).T
+        pairs = known.pairs(ja, en, words, after, spans)
+        first, last, role, en_first, en_last, votes = _votes(pairs).T
 
         line: np.ndarray = np.digitize(first, ja.offsets) - 1
         stems = spell(ja, np.c_[first, last], known.ja_spelling)

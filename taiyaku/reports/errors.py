@@ -32,7 +32,9 @@ def _errors(gold: Document, predicted: Document) -> Iterator[tuple[Group, dict[s
         kind = None if is_right else kind_of(gold, index, case, (labelled or answer)[0])
         if kind not in ZERO_KINDS:
             continue
-        fault = "wrong referent" if answer and labelled else "spurious" if answer else "missed"
+        fault = "missed"
+        if answer:
+            fault = "wrong referent" if labelled else "spurious"
         context = "".join(texts[:index])[-120:], texts[index], "".join(texts[index + 1 :])[:40]
         error: dict[str, object] = {
             "document": gold.id,

@@ -26,7 +26,9 @@ class Grid:
     def verdict(self, i: int, j: int) -> str:
         if (i, j) not in self.links:
             return "missed" if self.gold and (i, j) in self.gold.sure else ""
-        return "link" if self.gold is None else "right" if (i, j) in self.gold.possible else "wrong"
+        if self.gold is None:
+            return "link"
+        return "right" if (i, j) in self.gold.possible else "wrong"
 
 
 def grids_section(

@@ -40,9 +40,11 @@ def write_chunks(folder: Path, chunks: Iterable[Chunk]) -> None:
 
 def _checked(pair: SentencePair, passes: int) -> SentencePair:
     """A pair that is left out loses its text, so that no time goes on it."""
-    is_huge = max(len(pair.ja), len(pair.en)) > MAX_SENTENCE_CHARACTERS
-    problem = pair.problem or (LOW_SCORE if not passes else TOO_LONG if is_huge else None)
-    return SentencePair(pair.line, problem=problem) if problem else pair
+    if pair.problem or not passes:
+        return SentencePair(pair.line, problem=pair.problem or LOW_SCORE)
+    if max(len(pair.ja), len(pair.en)) > MAX_SENTENCE_CHARACTERS:
+        return SentencePair(pair.line, problem=TOO_LONG)
+    return pair
 
 
 @dataclass(frozen=True)

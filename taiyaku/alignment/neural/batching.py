@@ -103,7 +103,8 @@ class SubwordBlock(Batch):
         sizes = sizes.take(order)
         positions = positions_in(sizes)
         device = self.words.device
-        tokens = to_device(self.starts[rows].take(order).repeat(sizes) - 1 + positions, device)
+        class_tokens = self.starts[rows].take(order) - 1
+        tokens = to_device(class_tokens.repeat(sizes) + positions, device)
         starts = np.empty_like(sequences)
         starts.put(order, sizes.cumsum() - sizes + 1)
         runs = runs_of(sequences.take(order[opens_sequence]))
@@ -234,19 +235,20 @@ class BlockMaker:
         )
         repeats = np.fromiter(map(len, framed), int)
         lengths, word_counts = np.array(counts, np.int64).reshape(-1, 2, 2).transpose(2, 0, 1)
-        return SubwordBlock(
+        unsorted = SubwordBlock(
             size,
-            np.array([piece.pair for piece in pieces], np.int64),
-            Packed.of([ids]),
-            torch.from_numpy(np.array(numbers, np.int64).repeat(repeats)),
-            torch.from_numpy(np.array(spellings, np.int64).repeat(repeats)),
-            np.cumsum(lengths + 2).reshape(-1, 2) - lengths - 1,
-            lengths,
-            word_counts,
-            (lengths.sum(1) + 4 <= self.max_length) & (learned and self.joint),
-            learned,
-            np.array([piece.swapped for piece in pieces], bool),
-        ).share(0, 1)
+            pairs=np.array([piece.pair for piece in pieces], np.int64),
+            tokens=Packed.of([ids]),
+            words=torch.from_numpy(np.array(numbers, np.int64).repeat(repeats)),
+            spellings=torch.from_numpy(np.array(spellings, np.int64).repeat(repeats)),
+            starts=np.cumsum(lengths + 2).reshape(-1, 2) - lengths - 1,
+            lengths=lengths,
+            word_counts=word_counts,
+            joined=(lengths.sum(1) + 4 <= self.max_length) & (learned and self.joint),
+            learned=learned,
+            swapped=np.array([piece.swapped for piece in pieces], bool),
+        )
+        return unsorted.share(0, 1)
 
 
 def _cuts(lengths: np.ndarray, budget: int, padded: bool) -> list[int]:

@@ -18,8 +18,7 @@ def japanese_side(
     """0 or 1 if that side is Japanese, and the other is mostly Latin script or has no letters."""
     texts = "".join(source), "".join(target)
     for side, other in enumerate(texts[::-1]):
-        if is_japanese(texts[side], among_chinese) and (
-            is_latin(other) or not any(map(str.isalpha, other))
-        ):
+        has_no_letters = not any(map(str.isalpha, other))
+        if is_japanese(texts[side], among_chinese) and (has_no_letters or is_latin(other)):
             return side
     return None

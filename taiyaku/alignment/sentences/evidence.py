@@ -158,7 +158,8 @@ def pair_features(ja: Side, en: Side, tile: Tile) -> Features:
     # One text may lack a section, so its length says only a little of the translator's habit.
     ratio = (en.lengths.sum() + _PRIOR_CHARACTERS) / (ja.lengths.sum() + _PRIOR_CHARACTERS)
     size = np.log((ja_length + en_length + 10) / 100)
-    unlike = abs(np.log((ratio.clip(0.8, 1.25) * ja_length + 8) / (en_length + 8)))
+    expected_length = ratio.clip(0.8, 1.25) * ja_length
+    unlike = abs(np.log((expected_length + 8) / (en_length + 8)))
     ja_asks = source.total(ja.asks) > 0
     en_asks = target.total(en.asks) > 0
     features = _vector_features(ja, en, runs, size) | _word_features(ja, en, *runs)

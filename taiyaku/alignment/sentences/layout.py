@@ -45,9 +45,11 @@ def layout_scores(sides: Sequence[Layout], runs: Sequence[Runs]) -> np.ndarray:
     inner = [side._replace(end=side.end - 1) for side in runs]
     crossed = inner[0].total(ja.ends_block), inner[1].total(en.ends_block)
     headed = runs[0].total(ja.level) > 0, runs[1].total(en.level) > 0
+    joins_heading = headed[0] * crossed[0] + headed[1] * crossed[1] > 0
+    joined_titles = abs(inner[0].total(ja.is_title) - inner[1].total(en.is_title))
     scores = (
-        _HEADING_JOINED * (headed[0] * crossed[0] + headed[1] * crossed[1] > 0)
-        + _TITLE_JOINED * abs(inner[0].total(ja.is_title) - inner[1].total(en.is_title))
+        _HEADING_JOINED * joins_heading
+        + _TITLE_JOINED * joined_titles
         + _SPEECH_INTRODUCED * inner[0].total(ja.introduces)
     ).astype(float)
     are_alike = ja.has_paragraphs and en.has_paragraphs and 0.5 < ja.breaks / en.breaks < 2
@@ -84,4 +86,5 @@ def time_scores(seconds: Sequence[np.ndarray], runs: Sequence[Runs]) -> np.ndarr
         ends.append(side.last(times[:, 1]))
     both = np.minimum(*ends) - np.maximum(*starts)
     either = np.maximum(*ends) - np.minimum(*starts)
-    return _SAME_TIME * (2 * (both / either.clip(0.1)).clip(-0.5, 1) - 1)
+    shared = (both / either.clip(0.1)).clip(-0.5, 1)
+    return _SAME_TIME * (2 * shared - 1)

@@ -18,7 +18,10 @@ _LEAVING = 1 - NULL_PROBABILITY
 
 
 def initial_jumps() -> np.ndarray:
-    return np.append(1 + 4 * 0.5 ** abs(np.arange(NEAR) - REACH - 1), 1).astype(np.float32)
+    """A step to the next word is the likeliest."""
+    from_next_word = abs(np.arange(NEAR) - REACH - 1)
+    near = 1 + 4 * 0.5**from_next_word
+    return np.append(near, 1).astype(np.float32)
 
 
 @inlined

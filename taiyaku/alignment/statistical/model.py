@@ -80,10 +80,8 @@ class StatisticalAligner:
         schedule = SCHEDULES[model]
         name = f"iteration-{memory}"
         candidates = Candidates([len(side) + 1 for side in words], memory, cluster.threads)
-        parameters, done = checkpoint.load_iteration(name) or (
-            candidates.first_model(corpus, cluster),
-            0,
-        )
+        saved = checkpoint.load_iteration(name)
+        parameters, done = saved or (candidates.first_model(corpus, cluster), 0)
         checkpoint.save_iteration(name, parameters, done)
         iterations = train(parameters, corpus.shares(cluster.size), schedule, cluster, done)
         bar = progress(f"Training {model}", "iterations", iterations, len(schedule.steps), done)
@@ -138,14 +136,14 @@ def _parameters(tables: dict[str, np.ndarray], words: Sequence[list[str]]) -> Pa
     """Compiled code does not check its indices, so the tables must agree with each other."""
     source_words, target_words = (len(side) + 1 for side in words)
     sources, targets, probabilities = map(tables.pop, _ENTRIES)
+    position_shapes = [(2, rows, POSITIONS, POSITIONS + 1) for rows in (0, POSITIONS + 1)]
     if not (
         probabilities.shape == (*sources.shape, 2) == (*targets.shape, 2)
         and np.all((sources >= 0) & (sources < source_words))
         and np.all((targets >= 0) & (targets < target_words))
         and tables["null_source"].shape == (source_words,)
         and tables["null_target"].shape == (target_words,)
-        and tables["positions"].shape
-        in [(2, rows, POSITIONS, POSITIONS + 1) for rows in (0, POSITIONS + 1)]
+        and tables["positions"].shape in position_shapes
         and tables["jumps"].shape in [(2, 0), (2, NEAR + 1)]
     ):
         raise ValueError("its tables do not match its words")

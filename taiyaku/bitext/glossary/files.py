@@ -76,7 +76,8 @@ class Outputs:
 @contextmanager
 def _stages_folder(outputs: Outputs) -> Iterator[Path]:
     if outputs.stages:
-        with holding(folder := parquet_path(outputs.stages)):
+        folder = parquet_path(outputs.stages)
+        with holding(folder):
             yield folder
         return
     with WorkFolder(outputs.glossary) as work:

@@ -91,7 +91,8 @@ def find_zero_pronouns(
         index = predicates[0]
         endings = list(takewhile(_continues_a_predicate, tags[index + 1 :]))
         predicate = "".join(pair.ja[index : index + 1 + len(endings)])
-        phrase = max(bisect_right(starts, len("".join(pair.ja[:index]))) - 1, 0)
+        offset = len("".join(pair.ja[:index]))
+        phrase = max(bisect_right(starts, offset) - 1, 0)
         has_link = any(j == place(token) for _, j in links)
         yield ZeroPronoun(
             pair.line,

@@ -64,7 +64,8 @@ def is_kept_as_it_is(ja: str, en: str) -> bool:
     if first != second or JAPANESE.search(en):
         return False
     words = re.findall("[A-Za-z]{3,}", PLACEHOLDER.sub("", _ADDRESS.sub("", en)))
-    return len(second) < 2 or sum(not word.isupper() and _is_english(word) for word in words) < 2
+    ordinary = (not word.isupper() and _is_english(word) for word in words)
+    return len(second) < 2 or sum(ordinary) < 2
 
 
 def is_untranslated(ja: str, en: str) -> bool:
@@ -88,8 +89,10 @@ def _identifier() -> Any:
 
 def is_wrong_language(ja: str, en: str) -> bool:
     """Names look foreign, so the identifier is asked only if other words are not English."""
-    if any(2 * len(_OTHER_SCRIPT.findall(text)) > sum(map(str.isalpha, text)) for text in (ja, en)):
-        return True
+    for text in (ja, en):
+        letters = sum(map(str.isalpha, text))
+        if len(_OTHER_SCRIPT.findall(text)) > letters / 2:
+            return True
     if len(KANJI.findall(ja)) > 3 and not is_japanese(ja, among_chinese=False) and "。" in ja:
         return True
     words = [word for word in re.findall(r"[^\W\d_]{2,}", en) if word not in ja]

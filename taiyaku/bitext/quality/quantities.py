@@ -198,9 +198,8 @@ def _quantities(text: str, numbers: Iterator[Number]) -> list[Quantity]:
         quantity = _quantity(number)
         is_day_of_month = number.before.rstrip().endswith("月")
         last = quantities[-1] if quantities and not is_day_of_month else quantity
-        for (dimension, size), (last_dimension, last_size) in zip(
-            quantity.units, last.units, strict=False
-        ):
+        readings = zip(quantity.units, last.units, strict=False)
+        for (dimension, size), (last_dimension, last_size) in readings:
             if dimension == last_dimension and size < last_size:
                 total = max(last.values) * last_size + max(quantity.values) * size
                 last.values.add(total / last_size)

@@ -92,7 +92,8 @@ def signals(pair: TokenizedPair, grid: WordGrid) -> dict[str, float]:
     ja_text = "".join(pair.ja)
     en_text = "".join(pair.en).lower()
     # English is about twice as long as Japanese, but for the Latin letters in that.
-    ratio = np.log((len(en_text) + 8) / (2 * len(ja_text) - sum(map(str.isascii, ja_text)) + 8))
+    expected_length = 2 * len(ja_text) - sum(map(str.isascii, ja_text))
+    ratio = np.log((len(en_text) + 8) / (expected_length + 8))
     unlike_counts = min(abs(ja["sentences"] - en["sentences"]), 0.7)
     latin = re.findall("[a-z]+", unicodedata.normalize("NFKC", " ".join(pair.ja)).lower())
     english = re.findall("[a-z]+", " ".join(pair.en).lower())

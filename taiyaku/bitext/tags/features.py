@@ -36,7 +36,8 @@ def candidates(
     pieces = without_brackets(source.texts, source.within(span.start, span.end))
     if pieces:
         # No range is far longer than the span would be in the other language.
-        longest = min(8 + 4 * len(pieces) * max(len(target) // len(source), 1), len(target))
+        expected = len(pieces) * max(len(target) // len(source), 1)
+        longest = min(8 + 4 * expected, len(target))
         first, extra = np.indices((len(target), longest))
         ranges = np.stack([first, first + extra + 1])[:, first + extra < len(target)]
         features = _link_features(pieces, target, grid, ranges)

@@ -32,7 +32,8 @@ def widen(
     present = [edge for span in target.side.spans for edge in (span.start + 1, span.end)]
     for n, parent in reversed(list(enumerate(parents(spans)))):
         span = spans[n]
-        first, after = ranges[n].start, ranges[n].stop
+        first = ranges[n].start
+        after = ranges[n].stop
         # The に of 絶対に is a part of its adverb, though the tagger has it as a particle.
         is_free = not present and all(other.start != after for other in ranges)
         if ranges[n] and is_free and texts[after + 1] == "に" and _is_adverb(span, source):

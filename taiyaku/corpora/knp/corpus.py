@@ -97,10 +97,10 @@ class KnpCorpus:
 
     def split_ids(self, present: list[str]) -> dict[str, set[str]]:
         """The official splits, or else a tenth each of the documents for validation and test."""
-        ids = [set(map(str.strip, read_lines(path))) for path in self.split_files] or [
-            {present[row] for row in rows}
-            for rows in split_by_document(present, (0.1, 0.1), 0).values()
-        ]
+        ids = [set(map(str.strip, read_lines(path))) for path in self.split_files]
+        if not ids:
+            made = split_by_document(present, (0.1, 0.1), 0)
+            ids = [{present[row] for row in rows} for rows in made.values()]
         return dict(zip(SPLITS, ids, strict=True))
 
     def splits(self, cache_dir: str | None) -> dict[str, list[Document]]:

@@ -124,7 +124,8 @@ def read_annotation(source: KnpDocument) -> Annotation:
             if accepted := Referents(*_referents(by_case, cases, entities), index, end):
                 named, _ = _referents(by_case, [relation], entities)
                 answers[index, relation] = Referents(named, (), index, end), accepted
-        if (near := entities.of[index]) and (accepted := Referents((), near, index, index)):
+        near = entities.of[index]
+        if near and (accepted := Referents((), near, index, index)):
             labelled = Referents((), entities.identical_to(index), index, index)
             answers[index, COREFERENCE] = labelled, accepted
     return Annotation(answers, "".join(texts).count("<rel ") - len(tags))

@@ -18,9 +18,9 @@ def _looks_tokenized(part: Part) -> bool:
     """Text without spaces is raw in a table. Between bars it can be a word a side."""
     if part.holds_words or not (part.in_any_languages or has_many_spaces(part.ja)):
         return part.holds_words
-    return is_split(part.ja, part.language) and (
-        part.language == "japanese" or is_split(part.en, language_of(part.en))
-    )
+    if not is_split(part.ja, part.language):
+        return False
+    return part.language == "japanese" or is_split(part.en, language_of(part.en))
 
 
 def is_tokenized(parts: list[Part], option: bool | None) -> bool:

@@ -47,7 +47,9 @@ class Passage:
     def listeners(self) -> list[str | None]:
         """For each turn, the last other person who spoke, or else the next."""
         speakers = [turn.speaker for turn in self.turns]
-        last, listener, *_ = *dict.fromkeys(filter(None, speakers)), None, None
+        newcomers = iter(dict.fromkeys(filter(None, speakers)))
+        last = next(newcomers, None)
+        listener = next(newcomers, None)
         listeners = []
         for speaker in speakers:
             if speaker and speaker != last:

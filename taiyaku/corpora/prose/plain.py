@@ -74,7 +74,8 @@ def read_plain(builder: ProseBuilder, text: str, place: int = 0) -> None:
     text = without_page_margins(without_radicals(text.replace("\r\n", " \n").replace("\r", "\n")))
     for paragraph in _PARAGRAPH.finditer(text):
         lines = list(_LINE.finditer(text, *paragraph.span()))
-        widest = min(max(map(_width, paragraph[0].replace("\0", "").split("\n"))), most_columns)
+        widths = map(_width, paragraph[0].replace("\0", "").split("\n"))
+        widest = min(max(widths), most_columns)
         has_stops = has_full_stop(paragraph[0])
         for line, following in zip_longest(lines, lines[1:]):
             if following and _goes_on(line[0], following[0], widest, has_stops):

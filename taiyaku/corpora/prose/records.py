@@ -46,9 +46,9 @@ def holds_records(text: TextFile) -> bool:
     if format_suffix(text.path) in RECORD_SUFFIXES:
         return True
     lines = [] if is_word(text) else list(islice(filter(None, map(str.strip, text)), 2))
-    return bool(lines) and (
-        isinstance(json_record(lines[0]), dict) or "".join(lines).startswith(("[{", '{"'))
-    )
+    if not lines:
+        return False
+    return isinstance(json_record(lines[0]), dict) or "".join(lines).startswith(("[{", '{"'))
 
 
 def _is_title(cells: list[str], first_row: list[str]) -> bool:

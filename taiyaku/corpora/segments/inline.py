@@ -79,7 +79,8 @@ def html_codes(
     """
     tags = {}
     for match in pattern.finditer(raw):
-        if tag := _TAG.fullmatch(html.unescape(match[0]) if match[0][0] == "&" else match[0]):
+        unescaped = html.unescape(match[0]) if match[0].startswith("&") else match[0]
+        if tag := _TAG.fullmatch(unescaped):
             tags[match.span()] = tag
     closed = {tag["name"].lower() for tag in tags.values() if tag["closes"]}
     codes = []

@@ -201,9 +201,8 @@ class Entries:
         self._examples = None
         if examples and self.has_evidence and (folder / EXAMPLES_FILE).exists():
             self._examples = _IndexedFile(folder / EXAMPLES_FILE)
-        self.has_examples = bool(self._examples) or (
-            examples and "example_ja" in self._file.columns
-        )
+        has_inline_examples = examples and "example_ja" in self._file.columns
+        self.has_examples = bool(self._examples) or has_inline_examples
         if self.has_examples:
             self.schema = WITH_EXAMPLES
         # A query and its dictionary form are usually in one group.

@@ -81,7 +81,8 @@ def _within_group_limit(entries: Entries) -> Entries:
         groups.update(hit.paraphrase for hit in hits)
         if kept := [hit for hit in hits if groups[hit.paraphrase] < _MOST_GROUPS_OF_A_WORD]:
             yield phrase, kept
-    if left_out := sum(max(0, count - _MOST_GROUPS_OF_A_WORD + 1) for count in groups.values()):
+    left_out = sum(max(0, count - _MOST_GROUPS_OF_A_WORD + 1) for count in groups.values())
+    if left_out:
         message = "%s pairs are left out, since a word can be in only %d groups."
         log.info(message, f"{left_out:,}", _MOST_GROUPS_OF_A_WORD)
 

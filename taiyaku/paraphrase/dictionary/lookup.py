@@ -187,10 +187,9 @@ def _is_word_and_more(text: str, form: Form, conjugation: Conjugation) -> bool:
 def is_stray_spelling(hit: Paraphrase) -> bool:
     """Whether it is a loanword with hiragana in it, such as すまホ, that was seen once or twice."""
     is_rare = hit.variant and hit.count is not None and hit.count < _FEWEST_TO_TRUST
-    return is_rare and bool(
-        re.search("[ぁ-ゖ]", hit.paraphrase)
-        and re.fullmatch("[ァ-ー]+", lexeme_of(hit.paraphrase).normalised)
-    )
+    if not (is_rare and re.search("[ぁ-ゖ]", hit.paraphrase)):
+        return False
+    return bool(re.fullmatch("[ァ-ー]+", lexeme_of(hit.paraphrase).normalised))
 
 
 def for_sharing(folder: Path, examples: bool) -> ParaphraseDictionary:

@@ -102,7 +102,8 @@ def _read_ratings(path: Path, pairs: list[Pair], encoding: str) -> list[int]:
     ratings = dict.fromkeys(pairs, 0)
     for where, cells in read_sheet(path, _COLUMNS, 3, encoding):
         query, paraphrase, text = (cells[column] for column in _COLUMNS)
-        a, b = pair = query.removeprefix("'"), paraphrase.removeprefix("'")
+        pair = query.removeprefix("'"), paraphrase.removeprefix("'")
+        a, b = pair
         if pair not in ratings:
             raise TaiyakuError(f"{where}: {a!r} → {b!r} is not in the key. Was the text changed?")
         if not _RATING.fullmatch(rating := unicodedata.normalize("NFKC", text)):
@@ -121,7 +122,8 @@ def weighted_kappa(first: Sequence[int], second: Sequence[int]) -> float | None:
     """Cohen's kappa with quadratic weights; None if both gave one single rating throughout."""
     a, b = np.array([first, second], float)
     by_chance = a.var() + b.var() + (a.mean() - b.mean()) ** 2
-    return float(1 - ((a - b) ** 2).mean() / by_chance) if by_chance else None
+    observed = np.square(a - b).mean()
+    return float(1 - observed / by_chance) if by_chance else None
 
 
 def score_ratings(sheets: Sequence[Path], key_file: Path, encoding: str) -> dict[str, Any]:

@@ -51,7 +51,8 @@ class SharedPivots:
         forward = total(p * data.backward[b])
         best = forward[np.searchsorted(pairs[:, 0], pairs[:, 0])]
         self.sightings = total(np.minimum(sightings[a], sightings[b])).astype(np.int64)
-        self.is_one = total(overlaps > _SHARE_OF_A_LONE_PIVOT * total(overlaps)[row]) > 0
+        is_lone_pivot = overlaps > _SHARE_OF_A_LONE_PIVOT * total(overlaps)[row]
+        self.is_one = total(is_lone_pivot) > 0
         self.features = {
             "log p(candidate|phrase)": np.log(forward),
             "log p(phrase|candidate)": np.log(total(q * data.backward[a])),

@@ -49,7 +49,8 @@ def write_senses(folder: Path, glosses: Path | None, phrases: int, queries: Quer
     lists = np.searchsorted(listed["starts"], np.arange(len(listed["uses"])), side="right")
     _, sense = np.unique(lists * MOST_SENSES + listed["senses"], return_inverse=True)
     weights = np.log1p(_HEADWORDS / listed["uses"])
-    store(folder, weights=weights / np.sqrt(np.bincount(sense, weights**2))[sense])
+    norms = np.sqrt(np.bincount(sense, weights**2))
+    store(folder, weights=weights / norms[sense])
 
 
 class Match:
