@@ -72,7 +72,7 @@ def _numbering(shapes: np.ndarray, is_counter: np.ndarray) -> tuple[np.ndarray, 
     """The words of dates, amounts and ordinals, as 第八章, and the figures of labels, as 図4."""
     is_figure = shapes == Shape.FIGURE
     is_ordinal = shapes == Shape.ORDINAL
-    can_count = is_counter | (shapes == Shape.KANJI) | (shapes == Shape.NUMERAL)
+    can_count = is_counter | (shapes == Shape.KANJI)
     is_number = is_figure | is_ordinal
     # MeCab gives 第二十三章 a word for each character.
     for _ in range(_LONGEST):
@@ -95,7 +95,7 @@ def find_terms(sentences: Ragged, words: Words, shapes: np.ndarray) -> Terms:
     is_suffix = words.is_bound & (shapes < Shape.KANJI)
     is_numbering, is_label = _numbering(shapes, is_noun & words.is_bound)
     can_end = is_noun & ~is_numbering & ((words.role != Role.PREFIX) | (shapes >= Shape.KANJI))
-    has_meaning = is_noun & (shapes > Shape.LATIN) & ~is_numbering
+    has_meaning = is_noun & (shapes > Shape.LATIN)
     # The の of 第8章の内容 joins no two terms.
     joins = (shapes == Shape.JOINER) & ~np.roll(is_numbering, 1)
 
