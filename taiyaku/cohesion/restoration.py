@@ -22,6 +22,7 @@ from taiyaku.language.documents import (
     BasePhrase,
     Referent,
 )
+from taiyaku.language.offsets import Edit, edited
 
 _PRONOUNS = {AUTHOR: "私", READER: "あなた"}
 # In the order in which they are written.
@@ -64,9 +65,6 @@ _RECEIVING = re.compile("(?<!せ)[てで](?:もら|貰|いただ|頂|ほし|欲�
 # 立っていたので転んだ. The model keeps the last subject that was named.
 _BACKGROUND = re.compile("[ただ]のに|[てで]い?(?:るのに|(?:まし)?た(?:ので|けれ?ど|が|から|ら))")
 _QUESTION = re.compile("[?？]\\W*$|か。$")
-
-Edit = tuple[int, int, str]
-"""A stretch of the source, and what takes its place."""
 
 
 @dataclass(frozen=True)
@@ -126,9 +124,8 @@ def _is_doubtful(
 ) -> bool:
     """The kinds of answer that are often wrong or misleading, however sure the model is."""
     predicate = phrases[index]
-    is_passive = any(word.lemma in ("れる", "られる") for word in predicate.morphemes)
     is_receiving = _RECEIVING.search(predicate.text)
-    if (case == "ガ" and is_receiving) or (case == "ニ" and is_passive):
+    if (case == "ガ" and is_receiving) or (case == "ニ" and predicate.is_passive):
         return True
     if referent >= 0:
         return case != "ヲ" and phrases[referent].sentence == predicate.sentence
@@ -231,9 +228,5 @@ def edits(reading: Reading, restoring: Restoring) -> list[Edit]:
 
 def restored(source: str, changes: list[Edit], start: int, end: int) -> str:
     """A stretch of the source with its `edits`. Nothing else changes."""
-    written = ""
-    for first, last, text in changes:
-        if start <= first < end:
-            written += source[start:first] + text
-            start = last
-    return written + source[start:end]
+    moved = [(first - start, last - start, text) for first, last, text in changes]
+    return edited(source[start:end], [edit for edit in moved if 0 <= edit[0] < end - start])

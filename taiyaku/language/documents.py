@@ -49,6 +49,10 @@ class BasePhrase:
     def text(self) -> str:
         return "".join(morpheme.text for morpheme in self.morphemes)
 
+    @property
+    def is_passive(self) -> bool:
+        return any(morpheme.lemma in ("れる", "られる") for morpheme in self.morphemes)
+
 
 class Answer(NamedTuple):
     """`labelled` referents are written in the corpus. `accepted` adds their other mentions."""

@@ -1,4 +1,4 @@
-"""Keeping the place in a user's text of what a tokeniser returns."""
+"""Places in a user's text: those of what a tokeniser returns, and those that are edited."""
 
 import re
 import unicodedata
@@ -9,11 +9,22 @@ from taiyaku.language.characters import compose_kana
 
 Offsets = tuple[int, int]
 """A start and an end, in characters, as in a slice."""
+Edit = tuple[int, int, str]
+"""A stretch of a text, and what takes its place."""
 _KANA = map(chr, (*range(0x3041, 0x3100), *range(0xFF66, 0xFF9E)))
 _MARKED = (kana + mark for kana in _KANA for mark in "\u3099\u309a\uff9e\uff9f")
 _VOICED = (pair for pair in _MARKED if len(unicodedata.normalize("NFKC", pair)) == 1)
 CHARACTER = re.compile("|".join([*_VOICED, "."]), re.DOTALL)
 """A kana and a voicing mark that compose count as one character."""
+
+
+def edited(text: str, edits: Sequence[Edit]) -> str:
+    pieces = []
+    done = 0
+    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
+        pieces += [text[done:start], new]
+        done = end
+    return "".join(pieces) + text[done:]
 
 
 def _search(words: Sequence[str], text: str) -> list[Offsets]:

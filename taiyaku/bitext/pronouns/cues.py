@@ -71,7 +71,6 @@ def cues(
     earlier = document.phrases[:predicate]
     relations = {child.dep_ for child in verb.children}
     has_a_clause = bool(relations & {"ccomp", "xcomp", "advcl"})
-    passive = any(word.lemma in ("れる", "られる") for word in phrase.morphemes)
     return {
         "bias": True,
         **{name: name == person for name in WRITTEN},
@@ -86,7 +85,7 @@ def cues(
         "has a topic": subject and bool(on_it & {"は", "も"}),
         "after a topic": subject and "は" in map(_particle, earlier),
         "written before": bool(WRITTEN[person].search("".join(other.text for other in earlier))),
-        "voices differ": passive != ("auxpass" in relations),
+        "voices differ": phrase.is_passive != ("auxpass" in relations),
         "last": predicate + 1 == len(document.phrases),
         "be": verb.pos_ == "AUX",
         "light verb": bool(_LIGHT.fullmatch(verb.text.lower())),

@@ -13,9 +13,9 @@ from taiyaku.corpora.segments.inline import (
     placeholder_codes,
     placeholders_of_formats,
 )
-from taiyaku.corpora.segments.units import edited
 from taiyaku.language.characters import JAPANESE
 from taiyaku.language.lemmas import english_lemma
+from taiyaku.language.offsets import edited
 from taiyaku.language.scripts import KANJI, is_japanese, is_latin
 from taiyaku.language.tokenizers import EMAIL, URL
 

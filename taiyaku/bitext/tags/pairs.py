@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from taiyaku.corpora.segments import icu
 from taiyaku.corpora.segments.marked import Marked, Span
-from taiyaku.corpora.segments.units import edited
+from taiyaku.language.offsets import edited
 
 _LIKE_A_CODE = re.compile(r"%[!-~]|[{$]|<[^\s<>]|&lt;\S")
 

@@ -12,9 +12,9 @@ from taiyaku.bitext.tags.search import best_ranges
 from taiyaku.bitext.tags.words import Words, split_side
 from taiyaku.corpora.parallel.pairs import EMPTY_SIDE, TOO_LONG
 from taiyaku.corpora.segments.marked import Span, insert_tags
-from taiyaku.corpora.segments.units import edited
 from taiyaku.encoders.subwords import Subwords
 from taiyaku.language.characters import MAX_SENTENCE_CHARACTERS
+from taiyaku.language.offsets import edited
 
 Brackets = Literal["inside", "outside"]
 """Where brackets go that only the translation has."""

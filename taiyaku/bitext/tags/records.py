@@ -19,10 +19,11 @@ from taiyaku.corpora.pipes import regular_file
 from taiyaku.corpora.segments.elements import of_content
 from taiyaku.corpora.segments.inline import Markup, of_text
 from taiyaku.corpora.segments.marked import Marked
-from taiyaku.corpora.segments.units import Content, Edit, Segment, Unit, edited
+from taiyaku.corpora.segments.units import Content, Segment, Unit
 from taiyaku.corpora.text import EVERY_LINE, json_line
 from taiyaku.errors import TaiyakuError
 from taiyaku.jobs.runner import chosen_blocks
+from taiyaku.language.offsets import Edit, edited
 from taiyaku.language.scripts import is_japanese_side
 from taiyaku.storage.fingerprint import fingerprint
 from taiyaku.storage.watch import Watch

@@ -7,9 +7,9 @@ from functools import partial
 
 from taiyaku.corpora.segments.inline import PLACEHOLDER, Markup, with_inline_codes
 from taiyaku.corpora.segments.marked import Code, Marked, Role
-from taiyaku.corpora.segments.units import Content, Edit
+from taiyaku.corpora.segments.units import Content
 from taiyaku.corpora.segments.xml import FORBIDDEN, Element, Place, Tree, fragment, local_name
-from taiyaku.language.offsets import Offsets
+from taiyaku.language.offsets import Edit, Offsets
 
 _CDATA = re.compile(r"<!--.*?-->|<!\[CDATA\[(.*?)]]>", re.DOTALL)
 _NOT_TEXT = re.compile(rf"<!--.*?-->|<\?.*?\?>|{FORBIDDEN.pattern}", re.DOTALL)

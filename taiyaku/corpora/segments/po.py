@@ -11,7 +11,6 @@ from taiyaku.corpora.segments.inline import Markup, of_text, placeholders_of_for
 from taiyaku.corpora.segments.marked import Marked
 from taiyaku.corpora.segments.units import (
     Content,
-    Edit,
     Format,
     Segment,
     Unit,
@@ -19,6 +18,7 @@ from taiyaku.corpora.segments.units import (
 )
 from taiyaku.corpora.text import AUTO, TextFile
 from taiyaku.errors import TaiyakuError
+from taiyaku.language.offsets import Edit
 
 _SOURCE = re.compile(r"^[ \t]*msgid[ \t]", re.MULTILINE)
 _TRANSLATION = re.compile(r'^[ \t]*msgstr[^"]*(".*"(?:\s+".*")*)', re.MULTILINE)

@@ -6,10 +6,8 @@ from typing import Literal
 
 from taiyaku.corpora.segments.marked import Marked
 from taiyaku.corpora.text import TextFile
-from taiyaku.language.offsets import Offsets
+from taiyaku.language.offsets import Edit, Offsets
 
-Edit = tuple[int, int, str]
-"""A stretch of a text, and what takes its place."""
 Status = Literal["pending", "finished", "locked"]
 
 _LANGUAGES = {"jp": "ja", "jpn": "ja", "eng": "en"}
@@ -85,15 +83,6 @@ class Unit:
     outer_codes: Sequence[Edit] = ()
     variants: tuple[list[str], ...] = ()
     translation: Offsets | None = None
-
-
-def edited(text: str, edits: Sequence[Edit]) -> str:
-    pieces = []
-    done = 0
-    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
-        pieces += [text[done:start], new]
-        done = end
-    return "".join(pieces) + text[done:]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from functools import partial
 
 from taiyaku.corpora.segments.elements import content_of
 from taiyaku.corpora.segments.units import (
-    Edit,
     Format,
     Segment,
     Status,
@@ -15,7 +14,7 @@ from taiyaku.corpora.segments.units import (
     status_of,
 )
 from taiyaku.corpora.segments.xml import Element, Tree, attributes, xml_units
-from taiyaku.language.offsets import Offsets
+from taiyaku.language.offsets import Edit, Offsets
 
 _SIDES = "{*}source", "{*}seg-source", "{*}target"
 _LOCKS = {("translate", "no"), ("approved", "yes"), ("locked", "true"), ("locked", "locked")}
