@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from taiyaku import TaiyakuError, sample
 from taiyaku.alignment.neural.aligner import NeuralAligner
 from taiyaku.alignment.neural.batching import BlockMaker, token_batches
-from taiyaku.alignment.neural.extraction import METHODS
+from taiyaku.alignment.neural.extraction import METHODS, confidence
 from taiyaku.alignment.neural.settings import AlignerSettings
 from taiyaku.encoders.frozen import FrozenEncoder
 from taiyaku.encoders.loading import load_tokenizer
@@ -48,6 +48,14 @@ def test_a_padded_batch_gives_each_pairs_plain_links(method, sizes, seed):
     for n, (rows, columns) in enumerate(sizes):
         for mask, expected in zip(masks, PLAIN[method](cosine[n, :rows, :columns]), strict=True):
             assert mask[n].nonzero().tolist() == np.argwhere(expected).tolist()
+
+
+def test_a_links_confidence_is_the_geometric_mean_of_its_shares_of_its_row_and_column():
+    cosine = torch.tensor([[[0.8, 0.7, 1.0], [0.75, 0.2, 1.0]]])
+    real = torch.tensor([[[True, True, False]] * 2])
+    odds = np.exp(20 * cosine[0, :, :2].numpy())
+    expected = odds / np.sqrt(np.outer(odds.sum(1), odds.sum(0)))
+    assert confidence(cosine, real)[0, :, :2].numpy() == pytest.approx(expected, rel=1e-4)
 
 
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=30), st.integers(1, 30))

@@ -124,7 +124,7 @@ def test_tbx_holds_the_same_terms_and_kept_stages_serve_a_dictionary_too(
     ]
     assert found == [(row["ja"], row["en"].removeprefix("'")) for row in table(made[0])]
     signs = ElementTree.parse(tmp_path / "a.tbx").iterfind("text/body/termEntry/langSet[1]/tig")
-    assert all(own.findtext("term") in own.findtext("descrip") for own in signs)
+    assert all(sign.findtext("term") in sign.findtext("descrip") for sign in signs)
 
 
 @pytest.mark.slow

@@ -330,7 +330,7 @@ def test_good_pairs_are_kept_and_bad_ones_go_for_the_right_reason(shipped, input
         "address": "addresses differ",
     }
     names["placeholder or tag"] = "placeholders or tags differ"
-    reasons = [own.reason for own in shipped.score_pairs(row[:2] for row in bad)]
+    reasons = [verdict.reason for verdict in shipped.score_pairs(row[:2] for row in bad)]
     assert sum(
         reason == names.get(row[2], row[2]) for reason, row in zip(reasons, bad, strict=True)
     ) >= 0.9 * len(bad)

@@ -39,7 +39,7 @@ def lexicon_grids(pairs):
     cells = [
         np.array([[(s, t) in LEXICON or (t, s) in LEXICON for t in b] for s in a]) for a, b in pairs
     ]
-    return [WordGrid(0.95 * own, 0.3 + 0.5 * own) for own in cells]
+    return [WordGrid(0.95 * linked, 0.3 + 0.5 * linked) for linked in cells]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_a_grid_does_not_depend_on_the_order_of_the_sides_and_keeps_invisible_wo
 
 def _elements(children):
     return st.tuples(st.sampled_from("abc"), st.lists(children, max_size=3)).map(
-        lambda own: f"<{own[0]}>{''.join(own[1])}</{own[0]}>"
+        lambda element: f"<{element[0]}>{''.join(element[1])}</{element[0]}>"
     )
 
 

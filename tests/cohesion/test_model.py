@@ -139,3 +139,11 @@ def test_probabilities_and_gradients_follow_equations_1_and_2(tiny_bert):
         torch.autograd.grad(values.mean(), list(model.parameters())) for values in (ours, plain)
     )
     torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3)
+
+
+def test_a_sentence_that_the_encoder_cannot_hold_is_cut_into_pieces_of_half_its_length(tiny_bert):
+    maker = WindowMaker(Subwords(load_tokenizer(tiny_bert)), 7 + 16, 7 + 8)
+    # Three sentences of 16 subwords, and one of 24.
+    windows = maker.windows(document_of([[1] * 8] * 3 + [[1] * 12]))
+    analysed = [{index for index, _ in window.questions} for window in windows]
+    assert list(map(len, analysed)) == [8, 8, 8, 4, 4, 4]

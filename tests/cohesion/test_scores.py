@@ -88,6 +88,9 @@ def test_scores_equal_those_of_cohesion_tools(cli, unpacked, write):
     for (task, part), score in expected.items():
         assert 0 < score.f1 < 0.95
         assert ours[task][part] == pytest.approx(score.f1, abs=0.002), (task, part)
+        details = ours["details"][task][part]
+        assert details["precision"] == pytest.approx(score.precision, abs=0.002), (task, part)
+        assert details["recall"] == pytest.approx(score.recall, abs=0.002), (task, part)
     in_text = [ours["details"]["zero"][kind]["gold"] for kind in ("intra", "inter")]
     assert min(in_text) > 100
     assert sum(in_text) == verbal["pas"]["zero_endophora"].tp_fn

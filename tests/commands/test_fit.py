@@ -231,7 +231,7 @@ def test_a_model_on_cuda_fetches_no_kernel(cli, fit, tmp_path, monkeypatch):
 def test_a_users_logger_plugin_and_callbacks_are_added_to_ours(
     cli, fit, write, tmp_path, monkeypatch
 ):
-    own = f"""trainer:
+    config = f"""trainer:
       logger: {{class_path: CSVLogger, init_args: {{save_dir: {tmp_path}/mine}}}}
       plugins: [{{class_path: lightning.pytorch.plugins.environments.LightningEnvironment}}]
       callbacks:
@@ -247,7 +247,7 @@ def test_a_users_logger_plugin_and_callbacks_are_added_to_ours(
     )
     assert (
         "Epoch 2, step 4"
-        in cli(*fit("cohesion", tmp_path / "run", "--config", write("own.yaml", own))).err
+        in cli(*fit("cohesion", tmp_path / "run", "--config", write("own.yaml", config))).err
     )
     assert len(logged(tmp_path / "run", "val/zero_f1")) == 2
     assert len([*tmp_path.glob("mine/*/*/metrics.csv"), *tmp_path.glob("kept/*.ckpt")]) == 2

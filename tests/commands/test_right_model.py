@@ -76,12 +76,12 @@ def test_a_run_goes_on_only_if_nothing_that_it_learns_from_has_changed(
 
     rewrite(OWN_MASKING)
     monkeypatch.syspath_prepend(tmp_path)
-    own = write(
+    config = write(
         "own.yaml",
         "data: {init_args: {masking: {class_path: opening.Opening, init_args: {strategy: a}}}}\n"
         "optimizer: {class_path: SGD, init_args: {momentum: 0.5}}",
     )
-    command = fit("mlm", tmp_path / "run", "--config", own)
+    command = fit("mlm", tmp_path / "run", "--config", config)
     with monkeypatch.context() as patch:
         after_step(patch, 6, crash)
         assert "stopped" in cli.error(*command)

@@ -67,7 +67,7 @@ def test_a_checkpoint_brings_its_penalty_unless_another_is_given(cli, fit, tiny_
 def test_the_epoch_that_a_users_callback_finds_best_is_exported(
     cli, fit, write, tmp_path, monkeypatch, callback
 ):
-    own = write(
+    config = write(
         "own.yaml",
         f"trainer: {{callbacks: [{{class_path: {callback}, init_args: {{monitor: val/loss}}}}]}}",
     )
@@ -78,7 +78,7 @@ def test_the_epoch_that_a_users_callback_finds_best_is_exported(
 
     monkeypatch.setattr(TLMModule, "on_train_epoch_start", spoil, raising=False)
     run = tmp_path / "run"
-    cli(*fit("tlm", run, "--config", own, "--trainer.max_epochs", 3))
+    cli(*fit("tlm", run, "--config", config, "--trainer.max_epochs", 3))
     losses = logged(run, "val/loss")
     validate = ("validate", "--config", run / "config.yaml")
     assert losses[-1] > min(losses) + 0.1
@@ -133,7 +133,7 @@ def test_overfitting_sees_the_same_batches_in_every_epoch(cli, fit, tmp_path, mo
 def test_a_config_names_an_optimiser_and_a_scheduler_and_the_run_goes_on_with_them(
     cli, fit, steps, write, tmp_path, monkeypatch
 ):
-    own = write(
+    config = write(
         "own.yaml",
         "optimizer: {class_path: torch.optim.SGD, init_args: {lr: 0.4, momentum: 0.7}}\n"
         "lr_scheduler: {class_path: torch.optim.lr_scheduler.ExponentialLR, "
@@ -141,7 +141,7 @@ def test_a_config_names_an_optimiser_and_a_scheduler_and_the_run_goes_on_with_th
     )
     with monkeypatch.context() as patch:
         after_step(patch, 5, crash)
-        assert "stopped" in cli.error(*fit("mlm", tmp_path / "run", "--config", own))
+        assert "stopped" in cli.error(*fit("mlm", tmp_path / "run", "--config", config))
     steps.pop()
     assert (
         "Going on"

@@ -26,7 +26,7 @@ def test_each_step_has_the_same_examples_and_mean_on_any_number_of_ranks(
     passes = samplers[0].accumulation
     assert {len(parts) for parts in by_rank} == {len(samplers[0])} == {len(steps) * passes}
     for number, step in enumerate(steps):
-        parts = [part for own in by_rank for part in own[number * passes : (number + 1) * passes]]
+        parts = [part for rank in by_rank for part in rank[number * passes : (number + 1) * passes]]
         assert sorted(index for part in parts if part.weight for index in part.indices) == sorted(
             step
         )

@@ -214,7 +214,7 @@ def test_with_one_seed_the_interval_is_that_of_scipys_paired_bootstrap():
 
     def difference(documents):
         ours, theirs = (
-            own[:, documents, 0].sum(1).mean() / gold[documents].sum() for own in counts
+            row[:, documents, 0].sum(1).mean() / gold[documents].sum() for row in counts
         )
         return ours - theirs
 
@@ -306,3 +306,11 @@ def test_a_share_of_the_labels_is_set_against_its_own_baseline_on_every_corpus(
         job_names(cli(*arguments, "--label-share", 0.25, "--dry-run"))[0]
         == "cells/baseline,labels=0.25/0"
     )
+
+
+def test_where_documents_are_alike_the_interval_is_that_of_a_t_test_on_the_seeds():
+    system = [71, 80, 74, 77, 83]
+    baseline = [60, 69, 66]
+    counts = [np.array([[[n, 100, 100]] * 4 for n in row]) for row in (system, baseline)]
+    expected = np.array(stats.ttest_ind(system, baseline).confidence_interval()) / 100
+    assert paired_interval(*counts) == pytest.approx(expected, abs=0.005)

@@ -31,12 +31,12 @@ def command(tiny_bert, cohesion_run, write):
         corpus = write(
             "corpus.tsv", "".join(f"{ja}\t{en}\n" for (ja, _), en in zip(rows, tagged, strict=True))
         )
-        own = {
+        options = {
             "filter": ("--threshold", 0),
             "project": ("--from", "en"),
             "zero-pronouns": ("--min-confidence", 0),
         }
-        return job, corpus, "--encoder", tiny_bert, *own.get(job, ())
+        return job, corpus, "--encoder", tiny_bert, *options.get(job, ())
 
     return arguments
 
@@ -147,3 +147,11 @@ def test_python_writes_the_links_of_predict(cli, tiny_bert, tmp_path):
     taiyaku.align_corpus("taiyaku:sample", tmp_path / "links.jsonl", encoder=tiny_bert)
     predict = ("predict", "--config", "align", "--model.encoder", tiny_bert, "--format", "jsonl")
     assert (tmp_path / "links.jsonl").read_text() == cli(*predict).out
+
+
+def test_a_last_part_that_cannot_be_written_gives_its_own_error(
+    cli, command, tmp_path, monkeypatch
+):
+    stop_at_block(monkeypatch, 2)
+    assert "stopped" in cli.error(*command("score-pairs"), "--output", tmp_path / "out")
+    assert not (tmp_path / "out").exists()

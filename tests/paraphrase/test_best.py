@@ -305,8 +305,8 @@ def test_a_word_list_adds_words_and_favours_those_that_share_a_gloss(cli, write,
     links = list(map(links_of, marked))
     options = ("--word-list", write("words.tsv", "".join(f"{row}\n" for row in rows)))
     plain, listed = (
-        ParaphraseDictionary.open(build(cli, tmp_path / name, lines, links, options=own))
-        for name, own in (("plain", ()), ("listed", options))
+        ParaphraseDictionary.open(build(cli, tmp_path / name, lines, links, options=given))
+        for name, given in (("plain", ()), ("listed", options))
     )
     (bought,) = listed.lookup("買った")
     assert (bought.paraphrase, bought.pivots, plain.lookup("買った")) == ("購入した", ("buy",), [])
@@ -317,7 +317,7 @@ def test_a_word_list_adds_words_and_favours_those_that_share_a_gloss(cli, write,
         None,
     )
     before, after = (
-        {hit.paraphrase: hit.score for hit in own.lookup("記録")} for own in (plain, listed)
+        {hit.paraphrase: hit.score for hit in built.lookup("記録")} for built in (plain, listed)
     )
     assert after["ログ"] - before["ログ"] > max(0, after["丸太"] - before["丸太"])
     assert listed.lookup("購入する")[0].example_ja

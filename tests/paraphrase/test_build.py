@@ -199,9 +199,9 @@ def test_a_recipe_runs_both_aligners_and_takes_predicts_links_alike(
         tmp_path / "links.jsonl",
     )
     cli(*build, tmp_path / "b", "--neural-links", tmp_path / "links.jsonl")
-    own, given = (pq.read_table(tmp_path / name / "entries.parquet") for name in "ab")
-    assert len(own) > 20
-    assert own == given
+    trained, given = (pq.read_table(tmp_path / name / "entries.parquet") for name in "ab")
+    assert len(trained) > 20
+    assert trained == given
     assert ParaphraseDictionary.open(tmp_path / "a").settings["statistical"]["model"] == model
 
 

@@ -41,8 +41,8 @@ def test_lines_in_any_order_give_each_phrases_best(write, tmp_path):
     dictionary = taiyaku.import_dictionary(
         write("all.gz", gzip.compress(text.encode())), tmp_path / "dict", top=3
     )
-    for a, own in best.items():
-        expected = [f"語{b}" for b in sorted(own, key=own.get, reverse=True)[:3]]
+    for a, by_word in best.items():
+        expected = [f"語{b}" for b in sorted(by_word, key=by_word.get, reverse=True)[:3]]
         assert [hit.paraphrase for hit in dictionary.lookup(f"語{a}")] == expected
 
 

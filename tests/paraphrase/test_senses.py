@@ -85,8 +85,10 @@ def test_an_old_or_informal_word_has_answers_but_is_none(dictionary):
 def test_another_language_and_synsets_tell_the_senses_of_one_english_word_apart(
     dictionary, tmp_path
 ):
-    def odds_ratio(own):
-        scores = defaultdict(lambda: 0.125, {hit.paraphrase: hit.score for hit in own.lookup("春")})
+    def odds_ratio(dictionary):
+        scores = defaultdict(
+            lambda: 0.125, {hit.paraphrase: hit.score for hit in dictionary.lookup("春")}
+        )
         return scores["春季"] / (1 - scores["春季"]) / (scores["泉"] / (1 - scores["泉"]))
 
     assert odds_ratio(dictionary) > 3 * odds_ratio(built(tmp_path, en_tsv=ENGLISH))
@@ -117,7 +119,9 @@ def test_a_lookup_prints_each_senses_answers_together_with_its_english(
         "描く": ("draw",),
         "挙げる": ("cite", "quote"),
     }
-    hits = [Paraphrase(word, 1 / n, own, False) for n, (word, own) in enumerate(pivots.items(), 1)]
+    hits = [
+        Paraphrase(word, 1 / n, shared, False) for n, (word, shared) in enumerate(pivots.items(), 1)
+    ]
     folder = store_dictionary("dict", {"引く": list(pivots)})
     monkeypatch.setattr(Entries, "find", lambda *_: hits)
     rows = [line.split("\t") for line in cli("paraphrase", "lookup", folder, "引く").lines]
@@ -159,7 +163,8 @@ def test_the_nearest_senses_are_those_of_a_plain_search(tmp_path, seed):
 
     def vector(glosses):
         users = {
-            gloss: {word for (word, _), own in senses.items() if gloss in own} for gloss in glosses
+            gloss: {word for (word, _), listed in senses.items() if gloss in listed}
+            for gloss in glosses
         }
         weights = {gloss: log1p(90_000 / len(users[gloss])) for gloss in glosses}
         return {
@@ -168,9 +173,9 @@ def test_the_nearest_senses_are_those_of_a_plain_search(tmp_path, seed):
         }
 
     def nearest(a, b):
-        own, other = ([vector(senses[key]) for key in senses if key[0] == word] for word in (a, b))
+        one, other = ([vector(senses[key]) for key in senses if key[0] == word] for word in (a, b))
         return max(
-            sum(x[gloss] * y[gloss] for gloss in x.keys() & y.keys()) for x in own for y in other
+            sum(x[gloss] * y[gloss] for gloss in x.keys() & y.keys()) for x in one for y in other
         )
 
     texts = evidence.ja.to_pylist()

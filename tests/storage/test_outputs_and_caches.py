@@ -1,12 +1,15 @@
 import io
+import os
 import stat
 
 import pytest
 
 from taiyaku import sample
 from taiyaku.storage import fingerprint
+from taiyaku.storage.atomic import replacing
 from taiyaku.storage.cache import cached_folder, entry_path
 from taiyaku.storage.revision import package_revision
+from taiyaku.storage.work_folder import WorkFolder
 
 
 def mode(path):
@@ -19,8 +22,8 @@ def test_an_output_that_is_replaced_keeps_its_permissions(cli, write, tmp_path):
     command = ("align-statistical", sample.PARALLEL, "--output", private, "--save-model", model)
     cli(*command)
     modes = {private: 0o600, model: 0o750, model / "words.json": 0o640}
-    for path, own in modes.items():
-        path.chmod(own)
+    for path, permissions in modes.items():
+        path.chmod(permissions)
     write("model/notes.txt", "mine")
     cli(*command)
     assert {path: mode(path) for path in modes} == modes
@@ -33,11 +36,11 @@ def test_a_file_that_comes_through_stdin_is_not_replaced(
 ):
     corpus = write("c.tsv", "猫が寝る。\tThe cat sleeps.\n")
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(corpus.read_bytes())))
-    own = {
+    inputs = {
         "analyze": (cohesion_run / "model", "-"),
         "score-pairs": ("-", "--encoder", cohesion_run / "model"),
     }
-    assert "also an input" in cli.error(command, *own.get(command, "-"), "--output", corpus)
+    assert "also an input" in cli.error(command, *inputs.get(command, "-"), "--output", corpus)
     assert corpus.read_text() == "猫が寝る。\tThe cat sleeps.\n"
 
 
@@ -89,3 +92,48 @@ def test_only_what_can_change_a_result_changes_the_revision(write, tmp_path):
     assert revision("reports/page.py", "TITLE = 'Links'\n") == first
     second = revision("language/words.py", "def words(text):\n    return text.split(',')\n")
     assert len({first, second, revision("shipped/weights.json", "{}")}) == 3
+
+
+def test_others_cannot_read_the_draft_of_a_private_file(write):
+    private = write("links", "earlier")
+    private.chmod(0o600)
+    with replacing(private) as draft:
+        draft.write_text("new")
+        assert mode(draft) == 0o600
+
+
+def test_nothing_is_left_of_a_replaced_folder(write, tmp_path):
+    write("model/weights", "earlier")
+    with replacing(tmp_path / "model") as draft:
+        draft.mkdir()
+    assert list(tmp_path.rglob("*")) == [tmp_path / "model"]
+
+
+def test_a_run_removes_the_drafts_that_killed_runs_left_of_its_output_alone(write, tmp_path):
+    stale = [write(".draft-1-out", ""), write(".out.parts/.draft-1-part", "")]
+    of_another_output = write(".draft-1-other", "")
+    with WorkFolder(tmp_path / "out"):
+        assert not any(path.exists() for path in stale)
+    assert list(tmp_path.iterdir()) == [of_another_output]
+
+
+def test_a_named_pipe_gets_the_output_and_stays_a_pipe(cli, write, tmp_path):
+    corpus = write("c.tsv", "猫が寝る。\tIt sleeps.\n")
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    cli("tokenize", corpus, "--output", pipe)
+    received = os.read(reader, 1000)
+    os.close(reader)
+    assert received.decode() == "猫 が 寝る 。 ||| It sleeps .\n"
+    assert pipe.is_fifo()
+
+
+def test_a_users_object_is_known_by_its_attributes_and_not_by_its_address():
+    class Rule:
+        def __init__(self, inner):
+            self.inner = inner
+
+    rules = [Rule(Rule(ratio)) for ratio in (0.1, 0.1, 0.2)]
+    first, same, other = map(fingerprint.object_identity, rules)
+    assert first == same != other

@@ -139,3 +139,13 @@ def test_the_manual_shows_the_class_as_it_is():
     page = (Path(__file__).parents[2] / "docs/extending.md").read_text()
     assert inspect.getsource(zero_masking.zero_pronouns) in page
     assert inspect.getsource(ZeroPronounsFirst) in page
+
+
+@pytest.mark.parametrize("index", [-1, 99])
+def test_a_choice_outside_the_side_is_refused(tiny_bert, index):
+    class Straying:
+        def choose(self, side, budget, random):
+            return np.array([0, index])
+
+    with pytest.raises(TaiyakuError, match=r"Straying\.choose gave an index outside"):
+        TLMModule(tiny_bert).collator(masking=Straying())([("猫が寝る。", "It sleeps.")])
