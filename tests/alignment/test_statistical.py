@@ -7,11 +7,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from nltk.translate import AlignedSent, IBMModel1
+from safetensors.numpy import load_file, save_file
 
+from taiyaku import TaiyakuError
 from taiyaku.alignment.statistical import candidates, files, training
 from taiyaku.alignment.statistical.candidates import Candidates
-from taiyaku.alignment.statistical.hmm import NEAR, NULL_PROBABILITY, REACH, hmm_posteriors
+from taiyaku.alignment.statistical.hmm import (
+    NEAR,
+    NULL_PROBABILITY,
+    REACH,
+    hmm_posteriors,
+    reestimate_jumps,
+)
 from taiyaku.alignment.statistical.lexicon import entries
+from taiyaku.alignment.statistical.model import StatisticalAligner
 from taiyaku.alignment.statistical.spelling import shared_numbers, shared_words, twins
 from taiyaku.alignment.statistical.symmetrization import SYMMETRIZATIONS, symmetrize
 from taiyaku.alignment.statistical.training import SCHEDULES, Schedule, train
@@ -308,3 +317,26 @@ def test_shared_words_are_the_same_by_number_as_by_spelling(pairs):
     by_number = shared_numbers(*block_of(pairs), twins(source, target))
     assert list(map(sorted, by_number.lists())) == expected
     assert [sorted(shared_words(*pair)) for pair in spelled] == expected
+
+
+def test_a_jumps_weight_is_its_rate_beside_that_of_a_far_one():
+    made = np.full(NEAR + 1, 100.0)
+    occasions = np.full(NEAR + 1, 10_000.0)
+    made[:3] = 600, 600, 10
+    occasions[1] = 20_000
+    weights = reestimate_jumps(np.stack([made, occasions]))
+    assert weights[:4] == pytest.approx([6, 3, 1, 1], rel=1e-3)
+
+
+def test_a_model_with_a_short_table_or_an_index_out_of_range_is_refused(cli, tmp_path):
+    cli("align-statistical", "taiyaku:sample", "--save-model", tmp_path)
+    tables = load_file(tmp_path / "model.safetensors")
+    shortened = [{name: table[:-1]} for name, table in tables.items()]
+    moved = [
+        {name: tables[name].astype(np.int32) + shift}
+        for name, shift in product(("sources", "targets"), (-100_000, 100_000))
+    ]
+    for damage in shortened + moved:
+        save_file(tables | damage, tmp_path / "model.safetensors")
+        with pytest.raises(TaiyakuError, match="do not match its words"):
+            StatisticalAligner.load(tmp_path)

@@ -1,6 +1,5 @@
 """A setting is honoured or refused, never ignored."""
 
-import json
 from pathlib import Path
 
 import pytest
@@ -151,12 +150,16 @@ def test_a_config_names_an_optimiser_and_a_scheduler_and_the_run_goes_on_with_th
     assert [step["lr"] for step in steps] == pytest.approx([0.4] * 4 + [0.2] * 4)
 
 
-def test_gradient_checkpointing_changes_no_weight(cli, fit, tmp_path):
+def test_gradient_checkpointing_changes_no_weight(cli, fit, tmp_path, monkeypatch):
+    was_on = []
+
+    def note(module):
+        was_on.append(module.model.transformer.is_gradient_checkpointing)
+
+    monkeypatch.setattr(TrainedModule, "on_train_end", note)
     for value in ("false", "true"):
         cli(*fit("cohesion", tmp_path / value, "--optimizer.gradient_checkpointing", value))
-    assert json.loads((tmp_path / "true/model/taiyaku.json").read_text())["settings"]["optimizer"][
-        "gradient_checkpointing"
-    ]
+    assert was_on == [False, True]
     torch.testing.assert_close(weights(tmp_path / "true"), weights(tmp_path / "false"))
 
 

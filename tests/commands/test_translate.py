@@ -86,20 +86,13 @@ def test_held_out_bleu_is_sacrebleus(cli, translator, corpus):
     assert 0 < scores["test/mt_loss"] < scores["test/mlm_loss"]
 
 
-def test_a_frozen_encoder_stays_as_it_was(cli, tiny_bert, corpus, tmp_path):
-    options = (
-        "--model.frozen_share",
-        1,
-        "--trainer.max_epochs",
-        2,
-        "--optimizer.learning_rate",
-        0.1,
-        "--output",
-        tmp_path,
-    )
-    cli(
-        "fit", "--config", "mt_mlm", "--model.encoder", tiny_bert, "--data.corpus", corpus, *options
-    )
+@pytest.mark.parametrize("devices", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_a_frozen_encoder_stays_as_it_was(cli, tiny_bert, corpus, tmp_path, devices):
+    inputs = ("--config", "mt_mlm", "--model.encoder", tiny_bert, "--data.corpus", corpus)
+    learning = ("--model.frozen_share", 1, "--optimizer.learning_rate", 0.1)
+    trainer = ("--trainer.max_epochs", 2, "--trainer.devices", devices)
+    run = cli if devices == 1 else cli.apart
+    run("fit", *inputs, *learning, *trainer, "--output", tmp_path)
     before, after = (
         AutoModel.from_pretrained(path).encoder.state_dict()
         for path in (tiny_bert, tmp_path / "model")

@@ -9,12 +9,15 @@ from torch.utils.data import DataLoader
 from transformers import AutoModelForMaskedLM
 
 from benchmarks.stock import stock_batch, stock_loss
-from taiyaku import TaiyakuError
+from taiyaku import TaiyakuError, sample
+from taiyaku.datamodules.cohesion import CohesionDataModule
+from taiyaku.datamodules.translation import TranslationDataModule
+from taiyaku.lightning_modules.cohesion import CohesionModule
 from taiyaku.lightning_modules.mt_mlm import MTMLMModule
 from taiyaku.lightning_modules.tlm import TLMModule
 from taiyaku.lightning_modules.training import Optimization
 from taiyaku.transfer.search import BOUNDARY
-from tests.lightning_modules.test_gpu_path import PAIRS
+from tests.lightning_modules.test_gpu_path import PAIRS, module_and_batch
 from tests.lightning_modules.test_stock_trainer import QUIET
 
 
@@ -51,6 +54,41 @@ def test_mt_mlm_adds_the_weighted_masked_loss_to_the_mean_loss_of_an_english_sub
         labels += [*words, BOUNDARY]
     translation = F.cross_entropy(torch.cat(logits), torch.tensor(labels), label_smoothing=0.2)
     torch.testing.assert_close(module.training_step(batch), translation + 0.3 * masked.loss)
+
+
+def test_both_losses_of_mt_mlm_are_means_over_a_whole_step(tiny_bert):
+    data = TranslationDataModule(sample.SAMPLE, tiny_bert, batch_size=2, held_out=(0, 0))
+    data.serve(MTMLMModule(tiny_bert).collator, 6)
+    data.setup("fit")
+    step = list(data.train_dataloader())[:3]
+    english = [batch.weight * len(batch.asked) for batch in step]
+    masked = [batch.source.weight * len(batch.source.labels) for batch in step]
+    # Lightning divides each loss by the number of batches in a step.
+    assert [sum(english), sum(masked)] == pytest.approx([3, 3])
+
+
+def test_the_logged_loss_of_cohesion_is_the_mean_over_the_labels(tiny_bert):
+    module, batch = module_and_batch(CohesionModule, tiny_bert, None, 3)
+    expected = -module(batch)[batch.labels].mean().item()
+    assert fit(module, batch, 1).callback_metrics["loss"].item() == pytest.approx(expected)
+
+
+def test_repeats_say_how_often_a_corpus_is_read_in_an_epoch(tiny_bert, knp_corpus):
+    sizes = []
+    for repeats in (0.5, 1, 2.25):
+        data = CohesionDataModule(str(knp_corpus), tiny_bert, repeats=[repeats])
+        data.setup("fit")
+        sizes.append(len(data.examples("train").targets))
+    assert sizes == [6, 12, 27]
+
+
+def test_a_new_decoder_writes_the_most_frequent_english_of_the_corpus(tiny_bert, write):
+    corpus = write("pairs.tsv", "猫\tthe cat\n犬\tthe dog\n猫と猫\tthe cat the bird\n")
+    module = MTMLMModule(tiny_bert, 1, vocabulary_size=2)
+    data = TranslationDataModule(str(corpus), tiny_bert, held_out=(0, 0))
+    Trainer(max_epochs=1, **QUIET).fit(module, data)
+    written = module.tokenizer.convert_ids_to_tokens(module.model.decoder.subwords.tolist())
+    assert written == ["[SEP]", "[UNK]", "the", "cat"]
 
 
 def test_a_decoder_writes_its_first_subwords_and_a_checkpoint_brings_them(tiny_bert, tmp_path):
