@@ -22,7 +22,7 @@ from taiyaku.language.documents import (
     BasePhrase,
     Referent,
 )
-from taiyaku.language.offsets import Edit, edited
+from taiyaku.language.offsets import Edit
 
 _PRONOUNS = {AUTHOR: "私", READER: "あなた"}
 # In the order in which they are written.
@@ -227,6 +227,10 @@ def edits(reading: Reading, restoring: Restoring) -> list[Edit]:
 
 
 def restored(source: str, changes: list[Edit], start: int, end: int) -> str:
-    """A stretch of the source with its `edits`. Nothing else changes."""
-    moved = [(first - start, last - start, text) for first, last, text in changes]
-    return edited(source[start:end], [edit for edit in moved if 0 <= edit[0] < end - start])
+    """A stretch of the source with its `edits`. Of two that overlap, only the first is made."""
+    written = ""
+    for first, last, text in changes:
+        if start <= first < end:
+            written += source[start:first] + text
+            start = last
+    return written + source[start:end]
