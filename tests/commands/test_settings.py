@@ -1,5 +1,6 @@
 """A setting is honoured or refused, never ignored."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -160,6 +161,8 @@ def test_gradient_checkpointing_changes_no_weight(cli, fit, tmp_path, monkeypatc
     for value in ("false", "true"):
         cli(*fit("cohesion", tmp_path / value, "--optimizer.gradient_checkpointing", value))
     assert was_on == [False, True]
+    manifest = json.loads((tmp_path / "true/model/taiyaku.json").read_text())
+    assert manifest["settings"]["optimizer"]["gradient_checkpointing"]
     torch.testing.assert_close(weights(tmp_path / "true"), weights(tmp_path / "false"))
 
 
