@@ -127,7 +127,7 @@ class LinksDataModule(SteppedDataModule):
             )
             return self.splits["val"]
         corpus = ParallelCorpus(self.test_corpus, self.options, self.reader)
-        skipped = Skipped(corpus.name, self.options.strict)
+        skipped = corpus.new_skipped()
         pairs = self._usable(read_gold(corpus, links_beside(corpus), self.one_based), skipped)
         log.info("Pairs: %d test; %s.", len(pairs), skipped)
         return pairs
